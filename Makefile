@@ -1,0 +1,70 @@
+# A thin front for CMakePresets.json. Each target first installs the Debian or Ubuntu packages that it
+# lacks; with INSTALL_PACKAGES=no it uses whatever CMake finds instead.
+
+INSTALL_PACKAGES ?= yes
+# The system's Python, which is the one that sees the distribution's pytest.
+PYTHON ?= /usr/bin/python3
+
+ifneq ($(shell command -v ccache),)
+export CMAKE_C_COMPILER_LAUNCHER ?= ccache
+export CMAKE_CXX_COMPILER_LAUNCHER ?= ccache
+endif
+
+# By default Open MPI refuses to run as root, or with more ranks than cores (PRTE_ is for version 5).
+export OMPI_ALLOW_RUN_AS_ROOT := 1
+export OMPI_ALLOW_RUN_AS_ROOT_CONFIRM := 1
+export OMPI_MCA_rmaps_base_oversubscribe ?= 1
+export PRTE_MCA_rmaps_default_mapping_policy ?= :oversubscribe
+
+# $(call install,GROUPS)
+install = $(if $(filter no,$(INSTALL_PACKAGES)),,@scripts/install-packages $(1))
+
+# $(call build,PRESET,TARGETS) configures every time, so that CMake sees packages installed since.
+define build
+@cmake --preset $(1) >/dev/null
+cmake --build --preset $(1) --target $(2)
+endef
+
+.PHONY: all demo test test-sanitize lint format bench clean
+.NOTPARALLEL:
+
+all:
+	$(call install,build)
+	$(call build,default,all)
+
+demo: all
+	rm -rf build/heat.trace
+	build/bin/rankscope record -o build/heat.trace -- build/mpirun -n 2 build/examples/heat
+	build/bin/rankscope report build/heat.trace
+
+test:
+	$(call install,build test)
+	$(call build,default,all tests)
+	ctest --preset default
+	RANKSCOPE_BUILD="$(CURDIR)/build" $(PYTHON) -m pytest tests/e2e
+
+test-sanitize: export UBSAN_OPTIONS ?= halt_on_error=1:print_stacktrace=1
+test-sanitize:
+	$(call install,build test)
+	$(call build,sanitize,all tests)
+	ctest --preset sanitize
+	RANKSCOPE_BUILD="$(CURDIR)/build-sanitize" $(PYTHON) -m pytest tests/e2e
+
+# clang-tidy needs the generated sources and the test libraries' headers. FILES="a.cpp b.py" lints only those.
+lint:
+	$(call install,build test lint)
+	$(call build,default,all)
+	$(PYTHON) scripts/lint $(FILES)
+
+format:
+	$(call install,lint)
+	$(PYTHON) scripts/lint --format $(FILES)
+
+# BENCH_FLAGS="--quick --only overhead" is passed to the runner.
+bench:
+	$(call install,build bench)
+	$(call build,default,all bench)
+	$(PYTHON) bench/run.py $(BENCH_FLAGS)
+
+clean:
+	rm -rf build build-sanitize build-fuzz
