@@ -1,0 +1,2 @@
+rankscope_add_mpi_program(heat heat/heat.c OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/examples")
+target_compile_options(heat PRIVATE -O2 -g)
