@@ -1,0 +1,10 @@
+add_custom_target(bench)
+
+foreach(program ping_pong halo)
+  rankscope_add_mpi_program(bench_${program} ${program}.c harness.c
+    OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bench" EXCLUDE_FROM_ALL)
+  set_target_properties(bench_${program} PROPERTIES OUTPUT_NAME ${program})
+  target_compile_options(bench_${program} PRIVATE -O2 -g)
+  target_link_libraries(bench_${program} PRIVATE ${CMAKE_DL_LIBS})
+  add_dependencies(bench bench_${program})
+endforeach()

@@ -1,0 +1,62 @@
+#!/usr/bin/env python3
+"""Measures rankscope beside its peers, and compares the figures with the project's targets.
+
+The exit status is 1 if a target is missed, and 2 if a measurement could not be made.
+"""
+
+import argparse
+import os
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from figures import Row, render
+from groups import first_waits, log_size, memory, overhead
+from workbench import BenchError, Workbench
+
+GROUPS: dict[str, Callable[[Workbench], Iterator[Row]]] = {
+    "overhead": overhead.measure,
+    "log-size": log_size.measure,
+    "memory": memory.measure,
+    "first-waits": first_waits.measure,
+}
+
+
+def parse_options() -> argparse.Namespace:
+    build = os.environ.get("RANKSCOPE_BUILD", Path(__file__).resolve().parents[1] / "build")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", action="append", choices=GROUPS, help="run this group; may be repeated")
+    parser.add_argument("--quick", action="store_true", help="a tenth of the work, for a rough look")
+    parser.add_argument("--build", type=Path, default=build, help="the build to measure (%(default)s)")
+    parser.add_argument("--scratch", type=Path, help="where traces go, about 1 GB (default: the build)")
+    return parser.parse_args()
+
+
+def main() -> int:
+    options = parse_options()
+    build = options.build.resolve()
+    rows: list[Row] = []
+    failed = False
+    if len(os.sched_getaffinity(0)) < 2:
+        print("warning: two ranks share one core, so times mostly measure the scheduler", file=sys.stderr)
+    # Not /tmp, which is often in memory: writing to disk is part of the cost.
+    scratch_parent = (options.scratch or build).resolve()
+    if not scratch_parent.is_dir():
+        print(f"error: {scratch_parent} is not a directory", file=sys.stderr)
+        return 2
+    for name in options.only or GROUPS:
+        print(f"measuring {name}", file=sys.stderr)
+        with tempfile.TemporaryDirectory(prefix="bench-", dir=scratch_parent) as scratch:
+            try:
+                rows.extend(GROUPS[name](Workbench(build, Path(scratch), options.quick)))
+            except BenchError as error:
+                print(f"error: {name}: {error}", file=sys.stderr)
+                failed = True
+    if rows:
+        print(render(rows))
+    return 2 if failed else 1 if any(row.met is False for row in rows) else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
