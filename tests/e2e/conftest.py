@@ -1,0 +1,47 @@
+"""Fixtures of the end-to-end tests. Set RANKSCOPE_BUILD to test a build other than build/."""
+
+import shutil
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness.mpis import MPI_NAMES, Mpi  # noqa: E402
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """Keeps the indexes of read-only traces out of the user's home."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def installed_mpi(tmp_path_factory):
+    """Gives the MPI of a name, or skips the test if it is not installed."""
+    found = {
+        name: Mpi(name, tmp_path_factory.mktemp(name)) for name in MPI_NAMES if shutil.which(f"mpicc.{name}")
+    }
+    return lambda name: found.get(name) or pytest.skip(f"{name} is not installed")
+
+
+@pytest.fixture(params=MPI_NAMES)
+def mpi(request, installed_mpi):
+    return installed_mpi(request.param)
+
+
+@pytest.fixture
+def openmpi(installed_mpi):
+    return installed_mpi("openmpi")
+
+
+@pytest.fixture
+def mpich(installed_mpi):
+    return installed_mpi("mpich")
+
+
+@pytest.fixture
+def ring(openmpi):
+    """A small trace, shared between tests: copy it before changing it."""
+    return openmpi.trace("ring.c")

@@ -1,0 +1,1 @@
+"""Builds MPI programs, runs them with and without the recorder, and queries their traces."""

@@ -1,0 +1,92 @@
+"""Asks the rankscope program about a trace."""
+
+import json
+import re
+import shutil
+from collections import Counter, namedtuple
+
+from harness.paths import RANKSCOPE, site
+from harness.processes import run
+
+Interval = namedtuple("Interval", "enter leave")
+
+
+def rankscope(*arguments, **options):
+    return run([RANKSCOPE, *arguments], **options)
+
+
+def record_command(directory, command, options=()):
+    return [RANKSCOPE, "record", "-o", directory, *options, "--", *command]
+
+
+def select(rows, **where):
+    return [row for row in rows if all(row[column] == value for column, value in where.items())]
+
+
+def columns(rows, *names):
+    """The named columns, as a tuple for each row, or as plain values if there is one name."""
+    return [tuple(row[name] for name in names) if len(names) > 1 else row[names[0]] for row in rows]
+
+
+def only(rows):
+    assert len(rows) == 1, rows
+    return rows[0]
+
+
+class Trace:
+    """A trace folder, with the source of its program and the result of the run that made it."""
+
+    def __init__(self, path, source=None, result=None):
+        self.path = path
+        self.source = source
+        self.result = result
+
+    def copy(self, path):
+        """A copy without the index, as it might reach another machine."""
+        shutil.copytree(self.path, path, ignore=shutil.ignore_patterns("index"))
+        return Trace(path, self.source, self.result)
+
+    def site(self, marker):
+        return site(self.source, marker)
+
+    def measured(self, name):
+        """The program's own clock readings around the call `name`: an Interval for each rank."""
+        found = re.findall(rf"^measured {name} (\d+) (\S+) (\S+)$", self.result.stderr, re.MULTILINE)
+        assert found, f"the program did not measure {name}"
+        return {int(rank): Interval(float(enter), float(leave)) for rank, enter, leave in found}
+
+    def text(self, command, *options):
+        return rankscope(command, self.path, *options).stdout
+
+    def query(self, command, *options):
+        return json.loads(self.text(command, "--format", "json", *options))
+
+    def table(self, command, name, *options, **where):
+        return select(self.query(command, *options)["tables"][name], **where)
+
+    def summary(self):
+        return only(self.table("info", "summary"))
+
+    def events(self, *options, **where):
+        return self.table("events", "events", *options, **where)
+
+    def messages(self, **where):
+        """Every matched message, in the order of sending."""
+        rows = self.table("messages", "messages", "--each", **where)
+        return sorted(rows, key=lambda row: row["send_start_s"])
+
+    def pairs(self):
+        rows = self.table("messages", "pairs")
+        return {(row["source"], row["destination"]): (row["count"], row["bytes"]) for row in rows}
+
+    def calls(self, *options):
+        """How often each function was called, over all ranks."""
+        return Counter(dict(columns(self.table("profile", "functions", *options), "function", "calls")))
+
+    def waited(self, **where):
+        return sum(columns(self.table("waits", "waits", **where), "seconds"))
+
+    def assert_whole(self, ranks):
+        summary = self.summary()
+        expected = {"ranks": ranks, "complete": True, "unmatched": 0, "lost_events": 0}
+        assert {column: summary[column] for column in expected} == expected
