@@ -1,0 +1,115 @@
+"""The recorder gets into a process however that starts, and leaves it as it was."""
+
+import ctypes.util
+import shlex
+
+import pytest
+from harness.paths import PROGRAMS
+from harness.processes import run
+from harness.traces import columns, only
+
+RING_PAIRS = {(0, 1): (2, 28), (1, 0): (1, 16)}
+
+
+def script(path, command):
+    path.write_text(f"#!/bin/sh\nset -e\nls / >/dev/null\n{shlex.join(map(str, command))}\necho done\n")
+    path.chmod(0o755)
+    return path
+
+
+def assert_ring(trace):
+    trace.assert_whole(ranks=2)
+    assert trace.pairs() == RING_PAIRS
+    assert len(list(trace.path.glob("*.log"))) == 2
+
+
+def test_ranks_started_by_a_script(mpi, tmp_path):
+    assert_ring(mpi.record_and_compare(mpi.launch(script(tmp_path / "rank.sh", [mpi.compile("ring.c")]))))
+
+
+def test_launcher_started_by_a_script(mpi, tmp_path):
+    assert_ring(mpi.record_and_compare([script(tmp_path / "job.sh", mpi.launch(mpi.compile("ring.c")))]))
+
+
+def test_two_programs_in_one_launch(mpi):
+    first, second = mpi.compile("ring.c"), mpi.compile("ring.c", "-O0")
+    trace = mpi.record_and_compare(mpi.launch(first, ":", "-n", 1, second, ranks=1), "ring.c")
+    assert_ring(trace)
+    assert columns(trace.events(function="MPI_Bcast"), "site") == [trace.site("bcast")] * 2
+
+
+def test_a_program_started_without_a_launcher(mpi):
+    trace = mpi.record_and_compare([mpi.compile("process.c"), "callback"])
+    trace.assert_whole(ranks=1)
+
+
+def test_children_of_a_rank_add_no_records(mpi):
+    trace = mpi.trace("process.c", "children")
+    assert trace.calls() == {"MPI_Init_thread": 2, "MPI_Sendrecv_replace": 6, "MPI_Finalize": 2}
+
+
+def test_input_read_before_main(mpi):
+    assert mpi.trace("process.c", "constructor").summary()["messages"] == 2
+
+
+@pytest.mark.parametrize("allocator", ["jemalloc", "tcmalloc_minimal"])
+def test_a_preloaded_allocator_stays_loaded(mpi, allocator):
+    library = ctypes.util.find_library(allocator) or pytest.skip(f"{allocator} is not installed")
+    rank = f'grep -q {allocator} /proc/$$/maps && exec "$0" constructor'
+    command = mpi.launch("sh", "-c", rank, mpi.compile("process.c"))
+    mpi.record_and_compare(command, env={"LD_PRELOAD": library}).assert_whole(ranks=2)
+
+
+def test_errno_is_kept_while_the_log_is_written(mpi):
+    assert mpi.trace("process.c", "keeps_errno").calls()["MPI_Send"] == 2 * 200_000
+
+
+def test_calls_from_a_callback_are_nested(mpi):
+    trace = mpi.trace("process.c", "callback")
+    outer = only(trace.events(rank=0, function="MPI_Finalize", depth=0))
+    inner = only(trace.events(rank=0, function="MPI_Barrier", depth=1, site=trace.site("callback")))
+    assert outer["start_s"] <= inner["start_s"] <= inner["end_s"] <= outer["end_s"]
+
+
+@pytest.fixture
+def host(mpi):
+    """A program that links no MPI."""
+    program = mpi.compile("plugin_host.c", "-Wl,--as-needed", "-ldl")
+    assert "libmpi" not in run(["ldd", program]).stdout
+    return program
+
+
+def test_mpi_opened_privately_and_called_through_its_handle(mpi, host):
+    trace = mpi.record_and_compare(mpi.launch(host, "handle", mpi.library()), "plugin_host.c")
+    trace.assert_whole(ranks=2)
+    expected = [(f"MPI_{name.title()}", trace.site(name)) for name in ("init", "barrier", "finalize")]
+    assert columns(trace.events(rank=1), "function", "site") == expected
+
+
+def test_mpi_brought_in_by_a_private_plugin(mpi, host):
+    assert_ring(mpi.record_and_compare(mpi.launch(host, "plugin", mpi.compile("ring.c", "-shared", "-fPIC"))))
+
+
+def assert_nothing_recorded(trace, reason):
+    # The trace's own path must not supply the word.
+    message = trace.result.stderr.replace(str(trace.path), "")
+    assert "nothing was recorded" in message and reason in message
+
+
+def test_a_static_mpi_is_explained(mpich):
+    flags = run(["pkg-config", "--cflags", "--static", "--libs", "mpich"]).stdout
+    flags = flags.replace("-lmpich", "-l:libmpich.a").split()
+    program = mpich.new_directory() / "ring"
+    if run(["cc", PROGRAMS / "ring.c", "-o", program, *flags, "-lm"], status=None).returncode != 0:
+        pytest.skip("MPICH cannot be linked statically")
+    assert_nothing_recorded(mpich.record_and_compare(mpich.launch(program)), "static")
+
+
+def test_the_wrong_recorder_is_explained(mpi, installed_mpi):
+    other = installed_mpi("mpich" if mpi.name == "openmpi" else "openmpi")
+    trace = mpi.record_and_compare(mpi.launch(mpi.compile("ring.c")), options=["--mpi", other.name])
+    assert_nothing_recorded(trace, "--mpi")
+
+
+def test_a_program_without_mpi_is_explained(mpi):
+    assert_nothing_recorded(mpi.record_and_compare(mpi.launch("echo", "hello")), "MPI")
