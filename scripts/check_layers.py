@@ -14,9 +14,10 @@ USES: dict[str, list[str]] = {
     "format": [],
     "recorder": ["format"],
     "symbols": ["base"],
-    "launch": ["format", "symbols"],
+    "logs": ["format", "symbols"],
+    "launch": ["logs"],
     "trace": ["base", "format"],
-    "ingest": ["trace", "symbols"],
+    "ingest": ["trace", "logs"],
     "interchange": ["ingest", "trace"],
     "report": ["base"],
     "simulation": ["trace"],
@@ -24,7 +25,7 @@ USES: dict[str, list[str]] = {
     "analysis": ["trace", "report", "simulation"],
     "commands": ["ingest", "interchange", "analysis"],
     "server": ["commands", "tiles", "launch"],
-    "cli": ["commands", "tiles", "launch"],
+    "cli": ["server"],
     "mpi_programs": ["commands"],
 }
 

@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.22)
+project(rankscope VERSION 0.1.0 LANGUAGES C CXX)
+
+set(RANKSCOPE_SANITIZE "" CACHE STRING "Sanitizers for all but the recorder, such as address,undefined")
+option(RANKSCOPE_FUZZ "Build the libFuzzer targets (needs Clang)" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>")
+# GCC 12 sees overlapping copies in std::string that are not there.
+add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>")
+
+include(cmake/dependencies.cmake)
+include(cmake/folders.cmake)
+include(cmake/mpi.cmake)
+
+add_subdirectory(src)
+add_subdirectory(examples)
+add_subdirectory(bench EXCLUDE_FROM_ALL)
+enable_testing()
+add_subdirectory(tests)

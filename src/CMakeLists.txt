@@ -1,0 +1,35 @@
+set(function_generator ${CMAKE_CURRENT_SOURCE_DIR}/format/generate.py)
+set(function_table ${CMAKE_CURRENT_SOURCE_DIR}/format/mpi_functions.txt)
+add_custom_command(OUTPUT function_classes.inc
+  COMMAND Python3::Interpreter ${function_generator} function_classes.inc
+  DEPENDS ${function_generator} ${function_table})
+
+add_subdirectory(recorder)
+
+rankscope_folder(format)
+target_sources(rankscope_format PRIVATE function_classes.inc)
+target_include_directories(rankscope_format PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
+rankscope_folder(base fmt::fmt TBB::tbb)
+rankscope_folder(symbols base PkgConfig::libdw nlohmann_json::nlohmann_json)
+rankscope_folder(logs format symbols)
+rankscope_folder(trace base format)
+rankscope_folder(ingest trace logs)
+rankscope_folder(launch logs)
+rankscope_folder(report base nlohmann_json::nlohmann_json)
+rankscope_folder(analysis/common trace report)
+rankscope_folder(analysis/info analysis/common)
+rankscope_folder(analysis/events analysis/common)
+rankscope_folder(analysis/profile analysis/common)
+rankscope_folder(analysis/messages analysis/common)
+rankscope_folder(analysis/efficiency analysis/common)
+rankscope_folder(analysis/waits analysis/efficiency)
+rankscope_folder(analysis/overview analysis/waits analysis/profile)
+rankscope_folder(commands ingest analysis/info analysis/events analysis/messages analysis/overview)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(rankscope ${cli_sources})
+target_link_libraries(rankscope PRIVATE rankscope_commands rankscope_launch CLI11::CLI11)
+target_compile_definitions(rankscope PRIVATE RANKSCOPE_VERSION="${PROJECT_VERSION}")
+set_target_properties(rankscope PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+add_dependencies(rankscope recorders)

@@ -1,0 +1,136 @@
+#include "analysis/efficiency/efficiency.hpp"
+
+#include <limits>
+
+#include "analysis/common/describe.hpp"
+
+namespace rankscope {
+namespace {
+
+Time useful_time(const Trace& trace, const Selection& selection, Interval span, int number,
+                 const Rank& rank) {
+  if (rank.threads.empty()) return 0;
+  if (const Call* init = find_lifetime_call(trace, rank, FunctionClass::init))
+    span.begin = std::max(span.begin, init->leave);
+  if (const Call* end = find_lifetime_call(trace, rank, FunctionClass::finalize))
+    span.end = std::min(span.end, end->enter);
+  if (rank.ending != Ending::finished) span.end = std::min(span.end, rank.last_seen);
+  Time useful = selection.overlap(number, span);
+  for (const Call& call : rank.calls_of(rank.threads.front()))
+    if (trace.is_mpi_call(call) && !call.is(Call::within_mpi))
+      useful -= rank.busy_part(call, selection.overlap(number, span.within({call.enter, call.leave})));
+  return useful;
+}
+
+Table ranks_table(const Efficiency& efficiency) {
+  Table table{"ranks",
+              "Computation by rank",
+              {{"rank", Unit::number},
+               {"useful_s", Unit::seconds},
+               {"share", Unit::share},
+               {"against_mean", Unit::ratio}}};
+  for (size_t i = 0; i < efficiency.ranks.size(); ++i) {
+    const double useful = seconds(efficiency.useful[i]);
+    table.rows.push_back({efficiency.ranks[i], useful,
+                          efficiency.span > 0 ? Cell(useful / seconds(efficiency.span)) : Cell(),
+                          efficiency.mean_useful > 0 ? Cell(useful / efficiency.mean_useful) : Cell()});
+  }
+  return table;
+}
+
+Report analyse(const Request& request) {
+  std::vector<Efficiency> measured;
+  measured.reserve(request.runs.size());
+  for (const Run& run : request.runs) measured.push_back(measure_efficiency(run.trace, run.selection));
+  Report report{.tables = {efficiency_table(request.runs, measured)}};
+  if (measured.size() == 1) report.tables.push_back(ranks_table(measured.front()));
+  return report;
+}
+
+}  // namespace
+
+Interval measured_span(const Trace& trace) {
+  std::optional<Time> begin;
+  Time end = 0;
+  for (const Rank& rank : trace.ranks) {
+    if (rank.calls.empty()) continue;
+    if (const Call* init = find_lifetime_call(trace, rank, FunctionClass::init))
+      begin = std::min(begin.value_or(init->leave), init->leave);
+    const Call* finalize = find_lifetime_call(trace, rank, FunctionClass::finalize);
+    end = std::max(end, finalize != nullptr ? finalize->enter : trace.duration);
+  }
+  return {begin.value_or(0), end};
+}
+
+Time rank_time(const Trace& trace, const Selection& selection) {
+  const Interval span = measured_span(trace);
+  Time total = 0;
+  for (const int rank : selection.ranks())
+    if (__builtin_add_overflow(total, selection.overlap(rank, span), &total))
+      return std::numeric_limits<Time>::max();
+  return total;
+}
+
+bool is_significant(Time cost, Time rank_time) {
+  constexpr Time scheduling_noise = 10'000'000;
+  return rank_time > 0 && cost >= std::max(rank_time / 20, scheduling_noise);
+}
+
+Efficiency measure_efficiency(const Trace& trace, const Selection& selection) {
+  const Interval span = measured_span(trace);
+  const auto useful = map_ranks(trace, selection, [&](int number, const Rank& rank) {
+    return useful_time(trace, selection, span, number, rank);
+  });
+  Efficiency result;
+  double sum = 0;
+  for (size_t i = 0; i < useful.size(); ++i) {
+    const int rank = selection.ranks()[i];
+    if (trace.ranks[rank].ending == Ending::missing) continue;
+    result.ranks.push_back(rank);
+    result.useful.push_back(useful[i]);
+    result.span = std::max(result.span, selection.overlap(rank, span));
+    sum += seconds(useful[i]);
+  }
+  if (result.span == 0) return result;
+  const double longest = seconds(std::ranges::max(result.useful));
+  result.mean_useful = sum / static_cast<double>(result.useful.size());
+  result.parallel = result.mean_useful / seconds(result.span);
+  result.communication = longest / seconds(result.span);
+  if (longest > 0) result.load_balance = result.mean_useful / longest;
+  return result;
+}
+
+Table efficiency_table(std::span<const Run> runs, std::span<const Efficiency> measured) {
+  Table table{"efficiency",
+              "Efficiency",
+              {{"run", Unit::site},
+               {"parallel", Unit::share},
+               {"load_balance", Unit::share},
+               {"communication", Unit::share},
+               {"serialisation", Unit::share},
+               {"transfer", Unit::share},
+               {"computation_scaling", Unit::share},
+               {"ranks", Unit::count, 1},
+               {"time_s", Unit::seconds, 2}}};
+  table.is_record = true;
+  const auto computation = [](const Efficiency& e) {
+    return e.mean_useful * static_cast<double>(e.ranks.size());
+  };
+  for (size_t i = 0; i < runs.size(); ++i) {
+    const Efficiency& e = measured[i];
+    const bool scales = runs.size() > 1 && computation(e) > 0;
+    table.rows.push_back({runs[i].name, e.parallel, e.load_balance, e.communication, Cell(), Cell(),
+                          scales ? Cell(computation(measured.front()) / computation(e)) : Cell(),
+                          e.ranks.size(), seconds(e.span)});
+  }
+  return table;
+}
+
+Command efficiency_command() {
+  return {.name = "efficiency",
+          .help = "Parallel, load-balance and communication efficiency, of one run or several side by side",
+          .analyse = analyse,
+          .most_traces = SIZE_MAX};
+}
+
+}  // namespace rankscope

@@ -1,0 +1,107 @@
+#include "analysis/events/events.hpp"
+
+#include <numeric>
+#include <queue>
+
+#include "analysis/common/describe.hpp"
+
+namespace rankscope {
+namespace {
+
+/// Peer, tag, communicator and bytes of the call's first operation.
+void add_operation(Row& row, const Rank& rank, const Call& call) {
+  const auto ops = call.is(Call::folded) ? std::span<const Op>() : rank.ops_posted_by(rank.id_of(call));
+  const Envelope envelope = ops.empty() ? Envelope() : rank.envelope(ops.front());
+  const bool has_tag = envelope.kind >= OpKind::send && envelope.kind <= OpKind::probe && envelope.tag >= 0;
+  const bool moves_nothing = envelope.peer == format::null_process || envelope.is(Envelope::no_effect);
+  const int64_t bytes = envelope.bytes > 0 ? envelope.bytes : envelope.received;
+  row.push_back(peer_cell(envelope.peer));
+  row.push_back(has_tag ? Cell(envelope.tag) : Cell());
+  row.push_back(envelope.communicator.exists() ? Cell(uint32_t{envelope.communicator}) : Cell());
+  row.push_back(envelope.kind != OpKind::none ? Cell(moves_nothing ? 0 : bytes) : Cell());
+}
+
+struct Cursor {
+  int rank;
+  int thread;
+  const Call* call;
+  const Call* end;
+
+  bool operator>(const Cursor& other) const {
+    return std::tie(call->enter, rank, thread) > std::tie(other.call->enter, other.rank, other.thread);
+  }
+};
+
+void stream_events(const Run& run, const RowVisitor& visit) {
+  std::priority_queue<Cursor, std::vector<Cursor>, std::greater<>> cursors;
+  const auto push_next = [&](Cursor cursor) {
+    while (cursor.call != cursor.end && !run.selection.touches(cursor.rank, *cursor.call)) ++cursor.call;
+    if (cursor.call != cursor.end) cursors.push(cursor);
+  };
+  for (const int number : run.selection.ranks()) {
+    const Rank& rank = run.trace.ranks[number];
+    for (int thread = 0; thread < std::ssize(rank.threads); ++thread) {
+      const auto calls = rank.calls_of(rank.threads[thread]);
+      push_next({number, thread, calls.data(), calls.data() + calls.size()});
+    }
+  }
+  std::vector<Cell> sites;
+  sites.reserve(run.trace.locations.size());
+  for (const Location& location : run.trace.locations) sites.push_back(site_cell(location));
+  for (Row row; !cursors.empty();) {
+    Cursor cursor = cursors.top();
+    cursors.pop();
+    const Rank& rank = run.trace.ranks[cursor.rank];
+    const Call& call = *cursor.call++;
+    const Interval shown = Interval{call.enter, call.leave}.within(run.selection.window());
+    row = {cursor.rank,
+           cursor.thread,
+           run.trace.function_of(call.site).name,
+           seconds(shown.begin),
+           seconds(shown.end),
+           rank.count_of(call),
+           sites[run.trace.sites[call.site].location],
+           caller_cell(run.trace.location_of(call.site)),
+           call.depth};
+    add_operation(row, rank, call);
+    row.emplace_back(call.is(Call::open));
+    if (!visit(row)) return;
+    push_next(cursor);
+  }
+}
+
+Report analyse(const Request& request) {
+  const Run& run = request.run();
+  const auto counts = map_ranks(run.trace, run.selection, [&](int number, const Rank& rank) -> uint64_t {
+    return std::ranges::count_if(rank.calls,
+                                 [&](const Call& call) { return run.selection.touches(number, call); });
+  });
+  return {.tables = {{
+              .name = "events",
+              .title = "Events",
+              .fields = {{"rank", Unit::number},
+                         {"thread", Unit::number, 3},
+                         {"function", Unit::function},
+                         {"start_s", Unit::moment},
+                         {"end_s", Unit::moment},
+                         {"count", Unit::count, 1},
+                         site_field,
+                         {"caller", Unit::function, 5},
+                         {"depth", Unit::number, 8},
+                         {"peer", Unit::number, 2},
+                         {"tag", Unit::number, 6},
+                         {"communicator", Unit::number, 7},
+                         {"bytes", Unit::bytes, 4},
+                         {"open", Unit::plain, 9}},
+              .stream = [&run](const RowVisitor& visit) { stream_events(run, visit); },
+              .streamed_rows = std::reduce(counts.begin(), counts.end()),
+          }}};
+}
+
+}  // namespace
+
+Command events_command() {
+  return {"events", "Every call in order of time, with its arguments and site", analyse};
+}
+
+}  // namespace rankscope

@@ -1,0 +1,77 @@
+#include "analysis/overview/overview.hpp"
+
+#include <fmt/core.h>
+
+#include "analysis/common/describe.hpp"
+#include "analysis/overview/performance.hpp"
+#include "base/text.hpp"
+
+namespace rankscope {
+namespace {
+
+void summarise(const Run& run, const Efficiency& efficiency, Time waited, Report& report) {
+  report.summary.push_back(
+      fmt::format("{}: {} for {}{}.", run.name, show_count(std::ssize(efficiency.ranks), "rank"),
+                  show_seconds(seconds(efficiency.span)), run.trace.complete ? "" : " (incomplete)"));
+  if (!efficiency.parallel || !efficiency.load_balance || !efficiency.communication) return;
+  const double waiting =
+      std::min(seconds(waited) / seconds(rank_time(run.trace, run.selection)), 1 - *efficiency.parallel);
+  report.summary.push_back(fmt::format("Parallel efficiency {} = load balance {} x communication {}.",
+                                       show_share(*efficiency.parallel), show_share(*efficiency.load_balance),
+                                       show_share(*efficiency.communication)));
+  report.summary.push_back(fmt::format(
+      "Ranks spend {} of their time computing, {} waiting for each other, {} otherwise in MPI.",
+      show_share(*efficiency.parallel), show_share(waiting), show_share(1 - *efficiency.parallel - waiting)));
+}
+
+Table findings_table(const std::vector<Finding>& findings) {
+  Table table{"findings",
+              "Findings",
+              {{"kind"},
+               {"seconds", Unit::seconds},
+               {"share", Unit::share},
+               {"ranks"},
+               site_field,
+               caller_field,
+               {"message", Unit::plain, 1}}};
+  table.in_text = false;
+  for (const Finding& f : findings)
+    table.rows.push_back({f.kind, f.seconds, f.share, f.ranks, f.site, text_or_null(f.caller), f.message});
+  return table;
+}
+
+/// The few largest waits, if they are large enough to name.
+Table costliest_waits(const Run& run, std::span<const WaitSum> waits) {
+  const Time total = rank_time(run.trace, run.selection);
+  size_t count = 0;
+  while (count < std::min<size_t>(waits.size(), 5) && is_significant(10 * waits[count].time, total)) ++count;
+  Table table = sites_table(run.trace, waits.first(count), total);
+  table.name = "waits";
+  return table;
+}
+
+Report analyse(const Request& request) {
+  const Run& run = request.run();
+  const Efficiency efficiency = measure_efficiency(run.trace, run.selection);
+  const auto waits = merge_ranks(run.trace, sum_waits_by_rank(run.trace, run.selection));
+  Time waited = 0;
+  for (const WaitSum& sum : waits) waited += sum.time;
+
+  Report report{.findings = find_losses(run, efficiency, waits)};
+  summarise(run, efficiency, waited, report);
+  if (report.findings.empty())
+    report.summary.push_back(
+        fmt::format("Found nothing significant: no wait or MPI call costs 5% of the ranks' time, and 10 ms. "
+                    "For the details, see: {}",
+                    run.command_line("profile")));
+  report.tables = {findings_table(report.findings), efficiency_table({&run, 1}, {&efficiency, 1}),
+                   costliest_waits(run, waits)};
+  report.tables[1].in_text = false;
+  return report;
+}
+
+}  // namespace
+
+Command report_command() { return {"report", "Where the time went, and what to look at next", analyse}; }
+
+}  // namespace rankscope

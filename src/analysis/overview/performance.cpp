@@ -1,0 +1,105 @@
+#include "analysis/overview/performance.hpp"
+
+#include <fmt/core.h>
+
+#include "analysis/common/describe.hpp"
+#include "analysis/profile/site_times.hpp"
+#include "base/text.hpp"
+
+namespace rankscope {
+namespace {
+
+constexpr double overloaded = 1.05;
+
+/// How much these ranks compute, against the mean.
+double load_of(const Efficiency& efficiency, const std::vector<int>& ranks) {
+  double sum = 0;
+  for (size_t i = 0; i < efficiency.ranks.size(); ++i)
+    if (std::ranges::binary_search(ranks, efficiency.ranks[i])) sum += seconds(efficiency.useful[i]);
+  return efficiency.mean_useful > 0 ? sum / static_cast<double>(ranks.size()) / efficiency.mean_useful : 0;
+}
+
+std::string describe_load(const std::vector<int>& ranks, double load) {
+  return fmt::format("{} {} {:.2f} times as long as the mean rank.", capitalised(show_ranks(ranks)),
+                     ranks.size() == 1 ? "computes" : "compute", load);
+}
+
+void add_waits(const Run& run, const Efficiency& efficiency, const std::vector<WaitSum>& waits, Time total,
+               std::vector<Finding>& findings) {
+  Time unexplained = 0;
+  for (const WaitSum& sum : waits) unexplained += sum.time;
+  for (const WaitSum& sum : waits) {
+    // Much waiting may be spread over many sites, none of which stands out.
+    const bool part_of_much = findings.size() < 3 && is_significant(unexplained / 2, total);
+    if (!is_significant(sum.time, total) && !part_of_much) break;
+    Finding& finding = findings.emplace_back(describe_wait(run, sum, total));
+    const std::vector<int> causes = main_ranks(sum.causes);
+    if (const double load = load_of(efficiency, causes); load > overloaded)
+      finding.message += " " + describe_load(causes, load);
+    unexplained -= sum.time;
+  }
+}
+
+void add_imbalance(const Run& run, const Efficiency& efficiency, Time total, std::vector<Finding>& findings) {
+  if (efficiency.useful.empty()) return;
+  const Time longest = std::ranges::max(efficiency.useful);
+  Time idle = 0;
+  std::vector<int> busiest;
+  for (size_t i = 0; i < efficiency.ranks.size(); ++i) {
+    idle += longest - efficiency.useful[i];
+    if (seconds(efficiency.useful[i]) >= (seconds(longest) + efficiency.mean_useful) / 2)
+      busiest.push_back(efficiency.ranks[i]);
+  }
+  // Imbalance mostly shows as waiting. It is a finding of its own only where it does not.
+  Time explained = 0;
+  for (const Finding& finding : findings) explained += static_cast<Time>(finding.seconds.value_or(0) * 1e9);
+  if (!is_significant((idle - explained) / 2, total)) return;
+  findings.push_back({.kind = "load_imbalance",
+                      .title = "Load imbalance",
+                      .message = describe_load(busiest, load_of(efficiency, busiest)),
+                      .seconds = seconds(idle),
+                      .share = seconds(idle) / seconds(total),
+                      .ranks = busiest,
+                      .next = run.command_line("efficiency")});
+}
+
+void add_slow_calls(const Run& run, const std::vector<WaitSum>& waits, Time total,
+                    std::vector<Finding>& findings) {
+  std::vector<Time> waited(run.trace.sites.size());
+  for (const WaitSum& sum : waits) waited[sum.site] += sum.time;
+  for (const SiteTime& site : time_by_site(run.trace, run.selection)) {
+    const FunctionClass kind = run.trace.function_of(site.site).kind;
+    const Time cost = site.self - waited[site.site];
+    if (!is_mpi(kind) || kind == FunctionClass::init || kind == FunctionClass::finalize ||
+        !is_significant(cost, total))
+      continue;
+    Finding& finding = findings.emplace_back(
+        Finding{.kind = "mpi_time",
+                .title = kind == FunctionClass::io ? "Time in MPI-IO" : "Time in MPI",
+                .message = fmt::format("{} takes {} a call beyond any wait for a late partner, in {}.",
+                                       describe_site(run.trace, site.site),
+                                       show_seconds(seconds(cost) / static_cast<double>(site.calls)),
+                                       show_count(static_cast<int64_t>(site.calls), "call")),
+                .seconds = seconds(cost),
+                .share = seconds(cost) / seconds(total),
+                .ranks = site.ranks,
+                .next = run.command_line(
+                    kind == FunctionClass::io || kind == FunctionClass::one_sided ? "profile" : "messages")});
+    set_place(finding, run.trace.location_of(site.site));
+  }
+}
+
+}  // namespace
+
+std::vector<Finding> find_losses(const Run& run, const Efficiency& efficiency,
+                                 const std::vector<WaitSum>& waits) {
+  const Time total = rank_time(run.trace, run.selection);
+  std::vector<Finding> findings;
+  add_waits(run, efficiency, waits, total, findings);
+  add_slow_calls(run, waits, total, findings);
+  add_imbalance(run, efficiency, total, findings);
+  std::ranges::stable_sort(findings, std::greater(), &Finding::seconds);
+  return findings;
+}
+
+}  // namespace rankscope

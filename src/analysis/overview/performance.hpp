@@ -1,0 +1,13 @@
+// Findings on where a run lost time.
+#pragma once
+
+#include "analysis/efficiency/efficiency.hpp"
+#include "analysis/waits/waits.hpp"
+
+namespace rankscope {
+
+/// `waits` is by site, largest first. The findings come costliest first.
+std::vector<Finding> find_losses(const Run& run, const Efficiency& efficiency,
+                                 const std::vector<WaitSum>& waits);
+
+}  // namespace rankscope

@@ -1,0 +1,105 @@
+#include "analysis/waits/wait_states.hpp"
+
+#include <array>
+
+namespace rankscope {
+namespace {
+
+std::optional<WaitKind> kind_of_wait(OpKind kind) {
+  switch (kind) {
+    case OpKind::receive:
+    case OpKind::probe:
+      return WaitKind::late_sender;
+    case OpKind::send:
+      return WaitKind::late_receiver;
+    case OpKind::barrier:
+      return WaitKind::wait_at_barrier;
+    case OpKind::all_to_all:
+    case OpKind::neighbourhood:
+      return WaitKind::wait_at_nxn;
+    case OpKind::one_to_all:
+      return WaitKind::late_broadcast;
+    case OpKind::all_to_one:
+      return WaitKind::early_reduce;
+    case OpKind::scan:
+      return WaitKind::early_scan;
+    default:
+      return std::nullopt;
+  }
+}
+
+/// Adds the time for which `call` was held up by `op`, as if it waited for nothing else.
+void add_candidate(const Trace& trace, const Rank& rank, const Op& op, CallId id, Column<Wait>& waits) {
+  const OpRef cause = Trace::partner(rank, op);
+  if (!cause.exists()) return;
+  const Call& call = rank.calls[id];
+  const Time arrival = trace.posting_call(cause).enter;
+  if (arrival <= call.enter) return;
+  const auto kind = kind_of_wait(rank.envelope(op).kind);
+  if (!kind) return;
+  // A send that was over before its receive was posted had been buffered.
+  if (kind == WaitKind::late_receiver && op.done.exists() && arrival >= rank.calls[op.done].leave) return;
+  waits.push_back({{call.enter, arrival}, id, cause, *kind});
+}
+
+void add_awaited(const Trace& trace, const Rank& rank, const Await& await, Column<Wait>& waits) {
+  const Op& op = rank.ops[await.op];
+  const Call& call = rank.calls[await.call];
+  if (!call.is(Call::folded)) return add_candidate(trace, rank, op, await.call, waits);
+  for (const Fold* row = &rank.fold_of(call); row != rank.folds.end() && row->run == await.call; ++row)
+    add_candidate(trace, rank, op, row->call, waits);
+}
+
+/// Keeps each call's latest arrival of each kind, and gives each kind only what the earlier ones left.
+void share_out(const Rank& rank, Column<Wait>& waits) {
+  const auto order = [](const Wait& wait) {
+    return uint64_t{wait.call} << 8 | static_cast<uint8_t>(wait.kind);
+  };
+  if (!std::ranges::is_sorted(waits, {}, &Wait::call)) std::ranges::stable_sort(waits, {}, order);
+  size_t kept = 0;
+  for (Wait *first = waits.begin(), *end = first; first != waits.end(); first = end) {
+    while (end != waits.end() && end->call == first->call) ++end;
+    if (end - first > 1)
+      std::sort(first, end, [](const Wait& a, const Wait& b) {
+        return std::tie(a.kind, b.interval.end, a.cause.rank) <
+               std::tie(b.kind, a.interval.end, b.cause.rank);
+      });
+    const Call& call = rank.calls[first->call];
+    Time taken = call.enter;
+    for (Wait wait : std::span(first, end)) {
+      wait.interval = {taken, std::min(wait.interval.end, call.leave)};
+      if (wait.interval.length() == 0) continue;
+      taken = wait.interval.end;
+      waits[kept++] = wait;
+    }
+  }
+  waits.resize(kept);
+}
+
+}  // namespace
+
+const char* name_of(WaitKind kind) {
+  constexpr std::array<const char*, wait_kind_count> names = {
+      "late_sender",  "wait_at_barrier", "wait_at_nxn",  "late_broadcast",
+      "early_reduce", "early_scan",      "late_receiver"};
+  return names[static_cast<size_t>(kind)];
+}
+
+const char* title_of(WaitKind kind) {
+  constexpr std::array<const char*, wait_kind_count> titles = {
+      "Late sender",  "Wait at barrier", "Wait at all-to-all", "Late broadcast",
+      "Early reduce", "Early scan",      "Late receiver"};
+  return titles[static_cast<size_t>(kind)];
+}
+
+Column<Wait> find_waits(const Trace& trace, const Rank& rank) {
+  Column<Wait> waits;
+  waits.reserve(rank.ops.size());
+  for (const Op& op : rank.ops)
+    if (op.done.exists()) add_candidate(trace, rank, op, op.done, waits);
+  for (const Await& await : rank.awaits) add_awaited(trace, rank, await, waits);
+  share_out(rank, waits);
+  return waits;
+}
+
+}  // namespace rankscope

@@ -1,0 +1,40 @@
+// The intervals in which a call could do nothing because another rank had not yet arrived.
+// docs/analyses.md gives the definitions.
+#pragma once
+
+#include "trace/selection.hpp"
+
+namespace rankscope {
+
+/// Where one call waits in several ways, the earlier kind takes the time first.
+enum class WaitKind : uint8_t {
+  late_sender,
+  wait_at_barrier,
+  wait_at_nxn,
+  late_broadcast,
+  early_reduce,
+  early_scan,
+  late_receiver,
+};
+constexpr size_t wait_kind_count = 7;
+
+const char* name_of(WaitKind kind);
+/// "Late sender".
+const char* title_of(WaitKind kind);
+
+struct Wait {
+  Interval interval;  ///< in a row of folded polls, only the busy part of it is waiting
+  CallId call;
+  OpRef cause;  ///< the operation that it waited for
+  WaitKind kind{};
+};
+
+/// One rank's waits, in the order of its calls. No two of one thread overlap.
+Column<Wait> find_waits(const Trace& trace, const Rank& rank);
+
+/// The selected part of a wait.
+inline Time time_lost(const Rank& rank, int number, const Wait& wait, const Selection& selection) {
+  return rank.busy_part(rank.calls[wait.call], selection.overlap(number, wait.interval));
+}
+
+}  // namespace rankscope

@@ -1,0 +1,206 @@
+#include "analysis/waits/waits.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+#include <unordered_map>
+
+#include "analysis/common/describe.hpp"
+#include "analysis/efficiency/efficiency.hpp"
+#include "base/text.hpp"
+
+namespace rankscope {
+namespace {
+
+void add_time(TimeByRank& times, int rank, Time time) {
+  auto place = std::ranges::lower_bound(times, rank, {}, &TimeByRank::value_type::first);
+  if (place == times.end() || place->first != rank) place = times.insert(place, {rank, 0});
+  place->second += time;
+}
+
+uint64_t key_of(WaitKind kind, SiteId site) {
+  return uint64_t{site} * wait_kind_count + static_cast<size_t>(kind);
+}
+
+std::vector<WaitSum> sum_on_rank(const Trace& trace, const Selection& selection, int number,
+                                 const Rank& rank) {
+  std::vector<WaitSum> sums;
+  std::unordered_map<uint64_t, size_t> places;
+  for (const Wait& wait : find_waits(trace, rank)) {
+    const Time time = time_lost(rank, number, wait, selection);
+    if (time == 0) continue;
+    const SiteId site = rank.calls[wait.call].site;
+    const auto [place, is_new] = places.try_emplace(key_of(wait.kind, site), sums.size());
+    if (is_new) sums.push_back({wait.kind, site});
+    WaitSum& sum = sums[place->second];
+    sum.time += time;
+    ++sum.count;
+    add_time(sum.causes, wait.cause.rank, time);
+    if (const Interval shown = wait.interval.within(selection.window()); shown.length() > sum.worst.length())
+      sum.worst = shown;
+  }
+  for (WaitSum& sum : sums) sum.waiters = {{number, sum.time}};
+  return sums;
+}
+
+void sort_largest_first(const Trace& trace, std::vector<WaitSum>& sums) {
+  std::ranges::stable_sort(sums, [&](const WaitSum& a, const WaitSum& b) {
+    if (a.time != b.time) return a.time > b.time;
+    return a.site != b.site ? site_before(trace, a.site, b.site) : a.kind < b.kind;
+  });
+}
+
+Table ranks_table(const Trace& trace, const std::vector<WaitSum>& sums) {
+  Table table{"waits",
+              "Waiting by rank and site",
+              {{"kind"},
+               {"rank", Unit::number},
+               {"site", Unit::site, 1},
+               {"seconds", Unit::seconds},
+               {"function", Unit::function, 2},
+               caller_field,
+               {"count", Unit::count, 4},
+               {"waits_for", Unit::plain, 3}}};
+  for (const WaitSum& sum : sums) {
+    const Location& location = trace.location_of(sum.site);
+    table.rows.push_back({name_of(sum.kind), sum.waiters.front().first, site_cell(location),
+                          seconds(sum.time), trace.function_of(sum.site).name, caller_cell(location),
+                          sum.count, main_ranks(sum.causes)});
+  }
+  return table;
+}
+
+Cell share_cell(Time part, Time total) { return total > 0 ? Cell(seconds(part) / seconds(total)) : Cell(); }
+
+Table kinds_table(const std::vector<WaitSum>& sums, Time total) {
+  std::array<WaitSum, wait_kind_count> kinds;
+  for (const WaitSum& sum : sums) {
+    WaitSum& kind = kinds[static_cast<size_t>(sum.kind)];
+    kind = {sum.kind, {}, kind.time + sum.time, kind.count + sum.count};
+  }
+  std::ranges::stable_sort(kinds, std::greater(), &WaitSum::time);
+  Table table{"kinds",
+              "By kind, as a share of all rank time",
+              {{"kind"}, {"seconds", Unit::seconds}, {"share", Unit::share}, {"count", Unit::count}}};
+  table.when_empty = "";
+  for (const WaitSum& kind : kinds)
+    if (kind.count > 0)
+      table.rows.push_back(
+          {name_of(kind.kind), seconds(kind.time), share_cell(kind.time, total), kind.count});
+  return table;
+}
+
+Report analyse(const Request& request) {
+  const Run& run = request.run();
+  const auto by_rank = sum_waits_by_rank(run.trace, run.selection);
+  const auto by_site = merge_ranks(run.trace, by_rank);
+  const Time total = rank_time(run.trace, run.selection);
+  Report report{.tables = {ranks_table(run.trace, by_rank), kinds_table(by_site, total),
+                           sites_table(run.trace, by_site, total)}};
+  report.tables.back().in_text = false;
+  for (const WaitSum& sum : by_site)
+    if (is_significant(sum.time, total)) report.findings.push_back(describe_wait(run, sum, total));
+  return report;
+}
+
+}  // namespace
+
+std::vector<WaitSum> sum_waits_by_rank(const Trace& trace, const Selection& selection) {
+  std::vector<WaitSum> all;
+  const auto on_rank = [&](int number, const Rank& rank) {
+    return sum_on_rank(trace, selection, number, rank);
+  };
+  for (auto& sums : map_ranks(trace, selection, on_rank)) std::ranges::move(sums, std::back_inserter(all));
+  sort_largest_first(trace, all);
+  return all;
+}
+
+std::vector<WaitSum> merge_ranks(const Trace& trace, const std::vector<WaitSum>& by_rank) {
+  struct Merged {
+    WaitSum sum;
+    std::map<int, Time> causes;
+  };
+  std::map<uint64_t, Merged> by_site;
+  for (const WaitSum& part : by_rank) {
+    auto& [sum, causes] =
+        by_site.try_emplace(key_of(part.kind, part.site), WaitSum{part.kind, part.site}).first->second;
+    sum.time += part.time;
+    sum.count += part.count;
+    sum.waiters.push_back(part.waiters.front());
+    for (const auto& [rank, time] : part.causes) causes[rank] += time;
+    if (part.worst.length() > sum.worst.length()) sum.worst = part.worst;
+  }
+  std::vector<WaitSum> all;
+  for (auto& [key, merged] : by_site) {
+    std::ranges::sort(merged.sum.waiters);
+    merged.sum.causes.assign(merged.causes.begin(), merged.causes.end());
+    all.push_back(std::move(merged.sum));
+  }
+  sort_largest_first(trace, all);
+  return all;
+}
+
+std::vector<int> main_ranks(TimeByRank times) {
+  std::ranges::stable_sort(times, std::greater(), &TimeByRank::value_type::second);
+  Time left = 0;
+  for (const auto& [rank, time] : times) left += time;
+  const Time negligible = left / 10;
+  Time smallest_needed = 0;
+  std::vector<int> ranks;
+  for (const auto& [rank, time] : times) {
+    if (left > negligible) smallest_needed = time;
+    if (2 * time < smallest_needed) break;
+    ranks.push_back(rank);
+    left -= time;
+  }
+  std::ranges::sort(ranks);
+  return ranks;
+}
+
+Table sites_table(const Trace& trace, std::span<const WaitSum> sums, Time total) {
+  Table table{"sites",
+              "Costliest waits",
+              {{"kind"},
+               {"seconds", Unit::seconds},
+               {"share", Unit::share, 3},
+               {"ranks"},
+               {"function", Unit::function, 2},
+               caller_field,
+               {"site", Unit::site, 1},
+               {"waits_for", Unit::plain, 4}}};
+  table.when_empty = "";
+  for (const WaitSum& sum : sums) {
+    const Location& location = trace.location_of(sum.site);
+    table.rows.push_back({name_of(sum.kind), seconds(sum.time), share_cell(sum.time, total),
+                          main_ranks(sum.waiters), trace.function_of(sum.site).name, caller_cell(location),
+                          site_cell(location), main_ranks(sum.causes)});
+  }
+  return table;
+}
+
+Finding describe_wait(const Run& run, const WaitSum& sum, Time total) {
+  const std::vector<int> causes = main_ranks(sum.causes);
+  Finding finding{.kind = name_of(sum.kind),
+                  .title = title_of(sum.kind),
+                  .seconds = seconds(sum.time),
+                  .share = seconds(sum.time) / seconds(total),
+                  .ranks = main_ranks(sum.waiters),
+                  .start_s = seconds(sum.worst.begin),
+                  .end_s = seconds(sum.worst.end)};
+  set_place(finding, run.trace.location_of(sum.site));
+  finding.message =
+      fmt::format("{} {} in {} for {}.", capitalised(show_ranks(finding.ranks)),
+                  finding.ranks.size() == 1 ? "waits" : "wait", describe_site(run.trace, sum.site),
+                  causes == finding.ranks && causes.size() > 1 ? "each other in turn" : show_ranks(causes));
+  const int culprit = std::ranges::max_element(sum.causes, {}, &TimeByRank::value_type::second)->first;
+  finding.next = run.command_line(
+      "events", fmt::format("--ranks {} --from {:.6f}s --to {:.6f}s", culprit,
+                            std::max(0.0, seconds(sum.worst.begin) - 1e-4), seconds(sum.worst.end) + 1e-6));
+  return finding;
+}
+
+Command waits_command() {
+  return {"waits", "Time lost waiting for other ranks, by kind, rank and site", analyse};
+}
+
+}  // namespace rankscope

@@ -1,0 +1,64 @@
+// Reading and writing whole files. Every failure is an Error that names the file.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace rankscope {
+
+using Path = std::filesystem::path;
+
+/// A regular file, mapped for reading.
+class MappedFile {
+ public:
+  explicit MappedFile(const Path& path);
+  MappedFile(const MappedFile&) = delete;
+  MappedFile& operator=(const MappedFile&) = delete;
+  ~MappedFile();
+
+  std::span<const uint8_t> bytes() const { return bytes_; }
+  std::string_view text() const { return {reinterpret_cast<const char*>(bytes_.data()), bytes_.size()}; }
+
+ private:
+  std::span<const uint8_t> bytes_;
+};
+
+/// A file that appears under its name whole or not at all, whatever happens to the process.
+class NewFile {
+ public:
+  explicit NewFile(Path path);
+  NewFile(const NewFile&) = delete;
+  NewFile& operator=(const NewFile&) = delete;
+  ~NewFile();
+
+  /// Several threads may write at once.
+  void write_at(uint64_t position, const void* bytes, size_t size) const;
+  void append(std::string_view text);
+
+  /// Replaces any file of that name.
+  void commit();
+
+ private:
+  Path path_;
+  Path temporary_;
+  int descriptor_;
+  bool named_ = false;
+  uint64_t appended_ = 0;
+};
+
+void write_file(const Path& path, std::string_view text);
+
+/// For files under /proc, which cannot be mapped. Empty if it cannot be read.
+std::string read_if_possible(const Path& path);
+
+/// The files in `folder` with that extension, sorted by name.
+std::vector<Path> files_in(const Path& folder, std::string_view extension);
+
+/// Changes whenever the file does.
+std::string file_stamp(const Path& path);
+
+}  // namespace rankscope

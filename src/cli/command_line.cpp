@@ -1,0 +1,92 @@
+#include "cli/command_line.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace rankscope {
+namespace {
+
+void declare(CLI::App& parser, const Subcommand& subcommand) {
+  CLI::App& app = *parser.add_subcommand(subcommand.name, subcommand.help);
+  for (const Option& option : subcommand.options) {
+    const std::string names =
+        (option.letter != 0 ? fmt::format("-{},--", option.letter) : "--") + option.name;
+    if (option.value_name.empty())
+      app.add_flag(names, option.help);
+    else
+      app.add_option(names, option.help)
+          ->type_name(option.value_name)
+          ->expected(1)
+          ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+  }
+  // Their number is checked later, for a clearer message.
+  app.add_option(subcommand.operand_name, subcommand.operand_help)
+      ->expected(0, -1)
+      ->allow_extra_args()
+      ->type_name("");
+  app.positionals_at_end(subcommand.operands_are_a_command);
+}
+
+void check_words(const std::vector<Subcommand>& subcommands, const std::vector<std::string>& words) {
+  if (words.empty() || words.front().starts_with('-')) return;
+  std::vector<std::string> names;
+  const auto chosen = std::ranges::find(subcommands, words.front(), &Subcommand::name);
+  if (chosen == subcommands.end()) {
+    std::ranges::transform(subcommands, std::back_inserter(names), &Subcommand::name);
+    const std::string hint = suggestion(words.front(), names);
+    throw Error("unknown command '{}'{}", words.front(),
+                hint.empty() ? "; 'rankscope --help' lists them" : hint);
+  }
+  names = {"--help"};
+  for (const Option& option : chosen->options) names.push_back("--" + option.name);
+  for (const std::string& word : words) {
+    if (word == "--" || chosen->operands_are_a_command) break;
+    const std::string name = word.substr(0, word.find('='));
+    if (!name.starts_with("--") || std::ranges::find(names, name) != names.end()) continue;
+    const std::string hint = suggestion(name, names);
+    throw Error("{} has no option {}{}", chosen->name, name,
+                hint.empty() ? fmt::format("; see 'rankscope {} --help'", chosen->name) : hint);
+  }
+}
+
+int run(const Subcommand& subcommand, const CLI::App& app) {
+  Arguments arguments;
+  for (const Option& option : subcommand.options)
+    for (const std::string& value : app.get_option("--" + option.name)->results())
+      arguments.add(option.name, value);
+  const std::vector<std::string>& operands = app.get_option(subcommand.operand_name)->results();
+  const bool too_few = operands.size() < subcommand.fewest_operands;
+  if (too_few || operands.size() > subcommand.most_operands)
+    throw Error("{0} {1} {2} {3}, but got {4}; see 'rankscope {0} --help'", subcommand.name,
+                too_few ? "needs" : "takes", too_few ? subcommand.fewest_operands : subcommand.most_operands,
+                subcommand.operand_name, operands.size());
+  return subcommand.run(operands, arguments);
+}
+
+}  // namespace
+
+int dispatch(const std::vector<Subcommand>& subcommands, int argc, char** argv) {
+  check_words(subcommands, {argv + 1, argv + argc});
+  CLI::App parser("Records an MPI program, and says why it is slow or stuck.", "rankscope");
+  parser.set_version_flag("--version", "rankscope " RANKSCOPE_VERSION);
+  parser.footer(
+      "To begin:\n  rankscope record -o run.trace -- mpirun -n 4 ./app\n  rankscope report run.trace");
+  parser.require_subcommand(0, 1);
+  for (const Subcommand& subcommand : subcommands) declare(parser, subcommand);
+  try {
+    parser.parse(argc, argv);
+  } catch (const CLI::Success& shown) {
+    return parser.exit(shown);
+  } catch (const CLI::ParseError& problem) {
+    throw Error("{}; see --help", problem.what());
+  }
+  for (const Subcommand& subcommand : subcommands)
+    if (parser.got_subcommand(subcommand.name))
+      return run(subcommand, *parser.get_subcommand(subcommand.name));
+  std::cerr << parser.help();
+  return 2;
+}
+
+}  // namespace rankscope

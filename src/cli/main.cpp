@@ -1,0 +1,31 @@
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "base/text.hpp"
+#include "cli/subcommands.hpp"
+#include "commands/commands.hpp"
+
+namespace {
+
+int fail(std::string_view message) {
+  std::fputs(fmt::format("error: {}\n", rankscope::printable(message)).c_str(), stderr);
+  return 2;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  using namespace rankscope;
+  try {
+    std::vector<Subcommand> subcommands = {record_subcommand()};
+    for (const Command& command : all_commands()) subcommands.push_back(analysis_subcommand(command));
+    return dispatch(subcommands, argc, argv);
+  } catch (const std::bad_alloc&) {
+    return fail("out of memory");
+  } catch (const std::filesystem::filesystem_error& problem) {
+    return fail(fmt::format("{}: {}", problem.path1().string(), problem.code().message()));
+  } catch (const std::exception& problem) {
+    return fail(problem.what());
+  }
+}

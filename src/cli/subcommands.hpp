@@ -1,0 +1,15 @@
+// What the command line offers.
+#pragma once
+
+#include "analysis/common/command.hpp"
+#include "cli/command_line.hpp"
+
+namespace rankscope {
+
+Subcommand record_subcommand();
+Subcommand analysis_subcommand(const Command& command);
+
+/// Of the terminal behind that descriptor, or COLUMNS.
+size_t terminal_width(int descriptor);
+
+}  // namespace rankscope

@@ -1,0 +1,66 @@
+#include "commands/commands.hpp"
+
+#include "analysis/efficiency/efficiency.hpp"
+#include "analysis/events/events.hpp"
+#include "analysis/info/info.hpp"
+#include "analysis/messages/messages.hpp"
+#include "analysis/overview/overview.hpp"
+#include "analysis/profile/profile.hpp"
+#include "analysis/waits/waits.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace rankscope {
+
+const std::vector<Command>& all_commands() {
+  static const std::vector<Command> commands = {
+      report_command(),      //
+      info_command(),        //
+      events_command(),      //
+      profile_command(),     //
+      messages_command(),    //
+      waits_command(),       //
+      efficiency_command(),  //
+  };
+  return commands;
+}
+
+const std::vector<Option>& selection_options() {
+  static const std::vector<Option> options = {
+      {"ranks", "LIST", "Only these ranks, such as 0-3,7"},
+      {"from", "TIME", "Only from this time after the first event, such as 1.5s"},
+      {"to", "TIME", "Only up to this time"},
+      {"job", "N", "Which MPI job to read, if the trace holds several"},
+  };
+  return options;
+}
+
+Selection select(const Trace& trace, const Arguments& arguments) {
+  Selection selection(trace);
+  if (const auto ranks = arguments.text("ranks"))
+    selection.keep_ranks(parse_ranks(*ranks, "--ranks", trace.ranks.size()));
+  const Interval window{arguments.time("from").value_or(0),
+                        arguments.time("to").value_or(selection.window().end)};
+  if (window.begin >= window.end)
+    throw Error("--from ({}) must come before --to ({})", show_seconds(seconds(window.begin)),
+                show_seconds(seconds(window.end)));
+  selection.keep_window(window);
+  return selection;
+}
+
+Report run_command(const Command& command, const Request& request) {
+  Report report = command.analyse(request);
+  report.command = command.name;
+  std::vector<std::string> warnings;
+  for (const Run& run : request.runs) {
+    const std::string lead = request.runs.size() > 1 ? run.name + ": " : "";
+    for (const std::string& warning : run.trace.warnings) warnings.push_back(lead + warning);
+    if (run.selection.window().begin > run.trace.duration)
+      warnings.push_back(fmt::format("{}--from lies past the end of the trace, which lasts {}", lead,
+                                     show_seconds(seconds(run.trace.duration))));
+  }
+  report.warnings.insert(report.warnings.begin(), warnings.begin(), warnings.end());
+  return report;
+}
+
+}  // namespace rankscope

@@ -1,0 +1,116 @@
+"""Turns mpi_functions.txt into C++: the readers' list of classes, or the wrappers for one MPI."""
+
+import argparse
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+ROLE_OF_TYPE = {
+    "MPI_Comm": "comm",
+    "MPI_Comm*": "new_comm",
+    "MPI_Win": "window",
+    "MPI_Win*": "new_window",
+    "MPI_File": "file",
+    "MPI_File*": "new_file",
+    "MPI_Request*": "request",
+    "MPI_Status*": "status",
+}
+
+
+@dataclass
+class Row:
+    name: str
+    function_class: str
+    behaviour: str
+    roles: list[str]
+
+
+def read_table(path: Path) -> list[Row]:
+    rows: list[Row] = []
+    function_class = behaviour = ""
+    for raw in path.read_text().splitlines():
+        line = raw.partition("#")[0].strip()
+        if line.startswith("["):
+            function_class, behaviour = line.strip("[]").split()
+        elif line:
+            names, roles = line.split(":")
+            rows += [Row(name, function_class, behaviour, roles.split()) for name in names.split()]
+    return rows
+
+
+def parameter_type(parameter: str) -> str:
+    """'const MPI_Count counts[]' gives 'MPI_Count*'."""
+    words = [word for word in re.findall(r"\w+", parameter) if word != "const"]
+    return str(words[0]) + "*" * (parameter.count("*") + parameter.count("["))
+
+
+def read_prototypes(header: str) -> dict[str, list[str]]:
+    """The parameter types of each function in a preprocessed mpi.h."""
+    found = re.findall(r"\bint\s+(MPIX?_\w+)\s*\(([^()]*)\)", header)
+    return {
+        name: [parameter_type(p) for p in parameters.split(",") if p.strip() not in ("", "void", "...")]
+        for name, parameters in found
+    }
+
+
+def describe(row: Row, name: str, types: list[str]) -> str:
+    """The initialiser of a recorder `Function`."""
+    if len(row.roles) > len(types):
+        raise SystemExit(f"{name}: the table gives {len(row.roles)} roles, mpi.h {len(types)} parameters")
+    places: dict[str, int] = {}
+    for index, c_type in enumerate(types):
+        given = row.roles[index] if index < len(row.roles) else "_"
+        for role in (ROLE_OF_TYPE.get(c_type, "_") if given == "_" else given).split("+"):
+            if role != "_":
+                places.setdefault(role, index)
+    parameters = ", ".join(
+        f"{{Role::{role}, {index}, {str(types[index].startswith('MPI_Count')).lower()}}}"
+        for role, index in places.items()
+    )
+    traits = []
+    if row.name.endswith("_init") and "request" in places:
+        traits.append("persistent")
+    if row.name.startswith("Test") or "flag" in places:
+        traits.append("polls")
+    return f'"P{name}", {row.behaviour}, {" | ".join(traits) or 0}, {{{parameters}}}'
+
+
+def wrapper(row: Row, name: str, types: list[str]) -> str:
+    words = [f"a{index}" for index in range(len(types))]
+    text = f"static constinit Function about_{name}({describe(row, name, types)});\n"
+    for symbol, entry in ((name, "mpi"), ("P" + name, "pmpi")):
+        text += (
+            f"RANKSCOPE_EXPORT int {symbol}({', '.join('Word ' + word for word in words)}) {{\n"
+            f"  Invocation call{{about_{name}, Entry::{entry}, __builtin_return_address(0), "
+            f"{{{', '.join(words)}}}}};\n"
+            "  return intercept(call);\n}\n"
+        )
+    return text
+
+
+def wrappers(rows: list[Row], header: str) -> str:
+    prototypes = read_prototypes(header)
+    parts = ['#include "recorder/mpi/behaviours.hpp"\nusing namespace rankscope::recorder;\n']
+    for row in rows:
+        for name in (f"MPI_{row.name}", f"MPI_{row.name}_c", f"MPIX_{row.name}"):
+            if name in prototypes:
+                parts.append(wrapper(row, name, prototypes[name]))
+    return "\n".join(parts)
+
+
+def classes(rows: list[Row]) -> str:
+    return "".join(f'{{"{row.name}", FunctionClass::{row.function_class}}},\n' for row in rows)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("output", type=Path)
+    parser.add_argument("--wrappers-for", type=Path, metavar="PREPROCESSED_MPI_H")
+    arguments = parser.parse_args()
+    rows = read_table(Path(__file__).with_name("mpi_functions.txt"))
+    header = arguments.wrappers_for
+    arguments.output.write_text(wrappers(rows, header.read_text()) if header else classes(rows))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,63 @@
+// The records inside streams. docs/trace-format.md gives the fields of each.
+#pragma once
+
+#include <cstdint>
+
+#include "format/operation.hpp"
+
+namespace rankscope::format {
+
+/// A definitions stream is a run of (type, length, fields). Fields may be added at the end of a record.
+enum class Definition : uint8_t {
+  process = 1,
+  world = 2,
+  module = 3,
+  site = 4,
+  communicator = 5,
+  neighbours = 6,
+  clock = 7,
+  thread = 8,
+  exit = 9,
+};
+
+/// How a communicator record gives its members.
+enum class Members : uint8_t { as_parent = 0, listed = 1 };
+
+/// A calls stream is a run of these, each followed by its fields.
+enum class Record : uint8_t {
+  enter = 1,
+  leave = 2,
+  operation = 3,
+  status = 4,
+  await = 5,
+  complete = 6,
+  cancelled = 7,
+  release = 8,
+  failed = 9,
+  poll_run = 10,
+  poll = 11,
+  extension = 12,
+  first_cached_enter = 24,  ///< this plus a tuple's slot is `enter` with that tuple
+};
+
+/// A call site with the arguments of one operation. Programs repeat these, so streams refer back to them.
+struct Tuple {
+  int64_t site = 0;
+  int64_t operation = 0;
+  int64_t communicator = no_communicator;
+  int64_t peer = no_peer;
+  int64_t tag = 0;
+  int64_t bytes = 0;
+  int64_t received = 0;  ///< by a collective or a one-sided or file access; `bytes` is then what it sends
+
+  bool operator==(const Tuple&) const = default;
+  OpKind kind() const { return static_cast<OpKind>(operation & kind_mask); }
+};
+
+/// A request: the stream that posted it, and how many requests that stream had posted before.
+struct RequestName {
+  uint32_t stream = 0;
+  uint64_t number = 0;
+};
+
+}  // namespace rankscope::format

@@ -1,0 +1,81 @@
+#include "ingest/link.hpp"
+
+#include <fmt/core.h>
+
+#include <limits>
+
+#include "base/parallel.hpp"
+#include "base/progress.hpp"
+#include "base/text.hpp"
+#include "ingest/causality.hpp"
+#include "ingest/clocks.hpp"
+#include "ingest/messages.hpp"
+
+namespace rankscope {
+namespace {
+
+void correct_clocks(Trace& trace, const std::vector<CollectiveSequence>& sequences) {
+  find_blockers(trace, sequences);
+  Violations violations = count_violations(trace);
+  if (violations.within_one_clock > 0)  // then those ranks do not share a clock after all
+    for (size_t rank = 0; rank < trace.ranks.size(); ++rank) trace.ranks[rank].clock = rank;
+  align_clocks(trace, sequences);
+  if (trace.clocks.count == 1) return;
+  // A repair may change who came last to a collective, which may call for another.
+  constexpr int most_rounds = 4;
+  for (int round = 0;; ++round) {
+    find_blockers(trace, sequences);
+    violations = count_violations(trace);
+    if (violations.all == 0 || round == most_rounds) break;
+    trace.clocks.repaired += repair_causality(trace);
+  }
+  if (violations.all > 0)
+    trace.warnings.push_back(
+        fmt::format("{} still end before their partners begin; the trace contradicts itself",
+                    show_count(static_cast<int64_t>(violations.all), "operation")));
+}
+
+void start_at_zero(Trace& trace) {
+  Time first = std::numeric_limits<Time>::max();
+  for (const Rank& rank : trace.ranks)
+    for (const Thread& thread : rank.threads)
+      if (thread.first_call < thread.end_call) first = std::min(first, rank.calls[thread.first_call].enter);
+  if (first == std::numeric_limits<Time>::max()) first = 0;
+  const auto ends = map_in_parallel(trace.ranks.size(), [&](size_t index) {
+    Rank& rank = trace.ranks[index];
+    rank.map_times([&](Time time) { return std::max(time, first) - first; });
+    if (rank.calls.empty()) rank.last_seen = 0;
+    Time end = 0;
+    for (const Thread& thread : rank.threads) {
+      const auto calls = rank.calls_of(thread);
+      const auto outermost = std::ranges::find(calls.rbegin(), calls.rend(), 0, &Call::depth);
+      if (outermost != calls.rend()) end = std::max(end, outermost->leave);
+    }
+    // A rank that was stopped while it computed has run until then.
+    return rank.ending == Ending::finished ? end : std::max(end, rank.last_seen);
+  });
+  trace.duration = ends.empty() ? 0 : std::ranges::max(ends);
+}
+
+}  // namespace
+
+void link_ranks(Trace& trace) {
+  Progress progress("Matching messages", 3);
+  const auto channels =
+      map_in_parallel(trace.ranks.size(), [&](size_t rank) { return Channels(trace.ranks[rank]); });
+  progress.advance(1);
+  match_messages(trace, channels);
+  progress.advance(1);
+  correct_clocks(trace, group_collectives(trace, channels));
+  start_at_zero(trace);
+
+  int64_t ambiguous = 0;
+  for (const Channels& rank : channels) ambiguous += static_cast<int64_t>(rank.ambiguous());
+  if (ambiguous > 0)
+    trace.warnings.push_back(
+        fmt::format("the order of {} is ambiguous: threads posted them at the same time with the "
+                    "same peer, communicator and tag, so partners may be swapped among them",
+                    show_count(ambiguous, "operation")));
+}
+
+}  // namespace rankscope

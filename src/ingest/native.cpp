@@ -1,0 +1,181 @@
+#include "ingest/native.hpp"
+
+#include <cstring>
+
+#include "base/error.hpp"
+#include "base/parallel.hpp"
+#include "base/text.hpp"
+#include "format/trace_files.hpp"
+#include "ingest/call_decoder.hpp"
+#include "ingest/endings.hpp"
+#include "ingest/link.hpp"
+#include "logs/addresses.hpp"
+#include "logs/manifest.hpp"
+
+namespace rankscope {
+namespace {
+
+uint64_t calls_of(const logs::Job& job) {
+  uint64_t calls = 0;
+  for (const auto& [rank, process] : job.ranks) calls += process.calls();
+  return calls;
+}
+
+const logs::Job& choose_job(const Path& folder, const logs::Recording& recording,
+                            std::optional<size_t> wanted, Trace& trace) {
+  const auto& jobs = recording.jobs;
+  if (jobs.empty() && !recording.warnings.empty())
+    throw Error("{}; nothing in {} can be read", recording.warnings.front(), folder.string());
+  if (jobs.empty())
+    throw Error("{}: the trace is empty; no process of the recorded command reached MPI_Init",
+                folder.string());
+  if (wanted > jobs.size())
+    throw Error("--job {}: {} holds {}", *wanted, folder.string(), show_count(std::ssize(jobs), "job"));
+  if (wanted) return jobs[*wanted - 1];
+  const auto busiest = std::ranges::max_element(jobs, {}, calls_of);
+  if (jobs.size() > 1)
+    trace.warnings.push_back(
+        fmt::format("the trace holds {} MPI jobs, and this is number {}, which made the most calls; "
+                    "choose another with --job",
+                    jobs.size(), busiest - jobs.begin() + 1));
+  return *busiest;
+}
+
+/// One scale for all processes that read the same clock, so that their times compare exactly. The wall
+/// clock gives the first guess at how different clocks relate.
+class ClockScales {
+ public:
+  explicit ClockScales(const logs::Job& job) {
+    for (const auto& [rank, process] : job.ranks) {
+      const auto& readings = process.definitions.readings;
+      Clock& clock =
+          clocks_.try_emplace(process.definitions.clock, Clock{static_cast<uint32_t>(clocks_.size())})
+              .first->second;
+      if (clock.longest == nullptr || span(readings) > span(*clock.longest)) clock.longest = &readings;
+    }
+    epoch_ = job.ranks.begin()->second.definitions.readings.front().realtime;
+  }
+
+  uint32_t number(const logs::Process& process) const { return clocks_.at(process.definitions.clock).number; }
+
+  TickScale scale(const logs::Process& process) const {
+    const Readings& readings = *clocks_.at(process.definitions.clock).longest;
+    const logs::ClockReading& first = readings.front();
+    TickScale scale{first.ticks,
+                    TickScale().duration(static_cast<double>(static_cast<int64_t>(first.realtime - epoch_)))};
+    if (span(readings) > 0)
+      scale.nanoseconds_per_tick =
+          static_cast<double>(readings.back().monotonic - first.monotonic) / span(readings);
+    return scale;
+  }
+
+ private:
+  using Readings = std::vector<logs::ClockReading>;
+  struct Clock {
+    uint32_t number;
+    const Readings* longest = nullptr;
+  };
+
+  static double span(const Readings& readings) {
+    return static_cast<double>(readings.back().ticks - readings.front().ticks);
+  }
+
+  std::map<std::string, Clock> clocks_;
+  uint64_t epoch_;
+};
+
+LocationId locate(Catalogue& catalogue, const SymbolTable& symbols, const logs::Definitions& process,
+                  const logs::Address& address) {
+  const Binary binary = logs::binary_of(process, address);
+  if (binary.path.empty()) return catalogue.location({});
+  const Symbol& symbol = symbols.find(binary, address.offset);
+  if (symbol.file.empty())
+    return catalogue.location({.caller = symbol.function, .module = binary.path, .offset = address.offset});
+  return catalogue.location(
+      {.file = symbol.file, .line = symbol.line, .caller = symbol.function, .directory = symbol.directory});
+}
+
+std::vector<ProcessNames> name_everything(Trace& trace, const logs::Job& job, const SymbolTable& symbols) {
+  Catalogue catalogue(trace, job.size);
+  CommunicatorNames communicators(trace, catalogue);
+  const ClockScales clocks(job);
+  std::vector<ProcessNames> all;
+  for (Rank& rank : trace.ranks) rank.ending = Ending::missing;
+  for (const auto& [number, process] : job.ranks) {
+    const logs::Definitions& about = process.definitions;
+    const format::Status& status = process.log.status;
+    Rank& rank = trace.ranks[number];
+    rank.host = about.host;
+    rank.pid = about.pid;
+    rank.clock = clocks.number(process);
+    rank.crash_location = locate(catalogue, symbols, about, {status.crash_module, status.crash_offset});
+    ProcessNames& names = all.emplace_back(number, clocks.scale(process));
+    names.communicators = communicators.add_process(about, rank);
+    for (const logs::Site& site : about.sites)
+      names.sites.push_back(
+          catalogue.site(catalogue.function(site.function), locate(catalogue, symbols, about, site.address)));
+  }
+  return all;
+}
+
+void add_properties(Trace& trace, const Path& folder) {
+  if (!exists(folder / format::manifest_name)) return;
+  const logs::Manifest manifest = logs::read_manifest(folder);
+  std::string command;
+  for (const std::string& word : manifest.command) command += (command.empty() ? "" : " ") + shell_word(word);
+  trace.properties = {{"command", command},
+                      {"directory", manifest.directory},
+                      {"started", manifest.started},
+                      {"mpi", manifest.mpi}};
+}
+
+void warn_of_unknown(Trace& trace, const logs::Job& job, const std::vector<Decoded>& decoded) {
+  uint64_t records = 0;
+  int64_t streams = 0;
+  for (const Decoded& process : decoded) records += process.unknown_records;
+  for (const auto& [rank, process] : job.ranks) {
+    records += process.definitions.unknown_records;
+    for (const auto& [id, stream] : process.log.streams)
+      streams += stream.content > format::Content::calls ? 1 : 0;
+  }
+  if (records > 0 || streams > 0)
+    trace.warnings.push_back(fmt::format("skipped {} and {} of kinds that a later release of rankscope wrote",
+                                         show_count(static_cast<int64_t>(records), "record"),
+                                         show_count(streams, "stream")));
+}
+
+}  // namespace
+
+Trace read_native(const Path& folder, std::optional<size_t> wanted_job) {
+  Trace trace{.format = "rankscope"};
+  add_properties(trace, folder);
+  const logs::Recording recording = logs::scan_recording(folder);
+  trace.warnings = recording.warnings;
+  const logs::Job& job = choose_job(folder, recording, wanted_job, trace);
+  const SymbolTable symbols = logs::resolve_symbols(folder, recording);
+  trace.warnings.insert(trace.warnings.end(), symbols.warnings.begin(), symbols.warnings.end());
+
+  const std::vector<ProcessNames> names = name_everything(trace, job, symbols);
+  std::vector<Decoded> decoded(names.size());
+  {
+    Progress progress("Reading calls", recording.log_bytes);
+    for_each_in_parallel(names.size(), [&](size_t index) {
+      const logs::Process& process = job.ranks.at(names[index].rank);
+      decoded[index] = decode_calls(trace, process, names[index], progress);
+      set_ending(trace, process, names[index], decoded[index]);
+    });
+  }
+  warn_of_unknown(trace, job, decoded);
+  describe_endings(trace, job);
+  link_ranks(trace);
+  return trace;
+}
+
+std::vector<Path> native_files(const Path& folder) {
+  std::vector<Path> files = files_in(folder, format::log_extension);
+  std::ranges::move(files_in(folder, format::ring_extension), std::back_inserter(files));
+  files.push_back(folder / format::manifest_name);
+  return files;
+}
+
+}  // namespace rankscope

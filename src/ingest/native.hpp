@@ -1,0 +1,15 @@
+// Reads a trace that rankscope recorded.
+#pragma once
+
+#include "base/files.hpp"
+#include "trace/trace.hpp"
+
+namespace rankscope {
+
+/// `job` counts from 1 among the MPI jobs in the folder; without it, the one with the most calls.
+Trace read_native(const Path& folder, std::optional<size_t> job);
+
+/// The files that the result depends on.
+std::vector<Path> native_files(const Path& folder);
+
+}  // namespace rankscope

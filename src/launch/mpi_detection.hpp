@@ -1,0 +1,23 @@
+// Finds which MPI a command will use, and the recorder that was built for it.
+#pragma once
+
+#include <optional>
+
+#include "base/files.hpp"
+
+namespace rankscope::launch {
+
+struct Detection {
+  std::string mpi;                     ///< "openmpi", "mpich", or "" if nothing gave it away
+  std::optional<Path> static_program;  ///< a program in the command that has MPI linked in
+  bool has_launcher = false;
+};
+
+/// Looks at the programs that the command names, also within shell scripts, and then at its launcher.
+/// It runs none of them.
+Detection detect_mpi(const std::vector<std::string>& command);
+
+/// The recorder for that MPI; for "", the one that is likeliest here. Throws if it was not built.
+Path find_recorder(std::string& mpi);
+
+}  // namespace rankscope::launch

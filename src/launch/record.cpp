@@ -1,0 +1,85 @@
+#include "launch/record.hpp"
+
+#include <fmt/chrono.h>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "format/launcher_environment.hpp"
+#include "format/trace_files.hpp"
+#include "launch/collect.hpp"
+#include "launch/environment.hpp"
+#include "launch/process_tree.hpp"
+#include "launch/trace_folder.hpp"
+
+namespace rankscope::launch {
+namespace {
+
+using namespace std::chrono_literals;
+
+Variables recorder_variables(const RecordOptions& options, const Path& folder) {
+  Variables variables{{format::trace_variable, folder}};
+  if (options.ring_folder) variables[format::ring_variable] = absolute(*options.ring_folder);
+  if (!options.clock.empty()) variables[format::clock_variable] = options.clock;
+  return variables;
+}
+
+int run_to_end(Child& child, const Path& folder, const std::function<bool(const Path&)>& watch) {
+  std::optional<std::chrono::steady_clock::time_point> asked_to_end;
+  for (;;) {
+    if (const auto status = child.wait_for(500ms)) return *status;
+    if (asked_to_end) {
+      if (std::chrono::steady_clock::now() - *asked_to_end > 10s) child.send(SIGKILL);
+    } else if (watch && watch(folder)) {
+      child.send(SIGTERM);
+      asked_to_end = std::chrono::steady_clock::now();
+    }
+  }
+}
+
+}  // namespace
+
+void say(std::string_view text) {
+  std::fputs(fmt::format("rankscope: {}\n", printable(text)).c_str(), stderr);
+}
+
+int record(RecordOptions options) {
+  const Detection detected = detect_mpi(options.command);
+  if (options.mpi.empty()) options.mpi = detected.mpi;
+  const Path recorder = find_recorder(options.mpi);
+  const long rank = detected.has_launcher ? -1 : format::launcher_rank();
+  const bool inside_launcher = rank >= 0;
+
+  const Path name = options.folder.value_or(default_folder(!inside_launcher && !options.force));
+  prepare_folder(name,
+                 {options.command, std::filesystem::current_path(),
+                  fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))), options.mpi,
+                  inside_launcher ? launch_name() : ""},
+                 options.force);
+  const Path folder = std::filesystem::canonical(name);
+  Variables variables = recorder_variables(options, folder);
+  preload(recorder, variables, options.command);
+  if (!inside_launcher) forward_to_other_hosts(variables, folder, options.command);
+
+  const auto clean_up = [&] {
+    std::error_code ignored;
+    remove(folder / format::forwarding_name, ignored);
+  };
+  int status = 0;
+  try {
+    Child child(options.command);
+    status = run_to_end(child, name, rank <= 0 ? options.watch : nullptr);
+  } catch (const Error&) {
+    clean_up();
+    if (!inside_launcher) discard_folder(folder);
+    throw;
+  }
+  clean_up();
+  try {
+    if (rank <= 0) collect(name, {detected, options.mpi, inside_launcher, status});
+  } catch (const std::exception& problem) {
+    say(fmt::format("warning: {}", problem.what()));  // the job's own status must still get out
+  }
+  return status;
+}
+
+}  // namespace rankscope::launch

@@ -1,0 +1,29 @@
+// `rankscope record`: runs a command with the recorder preloaded.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "base/files.hpp"
+
+namespace rankscope::launch {
+
+struct RecordOptions {
+  std::vector<std::string> command;
+  std::optional<Path> folder;
+  bool force = false;
+  std::string mpi;  ///< "" to find out
+  std::optional<Path> ring_folder;
+  std::string clock;
+
+  /// Called about twice a second while the job runs, in one `record` process only. Returns true to end it.
+  std::function<bool(const Path& folder)> watch;
+};
+
+/// Gives the command's wait status, after saying on standard error what was recorded.
+int record(RecordOptions options);
+
+/// One line on standard error, marked as ours among the program's own output.
+void say(std::string_view text);
+
+}  // namespace rankscope::launch

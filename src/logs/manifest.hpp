@@ -1,0 +1,32 @@
+// trace.json: marks a folder as a trace, and says how the run was started.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/files.hpp"
+
+namespace rankscope::logs {
+
+struct Manifest {
+  std::vector<std::string> command;
+  std::string directory;
+  std::string started;  ///< ISO 8601, UTC
+  std::string mpi;
+  std::string launch;  ///< the same for all `record` processes that one launcher started
+};
+
+/// Does the folder hold a manifest or a log of ours?
+bool is_trace(const Path& folder);
+
+/// The logs in a folder, leaving out files of the user's that only have the same extension.
+std::vector<Path> log_files(const Path& folder);
+
+/// Throws if it is missing, damaged or of a newer version.
+Manifest read_manifest(const Path& folder);
+void write_manifest(const Path& folder, const Manifest& manifest);
+
+/// Refuses a file of a later format version.
+void check_version(const Path& file, uint64_t version);
+
+}  // namespace rankscope::logs

@@ -1,0 +1,53 @@
+// Finds the streams in log and ring files. The files are untrusted: each stream is cut at its first
+// damaged byte, and what came before is kept.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+
+#include "base/files.hpp"
+#include "format/log.hpp"
+
+namespace rankscope::logs {
+
+struct Piece {
+  uint64_t position;  ///< in the log file
+  uint32_t size;
+};
+
+struct Stream {
+  format::Content content{};
+  std::vector<Piece> pieces;
+  uint64_t size = 0;          ///< of the pieces
+  std::vector<uint8_t> tail;  ///< what follows them: from the ring, or provisional
+  uint64_t calls = 0;         ///< the most that any header has claimed
+  bool broken = false;        ///< something of it lies beyond a gap
+};
+
+struct ProcessLog {
+  Path file;
+  uint64_t id = 0;
+  std::map<uint32_t, Stream> streams;
+  format::Status status;
+  uint64_t alive_ticks = 0;
+  bool has_ring = false;
+};
+
+struct LogFile {
+  std::vector<ProcessLog> processes;
+  std::optional<uint64_t> first_damage;  ///< a position in the file
+  bool cut_short = false;                ///< the only damage is that it ends within a chunk
+};
+
+/// Checks every chunk. Throws only if the file is of a newer version.
+LogFile scan_log(const Path& name, std::span<const uint8_t> bytes);
+
+/// Adds to the process's streams what its ring holds beyond the log. The ring may still be changing.
+void add_ring(ProcessLog& process, std::span<const uint8_t> ring);
+
+/// Calls `use` with each run of the stream's bytes in turn, until it returns false.
+void read_stream(const Stream& stream, std::span<const uint8_t> log,
+                 const std::function<bool(std::span<const uint8_t>)>& use);
+
+}  // namespace rankscope::logs

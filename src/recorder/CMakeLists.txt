@@ -1,0 +1,28 @@
+# The recorder lives in other people's processes. It needs the C library alone, and no sanitizer.
+add_library(recorder_options INTERFACE)
+target_include_directories(recorder_options INTERFACE ${PROJECT_SOURCE_DIR}/src ${xxhash_INCLUDE_DIRS})
+target_compile_options(recorder_options INTERFACE
+  -O2 -fPIC -fno-exceptions -fno-rtti -fno-threadsafe-statics -fvisibility=hidden -funwind-tables)
+
+file(GLOB core_sources CONFIGURE_DEPENDS core/*.cpp)
+add_library(recorder_core OBJECT ${core_sources})
+target_link_libraries(recorder_core PUBLIC recorder_options)
+
+file(GLOB mpi_sources CONFIGURE_DEPENDS mpi/*.cpp)
+add_custom_target(recorders)
+foreach(mpi IN LISTS RANKSCOPE_MPIS)
+  get_target_property(mpicc mpi_headers_${mpi} MPICC)
+  get_target_property(header mpi_headers_${mpi} HEADER)
+  add_custom_command(OUTPUT wrappers_${mpi}.cpp
+    COMMAND ${mpicc} -E -P ${PROJECT_BINARY_DIR}/mpi_probe.c -o ${mpi}.i
+    COMMAND Python3::Interpreter ${function_generator} wrappers_${mpi}.cpp --wrappers-for ${mpi}.i
+    DEPENDS ${function_generator} ${function_table} ${header})
+  add_library(rankscope-${mpi} MODULE ${mpi_sources} wrappers_${mpi}.cpp)
+  target_link_libraries(rankscope-${mpi} PRIVATE recorder_core mpi_headers_${mpi} Threads::Threads ${CMAKE_DL_LIBS})
+  target_link_options(rankscope-${mpi} PRIVATE
+    LINKER:--as-needed,-z,defs,-z,now,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+  set_target_properties(rankscope-${mpi} PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/rankscope
+    LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+  add_dependencies(recorders rankscope-${mpi})
+endforeach()

@@ -1,0 +1,96 @@
+// Writes one thread's calls. This is the hot path: no lock, no system call, and one store to publish.
+#pragma once
+
+#include "format/tuple_coding.hpp"
+#include "recorder/core/clock.hpp"
+#include "recorder/core/stream.hpp"
+
+namespace rankscope::recorder {
+
+class CallLog {
+ public:
+  using Record = format::Record;
+  using Tuple = format::Tuple;
+
+  bool open(uint64_t process);
+  Stream& stream() { return stream_; }
+
+  /// Records of the call's further operations follow; then `stream().settle()` publishes the entry.
+  void enter(const Tuple& tuple, uint64_t now) {
+    run_.span = nullptr;
+    stream_.count_call();
+    stream_.advance(put_time(tuples_.put_enter(room(), tuple), now));
+  }
+
+  void leave(uint64_t now) {
+    run_.span = nullptr;
+    stream_.advance(put_time(begin(Record::leave), now));
+    stream_.settle();
+  }
+
+  /// An `operation` or a `status`.
+  void add(Record record, const Tuple& tuple) {
+    stream_.advance(tuples_.put_reference(begin(record), tuple));
+  }
+
+  /// An `await`, a `complete` or a `release` of consecutive requests.
+  void add(Record record, format::RequestName first, uint64_t count) {
+    stream_.advance(format::put_requests(begin(record), first, count, {stream_.id(), requests_}));
+  }
+
+  void cancelled() { stream_.advance(begin(Record::cancelled)); }
+  void failed(int code) { stream_.advance(format::put(begin(Record::failed), format::zigzag(code))); }
+
+  /// Must be called once for each non-blocking operation that is written.
+  format::RequestName next_request() { return {stream_.id(), requests_++}; }
+
+  /// Counts a poll that found nothing, and gives a number that is unique to its run of polls.
+  /// What the poll was after follows, once a run; then `stream().publish()`.
+  uint64_t fold_poll(uint32_t site, uint64_t entered, uint64_t left);
+
+  /// Adds a failed probe's envelope to the run of polls, unless it is there already.
+  void add_probed(const Tuple& tuple);
+
+ private:
+  static constexpr size_t max_record_size = format::max_tuple_size + 2 * format::max_varint_size;
+
+  struct PollSite {
+    uint32_t site;
+    uint8_t* totals;
+    uint64_t count;
+    uint64_t busy;
+  };
+
+  /// Its totals are updated in place in the slot, so a kill loses no poll.
+  struct PollRun {
+    uint8_t* span = nullptr;  ///< null when no run is open
+    uint64_t number = 0;
+    uint64_t generation = 0;
+    uint64_t start = 0;
+    size_t site_count = 0;
+    size_t probed_count = 0;
+    std::array<PollSite, 16> sites;
+    std::array<Tuple, 32> probed;
+  };
+
+  uint8_t* room() { return stream_.reserve(max_record_size); }
+  uint8_t* begin(Record record) { return format::put(room(), static_cast<uint64_t>(record)); }
+
+  uint8_t* put_time(uint8_t* out, uint64_t now) {
+    const uint64_t elapsed = now > last_ ? now - last_ : 0;
+    last_ += elapsed;
+    return format::put(out, elapsed);
+  }
+
+  void begin_run(uint64_t now);
+
+  Stream stream_;
+  uint64_t last_ = 0;
+  uint64_t requests_ = 0;
+  uint64_t longest_spin_gap_ = 0;
+  uint64_t longest_run_ = 0;
+  PollRun run_;
+  format::TupleWriter tuples_;
+};
+
+}  // namespace rankscope::recorder

@@ -1,0 +1,94 @@
+#include "recorder/core/files.hpp"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+
+namespace rankscope::recorder {
+
+Line read_line(const char* path) {
+  Line line{};
+  const int file = open(path, O_RDONLY | O_CLOEXEC);
+  if (file < 0) return line;
+  if (read(file, line.data(), line.size() - 1) > 0) line[std::strcspn(line.data(), "\n")] = '\0';
+  close(file);
+  return line;
+}
+
+Path read_link(const char* path) {
+  Path target{};
+  if (readlink(path, target.data(), target.size() - 1) < 0) target[0] = '\0';
+  return target;
+}
+
+bool on_network_file_system(const char* path) {
+  constexpr std::array<uint32_t, 13> network_types = {
+      0x6969,      // NFS
+      0x0bd00bd0,  // Lustre
+      0x47504653,  // GPFS
+      0x19830326,  // BeeGFS
+      0x00c36400,  // Ceph
+      0xaad7aaea,  // PanFS
+      0x20030528,  // OrangeFS
+      0x18031977,  // WekaFS
+      0xff534d42,  // CIFS
+      0xfe534d42,  // SMB2
+      0x5346414f,  // AFS
+      0x01021997,  // 9P
+      0x65735546,  // FUSE
+  };
+  struct statfs about{};
+  return statfs(path, &about) == 0 &&
+         std::ranges::find(network_types, static_cast<uint32_t>(about.f_type)) != network_types.end();
+}
+
+bool OwnFile::create(const char* folder, const char* name, const char* extension, mode_t mode) {
+  const int length = std::snprintf(path_.data(), path_.size(), "%s/%s%s", folder, name, extension);
+  if (length >= static_cast<int>(path_.size()))
+    errno = ENAMETOOLONG;
+  else if (open_with(O_CREAT | O_EXCL, mode))
+    return true;
+  path_[0] = '\0';
+  return false;
+}
+
+bool OwnFile::open_with(int flags, mode_t mode) {
+  descriptor_ = open(path(), O_RDWR | O_CLOEXEC | flags, mode);
+  if (descriptor_ < 0) return false;
+  // A high number leaves the program's own descriptors numbered as in an unrecorded run.
+  constexpr int out_of_the_way = 900;
+  if (const int moved = fcntl(descriptor_, F_DUPFD_CLOEXEC, out_of_the_way); moved >= 0) {
+    close(descriptor_);
+    descriptor_ = moved;
+  }
+  struct stat about{};
+  fstat(descriptor_, &about);
+  device_ = about.st_dev;
+  inode_ = about.st_ino;
+  return true;
+}
+
+int OwnFile::descriptor_for(uint64_t size) {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur) {
+    errno = EFBIG;
+    return -1;
+  }
+  struct stat about{};
+  const bool ours = fstat(descriptor_, &about) == 0 && about.st_dev == device_ && about.st_ino == inode_;
+  return ours || open_with(0, 0) ? descriptor_ : -1;
+}
+
+void OwnFile::remove() {
+  if (path_[0] != '\0') unlink(path());
+  path_[0] = '\0';
+}
+
+}  // namespace rankscope::recorder

@@ -1,0 +1,97 @@
+#include "recorder/core/log_file.hpp"
+
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <cstring>
+
+#include "format/trace_files.hpp"
+#include "recorder/core/files.hpp"
+#include "recorder/core/support.hpp"
+
+namespace rankscope::recorder::log_file {
+namespace {
+
+constexpr uint64_t status_position = sizeof(format::FileHeader);
+constexpr uint64_t first_free_position =
+    status_position + sizeof(format::ChunkHeader) + sizeof(format::Status);
+
+Mutex mutex;
+OwnFile file;
+uint64_t process_id;
+uint64_t end_position = first_free_position;
+format::Status status;
+
+bool write_at(uint64_t position, std::array<iovec, 2> parts) {
+  size_t left = parts[0].iov_len + parts[1].iov_len;
+  const int descriptor = file.descriptor_for(position + left);
+  while (descriptor >= 0 && left > 0) {
+    const ssize_t written = pwritev(descriptor, parts.data(), parts.size(), static_cast<off_t>(position));
+    if (written < 0 && errno == EINTR) continue;
+    if (written <= 0) break;
+    position += written;
+    left -= written;
+    size_t skip = written;
+    for (iovec& part : parts) {
+      const size_t taken = std::min(skip, part.iov_len);
+      part = {static_cast<char*>(part.iov_base) + taken, part.iov_len - taken};
+      skip -= taken;
+    }
+  }
+  return left == 0;
+}
+
+bool write_chunk(uint64_t position, format::ChunkHeader header, const void* payload) {
+  header.process = process_id;
+  header = format::sealed(header, payload);
+  return write_at(position, {{{&header, sizeof header}, {const_cast<void*>(payload), header.size}}});
+}
+
+/// Its place is taken at the start, so this works on a full disk too.
+bool write_status() {
+  const format::Status copy = status;
+  return write_chunk(status_position, {.size = sizeof copy, .kind = format::ChunkKind::status}, &copy);
+}
+
+}  // namespace
+
+bool create(const char* folder, const char* name, uint64_t process) {
+  process_id = process;
+  format::FileHeader header;
+  if (!file.create(folder, name, format::log_extension, 0666)) return false;
+  if (write_at(0, {{{&header, sizeof header}, {}}}) && write_status()) return true;
+  const KeepErrno keep;
+  file.remove();
+  return false;
+}
+
+bool append(format::ChunkHeader header, const uint8_t* payload) {
+  const Lock lock(mutex);
+  if (status.write_error != 0) return false;
+  if (write_chunk(end_position, header, payload)) {
+    end_position += sizeof header + header.size;
+    return true;
+  }
+  status.write_error = errno != 0 ? errno : EIO;
+  write_status();
+  warn_once("cannot write %s: %s; the job goes on, and its further calls are only counted", file.path(),
+            std::strerror(static_cast<int>(status.write_error)));
+  return false;
+}
+
+void count_lost(uint64_t calls) {
+  if (calls == 0) return;
+  const Lock lock(mutex);
+  status.lost_calls += calls;
+  write_status();
+}
+
+void note_crash(int signal, uint64_t ticks, uint64_t module, uint64_t offset) {
+  status.signal = signal;
+  status.crash_ticks = ticks;
+  status.crash_module = module;
+  status.crash_offset = offset;
+  write_status();
+}
+
+}  // namespace rankscope::recorder::log_file

@@ -1,0 +1,31 @@
+// The program and libraries that are loaded. Each is defined in the log once, so that an address can be
+// written as a module and an offset.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+namespace rankscope::recorder {
+
+/// Whose code a module holds.
+enum class Origin : uint8_t { user, binding, mpi, recorder };
+
+struct CodeAddress {
+  uint32_t module = 0;  ///< 0 if the address is in no module
+  Origin origin = Origin::user;
+  uint64_t offset = 0;  ///< as in the module's ELF file
+};
+
+/// Counts `dlclose` calls. An address may mean other code after each.
+inline std::atomic<uint32_t> unload_count;
+
+/// Marks the module that holds `address` as the MPI library. Call before any other function here.
+void set_mpi_address(const void* address);
+
+/// Brings the list up to date; cheap when nothing was loaded or unloaded.
+void scan_modules();
+
+/// Looks in the list as it is. Takes no lock, so it is safe in a signal handler.
+CodeAddress find_in_modules(uintptr_t address);
+
+}  // namespace rankscope::recorder

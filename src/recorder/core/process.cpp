@@ -1,0 +1,136 @@
+#include "recorder/core/process.hpp"
+
+#include <sys/random.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <cinttypes>
+#include <csignal>
+#include <cstdio>
+#include <cstring>
+
+#include "format/launcher_environment.hpp"
+#include "format/trace_files.hpp"
+#include "recorder/core/definitions.hpp"
+#include "recorder/core/files.hpp"
+#include "recorder/core/log_file.hpp"
+#include "recorder/core/ring.hpp"
+#include "recorder/core/thread.hpp"
+
+namespace rankscope::recorder {
+namespace {
+
+constexpr long beat_ns = 100'000'000;
+constexpr int beats_per_flush = 5;
+
+pid_t recorded_pid;
+
+void define_clock() {
+  const ClockReading now = read_clocks();
+  Define(format::Definition::clock).number(now.ticks).number(now.monotonic).number(now.realtime);
+}
+
+void define_process(const char* host) {
+  // Processes with the same clock name read the same clock, so their ticks compare exactly.
+  const Line boot = read_line("/proc/sys/kernel/random/boot_id");
+  std::array<char, 512> clock{};
+  std::snprintf(clock.data(), clock.size(), "%s %s %.100s", host, boot.data(),
+                ticks_are_cycles ? "tsc" : read_link("/proc/self/ns/time").data());
+  std::array<char, 512> pid_space{};
+  std::snprintf(pid_space.data(), pid_space.size(), "%s %.100s", boot.data(),
+                read_link("/proc/self/ns/pid").data());
+  Define(format::Definition::process)
+      .number(getpid())
+      .text(pid_space.data())
+      .text(host)
+      .text(clock.data())
+      .text(read_link("/proc/self/exe").data())
+      .text(format::launcher_job())
+      .signed_number(format::launcher_rank())
+      .signed_number(format::launcher_size())
+      .text(ring::path());
+}
+
+void* keep_log_fresh(void* /*unused*/) {
+  for (int beat = 1;; beat = beat % beats_per_flush + 1) {
+    const timespec pause{0, beat_ns};
+    nanosleep(&pause, nullptr);
+    if (stage != Stage::recording) return nullptr;
+    note_alive(ticks());
+    if (beat == beats_per_flush) flush();
+  }
+}
+
+/// The helper blocks every signal, so that each still goes to a thread of the program's.
+void start_helper() {
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  pthread_t helper{};
+  if (pthread_create(&helper, nullptr, keep_log_fresh, nullptr) == 0) {
+    pthread_setname_np(helper, "rankscope");
+    pthread_detach(helper);
+  }
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+}
+
+[[gnu::destructor]] void finish_recording() {
+  if (!is_recording() || getpid() != recorded_pid) return;
+  const KeepErrno keep;
+  stage = Stage::exiting;
+  // A signal handler that calls exit() may have interrupted the recorder while it holds a lock.
+  // The ring then stays, as after a kill.
+  if (Lock::held_by_this_thread()) return;
+  if (this_thread != nullptr && this_thread->depth == 0) this_thread->log.stream().settle();
+  flush();
+  Define(format::Definition::exit).number(ticks());
+  drain_definitions();
+  ring::remove();
+}
+
+}  // namespace
+
+void start_recording() {
+  const char* folder = format::first_variable({format::trace_variable});
+  if (*folder == '\0') return;
+  const KeepErrno keep;
+  choose_clock();
+  recorded_pid = getpid();
+  uint64_t process = 0;
+  if (getrandom(&process, sizeof process, GRND_NONBLOCK) != sizeof process)
+    process = nanoseconds(CLOCK_REALTIME) * recorded_pid;
+  utsname system{};
+  uname(&system);
+  Line name{};
+  std::snprintf(name.data(), name.size(), "%s-%d-%06" PRIx64, system.nodename, recorded_pid,
+                process & 0xffffff);
+  std::ranges::replace(name, '/', '_');
+
+  if (!log_file::create(folder, name.data(), process)) {
+    warn_once("cannot write a log in %s on %s: %s; this process runs unrecorded", folder, system.nodename,
+              std::strerror(errno));
+    return;
+  }
+  ring::create(folder, name.data());
+  if (!open_definitions(process)) {
+    warn_once("out of memory; this process runs unrecorded");
+    return;
+  }
+  define_process(system.nodename);
+  define_clock();
+  begin_threads(process);
+  pthread_atfork(nullptr, nullptr, [] { stage = Stage::off; });
+  flush();
+  stage = Stage::recording;
+  start_helper();
+}
+
+void flush() {
+  const KeepErrno keep;
+  drain_threads();
+  define_clock();
+  drain_definitions();
+}
+
+}  // namespace rankscope::recorder

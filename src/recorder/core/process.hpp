@@ -1,0 +1,24 @@
+// The recording's life within one process: its start, the thread that keeps the log fresh, and its end.
+#pragma once
+
+#include <atomic>
+
+namespace rankscope::recorder {
+
+enum class Stage {
+  off,
+  recording,
+  exiting,  ///< still recording, for destructors that call MPI, but each call goes to the log at once
+};
+
+inline std::atomic<Stage> stage = Stage::off;
+
+inline bool is_recording() { return stage.load(std::memory_order_acquire) != Stage::off; }
+
+/// Starts recording if `record` asked for it. On any trouble it warns and the job runs unrecorded.
+void start_recording();
+
+/// Brings the log up to date.
+void flush();
+
+}  // namespace rankscope::recorder

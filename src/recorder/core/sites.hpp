@@ -1,0 +1,49 @@
+// Call sites: an MPI function and the place in the user's code that called it.
+#pragma once
+
+#include <array>
+
+#include "recorder/core/modules.hpp"
+#include "recorder/core/support.hpp"
+
+namespace rankscope::recorder {
+
+/// One thread's quick way from a return address to a site number.
+class SiteCache {
+ public:
+  /// Defines the site in the log on first use. `function` is a static name.
+  uint32_t site(const char* function, void* return_address) {
+    if (unloads_ != unload_count.load(std::memory_order_relaxed)) [[unlikely]]
+      clear();
+    const Entry& entry = entry_for(function, return_address);
+    if (entry.address == return_address && entry.function == function) [[likely]]
+      return entry.value;
+    return site_beyond_binding(function, return_address);
+  }
+
+  /// For a call made while another is under way: is it from a callback of the user's, and not from MPI?
+  bool is_from_user(void* return_address);
+
+  Origin origin(void* address);
+
+ private:
+  struct Entry {
+    const char* function = nullptr;  ///< null if `value` is the Origin of the address
+    void* address = nullptr;
+    uint32_t value = 0;
+  };
+  static constexpr int bits = 12;
+
+  Entry& entry_for(const char* function, void* address) {
+    return entries_[spread(reinterpret_cast<uintptr_t>(address) + 31 * reinterpret_cast<uintptr_t>(function),
+                           bits)];
+  }
+  void clear();
+  void* beyond_binding(void* return_address);
+  uint32_t site_beyond_binding(const char* function, void* return_address);
+
+  std::array<Entry, size_t{1} << bits> entries_;
+  uint32_t unloads_ = 0;
+};
+
+}  // namespace rankscope::recorder

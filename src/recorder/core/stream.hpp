@@ -1,0 +1,74 @@
+// One stream of records on its way to the log. One thread at a time writes; any thread may drain.
+#pragma once
+
+#include <atomic>
+#include <bit>
+
+#include "format/log.hpp"
+#include "recorder/core/support.hpp"
+
+namespace rankscope::recorder {
+
+class Stream {
+ public:
+  /// Begins a new stream, in this object's old slot if it has one. False when memory is short.
+  bool open(uint64_t process, format::Content content);
+
+  uint32_t id() const { return slot_->stream; }
+
+  /// Where the next `size` bytes go. Making room settles all that was written.
+  uint8_t* reserve(size_t size) {
+    if (static_cast<size_t>(begin() + format::slot_capacity - cursor_) < size) [[unlikely]]
+      spill();
+    return cursor_;
+  }
+  void advance(uint8_t* end) { cursor_ = end; }
+
+  /// Makes all that was written final, and visible after a kill.
+  void settle() {
+    settled_ = written();
+    publish();
+  }
+
+  /// Makes all that was written visible after a kill; what is not yet settled may still be changed.
+  void publish() {
+    std::atomic_ref(slot_->extent)
+        .store(std::bit_cast<uint64_t>(format::Extent{settled_, written()}), std::memory_order_release);
+  }
+
+  void drop_unsettled() {
+    cursor_ = begin() + settled_;
+    publish();
+    std::atomic_thread_fence(std::memory_order_release);
+  }
+
+  /// Changes whenever pointers into the slot become invalid.
+  uint64_t generation() const { return slot_->base; }
+
+  void count_call() { std::atomic_ref(slot_->calls).store(slot_->calls + 1, std::memory_order_relaxed); }
+  void note_alive(uint64_t ticks) { slot_->alive_ticks = ticks; }
+
+  /// Copies to the log what was published since the last time.
+  void drain();
+
+ private:
+  uint8_t* begin() const { return reinterpret_cast<uint8_t*>(slot_ + 1); }
+  uint32_t written() const { return static_cast<uint32_t>(cursor_ - begin()); }
+  format::Extent published() const;
+  format::ChunkHeader header(format::ChunkKind kind, uint32_t from, uint32_t to) const;
+  void spill();
+  void drain_settled(uint32_t end);
+  void drain_unsettled(format::Extent extent);
+
+  format::SlotHeader* slot_ = nullptr;
+  uint8_t* cursor_ = nullptr;
+  uint32_t settled_ = 0;
+
+  Mutex drain_mutex_;
+  uint32_t drained_ = 0;
+  uint64_t drained_calls_ = 0;
+  uint32_t unsettled_checksum_ = 0;
+  Room<uint8_t> unsettled_copy_;
+};
+
+}  // namespace rankscope::recorder

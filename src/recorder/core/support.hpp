@@ -1,0 +1,96 @@
+// Small tools for code that lives in someone else's process: no exceptions, no C++ runtime, and no
+// allocation that cannot be refused.
+#pragma once
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdint>
+#include <cstdlib>
+#include <new>
+
+#define RANKSCOPE_EXPORT extern "C" [[gnu::visibility("default")]]
+
+namespace rankscope::recorder {
+
+/// Prints the first warning of this process on standard error, and drops the rest.
+[[gnu::format(printf, 1, 2)]] void warn_once(const char* format, ...);
+
+/// The program must find errno as its own calls left it.
+class KeepErrno {
+ public:
+  KeepErrno() = default;
+  KeepErrno(const KeepErrno&) = delete;
+  KeepErrno& operator=(const KeepErrno&) = delete;
+  ~KeepErrno() { errno = saved_; }
+
+ private:
+  int saved_ = errno;
+};
+
+struct Mutex {
+  pthread_mutex_t handle = PTHREAD_MUTEX_INITIALIZER;
+};
+
+class Lock {
+ public:
+  explicit Lock(Mutex& mutex, bool needed = true) : held_(needed ? &mutex : nullptr) {
+    if (held_ == nullptr) return;
+    ++held_count;
+    pthread_mutex_lock(&held_->handle);
+  }
+  Lock(const Lock&) = delete;
+  Lock& operator=(const Lock&) = delete;
+  ~Lock() {
+    if (held_ == nullptr) return;
+    pthread_mutex_unlock(&held_->handle);
+    --held_count;
+  }
+
+  static bool held_by_this_thread() { return held_count > 0; }
+
+ private:
+  [[gnu::tls_model("initial-exec")]] static inline thread_local int held_count = 0;
+  Mutex* held_;
+};
+
+/// Null when memory is short. Release with `free`.
+template <class T>
+T* allocate() {
+  void* memory = std::malloc(sizeof(T));
+  return memory != nullptr ? new (memory) T() : nullptr;
+}
+
+/// Growable room for plain values. It has no destructor, so that globals outlive the program's own
+/// destructors, which may still call MPI.
+template <class T>
+class Room {
+ public:
+  /// Room for `count` values, keeping those it holds; null when memory is short.
+  T* reserve(size_t count) {
+    if (count <= capacity_ && items_ != nullptr) return items_;
+    const KeepErrno keep;
+    const size_t capacity = std::max({count, 2 * capacity_, size_t{16}});
+    void* grown = std::realloc(static_cast<void*>(items_), capacity * sizeof(T));
+    if (grown == nullptr) return nullptr;
+    capacity_ = capacity;
+    return items_ = static_cast<T*>(grown);
+  }
+
+  T* data() const { return items_; }
+
+  void release() {
+    std::free(static_cast<void*>(items_));
+    *this = {};
+  }
+
+ private:
+  T* items_ = nullptr;
+  size_t capacity_ = 0;
+};
+
+/// Spreads a word over `bits` bits.
+constexpr size_t spread(uint64_t word, int bits) { return word * 0x9e3779b97f4a7c15 >> (64 - bits); }
+
+}  // namespace rankscope::recorder

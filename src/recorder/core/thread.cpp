@@ -1,0 +1,67 @@
+#include "recorder/core/thread.hpp"
+
+#include <unistd.h>
+
+#include "recorder/core/definitions.hpp"
+#include "recorder/core/log_file.hpp"
+#include "recorder/core/process.hpp"
+
+namespace rankscope::recorder {
+namespace {
+
+Mutex mutex;
+std::atomic<Thread*> newest;  // the list only grows
+pthread_key_t at_thread_exit;
+uint64_t process_id;
+
+void detach_thread(void* value) {
+  if (!is_recording()) return;
+  auto& thread = *static_cast<Thread*>(value);
+  thread.log.stream().settle();
+  thread.log.stream().drain();
+  this_thread = nullptr;
+  const Lock lock(mutex);
+  thread.in_use = false;
+}
+
+Thread* take_unused() {
+  const Lock lock(mutex);
+  Thread* thread = newest;
+  while (thread != nullptr && thread->in_use) thread = thread->next;
+  if (thread == nullptr) {
+    thread = allocate<Thread>();
+    if (thread == nullptr) return nullptr;
+    thread->next = newest;
+    newest = thread;
+  }
+  thread->in_use = thread->log.open(process_id);
+  return thread->in_use ? thread : nullptr;
+}
+
+}  // namespace
+
+void begin_threads(uint64_t process) {
+  process_id = process;
+  pthread_key_create(&at_thread_exit, detach_thread);
+}
+
+Thread* attach_thread() {
+  const KeepErrno keep;
+  Thread* thread = take_unused();
+  if (thread == nullptr) {
+    warn_once("out of memory; the job goes on, and a thread's calls are only counted");
+    log_file::count_lost(1);
+    return nullptr;
+  }
+  thread->depth = 0;
+  thread->sealed = thread->polling = false;
+  pthread_setspecific(at_thread_exit, thread);
+  Define(format::Definition::thread).number(thread->log.stream().id()).number(gettid());
+  return this_thread = thread;
+}
+
+void drain_threads() {
+  for (Thread* thread = newest; thread != nullptr; thread = thread->next) thread->log.stream().drain();
+}
+
+}  // namespace rankscope::recorder

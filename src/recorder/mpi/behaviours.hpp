@@ -1,0 +1,58 @@
+// The behaviours that format/mpi_functions.txt names. Each records a call and passes it on.
+#pragma once
+
+#include "recorder/mpi/invocation.hpp"
+
+namespace rankscope::recorder {
+
+// lifetime.cpp
+int init(Call& call);
+int session_init(Call& call);
+int finalize(Call& call);
+
+// point_to_point.cpp
+int send(Call& call);
+int synchronous_send(Call& call);
+int buffered_send(Call& call);
+int receive(Call& call);
+int exchange(Call& call);
+int probe(Call& call);
+int matched_probe(Call& call);
+
+// completion.cpp
+int start(Call& call);
+int complete(Call& call);
+int release(Call& call);
+int cancel(Call& call);
+
+// collectives.cpp
+int barrier(Call& call);
+int broadcast(Call& call);
+int scatter(Call& call);
+int gather(Call& call);
+int reduce(Call& call);
+int allreduce(Call& call);
+int allgather(Call& call);
+int alltoall(Call& call);
+int reduce_scatter(Call& call);
+int scan(Call& call);
+int neighbour_allgather(Call& call);
+int neighbour_alltoall(Call& call);
+
+// management.cpp
+int duplicate(Call& call);
+int construct(Call& call);
+int construct_in_group(Call& call);
+int connect(Call& call);
+int destroy(Call& call);
+
+// access.cpp
+int remote_access(Call& call);
+int file_access(Call& call);
+int collective_file_access(Call& call);
+
+// call.cpp
+int plain(Call& call);
+int poll(Call& call);
+
+}  // namespace rankscope::recorder

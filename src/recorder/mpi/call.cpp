@@ -1,0 +1,77 @@
+#include "recorder/mpi/call.hpp"
+
+#include "recorder/mpi/behaviours.hpp"
+#include "recorder/mpi/requests.hpp"
+
+namespace rankscope::recorder {
+namespace {
+
+void keep_request(const Invocation& arguments, std::span<const Tuple> operations, Request request) {
+  const auto* handle = arguments.get<const MPI_Request*>(Role::request);
+  if (*handle == mpi.null_request) return;
+  request.key = key_of(*handle);
+  request.variable = handle;
+  request.operation_count = operations.size();
+  std::ranges::copy(operations, request.operations.begin());
+  add_request(request);
+}
+
+int prepare_persistent(const Call& call, std::span<const Tuple> operations) {
+  call.enter();
+  const int code = call.arguments.forward();
+  if (code == MPI_SUCCESS) keep_request(call.arguments, operations, {.is_persistent = true});
+  call.log().leave(ticks());
+  return code;
+}
+
+}  // namespace
+
+int Call::perform(std::span<const Tuple> operations) const {
+  if ((arguments.function.traits & persistent) != 0) return prepare_persistent(*this, operations);
+  const Tuple& last = operations.back();
+  const bool has_request = (last.operation & format::nonblocking) != 0;
+  MPI_Status spare;
+  const bool receives = !has_request && (last.kind() == OpKind::receive || last.kind() == OpKind::probe);
+  const MPI_Status* status = receives ? ensure_status(spare) : nullptr;
+
+  log().enter(operations.front(), ticks());
+  if (operations.size() > 1) log().add(Record::operation, last);
+  log().stream().settle();
+  format::RequestName name;
+  if (has_request) name = log().next_request();
+  if (has_request && operations.size() > 1) log().next_request();
+
+  const int code = arguments.forward();
+
+  if (!took_effect(code))
+    log().failed(code);
+  else if (has_request)
+    keep_request(arguments, operations, {.name = name, .active = true});
+  else if (status != nullptr)
+    add_status(last, *status);
+  log().leave(ticks());
+  return code;
+}
+
+int plain(Call& call) {
+  if (mpi.usable && call.arguments.has(Role::request)) return call.perform(call.tuple(OpKind::none, {}));
+  call.enter();
+  const int code = call.arguments.forward();
+  call.log().leave(ticks());
+  return code;
+}
+
+int poll(Call& call) {
+  const uint64_t entered = ticks();
+  const int code = call.forward_poll();
+  if (call.found_nothing(code)) {
+    call.log().fold_poll(call.site, entered, ticks());
+    call.log().stream().publish();
+  } else {
+    call.log().enter({.site = call.site}, entered);
+    call.log().leave(ticks());
+  }
+  return code;
+}
+
+}  // namespace rankscope::recorder

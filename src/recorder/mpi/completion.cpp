@@ -1,0 +1,209 @@
+// The calls that start, complete, cancel and free requests.
+#include "recorder/mpi/behaviours.hpp"
+#include "recorder/mpi/call.hpp"
+#include "recorder/mpi/requests.hpp"
+
+namespace rankscope::recorder {
+namespace {
+
+/// A call's requests, taken out of the table until it ends, with room for their statuses.
+class Batch {
+ public:
+  explicit Batch(Call& call) {
+    const Invocation& arguments = call.arguments;
+    if (arguments.has(Role::request_value)) by_value_ = arguments.get<MPI_Request>(Role::request_value);
+    handles_ = arguments.has(Role::request) ? arguments.get<MPI_Request*>(Role::request) : &by_value_;
+    const int64_t count = arguments.has(Role::count) ? arguments.integer(Role::count) : 1;
+    call.thread.sealed = true;
+    if (count <= 0 || handles_ == nullptr) return;
+    uint8_t* room = call.thread.scratch.reserve(count * (sizeof(Request*) + sizeof(MPI_Status)));
+    if (room == nullptr) return;
+    requests = {reinterpret_cast<Request**>(room), static_cast<size_t>(count)};
+    spare_statuses = reinterpret_cast<MPI_Status*>(requests.data() + count);
+    take_requests(handles_, requests);
+  }
+  Batch(const Batch&) = delete;
+  Batch& operator=(const Batch&) = delete;
+  ~Batch() { return_requests(handles_, requests); }
+
+  bool was_freed(size_t index) const { return handles_[index] == mpi.null_request; }
+
+  std::span<Request*> requests;
+  MPI_Status* spare_statuses = nullptr;
+
+ private:
+  MPI_Request by_value_{};
+  const MPI_Request* handles_;
+};
+
+bool is_active(const Request* request) { return request != nullptr && request->active; }
+
+/// Writes requests that were posted one after another as one record.
+class RequestList {
+ public:
+  RequestList(CallLog& log, Record record) : log_(log), record_(record) {}
+
+  void add(const Request& request) {
+    if (request.name.stream != first_.stream || request.name.number != first_.number + count_) finish();
+    if (count_ == 0) first_ = request.name;
+    count_ += request.operation_count;
+  }
+
+  void finish() {
+    if (count_ > 0) log_.add(record_, first_, count_);
+    count_ = 0;
+  }
+
+ private:
+  CallLog& log_;
+  Record record_;
+  format::RequestName first_;
+  uint64_t count_ = 0;
+};
+
+/// Publishes, provisionally, what a call or a run of polls is waiting for.
+void publish_awaited(CallLog& log, const Batch& batch, uint64_t poll_run) {
+  RequestList awaited(log, Record::await);
+  for (Request* request : batch.requests) {
+    if (!is_active(request) || (poll_run != 0 && request->poll_run == poll_run)) continue;
+    request->poll_run = poll_run;
+    awaited.add(*request);
+  }
+  awaited.finish();
+  log.stream().publish();
+}
+
+/// Any receive may be cancelled by another thread while this one waits for it.
+bool needs_status(const Request* request) {
+  return is_active(request) && (request->cancel_asked || request->last().kind() == OpKind::receive);
+}
+
+void add_completed(const Call& call, RequestList& completed, Request* request, const MPI_Status* status) {
+  if (!is_active(request)) return;
+  completed.add(*request);
+  // MPI_Isendrecv's status is left empty by some MPIs, and so is that of a receive from MPI_PROC_NULL.
+  if (status != nullptr && needs_status(request) && request->operation_count == 1 &&
+      request->last().peer != format::null_process) {
+    if (was_cancelled(*status)) {
+      completed.finish();
+      call.log().cancelled();
+    } else if (request->last().kind() == OpKind::receive) {
+      if (const Tuple real = as_received(request->last(), *status); real != request->last()) {
+        completed.finish();
+        call.log().add(Record::status, real);
+      }
+    }
+  }
+  request->active = false;
+}
+
+/// Writes which requests a Wait or Test call completed.
+void add_all_completed(const Call& call, const Batch& batch, const MPI_Status* statuses, int code) {
+  const Invocation& arguments = call.arguments;
+  const bool in_status = statuses != nullptr && has_error_class(code, MPI_ERR_IN_STATUS);
+  const bool answered = in_status || took_effect(code);
+  RequestList completed(call.log(), Record::complete);
+  const auto add = [&](size_t request, size_t status) {
+    if (request >= batch.requests.size()) return;  // MPI_UNDEFINED
+    if (in_status && statuses[status].MPI_ERROR == MPI_ERR_PENDING) return;
+    add_completed(call, completed, batch.requests[request],
+                  statuses != nullptr ? statuses + status : nullptr);
+  };
+  if (answered && arguments.has(Role::index)) {
+    add(*arguments.get<int*>(Role::index), 0);
+  } else if (answered && arguments.has(Role::indices)) {
+    for (int i = 0; i < *arguments.get<int*>(Role::done_count); ++i)
+      add(arguments.element(Role::indices, i), i);
+  } else if (answered) {
+    for (size_t i = 0; i < batch.requests.size(); ++i) add(i, i);
+  }
+  for (size_t i = 0; code != MPI_SUCCESS && i < batch.requests.size(); ++i)
+    if (batch.was_freed(i)) add_completed(call, completed, batch.requests[i], nullptr);
+  completed.finish();
+}
+
+/// Null if no request needs one.
+const MPI_Status* ensure_statuses(Invocation& arguments, const Batch& batch) {
+  const auto* given = arguments.get<const MPI_Status*>(Role::status);
+  if (given != MPI_STATUS_IGNORE && given != MPI_STATUSES_IGNORE) return given;
+  if (std::ranges::none_of(batch.requests, needs_status)) return nullptr;
+  arguments.set(Role::status, batch.spare_statuses);
+  return batch.spare_statuses;
+}
+
+bool completed_nothing(const Call& call, int code) {
+  if (call.arguments.has(Role::flag)) return call.found_nothing(code);
+  return code == MPI_SUCCESS && *call.arguments.get<int*>(Role::done_count) == 0;
+}
+
+}  // namespace
+
+int complete(Call& call) {
+  CallLog& log = call.log();
+  const uint64_t entered = ticks();
+  const Batch batch(call);
+  const MPI_Status* statuses = ensure_statuses(call.arguments, batch);
+  int code = MPI_SUCCESS;
+  if ((call.arguments.function.traits & polls) != 0) {
+    code = call.forward_poll();
+    if (completed_nothing(call, code)) {
+      publish_awaited(log, batch, log.fold_poll(call.site, entered, ticks()));
+      return code;
+    }
+    log.enter({.site = call.site}, entered);
+  } else {
+    log.enter({.site = call.site}, entered);
+    log.stream().settle();
+    publish_awaited(log, batch, 0);
+    code = call.arguments.forward();
+    log.stream().drop_unsettled();
+  }
+  add_all_completed(call, batch, statuses, code);
+  log.leave(ticks());
+  return code;
+}
+
+int start(Call& call) {
+  CallLog& log = call.log();
+  const Batch batch(call);
+  log.enter({.site = call.site}, ticks());
+  for (Request* request : batch.requests) {
+    if (request == nullptr || !request->is_persistent) continue;
+    request->active = true;
+    request->cancel_asked = false;
+    request->poll_run = 0;
+    request->name = log.next_request();
+    log.add(Record::operation, request->operations[0]);
+  }
+  log.stream().settle();
+  const int code = call.arguments.forward();
+  if (code != MPI_SUCCESS) log.failed(code);
+  log.leave(ticks());
+  return code;
+}
+
+int release(Call& call) {
+  const Batch batch(call);
+  call.enter();
+  const int code = call.arguments.forward();
+  if (code == MPI_SUCCESS && !batch.requests.empty() && is_active(batch.requests[0])) {
+    const Request& request = *batch.requests[0];
+    call.log().add(Record::release, request.name, request.operation_count);
+    // Nobody will learn whether the cancel worked. For a receive it almost always does.
+    if (request.cancel_asked && request.operations[0].kind() == OpKind::receive) call.log().cancelled();
+  }
+  call.log().leave(ticks());
+  return code;
+}
+
+int cancel(Call& call) {
+  // The request is put back before MPI acts, since another thread may be about to complete it.
+  if (const Batch batch(call); !batch.requests.empty() && batch.requests[0] != nullptr)
+    batch.requests[0]->cancel_asked = true;
+  call.enter();
+  const int code = call.arguments.forward();
+  call.log().leave(ticks());
+  return code;
+}
+
+}  // namespace rankscope::recorder

@@ -1,0 +1,75 @@
+// Decides, for each call of a wrapper, whether it is the user's own and so to be recorded.
+#include "recorder/core/loader.hpp"
+#include "recorder/core/process.hpp"
+#include "recorder/mpi/behaviours.hpp"
+#include "recorder/mpi/call.hpp"
+
+namespace rankscope::recorder {
+namespace {
+
+bool initialises(const Function& function) {
+  return function.behaviour == init || function.behaviour == session_init;
+}
+
+[[gnu::noinline]] bool find_real(Invocation& invocation) {
+  Function& function = invocation.function;
+  void* real = find_hidden_symbol(invocation.entry == Entry::mpi ? function.name() : function.pmpi_name);
+  function.next[static_cast<size_t>(invocation.entry)] = real;
+  if (real == nullptr)
+    warn_once("the program calls %s, but has loaded no MPI that defines it", function.name());
+  return real != nullptr;
+}
+
+[[gnu::noinline]] bool start_if_first(const Function& function) {
+  static Mutex mutex;
+  static bool tried = false;
+  if (!initialises(function)) return false;
+  const KeepErrno keep;
+  const Lock lock(mutex);
+  if (!tried && find_library()) start_recording();
+  tried = true;
+  return is_recording();
+}
+
+/// For a call that arrives while another seems to be under way on the same thread.
+[[gnu::noinline]] bool admit_nested(Thread& thread, const Invocation& invocation, uintptr_t frame) {
+  // A nested call lies deeper in the stack. Any other was left by an exception or a longjmp.
+  // Wrappers' frames differ a little in size, while a call through MPI adds several whole frames.
+  constexpr uintptr_t slack = 128;
+  for (; thread.depth > 0 && frame + slack >= thread.frames[thread.depth - 1]; --thread.depth) {
+    if (!thread.polling) thread.log.leave(ticks());
+    thread.sealed = thread.polling = false;
+  }
+  if (thread.depth == 0) return true;
+  if (thread.sealed || thread.depth == thread.frames.size()) return false;
+  // A profiling tool's PMPI_ call is the same call again, on its way down.
+  if (invocation.entry == Entry::pmpi && thread.sites.origin(invocation.return_address) != Origin::binding)
+    return false;
+  return thread.sites.is_from_user(invocation.return_address);
+}
+
+}  // namespace
+
+int intercept(Invocation& invocation) {
+  if (invocation.real() == nullptr && !find_real(invocation)) [[unlikely]]
+    return MPI_ERR_OTHER;
+  const Function& function = invocation.function;
+  if (!is_recording() && !start_if_first(function)) [[unlikely]]
+    return invocation.forward();
+  Thread* thread = this_thread != nullptr ? this_thread : attach_thread();
+  const auto frame = reinterpret_cast<uintptr_t>(&invocation);
+  if (thread == nullptr || (thread->depth > 0 && !admit_nested(*thread, invocation, frame))) [[unlikely]]
+    return invocation.forward();
+
+  const size_t depth = thread->depth++;
+  thread->frames[depth] = frame;
+  Call call{invocation, *thread, thread->sites.site(function.name(), invocation.return_address)};
+  const int code = mpi.usable || initialises(function) ? function.behaviour(call) : plain(call);
+  thread->depth = depth;
+  thread->sealed = false;
+  if (stage.load(std::memory_order_relaxed) == Stage::exiting) [[unlikely]]
+    flush();
+  return code;
+}
+
+}  // namespace rankscope::recorder

@@ -1,0 +1,88 @@
+#include "recorder/mpi/requests.hpp"
+
+#include "recorder/core/word_map.hpp"
+
+namespace rankscope::recorder {
+namespace {
+
+Mutex mutex;
+WordMap<Request*> oldest_by_handle;  // each heads a circular list of the requests with that handle
+Request* spare;
+
+void recycle(Request* request) {
+  request->newer = spare;
+  spare = request;
+}
+
+void link(Request* request, bool as_oldest) {
+  Request** oldest = oldest_by_handle.find(request->key);
+  if (oldest == nullptr) {
+    request->older = request->newer = request;
+    if (!oldest_by_handle.set(request->key, request)) recycle(request);
+    return;
+  }
+  request->newer = *oldest;
+  request->older = (*oldest)->older;
+  request->older->newer = request->newer->older = request;
+  if (as_oldest) *oldest = request;
+}
+
+/// Equal handles are all complete, so which one a call gets matters little, and the search is short.
+Request* choose(Request* oldest, const void* variable) {
+  constexpr int reach = 16;
+  Request* forward = oldest;
+  Request* backward = oldest->older;
+  for (int step = 0; step < reach; ++step, forward = forward->newer, backward = backward->older) {
+    if (forward->variable == variable) return forward;
+    if (backward->variable == variable) return backward;
+    if (forward == backward) break;
+  }
+  return oldest;
+}
+
+Request* take(const MPI_Request& handle) {
+  Request** oldest = handle != mpi.null_request ? oldest_by_handle.find(key_of(handle)) : nullptr;
+  if (oldest == nullptr) return nullptr;
+  Request* request = choose(*oldest, &handle);
+  request->older->newer = request->newer;
+  request->newer->older = request->older;
+  if (request->newer == request)
+    oldest_by_handle.erase(request->key);
+  else if (request == *oldest)
+    *oldest = request->newer;
+  return request;
+}
+
+}  // namespace
+
+void add_request(const Request& request) {
+  const Lock lock(mutex, mpi.threaded);
+  Request* stored = spare;
+  if (stored != nullptr) {
+    spare = stored->newer;
+  } else {
+    const KeepErrno keep;
+    stored = allocate<Request>();
+    if (stored == nullptr) return;
+  }
+  *stored = request;
+  link(stored, false);
+}
+
+void take_requests(const MPI_Request* handles, std::span<Request*> taken) {
+  const Lock lock(mutex, mpi.threaded);
+  for (size_t i = 0; i < taken.size(); ++i) taken[i] = take(handles[i]);
+}
+
+void return_requests(const MPI_Request* handles, std::span<Request* const> taken) {
+  const Lock lock(mutex, mpi.threaded);
+  for (size_t i = taken.size(); i-- > 0;) {
+    if (taken[i] == nullptr) continue;
+    if (handles[i] == mpi.null_request)
+      recycle(taken[i]);
+    else
+      link(taken[i], true);
+  }
+}
+
+}  // namespace rankscope::recorder

@@ -1,0 +1,40 @@
+// The requests that the program holds, by handle.
+//
+// A handle does not name one request: MPIs give the same value to all that are complete at birth, and
+// another thread may get a value again the moment it is freed. So a completion call takes its requests
+// out of the table before it calls MPI, and puts back those that live on.
+#pragma once
+
+#include <span>
+
+#include "format/records.hpp"
+#include "recorder/mpi/library.hpp"
+
+namespace rankscope::recorder {
+
+struct Request {
+  uint64_t key = 0;
+  const void* variable = nullptr;  ///< where MPI stored the handle; tells equal handles apart
+  Request* older = nullptr;
+  Request* newer = nullptr;
+
+  std::array<format::Tuple, 2> operations;  ///< two for MPI_Isendrecv: the send, then the receive
+  uint32_t operation_count = 0;
+  format::RequestName name;  ///< of the first operation
+  uint64_t poll_run = 0;     ///< the last run of polls that named it
+  bool is_persistent = false;
+  bool active = false;
+  bool cancel_asked = false;
+
+  const format::Tuple& last() const { return operations[operation_count - 1]; }
+};
+
+void add_request(const Request& request);
+
+/// Takes out the request of each handle; null for a null or unknown handle.
+void take_requests(const MPI_Request* handles, std::span<Request*> taken);
+
+/// Ends a `take_requests`. A request whose handle has become null is dropped, and the others are put back.
+void return_requests(const MPI_Request* handles, std::span<Request* const> taken);
+
+}  // namespace rankscope::recorder

@@ -1,0 +1,85 @@
+// A Report for a terminal.
+#include "base/text.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "report/render.hpp"
+#include "report/text_table.hpp"
+
+namespace rankscope {
+namespace {
+
+constexpr uint64_t usual_limit = 20;
+
+/// Lines after the first are indented by `indent`.
+std::string wrapped(std::string lead, const std::string& text, size_t indent, size_t width) {
+  std::string out = std::move(lead);
+  size_t column = text_width(out);
+  bool at_start = true;
+  const std::string safe = printable(text);
+  for (const std::string_view word : split(safe, ' ')) {
+    if (!at_start && column + 1 + text_width(word) > width) {
+      out.append(1, '\n').append(indent, ' ');
+      column = indent;
+    } else if (!at_start) {
+      out += ' ';
+      ++column;
+    }
+    out += word;
+    column += text_width(word);
+    at_start = false;
+  }
+  return out + '\n';
+}
+
+std::string show_finding(const Finding& finding, size_t number, size_t width) {
+  std::string title = finding.title;
+  if (finding.seconds) title += ": " + show_seconds(*finding.seconds);
+  if (finding.share) title += fmt::format(", {} of all rank time", show_share(*finding.share));
+  const std::string lead = fmt::format("{}. ", number);
+  const std::string indent(lead.size(), ' ');
+  std::string text =
+      wrapped(lead, title, lead.size(), width) + wrapped(indent, finding.message, lead.size(), width);
+  if (finding.next.empty()) return text;
+  // A command is broken only with the shell's own continuation, so that it can be pasted.
+  const std::string command = wrapped(indent + "Next: ", finding.next, lead.size() + 8, width - 2);
+  for (const char& letter : command) {
+    if (letter == '\n' && &letter != &command.back()) text += " \\";
+    text += letter;
+  }
+  return text;
+}
+
+std::string show_table(const Table& table, uint64_t limit, size_t width) {
+  if (table.size() == 0) return wrapped("", fmt::format("{}: {}", table.title, table.when_empty), 2, width);
+  std::string text = wrapped("", table.title, 0, width) + text_table(table, limit, width);
+  if (table.size() > limit)
+    text += fmt::format("  ... and {} more; --limit 0 shows all\n",
+                        show_count(static_cast<int64_t>(table.size() - limit)));
+  return text;
+}
+
+}  // namespace
+
+void render_text(const Report& report, const RenderOptions& options, const Sink& sink) {
+  const uint64_t limit = options.limit == 0 ? UINT64_MAX : options.limit.value_or(usual_limit);
+  if (options.table) return sink(show_table(report.table(*options.table), limit, options.width));
+  const char* separator = "";
+  const auto paragraph = [&](const std::string& text) {
+    if (!text.empty()) sink(std::exchange(separator, "\n") + text);
+  };
+  std::string summary;
+  for (const std::string& sentence : report.summary) summary += wrapped("", sentence, 0, options.width);
+  paragraph(summary);
+  const size_t shown = std::min<uint64_t>(report.findings.size(), options.limit ? limit : 5);
+  for (size_t i = 0; i < shown; ++i) paragraph(show_finding(report.findings[i], i + 1, options.width));
+  if (shown < report.findings.size())
+    paragraph(fmt::format("... and {} more; --limit 0 shows all\n", report.findings.size() - shown));
+  for (const Table& table : report.tables)
+    if (table.in_text && (table.size() > 0 || !table.when_empty.empty()))
+      paragraph(show_table(table, limit, options.width));
+}
+
+}  // namespace rankscope

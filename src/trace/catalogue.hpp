@@ -1,0 +1,32 @@
+// Fills a trace's shared tables, so that equal things get equal ids. For one thread at a time.
+#pragma once
+
+#include <map>
+#include <unordered_map>
+
+#include "trace/trace.hpp"
+
+namespace rankscope {
+
+class Catalogue {
+ public:
+  /// Gives an empty trace its ranks, the world communicator and the unknown location.
+  Catalogue(Trace& trace, size_t rank_count);
+
+  FunctionId function(const std::string& name);
+  LocationId location(const Location& location);
+  SiteId site(FunctionId function, LocationId location = LocationId(0));
+  uint32_t group(const std::vector<int>& members);
+
+  /// Always a new one, since communicators with the same members are still distinct.
+  CommId add_communicator(Communicator communicator);
+
+ private:
+  Trace& trace_;
+  std::unordered_map<std::string, FunctionId> functions_;
+  std::map<Location, LocationId> locations_;
+  std::unordered_map<uint64_t, SiteId> sites_;
+  std::map<std::vector<int>, uint32_t> groups_;
+};
+
+}  // namespace rankscope

@@ -1,0 +1,106 @@
+// The rows of a rank's columns. They are plain values, stored in the index as they lie in memory.
+#pragma once
+
+#include "base/id.hpp"
+#include "base/quantity.hpp"
+#include "format/operation.hpp"
+
+namespace rankscope {
+
+// Rows of the whole trace.
+using FunctionId = Id<struct FunctionTag>;
+using LocationId = Id<struct LocationTag>;
+using SiteId = Id<struct SiteTag>;
+using CommId = Id<struct CommTag>;
+// Rows of one rank.
+using CallId = Id<struct CallTag>;
+using OpId = Id<struct OpTag>;
+using EnvelopeId = Id<struct EnvelopeTag>;
+
+/// One visit to an MPI function or a region. A thread's calls are in the order of entry, and nest properly.
+struct Call {
+  static constexpr uint16_t open = 1;        ///< never left; `leave` is when the rank was last seen
+  static constexpr uint16_t folded = 2;      ///< stands for many failed polls; see `Fold`
+  static constexpr uint16_t failed = 4;      ///< returned an error
+  static constexpr uint16_t within_mpi = 8;  ///< made while an MPI call was under way
+
+  Time enter = 0;
+  Time leave = 0;
+  SiteId site;
+  uint16_t depth = 0;
+  uint16_t flags = 0;
+
+  bool is(uint16_t flag) const { return (flags & flag) != 0; }
+};
+static_assert(sizeof(Call) == 24);
+
+/// The failed polls of one site within a run of polls. A run's rows share out its time, one after another.
+struct Fold {
+  CallId call;
+  CallId run;  ///< the run's first row
+  uint64_t count = 0;
+  Time busy = 0;  ///< spent polling; the rest of the row is computation
+};
+
+// Peers that are no rank of this job, beside format::no_peer, any_source and null_process.
+constexpr int32_t outside_job = -5;
+
+/// The arguments of an operation. For a receive that completed they are those of the message that came.
+struct Envelope {
+  static constexpr uint16_t nonblocking = 1;
+  static constexpr uint16_t synchronous = 2;
+  static constexpr uint16_t buffered = 4;
+  static constexpr uint16_t posted_any_source = 8;
+  static constexpr uint16_t posted_any_tag = 16;
+  static constexpr uint16_t no_effect = 32;   ///< cancelled, failed, or a probe that found nothing
+  static constexpr uint16_t released = 64;    ///< freed before it completed
+  static constexpr uint16_t ambiguous = 128;  ///< threads raced, so its partner may be a neighbour's
+
+  int64_t bytes = 0;
+  int64_t received = 0;  ///< by a collective or an access; `bytes` is then what it sends
+  CommId communicator;
+  int32_t peer = format::no_peer;  ///< a world rank: the partner, the target or the root
+  int32_t tag = 0;
+  OpKind kind = OpKind::none;
+  uint8_t unused = 0;
+  uint16_t flags = 0;
+
+  bool operator==(const Envelope&) const = default;
+  bool is(uint16_t flag) const { return (flags & flag) != 0; }
+  /// Does it move a message to or from a rank of this job?
+  bool is_message() const {
+    return (kind == OpKind::send || kind == OpKind::receive) && peer >= 0 && !is(no_effect);
+  }
+};
+static_assert(sizeof(Envelope) == 32);
+
+/// One send, receive, probe, collective or access. A thread's operations are in the order of posting.
+struct Op {
+  CallId post;
+  CallId done;  ///< the call that completed it: `post` if it is blocking, none if no call did
+  EnvelopeId envelope;
+  /// A message's or probe's partner among the peer's ops; a collective's row in `Rank::collectives`.
+  OpId link;
+};
+static_assert(sizeof(Op) == 16);
+
+/// An operation that an open call, or a run of failed polls, was waiting for.
+struct Await {
+  CallId call;
+  OpId op;
+};
+
+struct OpRef {
+  int32_t rank = -1;
+  OpId op;
+
+  bool exists() const { return rank >= 0; }
+};
+
+/// A rank's part in one collective.
+struct Participation {
+  uint32_t instance = 0;  ///< how many collectives came before it on its communicator
+  OpRef blocker;          ///< the last to enter of those that it must wait for, once all of them have
+};
+
+}  // namespace rankscope
