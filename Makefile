@@ -5,11 +5,6 @@ INSTALL_PACKAGES ?= yes
 # The system's Python, which is the one that sees the distribution's pytest.
 PYTHON ?= /usr/bin/python3
 
-ifneq ($(shell command -v ccache),)
-export CMAKE_C_COMPILER_LAUNCHER ?= ccache
-export CMAKE_CXX_COMPILER_LAUNCHER ?= ccache
-endif
-
 # By default Open MPI refuses to run as root, or with more ranks than cores (PRTE_ is for version 5).
 export OMPI_ALLOW_RUN_AS_ROOT := 1
 export OMPI_ALLOW_RUN_AS_ROOT_CONFIRM := 1

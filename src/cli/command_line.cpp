@@ -42,7 +42,7 @@ void check_words(const std::vector<Subcommand>& subcommands, const std::vector<s
   names = {"--help"};
   for (const Option& option : chosen->options) names.push_back("--" + option.name);
   for (const std::string& word : words) {
-    if (word == "--" || chosen->operands_are_a_command) break;
+    if (chosen->operands_are_a_command) break;
     const std::string name = word.substr(0, word.find('='));
     if (!name.starts_with("--") || std::ranges::find(names, name) != names.end()) continue;
     const std::string hint = suggestion(name, names);
@@ -51,12 +51,13 @@ void check_words(const std::vector<Subcommand>& subcommands, const std::vector<s
   }
 }
 
-int run(const Subcommand& subcommand, const CLI::App& app) {
+int run(const Subcommand& subcommand, const CLI::App& app, const std::vector<std::string>& after_dashes) {
   Arguments arguments;
   for (const Option& option : subcommand.options)
     for (const std::string& value : app.get_option("--" + option.name)->results())
       arguments.add(option.name, value);
-  const std::vector<std::string>& operands = app.get_option(subcommand.operand_name)->results();
+  std::vector<std::string> operands = app.get_option(subcommand.operand_name)->results();
+  operands.insert(operands.end(), after_dashes.begin(), after_dashes.end());
   const bool too_few = operands.size() < subcommand.fewest_operands;
   if (too_few || operands.size() > subcommand.most_operands)
     throw Error("{0} {1} {2} {3}, but got {4}; see 'rankscope {0} --help'", subcommand.name,
@@ -68,7 +69,9 @@ int run(const Subcommand& subcommand, const CLI::App& app) {
 }  // namespace
 
 int dispatch(const std::vector<Subcommand>& subcommands, int argc, char** argv) {
-  check_words(subcommands, {argv + 1, argv + argc});
+  char** const end = argv + argc;
+  char** const dashes = std::find(argv + 1, end, std::string_view("--"));
+  check_words(subcommands, {argv + 1, dashes});
   CLI::App parser("Records an MPI program, and says why it is slow or stuck.", "rankscope");
   parser.set_version_flag("--version", "rankscope " RANKSCOPE_VERSION);
   parser.footer(
@@ -76,7 +79,7 @@ int dispatch(const std::vector<Subcommand>& subcommands, int argc, char** argv) 
   parser.require_subcommand(0, 1);
   for (const Subcommand& subcommand : subcommands) declare(parser, subcommand);
   try {
-    parser.parse(argc, argv);
+    parser.parse(static_cast<int>(dashes - argv), argv);
   } catch (const CLI::Success& shown) {
     return parser.exit(shown);
   } catch (const CLI::ParseError& problem) {
@@ -84,7 +87,7 @@ int dispatch(const std::vector<Subcommand>& subcommands, int argc, char** argv) 
   }
   for (const Subcommand& subcommand : subcommands)
     if (parser.got_subcommand(subcommand.name))
-      return run(subcommand, *parser.get_subcommand(subcommand.name));
+      return run(subcommand, *parser.get_subcommand(subcommand.name), {std::min(dashes + 1, end), end});
   std::cerr << parser.help();
   return 2;
 }
