@@ -17,6 +17,22 @@ target_link_libraries(test_options INTERFACE rankscope_commands GTest::gmock rap
 
 file(GLOB unit_sources CONFIGURE_DEPENDS support/*.cpp unit/*.cpp)
 add_executable(unit_tests EXCLUDE_FROM_ALL ${unit_sources})
-target_link_libraries(unit_tests PRIVATE test_options GTest::gtest_main)
+target_link_libraries(unit_tests PRIVATE test_options trace_generator GTest::gtest_main)
+set_source_files_properties(support/scratch.cpp PROPERTIES
+  COMPILE_DEFINITIONS RANKSCOPE_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 add_dependencies(tests unit_tests)
 add_test(NAME unit COMMAND unit_tests --gtest_brief=1)
+
+# Without libFuzzer the targets are only compiled, so that they cannot rot.
+file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.cpp)
+foreach(source IN LISTS fuzz_sources)
+  cmake_path(GET source STEM name)
+  if(RANKSCOPE_FUZZ)
+    add_executable(fuzz_${name} ${source} support/damage.cpp support/scratch.cpp)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz_${name} OBJECT EXCLUDE_FROM_ALL ${source})
+  endif()
+  target_link_libraries(fuzz_${name} PRIVATE test_options)
+  add_dependencies(tests fuzz_${name})
+endforeach()
