@@ -12,6 +12,7 @@ ROLE_OF_TYPE = {
     "MPI_Win*": "new_window",
     "MPI_File": "file",
     "MPI_File*": "new_file",
+    "MPI_Message*": "message",
     "MPI_Request*": "request",
     "MPI_Status*": "status",
 }

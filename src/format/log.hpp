@@ -42,7 +42,8 @@ struct ChunkHeader {
   Content content = Content::definitions;
   ChunkKind kind = ChunkKind::data;
   uint64_t offset = 0;  ///< of the payload within its stream
-  uint64_t calls = 0;   ///< made by the stream's thread so far
+  /// Made by the stream's thread so far. For definitions: completed by all threads, failed polls aside.
+  uint64_t calls = 0;
   uint32_t payload_checksum = 0;
   uint32_t header_checksum = 0;  ///< apart, so that a chunk that is cut short differs from a damaged one
 };

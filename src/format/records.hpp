@@ -18,6 +18,7 @@ enum class Definition : uint8_t {
   clock = 7,
   thread = 8,
   exit = 9,
+  thread_exit = 10,
 };
 
 /// How a communicator record gives its members.

@@ -335,6 +335,7 @@ Decoded decode_calls(Trace& trace, const logs::Process& process, const ProcessNa
   for (const uint32_t id : call_streams(process)) {
     const logs::Stream& stream = process.log.streams.at(id);
     state.builder.begin_thread("");
+    rank.threads.back().ended = process.definitions.ended_threads.contains(id);
     StreamDecoder decoder(state, id);
     bool whole = true;
     logs::read_stream(stream, file.bytes(), [&](std::span<const uint8_t> bytes) {

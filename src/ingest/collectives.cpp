@@ -138,26 +138,9 @@ void number_collectives(Rank& rank, const Channels& channels) {
     uint32_t instance = 0;
     for (const OpId op : channels.ops_of(index)) {
       rank.ops[op].link = OpId(rank.collectives.size());
-      rank.collectives.push_back({instance++});
+      rank.collectives.push_back({op, instance++});
     }
   }
-}
-
-CollectiveSequence sequence_of(const Trace& trace, const std::vector<Channels>& channels, CommId id) {
-  CollectiveSequence sequence{id};
-  const auto add_group = [&](uint32_t group) {
-    for (const int rank : trace.groups[group]) {
-      const auto ops =
-          rank >= 0 ? channels[rank].ops_of({Channel::Role::collective, id}) : std::span<const OpId>();
-      sequence.members.push_back({rank, ops});
-      sequence.length = std::max(sequence.length, ops.size());
-    }
-  };
-  const Communicator& communicator = trace.communicators[id];
-  add_group(communicator.group);
-  sequence.first_group_size = sequence.members.size();
-  if (communicator.is_inter()) add_group(communicator.other_group);
-  return sequence;
 }
 
 }  // namespace
@@ -165,10 +148,7 @@ CollectiveSequence sequence_of(const Trace& trace, const std::vector<Channels>& 
 std::vector<CollectiveSequence> group_collectives(Trace& trace, const std::vector<Channels>& channels) {
   for_each_in_parallel(trace.ranks.size(),
                        [&](size_t rank) { number_collectives(trace.ranks[rank], channels[rank]); });
-  auto sequences = map_in_parallel(trace.communicators.size(),
-                                   [&](size_t id) { return sequence_of(trace, channels, CommId(id)); });
-  std::erase_if(sequences, [](const CollectiveSequence& sequence) { return sequence.length == 0; });
-  return sequences;
+  return collective_sequences(trace);
 }
 
 void find_blockers(Trace& trace, const std::vector<CollectiveSequence>& sequences) {

@@ -3,28 +3,11 @@
 #pragma once
 
 #include "ingest/channels.hpp"
+#include "trace/collective_sequence.hpp"
 
 namespace rankscope {
 
-/// The collectives on one communicator.
-struct CollectiveSequence {
-  struct Member {
-    int rank;
-    std::span<const OpId> ops;
-  };
-
-  CommId communicator;
-  std::vector<Member> members;  ///< in the communicator's order; its other group follows
-  size_t first_group_size = 0;
-  size_t length = 0;  ///< of the longest member
-
-  OpRef at(size_t member, size_t instance) const {
-    const Member& m = members[member];
-    return instance < m.ops.size() ? OpRef{m.rank, m.ops[instance]} : OpRef{};
-  }
-};
-
-/// Also gives each collective operation its row in `Rank::collectives`. The result points into `channels`.
+/// Gives each collective operation its row in `Rank::collectives`.
 std::vector<CollectiveSequence> group_collectives(Trace& trace, const std::vector<Channels>& channels);
 
 /// Sets `Participation::blocker` from the present times.

@@ -88,6 +88,9 @@ void read_record(uint64_t type, ByteReader& in, Definitions& all) {
       all.thread_ids[stream] = in.number();
       return;
     }
+    case Definition::thread_exit:
+      all.ended_threads.insert(in.number());
+      return;
     case Definition::exit:
       all.exit_ticks = in.number();
       return;

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -60,6 +61,7 @@ struct Definitions {
   std::map<uint64_t, Communicator> communicators;
   std::vector<ClockReading> readings;
   std::map<uint32_t, uint64_t> thread_ids;  ///< by stream
+  std::set<uint32_t> ended_threads;
   uint64_t unknown_records = 0;
 };
 

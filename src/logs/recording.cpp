@@ -120,8 +120,18 @@ std::vector<Job> sort_into_jobs(std::vector<Process> processes, std::vector<std:
 
 uint64_t Process::calls() const {
   uint64_t total = log.status.lost_calls;
-  for (const auto& [id, stream] : log.streams) total += stream.calls;
+  for (const auto& [id, stream] : log.streams)
+    total += stream.content == format::Content::calls ? stream.calls : 0;
   return total;
+}
+
+uint64_t read_progress(const Path& folder) {
+  uint64_t progress = 0;
+  for (const Path& path : log_files(folder)) {
+    const MappedFile file(path);
+    progress += 1 + last_progress(file.bytes()).value_or(file.bytes().size());
+  }
+  return progress;
 }
 
 Recording scan_recording(const Path& folder) {

@@ -30,4 +30,7 @@ struct Recording {
 /// Reads all but the calls. Damage gives warnings; only a newer version throws.
 Recording scan_recording(const Path& folder);
 
+/// A number that changes whenever a rank of a running job completes a call. Reads only the ends of the logs.
+uint64_t read_progress(const Path& folder);
+
 }  // namespace rankscope::logs

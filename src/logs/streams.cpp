@@ -119,6 +119,18 @@ LogFile scan_log(const Path& name, Bytes bytes) {
   return file;
 }
 
+std::optional<uint64_t> last_progress(Bytes log) {
+  const Bytes end = log.last(std::min(log.size(), format::slot_size));
+  std::optional<uint64_t> progress;
+  for (size_t at = next_chunk(end, 0); at < end.size(); at = next_chunk(end, at + 1)) {
+    const auto header = load<format::ChunkHeader>(end.subspan(at));
+    if (header.header_checksum == format::checksum(header) && header.kind == format::ChunkKind::data &&
+        header.content == format::Content::definitions)
+      progress = header.calls;
+  }
+  return progress;
+}
+
 void add_ring(ProcessLog& process, Bytes ring) {
   // Backwards, so that the definitions, which are in the first slot, are no older than what uses them.
   for (size_t slot = (ring.size() + format::slot_size - 1) / format::slot_size; slot-- > 0;) {

@@ -43,6 +43,9 @@ struct LogFile {
 /// Checks every chunk. Throws only if the file is of a newer version.
 LogFile scan_log(const Path& name, std::span<const uint8_t> bytes);
 
+/// The count of completed calls in the newest chunk of definitions; nothing if none lies near the end.
+std::optional<uint64_t> last_progress(std::span<const uint8_t> log);
+
 /// Adds to the process's streams what its ring holds beyond the log. The ring may still be changing.
 void add_ring(ProcessLog& process, std::span<const uint8_t> ring);
 

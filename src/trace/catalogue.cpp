@@ -30,9 +30,23 @@ LocationId Catalogue::location(const Location& location) {
   return intern(locations_, location, trace_.locations, [&] { return location; });
 }
 
-SiteId Catalogue::site(FunctionId function, LocationId location) {
-  return intern(sites_, uint64_t{function} << 32 | location, trace_.sites,
-                [&] { return Site{function, location}; });
+SiteId Catalogue::site(FunctionId function, LocationId location, FrameId callers) {
+  return intern(sites_, decltype(sites_)::key_type(function, location, callers), trace_.sites,
+                [&] { return Site{function, location, callers}; });
+}
+
+FrameId Catalogue::frame(FrameId parent, LocationId location) {
+  return intern(frames_, uint64_t{parent} << 32 | location, trace_.frames,
+                [&] { return Frame{parent, location}; });
+}
+
+MetricId Catalogue::metric(const Metric& metric) {
+  return intern(metrics_, metric.name, trace_.metrics, [&] { return metric; });
+}
+
+PhaseId Catalogue::phase(PhaseId parent, const std::string& name) {
+  return intern(phases_, decltype(phases_)::key_type(parent, name), trace_.phases,
+                [&] { return Phase{name, parent}; });
 }
 
 uint32_t Catalogue::group(const std::vector<int>& members) {

@@ -15,7 +15,10 @@ class Catalogue {
 
   FunctionId function(const std::string& name);
   LocationId location(const Location& location);
-  SiteId site(FunctionId function, LocationId location = LocationId(0));
+  SiteId site(FunctionId function, LocationId location = LocationId(0), FrameId callers = {});
+  FrameId frame(FrameId parent, LocationId location);
+  MetricId metric(const Metric& metric);
+  PhaseId phase(PhaseId parent, const std::string& name);
   uint32_t group(const std::vector<int>& members);
 
   /// Always a new one, since communicators with the same members are still distinct.
@@ -25,7 +28,10 @@ class Catalogue {
   Trace& trace_;
   std::unordered_map<std::string, FunctionId> functions_;
   std::map<Location, LocationId> locations_;
-  std::unordered_map<uint64_t, SiteId> sites_;
+  std::map<std::tuple<uint32_t, uint32_t, uint32_t>, SiteId> sites_;
+  std::unordered_map<uint64_t, FrameId> frames_;
+  std::unordered_map<std::string, MetricId> metrics_;
+  std::map<std::pair<uint32_t, std::string>, PhaseId> phases_;
   std::map<std::vector<int>, uint32_t> groups_;
 };
 

@@ -1,6 +1,8 @@
 // The rows of a rank's columns. They are plain values, stored in the index as they lie in memory.
 #pragma once
 
+#include <algorithm>
+
 #include "base/id.hpp"
 #include "base/quantity.hpp"
 #include "format/operation.hpp"
@@ -12,10 +14,21 @@ using FunctionId = Id<struct FunctionTag>;
 using LocationId = Id<struct LocationTag>;
 using SiteId = Id<struct SiteTag>;
 using CommId = Id<struct CommTag>;
+using FrameId = Id<struct FrameTag>;
+using MetricId = Id<struct MetricTag>;
+using PhaseId = Id<struct PhaseTag>;
 // Rows of one rank.
 using CallId = Id<struct CallTag>;
 using OpId = Id<struct OpTag>;
 using EnvelopeId = Id<struct EnvelopeTag>;
+
+struct Interval {
+  Time begin = 0;
+  Time end = 0;
+
+  Time length() const { return std::max<Time>(0, end - begin); }
+  Interval within(Interval other) const { return {std::max(begin, other.begin), std::min(end, other.end)}; }
+};
 
 /// One visit to an MPI function or a region. A thread's calls are in the order of entry, and nest properly.
 struct Call {
@@ -60,7 +73,7 @@ struct Envelope {
   int64_t received = 0;  ///< by a collective or an access; `bytes` is then what it sends
   CommId communicator;
   int32_t peer = format::no_peer;  ///< a world rank: the partner, the target or the root
-  int32_t tag = 0;
+  int32_t tag = 0;                 ///< for a file access: 1 + its index in `Trace::files`, or 0
   OpKind kind = OpKind::none;
   uint8_t unused = 0;
   uint16_t flags = 0;
@@ -99,8 +112,38 @@ struct OpRef {
 
 /// A rank's part in one collective.
 struct Participation {
+  OpId op;
   uint32_t instance = 0;  ///< how many collectives came before it on its communicator
   OpRef blocker;          ///< the last to enter of those that it must wait for, once all of them have
+};
+
+/// One reading of a counter.
+struct Reading {
+  Time time = 0;
+  double value = 0;
+  MetricId metric;
+  uint32_t thread = 0;
+};
+
+/// An arrow that is no MPI message, such as from a kernel's launch to the kernel.
+struct Flow {
+  CallId from;
+  int32_t to_rank = 0;
+  CallId to;
+};
+
+/// Where a thread was running at one moment. It stands for `Trace::sample_period` of CPU time.
+struct Sample {
+  Time time = 0;
+  FrameId frame;  ///< the innermost
+  uint32_t thread = 0;
+};
+
+/// One visit of a rank to a phase that the program marked.
+struct PhaseVisit {
+  Interval interval;
+  PhaseId phase;
+  uint32_t thread = 0;
 };
 
 }  // namespace rankscope

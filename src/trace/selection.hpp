@@ -9,14 +9,6 @@
 
 namespace rankscope {
 
-struct Interval {
-  Time begin = 0;
-  Time end = 0;
-
-  Time length() const { return std::max<Time>(0, end - begin); }
-  Interval within(Interval other) const { return {std::max(begin, other.begin), std::min(end, other.end)}; }
-};
-
 class Selection {
  public:
   /// The whole trace.
@@ -29,22 +21,27 @@ class Selection {
   Interval window() const { return window_; }
   bool has_rank(int rank) const { return std::ranges::binary_search(ranks_, rank); }
 
+  /// Keeps, for each rank of the trace, only these sorted and disjoint intervals.
+  void keep_intervals(std::vector<std::vector<Interval>> by_rank) { intervals_ = std::move(by_rank); }
+
   /// How much of that time on that rank is selected.
-  Time overlap([[maybe_unused]] int rank, Interval interval) const {
-    return interval.within(window_).length();
+  Time overlap(int rank, Interval interval) const {
+    interval = interval.within(window_);
+    return intervals_.empty() ? interval.length() : overlap_with_intervals(rank, interval);
   }
 
   /// A moment belongs to one of two windows that meet.
-  bool contains([[maybe_unused]] int rank, Time time) const {
-    return time >= window_.begin && time < window_.end;
-  }
+  bool contains(int rank, Time time) const { return overlap(rank, {time, time + 1}) > 0; }
 
   bool touches(int rank, const Call& call) const {
     return contains(rank, call.enter) || overlap(rank, {call.enter, call.leave}) > 0;
   }
 
  private:
+  Time overlap_with_intervals(int rank, Interval interval) const;
+
   std::vector<int> ranks_;
+  std::vector<std::vector<Interval>> intervals_;
   Interval window_{0, std::numeric_limits<Time>::max()};
 };
 

@@ -36,6 +36,24 @@ struct Location {
 struct Site {
   FunctionId function;
   LocationId location;
+  FrameId callers;  ///< the frame that called the function around `location`, if call paths were recorded
+};
+
+/// A node of the tree of all call stacks. A parent comes before its children.
+struct Frame {
+  FrameId parent;
+  LocationId location;
+};
+
+struct Metric {
+  std::string name;
+  std::string unit;
+  bool accumulates = false;  ///< a running total, such as cycles, and not a level
+};
+
+struct Phase {
+  std::string name;
+  PhaseId parent;
 };
 
 struct Communicator {
@@ -57,6 +75,8 @@ struct Thread {
   std::string name;
   CallId first_call{0}, end_call{0};
   OpId first_op{0}, end_op{0};
+  bool ended = false;      ///< before its process did
+  bool is_device = false;  ///< a GPU stream
 };
 
 /// How a rank's record ends.
@@ -73,7 +93,8 @@ enum class Ending : uint8_t {
 struct Rank {
   std::string host;
   uint64_t pid = 0;
-  uint32_t clock = 0;  ///< ranks with the same number read the same clock
+  std::vector<int> cpus;  ///< on which it was allowed to run
+  uint32_t clock = 0;     ///< ranks with the same number read the same clock
   Ending ending = Ending::finished;
   Time last_seen = 0;
   int signal = 0;
@@ -86,8 +107,14 @@ struct Rank {
   Column<Fold> folds;  ///< by call
   Column<Op> ops;
   Column<Envelope> envelopes;
-  Column<Await> awaits;  ///< by call
-  Column<Participation> collectives;
+  Column<Await> awaits;               ///< by call
+  Column<Participation> collectives;  ///< by communicator, then instance
+  Column<Reading> readings;           ///< those of one thread and metric are in order of time
+  Column<Flow> flows;
+  Column<Sample> samples;     ///< by thread, then time
+  Column<PhaseVisit> phases;  ///< by the time they begin
+  Column<Interval> pauses;    ///< of the recording
+  Column<Interval> running;   ///< when the main thread computed, if `Trace::has_states`
 
   const Envelope& envelope(const Op& op) const { return envelopes[op.envelope]; }
   std::span<const Call> calls_of(const Thread& thread) const {
@@ -116,6 +143,12 @@ struct Rank {
       call.enter = map(call.enter);
       call.leave = map(call.leave);
     }
+    for (Reading& reading : readings) reading.time = map(reading.time);
+    for (Sample& sample : samples) sample.time = map(sample.time);
+    const auto map_both = [&](Interval& interval) { interval = {map(interval.begin), map(interval.end)}; };
+    for (PhaseVisit& visit : phases) map_both(visit.interval);
+    std::ranges::for_each(pauses, map_both);
+    std::ranges::for_each(running, map_both);
     last_seen = map(last_seen);
   }
 
@@ -137,12 +170,19 @@ struct Trace {
   std::vector<std::pair<std::string, std::string>> properties;  ///< such as the command, in order
   std::vector<std::string> warnings;
   bool complete = true;
+  bool has_gaps = false;    ///< some operations were left out, so a missing partner proves nothing
+  bool has_states = false;  ///< the source says itself when each rank computed; see `Rank::running`
+  Time sample_period = 0;
   Time duration = 0;  ///< the first event is at 0
   Clocks clocks;
 
   std::vector<Function> functions;
   std::vector<Location> locations;  ///< the first is unknown
   std::vector<Site> sites;
+  std::vector<Frame> frames;
+  std::vector<Metric> metrics;
+  std::vector<Phase> phases;
+  std::vector<std::string> files;
   std::vector<std::vector<int>> groups;     ///< world ranks, or `outside_job`
   std::vector<Communicator> communicators;  ///< the first is MPI_COMM_WORLD
   std::vector<Rank> ranks;

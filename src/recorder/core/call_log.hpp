@@ -26,7 +26,11 @@ class CallLog {
     run_.span = nullptr;
     stream_.advance(put_time(begin(Record::leave), now));
     stream_.settle();
+    completed_.store(completed() + 1, std::memory_order_relaxed);
   }
+
+  /// Calls other than failed polls. Any thread may ask.
+  uint64_t completed() const { return completed_.load(std::memory_order_relaxed); }
 
   /// An `operation` or a `status`.
   void add(Record record, const Tuple& tuple) {
@@ -85,6 +89,7 @@ class CallLog {
   void begin_run(uint64_t now);
 
   Stream stream_;
+  std::atomic<uint64_t> completed_ = 0;
   uint64_t last_ = 0;
   uint64_t requests_ = 0;
   uint64_t longest_spin_gap_ = 0;

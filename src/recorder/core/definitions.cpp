@@ -16,6 +16,8 @@ bool open_definitions(uint64_t process) { return stream.open(process, format::Co
 void drain_definitions() { stream.drain(); }
 void note_alive(uint64_t ticks) { stream.note_alive(ticks); }
 
+void note_progress(uint64_t completed_calls) { stream.set_calls(completed_calls); }
+
 Define::Define(format::Definition type) : lock_(mutex), type_(type) {}
 
 Define::~Define() {

@@ -12,6 +12,7 @@ namespace rankscope::recorder {
 bool open_definitions(uint64_t process);
 void drain_definitions();
 void note_alive(uint64_t ticks);
+void note_progress(uint64_t completed_calls);
 
 /// Gathers the fields of one record, and publishes it when it goes out of scope. Holds a lock meanwhile.
 class Define {

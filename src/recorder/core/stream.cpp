@@ -61,7 +61,8 @@ void Stream::drain_settled(uint32_t end) {
   // What these records refer to must reach the log before them.
   if (slot_->content != format::Content::definitions) drain_definitions();
   const format::ChunkHeader chunk = header(format::ChunkKind::data, drained_, end);
-  if (!log_file::append(chunk, begin() + drained_)) log_file::count_lost(chunk.calls - drained_calls_);
+  if (!log_file::append(chunk, begin() + drained_) && slot_->content == format::Content::calls)
+    log_file::count_lost(chunk.calls - drained_calls_);
   drained_ = end;
   drained_calls_ = chunk.calls;
 }

@@ -45,7 +45,8 @@ class Stream {
   /// Changes whenever pointers into the slot become invalid.
   uint64_t generation() const { return slot_->base; }
 
-  void count_call() { std::atomic_ref(slot_->calls).store(slot_->calls + 1, std::memory_order_relaxed); }
+  void set_calls(uint64_t calls) { std::atomic_ref(slot_->calls).store(calls, std::memory_order_relaxed); }
+  void count_call() { set_calls(slot_->calls + 1); }
   void note_alive(uint64_t ticks) { slot_->alive_ticks = ticks; }
 
   /// Copies to the log what was published since the last time.

@@ -19,6 +19,7 @@ void detach_thread(void* value) {
   auto& thread = *static_cast<Thread*>(value);
   thread.log.stream().settle();
   thread.log.stream().drain();
+  Define(format::Definition::thread_exit).number(thread.log.stream().id());
   this_thread = nullptr;
   const Lock lock(mutex);
   thread.in_use = false;
@@ -61,7 +62,12 @@ Thread* attach_thread() {
 }
 
 void drain_threads() {
-  for (Thread* thread = newest; thread != nullptr; thread = thread->next) thread->log.stream().drain();
+  uint64_t completed = 0;
+  for (Thread* thread = newest; thread != nullptr; thread = thread->next) {
+    thread->log.stream().drain();
+    completed += thread->log.completed();
+  }
+  note_progress(completed);
 }
 
 }  // namespace rankscope::recorder

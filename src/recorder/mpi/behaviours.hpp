@@ -17,7 +17,8 @@ int buffered_send(Call& call);
 int receive(Call& call);
 int exchange(Call& call);
 int probe(Call& call);
-int matched_probe(Call& call);
+
+int matched_receive(Call& call);
 
 // completion.cpp
 int start(Call& call);

@@ -6,16 +6,6 @@
 namespace rankscope::recorder {
 namespace {
 
-void keep_request(const Invocation& arguments, std::span<const Tuple> operations, Request request) {
-  const auto* handle = arguments.get<const MPI_Request*>(Role::request);
-  if (*handle == mpi.null_request) return;
-  request.key = key_of(*handle);
-  request.variable = handle;
-  request.operation_count = operations.size();
-  std::ranges::copy(operations, request.operations.begin());
-  add_request(request);
-}
-
 int prepare_persistent(const Call& call, std::span<const Tuple> operations) {
   call.enter();
   const int code = call.arguments.forward();
@@ -31,7 +21,7 @@ int Call::perform(std::span<const Tuple> operations) const {
   const Tuple& last = operations.back();
   const bool has_request = (last.operation & format::nonblocking) != 0;
   MPI_Status spare;
-  const bool receives = !has_request && (last.kind() == OpKind::receive || last.kind() == OpKind::probe);
+  const bool receives = !has_request && last.kind() == OpKind::receive;
   const MPI_Status* status = receives ? ensure_status(spare) : nullptr;
 
   log().enter(operations.front(), ticks());

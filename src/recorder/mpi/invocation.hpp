@@ -21,7 +21,7 @@ enum class Role : uint8_t {
   receive_buffer, receive_count, receive_counts, receive_type, receive_types, source, receive_tag,
   partitions, root, reduction,
   comm, new_comm, freed_comm, window, new_window, freed_window, file, new_file, freed_file, session,
-  request, request_value, status, flag, count, index, indices, done_count,
+  message, request, request_value, status, flag, count, index, indices, done_count,
   end
   // clang-format on
 };

@@ -1,6 +1,10 @@
 // Sends, receives and probes.
+#include <optional>
+
+#include "recorder/core/word_map.hpp"
 #include "recorder/mpi/behaviours.hpp"
 #include "recorder/mpi/call.hpp"
+#include "recorder/mpi/requests.hpp"
 
 namespace rankscope::recorder {
 namespace {
@@ -30,28 +34,25 @@ int send_as(Call& call, int64_t mode) {
   return call.perform(outgoing(call, communicator_of(call.arguments), mode));
 }
 
-int probe_as(Call& call, OpKind kind) {
-  Tuple tuple = incoming(call, communicator_of(call.arguments), kind);
-  if ((call.arguments.function.traits & polls) == 0) return call.perform(tuple);
-  MPI_Status spare;
-  const MPI_Status* status = call.ensure_status(spare);
-  const uint64_t entered = ticks();
-  const int code = call.forward_poll();
-  CallLog& log = call.log();
-  if (call.found_nothing(code)) {
-    log.fold_poll(call.site, entered, ticks());
-    tuple.operation = static_cast<int64_t>(OpKind::probe);
-    log.add_probed(tuple);
-    log.stream().publish();
-    return code;
-  }
-  log.enter(tuple, entered);
-  if (code == MPI_SUCCESS)
-    call.add_status(tuple, *status);
-  else
-    log.failed(code);
-  log.leave(ticks());
-  return code;
+/// What a matched probe found: a receive that is posted, and that MPI_Mrecv or a request will complete.
+Mutex message_mutex;
+WordMap<format::RequestName> messages;
+
+void post_matched(const Call& call, Tuple found) {
+  if (found.peer == format::null_process) return;
+  found.operation = static_cast<int64_t>(OpKind::receive) | format::nonblocking;
+  call.log().add(Record::operation, found);
+  const Lock lock(message_mutex, mpi.threaded);
+  messages.set(key_of(*call.arguments.get<MPI_Message*>(Role::message)), call.log().next_request());
+}
+
+std::optional<format::RequestName> take_matched(const MPI_Message* handle) {
+  const Lock lock(message_mutex, mpi.threaded);
+  const format::RequestName* found = handle != nullptr ? messages.find(key_of(*handle)) : nullptr;
+  if (found == nullptr) return std::nullopt;
+  const format::RequestName name = *found;
+  messages.erase(key_of(*handle));
+  return name;
 }
 
 }  // namespace
@@ -70,7 +71,47 @@ int exchange(Call& call) {
       std::array{outgoing(call, communicator, 0), incoming(call, communicator, OpKind::receive)});
 }
 
-int probe(Call& call) { return probe_as(call, OpKind::probe); }
-int matched_probe(Call& call) { return probe_as(call, OpKind::receive); }
+int probe(Call& call) {
+  const Tuple tuple = incoming(call, communicator_of(call.arguments), OpKind::probe);
+  const bool is_poll = (call.arguments.function.traits & polls) != 0;
+  MPI_Status spare;
+  const MPI_Status* status = call.ensure_status(spare);
+  CallLog& log = call.log();
+  const uint64_t entered = ticks();
+  if (!is_poll) {
+    log.enter(tuple, entered);
+    log.stream().settle();
+  }
+  const int code = is_poll ? call.forward_poll() : call.arguments.forward();
+  if (is_poll && call.found_nothing(code)) {
+    log.fold_poll(call.site, entered, ticks());
+    log.add_probed(tuple);
+    log.stream().publish();
+    return code;
+  }
+  if (is_poll) log.enter(tuple, entered);
+  if (code != MPI_SUCCESS)
+    log.failed(code);
+  else
+    call.add_status(tuple, *status);
+  if (code == MPI_SUCCESS && call.arguments.has(Role::message))
+    post_matched(call, as_received(tuple, *status));
+  log.leave(ticks());
+  return code;
+}
+
+int matched_receive(Call& call) {
+  const auto name = take_matched(call.arguments.get<MPI_Message*>(Role::message));
+  call.enter();
+  const int code = call.arguments.forward();
+  if (name && took_effect(code)) {
+    if (call.arguments.has(Role::request))
+      keep_request(call.arguments, std::array<Tuple, 1>(), {.name = *name, .active = true});
+    else
+      call.log().add(Record::complete, *name, 1);
+  }
+  call.log().leave(ticks());
+  return code;
+}
 
 }  // namespace rankscope::recorder

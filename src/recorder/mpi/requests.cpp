@@ -55,7 +55,13 @@ Request* take(const MPI_Request& handle) {
 
 }  // namespace
 
-void add_request(const Request& request) {
+void keep_request(const Invocation& arguments, std::span<const format::Tuple> operations, Request request) {
+  const auto* handle = arguments.get<const MPI_Request*>(Role::request);
+  if (*handle == mpi.null_request) return;
+  request.key = key_of(*handle);
+  request.variable = handle;
+  request.operation_count = operations.size();
+  std::ranges::copy(operations, request.operations.begin());
   const Lock lock(mutex, mpi.threaded);
   Request* stored = spare;
   if (stored != nullptr) {

@@ -29,7 +29,8 @@ struct Request {
   const format::Tuple& last() const { return operations[operation_count - 1]; }
 };
 
-void add_request(const Request& request);
+/// Enters the request that a call has just handed to the program.
+void keep_request(const Invocation& arguments, std::span<const format::Tuple> operations, Request request);
 
 /// Takes out the request of each handle; null for a null or unknown handle.
 void take_requests(const MPI_Request* handles, std::span<Request*> taken);
