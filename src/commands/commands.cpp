@@ -2,6 +2,7 @@
 
 #include "analysis/efficiency/efficiency.hpp"
 #include "analysis/events/events.hpp"
+#include "analysis/hang/hang.hpp"
 #include "analysis/info/info.hpp"
 #include "analysis/messages/messages.hpp"
 #include "analysis/overview/overview.hpp"
@@ -21,6 +22,7 @@ const std::vector<Command>& all_commands() {
       messages_command(),    //
       waits_command(),       //
       efficiency_command(),  //
+      hang_command(),        //
   };
   return commands;
 }

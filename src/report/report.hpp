@@ -68,6 +68,7 @@ struct Table {
 
   std::string when_empty = "none";  ///< what text says instead; with "" it leaves the table out
   bool is_record = false;           ///< one row, which text shows as a list
+  bool as_sentences = false;        ///< text shows only the last column, wrapped
   bool in_text = true;              ///< false: text shows it only if it is asked for by name
 
   uint64_t size() const { return stream ? streamed_rows : rows.size(); }

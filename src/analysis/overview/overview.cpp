@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include "analysis/common/describe.hpp"
+#include "analysis/hang/diagnosis.hpp"
+#include "analysis/hazards/hazards.hpp"
 #include "analysis/overview/performance.hpp"
 #include "base/text.hpp"
 
@@ -50,6 +52,14 @@ Table costliest_waits(const Run& run, std::span<const WaitSum> waits) {
   return table;
 }
 
+/// Why the job did not finish comes before all else.
+void add_diagnosis(const Run& run, Report& report) {
+  Diagnosis diagnosis = diagnose(run, Standstill(run.trace));
+  report.summary.push_back(diagnosis.verdict);
+  for (Finding& finding : diagnosis.findings) finding.next = run.command_line("hang");
+  report.findings.insert(report.findings.begin(), diagnosis.findings.begin(), diagnosis.findings.end());
+}
+
 Report analyse(const Request& request) {
   const Run& run = request.run();
   const Efficiency efficiency = measure_efficiency(run.trace, run.selection);
@@ -59,11 +69,17 @@ Report analyse(const Request& request) {
 
   Report report{.findings = find_losses(run, efficiency, waits)};
   summarise(run, efficiency, waited, report);
+  if (!run.trace.complete) add_diagnosis(run, report);
+  std::vector<Finding> hazards = find_hazards(run);
+  for (const Finding& hazard : hazards)
+    if (report.warnings.empty() || (&hazard - 1)->kind != hazard.kind)
+      report.warnings.push_back(hazard.message);
   if (report.findings.empty())
     report.summary.push_back(
         fmt::format("Found nothing significant: no wait or MPI call costs 5% of the ranks' time, and 10 ms. "
                     "For the details, see: {}",
                     run.command_line("profile")));
+  std::ranges::move(hazards, std::back_inserter(report.findings));
   report.tables = {findings_table(report.findings), efficiency_table({&run, 1}, {&efficiency, 1}),
                    costliest_waits(run, waits)};
   report.tables[1].in_text = false;

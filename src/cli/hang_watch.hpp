@@ -1,0 +1,30 @@
+// `record --hang-timeout`: watches a running job, and explains it when it stands still.
+#pragma once
+
+#include <chrono>
+#include <optional>
+
+#include "base/files.hpp"
+
+namespace rankscope {
+
+class HangWatch {
+ public:
+  HangWatch(std::chrono::nanoseconds timeout, bool ends_job) : timeout_(timeout), ends_job_(ends_job) {}
+
+  /// Prints the diagnosis once for each standstill. True if the job is to be ended.
+  bool operator()(const Path& trace);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  bool explain(const Path& trace) const;
+
+  std::chrono::nanoseconds timeout_;
+  bool ends_job_;
+  uint64_t progress_ = 0;
+  Clock::time_point last_look_, last_progress_;
+  bool explained_ = false;
+};
+
+}  // namespace rankscope
