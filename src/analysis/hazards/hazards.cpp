@@ -21,12 +21,12 @@ struct Hazard {
   const char* advice;
 };
 
-constexpr Hazard unreceived{"unreceived_message", "Warning: messages never received", "message",
+constexpr Hazard unreceived{"unreceived_message", "Messages never received", "message",
                             "never received", "A larger one would block its sender for good."};
-constexpr Hazard uncompleted{"uncompleted_request", "Warning: requests never completed", "request",
+constexpr Hazard uncompleted{"uncompleted_request", "Requests never completed", "request",
                              "never completed", "Wait for each request, or cancel and free it."};
 constexpr Hazard buffered{
-    "relies_on_buffering", "Warning: sends that rely on buffering", "send", "let through only by buffering",
+    "relies_on_buffering", "Sends that rely on buffering", "send", "let through only by buffering",
     "With larger messages or another MPI this deadlocks; use MPI_Sendrecv, or post the receives first."};
 
 bool is_unreceived(const Envelope& envelope, const Op& op) {

@@ -66,6 +66,7 @@ Report analyse(const Request& request) {
   const auto waits = merge_ranks(run.trace, sum_waits_by_rank(run.trace, run.selection));
   Time waited = 0;
   for (const WaitSum& sum : waits) waited += sum.time;
+  for (const auto& [site, time] : time_blocked_for_good(run)) waited += time;
 
   Report report{.findings = find_losses(run, efficiency, waits)};
   summarise(run, efficiency, waited, report);
@@ -73,8 +74,8 @@ Report analyse(const Request& request) {
   std::vector<Finding> hazards = find_hazards(run);
   for (const Finding& hazard : hazards)
     if (report.warnings.empty() || (&hazard - 1)->kind != hazard.kind)
-      report.warnings.push_back(hazard.message);
-  if (report.findings.empty())
+      report.warnings.push_back(lower_case(hazard.title) + " (see the findings)");
+  if (report.findings.empty() && hazards.empty() && run.trace.complete)
     report.summary.push_back(
         fmt::format("Found nothing significant: no wait or MPI call costs 5% of the ranks' time, and 10 ms. "
                     "For the details, see: {}",

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "analysis/common/describe.hpp"
+#include "analysis/hang/positions.hpp"
 #include "analysis/profile/site_times.hpp"
 #include "base/text.hpp"
 
@@ -67,6 +68,7 @@ void add_slow_calls(const Run& run, const std::vector<WaitSum>& waits, Time tota
                     std::vector<Finding>& findings) {
   std::vector<Time> waited(run.trace.sites.size());
   for (const WaitSum& sum : waits) waited[sum.site] += sum.time;
+  for (const auto& [site, time] : time_blocked_for_good(run)) waited[site] += time;
   for (const SiteTime& site : time_by_site(run.trace, run.selection)) {
     const FunctionClass kind = run.trace.function_of(site.site).kind;
     const Time cost = site.self - waited[site.site];
@@ -90,6 +92,20 @@ void add_slow_calls(const Run& run, const std::vector<WaitSum>& waits, Time tota
 }
 
 }  // namespace
+
+std::vector<std::pair<SiteId, Time>> time_blocked_for_good(const Run& run) {
+  std::vector<std::pair<SiteId, Time>> blocked;
+  if (run.trace.complete) return blocked;
+  for (const Position& position : find_positions(run.trace)) {
+    if (!position.is_in_mpi() || !run.selection.has_rank(position.rank)) continue;
+    const Rank& rank = run.trace.ranks[position.rank];
+    const Call& call = rank.calls[position.call];
+    if (run.trace.function_of(call.site).kind != FunctionClass::finalize &&
+        (position.spins || !call.is(Call::folded)))
+      blocked.emplace_back(call.site, run.selection.overlap(position.rank, {position.since, rank.last_seen}));
+  }
+  return blocked;
+}
 
 std::vector<Finding> find_losses(const Run& run, const Efficiency& efficiency,
                                  const std::vector<WaitSum>& waits) {
