@@ -3,8 +3,6 @@
 //   cmake --preset fuzz && ninja -C build-fuzz fuzz_log_reader
 //   mkdir corpus && cat tests/fixtures/v1/trace/*.log > corpus/both-ranks
 //   build-fuzz/tests/fuzz_log_reader -max_total_time=60 corpus
-#include <fstream>
-
 #include "base/error.hpp"
 #include "ingest/native.hpp"
 #include "logs/streams.hpp"
@@ -18,7 +16,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   try {
     for (logs::ProcessLog& process : logs::scan_log(file, {data, size}).processes)
       logs::add_ring(process, {data, size});
-    std::ofstream(file, std::ios::binary) << test::resealed({reinterpret_cast<const char*>(data), size});
+    test::replace_file(file, test::resealed({reinterpret_cast<const char*>(data), size}));
     test::run_every_command(read_native(folder.path(), std::nullopt));
   } catch (const Error&) {
     return 0;  // a clear refusal is a right answer

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
 
 #include "base/error.hpp"
 
@@ -16,6 +17,11 @@ Scratch::Scratch() {
 Scratch::~Scratch() {
   std::error_code ignored;
   remove_all(path_, ignored);
+}
+
+void replace_file(const Path& path, std::string_view bytes) {
+  remove(path);  // ext4 flushes a file that is truncated or renamed over
+  std::ofstream(path, std::ios::binary) << bytes;
 }
 
 Path fixture(const Path& name) { return RANKSCOPE_FIXTURES / name; }

@@ -20,6 +20,9 @@ class Scratch {
   Path path_;
 };
 
+/// Much quicker than `write_file` on a real disk, for tests that write thousands of variants.
+void replace_file(const Path& path, std::string_view bytes);
+
 /// A path within tests/fixtures.
 Path fixture(const Path& name);
 
