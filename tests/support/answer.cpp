@@ -46,6 +46,7 @@ Answer::Answer(const std::vector<const Trace*>& traces, const std::string& comma
 std::vector<const Row*> Answer::rows(const std::string& table, const Where& where) const {
   const Table& source = report_.table(table);
   std::vector<const Row*> kept;
+  kept.reserve(source.rows.size());
   for (const Row& row : source.rows) kept.push_back(&row);
   for (const auto& condition : where) {
     const size_t position = position_of(source, condition.first);
