@@ -2,7 +2,8 @@
 add_library(recorder_options INTERFACE)
 target_include_directories(recorder_options INTERFACE ${PROJECT_SOURCE_DIR}/src ${xxhash_INCLUDE_DIRS})
 target_compile_options(recorder_options INTERFACE
-  -O2 -fPIC -fno-exceptions -fno-rtti -fno-threadsafe-statics -fvisibility=hidden -funwind-tables)
+  -O2 -flto=auto -fPIC -fno-exceptions -fno-rtti -fno-threadsafe-statics -fvisibility=hidden -funwind-tables
+  -fno-tree-vectorize) # wide loads of what was just stored in words would stall
 
 file(GLOB core_sources CONFIGURE_DEPENDS core/*.cpp)
 add_library(recorder_core OBJECT ${core_sources})
@@ -20,7 +21,7 @@ foreach(mpi IN LISTS RANKSCOPE_MPIS)
   add_library(rankscope-${mpi} MODULE ${mpi_sources} wrappers_${mpi}.cpp)
   target_link_libraries(rankscope-${mpi} PRIVATE recorder_core mpi_headers_${mpi} Threads::Threads ${CMAKE_DL_LIBS})
   target_link_options(rankscope-${mpi} PRIVATE
-    LINKER:--as-needed,-z,defs,-z,now,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+    -flto=auto LINKER:--as-needed,-z,defs,-z,now,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
   set_target_properties(rankscope-${mpi} PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/rankscope
     LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

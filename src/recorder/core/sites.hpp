@@ -40,7 +40,7 @@ class SiteCache {
   }
   void clear();
   void* beyond_binding(void* return_address);
-  uint32_t site_beyond_binding(const char* function, void* return_address);
+  [[gnu::noinline]] uint32_t site_beyond_binding(const char* function, void* return_address);
 
   std::array<Entry, size_t{1} << bits> entries_;
   uint32_t unloads_ = 0;

@@ -57,7 +57,7 @@ class Stream {
   uint32_t written() const { return static_cast<uint32_t>(cursor_ - begin()); }
   format::Extent published() const;
   format::ChunkHeader header(format::ChunkKind kind, uint32_t from, uint32_t to) const;
-  void spill();
+  [[gnu::noinline]] void spill();
   void drain_settled(uint32_t end);
   void drain_unsettled(format::Extent extent);
 

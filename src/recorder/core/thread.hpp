@@ -28,7 +28,7 @@ struct Thread {
 void begin_threads(uint64_t process);
 
 /// Sets up `this_thread`; null when memory is short. An ended thread's memory serves the next one.
-Thread* attach_thread();
+[[gnu::noinline]] Thread* attach_thread();
 
 void drain_threads();
 

@@ -6,10 +6,10 @@
 namespace rankscope::recorder {
 namespace {
 
-int prepare_persistent(const Call& call, std::span<const Tuple> operations) {
+[[gnu::noinline]] int prepare_persistent(const Call& call, std::span<const Tuple> operations) {
   call.enter();
   const int code = call.arguments.forward();
-  if (code == MPI_SUCCESS) keep_request(call.arguments, operations, {.is_persistent = true});
+  if (code == MPI_SUCCESS) keep_request(call.arguments, operations, nullptr);
   call.log().leave(ticks());
   return code;
 }
@@ -36,7 +36,7 @@ int Call::perform(std::span<const Tuple> operations) const {
   if (!took_effect(code))
     log().failed(code);
   else if (has_request)
-    keep_request(arguments, operations, {.name = name, .active = true});
+    keep_request(arguments, operations, &name);
   else if (status != nullptr)
     add_status(last, *status);
   log().leave(ticks());

@@ -29,6 +29,12 @@ inline Tuple as_received(Tuple posted, const MPI_Status& status) {
   return posted;
 }
 
+inline bool differs(const Tuple& posted, const MPI_Status& status) {
+  return posted.peer != format::null_process &&
+         (posted.peer == format::any_source || posted.tag == format::any_tag ||
+          posted.bytes != received_bytes(status));
+}
+
 struct Call {
   Invocation& arguments;
   Thread& thread;
@@ -73,7 +79,7 @@ struct Call {
 
   /// Adds to the last operation what was really received, if that differs from what was asked for.
   void add_status(const Tuple& posted, const MPI_Status& status) const {
-    if (const Tuple real = as_received(posted, status); real != posted) log().add(Record::status, real);
+    if (differs(posted, status)) log().add(Record::status, as_received(posted, status));
   }
 
   /// Records a whole call that does these operations: at once, by a request, or at each MPI_Start.

@@ -75,7 +75,7 @@ void publish_awaited(CallLog& log, const Batch& batch, uint64_t poll_run) {
 
 /// Any receive may be cancelled by another thread while this one waits for it.
 bool needs_status(const Request* request) {
-  return is_active(request) && (request->cancel_asked || request->last().kind() == OpKind::receive);
+  return is_active(request) && (request->cancel_asked || request->operation.kind() == OpKind::receive);
 }
 
 void add_completed(const Call& call, RequestList& completed, Request* request, const MPI_Status* status) {
@@ -83,15 +83,13 @@ void add_completed(const Call& call, RequestList& completed, Request* request, c
   completed.add(*request);
   // MPI_Isendrecv's status is left empty by some MPIs, and so is that of a receive from MPI_PROC_NULL.
   if (status != nullptr && needs_status(request) && request->operation_count == 1 &&
-      request->last().peer != format::null_process) {
+      request->operation.peer != format::null_process) {
     if (was_cancelled(*status)) {
       completed.finish();
       call.log().cancelled();
-    } else if (request->last().kind() == OpKind::receive) {
-      if (const Tuple real = as_received(request->last(), *status); real != request->last()) {
-        completed.finish();
-        call.log().add(Record::status, real);
-      }
+    } else if (request->operation.kind() == OpKind::receive) {
+      if (differs(request->operation, *status)) completed.finish();
+      call.add_status(request->operation, *status);
     }
   }
   request->active = false;
@@ -138,7 +136,7 @@ bool completed_nothing(const Call& call, int code) {
 
 }  // namespace
 
-int complete(Call& call) {
+[[gnu::flatten]] int complete(Call& call) {
   CallLog& log = call.log();
   const uint64_t entered = ticks();
   const Batch batch(call);
@@ -173,7 +171,7 @@ int start(Call& call) {
     request->cancel_asked = false;
     request->poll_run = 0;
     request->name = log.next_request();
-    log.add(Record::operation, request->operations[0]);
+    log.add(Record::operation, request->operation);
   }
   log.stream().settle();
   const int code = call.arguments.forward();
@@ -190,7 +188,7 @@ int release(Call& call) {
     const Request& request = *batch.requests[0];
     call.log().add(Record::release, request.name, request.operation_count);
     // Nobody will learn whether the cancel worked. For a receive it almost always does.
-    if (request.cancel_asked && request.operations[0].kind() == OpKind::receive) call.log().cancelled();
+    if (request.cancel_asked && request.operation.kind() == OpKind::receive) call.log().cancelled();
   }
   call.log().leave(ticks());
   return code;

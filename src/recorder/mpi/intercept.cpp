@@ -50,7 +50,7 @@ bool initialises(const Function& function) {
 
 }  // namespace
 
-int intercept(Invocation& invocation) {
+[[gnu::noinline]] int intercept(Invocation& invocation) {
   if (invocation.real() == nullptr && !find_real(invocation)) [[unlikely]]
     return MPI_ERR_OTHER;
   const Function& function = invocation.function;

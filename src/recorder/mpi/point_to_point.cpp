@@ -30,7 +30,7 @@ Tuple incoming(const Call& call, const Communicator& communicator, OpKind kind) 
   return tuple;
 }
 
-int send_as(Call& call, int64_t mode) {
+[[gnu::flatten]] int send_as(Call& call, int64_t mode) {
   return call.perform(outgoing(call, communicator_of(call.arguments), mode));
 }
 
@@ -61,7 +61,7 @@ int send(Call& call) { return send_as(call, 0); }
 int synchronous_send(Call& call) { return send_as(call, format::synchronous); }
 int buffered_send(Call& call) { return send_as(call, format::buffered); }
 
-int receive(Call& call) {
+[[gnu::flatten]] int receive(Call& call) {
   return call.perform(incoming(call, communicator_of(call.arguments), OpKind::receive));
 }
 
@@ -106,7 +106,7 @@ int matched_receive(Call& call) {
   const int code = call.arguments.forward();
   if (name && took_effect(code)) {
     if (call.arguments.has(Role::request))
-      keep_request(call.arguments, std::array<Tuple, 1>(), {.name = *name, .active = true});
+      keep_request(call.arguments, std::array<Tuple, 1>(), &*name);
     else
       call.log().add(Record::complete, *name, 1);
   }

@@ -1,12 +1,16 @@
 #include "recorder/mpi/requests.hpp"
 
+#include <utility>
+
 #include "recorder/core/word_map.hpp"
 
 namespace rankscope::recorder {
 namespace {
 
 Mutex mutex;
-WordMap<Request*> oldest_by_handle;  // each heads a circular list of the requests with that handle
+// Each heads a circular list of the requests with that handle. MPI reuses its handles, so an entry stays
+// when its list is empty.
+WordMap<Request*> oldest_by_handle;
 Request* spare;
 
 void recycle(Request* request) {
@@ -16,9 +20,12 @@ void recycle(Request* request) {
 
 void link(Request* request, bool as_oldest) {
   Request** oldest = oldest_by_handle.find(request->key);
-  if (oldest == nullptr) {
+  if (oldest == nullptr || *oldest == nullptr) {
     request->older = request->newer = request;
-    if (!oldest_by_handle.set(request->key, request)) recycle(request);
+    if (oldest != nullptr)
+      *oldest = request;
+    else if (!oldest_by_handle.set(request->key, request))
+      recycle(request);
     return;
   }
   request->newer = *oldest;
@@ -42,37 +49,40 @@ Request* choose(Request* oldest, const void* variable) {
 
 Request* take(const MPI_Request& handle) {
   Request** oldest = handle != mpi.null_request ? oldest_by_handle.find(key_of(handle)) : nullptr;
-  if (oldest == nullptr) return nullptr;
+  if (oldest == nullptr || *oldest == nullptr) return nullptr;
+  if ((*oldest)->newer == *oldest) return std::exchange(*oldest, nullptr);
   Request* request = choose(*oldest, &handle);
   request->older->newer = request->newer;
   request->newer->older = request->older;
-  if (request->newer == request)
-    oldest_by_handle.erase(request->key);
-  else if (request == *oldest)
-    *oldest = request->newer;
+  if (request == *oldest) *oldest = request->newer;
   return request;
 }
 
 }  // namespace
 
-void keep_request(const Invocation& arguments, std::span<const format::Tuple> operations, Request request) {
+void keep_request(const Invocation& arguments, std::span<const format::Tuple> operations,
+                  const format::RequestName* name) {
   const auto* handle = arguments.get<const MPI_Request*>(Role::request);
   if (*handle == mpi.null_request) return;
-  request.key = key_of(*handle);
-  request.variable = handle;
-  request.operation_count = operations.size();
-  std::ranges::copy(operations, request.operations.begin());
   const Lock lock(mutex, mpi.threaded);
-  Request* stored = spare;
-  if (stored != nullptr) {
-    spare = stored->newer;
+  Request* request = spare;
+  if (request != nullptr) {
+    spare = request->newer;
   } else {
     const KeepErrno keep;
-    stored = allocate<Request>();
-    if (stored == nullptr) return;
+    request = allocate<Request>();
+    if (request == nullptr) return;
   }
-  *stored = request;
-  link(stored, false);
+  request->key = key_of(*handle);
+  request->variable = handle;
+  request->operation = operations.front();
+  request->operation_count = operations.size();
+  request->poll_run = 0;
+  request->cancel_asked = false;
+  request->active = name != nullptr;
+  request->is_persistent = name == nullptr;
+  if (name != nullptr) request->name = {name->stream, name->number};
+  link(request, false);
 }
 
 void take_requests(const MPI_Request* handles, std::span<Request*> taken) {

@@ -18,19 +18,18 @@ struct Request {
   Request* older = nullptr;
   Request* newer = nullptr;
 
-  std::array<format::Tuple, 2> operations;  ///< two for MPI_Isendrecv: the send, then the receive
-  uint32_t operation_count = 0;
-  format::RequestName name;  ///< of the first operation
-  uint64_t poll_run = 0;     ///< the last run of polls that named it
+  format::Tuple operation;
+  uint32_t operation_count = 0;  ///< two for MPI_Isendrecv, whose `operation` is the send
+  format::RequestName name;      ///< of the first operation
+  uint64_t poll_run = 0;         ///< the last run of polls that named it
   bool is_persistent = false;
   bool active = false;
   bool cancel_asked = false;
-
-  const format::Tuple& last() const { return operations[operation_count - 1]; }
 };
 
-/// Enters the request that a call has just handed to the program.
-void keep_request(const Invocation& arguments, std::span<const format::Tuple> operations, Request request);
+/// Enters the request that a call has just handed to the program. A persistent one has no name yet.
+void keep_request(const Invocation& arguments, std::span<const format::Tuple> operations,
+                  const format::RequestName* name);
 
 /// Takes out the request of each handle; null for a null or unknown handle.
 void take_requests(const MPI_Request* handles, std::span<Request*> taken);
