@@ -1,0 +1,24 @@
+// What a reader or a writer of another tool's files offers.
+#pragma once
+
+#include "base/files.hpp"
+#include "trace/selection.hpp"
+
+namespace rankscope {
+
+struct InputFormat {
+  std::string name;
+  /// Judges a file or a folder by its content, quickly. Gives the files that would be read; none if it is
+  /// not of this format.
+  std::vector<Path> (*recognise)(const Path& path) = nullptr;
+  /// Gives a linked trace.
+  Trace (*read)(const Path& path) = nullptr;
+};
+
+struct OutputFormat {
+  std::string name;
+  /// Writes to a path that does not exist yet. Gives warnings, such as what the format cannot hold.
+  std::vector<std::string> (*write)(const Trace& trace, const Selection& selection, const Path& path) = nullptr;
+};
+
+}  // namespace rankscope
