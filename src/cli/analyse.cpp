@@ -58,7 +58,7 @@ Subcommand analysis_subcommand(const Command& command) {
           .help = command.help,
           .options = options,
           .operand_name = "TRACE",
-          .operand_help = "A recorded trace",
+          .operand_help = "A recorded trace, or that of another tool",
           .fewest_operands = command.fewest_traces,
           .most_operands = command.most_traces,
           .run = [&command](const auto& names, const Arguments& arguments) {

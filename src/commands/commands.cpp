@@ -10,6 +10,7 @@
 #include "analysis/waits/waits.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "commands/export.hpp"
 
 namespace rankscope {
 
@@ -23,6 +24,7 @@ const std::vector<Command>& all_commands() {
       waits_command(),       //
       efficiency_command(),  //
       hang_command(),        //
+      export_command(),      //
   };
   return commands;
 }

@@ -1,21 +1,74 @@
 #include "commands/open_trace.hpp"
 
 #include "base/error.hpp"
+#include "base/text.hpp"
+#include "commands/formats.hpp"
 #include "format/trace_files.hpp"
 #include "ingest/index.hpp"
 #include "ingest/native.hpp"
 #include "logs/manifest.hpp"
 
 namespace rankscope {
+namespace {
 
-Trace open_trace(const Path& path, const Arguments& arguments) {
+struct Source {
+  Path path;
+  std::vector<Path> files;
+  const InputFormat* format = nullptr;  ///< null for our own
+};
+
+/// The recorded trace that `path` names, by its folder or by one of its own files.
+std::optional<Path> own_folder(const Path& path) {
+  if (logs::is_trace(path)) return path;
+  const Path name = path.filename();
+  const bool ours = name == format::manifest_name || name == format::symbols_name ||
+                    name == format::index_name || name.extension() == format::log_extension ||
+                    name.extension() == format::ring_extension;
+  const Path folder = path.has_parent_path() ? path.parent_path() : ".";
+  return ours && is_regular_file(path) && logs::is_trace(folder) ? std::optional(folder) : std::nullopt;
+}
+
+Source identify(const Path& path) {
   std::error_code problem;
   if (!exists(status(path, problem))) throw Error("{}: {}", path.string(), problem.message());
-  if (!logs::is_trace(path))
-    throw Error("{}: not a trace; a trace is the folder that 'rankscope record' writes", path.string());
-  const auto job = arguments.integer("job", 1, INT32_MAX);
-  return through_index({path, native_files(path), std::to_string(job.value_or(0)), path / format::index_name},
-                       [&] { return read_native(path, job); });
+  if (const auto folder = own_folder(path)) return {*folder, native_files(*folder)};
+  // Opening it tells a file that may not be read, or a pipe, from one of an unknown format.
+  const bool empty = is_directory(path) ? is_empty(path, problem) : MappedFile(path).bytes().empty();
+  std::vector<std::string> names = {"the folder that 'rankscope record' writes"};
+  for (const InputFormat& format : input_formats()) {
+    if (auto files = format.recognise(path); !files.empty()) return {path, std::move(files), &format};
+    names.push_back(format.name);
+  }
+  throw Error("{}: not a trace{}; rankscope reads {}", path.string(), empty ? ", for it is empty" : "",
+              show_list(names));
 }
+
+/// A small trace is read about as fast as its index, which would only clutter the cache.
+bool is_worth_an_index(const std::vector<Path>& files) {
+  constexpr uintmax_t smallest = 1 << 20;
+  uintmax_t total = 0;
+  for (const Path& file : files) {
+    std::error_code problem;
+    const uintmax_t size = file_size(file, problem);
+    total += problem ? 0 : size;
+  }
+  return total > smallest;
+}
+
+}  // namespace
+
+Trace open_trace(const Path& path, const Arguments& arguments) {
+  const Source source = identify(path);
+  const auto job = arguments.integer("job", 1, INT32_MAX);
+  if (source.format == nullptr)
+    return through_index(
+        {source.path, source.files, std::to_string(job.value_or(0)), source.path / format::index_name},
+        [&] { return read_native(source.path, job); });
+  if (job.value_or(1) != 1) throw Error("--job: {} holds only one job", path.string());
+  const auto read = [&] { return source.format->read(path); };
+  return is_worth_an_index(source.files) ? through_index({path, source.files}, read) : read();
+}
+
+std::vector<Path> trace_files(const Path& path) { return identify(path).files; }
 
 }  // namespace rankscope

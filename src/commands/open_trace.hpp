@@ -9,4 +9,7 @@ namespace rankscope {
 
 Trace open_trace(const Path& path, const Arguments& arguments);
 
+/// The files that `open_trace` reads.
+std::vector<Path> trace_files(const Path& path);
+
 }  // namespace rankscope

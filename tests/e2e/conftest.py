@@ -1,6 +1,8 @@
 """Fixtures of the end-to-end tests. Set RANKSCOPE_BUILD to test a build other than build/."""
 
+import os
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -45,3 +47,10 @@ def mpich(installed_mpi):
 def ring(openmpi):
     """A small trace, shared between tests: copy it before changing it."""
     return openmpi.trace("ring.c")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public traces that RANKSCOPE_TEST_DATA names; the test is skipped without it."""
+    folder = os.environ.get("RANKSCOPE_TEST_DATA")
+    return Path(folder).resolve() if folder else pytest.skip("RANKSCOPE_TEST_DATA is not set")
