@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <tuple>
 
 #include "format/trace_files.hpp"
 #include "recorder/core/files.hpp"
@@ -73,6 +74,8 @@ bool append(format::ChunkHeader header, const uint8_t* payload) {
     return true;
   }
   status.write_error = errno != 0 ? errno : EIO;
+  // A header without its payload would claim calls that are counted as lost too.
+  std::ignore = ftruncate(file.descriptor_for(0), static_cast<off_t>(end_position));
   write_status();
   warn_once("cannot write %s: %s; the job goes on, and its further calls are only counted", file.path(),
             std::strerror(static_cast<int>(status.write_error)));
