@@ -27,7 +27,7 @@ std::string_view phrase(Ending ending) {
     case Ending::exited:
       return "exited without MPI_Finalize";
     case Ending::crashed:
-      return "crashed";
+      return "died of a signal";
     case Ending::killed:
       return "stopped before the end";
     case Ending::running:

@@ -56,6 +56,7 @@ std::optional<int> Child::wait_for(std::chrono::milliseconds patience) {
   const timespec timeout{patience.count() / 1000, patience.count() % 1000 * 1'000'000};
   siginfo_t info{};
   const int signal = sigtimedwait(&watched_, &info, &timeout);
+  was_signalled_ |= signal > 0 && signal != SIGCHLD;
   // What the terminal sends has reached the child too.
   if (signal > 0 && signal != SIGCHLD && info.si_code != SI_KERNEL) send(signal);
   int status = 0;
@@ -67,7 +68,10 @@ std::optional<int> Child::wait_for(std::chrono::milliseconds patience) {
   return status;
 }
 
-void Child::send(int signal) const { kill(pid_, signal); }
+void Child::send(int signal) {
+  was_signalled_ = true;
+  kill(pid_, signal);
+}
 
 void exit_like(int wait_status) {
   std::fflush(nullptr);

@@ -22,10 +22,14 @@ class Child {
   /// Its wait status, or nothing if it is still running after `patience`.
   std::optional<int> wait_for(std::chrono::milliseconds patience);
 
-  void send(int signal) const;
+  void send(int signal);
+
+  /// Was it, or this process, asked to stop?
+  bool was_signalled() const { return was_signalled_; }
 
  private:
   pid_t pid_ = 0;
+  bool was_signalled_ = false;
   sigset_t watched_{};
   sigset_t mask_before_{};
 };

@@ -8,6 +8,7 @@
 #include "format/trace_files.hpp"
 #include "launch/collect.hpp"
 #include "launch/environment.hpp"
+#include "launch/first_death.hpp"
 #include "launch/process_tree.hpp"
 #include "launch/trace_folder.hpp"
 
@@ -64,10 +65,14 @@ int record(RecordOptions options) {
     std::error_code ignored;
     remove(folder / format::forwarding_name, ignored);
   };
+  std::optional<DeathWatch> deaths;
+  if (!inside_launcher) deaths.emplace(folder);
   int status = 0;
+  bool was_stopped = false;
   try {
     Child child(options.command);
     status = run_to_end(child, name, rank <= 0 ? options.watch : nullptr);
+    was_stopped = child.was_signalled();
   } catch (const Error&) {
     clean_up();
     if (!inside_launcher) discard_folder(folder);
@@ -75,6 +80,8 @@ int record(RecordOptions options) {
   }
   clean_up();
   try {
+    if (!was_stopped && deaths) deaths->note_first_death(status);
+    if (!was_stopped && inside_launcher) note_own_death(folder, static_cast<int>(rank), status);
     if (rank <= 0) collect(name, {detected, options.mpi, inside_launcher, status});
   } catch (const std::exception& problem) {
     say(fmt::format("warning: {}", problem.what()));  // the job's own status must still get out
