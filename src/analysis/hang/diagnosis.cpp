@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <csignal>
+
 #include "analysis/common/describe.hpp"
 #include "base/text.hpp"
 
@@ -33,7 +35,7 @@ class Doctor {
     add_deadlock();
     for (const auto& [communicator, mismatch] : all_.mismatches) add_mismatch(mismatch);
     const bool deadlocked = !result_.findings.empty();
-    add_failures(deadlocked);
+    add_failures();
     add_early_leavers();
     if (deadlocked)
       conclude("deadlock", fmt::format("The job {} stuck in a deadlock", is()));
@@ -46,14 +48,14 @@ class Doctor {
   }
 
  private:
-  const char* is() const { return trace_.is_running() ? "is" : "was"; }
+  const char* is() const { return running_ ? "is" : "was"; }
 
   void conclude(const char* state, const std::string& verdict) {
     result_.state = state;
     result_.verdict =
         verdict + (result_.idle < quiet ? "."
                                         : fmt::format(": no rank {} an MPI call for {}.",
-                                                      trace_.is_running() ? "has completed" : "had completed",
+                                                      running_ ? "has completed" : "had completed",
                                                       show_seconds(seconds(result_.idle))));
   }
 
@@ -146,7 +148,7 @@ class Doctor {
                                     arguments.empty() ? "" : " with " + arguments));
     }
     std::ranges::sort(finding.ranks);
-    finding.message = fmt::format("As collective number {} on {}, {}.", mismatch.instance + 1,
+    finding.message = fmt::format("In collective call number {} on {}, {}.", mismatch.instance + 1,
                                   mismatch.communicator == 0 ? "MPI_COMM_WORLD" : "their communicator",
                                   show_list(parts, "but"));
   }
@@ -180,7 +182,8 @@ class Doctor {
     return position.call.exists() && trace_.function_of(rank.calls[position.call].site).name == "MPI_Abort";
   }
 
-  void add_failures(bool deadlocked) {
+  void add_failures() {
+    const size_t earlier_findings = result_.findings.size();
     const auto ended = [&](Ending ending) {
       auto found = positions_where(
           [&](const Position& p) { return trace_.ranks[p.rank].ending == ending && !aborts(p); });
@@ -190,16 +193,18 @@ class Doctor {
     };
     add_loss("aborted", "A rank aborted", positions_where([&](const Position& p) { return aborts(p); }), "");
     const auto crashed = ended(Ending::crashed);
-    if (Finding* finding = add_loss("rank_died", "A rank crashed", crashed, ""))
-      if (const LocationId place = trace_.ranks[all_.positions[crashed.front()].rank].crash_location;
-          place.exists() && place != 0)
-        set_place(*finding, trace_.locations[place]);
+    if (Finding* finding = add_loss("rank_died", "A rank died", crashed, "")) {
+      const Rank& first = trace_.ranks[all_.positions[crashed.front()].rank];
+      if (first.signal == SIGKILL)
+        finding->message += "The kernel sends that signal when memory runs out.";
+      else if (first.crash_location.exists() && first.crash_location != 0)
+        set_place(*finding, trace_.locations[first.crash_location]);
+    }
     add_loss("left_early", "A rank left early", ended(Ending::exited), "");
-    if (deadlocked || !result_.findings.empty()) return;  // the launcher killed the others
+    if (result_.findings.size() > earlier_findings) return;  // the launcher killed the others
     auto killed = ended(Ending::killed);
     std::erase_if(killed, [&](size_t index) {
-      return !trace_.is_running() &&
-             trace_.ranks[all_.positions[index].rank].last_seen > trace_.duration - simultaneous;
+      return !running_ && trace_.ranks[all_.positions[index].rank].last_seen > trace_.duration - simultaneous;
     });
     add_loss("rank_died", "A rank died", killed, "was killed before the others, while ");
   }
@@ -212,16 +217,15 @@ class Doctor {
       return trace_.ranks[p.rank].ending == Ending::finished &&
              std::ranges::binary_search(finished_awaited, p.rank);
     });
-    add_loss("left_early", "A rank left early", leavers, "has done with MPI while others still need it: ");
+    add_loss("left_early", "A rank left early", leavers, "is done with MPI while others still need it: ");
   }
 
   void judge_pace() {
     if (!positions_where([](const Position& p) { return p.state == State::unknown; }).empty())
       return conclude("unknown", "Some ranks' records end too early to say whether the job is stuck");
     if (result_.idle < quiet)
-      return conclude("progressing", trace_.is_running()
-                                         ? "The job is making progress"
-                                         : "The job was making progress until it was stopped");
+      return conclude("progressing", running_ ? "The job is making progress"
+                                              : "The job was making progress until it was stopped");
     auto busy = positions_where([](const Position& p) {
       return p.state == State::computing || (p.state == State::polling && !p.spins);
     });
@@ -237,9 +241,9 @@ class Doctor {
     const Position& longest = all_.positions[std::ranges::max(
         busy, {}, [&](size_t index) { return all_.positions[index].duration; })];
     Finding& finding = add("busy", "Busy outside MPI", ranks_of(busy), longest);
-    finding.message = sentence(
-        fmt::format("rank {} {} {} for {}", longest.rank, trace_.is_running() ? "has been" : "had been",
-                    describe_position(trace_, longest), show_seconds(seconds(longest.duration))));
+    finding.message =
+        sentence(fmt::format("rank {} {} {} for {}", longest.rank, running_ ? "has been" : "had been",
+                             describe_position(trace_, longest), show_seconds(seconds(longest.duration))));
     if (finding.ranks.size() > 1)
       finding.message += sentence(fmt::format("in all, {} work outside MPI", show_ranks(finding.ranks)));
     finding.message +=
@@ -252,6 +256,7 @@ class Doctor {
   const Run& run_;
   const Standstill& all_;
   const Trace& trace_;
+  const bool running_ = trace_.is_running();
   Diagnosis result_;
 };
 

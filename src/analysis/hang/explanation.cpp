@@ -45,16 +45,20 @@ std::string near_sends(const Standstill& all, int receiver, const Envelope& want
 /// Receives that the destination has open.
 std::string near_receives(const Trace& trace, int sender, const Envelope& sent) {
   std::set<std::string> near;
+  std::set<std::string> from_others;
   const Rank& receiver = trace.ranks[sent.peer];
   for (const Op& op : receiver.ops) {
     const Envelope& wanted = receiver.envelope(op);
     if (wanted.kind != OpKind::receive || op.link.exists() || receiver.is_complete(op) ||
         wanted.is(Envelope::no_effect) || wanted.peer == format::null_process)
       continue;
-    near.insert(tag_text(wanted) +
-                (wanted.peer >= 0 && wanted.peer != sender ? fmt::format(" from rank {}", wanted.peer) : "") +
-                (wanted.communicator != sent.communicator ? " on another communicator" : ""));
+    const std::string where = wanted.communicator != sent.communicator ? " on another communicator" : "";
+    if (wanted.peer >= 0 && wanted.peer != sender)
+      from_others.insert(fmt::format("{} from rank {}{}", tag_text(wanted), wanted.peer, where));
+    else
+      near.insert(tag_text(wanted) + where);
   }
+  if (near.empty()) near = from_others;
   return near.empty() ? ", which has posted no receive for it" : ", which expects " + few(near);
 }
 

@@ -51,10 +51,12 @@ Table blocked_table(const std::shared_ptr<const Standstill>& all, Positions sele
 
 struct Place {
   std::string description;
+  std::string arguments;  ///< of the last rank
   std::vector<int> ranks;
   std::vector<WaitGraph::Node> nodes;
   const Position* longest = nullptr;
   Time shortest = 0;
+  bool same_arguments = true;
 };
 
 /// The smallest group comes first, since the odd one out is the likeliest cause.
@@ -64,9 +66,11 @@ std::vector<Place> group_by_place(const Standstill& all, const Positions& select
   for (const size_t index : selected) {
     const Position& position = all.positions[index];
     const std::string description = describe_position(all.trace, position);
-    Place& place =
-        groups[{description, selected.size() <= few ? describe_arguments(all.trace, position) : ""}];
+    const std::string arguments = describe_arguments(all.trace, position);
+    Place& place = groups[{description, selected.size() <= few ? arguments : ""}];
+    place.same_arguments &= place.ranks.empty() || arguments == place.arguments;
     place.description = description;
+    place.arguments = arguments;
     place.shortest = place.ranks.empty() ? position.duration : std::min(place.shortest, position.duration);
     if (place.ranks.empty() || position.duration > place.longest->duration) place.longest = &position;
     if (place.ranks.empty() || place.ranks.back() != position.rank) place.ranks.push_back(position.rank);
@@ -83,12 +87,16 @@ std::vector<Place> group_by_place(const Standstill& all, const Positions& select
 std::string describe_place(const Standstill& all, const Place& place) {
   const std::string longest = show_seconds(seconds(place.longest->duration));
   const bool alike = 10 * place.shortest >= 9 * place.longest->duration;
-  std::string text = fmt::format("{}: {}", capitalised(show_ranks(place.ranks)), place.description);
-  if (place.longest->state != Position::State::gone && place.longest->state != Position::State::unknown)
+  const Position& one = *place.longest;
+  const bool names_thread = place.nodes.size() == 1 && all.trace.ranks[one.rank].threads.size() > 1;
+  std::string text =
+      fmt::format("{}{}: {}", capitalised(show_ranks(place.ranks)),
+                  names_thread ? fmt::format(", thread {}", one.thread) : "", place.description);
+  if (one.state != Position::State::gone && one.state != Position::State::unknown && one.duration > 0)
     text += fmt::format(" for {}{}", alike ? "" : show_seconds(seconds(place.shortest)) + " to ", longest);
-  if (const std::string arguments = describe_arguments(all.trace, *place.longest); !arguments.empty())
-    text += fmt::format(
-        "; {}{}", place.ranks.size() > 1 ? fmt::format("on rank {}, ", place.longest->rank) : "", arguments);
+  if (const std::string arguments = describe_arguments(all.trace, one); !arguments.empty())
+    text +=
+        fmt::format(" ({}{})", place.same_arguments ? "" : fmt::format("on rank {}: ", one.rank), arguments);
   if (const auto others = all.graph.ranks_behind(place.nodes); !others.empty())
     text += "; waiting for " + show_ranks(others);
   return text;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <csignal>
 #include <cstring>
 
 #include "analysis/common/describe.hpp"
@@ -85,6 +86,7 @@ std::string describe_peer(int32_t peer) {
 std::string describe_end(const Trace& trace, const Rank& rank, const std::string& last_call) {
   if (rank.ending == Ending::finished) return "finished";
   if (rank.ending == Ending::exited) return "exited without MPI_Finalize" + last_call;
+  if (rank.signal == SIGKILL) return "was killed by SIGKILL" + last_call;
   const std::string place =
       describe_location(trace.locations[rank.crash_location.exists() ? rank.crash_location : 0]);
   return fmt::format("crashed with signal {} ({}){}{}", rank.signal, strsignal(rank.signal),
@@ -110,7 +112,8 @@ std::string describe_operation(const Envelope& envelope) {
     parts.push_back(fmt::format("{} {}", is_collective(envelope.kind) ? "root" : "target", envelope.peer));
   }
   if (const int64_t bytes = std::max(envelope.bytes, envelope.received); bytes > 0)
-    parts.push_back(show_bytes(static_cast<double>(bytes)));
+    parts.push_back((envelope.kind == OpKind::receive ? "up to " : "") +
+                    show_bytes(static_cast<double>(bytes)));
   if (envelope.communicator.exists() && envelope.communicator != 0)
     parts.push_back(fmt::format("communicator {}", uint32_t{envelope.communicator}));
   std::string text;
@@ -120,13 +123,15 @@ std::string describe_operation(const Envelope& envelope) {
 
 std::string describe_arguments(const Trace& trace, const Position& position) {
   const Rank& rank = trace.ranks[position.rank];
-  // What is still missing comes first.
+  // What is still missing says the most.
   std::vector<OpId> ops = position.awaited;
-  std::ranges::stable_partition(ops, [&](OpId op) { return !Trace::partner(rank, rank.ops[op]).exists(); });
+  const auto matched = [&](OpId op) { return Trace::partner(rank, rank.ops[op]).exists(); };
+  if (!std::ranges::all_of(ops, matched)) std::erase_if(ops, matched);
   if (ops.empty()) return "";
   const std::string first = describe_operation(rank.envelope(rank.ops[ops.front()]));
-  return ops.size() == 1 ? first
-                         : fmt::format("{}{}{} more", first, first.empty() ? "" : "; ", ops.size() - 1);
+  if (ops.size() == 1) return first;
+  return first.empty() ? show_count(std::ssize(ops), "operation")
+                       : fmt::format("{}, and {}", first, show_count(std::ssize(ops) - 1, "more operation"));
 }
 
 std::string describe_position(const Trace& trace, const Position& position) {
@@ -144,7 +149,7 @@ std::string describe_position(const Trace& trace, const Position& position) {
       return describe_end(trace, rank,
                           call == nullptr ? "" : (call->is(Call::open) ? ", during " : ", after ") + site);
     default:
-      return rank.ending == Ending::missing ? "not recorded" : "unknown, since its record is cut off";
+      return rank.ending == Ending::missing ? "not recorded" : "unknown, since the record is cut off";
   }
 }
 

@@ -34,7 +34,7 @@ std::vector<Position> find_positions(const Trace& trace);
 /// "to rank 1, tag 7, 4.00 kB".
 std::string describe_operation(const Envelope& envelope);
 
-/// The arguments of the call, such as "from rank 2, tag 7, and 3 more requests".
+/// The arguments of the call, such as "from rank 2, tag 7, and 3 more operations".
 std::string describe_arguments(const Trace& trace, const Position& position);
 
 /// "in MPI_Recv from main (a.c:12)", "computing after …", "finished".

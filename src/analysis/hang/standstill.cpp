@@ -14,6 +14,20 @@ constexpr Time patience = 500'000'000;
 /// No MPI sends a message of this size before its receive is posted.
 constexpr int64_t never_buffered = 1 << 20;
 
+/// Receiver, communicator, source and tag.
+using Pattern = std::tuple<int, uint32_t, int, int>;
+
+Pattern pattern_of(int receiver, const Envelope& receive) {
+  return {receiver, receive.communicator, receive.peer, receive.tag};
+}
+
+std::array<Pattern, 4> patterns_that_accept(int sender, const Envelope& send) {
+  return {{{send.peer, send.communicator, sender, send.tag},
+           {send.peer, send.communicator, sender, format::any_tag},
+           {send.peer, send.communicator, format::any_source, send.tag},
+           {send.peer, send.communicator, format::any_source, format::any_tag}}};
+}
+
 /// What all members of a collective must agree on.
 auto signature(const Trace& trace, OpRef ref) {
   const Envelope& envelope = trace.ranks[ref.rank].envelope(trace.op(ref));
@@ -49,8 +63,7 @@ class GraphBuilder {
       : all_(standstill),
         trace_(standstill.trace),
         graph_(standstill.graph),
-        free_(graph_.add(Needs::all, {})),
-        wildcards_(trace_.ranks.size()) {
+        free_(graph_.add(Needs::all, {})) {
     all_.unreceived.resize(trace_.ranks.size());
     for (int rank = 0; rank < std::ssize(trace_.ranks); ++rank) add_loose_ends(rank);
   }
@@ -99,9 +112,12 @@ class GraphBuilder {
       const Op& op = rank.ops[id];
       const Envelope& envelope = rank.envelope(op);
       if (op.link.exists() || envelope.is(Envelope::no_effect)) continue;
-      if (envelope.kind == OpKind::send && envelope.peer >= 0)
+      if (envelope.kind == OpKind::send && envelope.peer >= 0) {
         all_.unreceived[envelope.peer].push_back({number, id});
-      if (envelope.kind == OpKind::receive && !rank.is_complete(op)) wildcards_[number].insert(op.envelope);
+        for (const Pattern& pattern : patterns_that_accept(number, envelope)) on_offer_.insert(pattern);
+      }
+      if (envelope.kind == OpKind::receive && !rank.is_complete(op))
+        wanted_.insert(pattern_of(number, envelope));
     }
   }
 
@@ -130,7 +146,9 @@ class GraphBuilder {
   Node any_member(CommId id, int asker) {
     const Communicator& communicator = trace_.communicators[id];
     const auto& first = trace_.groups[communicator.group];
-    const bool use_other = communicator.is_inter() && std::ranges::find(first, asker) != first.end();
+    const bool use_other =
+        communicator.is_inter() &&
+        members_.try_emplace(communicator.group, first.begin(), first.end()).first->second.contains(asker);
     const uint32_t group = use_other ? communicator.other_group : communicator.group;
     return shared({'w', group, 0}, [&] {
       std::vector<Node> members;
@@ -140,19 +158,16 @@ class GraphBuilder {
   }
 
   Node receive_need(int number, const Envelope& envelope) {
-    const bool has_come = std::ranges::any_of(all_.unreceived[number], [&](OpRef send) {
-      return accepts(envelope, send.rank, trace_.ranks[send.rank].envelope(trace_.op(send)));
-    });
-    if (has_come) return free_;
+    if (on_offer_.contains(pattern_of(number, envelope))) return free_;
     return envelope.peer == format::any_source ? any_member(envelope.communicator, number)
                                                : rank_node(envelope.peer);
   }
 
   Node send_need(int number, const Envelope& envelope) const {
     if (envelope.peer < 0) return free_;
-    const bool is_expected = std::ranges::any_of(wildcards_[envelope.peer], [&](uint32_t receive) {
-      return accepts(trace_.ranks[envelope.peer].envelopes[receive], number, envelope);
-    });
+    const bool is_expected =
+        std::ranges::any_of(patterns_that_accept(number, envelope),
+                            [&](const Pattern& pattern) { return wanted_.contains(pattern); });
     return is_expected ? free_ : envelope.peer;
   }
 
@@ -209,7 +224,9 @@ class GraphBuilder {
   const Trace& trace_;
   WaitGraph& graph_;
   Node free_;
-  std::vector<std::set<uint32_t>> wildcards_;  ///< each rank's envelopes of receives that are still open
+  std::set<Pattern> on_offer_;                 ///< what an unreceived send would satisfy
+  std::set<Pattern> wanted_;                   ///< by receives that are still open
+  std::map<uint32_t, std::set<int>> members_;  ///< by group
   std::map<std::tuple<char, uint32_t, size_t>, Node> shared_;
   std::set<uint32_t> examined_;
 };
