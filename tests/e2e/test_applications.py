@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from harness.traces import columns
+from harness.traces import columns, hazards
 
 LAMMPS_EXAMPLES = Path("/usr/share/lammps/examples")
 HPCC_INPUT = Path("/usr/share/doc/hpcc/examples/_hpccinf.txt")
@@ -36,6 +36,7 @@ def record_lammps(openmpi, directory, example, ranks, steps=None):
     command = openmpi.launch("lmp", "-in", script, "-log", "none", ranks=ranks)
     trace = openmpi.record_and_compare(command, output=thermodynamics, cwd=directory, timeout=TIMEOUT_S)
     trace.assert_whole(ranks)
+    assert hazards(trace) == []
     return trace
 
 

@@ -90,3 +90,8 @@ class Trace:
         summary = self.summary()
         expected = {"ranks": ranks, "complete": True, "unmatched": 0, "lost_events": 0}
         assert {column: summary[column] for column in expected} == expected
+
+
+def hazards(trace):
+    kinds = ("relies_on_buffering", "unreceived_message", "uncompleted_request")
+    return [finding for finding in trace.query("report")["findings"] if finding["kind"] in kinds]

@@ -1,0 +1,142 @@
+"""Jobs that die, disks that fill, and other mishaps."""
+
+import re
+import signal
+
+import pytest
+from harness.jobs import scratch_in
+from harness.processes import TIMEOUT_S, run, started
+from harness.traces import Trace, columns, only, rankscope, record_command, select
+
+SOURCE = "endings.c"
+COMMANDS = ["report", "info", "events", "profile", "messages", "waits", "efficiency", "hang"]
+MANY_CALLS = 2 * (300_000 + 3)
+
+
+def launch(mpi, case):
+    return mpi.launch(mpi.compile(SOURCE), case)
+
+
+def assert_usable_but_incomplete(trace):
+    assert not trace.summary()["complete"]
+    assert trace.pairs()[1, 0][0] >= 10
+    for command in COMMANDS:
+        assert "incomplete" in rankscope(command, trace.path).stderr, command
+
+
+@pytest.mark.parametrize(
+    "case, kind, marker",
+    [
+        ("aborts", "aborted", "abort"),
+        ("segfaults", "rank_died", "segfault"),
+        ("exits", "left_early", None),
+        ("is_killed", "rank_died", None),
+        ("is_killed_in_finalize", "rank_died", None),
+    ],
+)
+def test_a_rank_that_ends_badly_is_named(mpi, tmp_path, case, kind, marker):
+    options = {"status": None, "env": scratch_in(tmp_path)}
+    plain = mpi.run(launch(mpi, case), **options)
+    trace = mpi.record(launch(mpi, case), SOURCE, **options)
+    assert trace.result.returncode == plain.returncode != 0
+    assert_usable_but_incomplete(trace)
+    finding = only(trace.query("hang")["findings"])
+    assert (finding["kind"], finding["ranks"]) == (kind, [1])
+    assert marker is None or finding["site"] == trace.site(marker)
+
+
+def test_a_rank_that_is_killed_inside_the_launcher(mpi, tmp_path):
+    trace = Trace(tmp_path / "run.trace")
+    command = mpi.launch(*record_command(trace.path, [mpi.compile(SOURCE), "is_killed"]))
+    assert mpi.run(command, status=None, env=scratch_in(tmp_path)).returncode != 0
+    assert columns(trace.query("hang")["findings"], "kind", "ranks") == [("rank_died", [1])]
+
+
+def status_after_signal(mpi, command, number, directory):
+    with started(command, env=mpi.environment | scratch_in(directory), cwd=directory) as process:
+        assert process.stdout.readline()
+        process.send_signal(number)
+        process.communicate(timeout=TIMEOUT_S)
+        return process.returncode
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT], ids=lambda number: number.name)
+def test_a_signal_to_the_launcher(mpi, tmp_path, number):
+    command = launch(mpi, "sleeps")
+    trace = Trace(tmp_path / "run.trace", SOURCE)
+    plain = status_after_signal(mpi, command, number, tmp_path)
+    recorded = status_after_signal(mpi, record_command(trace.path, command), number, tmp_path)
+    # MPICH's launcher gives either of these by chance, recorded or not.
+    assert recorded == plain or (mpi.name == "mpich" and {recorded, plain} == {0, number})
+    assert_usable_but_incomplete(trace)
+    answer = trace.query("hang")
+    assert columns(answer["tables"]["blocked"], "rank", "site", "waits_for") == [
+        (0, trace.site("trapped"), [1])
+    ]
+    assert set(columns(answer["findings"], "kind")) <= {"busy"}
+
+
+def assert_loss_is_counted(trace, cause):
+    assert trace.result.stdout.count("finished") == 2
+    assert cause in trace.result.stderr and re.search(r"warning: [\d,]+ calls lost", trace.result.stderr)
+    summary = trace.summary()
+    assert not summary["complete"] and summary["calls"] > 0 and summary["lost_events"] > 0
+    assert summary["calls"] + summary["lost_events"] == MANY_CALLS
+    assert any(cause in warning for warning in trace.query("report")["warnings"])
+
+
+def test_a_disk_that_fills(mpi, tmp_path):
+    disk = tmp_path / "disk"
+    disk.mkdir()
+    mount = f"mount -t tmpfs -o size=2m tmpfs {disk}"
+    if run(["unshare", "--mount", "sh", "-c", mount], status=None).returncode != 0:
+        pytest.skip("cannot mount a file system")
+    script = f'{mount} && "$@" && cp -r {disk}/run.trace {tmp_path}'
+    record = record_command(disk / "run.trace", launch(mpi, "many_calls"))
+    result = mpi.run(["unshare", "--mount", "sh", "-c", script, "sh", *record])
+    assert_loss_is_counted(Trace(tmp_path / "run.trace", SOURCE, result), "No space left")
+
+
+def test_a_limit_on_file_size(mpi):
+    assert_loss_is_counted(mpi.record(launch(mpi, "limits_file_size")), "File too large")
+
+
+def test_the_program_may_take_over_the_recorders_descriptors(mpi):
+    assert mpi.trace(SOURCE, "reuses_descriptors").summary()["calls"] == MANY_CALLS
+
+
+def test_the_program_may_close_every_descriptor(mpi):
+    assert mpi.trace(SOURCE, "closes_descriptors").pairs() == {(0, 1): (1, 4), (1, 0): (1, 4)}
+
+
+@pytest.mark.parametrize("case", ["throws", "jumps"])
+def test_an_error_handler_that_never_returns(mpi, case):
+    trace = mpi.trace("handlers.cpp", case)
+    assert trace.pairs() == {(0, 1): (20, 80), (1, 0): (20, 80)}
+    assert trace.calls()["MPI_Send"] == 40
+
+
+def test_a_session_without_mpi_init(mpich):
+    assert mpich.trace("session.c").pairs() == {(0, 1): (1, 4), (1, 0): (1, 4)}
+
+
+def ranks_of_jobs(trace):
+    summaries = [only(trace.table("info", "summary", "--job", job)) for job in (1, 2)]
+    assert all(summary["complete"] for summary in summaries)
+    assert any("--job" in warning for warning in trace.query("info")["warnings"])
+    return columns(summaries, "ranks")
+
+
+def test_a_spawned_job_is_recorded_apart(openmpi):
+    # Shared memory does not reach another job.
+    loopback = {"OMPI_MCA_btl": "self,tcp", "OMPI_MCA_btl_tcp_if_include": "lo"}
+    trace = openmpi.record_and_compare(launch(openmpi, "spawns"), env=loopback)
+    assert ranks_of_jobs(trace) == [2, 1]
+    assert select(trace.query("report")["findings"], kind="unreceived_message") == []
+
+
+def test_two_jobs_in_one_recording(mpi):
+    jobs = [" ".join(map(str, mpi.launch(mpi.compile("ring.c"))))]
+    jobs += [" ".join(map(str, mpi.launch(mpi.compile(SOURCE), "nothing", ranks=3)))]
+    trace = mpi.record(["sh", "-c", " && ".join(jobs)], options=["--mpi", mpi.name])
+    assert ranks_of_jobs(trace) == [2, 3]

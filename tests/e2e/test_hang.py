@@ -1,0 +1,125 @@
+"""`hang` on running and dead jobs, `record --hang-timeout`, and the hazards of finished jobs."""
+
+import shutil
+
+from harness.jobs import running, wait_until
+from harness.traces import columns, hazards, only, rankscope, select
+
+SOURCE = "stuck.c"
+
+
+def start(mpi, case, directory, *options):
+    return running(mpi, mpi.launch(mpi.compile(SOURCE), case), directory, SOURCE, options)
+
+
+def has_stood_still(trace):
+    """Has every rank been past MPI_Init, and in one place, for a second?"""
+    if rankscope("info", trace.path, status=None).returncode != 0:
+        return False
+    places = trace.table("hang", "places")
+    return all(
+        place["function"] not in (None, "MPI_Init_thread") and place["shortest_s"] > 1 for place in places
+    )
+
+
+def diagnose(mpi, case, directory, state, lose_rings=False):
+    """The trace and the answer of `hang` after a kill, which must agree with that for the running job."""
+    rings = directory / "rings"
+    rings.mkdir()
+    with start(mpi, case, directory, "--ring-dir", rings) as (trace, _):
+        wait_until(lambda: has_stood_still(trace), pause=0.3)
+        alive = trace.query("hang")
+    if lose_rings:
+        shutil.rmtree(rings)
+    dead = trace.query("hang")
+    assert columns(alive["tables"]["job"], "state", "running") == [(state, True)]
+    assert columns(dead["tables"]["job"], "state", "running") == [(state, False)]
+    assert blocked(alive) == blocked(dead)
+    return trace, dead
+
+
+def blocked(answer):
+    return columns(answer["tables"]["blocked"], "rank", "function", "site", "waits_for")
+
+
+def finding(answer, kind):
+    return only(select(answer["findings"], kind=kind))
+
+
+def test_a_wrong_tag(mpi, tmp_path):
+    trace, answer = diagnose(mpi, "wrong_tag", tmp_path, "deadlock")
+    assert blocked(answer) == [(rank, "MPI_Recv", trace.site("receive"), [1 - rank]) for rank in (0, 1)]
+    assert "for tag 7 from rank 1, which sent tag 8" in finding(answer, "deadlock")["message"]
+
+
+def test_both_send_large_messages_first(mpi, tmp_path):
+    trace, answer = diagnose(mpi, "large_sends_first", tmp_path, "deadlock")
+    assert blocked(answer) == [(rank, "MPI_Send", trace.site("send"), [1 - rank]) for rank in (0, 1)]
+    assert "0 -> 1 -> 0" in finding(answer, "deadlock")["message"]
+
+
+def test_mismatched_collectives(openmpi, tmp_path):
+    trace, answer = diagnose(openmpi, "mismatch", tmp_path, "deadlock")
+    assert blocked(answer) == [
+        (0, "MPI_Barrier", trace.site("barrier"), [1]),
+        (1, "MPI_Bcast", trace.site("bcast"), [0]),
+    ]
+    assert finding(answer, "collective_mismatch")["ranks"] == [0, 1]
+
+
+def test_a_rank_that_finalises_early(mpi, tmp_path):
+    _, answer = diagnose(mpi, "leaves_early", tmp_path, "deadlock")
+    assert finding(answer, "left_early")["ranks"] == [1]
+
+
+def test_waiting_for_a_busy_rank_is_no_deadlock(mpi, tmp_path):
+    trace, answer = diagnose(mpi, "busy", tmp_path, "slow")
+    assert blocked(answer) == [(0, "MPI_Recv", trace.site("receive"), [1])]
+    assert columns(answer["findings"], "kind", "ranks") == [("busy", [1])]
+
+
+def test_waitall_and_polls_are_named_without_the_rings(mpi, tmp_path):
+    trace, answer = diagnose(mpi, "waitall_and_polls", tmp_path, "deadlock", lose_rings=True)
+    assert blocked(answer) == [
+        (0, "MPI_Waitall", trace.site("waitall"), [1]),
+        (1, "MPI_Test", trace.site("test"), [0]),
+    ]
+    message = finding(answer, "deadlock")["message"]
+    assert "tag 2 from rank 1" in message and "tag 3 from rank 0" in message
+
+
+def test_hang_timeout_explains_and_lets_the_job_go_on(mpi, tmp_path):
+    with start(mpi, "waits_for_file", tmp_path, "--hang-timeout", "1s") as (trace, process):
+        said = ""
+        while "the job goes on" not in said or "MPI_Recv" not in said:
+            line = process.stderr.readline()
+            assert line, said
+            said += line
+        (tmp_path / "go").touch()
+        assert process.wait() == 0
+    assert "no deadlock" in said
+    trace.assert_whole(ranks=2)
+
+
+def test_kill_on_hang_ends_the_job(mpi):
+    command = mpi.launch(mpi.compile(SOURCE), "wrong_tag")
+    trace = mpi.record(command, options=["--hang-timeout", "1s", "--kill-on-hang"], status=None)
+    assert trace.result.returncode != 0
+    assert "which sent tag 8" in " ".join(trace.result.stderr.split())
+    assert finding(trace.query("hang"), "deadlock")["ranks"] == [0, 1]
+
+
+def test_both_send_small_messages_first(mpi):
+    trace = mpi.trace(SOURCE, "small_sends_first")
+    expected = ("relies_on_buffering", [0, 1], trace.site("send"))
+    assert columns(hazards(trace), "kind", "ranks", "site") == [expected]
+    assert "rely on buffering" in trace.text("report")
+    assert only(trace.table("hang", "job"))["state"] == "finished"
+
+
+def test_loose_ends(mpi):
+    trace = mpi.record(mpi.launch(mpi.compile(SOURCE), "loose_ends"), SOURCE)
+    assert sorted(columns(hazards(trace), "kind", "ranks", "site")) == [
+        ("uncompleted_request", [1], trace.site("post")),
+        ("unreceived_message", [0], trace.site("send")),
+    ]
