@@ -141,9 +141,18 @@ void add_ring(ProcessLog& process, Bytes ring) {
 }
 
 void read_stream(const Stream& stream, Bytes log, const std::function<bool(Bytes)>& use) {
-  for (const Piece& piece : stream.pieces)
-    if (piece.position + piece.size > log.size() || !use(log.subspan(piece.position, piece.size))) return;
-  use(stream.tail);
+  std::vector<uint8_t> last;
+  for (const Piece& piece : stream.pieces) {
+    if (piece.position + piece.size > log.size()) return;
+    const Bytes bytes = log.subspan(piece.position, piece.size);
+    // A kill can cut the last write within a record, whose rest is then in the tail.
+    if (&piece == &stream.pieces.back() && !stream.tail.empty())
+      last.assign(bytes.begin(), bytes.end());
+    else if (!use(bytes))
+      return;
+  }
+  last.insert(last.end(), stream.tail.begin(), stream.tail.end());
+  use(last);
 }
 
 }  // namespace rankscope::logs
