@@ -1,10 +1,17 @@
 #include "commands/formats.hpp"
 
+#include "interchange/chrome/chrome.hpp"
+#include "interchange/csv/csv.hpp"
+#include "interchange/paraver/paraver.hpp"
+
 namespace rankscope {
 
 const std::vector<InputFormat>& input_formats() {
   static const std::vector<InputFormat> formats = {
       // Those with a sure signature come first.
+      paraver_input(),
+      chrome_input(),
+      csv_input(),
   };
   return formats;
 }
@@ -12,6 +19,7 @@ const std::vector<InputFormat>& input_formats() {
 const std::vector<OutputFormat>& output_formats() {
   static const std::vector<OutputFormat> formats = {
       // By name.
+      chrome_output(),
   };
   return formats;
 }

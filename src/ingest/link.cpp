@@ -41,9 +41,11 @@ void start_at_zero(Trace& trace) {
     for (const Thread& thread : rank.threads)
       if (thread.first_call < thread.end_call) first = std::min(first, rank.calls[thread.first_call].enter);
   if (first == std::numeric_limits<Time>::max()) first = 0;
+  if (trace.has_states) first = std::min<Time>(first, 0);  // states cover the trace from its own zero
   const auto ends = map_in_parallel(trace.ranks.size(), [&](size_t index) {
     Rank& rank = trace.ranks[index];
     rank.map_times([&](Time time) { return std::max(time, first) - first; });
+    if (trace.has_states) return rank.last_seen;
     if (rank.calls.empty()) rank.last_seen = 0;
     Time end = 0;
     for (const Thread& thread : rank.threads) {

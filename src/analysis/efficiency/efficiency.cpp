@@ -7,8 +7,15 @@
 namespace rankscope {
 namespace {
 
+Time running_time(const Selection& selection, int number, const Rank& rank) {
+  Time running = 0;
+  for (const Interval interval : rank.running) running += selection.overlap(number, interval);
+  return running;
+}
+
 Time useful_time(const Trace& trace, const Selection& selection, Interval span, int number,
                  const Rank& rank) {
+  if (trace.has_states) return running_time(selection, number, rank);
   if (rank.threads.empty()) return 0;
   if (const Call* init = find_lifetime_call(trace, rank, FunctionClass::init))
     span.begin = std::max(span.begin, init->leave);
@@ -50,6 +57,7 @@ Report analyse(const Request& request) {
 }  // namespace
 
 Interval measured_span(const Trace& trace) {
+  if (trace.has_states) return {0, trace.duration};
   std::optional<Time> begin;
   Time end = 0;
   for (const Rank& rank : trace.ranks) {

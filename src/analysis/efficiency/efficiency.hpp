@@ -5,7 +5,8 @@
 
 namespace rankscope {
 
-/// From the earliest exit of MPI_Init to the latest entry of MPI_Finalize, or the trace's own ends.
+/// From the earliest exit of MPI_Init to the latest entry of MPI_Finalize, or the trace's own ends. A trace
+/// with states is measured whole.
 Interval measured_span(const Trace& trace);
 
 /// The selected part of the measured span, summed over the selected ranks.
@@ -17,7 +18,7 @@ bool is_significant(Time cost, Time rank_time);
 struct Efficiency {
   Time span = 0;
   std::vector<int> ranks;    ///< the selected ones that were recorded
-  std::vector<Time> useful;  ///< of each: its main thread's time outside MPI
+  std::vector<Time> useful;  ///< of each: its main thread's time outside MPI, or in the running state
   double mean_useful = 0;    ///< in seconds
   std::optional<double> parallel, load_balance, communication;
 };

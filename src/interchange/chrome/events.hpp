@@ -1,0 +1,30 @@
+// Sorts the events of one file into processes and tracks.
+#pragma once
+
+#include "interchange/chrome/links.hpp"
+
+namespace rankscope::chrome {
+
+struct ThreadRecords {
+  std::string name;
+  Track* track = nullptr;
+  bool has_mpi = false;
+};
+
+struct Process {
+  std::string name, labels;
+  std::map<std::string, ThreadRecords> threads;  ///< by tid
+  Track* asynchronous = nullptr;
+  Track* counters = nullptr;
+};
+
+struct File {
+  Path path;
+  std::map<std::string, Process> processes;  ///< by pid
+  FileFacts facts;
+  bool starts_late = false;
+};
+
+File read_file(const Path& path, Draft& draft, Links& links);
+
+}  // namespace rankscope::chrome

@@ -1,0 +1,164 @@
+// Decides what the ranks are, in a file or a folder, and in which order their threads come.
+#include <set>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "interchange/chrome/chrome.hpp"
+#include "interchange/chrome/events.hpp"
+#include "interchange/common/numbers.hpp"
+#include "interchange/common/text_input.hpp"
+
+namespace rankscope::chrome {
+namespace {
+
+/// Shorter first, so that "rank10" follows "rank9" and numbers sort by value.
+auto natural(const std::string& text) { return std::pair(text.size(), text); }
+
+struct Candidate {
+  Track* track;
+  std::tuple<bool, int, std::pair<size_t, std::string>, std::pair<size_t, std::string>> order;
+  uint64_t pid;
+};
+
+/// The processes that make one rank.
+struct Group {
+  std::string label, host;
+  std::optional<int> stated_rank;
+  std::vector<Candidate> tracks;
+};
+
+/// Our own exports name a process "rank 3", or "rank 3 (HOST)".
+void read_process_name(const std::string& name, Group& group) {
+  if (!lower_case(name).starts_with("rank ")) return;
+  const size_t open = name.find(" (");
+  group.stated_rank =
+      number_in<int>(std::string_view(name).substr(0, open).substr(std::min<size_t>(5, open)));
+  if (open != std::string::npos && name.ends_with(')'))
+    group.host = name.substr(open + 2, name.size() - open - 3);
+}
+
+void add_process(const std::string& pid, const Process& process, Group& group) {
+  enum Place : uint8_t { mpi, main, other, beside };
+  const size_t before = group.tracks.size();
+  Group named;
+  read_process_name(process.name, named);
+  const auto number = number_in<uint64_t>(pid);
+  const auto add = [&](Track& track, const std::string& name, Place place, const std::string& tid) {
+    track.name = name;
+    track.is_device |= process.labels.starts_with("GPU");
+    group.tracks.push_back({&track,
+                            {track.is_device, place, natural(pid), natural(tid)},
+                            named.stated_rank ? 0 : number.value_or(0)});
+  };
+  for (const auto& [tid, thread] : process.threads) {
+    if (thread.track == nullptr) continue;
+    const Place place = thread.has_mpi                     ? mpi
+                        : !number                          ? beside
+                        : tid == pid && !named.stated_rank ? main
+                                                           : other;
+    const std::string fallback = number_in<int64_t>(tid) || tid.empty() ? "thread " + tid : tid;
+    add(*thread.track, thread.name.empty() ? std::string(trimmed(fallback)) : thread.name, place, tid);
+  }
+  if (process.asynchronous != nullptr) {
+    process.asynchronous->may_overlap = true;
+    add(*process.asynchronous, "asynchronous", beside, "asynchronous");
+  }
+  if (process.counters != nullptr) add(*process.counters, "counters", beside, "process counters");
+  if (named.stated_rank && !group.stated_rank && group.tracks.size() > before) {
+    group.stated_rank = named.stated_rank;
+    group.host = named.host;
+  }
+}
+
+/// PyTorch gives a process's GPUs pids of their own, so its file is one rank, as is each file of a folder.
+void add_groups(const File& file, bool in_folder, std::vector<Group>& groups) {
+  const bool is_one_rank = in_folder || file.facts.is_pytorch;
+  if (is_one_rank)
+    groups.push_back(
+        {file.path.filename(), file.facts.host, in_folder ? number_in<int>(file.facts.rank) : std::nullopt});
+  for (const auto& [pid, process] : file.processes) {
+    if (!is_one_rank) groups.push_back({pid});
+    add_process(pid, process, groups.back());
+  }
+}
+
+bool has_usable_ranks(const std::vector<Group>& groups) {
+  std::set<int> ranks;
+  for (const Group& group : groups)
+    if (!group.stated_rank || *group.stated_rank < 0 || !ranks.insert(*group.stated_rank).second)
+      return false;
+  return !ranks.empty() && Draft::can_keep_ranks(*ranks.rbegin(), ranks.size());
+}
+
+void build_ranks(std::vector<Group> groups, Draft& draft) {
+  std::erase_if(groups, [](const Group& group) { return group.tracks.empty(); });
+  std::ranges::sort(groups, {}, [](const Group& group) { return natural(group.label); });
+  const bool as_stated = has_usable_ranks(groups);
+  if (!as_stated && std::ranges::any_of(groups, [](const Group& g) { return g.stated_rank.has_value(); }))
+    draft.trace.warnings.emplace_back(
+        "the stated ranks are repeated, absent or too large, so ranks are numbered in order of file or pid");
+  std::vector<Track*> tracks;
+  int count = 0;
+  for (int index = 0; Group & group : groups) {
+    const int rank = as_stated ? group.stated_rank.value_or(0) : index++;
+    count = std::max(count, rank + 1);
+    std::ranges::sort(group.tracks, {}, &Candidate::order);
+    for (const Candidate& candidate : group.tracks) tracks.emplace_back(candidate.track)->rank = rank;
+  }
+  draft.build_calls(tracks, count);
+  for (const Group& group : groups) {
+    Rank& rank = draft.trace.ranks[group.tracks[0].track->rank];
+    rank.host = group.host;
+    rank.pid = group.tracks[0].pid;
+  }
+}
+
+bool is_trace_file(const Path& path) {
+  std::string head = head_of(path);
+  std::erase_if(head, [](char c) { return c == ' ' || c == '\n' || c == '\r' || c == '\t'; });
+  const auto has = [&](std::string_view text) { return head.find(text) != std::string::npos; };
+  if (head.starts_with("[{")) return has("\"ph\":");
+  // PyTorch lists its process groups first, which takes more than a block on a large job.
+  return head.starts_with('{') && (has("\"traceEvents\":") || has("\"distributedInfo\":"));
+}
+
+std::vector<Path> recognise(const Path& path) {
+  if (!is_directory(path)) return is_trace_file(path) ? std::vector{path} : std::vector<Path>();
+  std::vector<Path> files;
+  std::error_code problem;
+  for (const auto& entry : std::filesystem::directory_iterator(path, problem))
+    if (is_trace_file(entry.path())) files.push_back(entry.path());
+  std::ranges::sort(files);
+  return files;
+}
+
+Trace read(const Path& path) {
+  const std::vector<Path> files = is_directory(path) ? recognise(path) : std::vector{path};
+  Draft draft(path, "chrome");
+  Links links(draft);
+  std::vector<Group> groups;
+  bool starts_late = false;
+  for (const Path& name : files) {
+    const File file = read_file(name, draft, links);
+    const FileFacts& facts = file.facts;
+    if (!facts.problem.empty() && facts.events == 0 && files.size() == 1) throw Error("{}", facts.problem);
+    if (!facts.problem.empty()) draft.cut_off(facts.problem);
+    if (files.size() == 1 && !facts.rank.empty())
+      draft.trace.properties.emplace_back(
+          "recorded_as", "rank " + facts.rank + (facts.world_size.empty() ? "" : " of " + facts.world_size));
+    starts_late |= file.starts_late;
+    add_groups(file, files.size() > 1, groups);
+  }
+  build_ranks(std::move(groups), draft);
+  links.tie_to_calls();
+  return draft.finish(starts_late);
+}
+
+}  // namespace
+}  // namespace rankscope::chrome
+
+namespace rankscope {
+
+InputFormat chrome_input() { return {"Chrome JSON", chrome::recognise, chrome::read}; }
+
+}  // namespace rankscope

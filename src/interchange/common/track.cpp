@@ -1,0 +1,157 @@
+#include "interchange/common/track.hpp"
+
+#include <limits>
+
+#include "base/error.hpp"
+
+namespace rankscope {
+namespace {
+
+void check_depth(size_t depth, const Track& track) {
+  if (depth >= RankBuilder::deepest)
+    throw Error("calls on rank {} nest more than {} deep, which is the limit", track.rank,
+                RankBuilder::deepest);
+}
+
+/// Adds a slice for each begin, in order and with its depth.
+void pair_marks(Track& track, Time last_seen, Tally& skipped, Tally& mended) {
+  if (!std::ranges::is_sorted(track.marks, {}, &Mark::time))
+    std::ranges::stable_sort(track.marks, {}, &Mark::time);
+  struct Open {
+    size_t slice;
+    uint32_t key;
+  };
+  std::vector<Open> stack;
+  for (const Mark& mark : track.marks) {
+    if (mark.site.exists()) {
+      check_depth(stack.size(), track);
+      track.slices.push_back({mark.time, last_seen, mark.site, static_cast<uint16_t>(stack.size())});
+      stack.push_back({track.slices.size() - 1, mark.key});
+      continue;
+    }
+    const auto match = std::ranges::find(stack.rbegin(), stack.rend(), mark.key, &Open::key);
+    if (match == stack.rend()) {
+      skipped.add("ends of calls that never began");
+      continue;
+    }
+    for (auto inner = match - stack.rbegin(); inner >= 0; --inner, stack.pop_back()) {
+      track.slices[stack.back().slice].leave = mark.time;
+      if (inner > 0) mended.add("calls without an end, which end with their caller");
+    }
+  }
+  for (const Open& open : stack) track.slices[open.slice].flags = Call::open;
+  track.marks = {};
+}
+
+struct Lane {
+  Column<Call> calls;
+  std::vector<Time> ends;  ///< of the calls under way
+
+  /// False if the slice neither nests in the calls under way nor follows them.
+  bool take(Call slice) {
+    constexpr Time rounding = 1000;  // many tools round a start and a length to microseconds apart
+    while (!ends.empty() && ends.back() <= slice.enter) ends.pop_back();
+    while (!ends.empty() && slice.leave > ends.back()) {
+      const Time inside = ends.back() - slice.enter;
+      const Time outside = slice.leave - ends.back();
+      if (std::min(inside, outside) > rounding) return false;
+      if (outside <= inside) {
+        slice.leave = ends.back();
+      } else {
+        slice.enter = ends.back();
+        ends.pop_back();
+      }
+    }
+    slice.depth = static_cast<uint16_t>(ends.size());
+    ends.push_back(slice.leave);
+    calls.push_back(slice);
+    return true;
+  }
+};
+
+std::vector<Lane> sort_into_lanes(Track& track, Tally& skipped, Tally& mended) {
+  constexpr size_t most_lanes = 256;
+  // The longer of two slices that begin together holds the other, unless that takes no time.
+  std::ranges::stable_sort(track.slices, {}, [](const Call& slice) {
+    return std::tuple(slice.enter, slice.leave > slice.enter, -slice.leave);
+  });
+  std::vector<Lane> lanes(1);
+  for (const Call& slice : track.slices) {
+    size_t lane = 0;
+    while (lane < most_lanes && !lanes[lane].take(slice))
+      if (++lane == lanes.size() && lane < most_lanes) lanes.emplace_back();
+    if (lane == most_lanes) {
+      skipped.add(fmt::format("slices that overlap more than {} others", most_lanes));
+      continue;
+    }
+    check_depth(lanes[lane].ends.size() - 1, track);
+    if (lane > 0 && !track.may_overlap)
+      mended.add("slices that overlap without nesting, which get threads of their own");
+  }
+  track.slices = {};
+  return lanes;
+}
+
+void add_calls(const Column<Call>& calls, RankBuilder& builder, Tally& mended) {
+  std::vector<Time> ends;
+  const auto leave_until = [&](size_t depth) {
+    for (; ends.size() > depth; ends.pop_back()) builder.leave(ends.back());
+  };
+  for (const Call& call : calls) {
+    leave_until(call.depth);
+    const CallId id = builder.enter(call.enter, call.site);
+    builder.rank().calls[id].flags |= call.flags;
+    ends.push_back(call.leave);
+    if (call.is(Call::open)) mended.add("calls without an end, which stay open until the trace ends");
+  }
+  leave_until(0);
+}
+
+}  // namespace
+
+Interval Track::extent() const {
+  Interval all{std::numeric_limits<Time>::max(), std::numeric_limits<Time>::min()};
+  const auto add = [&](Time begin, Time end) { all = {std::min(all.begin, begin), std::max(all.end, end)}; };
+  for (const Mark& mark : marks) add(mark.time, mark.time);
+  for (const Call& slice : slices) add(slice.enter, slice.leave);
+  for (const Reading& reading : readings) add(reading.time, reading.time);
+  return all;
+}
+
+void Track::shift(Time by) {
+  for (Mark& mark : marks) mark.time += by;
+  for (Reading& reading : readings) reading.time += by;
+  for (Call& slice : slices) {
+    slice.enter += by;
+    slice.leave += by;
+  }
+}
+
+void build_threads(Track& track, RankBuilder& builder, Time last_seen, Tally& skipped, Tally& mended) {
+  Rank& rank = builder.rank();
+  const bool only_marks = track.slices.empty();
+  pair_marks(track, last_seen, skipped, mended);
+  std::vector<Lane> lanes;
+  if (only_marks)
+    lanes.push_back({std::move(track.slices)});
+  else
+    lanes = sort_into_lanes(track, skipped, mended);
+
+  track.first_thread = rank.threads.size();
+  for (size_t lane = 0; lane < lanes.size(); ++lane) {
+    builder.begin_thread(lane == 0 ? track.name : fmt::format("{} ({})", track.name, lane + 1));
+    rank.threads.back().is_device = track.is_device;
+    add_calls(lanes[lane].calls, builder, mended);
+    builder.end_thread(last_seen);
+  }
+  track.end_thread = rank.threads.size();
+
+  std::ranges::stable_sort(track.readings, {}, &Reading::time);
+  for (Reading reading : track.readings) {
+    reading.thread = track.first_thread;
+    rank.readings.push_back(reading);
+  }
+  track.readings = {};
+}
+
+}  // namespace rankscope

@@ -1,0 +1,42 @@
+// The cells, header and numbers of a table, as people and spreadsheets write them.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/quantity.hpp"
+
+namespace rankscope::csv {
+
+/// Fills `cells`, unquoted and trimmed. False if the text ends within quotes.
+bool split_row(std::string_view text, char separator, std::vector<std::string>& cells);
+
+struct Header {
+  char separator = ',';
+  size_t width = 0;
+  std::optional<size_t> time, type, name, process, thread;
+  std::string unit;          ///< as written after the time column's name
+  bool names_ranks = false;  ///< the process column is called "rank"
+
+  bool is_whole() const { return time && type && name; }
+};
+
+/// Nothing unless the line names at least two of the time, the type and the name.
+std::optional<Header> header_in(std::string_view line);
+
+std::optional<Time> unit_named(std::string_view name);
+
+/// Rewrites a column's numbers with a decimal point and no grouping.
+class DecimalMarks {
+ public:
+  explicit DecimalMarks(char separator) : separator_(separator) {}
+  /// Nothing if the number could be read in two ways.
+  std::optional<std::string> plain(std::string number);
+
+ private:
+  char separator_;
+  char decimal_ = 0;  ///< as seen so far
+};
+
+}  // namespace rankscope::csv

@@ -1,0 +1,24 @@
+// Reads arbitrary bytes as a .prv file, and runs every command on the result.
+//
+//   cmake --preset fuzz && ninja -C build-fuzz fuzz_paraver_reader
+//   mkdir corpus && build-fuzz/tests/fuzz_paraver_reader -max_total_time=60 corpus tests/fixtures/paraver
+#include "base/error.hpp"
+#include "interchange/paraver/paraver.hpp"
+#include "support/damage.hpp"
+#include "support/scratch.hpp"
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  using namespace rankscope;
+  static const test::Scratch folder;
+  const Path file = folder / "trace.prv";
+  const std::string_view bytes(reinterpret_cast<const char*>(data), size);
+  test::replace_file(file, bytes);
+  for (const char* name : {"trace.pcf", "trace.row"}) test::replace_file(folder / name, bytes);
+  try {
+    const InputFormat format = paraver_input();
+    if (!format.recognise(file).empty()) test::run_every_command(format.read(file));
+  } catch (const Error&) {
+    return 0;  // a clear refusal is a right answer
+  }
+  return 0;
+}
