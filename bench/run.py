@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from figures import Row, render
-from groups import first_waits, log_size, memory, overhead
+from groups import first_waits, log_size, memory, otf2, overhead
 from workbench import BenchError, Workbench
 
 GROUPS: dict[str, Callable[[Workbench], Iterator[Row]]] = {
@@ -20,6 +20,7 @@ GROUPS: dict[str, Callable[[Workbench], Iterator[Row]]] = {
     "log-size": log_size.measure,
     "memory": memory.measure,
     "first-waits": first_waits.measure,
+    "otf2": otf2.measure,
 }
 
 

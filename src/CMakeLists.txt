@@ -31,8 +31,16 @@ rankscope_folder(analysis/waits analysis/efficiency)
 rankscope_folder(analysis/hang analysis/common)
 rankscope_folder(analysis/hazards analysis/hang)
 rankscope_folder(analysis/overview analysis/waits analysis/profile analysis/hazards)
-rankscope_folder(commands interchange/paraver interchange/chrome interchange/csv
-  ingest analysis/info analysis/events analysis/messages analysis/overview)
+rankscope_folder(analysis/counters analysis/common)
+rankscope_folder(interchange/otf2 ingest)
+if(otf2_FOUND)
+  target_link_libraries(rankscope_interchange_otf2 PRIVATE PkgConfig::otf2)
+else()
+  set_target_properties(rankscope_interchange_otf2 PROPERTIES
+    SOURCES interchange/otf2/otf2.cpp COMPILE_DEFINITIONS RANKSCOPE_WITHOUT_OTF2)
+endif()
+rankscope_folder(commands ingest analysis/info analysis/events analysis/messages analysis/overview
+  analysis/counters interchange/otf2 interchange/paraver interchange/chrome interchange/csv)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(rankscope ${cli_sources})

@@ -1,5 +1,6 @@
 #include "commands/commands.hpp"
 
+#include "analysis/counters/counters.hpp"
 #include "analysis/efficiency/efficiency.hpp"
 #include "analysis/events/events.hpp"
 #include "analysis/hang/hang.hpp"
@@ -24,6 +25,7 @@ const std::vector<Command>& all_commands() {
       waits_command(),       //
       efficiency_command(),  //
       hang_command(),        //
+      counters_command(),    //
       export_command(),      //
   };
   return commands;

@@ -2,6 +2,7 @@
 
 #include "interchange/chrome/chrome.hpp"
 #include "interchange/csv/csv.hpp"
+#include "interchange/otf2/otf2.hpp"
 #include "interchange/paraver/paraver.hpp"
 
 namespace rankscope {
@@ -9,6 +10,7 @@ namespace rankscope {
 const std::vector<InputFormat>& input_formats() {
   static const std::vector<InputFormat> formats = {
       // Those with a sure signature come first.
+      otf2_input(),
       paraver_input(),
       chrome_input(),
       csv_input(),
@@ -20,6 +22,7 @@ const std::vector<OutputFormat>& output_formats() {
   static const std::vector<OutputFormat> formats = {
       // By name.
       chrome_output(),
+      otf2_output(),
   };
   return formats;
 }

@@ -69,6 +69,10 @@ Trace open_trace(const Path& path, const Arguments& arguments) {
   return is_worth_an_index(source.files) ? through_index({path, source.files}, read) : read();
 }
 
-std::vector<Path> trace_files(const Path& path) { return identify(path).files; }
+std::vector<Path> trace_files(const Path& path) {
+  Source source = identify(path);
+  if (source.format == nullptr) source.files.push_back(source.path / format::symbols_name);
+  return source.files;
+}
 
 }  // namespace rankscope

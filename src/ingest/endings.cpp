@@ -56,7 +56,7 @@ void set_ending(Trace& trace, const logs::Process& process, const ProcessNames& 
   if (rank.ending == Ending::crashed) rank.signal = static_cast<int>(process.log.status.signal);
 }
 
-void describe_endings(Trace& trace, const logs::Job& job) {
+void describe_endings(Trace& trace) {
   std::map<Ending, std::vector<int>> unfinished;
   uint64_t lost = 0;
   for (int rank = 0; rank < std::ssize(trace.ranks); ++rank) {
@@ -70,7 +70,10 @@ void describe_endings(Trace& trace, const logs::Job& job) {
   if (lost > 0) reasons.push_back(show_count(static_cast<int64_t>(lost), "call") + " lost");
   trace.complete = reasons.empty();
   if (!trace.complete) trace.warnings.push_back("the trace is incomplete: " + show_list(reasons));
+}
 
+void describe_endings(Trace& trace, const logs::Job& job) {
+  describe_endings(trace);
   std::map<uint32_t, std::vector<int>> failed_writes;
   for (const auto& [rank, process] : job.ranks)
     if (process.log.status.write_error != 0) failed_writes[process.log.status.write_error].push_back(rank);

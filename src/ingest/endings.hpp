@@ -10,6 +10,8 @@ void set_ending(Trace& trace, const logs::Process& process, const ProcessNames& 
                 const Decoded& decoded);
 
 /// Sets `Trace::complete`, and adds warnings.
+void describe_endings(Trace& trace);
+/// Also tells of ranks that could not write their logs.
 void describe_endings(Trace& trace, const logs::Job& job);
 
 }  // namespace rankscope

@@ -21,6 +21,15 @@ void add_operation(Row& row, const Rank& rank, const Call& call) {
   row.push_back(envelope.kind != OpKind::none ? Cell(moves_nothing ? 0 : bytes) : Cell());
 }
 
+Cell file_cell(const Trace& trace, const Rank& rank, const Call& call) {
+  if (trace.files.empty()) return {};
+  for (const Op& op : rank.ops_posted_by(rank.id_of(call)))
+    if (const Envelope& envelope = rank.envelope(op);
+        envelope.kind == OpKind::file_access && envelope.tag > 0)
+      return trace.files[envelope.tag - 1];
+  return {};
+}
+
 struct Cursor {
   int rank;
   int thread;
@@ -65,6 +74,8 @@ void stream_events(const Run& run, const RowVisitor& visit) {
            call.depth};
     add_operation(row, rank, call);
     row.emplace_back(call.is(Call::open));
+    row.push_back(text_or_null(rank.threads[cursor.thread].name));
+    row.push_back(file_cell(run.trace, rank, call));
     if (!visit(row)) return;
     push_next(cursor);
   }
@@ -92,7 +103,9 @@ Report analyse(const Request& request) {
                          {"tag", Unit::number, 6},
                          {"communicator", Unit::number, 7},
                          {"bytes", Unit::bytes, 4},
-                         {"open", Unit::plain, 9}},
+                         {"open", Unit::plain, 9},
+                         {"thread_name", Unit::plain, 10},
+                         {"file", Unit::site, 4}},
               .stream = [&run](const RowVisitor& visit) { stream_events(run, visit); },
               .streamed_rows = std::reduce(counts.begin(), counts.end()),
           }}};

@@ -1,5 +1,7 @@
 #include "analysis/info/info.hpp"
 
+#include <map>
+
 #include "analysis/common/describe.hpp"
 
 namespace rankscope {
@@ -103,6 +105,56 @@ Table ranks_table(const Run& run, const std::vector<Counts>& by_rank) {
   return table;
 }
 
+Table threads_table(const Run& run) {
+  Table table{.name = "threads",
+              .title = "Threads",
+              .fields = {{"rank", Unit::number},
+                         {"thread", Unit::number},
+                         {"name"},
+                         {"kind"},
+                         {"events", Unit::count}},
+              .in_text = false};
+  for (const int number : run.selection.ranks()) {
+    const Rank& rank = run.trace.ranks[number];
+    for (size_t index = 0; index < rank.threads.size(); ++index) {
+      const Thread& thread = rank.threads[index];
+      const auto events = std::ranges::count_if(
+          rank.calls_of(thread), [&](const Call& call) { return run.selection.touches(number, call); });
+      table.rows.push_back(
+          {number, index, text_or_null(thread.name), thread.is_device ? "gpu" : "cpu", events});
+      table.in_text = table.in_text || (index > 0 && !thread.name.empty());
+    }
+  }
+  return table;
+}
+
+Table files_table(const Run& run) {
+  std::map<std::string_view, std::array<int64_t, 3>> by_path;
+  for (const int number : run.trace.files.empty() ? std::vector<int>() : run.selection.ranks()) {
+    const Rank& rank = run.trace.ranks[number];
+    for (const Op& op : rank.ops) {
+      const Envelope& envelope = rank.envelope(op);
+      if (envelope.kind != OpKind::file_access || envelope.tag <= 0 ||
+          !run.selection.contains(number, rank.calls[op.post].enter))
+        continue;
+      auto& [accesses, read, written] = by_path[run.trace.files[envelope.tag - 1]];
+      ++accesses;
+      read += envelope.received;
+      written += envelope.bytes;
+    }
+  }
+  Table table{.name = "files",
+              .title = "Files",
+              .fields = {{"path"},
+                         {"accesses", Unit::count},
+                         {"bytes_read", Unit::bytes},
+                         {"bytes_written", Unit::bytes}},
+              .when_empty = ""};
+  for (const auto& [path, sums] : by_path)
+    table.rows.push_back({std::string(path), sums[0], sums[1], sums[2]});
+  return table;
+}
+
 Table communicators_table(const Trace& trace) {
   const auto stream = [&trace](const RowVisitor& visit) {
     const auto members = [&](uint32_t group) {
@@ -134,7 +186,8 @@ Report analyse(const Request& request) {
   const auto by_rank = map_ranks(run.trace, run.selection,
                                  [&](int number, const Rank& rank) { return count(run, number, rank); });
   return {.tables = {summary_table(run, by_rank), run_table(run.trace), clocks_table(run.trace.clocks),
-                     ranks_table(run, by_rank), communicators_table(run.trace)}};
+                     ranks_table(run, by_rank), threads_table(run), files_table(run),
+                     communicators_table(run.trace)}};
 }
 
 }  // namespace
