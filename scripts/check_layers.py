@@ -59,7 +59,11 @@ def objection(source: PurePath, header: PurePath) -> str | None:
     if used not in usable_from(layer):
         allowed = ", ".join(sorted(usable_from(layer) - {layer})) or "no other folder"
         return f"{layer} may not include '{header}'; it may use {allowed}"
-    if layer == used == "interchange" and folder_of(header) not in (layer, folder_of(source)):
+    if layer == used == "interchange" and folder_of(header) not in (
+        "interchange/common",
+        layer,
+        folder_of(source),
+    ):
         return f"{folder_of(source)} may not include '{header}'; formats do not use each other"
     return None
 
