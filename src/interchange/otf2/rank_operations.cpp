@@ -68,8 +68,8 @@ bool RankReader::try_to_complete(const Completion& completion) {
   const auto request = requests_.find(completion.request);
   if (request == requests_.end()) return false;
   const OpId op = request->second;
-  // Our own archives never use an id twice, and may tell of a wait for it later.
-  if (!layout_.is_own) requests_.erase(request);
+  // Our own archives never use an id twice, and a thread that is read later may have waited for it.
+  if (!layout_.is_own || definitions_.streams.size() == trace_.ranks.size()) requests_.erase(request);
   builder_.complete(op, completion.call);
   if (completion.envelope) {
     Envelope envelope = *completion.envelope;
@@ -245,6 +245,8 @@ void RankReader::parameter(OTF2_ParameterRef id, uint64_t value) {
     requests_[value] = post(noted_envelope());
   else if (note->second == Note::completes)
     complete({value, current_call()});
+  else if (const OpId op = lookup(requests_, value); op.exists())
+    builder_.await(current_call(), op);
   else
     awaited_.emplace_back(current_call(), value);
 }
