@@ -167,6 +167,7 @@ class Writer {
 
   void write_counters(int number) {
     std::vector<std::string> names;
+    names.reserve(trace_.metrics.size());
     for (const Metric& metric : trace_.metrics) names.push_back(in_quotes(metric.name));
     for (const Reading& reading : trace_.ranks[number].readings) {
       if (!selection_.contains(number, reading.time) || !std::isfinite(reading.value)) continue;

@@ -78,8 +78,10 @@ std::vector<Lane> sort_into_lanes(Track& track, Tally& skipped, Tally& mended) {
   std::vector<Lane> lanes(1);
   for (const Call& slice : track.slices) {
     size_t lane = 0;
-    while (lane < most_lanes && !lanes[lane].take(slice))
-      if (++lane == lanes.size() && lane < most_lanes) lanes.emplace_back();
+    for (; lane < most_lanes; ++lane) {
+      if (lane == lanes.size()) lanes.emplace_back();
+      if (lanes[lane].take(slice)) break;
+    }
     if (lane == most_lanes) {
       skipped.add(fmt::format("slices that overlap more than {} others", most_lanes));
       continue;
