@@ -10,6 +10,7 @@ from pathlib import Path, PurePath
 
 # A layer may include itself, the layers in its row, and what those may include.
 USES: dict[str, list[str]] = {
+    "api": [],
     "base": [],
     "format": [],
     "recorder": ["format"],

@@ -4,6 +4,7 @@ add_custom_command(OUTPUT function_classes.inc
   COMMAND Python3::Interpreter ${function_generator} function_classes.inc
   DEPENDS ${function_generator} ${function_table})
 
+add_subdirectory(api)
 add_subdirectory(recorder)
 
 rankscope_folder(format)

@@ -1,6 +1,7 @@
 // What kind of work a function does, by its name.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string_view>
 
@@ -18,6 +19,17 @@ enum class FunctionClass : uint8_t {
   io,
   local,  ///< an MPI function that the recorder leaves out; other tools' traces have them
 };
+
+/// The classes that a recording can be limited to.
+struct FunctionGroup {
+  const char* name;
+  FunctionClass kind;
+};
+constexpr std::array<FunctionGroup, 5> function_groups = {{{"p2p", FunctionClass::point_to_point},
+                                                           {"collectives", FunctionClass::collective},
+                                                           {"communicators", FunctionClass::management},
+                                                           {"one-sided", FunctionClass::one_sided},
+                                                           {"io", FunctionClass::io}}};
 
 FunctionClass classify_function(std::string_view name);
 

@@ -73,11 +73,13 @@ def describe(row: Row, name: str, types: list[str]) -> str:
         traits.append("persistent")
     if row.name.startswith("Test") or "flag" in places:
         traits.append("polls")
-    return f'"P{name}", {row.behaviour}, {" | ".join(traits) or 0}, {{{parameters}}}'
+    kind = f"rankscope::FunctionClass::{row.function_class}"
+    return f'"P{name}", {kind}, {row.behaviour}, {" | ".join(traits) or 0}, {{{parameters}}}'
 
 
 def wrapper(row: Row, name: str, types: list[str]) -> str:
-    words = [f"a{index}" for index in range(len(types))]
+    # MPI_Pcontrol takes any further arguments, which another profiling tool may read.
+    words = [f"a{index}" for index in range(6 if row.name == "Pcontrol" else len(types))]
     text = f"static constinit Function about_{name}({describe(row, name, types)});\n"
     for symbol, entry in ((name, "mpi"), ("P" + name, "pmpi")):
         text += (

@@ -19,6 +19,12 @@ enum class Definition : uint8_t {
   thread = 8,
   exit = 9,
   thread_exit = 10,
+  frame = 11,
+  name = 12,
+  pause = 13,
+  sampling = 14,
+  binding = 15,
+  groups = 16,
 };
 
 /// How a communicator record gives its members.
@@ -40,6 +46,18 @@ enum class Record : uint8_t {
   extension = 12,
   first_cached_enter = 24,  ///< this plus a tuple's slot is `enter` with that tuple
 };
+
+/// The types of `Record::extension`.
+enum class Extension : uint8_t {
+  phase_begin = 1,
+  phase_end = 2,
+  skipped = 3,  ///< how many operations a pause left out on one channel, so that later ones still match
+};
+
+/// A samples stream is a run of (record, time, subject, value).
+enum class SampleRecord : uint8_t { sample = 1, reading = 2, lost = 3 };
+
+enum class Counter : uint8_t { descheduled_ns = 1 };
 
 /// A call site with the arguments of one operation. Programs repeat these, so streams refer back to them.
 struct Tuple {

@@ -15,4 +15,12 @@ constexpr const char* trace_variable = "RANKSCOPE_TRACE";
 constexpr const char* ring_variable = "RANKSCOPE_RING_DIR";
 constexpr const char* clock_variable = "RANKSCOPE_CLOCK";
 
+constexpr const char* groups_variable = "RANKSCOPE_GROUPS";
+constexpr const char* callers_variable = "RANKSCOPE_CALLERS";
+constexpr const char* paused_variable = "RANKSCOPE_PAUSED";
+constexpr const char* sample_rate_variable = "RANKSCOPE_SAMPLE_RATE";
+constexpr const char* sampler_variable = "RANKSCOPE_SAMPLER";
+
+constexpr long usual_sample_rate = 100;
+
 }  // namespace rankscope::format

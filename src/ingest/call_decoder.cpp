@@ -10,6 +10,8 @@ using format::ByteReader;
 using format::Record;
 using format::Tuple;
 
+constexpr int64_t most_skipped = int64_t{1} << 40;
+
 /// Something that a call did to a request. It waits until all threads are read if another one posted it.
 struct RequestEvent {
   Record record;
@@ -111,7 +113,7 @@ class StreamDecoder {
   Rank& rank() { return builder_.rank(); }
 
   SiteId site_of(uint64_t number, ByteReader& in) const {
-    if (number < process_.names.sites.size()) return process_.names.sites[number];
+    if (number < process_.names.code.sites.size()) return process_.names.code.sites[number];
     in.fail();
     return {};
   }
@@ -253,10 +255,25 @@ class StreamDecoder {
   }
 
   void extension(ByteReader& in) {
-    in.number();  // its type; none is defined yet
-    ticks_ += in.number();
-    in.bytes(in.number());
-    ++process_.result.unknown_records;
+    const auto type = static_cast<format::Extension>(in.number());
+    const uint64_t elapsed = in.number();
+    ByteReader fields(in.bytes(in.number()));
+    if (in.failed()) return;
+    finish();
+    ticks_ += elapsed;
+    Decoded& result = process_.result;
+    if (type == format::Extension::phase_begin || type == format::Extension::phase_end) {
+      result.marks.push_back({now(), static_cast<uint64_t>(fields.signed_number()),
+                              static_cast<uint32_t>(rank().threads.size() - 1),
+                              type == format::Extension::phase_begin});
+    } else if (type == format::Extension::skipped) {
+      const Tuple channel{0, fields.signed_number(), fields.signed_number(), fields.signed_number(),
+                          fields.signed_number()};
+      result.skipped.push_back({process_.envelope_of(channel), now(),
+                                std::clamp(fields.signed_number(), -most_skipped, most_skipped)});
+    } else {
+      ++result.unknown_records;
+    }
   }
 
   void read_record(ByteReader& in) {
@@ -304,15 +321,6 @@ class StreamDecoder {
   std::optional<PollRun> run_;
 };
 
-/// The main thread's first.
-std::vector<uint32_t> call_streams(const logs::Process& process) {
-  std::vector<uint32_t> ids;
-  for (const auto& [id, stream] : process.log.streams)
-    if (stream.content == format::Content::calls) ids.push_back(id);
-  std::ranges::stable_partition(ids, [&](uint32_t id) { return id == process.definitions.main_stream; });
-  return ids;
-}
-
 Time last_seen(const logs::Process& process, const TickScale& scale) {
   const logs::Definitions& about = process.definitions;
   return scale.time(std::max({about.readings.back().ticks, about.exit_ticks.value_or(0),
@@ -320,6 +328,14 @@ Time last_seen(const logs::Process& process, const TickScale& scale) {
 }
 
 }  // namespace
+
+std::vector<uint32_t> call_streams(const logs::Process& process) {
+  std::vector<uint32_t> ids;
+  for (const auto& [id, stream] : process.log.streams)
+    if (stream.content == format::Content::calls) ids.push_back(id);
+  std::ranges::stable_partition(ids, [&](uint32_t id) { return id == process.definitions.main_stream; });
+  return ids;
+}
 
 Decoded decode_calls(Trace& trace, const logs::Process& process, const ProcessNames& names,
                      Progress& progress) {
@@ -350,7 +366,7 @@ Decoded decode_calls(Trace& trace, const logs::Process& process, const ProcessNa
   }
   for (const RequestEvent& event : state.deferred) state.apply(event, state.requests[event.first.stream]);
   state.builder.finish();
-  return state.result;
+  return std::move(state.result);
 }
 
 }  // namespace rankscope

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "base/progress.hpp"
+#include "ingest/code_names.hpp"
 #include "ingest/communicator_names.hpp"
+#include "ingest/link.hpp"
 #include "logs/recording.hpp"
 
 namespace rankscope {
@@ -26,15 +28,27 @@ struct TickScale {
 struct ProcessNames {
   int rank = 0;
   TickScale scale;
-  std::vector<SiteId> sites;
+  CodeNames code;
   LocalCommunicators communicators;
 };
 
+struct PhaseMark {
+  Time time;
+  uint64_t name;
+  uint32_t thread;
+  bool begins;
+};
+
 struct Decoded {
+  std::vector<PhaseMark> marks;
+  std::vector<Skipped> skipped;
   uint64_t calls = 0;
   uint64_t unknown_records = 0;
   bool malformed = false;  ///< some stream could not be read to its end
 };
+
+/// In the order of the rank's threads: the main thread's first.
+std::vector<uint32_t> call_streams(const logs::Process& process);
 
 Decoded decode_calls(Trace& trace, const logs::Process& process, const ProcessNames& names,
                      Progress& progress);

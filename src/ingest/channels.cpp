@@ -20,7 +20,10 @@ std::optional<Channel> channel_of(const Envelope& envelope) {
 
 }  // namespace
 
-Channels::Channels(Rank& rank) {
+Channels::Channels(Rank& rank, std::span<const Skipped> skipped) {
+  for (const Skipped& gap : skipped)
+    if (const auto channel = channel_of(gap.channel)) skipped_[*channel].emplace_back(gap.time, gap.count);
+  for (auto& [channel, gaps] : skipped_) std::ranges::sort(gaps);
   std::vector<std::pair<Channel, uint32_t>> sorted;
   for (size_t id = 0; id < rank.envelopes.size(); ++id)
     if (const auto channel = channel_of(rank.envelopes[id])) sorted.emplace_back(*channel, id);
@@ -70,6 +73,21 @@ void Channels::merge_threads(Rank& rank) {
       if (!overlaps || call_of(op).leave > call_of(last_to_leave).leave) last_to_leave = op;
     }
   }
+}
+
+std::vector<int64_t> Channels::places_in(const Rank& rank, const Channel& channel) const {
+  std::vector<int64_t> places;
+  const auto gaps = skipped_.find(channel);
+  if (gaps == skipped_.end()) return places;
+  auto gap = gaps->second.begin();
+  uint64_t place = 0;
+  for (const OpId id : ops_of(channel)) {
+    const Op& op = rank.ops[id];
+    for (; gap != gaps->second.end() && gap->first <= rank.calls[op.post].enter; ++gap) place += gap->second;
+    places.push_back(static_cast<int64_t>(place));
+    place += rank.envelope(op).kind == OpKind::probe ? 0 : 1;
+  }
+  return places;
 }
 
 std::span<const OpId> Channels::ops_of(const Channel& channel) const {

@@ -2,9 +2,10 @@
 #pragma once
 
 #include <compare>
+#include <map>
 #include <vector>
 
-#include "trace/trace.hpp"
+#include "ingest/link.hpp"
 
 namespace rankscope {
 
@@ -23,7 +24,7 @@ class Channels {
  public:
   Channels() = default;
   /// Also marks the operations whose order is in doubt because threads raced.
-  explicit Channels(Rank& rank);
+  Channels(Rank& rank, std::span<const Skipped> skipped);
 
   const std::vector<Channel>& all() const { return channels_; }
   /// In the order of posting. A receive channel has the probes too.
@@ -31,6 +32,9 @@ class Channels {
     return {ops_.begin() + starts_[index], ops_.begin() + starts_[index + 1]};
   }
   std::span<const OpId> ops_of(const Channel& channel) const;
+
+  /// Each operation's place in its channel, counting the skipped ones. Empty if none was skipped.
+  std::vector<int64_t> places_in(const Rank& rank, const Channel& channel) const;
 
   uint64_t ambiguous() const { return ambiguous_; }
 
@@ -40,6 +44,7 @@ class Channels {
   std::vector<Channel> channels_;  // sorted
   std::vector<size_t> starts_;
   Column<OpId> ops_;
+  std::map<Channel, std::vector<std::pair<Time, int64_t>>> skipped_;
   uint64_t ambiguous_ = 0;
 };
 

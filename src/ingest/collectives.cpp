@@ -132,13 +132,47 @@ class Instance {
   size_t number_;
 };
 
-void number_collectives(Rank& rank, const Channels& channels) {
-  for (size_t index = 0; index < channels.all().size(); ++index) {
-    if (channels.all()[index].role != Channel::Role::collective) continue;
-    uint32_t instance = 0;
-    for (const OpId op : channels.ops_of(index)) {
+/// After pauses: the places on each communicator that any rank has recorded, sorted. Only these count as
+/// instances, so that their numbers stay small.
+using Places = std::map<uint32_t, std::vector<int64_t>>;
+
+Places places_after_pauses(const Trace& trace, const std::vector<Channels>& channels) {
+  Places all;
+  const auto for_each_collective = [&](const auto& visit) {
+    for (size_t rank = 0; rank < channels.size(); ++rank)
+      for (const Channel& channel : channels[rank].all())
+        if (channel.role == Channel::Role::collective)
+          visit(rank, channel, channels[rank].places_in(trace.ranks[rank], channel));
+  };
+  for_each_collective([&](size_t, const Channel& channel, const std::vector<int64_t>& places) {
+    if (!places.empty()) std::ranges::copy(places, std::back_inserter(all[channel.communicator]));
+  });
+  if (all.empty()) return all;
+  for_each_collective([&](size_t rank, const Channel& channel, const std::vector<int64_t>& places) {
+    if (!places.empty() || !all.contains(channel.communicator)) return;
+    for (int64_t place = 0; place < std::ssize(channels[rank].ops_of(channel)); ++place)
+      all[channel.communicator].push_back(place);
+  });
+  for (auto& [communicator, places] : all) {
+    std::ranges::sort(places);
+    places.erase(std::ranges::unique(places).begin(), places.end());
+  }
+  return all;
+}
+
+void number_collectives(Rank& rank, const Channels& channels, const Places& all) {
+  for (const Channel& channel : channels.all()) {
+    if (channel.role != Channel::Role::collective) continue;
+    const auto recorded = all.find(channel.communicator);
+    const std::vector<int64_t> places = channels.places_in(rank, channel);
+    int64_t index = 0;
+    for (const OpId op : channels.ops_of(channel)) {
+      int64_t instance = places.empty() ? index : places[index];
+      if (recorded != all.end())
+        instance = std::ranges::lower_bound(recorded->second, instance) - recorded->second.begin();
       rank.ops[op].link = OpId(rank.collectives.size());
-      rank.collectives.push_back({op, instance++});
+      rank.collectives.push_back({op, static_cast<uint32_t>(instance)});
+      ++index;
     }
   }
 }
@@ -146,8 +180,9 @@ void number_collectives(Rank& rank, const Channels& channels) {
 }  // namespace
 
 std::vector<CollectiveSequence> group_collectives(Trace& trace, const std::vector<Channels>& channels) {
+  const Places places = places_after_pauses(trace, channels);
   for_each_in_parallel(trace.ranks.size(),
-                       [&](size_t rank) { number_collectives(trace.ranks[rank], channels[rank]); });
+                       [&](size_t rank) { number_collectives(trace.ranks[rank], channels[rank], places); });
   return collective_sequences(trace);
 }
 

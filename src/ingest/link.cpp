@@ -61,10 +61,11 @@ void start_at_zero(Trace& trace) {
 
 }  // namespace
 
-void link_ranks(Trace& trace) {
+void link_ranks(Trace& trace, const std::vector<std::vector<Skipped>>& skipped) {
   Progress progress("Matching messages", 3);
-  const auto channels =
-      map_in_parallel(trace.ranks.size(), [&](size_t rank) { return Channels(trace.ranks[rank]); });
+  const auto channels = map_in_parallel(trace.ranks.size(), [&](size_t rank) {
+    return Channels(trace.ranks[rank], skipped.empty() ? std::span<const Skipped>() : skipped[rank]);
+  });
   progress.advance(1);
   match_messages(trace, channels);
   progress.advance(1);

@@ -5,8 +5,16 @@
 
 namespace rankscope {
 
+/// Operations that a rank did before `time` but that are not in the trace, since its recording was paused.
+struct Skipped {
+  Envelope channel;
+  Time time = 0;
+  int64_t count = 0;
+};
+
 /// Matches messages, groups collectives, corrects clocks, and moves the first event to time zero.
 /// Every envelope's peer must be a rank of the trace, or below zero.
-void link_ranks(Trace& trace);
+/// `skipped` is by rank, or empty.
+void link_ranks(Trace& trace, const std::vector<std::vector<Skipped>>& skipped = {});
 
 }  // namespace rankscope

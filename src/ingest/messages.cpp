@@ -7,15 +7,32 @@
 namespace rankscope {
 namespace {
 
-void match_channel(Rank& sender, std::span<const OpId> sends, Rank& receiver,
-                   std::span<const OpId> receives) {
-  auto send = sends.begin();
-  for (const OpId id : receives) {
-    if (send == sends.end()) return;
-    Op& receive = receiver.ops[id];
-    receive.link = *send;
-    if (receiver.envelope(receive).kind == OpKind::receive)
-      sender.ops[*send++].link = id;  // a probe only looks
+/// One end of a channel.
+struct End {
+  End(Rank& rank, const Channels& channels, const Channel& channel)
+      : rank(rank), ops(channels.ops_of(channel)), places(channels.places_in(rank, channel)) {}
+
+  Rank& rank;
+  std::span<const OpId> ops;
+  std::vector<int64_t> places;
+};
+
+void match_channel(const End& sender, const End& receiver) {
+  size_t send = 0;
+  int64_t received = 0;
+  const auto place_of_send = [&] {
+    return sender.places.empty() ? static_cast<int64_t>(send) : sender.places[send];
+  };
+  for (size_t index = 0; index < receiver.ops.size(); ++index) {
+    Op& receive = receiver.rank.ops[receiver.ops[index]];
+    const bool takes = receiver.rank.envelope(receive).kind == OpKind::receive;  // a probe only looks
+    const int64_t place = receiver.places.empty() ? received : receiver.places[index];
+    received += takes ? 1 : 0;
+    while (send < sender.ops.size() && place_of_send() < place) ++send;
+    if (send == sender.ops.size()) return;
+    if (place_of_send() != place) continue;
+    receive.link = sender.ops[send];
+    if (takes) sender.rank.ops[sender.ops[send++]].link = receiver.ops[index];
   }
 }
 
@@ -55,8 +72,8 @@ void match_messages(Trace& trace, const std::vector<Channels>& channels) {
       if (channel.role != Channel::Role::receive) continue;
       const Channel other_end{Channel::Role::send, channel.communicator, static_cast<int32_t>(receiver),
                               channel.tag};
-      match_channel(trace.ranks[channel.peer], channels[channel.peer].ops_of(other_end),
-                    trace.ranks[receiver], own.ops_of(index));
+      match_channel({trace.ranks[channel.peer], channels[channel.peer], other_end},
+                    {trace.ranks[receiver], own, channel});
     }
   });
   for_each_in_parallel(trace.ranks.size(), [&](size_t rank) { link_failed_probes(trace.ranks[rank]); });

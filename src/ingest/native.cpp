@@ -6,7 +6,7 @@
 #include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "format/trace_files.hpp"
-#include "ingest/call_decoder.hpp"
+#include "ingest/annotations.hpp"
 #include "ingest/endings.hpp"
 #include "ingest/link.hpp"
 #include "logs/addresses.hpp"
@@ -84,19 +84,8 @@ class ClockScales {
   uint64_t epoch_;
 };
 
-LocationId locate(Catalogue& catalogue, const SymbolTable& symbols, const logs::Definitions& process,
-                  const logs::Address& address) {
-  const Binary binary = logs::binary_of(process, address);
-  if (binary.path.empty()) return catalogue.location({});
-  const Symbol& symbol = symbols.find(binary, address.offset);
-  if (symbol.file.empty())
-    return catalogue.location({.caller = symbol.function, .module = binary.path, .offset = address.offset});
-  return catalogue.location(
-      {.file = symbol.file, .line = symbol.line, .caller = symbol.function, .directory = symbol.directory});
-}
-
-std::vector<ProcessNames> name_everything(Trace& trace, const logs::Job& job, const SymbolTable& symbols) {
-  Catalogue catalogue(trace, job.size);
+std::vector<ProcessNames> name_everything(Trace& trace, Catalogue& catalogue, const logs::Job& job,
+                                          const SymbolTable& symbols) {
   CommunicatorNames communicators(trace, catalogue);
   const ClockScales clocks(job);
   std::vector<ProcessNames> all;
@@ -105,17 +94,49 @@ std::vector<ProcessNames> name_everything(Trace& trace, const logs::Job& job, co
     const logs::Definitions& about = process.definitions;
     const format::Status& status = process.log.status;
     Rank& rank = trace.ranks[number];
+    constexpr size_t most_cpus = 8192;
     rank.host = about.host;
     rank.pid = about.pid;
+    rank.cpus = logs::unpack(about.cpus, most_cpus).value_or(std::vector<int>());
     rank.clock = clocks.number(process);
-    rank.crash_location = locate(catalogue, symbols, about, {status.crash_module, status.crash_offset});
-    ProcessNames& names = all.emplace_back(number, clocks.scale(process));
-    names.communicators = communicators.add_process(about, rank);
-    for (const logs::Site& site : about.sites)
-      names.sites.push_back(
-          catalogue.site(catalogue.function(site.function), locate(catalogue, symbols, about, site.address)));
+    all.push_back({number, clocks.scale(process),
+                   name_code(trace, catalogue, symbols, about, {status.crash_module, status.crash_offset}),
+                   communicators.add_process(about, rank)});
+    rank.crash_location = all.back().code.crash;
   }
   return all;
+}
+
+/// Says how the run was sampled, and what was left out on purpose.
+void describe_settings(Trace& trace, const logs::Job& job, uint64_t lost_samples) {
+  const logs::Definitions& first = job.ranks.begin()->second.definitions;
+  constexpr uint64_t longest_period = 1'000'000'000;
+  if (first.sample_period > 0 && first.sampler.empty())
+    trace.warnings.emplace_back(
+        "there are no samples: perf events were forbidden, and this kernel's timers could disturb the "
+        "program");
+  if (first.sample_period > 0 && !first.sampler.empty()) {
+    trace.sample_period = static_cast<Time>(std::min(first.sample_period, longest_period));
+    trace.properties.emplace_back(
+        "sampling", fmt::format("{:.0f} Hz, by {}", 1 / seconds(trace.sample_period), first.sampler));
+  }
+  uint64_t samples = 0;
+  for (const Rank& rank : trace.ranks) samples += rank.samples.size();
+  if (lost_samples > 10 + samples / 10)
+    trace.warnings.push_back(
+        fmt::format("{} found no room, against {} that were kept; a lower --sample-rate helps",
+                    show_count(static_cast<int64_t>(lost_samples), "sample"), samples));
+  const bool has_pauses =
+      std::ranges::any_of(trace.ranks, [](const Rank& rank) { return !rank.pauses.empty(); });
+  if (has_pauses)
+    trace.warnings.emplace_back(
+        "the recording was paused at times; those are left out, and messages that cross into them are "
+        "unmatched");
+  if (!first.groups.empty())
+    trace.warnings.push_back(
+        fmt::format("only these groups of calls were recorded: {}; time in the others counts as computation",
+                    first.groups));
+  trace.has_gaps = has_pauses || !first.groups.empty();
 }
 
 void add_properties(Trace& trace, const Path& folder) {
@@ -127,6 +148,8 @@ void add_properties(Trace& trace, const Path& folder) {
                       {"directory", manifest.directory},
                       {"started", manifest.started},
                       {"mpi", manifest.mpi}};
+  for (const auto& [key, value] : manifest.tags) trace.properties.emplace_back("tag." + key, value);
+  if (!manifest.note.empty()) trace.properties.emplace_back("note", manifest.note);
 }
 
 void warn_of_unknown(Trace& trace, const logs::Job& job, const std::vector<Decoded>& decoded) {
@@ -136,7 +159,7 @@ void warn_of_unknown(Trace& trace, const logs::Job& job, const std::vector<Decod
   for (const auto& [rank, process] : job.ranks) {
     records += process.definitions.unknown_records;
     for (const auto& [id, stream] : process.log.streams)
-      streams += stream.content > format::Content::calls ? 1 : 0;
+      streams += stream.content > format::Content::samples ? 1 : 0;
   }
   if (records > 0 || streams > 0)
     trace.warnings.push_back(fmt::format("skipped {} and {} of kinds that a later release of rankscope wrote",
@@ -155,19 +178,34 @@ Trace read_native(const Path& folder, std::optional<size_t> wanted_job) {
   const SymbolTable symbols = logs::resolve_symbols(folder, recording);
   trace.warnings.insert(trace.warnings.end(), symbols.warnings.begin(), symbols.warnings.end());
 
-  const std::vector<ProcessNames> names = name_everything(trace, job, symbols);
+  Catalogue catalogue(trace, job.size);
+  const std::vector<ProcessNames> names = name_everything(trace, catalogue, job, symbols);
+  const MetricId descheduled = catalogue.metric({"descheduled", "s", true});
+  std::atomic<uint64_t> lost_samples = 0;
   std::vector<Decoded> decoded(names.size());
   {
     Progress progress("Reading calls", recording.log_bytes);
     for_each_in_parallel(names.size(), [&](size_t index) {
       const logs::Process& process = job.ranks.at(names[index].rank);
       decoded[index] = decode_calls(trace, process, names[index], progress);
+      lost_samples += decode_samples(trace.ranks[names[index].rank], process, names[index], descheduled);
       set_ending(trace, process, names[index], decoded[index]);
     });
   }
+  std::vector<std::vector<Skipped>> skipped(job.size);
+  std::string phase_warning;
+  for (size_t index = 0; index < names.size(); ++index) {
+    const int rank = names[index].rank;
+    const std::string warning = add_phases(catalogue, trace.ranks[rank], job.ranks.at(rank).definitions,
+                                           names[index], decoded[index].marks);
+    if (phase_warning.empty()) phase_warning = warning;
+    skipped[rank] = std::move(decoded[index].skipped);
+  }
+  if (!phase_warning.empty()) trace.warnings.push_back(phase_warning);
+  describe_settings(trace, job, lost_samples);
   warn_of_unknown(trace, job, decoded);
   describe_endings(trace, job);
-  link_ranks(trace);
+  link_ranks(trace, skipped);
   return trace;
 }
 

@@ -17,13 +17,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-Variables recorder_variables(const RecordOptions& options, const Path& folder) {
-  Variables variables{{format::trace_variable, folder}};
-  if (options.ring_folder) variables[format::ring_variable] = absolute(*options.ring_folder);
-  if (!options.clock.empty()) variables[format::clock_variable] = options.clock;
-  return variables;
-}
-
 int run_to_end(Child& child, const Path& folder, const std::function<bool(const Path&)>& watch) {
   std::optional<std::chrono::steady_clock::time_point> asked_to_end;
   for (;;) {
@@ -53,11 +46,12 @@ int record(RecordOptions options) {
   const Path name = options.folder.value_or(default_folder(!inside_launcher && !options.force));
   prepare_folder(name,
                  {options.command, std::filesystem::current_path(),
-                  fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))), options.mpi,
-                  inside_launcher ? launch_name() : ""},
+                  fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))), options.mpi, options.tags,
+                  options.note, inside_launcher ? launch_name() : ""},
                  options.force);
   const Path folder = std::filesystem::canonical(name);
-  Variables variables = recorder_variables(options, folder);
+  Variables variables = options.settings;
+  variables[format::trace_variable] = folder;
   preload(recorder, variables, options.command);
   if (!inside_launcher) forward_to_other_hosts(variables, folder, options.command);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 
 #include "base/files.hpp"
@@ -12,9 +13,10 @@ struct RecordOptions {
   std::vector<std::string> command;
   std::optional<Path> folder;
   bool force = false;
-  std::string mpi;  ///< "" to find out
-  std::optional<Path> ring_folder;
-  std::string clock;
+  std::string mpi;                              ///< "" to find out
+  std::map<std::string, std::string> settings;  ///< variables for the recorder; see format/trace_files.hpp
+  std::map<std::string, std::string> tags;
+  std::string note;
 
   /// Called about twice a second while the job runs, in one `record` process only. Returns true to end it.
   std::function<bool(const Path& folder)> watch;

@@ -15,12 +15,15 @@ Binary binary_of(const Definitions& process, const Address& address) {
 SymbolTable resolve_symbols(const Path& folder, const Recording& recording) {
   WantedSymbols wanted;
   const auto want = [&](const Definitions& process, const Address& address) {
+    if (process.modules.contains(address.module) && !process.modules.at(address.module).path.starts_with('/'))
+      return;  // the vDSO
     if (const Binary binary = binary_of(process, address); !binary.path.empty())
       wanted[binary].insert(address.offset);
   };
   for (const Job& job : recording.jobs) {
     for (const auto& [rank, process] : job.ranks) {
       for (const Site& site : process.definitions.sites) want(process.definitions, site.address);
+      for (const Frame& frame : process.definitions.frames) want(process.definitions, frame.address);
       want(process.definitions, {process.log.status.crash_module, process.log.status.crash_offset});
     }
   }

@@ -60,6 +60,18 @@ void read_communicator(ByteReader& in, Definitions& all) {
   communicator.remote = read_ranks(in);
 }
 
+void read_frame(ByteReader& in, Definitions& all) {
+  const uint64_t number = in.number();
+  Frame frame{in.number(), {in.number(), in.number()}};
+  if (number != all.frames.size() || frame.parent >= number) return in.fail();
+  if (!in.at_end()) {
+    frame.file = in.text();
+    frame.function = in.text();
+    frame.line = in.number();
+  }
+  all.frames.push_back(std::move(frame));
+}
+
 void read_record(uint64_t type, ByteReader& in, Definitions& all) {
   switch (static_cast<Definition>(type < 256 ? type : 0)) {
     case Definition::process:
@@ -73,7 +85,25 @@ void read_record(uint64_t type, ByteReader& in, Definitions& all) {
       return read_module(in, all);
     case Definition::site:
       if (in.number() != all.sites.size()) return in.fail();
-      return all.sites.push_back({std::string(in.text()), {in.number(), in.number()}});
+      return all.sites.push_back(
+          {std::string(in.text()), {in.number(), in.number()}, in.at_end() ? 0 : in.number()});
+    case Definition::frame:
+      return read_frame(in, all);
+    case Definition::name:
+      if (in.number() != all.names.size()) return in.fail();
+      return all.names.push_back(std::string(in.text()));
+    case Definition::pause:
+      return all.pauses.push_back({in.number() != 0, in.number()});
+    case Definition::sampling:
+      all.sample_period = in.number();
+      all.sampler = in.text();
+      return;
+    case Definition::binding:
+      all.cpus = read_ranks(in);
+      return;
+    case Definition::groups:
+      all.groups = in.text();
+      return;
     case Definition::communicator:
       return read_communicator(in, all);
     case Definition::neighbours: {

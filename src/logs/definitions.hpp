@@ -27,6 +27,14 @@ struct Address {
 struct Site {
   std::string function;
   Address address;
+  uint64_t path = 0;  ///< the frame of the call itself, or 0
+};
+
+struct Frame {
+  uint64_t parent = 0;
+  Address address;
+  std::string file, function;  ///< with `line`, only for interpreted code
+  uint32_t line = 0;
 };
 
 /// Ranks, still packed: every member of a communicator writes the same list, and one unpacking serves all.
@@ -58,6 +66,13 @@ struct Definitions {
 
   std::map<uint64_t, Module> modules;
   std::vector<Site> sites;
+  std::vector<Frame> frames{1};  ///< the first is the root
+  std::vector<std::string> names;
+  std::vector<std::pair<bool, uint64_t>> pauses;  ///< whether it pauses or resumes, and the ticks
+  uint64_t sample_period = 0;
+  std::string sampler;  ///< "perf", "timer", or "" if neither could be had
+  std::string groups;   ///< if the recording was limited
+  PackedRanks cpus;
   std::map<uint64_t, Communicator> communicators;
   std::vector<ClockReading> readings;
   std::map<uint32_t, uint64_t> thread_ids;  ///< by stream

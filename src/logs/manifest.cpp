@@ -11,7 +11,8 @@
 
 namespace rankscope::logs {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Manifest, command, directory, started, mpi, launch)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Manifest, command, directory, started, mpi, tags, note,
+                                                launch)
 
 namespace {
 

@@ -1,6 +1,7 @@
 // trace.json: marks a folder as a trace, and says how the run was started.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,8 @@ struct Manifest {
   std::string directory;
   std::string started;  ///< ISO 8601, UTC
   std::string mpi;
+  std::map<std::string, std::string> tags;
+  std::string note;
   std::string launch;  ///< the same for all `record` processes that one launcher started
 };
 

@@ -5,7 +5,7 @@ target_compile_options(recorder_options INTERFACE
   -O2 -flto=auto -fPIC -fno-exceptions -fno-rtti -fno-threadsafe-statics -fvisibility=hidden -funwind-tables
   -fno-tree-vectorize) # wide loads of what was just stored in words would stall
 
-file(GLOB core_sources CONFIGURE_DEPENDS core/*.cpp)
+file(GLOB core_sources CONFIGURE_DEPENDS core/*.cpp sampling/*.cpp)
 add_library(recorder_core OBJECT ${core_sources})
 target_link_libraries(recorder_core PUBLIC recorder_options)
 
@@ -19,7 +19,7 @@ foreach(mpi IN LISTS RANKSCOPE_MPIS)
     COMMAND Python3::Interpreter ${function_generator} wrappers_${mpi}.cpp --wrappers-for ${mpi}.i
     DEPENDS ${function_generator} ${function_table} ${header})
   add_library(rankscope-${mpi} MODULE ${mpi_sources} wrappers_${mpi}.cpp)
-  target_link_libraries(rankscope-${mpi} PRIVATE recorder_core mpi_headers_${mpi} Threads::Threads ${CMAKE_DL_LIBS})
+  target_link_libraries(rankscope-${mpi} PRIVATE recorder_core mpi_headers_${mpi} rt Threads::Threads ${CMAKE_DL_LIBS})
   target_link_options(rankscope-${mpi} PRIVATE
     -flto=auto LINKER:--as-needed,-z,defs,-z,now,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
   set_target_properties(rankscope-${mpi} PROPERTIES

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "base/runtime_libraries.hpp"
 
 namespace rankscope {
 namespace {
@@ -130,14 +131,19 @@ struct DebugInfo::State {
     std::vector<Dwarf_Die> chain = functions_around(*unit, address);
     Dwarf_Files* files = nullptr;
     dwarf_getsrcfiles(unit, &files, nullptr);
-    for (; chain.size() > 1 && is_system_header(symbol.file); chain.pop_back()) {
-      symbol.file =
-          text(dwarf_filesrc(files, number_attribute(chain.back(), DW_AT_call_file), nullptr, nullptr));
-      symbol.line = number_attribute(chain.back(), DW_AT_call_line);
+    std::vector<Symbol> levels;
+    for (;; chain.pop_back()) {
+      if (!chain.empty()) symbol.function = function_name(chain.back());
+      if (symbol.line == 0) symbol.file.clear();
+      if (!symbol.file.starts_with('/')) symbol.directory = string_attribute(*unit, DW_AT_comp_dir);
+      if (chain.size() <= 1 || !is_system_header(symbol.file)) levels.push_back(symbol);
+      if (chain.size() <= 1) break;
+      symbol = {.file = text(
+                    dwarf_filesrc(files, number_attribute(chain.back(), DW_AT_call_file), nullptr, nullptr)),
+                .line = static_cast<uint32_t>(number_attribute(chain.back(), DW_AT_call_line))};
     }
-    if (!chain.empty()) symbol.function = function_name(chain.back());
-    if (symbol.line == 0) symbol.file.clear();
-    if (!symbol.file.starts_with('/')) symbol.directory = string_attribute(*unit, DW_AT_comp_dir);
+    symbol = levels.front();
+    symbol.inlined_at.assign(levels.begin() + 1, levels.end());
     return symbol;
   }
 
@@ -153,16 +159,24 @@ struct DebugInfo::State {
 DebugInfo::DebugInfo(const Binary& binary) : state_(std::make_unique<State>()) {
   static const Dwfl_Callbacks callbacks = {dwfl_build_id_find_elf, dwfl_standard_find_debuginfo,
                                            dwfl_offline_section_address, nullptr};
+  static const Dwfl_Callbacks without_debug_files = {
+      dwfl_build_id_find_elf,
+      [](Dwfl_Module*, void**, const char*, Dwarf_Addr, const char*, const char*, GElf_Word, char**) {
+        return -1;
+      },
+      dwfl_offline_section_address, nullptr};
   State& state = *state_;
   const char* path = binary.path.c_str();
   struct stat about{};
   if (stat(path, &about) != 0 || !S_ISREG(about.st_mode))
     throw Error("{} is not on this machine", binary.path);
-  state.session.reset(dwfl_begin(&callbacks));
+  state.session.reset(dwfl_begin(is_runtime_library(binary.path) ? &without_debug_files : &callbacks));
   state.module = dwfl_report_elf(state.session.get(), path, path, -1, 0, true);
   dwfl_report_end(state.session.get(), nullptr, nullptr);
   if (state.module == nullptr || !is_same_file(state.module, binary))
     throw Error("{} has changed since the run", binary.path);
+  // Its lines would mean nothing to the user, and its separate debug file is slow to unpack.
+  if (is_runtime_library(binary.path)) return;
   for (Dwarf_Die* unit = nullptr; (unit = dwfl_module_nextcu(state.module, unit, &state.bias)) != nullptr;)
     state.units.add(*unit);
 }

@@ -4,6 +4,7 @@
 #include <compare>
 #include <cstdint>
 #include <string>
+#include <vector>
 
 namespace rankscope {
 
@@ -22,6 +23,7 @@ struct Symbol {
   std::string file;       ///< as DWARF gives it
   std::string directory;  ///< of the compilation, if `file` is relative
   uint32_t line = 0;
+  std::vector<Symbol> inlined_at;  ///< the calls that the compiler inlined to get here, innermost first
 };
 
 }  // namespace rankscope

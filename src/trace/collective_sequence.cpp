@@ -18,13 +18,15 @@ CollectiveSequence sequence_of(const Trace& trace, CommId id) {
     for (const int rank : trace.groups[group]) {
       sequence.members.push_back(
           {rank, rank >= 0 ? parts_on(trace.ranks[rank], id) : std::span<const Participation>()});
-      sequence.length = std::max(sequence.length, sequence.members.back().parts.size());
+      if (const auto parts = sequence.members.back().parts; !parts.empty())
+        sequence.length = std::max<size_t>(sequence.length, parts.back().instance + 1);
     }
   };
   const Communicator& communicator = trace.communicators[id];
   add_group(communicator.group);
   sequence.first_group_size = sequence.members.size();
   if (communicator.is_inter()) add_group(communicator.other_group);
+  if (sequence.length == 0) return {id};
   return sequence;
 }
 

@@ -16,10 +16,13 @@ struct CollectiveSequence {
   size_t first_group_size = 0;
   size_t length = 0;  ///< of the longest member
 
-  /// Nothing if the member never reached that collective.
+  /// Nothing if the member never reached that collective, or did not record it.
   OpRef at(size_t member, size_t instance) const {
     const Member& m = members[member];
-    return instance < m.parts.size() ? OpRef{m.rank, m.parts[instance].op} : OpRef{};
+    if (instance < m.parts.size() && m.parts[instance].instance == instance)
+      return {m.rank, m.parts[instance].op};
+    const auto part = std::ranges::lower_bound(m.parts, instance, {}, &Participation::instance);
+    return part != m.parts.end() && part->instance == instance ? OpRef{m.rank, part->op} : OpRef{};
   }
 };
 

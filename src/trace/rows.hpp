@@ -135,8 +135,8 @@ struct Flow {
 /// Where a thread was running at one moment. It stands for `Trace::sample_period` of CPU time.
 struct Sample {
   Time time = 0;
-  FrameId frame;  ///< the innermost
-  uint32_t thread = 0;
+  FrameId frame;        ///< the innermost
+  uint32_t thread = 0;  ///< past the rank's `threads` for one that made no MPI call
 };
 
 /// One visit of a rank to a phase that the program marked.

@@ -11,7 +11,7 @@ namespace rankscope {
 
 class Selection {
  public:
-  /// The whole trace.
+  /// The whole trace, but for the pauses of its recording.
   explicit Selection(const Trace& trace);
 
   void keep_ranks(std::vector<int> sorted_ranks) { ranks_ = std::move(sorted_ranks); }
@@ -22,7 +22,7 @@ class Selection {
   bool has_rank(int rank) const { return std::ranges::binary_search(ranks_, rank); }
 
   /// Keeps, for each rank of the trace, only these sorted and disjoint intervals.
-  void keep_intervals(std::vector<std::vector<Interval>> by_rank) { intervals_ = std::move(by_rank); }
+  void keep_intervals(std::vector<std::vector<Interval>> by_rank);
 
   /// How much of that time on that rank is selected.
   Time overlap(int rank, Interval interval) const {

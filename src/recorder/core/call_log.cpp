@@ -17,6 +17,7 @@ bool CallLog::open(uint64_t process) {
   longest_spin_gap_ = ticks_in(longest_spin_gap_ns);
   longest_run_ = ticks_in(longest_run_ns);
   run_.span = nullptr;
+  mode = Mode::writing;
   new (&tuples_) format::TupleWriter();
   return stream_.open(process, format::Content::calls);
 }
@@ -32,6 +33,7 @@ void CallLog::begin_run(uint64_t now) {
 }
 
 uint64_t CallLog::fold_poll(uint32_t site, uint64_t entered, uint64_t left) {
+  if (is_muted()) return 0;
   stream_.reserve(2 * max_record_size);  // nothing below may move the slot
   size_t index = 0;
   while (index < run_.site_count && run_.sites[index].site != site) ++index;
@@ -55,9 +57,50 @@ uint64_t CallLog::fold_poll(uint32_t site, uint64_t entered, uint64_t left) {
   return run_.number;
 }
 
+void CallLog::mark(format::Extension type, uint64_t now, std::span<const int64_t> numbers) {
+  run_.span = nullptr;
+  uint8_t* length = put_time(format::put(begin(Record::extension), static_cast<uint64_t>(type)), now);
+  uint8_t* end = length + 1;
+  for (const int64_t number : numbers) end = format::put(end, format::zigzag(number));
+  *length = end - length - 1;
+  stream_.advance(end);
+  stream_.settle();
+}
+
+void CallLog::count_skipped(const Tuple& tuple, int64_t count) {
+  Tuple channel{.operation = static_cast<int64_t>(OpKind::other_collective),
+                .communicator = tuple.communicator};
+  if (!is_collective(tuple.kind())) {
+    if ((tuple.kind() != OpKind::send && tuple.kind() != OpKind::receive) || tuple.peer < 0 || tuple.tag < 0)
+      return;
+    channel = {0, static_cast<int64_t>(tuple.kind()), tuple.communicator, tuple.peer, tuple.tag};
+  }
+  if (2 * skipped_count_ >= skipped_.size()) write_skipped();
+  for (size_t at = XXH3_64bits(&channel, sizeof channel);; ++at) {
+    Tuple& entry = skipped_[at % skipped_.size()];
+    channel.bytes = entry.bytes;
+    if (entry.operation != 0 && entry != channel) continue;
+    skipped_count_ += entry.operation == 0 ? 1 : 0;
+    entry = channel;
+    entry.bytes += count;
+    return;
+  }
+}
+
+void CallLog::write_skipped() {
+  for (Tuple& entry : skipped_) {
+    if (entry.operation != 0)
+      mark(format::Extension::skipped, last_,
+           std::array{entry.operation, entry.communicator, entry.peer, entry.tag, entry.bytes});
+    entry = {};
+  }
+  skipped_count_ = 0;
+}
+
 void CallLog::add_probed(const Tuple& tuple) {
   const std::span known(run_.probed.data(), run_.probed_count);
-  if (known.size() == run_.probed.size() || std::ranges::find(known, tuple) != known.end()) return;
+  if (is_muted() || known.size() == run_.probed.size() || std::ranges::find(known, tuple) != known.end())
+    return;
   run_.probed[run_.probed_count++] = tuple;
   add(Record::operation, tuple);
 }

@@ -12,21 +12,32 @@ class CallLog {
   using Record = format::Record;
   using Tuple = format::Tuple;
 
+  /// What becomes of the present call. In a pause it is counted; outside the chosen groups, ignored.
+  enum class Mode : uint8_t { writing, counting, ignoring };
+  Mode mode = Mode::writing;
+
+  /// In the name of a request that is not in the log.
+  static constexpr uint32_t no_stream = UINT32_MAX;
+
   bool open(uint64_t process);
   Stream& stream() { return stream_; }
 
   /// Records of the call's further operations follow; then `stream().settle()` publishes the entry.
   void enter(const Tuple& tuple, uint64_t now) {
+    if (is_muted()) return skip(tuple);
+    if (skipped_count_ > 0) [[unlikely]]
+      write_skipped();
     run_.span = nullptr;
     stream_.count_call();
     stream_.advance(put_time(tuples_.put_enter(room(), tuple), now));
   }
 
   void leave(uint64_t now) {
+    completed_.store(completed() + 1, std::memory_order_relaxed);
+    if (is_muted()) return;
     run_.span = nullptr;
     stream_.advance(put_time(begin(Record::leave), now));
     stream_.settle();
-    completed_.store(completed() + 1, std::memory_order_relaxed);
   }
 
   /// Calls other than failed polls. Any thread may ask.
@@ -34,6 +45,7 @@ class CallLog {
 
   /// An `operation` or a `status`.
   void add(Record record, const Tuple& tuple) {
+    if (is_muted()) return skip(tuple);
     stream_.advance(tuples_.put_reference(begin(record), tuple));
   }
 
@@ -43,10 +55,20 @@ class CallLog {
   }
 
   void cancelled() { stream_.advance(begin(Record::cancelled)); }
-  void failed(int code) { stream_.advance(format::put(begin(Record::failed), format::zigzag(code))); }
+  void failed(int code) {
+    if (!is_muted()) stream_.advance(format::put(begin(Record::failed), format::zigzag(code)));
+  }
 
   /// Must be called once for each non-blocking operation that is written.
-  format::RequestName next_request() { return {stream_.id(), requests_++}; }
+  format::RequestName next_request() {
+    return is_muted() ? format::RequestName{no_stream} : format::RequestName{stream_.id(), requests_++};
+  }
+
+  /// Notes sends, receives or collectives that are not in the log.
+  [[gnu::noinline]] void count_skipped(const Tuple& tuple, int64_t count);
+
+  /// Writes and publishes an extension record with a few numbers.
+  void mark(format::Extension type, uint64_t now, std::span<const int64_t> numbers);
 
   /// Counts a poll that found nothing, and gives a number that is unique to its run of polls.
   /// What the poll was after follows, once a run; then `stream().publish()`.
@@ -77,6 +99,12 @@ class CallLog {
     std::array<Tuple, 32> probed;
   };
 
+  bool is_muted() const { return __builtin_expect(static_cast<long>(mode != Mode::writing), 0) != 0; }
+  void skip(const Tuple& tuple) {
+    if (mode == Mode::counting) count_skipped(tuple, 1);
+  }
+  [[gnu::noinline]] void write_skipped();
+
   uint8_t* room() { return stream_.reserve(max_record_size); }
   uint8_t* begin(Record record) { return format::put(room(), static_cast<uint64_t>(record)); }
 
@@ -95,6 +123,8 @@ class CallLog {
   uint64_t longest_spin_gap_ = 0;
   uint64_t longest_run_ = 0;
   PollRun run_;
+  size_t skipped_count_ = 0;
+  std::array<Tuple, 256> skipped_;  ///< a small hash table of channels; `bytes` holds the count
   format::TupleWriter tuples_;
 };
 

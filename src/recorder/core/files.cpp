@@ -28,6 +28,14 @@ Path read_link(const char* path) {
   return target;
 }
 
+int out_of_the_way(int descriptor) {
+  constexpr int lowest = 900;
+  const int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, lowest);
+  if (moved < 0) return descriptor;
+  close(descriptor);
+  return moved;
+}
+
 bool on_network_file_system(const char* path) {
   constexpr std::array<uint32_t, 13> network_types = {
       0x6969,      // NFS
@@ -62,12 +70,7 @@ bool OwnFile::create(const char* folder, const char* name, const char* extension
 bool OwnFile::open_with(int flags, mode_t mode) {
   descriptor_ = open(path(), O_RDWR | O_CLOEXEC | flags, mode);
   if (descriptor_ < 0) return false;
-  // A high number leaves the program's own descriptors numbered as in an unrecorded run.
-  constexpr int out_of_the_way = 900;
-  if (const int moved = fcntl(descriptor_, F_DUPFD_CLOEXEC, out_of_the_way); moved >= 0) {
-    close(descriptor_);
-    descriptor_ = moved;
-  }
+  descriptor_ = out_of_the_way(descriptor_);
   struct stat about{};
   fstat(descriptor_, &about);
   device_ = about.st_dev;

@@ -18,6 +18,9 @@ Line read_line(const char* path);
 /// The target of a symbolic link, or "".
 Path read_link(const char* path);
 
+/// Moves a descriptor to a high number, which leaves the program's own numbered as in an unrecorded run.
+int out_of_the_way(int descriptor);
+
 bool on_network_file_system(const char* path);
 
 /// A new file. Programs may close or reuse descriptors that they never opened, so each use checks that

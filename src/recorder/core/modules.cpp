@@ -16,6 +16,7 @@ struct Module {
   uintptr_t begin = UINTPTR_MAX;
   uintptr_t end = 0;
   uintptr_t bias = 0;
+  uintptr_t unwind_table = 0;
   uint64_t identity = 0;
   uint32_t id = 0;
   Origin origin = Origin::user;
@@ -25,7 +26,8 @@ struct Module {
   bool holds(uintptr_t address) const { return address >= begin && address < end; }
 };
 
-// The list only grows, and changes only inside dl_iterate_phdr, under the loader's lock.
+Mutex scan_mutex;
+// The list only grows, and is read without a lock.
 std::atomic<Module*> newest;
 std::atomic<uint64_t> finished_scan;
 uintptr_t mpi_address;
@@ -49,6 +51,7 @@ std::string_view build_id(const dl_phdr_info& info) {
 Origin origin_of(const Module& module, std::string_view path) {
   if (module.holds(reinterpret_cast<uintptr_t>(&scan_modules))) return Origin::recorder;
   if (module.holds(mpi_address)) return Origin::mpi;
+  if (path.find("/mpi4py/") != std::string_view::npos) return Origin::mpi4py;
   path.remove_prefix(path.rfind('/') + 1);
   const auto starts_with = [&](const char* prefix) { return path.starts_with(prefix); };
   constexpr std::array bindings = {"libmpi_mpifh", "libmpi_usempi", "libmpi_cxx", "libmpichfort",
@@ -62,6 +65,7 @@ Module* add_module(const dl_phdr_info& info, uint64_t identity) {
   auto* module = allocate<Module>();
   if (module == nullptr) return nullptr;
   for (const ElfW(Phdr) & segment : std::span(info.dlpi_phdr, info.dlpi_phnum)) {
+    if (segment.p_type == PT_GNU_EH_FRAME) module->unwind_table = info.dlpi_addr + segment.p_vaddr;
     if (segment.p_type != PT_LOAD) continue;
     module->begin = std::min(module->begin, info.dlpi_addr + segment.p_vaddr);
     module->end = std::max(module->end, info.dlpi_addr + segment.p_vaddr + segment.p_memsz);
@@ -108,18 +112,22 @@ void set_mpi_address(const void* address) { mpi_address = reinterpret_cast<uintp
 
 void scan_modules() {
   const KeepErrno keep;
+  const Lock lock(scan_mutex);
   uint64_t scan = 0;
   dl_iterate_phdr(visit, &scan);
-  for (uint64_t before = finished_scan;
-       before < scan && !finished_scan.compare_exchange_weak(before, scan);) {
-  }
+  finished_scan = scan;
+}
+
+void keep_scans_out_of_forks() {
+  const auto unlock = [] { pthread_mutex_unlock(&scan_mutex.handle); };
+  pthread_atfork([] { pthread_mutex_lock(&scan_mutex.handle); }, unlock, unlock);
 }
 
 CodeAddress find_in_modules(uintptr_t address) {
   const uint64_t scan = finished_scan;
   for (const Module* module = newest; module != nullptr; module = module->next)
     if (module->holds(address) && module->seen_in_scan >= scan)
-      return {module->id, module->origin, address - module->bias};
+      return {module->id, module->origin, address - module->bias, module->unwind_table};
   return {.offset = address};
 }
 

@@ -8,12 +8,13 @@
 namespace rankscope::recorder {
 
 /// Whose code a module holds.
-enum class Origin : uint8_t { user, binding, mpi, recorder };
+enum class Origin : uint8_t { user, binding, mpi4py, mpi, recorder };
 
 struct CodeAddress {
   uint32_t module = 0;  ///< 0 if the address is in no module
   Origin origin = Origin::user;
-  uint64_t offset = 0;  ///< as in the module's ELF file
+  uint64_t offset = 0;         ///< as in the module's ELF file
+  uintptr_t unwind_table = 0;  ///< the module's .eh_frame_hdr
 };
 
 /// Counts `dlclose` calls. An address may mean other code after each.
@@ -24,6 +25,9 @@ void set_mpi_address(const void* address);
 
 /// Brings the list up to date; cheap when nothing was loaded or unloaded.
 void scan_modules();
+
+/// A child that is forked during a scan would inherit the loader's lock, held for good.
+void keep_scans_out_of_forks();
 
 /// Looks in the list as it is. Takes no lock, so it is safe in a signal handler.
 CodeAddress find_in_modules(uintptr_t address);

@@ -15,15 +15,21 @@
 #include "recorder/core/files.hpp"
 #include "recorder/core/log_file.hpp"
 #include "recorder/core/ring.hpp"
+#include "recorder/core/settings.hpp"
 #include "recorder/core/thread.hpp"
 
 namespace rankscope::recorder {
 namespace {
 
-constexpr long beat_ns = 100'000'000;
-constexpr int beats_per_flush = 5;
+constexpr long beat_ns = 50'000'000;
+constexpr int beats_per_flush = 10;
 
 pid_t recorded_pid;
+uint64_t process;
+
+void tell_listener(Beat beat) {
+  if (const auto listener = beat_listener.load()) listener(beat);
+}
 
 void define_clock() {
   const ClockReading now = read_clocks();
@@ -57,6 +63,7 @@ void* keep_log_fresh(void* /*unused*/) {
     nanosleep(&pause, nullptr);
     if (stage != Stage::recording) return nullptr;
     note_alive(ticks());
+    tell_listener(Beat::ordinary);
     if (beat == beats_per_flush) flush();
   }
 }
@@ -95,9 +102,10 @@ void start_recording() {
   const char* folder = format::first_variable({format::trace_variable});
   if (*folder == '\0') return;
   const KeepErrno keep;
+  read_settings();
   choose_clock();
   recorded_pid = getpid();
-  uint64_t process = 0;
+
   if (getrandom(&process, sizeof process, GRND_NONBLOCK) != sizeof process)
     process = nanoseconds(CLOCK_REALTIME) * recorded_pid;
   utsname system{};
@@ -119,15 +127,21 @@ void start_recording() {
   }
   define_process(system.nodename);
   define_clock();
-  begin_threads(process);
+  if (settings.chosen_classes != all_classes)
+    Define(format::Definition::groups).text(format::first_variable({format::groups_variable}));
+  begin_threads();
+  keep_scans_out_of_forks();
   pthread_atfork(nullptr, nullptr, [] { stage = Stage::off; });
   flush();
   stage = Stage::recording;
   start_helper();
 }
 
+uint64_t process_id() { return process; }
+
 void flush() {
   const KeepErrno keep;
+  tell_listener(Beat::flush);
   drain_threads();
   define_clock();
   drain_definitions();

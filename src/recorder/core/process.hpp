@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <cstdint>
 
 namespace rankscope::recorder {
 
@@ -17,6 +18,12 @@ inline bool is_recording() { return stage.load(std::memory_order_acquire) != Sta
 
 /// Starts recording if `record` asked for it. On any trouble it warns and the job runs unrecorded.
 void start_recording();
+
+uint64_t process_id();
+
+/// The helper thread beats 20 times a second. A flush may come from any thread.
+enum class Beat { ordinary, flush };
+inline std::atomic<void (*)(Beat)> beat_listener;
 
 /// Brings the log up to date.
 void flush();

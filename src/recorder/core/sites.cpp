@@ -2,6 +2,9 @@
 
 #include "format/log.hpp"
 #include "recorder/core/definitions.hpp"
+#include "recorder/core/frames.hpp"
+#include "recorder/core/python.hpp"
+#include "recorder/core/settings.hpp"
 #include "recorder/core/stack.hpp"
 #include "recorder/core/word_map.hpp"
 
@@ -17,21 +20,29 @@ CodeAddress locate(void* address) {
   return find_in_modules(reinterpret_cast<uintptr_t>(address));
 }
 
-uint32_t define_site(const char* function, void* return_address) {
-  const CodeAddress place = locate(return_address);
-  const std::array<uint64_t, 3> fields = {reinterpret_cast<uintptr_t>(function), place.module, place.offset};
+/// One byte before a return address lies within the call instruction, and so on the right line.
+void* call_before(void* return_address) { return static_cast<char*>(return_address) - 1; }
+
+/// `path` is the frame of the call itself, if its callers or its interpreted source are known.
+uint32_t define_site(const char* function, void* return_address, uint32_t path) {
+  const CodeAddress place = locate(call_before(return_address));
+  const std::array<uint64_t, 4> fields = {reinterpret_cast<uintptr_t>(function), place.module, place.offset,
+                                          path};
   const uint64_t key = XXH3_64bits(fields.data(), sizeof fields) | 1;
   const Lock lock(mutex);
   if (const uint32_t* known = site_numbers.find(key)) return *known;
   site_numbers.set(key, site_count);
-  // One byte before the return address lies within the call instruction, and so on the right line.
   Define(format::Definition::site)
       .number(site_count)
       .text(function)
       .number(place.module)
-      .number(place.offset - 1);
+      .number(place.offset)
+      .number(path);
   return site_count++;
 }
+
+/// No return address has the top bit set.
+void* as_address(uint64_t hash) { return reinterpret_cast<void*>(hash | uint64_t{1} << 63); }
 
 }  // namespace
 
@@ -60,16 +71,44 @@ void* SiteCache::beyond_binding(void* return_address) {
   return return_address;
 }
 
-uint32_t SiteCache::site_beyond_binding(const char* function, void* return_address) {
+uint32_t SiteCache::python_site(const char* function, void* return_address) {
+  const uint32_t frame = python_frame(settings.callers);
+  Entry& entry = entry_for(function, as_address(frame));
+  if (entry.address != as_address(frame) || entry.function != function)
+    entry = {function, as_address(frame), define_site(function, return_address, frame)};
+  return entry.value;
+}
+
+uint32_t SiteCache::site_with_callers(const char* function, void* return_address) {
+  std::array<void*, 64> frames;
+  std::span stack = unwind(frames);
+  stack = {std::find_if(std::ranges::find(stack, return_address), stack.end(),
+                        [&](void* frame) { return origin(frame) != Origin::binding; }),
+           stack.end()};
+  if (stack.empty()) stack = {&return_address, 1};
+  void* key = as_address(XXH3_64bits(stack.data(), stack.size_bytes()));
+  Entry& entry = entry_for(function, key);
+  if (entry.address == key && entry.function == function) return entry.value;
+  uint32_t path = 0;
+  for (size_t depth = stack.size(); depth-- > 0;)
+    path = native_frame(path, locate(call_before(stack[depth])));
+  entry = {function, key, define_site(function, stack.front(), path)};
+  return entry.value;
+}
+
+uint32_t SiteCache::find_site(const char* function, void* return_address) {
+  if (origin(return_address) == Origin::mpi4py) return python_site(function, return_address);
+  if (settings.callers) return site_with_callers(function, return_address);
   void* address = beyond_binding(return_address);
   Entry& entry = entry_for(function, address);
-  if (entry.address == address && entry.function == function) return entry.value;
-  entry = {function, address, define_site(function, address)};
+  if (entry.address != address || entry.function != function)
+    entry = {function, address, define_site(function, address, 0)};
   return entry.value;
 }
 
 bool SiteCache::is_from_user(void* return_address) {
-  return origin(beyond_binding(return_address)) == Origin::user;
+  const Origin caller = origin(beyond_binding(return_address));
+  return caller == Origin::user || caller == Origin::mpi4py;
 }
 
 }  // namespace rankscope::recorder

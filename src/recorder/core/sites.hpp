@@ -18,7 +18,7 @@ class SiteCache {
     const Entry& entry = entry_for(function, return_address);
     if (entry.address == return_address && entry.function == function) [[likely]]
       return entry.value;
-    return site_beyond_binding(function, return_address);
+    return find_site(function, return_address);
   }
 
   /// For a call made while another is under way: is it from a callback of the user's, and not from MPI?
@@ -29,7 +29,7 @@ class SiteCache {
  private:
   struct Entry {
     const char* function = nullptr;  ///< null if `value` is the Origin of the address
-    void* address = nullptr;
+    void* address = nullptr;         ///< or a hash of a whole stack
     uint32_t value = 0;
   };
   static constexpr int bits = 12;
@@ -40,7 +40,9 @@ class SiteCache {
   }
   void clear();
   void* beyond_binding(void* return_address);
-  [[gnu::noinline]] uint32_t site_beyond_binding(const char* function, void* return_address);
+  [[gnu::noinline]] uint32_t find_site(const char* function, void* return_address);
+  uint32_t site_with_callers(const char* function, void* return_address);
+  uint32_t python_site(const char* function, void* return_address);
 
   std::array<Entry, size_t{1} << bits> entries_;
   uint32_t unloads_ = 0;

@@ -12,7 +12,6 @@ namespace {
 Mutex mutex;
 std::atomic<Thread*> newest;  // the list only grows
 pthread_key_t at_thread_exit;
-uint64_t process_id;
 
 void detach_thread(void* value) {
   if (!is_recording()) return;
@@ -35,16 +34,13 @@ Thread* take_unused() {
     thread->next = newest;
     newest = thread;
   }
-  thread->in_use = thread->log.open(process_id);
+  thread->in_use = thread->log.open(process_id());
   return thread->in_use ? thread : nullptr;
 }
 
 }  // namespace
 
-void begin_threads(uint64_t process) {
-  process_id = process;
-  pthread_key_create(&at_thread_exit, detach_thread);
-}
+void begin_threads() { pthread_key_create(&at_thread_exit, detach_thread); }
 
 Thread* attach_thread() {
   const KeepErrno keep;

@@ -25,7 +25,7 @@ struct Thread {
 
 [[gnu::tls_model("initial-exec")]] inline thread_local Thread* this_thread = nullptr;
 
-void begin_threads(uint64_t process);
+void begin_threads();
 
 /// Sets up `this_thread`; null when memory is short. An ended thread's memory serves the next one.
 [[gnu::noinline]] Thread* attach_thread();

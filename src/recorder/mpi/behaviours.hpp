@@ -9,6 +9,7 @@ namespace rankscope::recorder {
 int init(Call& call);
 int session_init(Call& call);
 int finalize(Call& call);
+int control(Call& call);
 
 // point_to_point.cpp
 int send(Call& call);

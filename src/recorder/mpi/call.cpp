@@ -24,7 +24,7 @@ int Call::perform(std::span<const Tuple> operations) const {
   const bool receives = !has_request && last.kind() == OpKind::receive;
   const MPI_Status* status = receives ? ensure_status(spare) : nullptr;
 
-  log().enter(operations.front(), ticks());
+  log().enter(operations.front(), entered);
   if (operations.size() > 1) log().add(Record::operation, last);
   log().stream().settle();
   format::RequestName name;
@@ -52,13 +52,12 @@ int plain(Call& call) {
 }
 
 int poll(Call& call) {
-  const uint64_t entered = ticks();
   const int code = call.forward_poll();
   if (call.found_nothing(code)) {
-    call.log().fold_poll(call.site, entered, ticks());
+    call.log().fold_poll(call.site, call.entered, ticks());
     call.log().stream().publish();
   } else {
-    call.log().enter({.site = call.site}, entered);
+    call.log().enter({.site = call.site}, call.entered);
     call.log().leave(ticks());
   }
   return code;

@@ -29,16 +29,20 @@ inline Tuple as_received(Tuple posted, const MPI_Status& status) {
   return posted;
 }
 
+inline bool is_wildcard(const Tuple& posted) {
+  return posted.peer == format::any_source || posted.tag == format::any_tag;
+}
+
 inline bool differs(const Tuple& posted, const MPI_Status& status) {
   return posted.peer != format::null_process &&
-         (posted.peer == format::any_source || posted.tag == format::any_tag ||
-          posted.bytes != received_bytes(status));
+         (is_wildcard(posted) || posted.bytes != received_bytes(status));
 }
 
 struct Call {
   Invocation& arguments;
   Thread& thread;
   uint32_t site;
+  uint64_t entered;
 
   CallLog& log() const { return thread.log; }
 
@@ -57,7 +61,7 @@ struct Call {
 
   /// Writes and publishes the call's entry.
   void enter() const {
-    log().enter({.site = site}, ticks());
+    log().enter({.site = site}, entered);
     log().stream().settle();
   }
 
@@ -79,7 +83,11 @@ struct Call {
 
   /// Adds to the last operation what was really received, if that differs from what was asked for.
   void add_status(const Tuple& posted, const MPI_Status& status) const {
-    if (differs(posted, status)) log().add(Record::status, as_received(posted, status));
+    if (!differs(posted, status)) return;
+    if (log().mode == CallLog::Mode::writing)
+      log().add(Record::status, as_received(posted, status));
+    else if (is_wildcard(posted))
+      log().count_skipped(as_received(posted, status), 1);
   }
 
   /// Records a whole call that does these operations: at once, by a request, or at each MPI_Start.

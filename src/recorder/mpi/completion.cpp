@@ -6,6 +6,11 @@
 namespace rankscope::recorder {
 namespace {
 
+bool is_active(const Request* request) { return request != nullptr && request->active; }
+bool is_in_log(const Request* request) {
+  return is_active(request) && request->name.stream != CallLog::no_stream;
+}
+
 /// A call's requests, taken out of the table until it ends, with room for their statuses.
 class Batch {
  public:
@@ -21,6 +26,9 @@ class Batch {
     requests = {reinterpret_cast<Request**>(room), static_cast<size_t>(count)};
     spare_statuses = reinterpret_cast<MPI_Status*>(requests.data() + count);
     take_requests(handles_, requests);
+    // A request that is in the log is followed to its end, even in a pause.
+    if (call.log().mode != CallLog::Mode::writing && std::ranges::any_of(requests, is_in_log))
+      call.log().mode = CallLog::Mode::writing;
   }
   Batch(const Batch&) = delete;
   Batch& operator=(const Batch&) = delete;
@@ -36,14 +44,13 @@ class Batch {
   const MPI_Request* handles_;
 };
 
-bool is_active(const Request* request) { return request != nullptr && request->active; }
-
 /// Writes requests that were posted one after another as one record.
 class RequestList {
  public:
   RequestList(CallLog& log, Record record) : log_(log), record_(record) {}
 
   void add(const Request& request) {
+    if (!is_in_log(&request)) return;
     if (request.name.stream != first_.stream || request.name.number != first_.number + count_) finish();
     if (count_ == 0) first_ = request.name;
     count_ += request.operation_count;
@@ -78,13 +85,23 @@ bool needs_status(const Request* request) {
   return is_active(request) && (request->cancel_asked || request->operation.kind() == OpKind::receive);
 }
 
+/// An operation is counted when it is posted in a pause, unless only its end tells what it took.
+void settle_skipped(CallLog& log, const Tuple& posted, const MPI_Status& status) {
+  if (was_cancelled(status))
+    log.count_skipped(posted, -1);
+  else if (is_wildcard(posted))
+    log.count_skipped(as_received(posted, status), 1);
+}
+
 void add_completed(const Call& call, RequestList& completed, Request* request, const MPI_Status* status) {
   if (!is_active(request)) return;
   completed.add(*request);
   // MPI_Isendrecv's status is left empty by some MPIs, and so is that of a receive from MPI_PROC_NULL.
   if (status != nullptr && needs_status(request) && request->operation_count == 1 &&
       request->operation.peer != format::null_process) {
-    if (was_cancelled(*status)) {
+    if (!is_in_log(request)) {
+      settle_skipped(call.log(), request->operation, *status);
+    } else if (was_cancelled(*status)) {
       completed.finish();
       call.log().cancelled();
     } else if (request->operation.kind() == OpKind::receive) {
@@ -138,19 +155,18 @@ bool completed_nothing(const Call& call, int code) {
 
 [[gnu::flatten]] int complete(Call& call) {
   CallLog& log = call.log();
-  const uint64_t entered = ticks();
   const Batch batch(call);
   const MPI_Status* statuses = ensure_statuses(call.arguments, batch);
   int code = MPI_SUCCESS;
   if ((call.arguments.function.traits & polls) != 0) {
     code = call.forward_poll();
     if (completed_nothing(call, code)) {
-      publish_awaited(log, batch, log.fold_poll(call.site, entered, ticks()));
+      publish_awaited(log, batch, log.fold_poll(call.site, call.entered, ticks()));
       return code;
     }
-    log.enter({.site = call.site}, entered);
+    log.enter({.site = call.site}, call.entered);
   } else {
-    log.enter({.site = call.site}, entered);
+    log.enter({.site = call.site}, call.entered);
     log.stream().settle();
     publish_awaited(log, batch, 0);
     code = call.arguments.forward();
@@ -164,7 +180,7 @@ bool completed_nothing(const Call& call, int code) {
 int start(Call& call) {
   CallLog& log = call.log();
   const Batch batch(call);
-  log.enter({.site = call.site}, ticks());
+  log.enter({.site = call.site}, call.entered);
   for (Request* request : batch.requests) {
     if (request == nullptr || !request->is_persistent) continue;
     request->active = true;
@@ -184,7 +200,7 @@ int release(Call& call) {
   const Batch batch(call);
   call.enter();
   const int code = call.arguments.forward();
-  if (code == MPI_SUCCESS && !batch.requests.empty() && is_active(batch.requests[0])) {
+  if (code == MPI_SUCCESS && !batch.requests.empty() && is_in_log(batch.requests[0])) {
     const Request& request = *batch.requests[0];
     call.log().add(Record::release, request.name, request.operation_count);
     // Nobody will learn whether the cancel worked. For a receive it almost always does.

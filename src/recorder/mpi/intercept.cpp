@@ -1,6 +1,8 @@
 // Decides, for each call of a wrapper, whether it is the user's own and so to be recorded.
 #include "recorder/core/loader.hpp"
+#include "recorder/core/marks.hpp"
 #include "recorder/core/process.hpp"
+#include "recorder/core/settings.hpp"
 #include "recorder/mpi/behaviours.hpp"
 #include "recorder/mpi/call.hpp"
 
@@ -29,6 +31,14 @@ bool initialises(const Function& function) {
   if (!tried && find_library()) start_recording();
   tried = true;
   return is_recording();
+}
+
+CallLog::Mode mode_for(const Function& function) {
+  const uint32_t bit = bit_of(function.kind);
+  if ((recorded_classes.load(std::memory_order_relaxed) & bit) != 0) [[likely]]
+    return CallLog::Mode::writing;
+  if (std::string_view(function.name()) == "MPI_Abort") return CallLog::Mode::writing;
+  return (settings.chosen_classes & bit) != 0 ? CallLog::Mode::counting : CallLog::Mode::ignoring;
 }
 
 /// For a call that arrives while another seems to be under way on the same thread.
@@ -63,8 +73,12 @@ bool initialises(const Function& function) {
 
   const size_t depth = thread->depth++;
   thread->frames[depth] = frame;
-  Call call{invocation, *thread, thread->sites.site(function.name(), invocation.return_address)};
+  const uint64_t entered = ticks();  // first, so that finding the site never counts as computation
+  Call call{invocation, *thread, thread->sites.site(function.name(), invocation.return_address), entered};
+  const CallLog::Mode outer_mode = thread->log.mode;
+  thread->log.mode = mode_for(function);
   const int code = mpi.usable || initialises(function) ? function.behaviour(call) : plain(call);
+  thread->log.mode = outer_mode;
   thread->depth = depth;
   thread->sealed = false;
   if (stage.load(std::memory_order_relaxed) == Stage::exiting) [[unlikely]]

@@ -7,6 +7,7 @@
 #include <initializer_list>
 #include <type_traits>
 
+#include "format/function_class.hpp"
 #include "recorder/core/support.hpp"
 
 namespace rankscope::recorder {
@@ -44,9 +45,9 @@ struct Function {
     bool wide;  ///< an MPI_Count, or an array of them
   };
 
-  constexpr Function(const char* pmpi_name, Behaviour behaviour, uint8_t traits,
+  constexpr Function(const char* pmpi_name, FunctionClass kind, Behaviour behaviour, uint8_t traits,
                      std::initializer_list<Parameter> parameters)
-      : pmpi_name(pmpi_name), behaviour(behaviour), traits(traits) {
+      : pmpi_name(pmpi_name), behaviour(behaviour), kind(kind), traits(traits) {
     places.fill(-1);
     for (const Parameter& parameter : parameters) {
       places[static_cast<size_t>(parameter.role)] = static_cast<int8_t>(parameter.index);
@@ -58,6 +59,7 @@ struct Function {
 
   const char* pmpi_name;
   Behaviour behaviour;
+  FunctionClass kind;
   uint8_t traits;
   std::array<int8_t, static_cast<size_t>(Role::end)> places{};
   uint64_t wide_roles = 0;

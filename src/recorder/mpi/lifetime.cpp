@@ -2,9 +2,11 @@
 #include "recorder/core/crash.hpp"
 #include "recorder/core/definitions.hpp"
 #include "recorder/core/loader.hpp"
+#include "recorder/core/marks.hpp"
 #include "recorder/core/process.hpp"
 #include "recorder/mpi/behaviours.hpp"
 #include "recorder/mpi/call.hpp"
+#include "recorder/sampling/sampler.hpp"
 
 namespace rankscope::recorder {
 namespace {
@@ -23,6 +25,8 @@ void join_world(const Call& call) {
   if (!joined.exchange(true)) {
     Define(format::Definition::world).number(rank).number(size).number(call.log().stream().id());
     watch_for_crashes();
+    write_early_marks();
+    start_sampling();
   }
   mpi.usable = true;
 }
@@ -61,6 +65,11 @@ int session_init(Call& call) {
 #endif
   call.log().leave(ticks());
   return code;
+}
+
+int control(Call& call) {
+  set_paused(call.arguments.integer(Role::count) == 0);
+  return call.arguments.forward();
 }
 
 int finalize(Call& call) {

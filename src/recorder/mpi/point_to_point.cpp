@@ -77,19 +77,18 @@ int probe(Call& call) {
   MPI_Status spare;
   const MPI_Status* status = call.ensure_status(spare);
   CallLog& log = call.log();
-  const uint64_t entered = ticks();
   if (!is_poll) {
-    log.enter(tuple, entered);
+    log.enter(tuple, call.entered);
     log.stream().settle();
   }
   const int code = is_poll ? call.forward_poll() : call.arguments.forward();
   if (is_poll && call.found_nothing(code)) {
-    log.fold_poll(call.site, entered, ticks());
+    log.fold_poll(call.site, call.entered, ticks());
     log.add_probed(tuple);
     log.stream().publish();
     return code;
   }
-  if (is_poll) log.enter(tuple, entered);
+  if (is_poll) log.enter(tuple, call.entered);
   if (code != MPI_SUCCESS)
     log.failed(code);
   else
@@ -102,9 +101,11 @@ int probe(Call& call) {
 
 int matched_receive(Call& call) {
   const auto name = take_matched(call.arguments.get<MPI_Message*>(Role::message));
+  const bool is_in_log = name && name->stream != CallLog::no_stream;
+  if (is_in_log) call.log().mode = CallLog::Mode::writing;
   call.enter();
   const int code = call.arguments.forward();
-  if (name && took_effect(code)) {
+  if (is_in_log && took_effect(code)) {
     if (call.arguments.has(Role::request))
       keep_request(call.arguments, std::array<Tuple, 1>(), &*name);
     else

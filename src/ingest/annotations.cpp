@@ -1,0 +1,108 @@
+#include "ingest/annotations.hpp"
+
+#include <fmt/core.h>
+
+#include "format/varint.hpp"
+
+namespace rankscope {
+namespace {
+
+/// Threads that made MPI calls keep their numbers, and the others follow.
+std::map<uint64_t, uint32_t> thread_numbers(const logs::Process& process) {
+  std::map<uint64_t, uint32_t> numbers;
+  uint32_t number = 0;
+  for (const uint32_t stream : call_streams(process)) {
+    if (const auto id = process.definitions.thread_ids.find(stream);
+        id != process.definitions.thread_ids.end())
+      numbers[id->second] = number;
+    ++number;
+  }
+  return numbers;
+}
+
+void add_pauses(Rank& rank, const logs::Definitions& process, const TickScale& scale) {
+  std::optional<Time> since;
+  for (const auto& [pauses, ticks] : process.pauses) {
+    const Time time = std::max(scale.time(ticks), rank.pauses.empty() ? INT64_MIN : rank.pauses.back().end);
+    if (pauses && !since) since = time;
+    if (pauses || !since) continue;
+    rank.pauses.push_back({*since, std::max(*since, time)});
+    since.reset();
+  }
+  if (since) rank.pauses.push_back({*since, std::max(*since, rank.last_seen)});
+}
+
+}  // namespace
+
+uint64_t decode_samples(Rank& rank, const logs::Process& process, const ProcessNames& names,
+                        MetricId descheduled) {
+  const auto stream = std::ranges::find(process.log.streams, format::Content::samples,
+                                        [](const auto& entry) { return entry.second.content; });
+  if (stream == process.log.streams.end()) return 0;
+  std::map<uint64_t, uint32_t> threads = thread_numbers(process);
+  uint64_t ticks = 0;
+  uint64_t lost = 0;
+  logs::read_stream(
+      stream->second, MappedFile(process.log.file).bytes(), [&](std::span<const uint8_t> bytes) {
+        format::ByteReader in(bytes);
+        while (!in.at_end()) {
+          const auto record = static_cast<format::SampleRecord>(in.number());
+          const Time time = names.scale.time(ticks += in.signed_number());
+          const uint64_t subject = in.number();
+          const uint64_t value = in.number();
+          if (in.failed()) break;
+          if (record == format::SampleRecord::lost) lost += value;
+          if (record == format::SampleRecord::reading &&
+              subject == static_cast<uint64_t>(format::Counter::descheduled_ns))
+            rank.readings.push_back({time, static_cast<double>(value) / 1e9, descheduled});
+          if (record == format::SampleRecord::sample && value > 0 && value < names.code.frames.size())
+            rank.samples.push_back(
+                {time, names.code.frames[value],
+                 threads.try_emplace(subject, rank.threads.size() + threads.size()).first->second});
+        }
+        return !in.failed();
+      });
+  std::ranges::stable_sort(rank.samples, {},
+                           [](const Sample& sample) { return std::pair(sample.thread, sample.time); });
+  std::ranges::stable_sort(rank.readings, {}, &Reading::time);
+  return lost;
+}
+
+std::string add_phases(Catalogue& catalogue, Rank& rank, const logs::Definitions& process,
+                       const ProcessNames& names, const std::vector<PhaseMark>& marks) {
+  add_pauses(rank, process, names.scale);
+  constexpr size_t deepest = 64;
+  std::string warning;
+  const auto warn = [&](const PhaseMark& mark, std::string_view problem) {
+    if (warning.empty())
+      warning = fmt::format("on rank {}, phase '{}' {}", names.rank, process.names[mark.name], problem);
+  };
+  std::map<uint32_t, std::vector<std::pair<uint64_t, size_t>>> open_by_thread;  // name and visit
+  for (const PhaseMark& mark : marks) {
+    if (mark.name >= process.names.size()) continue;
+    auto& open = open_by_thread[mark.thread];
+    if (mark.begins && open.size() == deepest) {
+      warn(mark, fmt::format("nests more than {} deep and is left out; is an end missing?", deepest));
+    } else if (mark.begins) {
+      const PhaseId parent = open.empty() ? PhaseId() : rank.phases[open.back().second].phase;
+      open.emplace_back(mark.name, rank.phases.size());
+      rank.phases.push_back({{mark.time, std::max(mark.time, rank.last_seen)},
+                             catalogue.phase(parent, process.names[mark.name]),
+                             mark.thread});
+    } else {
+      const auto ended = std::find_if(open.rbegin(), open.rend(),
+                                      [&](const auto& visit) { return visit.first == mark.name; });
+      if (ended == open.rend())
+        warn(mark, "ends without having begun");
+      else if (ended != open.rbegin())
+        warn(mark, "ends before a phase within it, which is ended too");
+      for (auto count = ended == open.rend() ? 0 : ended - open.rbegin() + 1; count > 0;
+           --count, open.pop_back())
+        rank.phases[open.back().second].interval.end = mark.time;
+    }
+  }
+  std::ranges::stable_sort(rank.phases, {}, [](const PhaseVisit& visit) { return visit.interval.begin; });
+  return warning;
+}
+
+}  // namespace rankscope

@@ -1,0 +1,16 @@
+// What a process recorded beside its calls: samples, counters, phases and pauses.
+#pragma once
+
+#include "ingest/call_decoder.hpp"
+
+namespace rankscope {
+
+/// After the rank's calls. Ranks may be done in parallel. Gives the number of samples that were lost.
+uint64_t decode_samples(Rank& rank, const logs::Process& process, const ProcessNames& names,
+                        MetricId descheduled);
+
+/// Fills in the rank's phases and pauses. Gives a warning about the first mark that did not nest, or "".
+std::string add_phases(Catalogue& catalogue, Rank& rank, const logs::Definitions& process,
+                       const ProcessNames& names, const std::vector<PhaseMark>& marks);
+
+}  // namespace rankscope

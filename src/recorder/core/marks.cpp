@@ -1,0 +1,79 @@
+#include "recorder/core/marks.hpp"
+
+#include <cstring>
+
+#include "recorder/core/definitions.hpp"
+#include "recorder/core/process.hpp"
+#include "recorder/core/settings.hpp"
+#include "recorder/core/thread.hpp"
+#include "recorder/core/word_map.hpp"
+
+namespace rankscope::recorder {
+namespace {
+
+constexpr size_t longest_name = 255;
+
+Mutex mutex;
+WordMap<uint32_t> name_numbers;
+uint32_t name_count;
+std::atomic<bool> paused_now;
+std::array<std::array<char, longest_name + 1>, 8> early_phases;
+size_t early_depth;
+
+uint32_t number_of(const char* name) {
+  const std::string_view text(name, strnlen(name, longest_name));
+  const uint64_t key = XXH3_64bits(text.data(), text.size()) | 1;
+  const Lock lock(mutex);
+  if (const uint32_t* known = name_numbers.find(key)) return *known;
+  name_numbers.set(key, name_count);
+  Define(format::Definition::name).number(name_count).text(text);
+  return name_count++;
+}
+
+void mark_phase(format::Extension type, const char* name) {
+  if (name == nullptr) return;
+  if (!is_recording()) {
+    const Lock lock(mutex);
+    if (type == format::Extension::phase_end)
+      early_depth -= early_depth > 0 ? 1 : 0;
+    else if (early_depth++ < early_phases.size())
+      std::strncpy(early_phases[early_depth - 1].data(), name, longest_name);
+    return;
+  }
+  Thread* thread = this_thread != nullptr ? this_thread : attach_thread();
+  if (thread != nullptr && !thread->sealed)
+    thread->log.mark(type, ticks(), std::array<int64_t, 1>{number_of(name)});
+}
+
+void write_pause() {
+  const bool paused = paused_now;
+  recorded_classes = paused ? essential_classes : settings.chosen_classes;
+  Define(format::Definition::pause).number(paused ? 1 : 0).number(ticks());
+}
+
+}  // namespace
+
+void set_paused(bool paused) {
+  if (paused_now.exchange(paused) != paused && is_recording()) write_pause();
+}
+
+bool is_paused() { return paused_now.load(std::memory_order_relaxed); }
+
+void write_early_marks() {
+  if (settings.start_paused) paused_now = true;
+  if (paused_now) write_pause();
+  for (size_t depth = 0; depth < std::min(early_depth, early_phases.size()); ++depth)
+    mark_phase(format::Extension::phase_begin, early_phases[depth].data());
+}
+
+// What librankscope.a calls. Programs keep their copy of it, so these names and their meaning are fixed.
+RANKSCOPE_EXPORT void rankscope_record_phase_begin(const char* name) {
+  mark_phase(format::Extension::phase_begin, name);
+}
+RANKSCOPE_EXPORT void rankscope_record_phase_end(const char* name) {
+  mark_phase(format::Extension::phase_end, name);
+}
+RANKSCOPE_EXPORT void rankscope_record_pause(const char* /*unused*/) { set_paused(true); }
+RANKSCOPE_EXPORT void rankscope_record_resume(const char* /*unused*/) { set_paused(false); }
+
+}  // namespace rankscope::recorder
