@@ -1,5 +1,6 @@
 #include "commands/commands.hpp"
 
+#include "analysis/causes/causes.hpp"
 #include "analysis/counters/counters.hpp"
 #include "analysis/efficiency/efficiency.hpp"
 #include "analysis/events/events.hpp"
@@ -23,6 +24,7 @@ const std::vector<Command>& all_commands() {
       profile_command(),     //
       messages_command(),    //
       waits_command(),       //
+      causes_command(),      //
       efficiency_command(),  //
       hang_command(),        //
       counters_command(),    //

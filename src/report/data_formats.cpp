@@ -70,10 +70,10 @@ void append_object(std::string& out, const std::vector<Field>& fields, const Row
 void append_finding(std::string& out, const Finding& f) {
   static const std::vector<Field> fields = {{"kind"},  {"title"},   {"message"}, {"seconds"},
                                             {"share"}, {"ranks"},   {"site"},    {"caller"},
-                                            {"next"},  {"start_s"}, {"end_s"}};
+                                            {"next"},  {"start_s"}, {"end_s"},   {"part_of"}};
   append_object(out, fields,
                 {f.kind, f.title, f.message, f.seconds, f.share, f.ranks, f.site, text_or_null(f.caller),
-                 text_or_null(f.next), f.start_s, f.end_s});
+                 text_or_null(f.next), f.start_s, f.end_s, f.part_of});
 }
 
 template <class Item, class Append>

@@ -30,6 +30,8 @@ struct Field {
   Unit unit = Unit::plain;
   /// On a narrow terminal, columns with a higher number are left out first; 0 is always shown.
   int expendable = 0;
+
+  static constexpr int never_in_text = 100;
 };
 
 struct Cell {
@@ -67,6 +69,7 @@ struct Table {
   uint64_t streamed_rows = 0;
 
   std::string when_empty = "none";  ///< what text says instead; with "" it leaves the table out
+  uint64_t rows_in_text = 20;       ///< unless the user sets a limit
   bool is_record = false;           ///< one row, which text shows as a list
   bool as_sentences = false;        ///< text shows only the last column, wrapped
   bool in_text = true;              ///< false: text shows it only if it is asked for by name
@@ -86,6 +89,7 @@ struct Finding {
   std::string caller;
   std::string next;                      ///< a command that tells more
   std::optional<double> start_s, end_s;  ///< of its worst instance
+  std::optional<size_t> part_of;         ///< the finding that explains this one, and stands for it in text
 };
 
 struct Report {

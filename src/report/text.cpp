@@ -11,7 +11,7 @@
 namespace rankscope {
 namespace {
 
-constexpr uint64_t usual_limit = 20;
+constexpr uint64_t usual_findings = 5;
 
 /// Lines after the first are indented by `indent`.
 std::string wrapped(std::string lead, const std::string& text, size_t indent, size_t width) {
@@ -67,8 +67,11 @@ std::string show_table(const Table& table, uint64_t limit, size_t width) {
 }  // namespace
 
 void render_text(const Report& report, const RenderOptions& options, const Sink& sink) {
-  const uint64_t limit = options.limit == 0 ? UINT64_MAX : options.limit.value_or(usual_limit);
-  if (options.table) return sink(show_table(report.table(*options.table), limit, options.width));
+  const auto limit_or = [&](uint64_t usual) {
+    return options.limit == 0 ? UINT64_MAX : options.limit.value_or(usual);
+  };
+  if (options.table)
+    return sink(show_table(report.table(*options.table), limit_or(Table().rows_in_text), options.width));
   const char* separator = "";
   const auto paragraph = [&](const std::string& text) {
     if (!text.empty()) sink(std::exchange(separator, "\n") + text);
@@ -76,13 +79,15 @@ void render_text(const Report& report, const RenderOptions& options, const Sink&
   std::string summary;
   for (const std::string& sentence : report.summary) summary += wrapped("", sentence, 0, options.width);
   paragraph(summary);
-  const size_t shown = std::min<uint64_t>(report.findings.size(), options.limit ? limit : 5);
-  for (size_t i = 0; i < shown; ++i) paragraph(show_finding(report.findings[i], i + 1, options.width));
-  if (shown < report.findings.size())
-    paragraph(fmt::format("... and {} more; --limit 0 shows all\n", report.findings.size() - shown));
+  uint64_t count = 0;
+  for (const Finding& finding : report.findings)
+    if (!finding.part_of && ++count <= limit_or(usual_findings))
+      paragraph(show_finding(finding, count, options.width));
+  if (count > limit_or(usual_findings))
+    paragraph(fmt::format("... and {} more; --limit 0 shows all\n", count - limit_or(usual_findings)));
   for (const Table& table : report.tables)
     if (table.in_text && (table.size() > 0 || !table.when_empty.empty()))
-      paragraph(show_table(table, limit, options.width));
+      paragraph(show_table(table, limit_or(table.rows_in_text), options.width));
 }
 
 }  // namespace rankscope

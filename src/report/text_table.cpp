@@ -127,7 +127,9 @@ std::vector<TextColumn> columns_of(const Table& table, uint64_t limit) {
   });
   for (TextColumn& column : columns)
     for (const std::string& cell : column.cells) column.width = std::max(column.width, text_width(cell));
-  std::erase_if(columns, [](const TextColumn& column) { return !column.has_value; });
+  std::erase_if(columns, [](const TextColumn& column) {
+    return !column.has_value || column.field->expendable == Field::never_in_text;
+  });
   return columns;
 }
 

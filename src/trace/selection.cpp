@@ -34,11 +34,8 @@ void Selection::keep_intervals(std::vector<std::vector<Interval>> by_rank) {
 }
 
 Time Selection::overlap_with_intervals(int rank, Interval interval) const {
-  const std::vector<Interval>& kept = intervals_[rank];
   Time total = 0;
-  for (auto part = std::ranges::upper_bound(kept, interval.begin, {}, &Interval::end);
-       part != kept.end() && part->begin < interval.end; ++part)
-    total += part->within(interval).length();
+  for_each_part(rank, interval, [&](Interval part) { total += part.length(); });
   return total;
 }
 

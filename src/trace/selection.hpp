@@ -30,6 +30,17 @@ class Selection {
     return intervals_.empty() ? interval.length() : overlap_with_intervals(rank, interval);
   }
 
+  /// Calls `use` with each selected part of that time on that rank.
+  template <class Use>
+  void for_each_part(int rank, Interval interval, const Use& use) const {
+    interval = interval.within(window_);
+    if (intervals_.empty()) return use(interval);
+    const std::vector<Interval>& kept = intervals_[rank];
+    for (auto part = std::ranges::upper_bound(kept, interval.begin, {}, &Interval::end);
+         part != kept.end() && part->begin < interval.end; ++part)
+      use(part->within(interval));
+  }
+
   /// A moment belongs to one of two windows that meet.
   bool contains(int rank, Time time) const { return overlap(rank, {time, time + 1}) > 0; }
 

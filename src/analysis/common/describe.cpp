@@ -16,7 +16,16 @@ std::string describe_location(const Location& location) {
 
 std::string describe_site(const Trace& trace, SiteId site) {
   const std::string place = describe_location(trace.location_of(site));
-  return short_function(trace.function_of(site).name) + (place.empty() ? "" : " from " + place);
+  const FrameId callers = trace.sites[site].callers;
+  const std::string caller =
+      callers.exists() ? describe_location(trace.locations[trace.frames[callers].location]) : "";
+  return short_function(trace.function_of(site).name) + (place.empty() ? "" : " from " + place) +
+         (caller.empty() ? "" : " from " + caller);
+}
+
+Cell called_from_cell(const Trace& trace, SiteId site) {
+  const FrameId callers = trace.sites[site].callers;
+  return callers.exists() ? site_cell(trace.locations[trace.frames[callers].location]) : Cell();
 }
 
 void set_place(Finding& finding, const Location& location) {
@@ -25,8 +34,8 @@ void set_place(Finding& finding, const Location& location) {
 }
 
 bool site_before(const Trace& trace, SiteId a, SiteId b) {
-  return std::tie(trace.location_of(a), trace.function_of(a).name) <
-         std::tie(trace.location_of(b), trace.function_of(b).name);
+  return std::tie(trace.location_of(a), trace.function_of(a).name, a) <
+         std::tie(trace.location_of(b), trace.function_of(b).name, b);
 }
 
 }  // namespace rankscope

@@ -13,6 +13,9 @@ inline const Field caller_field{"caller", Unit::function};
 inline Cell site_cell(const Location& location) { return location.site(); }
 inline Cell caller_cell(const Location& location) { return text_or_null(location.caller); }
 
+/// Where the function around the site was called, if call paths were recorded.
+Cell called_from_cell(const Trace& trace, SiteId site);
+
 /// Null unless it is a rank of this job.
 inline Cell peer_cell(int32_t peer) { return peer >= 0 ? Cell(peer) : Cell(); }
 

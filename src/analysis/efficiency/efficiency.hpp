@@ -15,6 +15,12 @@ Time rank_time(const Trace& trace, const Selection& selection);
 /// Is this cost worth a reader's attention? Below it lies the noise of any real run.
 bool is_significant(Time cost, Time rank_time);
 
+/// For costs that are taken largest first: much may be spread over many, none of which stands out, and the
+/// first few of those deserve a finding too. `rest` includes `cost`.
+inline bool deserves_finding(Time cost, Time rest, size_t findings_so_far, Time rank_time) {
+  return is_significant(cost, rank_time) || (findings_so_far < 3 && is_significant(rest / 2, rank_time));
+}
+
 struct Efficiency {
   Time span = 0;
   std::vector<int> ranks;    ///< the selected ones that were recorded

@@ -95,12 +95,15 @@ Table ranks_table(const Run& run, const std::vector<Counts>& by_rank) {
                {"pid", Unit::number, 1},
                {"threads", Unit::count},
                {"calls", Unit::count},
-               {"ending"}}};
+               {"ending"},
+               {"cpus", Unit::plain, 1},
+               {"samples", Unit::count, 2}}};
   for (size_t i = 0; i < by_rank.size(); ++i) {
     const Rank& rank = run.trace.ranks[run.selection.ranks()[i]];
     table.rows.push_back({run.selection.ranks()[i], text_or_null(rank.host),
                           rank.pid != 0 ? Cell(rank.pid) : Cell(), rank.threads.size(), by_rank[i].calls,
-                          name_of(rank.ending)});
+                          name_of(rank.ending), rank.cpus.empty() ? Cell() : Cell(rank.cpus),
+                          rank.samples.size()});
   }
   return table;
 }

@@ -57,6 +57,8 @@ void add_diagnosis(const Run& run, Report& report) {
   Diagnosis diagnosis = diagnose(run, Standstill(run.trace));
   report.summary.push_back(diagnosis.verdict);
   for (Finding& finding : diagnosis.findings) finding.next = run.command_line("hang");
+  for (Finding& finding : report.findings)
+    if (finding.part_of) *finding.part_of += diagnosis.findings.size();
   report.findings.insert(report.findings.begin(), diagnosis.findings.begin(), diagnosis.findings.end());
 }
 

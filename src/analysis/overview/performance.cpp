@@ -2,8 +2,11 @@
 
 #include <fmt/core.h>
 
+#include "analysis/causes/causes.hpp"
+#include "analysis/causes/items.hpp"
 #include "analysis/common/describe.hpp"
 #include "analysis/hang/positions.hpp"
+#include "analysis/machine/machine.hpp"
 #include "analysis/profile/site_times.hpp"
 #include "base/text.hpp"
 
@@ -25,15 +28,17 @@ std::string describe_load(const std::vector<int>& ranks, double load) {
                      ranks.size() == 1 ? "computes" : "compute", load);
 }
 
-void add_waits(const Run& run, const Efficiency& efficiency, const std::vector<WaitSum>& waits, Time total,
-               std::vector<Finding>& findings) {
+void add_waits(const Run& run, const Efficiency& efficiency, const std::vector<WaitSum>& waits,
+               const std::vector<Cause>& explained, Time total, std::vector<Finding>& findings) {
   Time unexplained = 0;
   for (const WaitSum& sum : waits) unexplained += sum.time;
   for (const WaitSum& sum : waits) {
-    // Much waiting may be spread over many sites, none of which stands out.
-    const bool part_of_much = findings.size() < 3 && is_significant(unexplained / 2, total);
-    if (!is_significant(sum.time, total) && !part_of_much) break;
+    if (!deserves_finding(sum.time, unexplained, findings.size(), total)) break;
     Finding& finding = findings.emplace_back(describe_wait(run, sum, total));
+    for (size_t index = 0; index < explained.size() && !finding.part_of; ++index)
+      if (const auto& seen = explained[index].symptoms;
+          seen.contains({sum.site, sum.kind}) && 2 * seen.at({sum.site, sum.kind}) >= sum.time)
+        finding.part_of = index;
     const std::vector<int> causes = main_ranks(sum.causes);
     if (const double load = load_of(efficiency, causes); load > overloaded)
       finding.message += " " + describe_load(causes, load);
@@ -110,11 +115,24 @@ std::vector<std::pair<SiteId, Time>> time_blocked_for_good(const Run& run) {
 std::vector<Finding> find_losses(const Run& run, const Efficiency& efficiency,
                                  const std::vector<WaitSum>& waits) {
   const Time total = rank_time(run.trace, run.selection);
+  const Activities activities(run.trace);
+  const Delays delays = find_delays(activities, run.selection);
+  const std::vector<Cause> causes = find_causes(run, delays, all_items(activities, delays.charges));
+  std::vector<Finding> others;
+  add_waits(run, efficiency, waits, causes, total, others);
+  add_slow_calls(run, waits, total, others);
+  add_imbalance(run, efficiency, total, others);
+  std::ranges::move(find_machine_faults(run), std::back_inserter(others));
+  std::ranges::stable_sort(others, std::greater(), &Finding::seconds);
+
   std::vector<Finding> findings;
-  add_waits(run, efficiency, waits, total, findings);
-  add_slow_calls(run, waits, total, findings);
-  add_imbalance(run, efficiency, total, findings);
-  std::ranges::stable_sort(findings, std::greater(), &Finding::seconds);
+  for (const Cause& cause : causes) {
+    Finding& finding = findings.emplace_back(cause.finding);
+    if (const double load = load_of(efficiency, finding.ranks); load > overloaded)
+      finding.message += " " + describe_load(finding.ranks, load);
+    if (findings.size() == 1) finding.next = run.command_line("causes");
+  }
+  std::ranges::move(others, std::back_inserter(findings));
   return findings;
 }
 

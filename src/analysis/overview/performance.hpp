@@ -9,7 +9,7 @@ namespace rankscope {
 /// The calls that never returned. No wait is defined for those whose partner never came.
 std::vector<std::pair<SiteId, Time>> time_blocked_for_good(const Run& run);
 
-/// `waits` is by site, largest first. The findings come costliest first.
+/// `waits` is by site, largest first. Causes come first, and then the rest, each costliest first.
 std::vector<Finding> find_losses(const Run& run, const Efficiency& efficiency,
                                  const std::vector<WaitSum>& waits);
 

@@ -60,12 +60,13 @@ Table ranks_table(const Trace& trace, const std::vector<WaitSum>& sums) {
                {"function", Unit::function, 2},
                caller_field,
                {"count", Unit::count, 4},
-               {"waits_for", Unit::plain, 3}}};
+               {"waits_for", Unit::plain, 3},
+               {"called_from", Unit::site, 1}}};
   for (const WaitSum& sum : sums) {
     const Location& location = trace.location_of(sum.site);
     table.rows.push_back({name_of(sum.kind), sum.waiters.front().first, site_cell(location),
                           seconds(sum.time), trace.function_of(sum.site).name, caller_cell(location),
-                          sum.count, main_ranks(sum.causes)});
+                          sum.count, main_ranks(sum.causes), called_from_cell(trace, sum.site)});
   }
   return table;
 }
@@ -167,13 +168,14 @@ Table sites_table(const Trace& trace, std::span<const WaitSum> sums, Time total)
                {"function", Unit::function, 2},
                caller_field,
                {"site", Unit::site, 1},
-               {"waits_for", Unit::plain, 4}}};
+               {"waits_for", Unit::plain, 4},
+               {"called_from", Unit::site, 1}}};
   table.when_empty = "";
   for (const WaitSum& sum : sums) {
     const Location& location = trace.location_of(sum.site);
     table.rows.push_back({name_of(sum.kind), seconds(sum.time), share_cell(sum.time, total),
                           main_ranks(sum.waiters), trace.function_of(sum.site).name, caller_cell(location),
-                          site_cell(location), main_ranks(sum.causes)});
+                          site_cell(location), main_ranks(sum.causes), called_from_cell(trace, sum.site)});
   }
   return table;
 }
@@ -192,10 +194,7 @@ Finding describe_wait(const Run& run, const WaitSum& sum, Time total) {
       fmt::format("{} {} in {} for {}.", capitalised(show_ranks(finding.ranks)),
                   finding.ranks.size() == 1 ? "waits" : "wait", describe_site(run.trace, sum.site),
                   causes == finding.ranks && causes.size() > 1 ? "each other in turn" : show_ranks(causes));
-  const int culprit = std::ranges::max_element(sum.causes, {}, &TimeByRank::value_type::second)->first;
-  finding.next = run.command_line(
-      "events", fmt::format("--ranks {} --from {:.6f}s --to {:.6f}s", culprit,
-                            std::max(0.0, seconds(sum.worst.begin) - 1e-4), seconds(sum.worst.end) + 1e-6));
+  finding.next = run.command_line("causes");
   return finding;
 }
 

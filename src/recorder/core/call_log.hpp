@@ -24,10 +24,10 @@ class CallLog {
 
   /// Records of the call's further operations follow; then `stream().settle()` publishes the entry.
   void enter(const Tuple& tuple, uint64_t now) {
+    run_.span = nullptr;
     if (is_muted()) return skip(tuple);
     if (skipped_count_ > 0) [[unlikely]]
       write_skipped();
-    run_.span = nullptr;
     stream_.count_call();
     stream_.advance(put_time(tuples_.put_enter(room(), tuple), now));
   }

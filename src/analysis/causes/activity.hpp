@@ -1,0 +1,100 @@
+// What every thread was doing at every moment, and how long it did each thing in any interval.
+#pragma once
+
+#include "analysis/waits/wait_states.hpp"
+
+namespace rankscope {
+
+/// Something that a thread can be doing.
+struct Activity {
+  enum class Kind : uint8_t { waiting, mpi, region, between };
+
+  Kind kind = Kind::waiting;
+  SiteId site;  ///< the call or region; for `between`, the MPI call before, if any
+  SiteId next;  ///< for `between`, the MPI call after, if any
+
+  bool computes() const { return kind == Kind::region || kind == Kind::between; }
+};
+
+/// The first index in [0, size) at which `is_after` holds, searching outwards from `hint`.
+template <class Test>
+size_t gallop(size_t size, size_t hint, const Test& is_after) {
+  size_t low = std::min(hint, size);
+  size_t high = low;
+  for (size_t step = 1; low > 0 && is_after(low - 1); step *= 2) {
+    high = low - 1;
+    low -= std::min(step, low);
+  }
+  for (size_t step = 1; high < size && !is_after(high); step *= 2) {
+    low = high + 1;
+    high = std::min(size, high + step);
+  }
+  while (low < high) {
+    const size_t middle = (low + high) / 2;
+    if (is_after(middle))
+      high = middle;
+    else
+      low = middle + 1;
+  }
+  return low;
+}
+
+/// Time by activity. Clearing it costs only as much as filling it did.
+class Tally {
+ public:
+  explicit Tally(size_t activities) : times_(activities), is_used_(activities) {}
+
+  void add(uint32_t activity, Time time) {
+    if (is_used_[activity] == 0) used_.push_back(activity);
+    is_used_[activity] = 1;
+    times_[activity] += time;
+  }
+  void clear() {
+    for (const uint32_t activity : used_) times_[activity] = is_used_[activity] = 0;
+    used_.clear();
+  }
+  const std::vector<uint32_t>& used() const { return used_; }
+  Time operator[](uint32_t activity) const { return times_[activity]; }
+
+ private:
+  std::vector<Time> times_;
+  std::vector<uint8_t> is_used_;
+  std::vector<uint32_t> used_;
+};
+
+/// One thread, from time 0 on.
+struct Lane {
+  int rank = 0;
+  uint32_t thread = 0;
+  std::span<const Wait> waits;
+  std::span<const Sample> samples;
+
+  Column<Time> starts;          ///< of its pieces; each lasts until the next
+  Column<uint32_t> activities;  ///< of its pieces, as indexes of `known`
+  std::vector<uint32_t> known;  ///< indexes of `Activities::all`
+  size_t stride = 0;
+  Column<Time> totals;  ///< for every `stride`th piece, the time so far in each of `known`
+
+  /// Adds `sign` times its activity in the interval, at a cost that does not grow with the interval.
+  /// `hint` speeds up the next query nearby.
+  void tally(Interval interval, int sign, Tally& tally, size_t& hint) const;
+
+  std::span<const Sample> samples_in(Interval interval) const;
+};
+
+struct Activities {
+  explicit Activities(const Trace& trace);
+
+  const Trace& trace;
+  std::vector<Activity> all;
+  std::vector<Column<Wait>> waits;  ///< by rank
+  std::vector<Lane> lanes;
+  std::vector<uint32_t> first_lane;  ///< by rank
+
+  uint32_t lane_of(OpRef op) const {
+    const Rank& rank = trace.ranks[op.rank];
+    return first_lane[op.rank] + (rank.threads.size() > 1 ? rank.thread_of(rank.ops[op.op].post) : 0);
+  }
+};
+
+}  // namespace rankscope

@@ -1,0 +1,23 @@
+// Which rank and code cost the others their waiting, and what lay on the critical path.
+#pragma once
+
+#include "analysis/causes/delays.hpp"
+#include "analysis/common/command.hpp"
+
+namespace rankscope {
+
+/// The delays in one function or interval, on all ranks.
+struct Cause {
+  Finding finding;
+  std::map<std::pair<uint32_t, WaitKind>, Time>
+      symptoms;  ///< the waits, by site, that lead back to its ranks
+};
+
+/// The significant causes, costliest first. `items` are those of the delays.
+std::vector<Cause> find_causes(const Run& run, const Delays& delays, const std::vector<Item>& items);
+
+Table causes_table(const Trace& trace, std::span<const Item> items);
+
+Command causes_command();
+
+}  // namespace rankscope
