@@ -21,15 +21,18 @@ std::map<uint64_t, uint32_t> thread_numbers(const logs::Process& process) {
 }
 
 void add_pauses(Rank& rank, const logs::Definitions& process, const TickScale& scale) {
-  std::optional<Time> since;
+  bool is_paused = false;
   for (const auto& [pauses, ticks] : process.pauses) {
-    const Time time = std::max(scale.time(ticks), rank.pauses.empty() ? INT64_MIN : rank.pauses.back().end);
-    if (pauses && !since) since = time;
-    if (pauses || !since) continue;
-    rank.pauses.push_back({*since, std::max(*since, time)});
-    since.reset();
+    if (pauses == std::exchange(is_paused, pauses)) continue;
+    const Time earliest = rank.pauses.empty() ? INT64_MIN
+                          : pauses            ? rank.pauses.back().end
+                                              : rank.pauses.back().begin;
+    const Time time = std::max(scale.time(ticks), earliest);
+    if (pauses)
+      rank.pauses.push_back({time, std::max(time, rank.last_seen)});
+    else
+      rank.pauses.back().end = time;
   }
-  if (since) rank.pauses.push_back({*since, std::max(*since, rank.last_seen)});
 }
 
 }  // namespace

@@ -71,9 +71,10 @@ std::string why_nothing(const Outcome& outcome) {
 
 void collect(const Path& folder, const Outcome& outcome) {
   logs::Recording recording = logs::scan_recording(folder);
-  // Inside a launcher the other ranks end about now too. If this one failed, they wait for it to go.
-  const auto deadline = std::chrono::steady_clock::now() + 1s;
-  while (outcome.inside_launcher && outcome.wait_status == 0 && totals_of(recording).running > 0 &&
+  // Ranks may outlive their launcher, or this rank, by a moment. But if this rank failed, they wait for it to
+  // go.
+  const auto deadline = std::chrono::steady_clock::now() + 2s;
+  while ((!outcome.inside_launcher || outcome.wait_status == 0) && totals_of(recording).running > 0 &&
          std::chrono::steady_clock::now() < deadline) {
     std::this_thread::sleep_for(20ms);
     recording = logs::scan_recording(folder);
@@ -98,8 +99,9 @@ void collect(const Path& folder, const Outcome& outcome) {
   for (const std::string& warning : logs::resolve_symbols(folder, recording).warnings)
     say("warning: " + warning);
   fetch_rings(recording);
-  say(fmt::format("next: rankscope {} {}", totals.cut_short ? "hang" : "report",
-                  shell_word(folder.string())));
+  const bool unfinished = totals.cut_short || (totals.running > 0 && outcome.wait_status != 0);
+  say(fmt::format("{}next: rankscope {} {}", unfinished ? "the run did not finish; " : "",
+                  unfinished ? "hang" : "report", shell_word(folder.string())));
 }
 
 }  // namespace rankscope::launch

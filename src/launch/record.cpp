@@ -1,6 +1,7 @@
 #include "launch/record.hpp"
 
 #include <fmt/chrono.h>
+#include <sys/wait.h>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -20,7 +21,8 @@ using namespace std::chrono_literals;
 int run_to_end(Child& child, const Path& folder, const std::function<bool(const Path&)>& watch) {
   std::optional<std::chrono::steady_clock::time_point> asked_to_end;
   for (;;) {
-    if (const auto status = child.wait_for(500ms)) return *status;
+    // Some launchers exit with 0 when they are told to stop. 124 is what timeout(1) gives.
+    if (const auto status = child.wait_for(250ms)) return asked_to_end ? W_EXITCODE(124, 0) : *status;
     if (asked_to_end) {
       if (std::chrono::steady_clock::now() - *asked_to_end > 10s) child.send(SIGKILL);
     } else if (watch && watch(folder)) {

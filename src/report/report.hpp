@@ -16,6 +16,8 @@ enum class Unit : uint8_t {
   plain,
   number,  ///< an identifier, such as a rank or a tag
   count,
+  repeats,  ///< a count that text leaves out if it is 1 throughout
+  remark,   ///< a flag that text leaves out if it is never set
   seconds,
   moment,  ///< seconds since the first event
   bytes,

@@ -39,9 +39,9 @@ std::string show(const Cell& cell, Unit unit) {
                                               : *text);
   if (const auto* number = std::get_if<double>(&cell.value)) return show_number(*number, unit);
   if (const auto* whole = std::get_if<int64_t>(&cell.value))
-    return unit == Unit::bytes   ? show_bytes(static_cast<double>(*whole))
-           : unit == Unit::count ? show_count(*whole)
-                                 : std::to_string(*whole);
+    return unit == Unit::bytes                            ? show_bytes(static_cast<double>(*whole))
+           : unit == Unit::count || unit == Unit::repeats ? show_count(*whole)
+                                                          : std::to_string(*whole);
   if (const auto* ranks = std::get_if<std::vector<int>>(&cell.value)) {
     std::vector<int> sorted = *ranks;
     std::ranges::sort(sorted);
@@ -49,6 +49,12 @@ std::string show(const Cell& cell, Unit unit) {
   }
   if (const auto* flag = std::get_if<bool>(&cell.value)) return *flag ? "yes" : "no";
   return "-";
+}
+
+bool is_telling(const Cell& cell, Unit unit) {
+  if (unit == Unit::repeats) return cell.value != Cell(1).value;
+  if (unit == Unit::remark) return cell.value != Cell(false).value;
+  return !cell.is_null();
 }
 
 /// The values carry their units, so "total_s" is headed "total".
@@ -95,7 +101,22 @@ void narrow_texts(std::vector<TextColumn>& columns, size_t width, size_t narrowe
   }
 }
 
-void fit(std::vector<TextColumn>& columns, size_t width) {
+/// Sites that are mere offsets go first, where there is a column of functions to stand for them.
+int expendability(const TextColumn& column, const std::vector<TextColumn>& all) {
+  const auto is_offset = [](const std::string& cell) {
+    return cell.find("+0x") != std::string::npos || cell == "-";
+  };
+  const bool has_callers =
+      std::ranges::any_of(all, [](const TextColumn& other) { return other.field->name == "caller"; });
+  if (column.field->unit == Unit::site && has_callers &&
+      std::all_of(column.cells.begin() + 1, column.cells.end(), is_offset))
+    return Field::never_in_text;
+  return column.field->expendable;
+}
+
+/// Gives the headings of the columns that it left out.
+std::vector<std::string> fit(std::vector<TextColumn>& columns, size_t width) {
+  std::vector<std::string> left_out;
   constexpr size_t comfortable = 32;
   constexpr size_t legible = 8;
   for (;;) {
@@ -105,11 +126,13 @@ void fit(std::vector<TextColumn>& columns, size_t width) {
       trial.push_back({column.field, {}, column.width, column.is_text});
     narrow_texts(trial, width, comfortable);
     const auto spare =
-        std::ranges::max_element(columns, {}, [](const TextColumn& c) { return c.field->expendable; });
-    if (total_width(trial) <= width || spare->field->expendable == 0) break;
+        std::ranges::max_element(columns, {}, [&](const TextColumn& c) { return expendability(c, columns); });
+    if (total_width(trial) <= width || expendability(*spare, columns) == 0) break;
+    left_out.push_back(spare->cells.front());
     columns.erase(spare);
   }
   narrow_texts(columns, width, legible);
+  return left_out;
 }
 
 std::vector<TextColumn> columns_of(const Table& table, uint64_t limit) {
@@ -119,7 +142,7 @@ std::vector<TextColumn> columns_of(const Table& table, uint64_t limit) {
   table.for_each_row([&](const Row& row) {
     for (size_t i = 0; i < columns.size(); ++i) {
       columns[i].cells.push_back(show(row[i], columns[i].field->unit));
-      columns[i].has_value |= !row[i].is_null();
+      columns[i].has_value |= is_telling(row[i], columns[i].field->unit);
       columns[i].is_text |= std::holds_alternative<std::string>(row[i].value) ||
                             std::holds_alternative<std::vector<int>>(row[i].value);
     }
@@ -152,7 +175,7 @@ std::string text_table(const Table& table, uint64_t limit, size_t width) {
   std::vector<TextColumn> columns = columns_of(table, limit);
   if (columns.empty()) return "";
   if (table.is_record && table.size() == 1) return as_list(columns, width);
-  fit(columns, width);
+  const std::vector<std::string> left_out = fit(columns, width);
   std::string text;
   for (size_t row = 0; row < columns[0].cells.size(); ++row) {
     for (const TextColumn& column : columns) {
@@ -165,6 +188,7 @@ std::string text_table(const Table& table, uint64_t limit, size_t width) {
     text.resize(text.find_last_not_of(' ') + 1);
     text += '\n';
   }
+  if (!left_out.empty()) text += shortened("  (no room for " + show_list(left_out, "or") + ")", width) + '\n';
   return text;
 }
 

@@ -74,6 +74,7 @@ void stream_events(const Run& run, const RowVisitor& visit) {
            call.depth};
     add_operation(row, rank, call);
     row.emplace_back(call.is(Call::open));
+    row.emplace_back(shown.begin != call.enter || shown.end != call.leave);
     row.push_back(text_or_null(rank.threads[cursor.thread].name));
     row.push_back(file_cell(run.trace, rank, call));
     if (!visit(row)) return;
@@ -95,7 +96,7 @@ Report analyse(const Request& request) {
                          {"function", Unit::function},
                          {"start_s", Unit::moment},
                          {"end_s", Unit::moment},
-                         {"count", Unit::count, 1},
+                         {"count", Unit::repeats, 1},
                          site_field,
                          {"caller", Unit::function, 5},
                          {"depth", Unit::number, 8},
@@ -103,7 +104,8 @@ Report analyse(const Request& request) {
                          {"tag", Unit::number, 6},
                          {"communicator", Unit::number, 7},
                          {"bytes", Unit::bytes, 4},
-                         {"open", Unit::plain, 9},
+                         {"open", Unit::remark},
+                         {"clipped", Unit::remark},
                          {"thread_name", Unit::plain, 10},
                          {"file", Unit::site, 4}},
               .stream = [&run](const RowVisitor& visit) { stream_events(run, visit); },

@@ -100,8 +100,11 @@ class Doctor {
     constexpr uint32_t context = 10;
     const CallId first = rank.threads[where.thread].first_call;
     const Time from = rank.calls[where.call - std::min(context, where.call - first)].enter;
-    finding.next =
-        run_.command_line("events", fmt::format("--ranks {} --from {:.6f}s", where.rank, seconds(from)));
+    const std::vector<int> shown = finding.ranks.size() > 1 && finding.ranks.size() <= most_named
+                                       ? finding.ranks
+                                       : std::vector{where.rank};
+    finding.next = run_.command_line(
+        "events", fmt::format("--ranks {} --from {:.6f}s", show_ranges(shown), seconds(from)));
     return finding;
   }
 

@@ -28,9 +28,10 @@ std::string near_sends(const Standstill& all, int receiver, const Envelope& want
   for (const OpRef ref : all.unreceived[receiver]) {
     const Envelope& sent = all.trace.ranks[ref.rank].envelope(all.trace.op(ref));
     if (!wildcard && ref.rank != wanted.peer) continue;
-    near.insert(tag_text(sent) +
-                (sent.communicator != wanted.communicator ? " on another communicator" : "") +
-                (wildcard ? fmt::format(" from rank {}", ref.rank) : ""));
+    const std::string place = describe_location(all.trace.location_of(all.trace.posting_call(ref).site));
+    near.insert(
+        tag_text(sent) + (sent.communicator != wanted.communicator ? " on another communicator" : "") +
+        (wildcard ? fmt::format(" from rank {}", ref.rank) : "") + (place.empty() ? "" : " in " + place));
   }
   if (!near.empty()) return wildcard ? ", but what came is " + few(near) : ", which sent " + few(near);
   if (wildcard) return "";

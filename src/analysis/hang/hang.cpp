@@ -137,6 +137,8 @@ Report analyse(const Request& request) {
   Positions selected;
   for (size_t index = 0; index < all->positions.size(); ++index)
     if (run.selection.has_rank(all->positions[index].rank)) selected.push_back(index);
+  const bool has_window =
+      request.arguments.has("from") || request.arguments.has("to") || request.arguments.has("phase");
   const Table job{.name = "job",
                   .title = "Job",
                   .fields = {{"state"}, {"running"}, {"idle_s", Unit::seconds}},
@@ -144,7 +146,11 @@ Report analyse(const Request& request) {
                   .in_text = false};
   return {.summary = {diagnosis.verdict},
           .tables = {blocked_table(all, selected), places_table(*all, selected), job},
-          .findings = diagnosis.findings};
+          .findings = diagnosis.findings,
+          .warnings =
+              has_window
+                  ? std::vector<std::string>{"hang looks at the end of the trace, so only --ranks narrows it"}
+                  : std::vector<std::string>()};
 }
 
 }  // namespace

@@ -67,6 +67,8 @@ std::vector<Position> positions_of(const Trace& trace, int number) {
     if (!rank.threads[thread].ended && !rank.threads[thread].is_device)
       positions.push_back(position_of(trace, number, thread));
   if (positions.empty()) positions.push_back({number});
+  const bool is_paused = !rank.pauses.empty() && rank.pauses.back().end >= rank.last_seen;
+  if (is_paused && rank.ending != Ending::finished) return {{number}};
   if (rank.ending == Ending::killed || rank.ending == Ending::running) return positions;
   // One position stands for the rank: that of a thread in MPI, if there is one.
   const auto in_mpi = std::ranges::find(positions, State::blocked, &Position::state);

@@ -11,9 +11,13 @@
 namespace rankscope {
 namespace {
 
+std::string ranks_text(size_t shown, size_t all) {
+  return (shown < all ? fmt::format("{} of ", shown) : "") + show_count(static_cast<int64_t>(all), "rank");
+}
+
 void summarise(const Run& run, const Efficiency& efficiency, Time waited, Report& report) {
   report.summary.push_back(
-      fmt::format("{}: {} for {}{}.", run.name, show_count(std::ssize(efficiency.ranks), "rank"),
+      fmt::format("{}: {} for {}{}.", run.name, ranks_text(efficiency.ranks.size(), run.trace.ranks.size()),
                   show_seconds(seconds(efficiency.span)), run.trace.complete ? "" : " (incomplete)"));
   if (!efficiency.parallel || !efficiency.load_balance || !efficiency.communication) return;
   const double waiting =
@@ -77,12 +81,14 @@ Report analyse(const Request& request) {
   for (const Finding& hazard : hazards)
     if (report.warnings.empty() || (&hazard - 1)->kind != hazard.kind)
       report.warnings.push_back(lower_case(hazard.title) + " (see the findings)");
-  if (report.findings.empty() && hazards.empty() && run.trace.complete)
+  if (report.findings.empty() && hazards.empty() && run.trace.complete && efficiency.span > 0)
     report.summary.push_back(
-        fmt::format("Found nothing significant: no wait or MPI call costs 5% of the ranks' time, and 10 ms. "
+        fmt::format("Found nothing significant: every cost is under 5% of the ranks' time, or under 10 ms. "
                     "For the details, see: {}",
                     run.command_line("profile")));
-  std::ranges::move(hazards, std::back_inserter(report.findings));
+  // A fault comes before any cost but the causes, to which other findings refer by their place.
+  const auto is_lesser = [](const Finding& finding) { return finding.seconds && finding.kind != "cause"; };
+  report.findings.insert(std::ranges::find_if(report.findings, is_lesser), hazards.begin(), hazards.end());
   report.tables = {findings_table(report.findings), efficiency_table({&run, 1}, {&efficiency, 1}),
                    costliest_waits(run, waits)};
   report.tables[1].in_text = false;

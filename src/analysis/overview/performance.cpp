@@ -71,6 +71,11 @@ void add_imbalance(const Run& run, const Efficiency& efficiency, Time total, std
 
 void add_slow_calls(const Run& run, const std::vector<WaitSum>& waits, Time total,
                     std::vector<Finding>& findings) {
+  // Without a call's partners, its waiting cannot be told from the rest.
+  const auto is_lost = [](const Rank& rank) {
+    return rank.ending == Ending::missing || rank.ending == Ending::cut_off;
+  };
+  if (run.trace.has_gaps || std::ranges::any_of(run.trace.ranks, is_lost)) return;
   std::vector<Time> waited(run.trace.sites.size());
   for (const WaitSum& sum : waits) waited[sum.site] += sum.time;
   for (const auto& [site, time] : time_blocked_for_good(run)) waited[site] += time;
@@ -80,18 +85,19 @@ void add_slow_calls(const Run& run, const std::vector<WaitSum>& waits, Time tota
     if (!is_mpi(kind) || kind == FunctionClass::init || kind == FunctionClass::finalize ||
         !is_significant(cost, total))
       continue;
-    Finding& finding = findings.emplace_back(
-        Finding{.kind = "mpi_time",
-                .title = kind == FunctionClass::io ? "Time in MPI-IO" : "Time in MPI",
-                .message = fmt::format("{} takes {} a call beyond any wait for a late partner, in {}.",
-                                       describe_site(run.trace, site.site),
-                                       show_seconds(seconds(cost) / static_cast<double>(site.calls)),
-                                       show_count(static_cast<int64_t>(site.calls), "call")),
-                .seconds = seconds(cost),
-                .share = seconds(cost) / seconds(total),
-                .ranks = site.ranks,
-                .next = run.command_line(
-                    kind == FunctionClass::io || kind == FunctionClass::one_sided ? "profile" : "messages")});
+    Finding& finding = findings.emplace_back(Finding{
+        .kind = "mpi_time",
+        .title = kind == FunctionClass::io ? "Time in MPI-IO" : "Time in MPI",
+        .message = fmt::format("{} takes {} a call beyond any wait for a late partner, in {}.",
+                               describe_site(run.trace, site.site),
+                               show_seconds(seconds(cost) / static_cast<double>(site.calls)),
+                               show_count(static_cast<int64_t>(site.calls), "call")),
+        .seconds = seconds(cost),
+        .share = seconds(cost) / seconds(total),
+        .ranks = site.ranks,
+        .next = run.command_line(kind == FunctionClass::point_to_point || kind == FunctionClass::completion
+                                     ? "messages"
+                                     : "profile")});
     set_place(finding, run.trace.location_of(site.site));
   }
 }

@@ -37,7 +37,7 @@ Table sites_table(const Trace& trace, const std::vector<SiteTime>& sites) {
                caller_field,
                {"calls", Unit::count},
                {"total_s", Unit::seconds},
-               {"slowest_rank_s", Unit::seconds, 1}}};
+               {"max_per_rank_s", Unit::seconds, 1}}};
   table.in_text = trace.locations.size() > 1;
   for (const SiteTime& site : sites) {
     const Location& location = trace.location_of(site.site);

@@ -87,7 +87,7 @@ const char* name_of(WaitKind kind) {
 
 const char* title_of(WaitKind kind) {
   constexpr std::array<const char*, wait_kind_count> titles = {
-      "Late sender",  "Wait at barrier", "Wait at all-to-all", "Late broadcast",
+      "Late sender",  "Wait at barrier", "Wait in a collective", "Late broadcast",
       "Early reduce", "Early scan",      "Late receiver"};
   return titles[static_cast<size_t>(kind)];
 }
