@@ -1,0 +1,129 @@
+// A typed client for the routes in docs/viewer-api.md. Times are seconds, and -1 means none.
+
+export type Columns<Name extends string> = Record<Name, number[]>;
+export type Query = Record<string, string | number | undefined>;
+
+export interface Site {
+  function: string;
+  category: string;
+  site: string | null;
+  caller: string | null;
+  file: number;
+  line: number;
+}
+
+export interface TraceInfo {
+  name: string;
+  traces: string[];
+  duration_s: number;
+  complete: boolean;
+  warnings: string[];
+  ranks: { host: string; threads: string[] }[];
+  phases: string[];
+  metrics: { name: string; unit: string; accumulates: boolean }[];
+  files: string[];
+  communicators: number;
+  categories: string[];
+  wait_kinds: string[];
+  sites: Site[];
+}
+
+export interface Finding {
+  kind: string;
+  title: string;
+  message: string;
+  seconds: number | null;
+  share: number | null;
+  ranks: number[];
+  site: string | null;
+  caller: string | null;
+  next: string | null;
+  start_s: number | null;
+  end_s: number | null;
+}
+
+export type Row = Record<string, string | number | boolean | number[] | null>;
+
+export interface Report<Tables = Record<string, Row[]>> {
+  command: string;
+  tables: Tables;
+  summary: string[];
+  findings: Finding[];
+  warnings: string[];
+}
+
+export interface Tile {
+  from_s: number;
+  bin_s: number;
+  bins: number;
+  categories: number;
+  rows: { first: number; last: number; count: number; thread: number }[];
+  /** Out of 255, for each row, bin and category. */
+  shares: Uint8Array;
+}
+
+type CallColumn = "rank" | "thread" | "site" | "start_s" | "end_s";
+type EnvelopeColumn = "tag" | "communicator" | "bytes";
+
+export interface Detail {
+  too_many?: false;
+  from_s: number;
+  to_s: number;
+  calls: Columns<CallColumn | EnvelopeColumn | "depth" | "count" | "open" | "peer">;
+  waits: Columns<"call" | "kind" | "start_s" | "end_s" | "cause">;
+  messages: Columns<"source" | "destination" | "send" | "receive" | "start_s" | "end_s" | EnvelopeColumn>;
+  collectives: Columns<"call" | "post" | "communicator" | "instance" | "kind" | "root">;
+  flows: Columns<"from" | "to">;
+}
+
+export interface Routes {
+  trace: TraceInfo;
+  tile: Tile;
+  detail: Detail | { too_many: true };
+  phases: { names: string[]; visits: Columns<"rank" | "phase" | "depth" | "start_s" | "end_s" | "count"> };
+  counter: { low: (number | null)[]; high: (number | null)[] };
+  path: { steps: Columns<"rank" | "thread" | "start_s" | "end_s">; exact: boolean };
+  search: { total: number; calls: Columns<CallColumn> };
+  matrix: { size: number; block: number; count: number[]; bytes: number[]; wait_s: number[] };
+  groups: { groups: { ranks: number[]; calls: number; useful_s: number }[] };
+  source: {
+    path: string;
+    text: string | null;
+    problem?: string;
+    lines: { line: number; calls: number; mpi_s: number; wait_s: number; sampled_s: number }[];
+  };
+  [command: `command/${string}`]: Report;
+}
+
+/** Leaves out what is undefined or empty. */
+export function encodeQuery(query: Query): string {
+  const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== "");
+  return new URLSearchParams(given.map(([name, value]) => [name, String(value)])).toString();
+}
+
+/** A time as the command line takes it. */
+export function timeArgument(seconds: number | undefined): string | undefined {
+  return seconds === undefined ? undefined : `${seconds.toFixed(9)}s`;
+}
+
+function decodeTile(buffer: ArrayBuffer): Tile {
+  const length = new DataView(buffer).getUint32(0, true);
+  const header = JSON.parse(new TextDecoder().decode(new Uint8Array(buffer, 4, length)));
+  return { ...header, shares: new Uint8Array(buffer, 4 + length) };
+}
+
+export async function get<Route extends keyof Routes>(
+  route: Route,
+  query: Query,
+  signal?: AbortSignal,
+): Promise<Routes[Route]> {
+  const headers = { "X-Rankscope-Token": new URLSearchParams(location.search).get("token") ?? "" };
+  const response = await fetch(`api/${route}?${encodeQuery(query)}`, { headers, signal }).catch(() => {
+    throw new Error("The server does not answer. Is 'rankscope view' still running?");
+  });
+  if (!response.ok) {
+    const body = await response.json().catch(() => ({}));
+    throw new Error(body.error ?? `The server answered ${response.status} ${response.statusText}.`);
+  }
+  return route === "tile" ? (decodeTile(await response.arrayBuffer()) as Routes[Route]) : response.json();
+}

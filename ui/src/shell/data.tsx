@@ -1,0 +1,84 @@
+// Fetching for components, with the loading, error and empty states that all views share.
+import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { encodeQuery, get, type Query, type Report, type Routes } from "./api";
+import { createStore } from "./store";
+
+export interface Data<T> {
+  /** While loading, this is the previous answer, if there was one. */
+  value?: T;
+  /** The query that `value` answers. */
+  query?: Query;
+  error?: string;
+  loading: boolean;
+}
+
+/** A drag changes the query on every frame, and the server should not hear of each. */
+const requestGapMs = 80;
+
+export const pendingRequests = createStore(0);
+
+/** Asks again when the query changes, and aborts the stale request. A null query asks nothing. */
+export function useData<Route extends keyof Routes>(route: Route, query: Query | null): Data<Routes[Route]> {
+  const key = query && `${route}?${encodeQuery(query)}`;
+  const [answer, setAnswer] = useState<Omit<Data<Routes[Route]>, "loading"> & { key?: string }>({});
+  const askedAtMs = useRef(-Infinity);
+  const loading = key !== null && answer.key !== key;
+
+  useLayoutEffect(() => {
+    if (!loading) return;
+    pendingRequests.set(pendingRequests.get() + 1);
+    return () => pendingRequests.set(pendingRequests.get() - 1);
+  }, [loading]);
+
+  useLayoutEffect(() => {
+    if (key === null || query === null) return setAnswer((old) => (old.key ? {} : old));
+    const controller = new AbortController();
+    const ask = () => {
+      askedAtMs.current = performance.now();
+      get(route, query, controller.signal).then(
+        (value) => controller.signal.aborted || setAnswer({ key, query, value }),
+        (error: Error) => controller.signal.aborted || setAnswer({ key, error: error.message }),
+      );
+    };
+    const timer = setTimeout(ask, Math.max(0, askedAtMs.current + requestGapMs - performance.now()));
+    return () => {
+      clearTimeout(timer);
+      controller.abort();
+    };
+  }, [key]);
+
+  if (key === null) return { loading };
+  return { value: answer.value, query: answer.query, error: loading ? undefined : answer.error, loading };
+}
+
+/** What `rankscope NAME --format json` prints; `Tables` gives the types of its rows. */
+export function useCommand<Tables = Report["tables"]>(
+  name: string,
+  query: Query | null,
+): Data<Report<Tables>> {
+  return useData(`command/${name}`, query) as Data<Report<Tables>>;
+}
+
+export function Notice(props: { kind?: "empty" | "loading" | "error"; children: ComponentChildren }) {
+  const kind = props.kind ?? "empty";
+  return (
+    <p class={`notice ${kind}`} role={kind === "error" ? "alert" : "status"}>
+      {props.children}
+    </p>
+  );
+}
+
+interface LoadedProps<T> {
+  data: Data<T>;
+  /** Says why there is nothing to show, if that is so. */
+  empty?: (value: T) => string | false | undefined;
+  children: (value: T) => ComponentChildren;
+}
+
+export function Loaded<T>({ data, empty, children }: LoadedProps<T>) {
+  if (data.error !== undefined) return <Notice kind="error">{data.error}</Notice>;
+  if (data.value === undefined) return <Notice kind="loading">Loading…</Notice>;
+  const reason = empty?.(data.value);
+  return reason ? <Notice>{reason}</Notice> : <>{children(data.value)}</>;
+}

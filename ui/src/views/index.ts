@@ -1,0 +1,8 @@
+// The views, in the order of their tabs. The first is shown at the start.
+import type { View } from "../shell/view";
+import { Timeline } from "./timeline/timeline";
+
+// prettier-ignore
+export const views: View[] = [
+  { id: "timeline", title: "Timeline", component: Timeline },
+];

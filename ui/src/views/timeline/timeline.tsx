@@ -1,0 +1,6 @@
+// The timeline view.
+import { categoryItems, Legend } from "../../widgets/legend";
+
+export function Timeline() {
+  return <Legend items={categoryItems} />;
+}

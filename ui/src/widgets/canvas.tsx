@@ -1,0 +1,84 @@
+// A canvas that fills its box and is sharp on any screen. Drawing and pointing are in CSS pixels.
+import type { RefObject } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useTheme, type Theme } from "../shell/theme";
+import { hideTooltip, showTooltip, type Tip } from "./tooltip";
+
+export interface Size {
+  widthPx: number;
+  heightPx: number;
+}
+
+export interface Point {
+  xPx: number;
+  yPx: number;
+}
+
+interface CanvasProps {
+  /** What the picture is, for screen readers. */
+  label: string;
+  /** By default, that of the parent. */
+  heightPx?: number;
+  /** Called after every render. */
+  draw: (context: CanvasRenderingContext2D, size: Size, theme: Theme) => void;
+  tip?: (point: Point, size: Size) => Tip | undefined;
+  onPick?: (point: Point, size: Size) => void;
+}
+
+export const canvasFont = "12px system-ui, sans-serif";
+
+export function useSize(element: RefObject<HTMLElement>): Size {
+  const [size, setSize] = useState({ widthPx: 0, heightPx: 0 });
+  useLayoutEffect(() => {
+    const box = element.current!;
+    const measure = () => setSize({ widthPx: box.clientWidth, heightPx: box.clientHeight });
+    const observer = new ResizeObserver(measure);
+    observer.observe(box);
+    measure();
+    return () => observer.disconnect();
+  }, []);
+  return size;
+}
+
+/** Writes `text`, cut short with an ellipsis to fit, or nothing if too little would be left. */
+export function fillFitted(
+  context: CanvasRenderingContext2D,
+  text: string,
+  xPx: number,
+  yPx: number,
+  roomPx: number,
+) {
+  if (roomPx < 16) return;
+  const widthPx = context.measureText(text).width;
+  const kept = Math.floor((text.length * (roomPx - 12)) / widthPx);
+  if (widthPx <= roomPx) context.fillText(text, xPx, yPx);
+  else if (kept >= 3) context.fillText(`${text.slice(0, kept)}…`, xPx, yPx, roomPx);
+}
+
+export function Canvas({ label, heightPx, draw, tip, onPick }: CanvasProps) {
+  const canvas = useRef<HTMLCanvasElement>(null);
+  const size = useSize(canvas);
+  const theme = useTheme();
+  useLayoutEffect(() => {
+    const context = canvas.current?.getContext("2d");
+    if (!context || size.widthPx === 0 || size.heightPx === 0) return;
+    context.canvas.width = Math.round(size.widthPx * devicePixelRatio);
+    context.canvas.height = Math.round(size.heightPx * devicePixelRatio);
+    context.scale(devicePixelRatio, devicePixelRatio);
+    context.font = canvasFont;
+    context.textBaseline = "middle";
+    draw(context, size, theme);
+  });
+  const pointOf = (event: MouseEvent) => ({ xPx: event.offsetX, yPx: event.offsetY });
+  return (
+    <canvas
+      ref={canvas}
+      role="img"
+      aria-label={label}
+      style={{ width: "100%", height: heightPx === undefined ? "100%" : `${heightPx}px` }}
+      onMouseMove={(event) => showTooltip(event, event.buttons ? undefined : tip?.(pointOf(event), size))}
+      onMouseLeave={hideTooltip}
+      onClick={(event) => onPick?.(pointOf(event), size)}
+    />
+  );
+}

@@ -1,0 +1,42 @@
+// Keys to the colours of a picture.
+import { categories, categoryLabels, heatColour, useTheme } from "../shell/theme";
+
+export interface LegendItem {
+  label: string;
+  /** Any CSS colour. */
+  colour: string;
+  shape?: "box" | "line" | "dashes";
+}
+
+export const categoryItems: LegendItem[] = categories.map((category) => ({
+  label: categoryLabels[category],
+  colour: `var(--${category})`,
+}));
+
+export function Legend({ items }: { items: LegendItem[] }) {
+  return (
+    <ul class="legend">
+      {items.map(({ label, colour, shape }) => (
+        <li>
+          <i class={shape ?? "box"} style={{ color: colour }} />
+          {label}
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+/** The key to `heatColour`. */
+export function HeatLegend({ label, low, high }: { label: string; low: string; high: string }) {
+  const theme = useTheme();
+  const stops = [0, 0.25, 0.5, 0.75, 1].map((share) => heatColour(theme, share));
+  return (
+    <div class="legend">
+      <span>
+        {label}: {low}
+        <i class="scale" style={{ background: `linear-gradient(to right, ${stops.join()})` }} />
+        {high}
+      </span>
+    </div>
+  );
+}
