@@ -8,6 +8,7 @@
 #include "analysis/info/info.hpp"
 #include "analysis/messages/messages.hpp"
 #include "analysis/overview/overview.hpp"
+#include "analysis/phases/phases.hpp"
 #include "analysis/profile/profile.hpp"
 #include "analysis/waits/waits.hpp"
 #include "base/error.hpp"
@@ -38,6 +39,7 @@ const std::vector<Option>& selection_options() {
       {"ranks", "LIST", "Only these ranks, such as 0-3,7"},
       {"from", "TIME", "Only from this time after the first event, such as 1.5s"},
       {"to", "TIME", "Only up to this time"},
+      {"phase", "NAME", "Only this phase or region, or some of its visits: solve/halo, iteration:10-20"},
       {"job", "N", "Which MPI job to read, if the trace holds several"},
   };
   return options;
@@ -53,6 +55,7 @@ Selection select(const Trace& trace, const Arguments& arguments) {
     throw Error("--from ({}) must come before --to ({})", show_seconds(seconds(window.begin)),
                 show_seconds(seconds(window.end)));
   selection.keep_window(window);
+  if (const auto phase = arguments.text("phase")) selection.keep_intervals(phase_intervals(trace, *phase));
   return selection;
 }
 
