@@ -46,9 +46,20 @@ endif()
 rankscope_folder(commands ingest analysis/info analysis/events analysis/messages analysis/overview
   analysis/counters interchange/otf2 interchange/paraver interchange/chrome interchange/csv)
 
+rankscope_folder(tiles analysis/waits)
+target_link_libraries(rankscope_commands PUBLIC rankscope_tiles)
+
+include(${PROJECT_SOURCE_DIR}/cmake/viewer.cmake)
+rankscope_folder(server commands tiles PkgConfig::httplib)
+if(viewer_page)
+  target_sources(rankscope_server PRIVATE ${viewer_page})
+  set_source_files_properties(server/page.cpp PROPERTIES
+    COMPILE_DEFINITIONS RANKSCOPE_PAGE="${viewer_page}" OBJECT_DEPENDS ${viewer_page})
+endif()
+
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(rankscope ${cli_sources})
-target_link_libraries(rankscope PRIVATE rankscope_commands rankscope_launch CLI11::CLI11)
+target_link_libraries(rankscope PRIVATE rankscope_server rankscope_launch CLI11::CLI11)
 target_compile_definitions(rankscope PRIVATE RANKSCOPE_VERSION="${PROJECT_VERSION}")
 set_target_properties(rankscope PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_dependencies(rankscope recorders)

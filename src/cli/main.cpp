@@ -20,6 +20,7 @@ int main(int argc, char** argv) {
   try {
     std::vector<Subcommand> subcommands = {record_subcommand()};
     for (const Command& command : all_commands()) subcommands.push_back(analysis_subcommand(command));
+    subcommands.push_back(view_subcommand());
     return dispatch(subcommands, argc, argv);
   } catch (const std::bad_alloc&) {
     return fail("out of memory");

@@ -7,29 +7,29 @@
 #include "analysis/hang/hang.hpp"
 #include "analysis/info/info.hpp"
 #include "analysis/messages/messages.hpp"
-#include "analysis/overview/overview.hpp"
 #include "analysis/phases/phases.hpp"
 #include "analysis/profile/profile.hpp"
 #include "analysis/waits/waits.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "commands/export.hpp"
+#include "commands/html_report.hpp"
 
 namespace rankscope {
 
 const std::vector<Command>& all_commands() {
   static const std::vector<Command> commands = {
-      report_command(),      //
-      info_command(),        //
-      events_command(),      //
-      profile_command(),     //
-      messages_command(),    //
-      waits_command(),       //
-      causes_command(),      //
-      efficiency_command(),  //
-      hang_command(),        //
-      counters_command(),    //
-      export_command(),      //
+      report_with_html_command(),  //
+      info_command(),              //
+      events_command(),            //
+      profile_command(),           //
+      messages_command(),          //
+      waits_command(),             //
+      causes_command(),            //
+      efficiency_command(),        //
+      hang_command(),              //
+      counters_command(),          //
+      export_command(),            //
   };
   return commands;
 }
@@ -57,6 +57,11 @@ Selection select(const Trace& trace, const Arguments& arguments) {
   selection.keep_window(window);
   if (const auto phase = arguments.text("phase")) selection.keep_intervals(phase_intervals(trace, *phase));
   return selection;
+}
+
+bool writes_files(const Command& command, const Arguments& arguments) {
+  return arguments.has("html") ||
+         std::ranges::find(command.options, "output", &Option::name) != command.options.end();
 }
 
 Report run_command(const Command& command, const Request& request) {

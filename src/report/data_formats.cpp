@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
+#include "report/json.hpp"
 #include "report/render.hpp"
 
 namespace rankscope {
@@ -38,23 +39,6 @@ struct Buffer {
 bool is_simple(const std::string& text) {
   return std::ranges::all_of(
       text, [](char letter) { return letter >= ' ' && letter <= '~' && letter != '"' && letter != '\\'; });
-}
-
-void append_json(std::string& out, const Cell& cell) {
-  std::visit(
-      [&]<class T>(const T& value) {
-        if constexpr (std::is_same_v<T, std::monostate>)
-          out += "null";
-        else if constexpr (std::is_same_v<T, std::vector<int>>)
-          out += fmt::format("[{}]", fmt::join(value, ", "));
-        else if constexpr (!std::is_same_v<T, std::string>)
-          out += std::isfinite(static_cast<double>(value)) ? fmt::to_string(value) : "null";
-        else if (is_simple(value))
-          out.append(1, '"').append(value).append(1, '"');
-        else
-          out += nlohmann::json(valid_utf8(value)).dump(-1, ' ', true);
-      },
-      cell.value);
 }
 
 void append_object(std::string& out, const std::vector<Field>& fields, const Row& row) {
@@ -113,6 +97,23 @@ void append_csv(std::string& out, const Cell& cell) {
 }
 
 }  // namespace
+
+void append_json(std::string& out, const Cell& cell) {
+  std::visit(
+      [&]<class T>(const T& value) {
+        if constexpr (std::is_same_v<T, std::monostate>)
+          out += "null";
+        else if constexpr (std::is_same_v<T, std::vector<int>>)
+          out += fmt::format("[{}]", fmt::join(value, ", "));
+        else if constexpr (!std::is_same_v<T, std::string>)
+          out += std::isfinite(static_cast<double>(value)) ? fmt::to_string(value) : "null";
+        else if (is_simple(value))
+          out.append(1, '"').append(value).append(1, '"');
+        else
+          out += nlohmann::json(valid_utf8(value)).dump(-1, ' ', true);
+      },
+      cell.value);
+}
 
 void render_json(const Report& report, const RenderOptions& options, const Sink& sink) {
   const Table* only = options.table ? &report.table(*options.table) : nullptr;

@@ -1,0 +1,28 @@
+# Builds the viewer's page from ui/, and sets viewer_page to it. Without Node.js, or if its packages cannot
+# be had, everything else still builds.
+option(RANKSCOPE_VIEWER "Build the viewer's page, if npm is there" ON)
+find_program(RANKSCOPE_NPM npm)
+set(ui ${PROJECT_SOURCE_DIR}/ui)
+set(viewer_page "")
+if(NOT RANKSCOPE_VIEWER OR NOT RANKSCOPE_NPM OR NOT EXISTS ${ui}/package-lock.json)
+  message(STATUS "The viewer is left out; it needs Node.js and npm")
+  return()
+endif()
+
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ui}/package-lock.json)
+if(${ui}/package-lock.json IS_NEWER_THAN ${ui}/node_modules/.package-lock.json)
+  execute_process(COMMAND ${RANKSCOPE_NPM} ci --no-audit --no-fund --ignore-scripts --fetch-retries=0
+    WORKING_DIRECTORY ${ui} RESULT_VARIABLE failed OUTPUT_QUIET ERROR_VARIABLE reason)
+  if(failed)
+    message(WARNING "The viewer is left out, because 'npm ci' failed:\n${reason}")
+    return()
+  endif()
+endif()
+
+set(viewer_page ${PROJECT_BINARY_DIR}/ui/index.html)
+file(GLOB_RECURSE ui_sources CONFIGURE_DEPENDS ${ui}/src/*)
+file(GLOB ui_settings ${ui}/*.json ${ui}/*.html ${ui}/*.config.*)
+add_custom_command(OUTPUT ${viewer_page}
+  COMMAND ${RANKSCOPE_NPM} run --silent build -- --outDir ${PROJECT_BINARY_DIR}/ui --emptyOutDir --logLevel warn
+  WORKING_DIRECTORY ${ui}
+  DEPENDS ${ui_sources} ${ui_settings})

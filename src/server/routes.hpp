@@ -1,0 +1,26 @@
+// The answers of docs/viewer-api.md. Each gives the body, and throws if the request is bad.
+#pragma once
+
+#include "server/json.hpp"
+#include "server/session.hpp"
+
+namespace rankscope::server {
+
+// summaries.cpp
+std::string answer_trace(const Query& query);
+std::string answer_command(const Query& query, const std::string& name);
+std::string answer_matrix(const Query& query);
+std::string answer_groups(const Query& query);
+std::string answer_source(const Query& query);
+
+// tracks.cpp
+std::string answer_tile(const Query& query);
+std::string answer_phases(const Query& query);
+std::string answer_counter(const Query& query);
+std::string answer_path(const Query& query);
+
+// events.cpp
+std::string answer_detail(const Query& query);
+std::string answer_search(const Query& query);
+
+}  // namespace rankscope::server

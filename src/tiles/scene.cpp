@@ -1,0 +1,65 @@
+#include "tiles/scene.hpp"
+
+#include "base/parallel.hpp"
+
+namespace rankscope {
+namespace {
+
+Category category_of(FunctionClass kind) {
+  if (kind == FunctionClass::user) return Category::compute;
+  if (kind == FunctionClass::point_to_point || kind == FunctionClass::completion)
+    return Category::point_to_point;
+  return kind == FunctionClass::collective ? Category::collective : Category::other_mpi;
+}
+
+}  // namespace
+
+Scene::Scene(const Trace& trace) : trace(trace) {
+  for (const Site& site : trace.sites)
+    categories_.push_back(category_of(trace.functions[site.function].kind));
+  ranks_ = map_in_parallel(trace.ranks.size(), [&](size_t rank) { return prepare(trace.ranks[rank]); });
+}
+
+Scene::Prepared Scene::prepare(const Rank& rank) const {
+  Prepared prepared{find_waits(trace, rank)};
+  for (const Thread& thread : rank.threads)
+    prepared.uses_mpi.push_back(std::ranges::any_of(
+        rank.calls_of(thread), [&](const Call& call) { return trace.is_mpi_call(call); }));
+  if (std::ranges::all_of(rank.calls, [](const Call& call) { return call.depth == 0; })) return prepared;
+  std::vector<CallId> stack;
+  for (const Call& call : rank.calls) {
+    stack.resize(call.depth);
+    prepared.parents.push_back(stack.empty() ? CallId() : stack.back());
+    stack.push_back(rank.id_of(call));
+  }
+  return prepared;
+}
+
+Interval Scene::life_of(ThreadRef ref) const {
+  const Rank& rank = trace.ranks[ref.rank];
+  const auto calls = rank.calls_of(rank.threads[ref.thread]);
+  if (calls.empty()) return {};
+  CallId last = rank.id_of(calls.back());
+  while (rank.calls[last].depth > 0) last = ranks_[ref.rank].parents[last];
+  const bool was_stopped = rank.ending != Ending::finished && !rank.threads[ref.thread].ended;
+  return {calls.front().enter, std::max(rank.calls[last].leave, was_stopped ? rank.last_seen : 0)};
+}
+
+std::span<const Wait> Scene::waits_from(int rank, CallId call) const {
+  const Column<Wait>& waits = ranks_[rank].waits;
+  return {std::ranges::lower_bound(waits, call, std::less(), &Wait::call), waits.end()};
+}
+
+Scene::Window Scene::calls_in(ThreadRef ref, Interval window) const {
+  const Rank& rank = trace.ranks[ref.rank];
+  const auto calls = rank.calls_of(rank.threads[ref.thread]);
+  const auto first = std::ranges::lower_bound(calls, window.begin, {}, &Call::enter);
+  Window found{{}, {first, std::ranges::lower_bound(first, calls.end(), window.end, {}, &Call::enter)}};
+  for (CallId id = first == calls.begin() ? CallId() : rank.id_of(*(first - 1)); id.exists();
+       id = rank.calls[id].depth > 0 ? ranks_[ref.rank].parents[id] : CallId())
+    if (rank.calls[id].leave > window.begin) found.enclosing.push_back(id);
+  std::ranges::reverse(found.enclosing);
+  return found;
+}
+
+}  // namespace rankscope
