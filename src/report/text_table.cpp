@@ -65,11 +65,12 @@ std::string heading(const Field& field) {
   return name;
 }
 
-/// Cuts from the middle, since names differ at both ends.
+/// Cuts from the middle, since names differ at both ends. An indentation is kept.
 std::string shortened(const std::string& text, size_t width) {
   const size_t length = text_width(text);
   if (length <= width) return text;
-  const size_t head = (width - 2) / 3;
+  const size_t indent = std::min(text.find_first_not_of(' '), (width - 2) * 2 / 3);
+  const size_t head = indent + (width - 2 - indent) / 3;
   std::string kept;
   size_t character = 0;
   for (const char byte : text) {

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "analysis/machine/machine.hpp"
-#include "base/runtime_libraries.hpp"
+#include "analysis/profile/samples.hpp"
 
 namespace rankscope {
 namespace {
@@ -97,14 +97,6 @@ void Charges::add_samples(std::span<const Sample> samples, double weight) {
   weight *= static_cast<double>(stride);
   for (size_t i = 0; i < samples.size(); i += stride)
     by_frame[samples[i].frame].add({weight, weight * weight});
-}
-
-FrameId own_frame(const Trace& trace, FrameId frame) {
-  for (FrameId outer = frame; outer.exists(); outer = trace.frames[outer].parent)
-    if (const LocationId place = trace.frames[outer].location;
-        place != 0 && !is_runtime_library(trace.locations[place].module))
-      return outer;
-  return frame;
 }
 
 std::vector<Item> itemise(const Activities& activities, int rank, const Charges& charges) {

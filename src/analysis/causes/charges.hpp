@@ -46,7 +46,4 @@ struct Item {
 /// such as sleep, stays with its activity. The items add up to the charges.
 std::vector<Item> itemise(const Activities& activities, int rank, const Charges& charges);
 
-/// The innermost frame that is the user's own, and not a runtime library's.
-FrameId own_frame(const Trace& trace, FrameId frame);
-
 }  // namespace rankscope

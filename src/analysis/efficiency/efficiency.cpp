@@ -3,30 +3,24 @@
 #include <limits>
 
 #include "analysis/common/describe.hpp"
+#include "analysis/efficiency/breakdown.hpp"
 
 namespace rankscope {
 namespace {
 
-Time running_time(const Selection& selection, int number, const Rank& rank) {
+Time running_time(const Selection& selection, int number, const Rank& rank, Interval span) {
   Time running = 0;
-  for (const Interval interval : rank.running) running += selection.overlap(number, interval);
+  for (const auto* state = std::ranges::upper_bound(rank.running, span.begin, {}, &Interval::end);
+       state != rank.running.end() && state->begin < span.end; ++state)
+    running += selection.overlap(number, span.within(*state));
   return running;
 }
 
-Time useful_time(const Trace& trace, const Selection& selection, Interval span, int number,
-                 const Rank& rank) {
-  if (trace.has_states) return running_time(selection, number, rank);
-  if (rank.threads.empty()) return 0;
-  if (const Call* init = find_lifetime_call(trace, rank, FunctionClass::init))
-    span.begin = std::max(span.begin, init->leave);
-  if (const Call* end = find_lifetime_call(trace, rank, FunctionClass::finalize))
-    span.end = std::min(span.end, end->enter);
-  if (rank.ending != Ending::finished) span.end = std::min(span.end, rank.last_seen);
-  Time useful = selection.overlap(number, span);
-  for (const Call& call : rank.calls_of(rank.threads.front()))
-    if (trace.is_mpi_call(call) && !call.is(Call::within_mpi))
-      useful -= rank.busy_part(call, selection.overlap(number, span.within({call.enter, call.leave})));
-  return useful;
+Row efficiency_cells(const Part& part) {
+  const double mean = part.useful / static_cast<double>(part.ranks);
+  return {seconds(part.longest), part.parallel(),
+          part.most_useful > 0 ? Cell(mean / seconds(part.most_useful)) : Cell(),
+          seconds(part.most_useful) / seconds(part.longest)};
 }
 
 Table ranks_table(const Efficiency& efficiency) {
@@ -50,7 +44,15 @@ Report analyse(const Request& request) {
   measured.reserve(request.runs.size());
   for (const Run& run : request.runs) measured.push_back(measure_efficiency(run.trace, run.selection));
   Report report{.tables = {efficiency_table(request.runs, measured)}};
-  if (measured.size() == 1) report.tables.push_back(ranks_table(measured.front()));
+  if (measured.size() > 1) return report;
+  report.tables.push_back(ranks_table(measured.front()));
+  const PartColumns columns{"Efficiency",
+                            {{"time_s", Unit::seconds, 1},
+                             {"parallel", Unit::share},
+                             {"load_balance", Unit::share},
+                             {"communication", Unit::share, 2}},
+                            efficiency_cells};
+  std::ranges::move(breakdown_tables(request.run(), columns), std::back_inserter(report.tables));
   return report;
 }
 
@@ -70,6 +72,31 @@ Interval measured_span(const Trace& trace) {
   return {begin.value_or(0), end};
 }
 
+Interval active_span(const Trace& trace, const Rank& rank, Interval span) {
+  if (trace.has_states) return span;
+  if (const Call* init = find_lifetime_call(trace, rank, FunctionClass::init))
+    span.begin = std::max(span.begin, init->leave);
+  if (const Call* end = find_lifetime_call(trace, rank, FunctionClass::finalize))
+    span.end = std::min(span.end, end->enter);
+  if (rank.ending != Ending::finished) span.end = std::min(span.end, rank.last_seen);
+  return span;
+}
+
+Time useful_time(const Trace& trace, const Selection& selection, int number, Interval span) {
+  const Rank& rank = trace.ranks[number];
+  if (trace.has_states) return running_time(selection, number, rank, span);
+  if (rank.threads.empty()) return 0;
+  const auto calls = rank.calls_of(rank.threads.front());
+  auto call = std::ranges::lower_bound(calls, span.begin, {}, &Call::enter);
+  // An MPI call that began earlier may still be under way.
+  while (call != calls.begin() && (--call)->is(Call::within_mpi)) continue;
+  Time useful = selection.overlap(number, span);
+  for (; call != calls.end() && call->enter < span.end; ++call)
+    if (trace.is_mpi_call(*call) && !call->is(Call::within_mpi))
+      useful -= rank.busy_part(*call, selection.overlap(number, span.within({call->enter, call->leave})));
+  return useful;
+}
+
 Time rank_time(const Trace& trace, const Selection& selection) {
   const Interval span = measured_span(trace);
   Time total = 0;
@@ -87,7 +114,7 @@ bool is_significant(Time cost, Time rank_time) {
 Efficiency measure_efficiency(const Trace& trace, const Selection& selection) {
   const Interval span = measured_span(trace);
   const auto useful = map_ranks(trace, selection, [&](int number, const Rank& rank) {
-    return useful_time(trace, selection, span, number, rank);
+    return useful_time(trace, selection, number, active_span(trace, rank, span));
   });
   Efficiency result;
   double sum = 0;

@@ -9,6 +9,12 @@ namespace rankscope {
 /// with states is measured whole.
 Interval measured_span(const Trace& trace);
 
+/// The part of `span` between the rank's own MPI_Init and its MPI_Finalize or its end.
+Interval active_span(const Trace& trace, const Rank& rank, Interval span);
+
+/// The selected part of `span` in which the main thread of rank `number` computed.
+Time useful_time(const Trace& trace, const Selection& selection, int number, Interval span);
+
 /// The selected part of the measured span, summed over the selected ranks.
 Time rank_time(const Trace& trace, const Selection& selection);
 

@@ -5,6 +5,7 @@
 #include "analysis/common/describe.hpp"
 #include "analysis/hang/diagnosis.hpp"
 #include "analysis/hazards/hazards.hpp"
+#include "analysis/overview/decline.hpp"
 #include "analysis/overview/performance.hpp"
 #include "base/text.hpp"
 
@@ -75,6 +76,7 @@ Report analyse(const Request& request) {
   for (const auto& [site, time] : time_blocked_for_good(run)) waited += time;
 
   Report report{.findings = find_losses(run, efficiency, waits)};
+  if (auto decline = find_decline(run)) report.findings.push_back(std::move(*decline));
   summarise(run, efficiency, waited, report);
   if (!run.trace.complete) add_diagnosis(run, report);
   std::vector<Finding> hazards = find_hazards(run);

@@ -76,9 +76,10 @@ void add_slow_calls(const Run& run, const std::vector<WaitSum>& waits, Time tota
     return rank.ending == Ending::missing || rank.ending == Ending::cut_off;
   };
   if (run.trace.has_gaps || std::ranges::any_of(run.trace.ranks, is_lost)) return;
+  const std::vector<SiteId> plain = sites_without_paths(run.trace);
   std::vector<Time> waited(run.trace.sites.size());
-  for (const WaitSum& sum : waits) waited[sum.site] += sum.time;
-  for (const auto& [site, time] : time_blocked_for_good(run)) waited[site] += time;
+  for (const WaitSum& sum : waits) waited[plain[sum.site]] += sum.time;
+  for (const auto& [site, time] : time_blocked_for_good(run)) waited[plain[site]] += time;
   for (const SiteTime& site : time_by_site(run.trace, run.selection)) {
     const FunctionClass kind = run.trace.function_of(site.site).kind;
     const Time cost = site.self - waited[site.site];

@@ -47,33 +47,32 @@ std::vector<Rhythm> gather(const Trace& trace, const Rank& rank) {
   return sites;
 }
 
-/// The median gap after each place in a burst, from a bounded number of bursts.
-std::vector<Time> typical_gaps(const std::vector<Time>& entries, size_t period) {
-  const size_t bursts = (entries.size() - 1) / period;
-  const size_t taken = std::min<size_t>(bursts, 31);
-  std::vector<Time> medians(period);
-  std::vector<Time> gaps(taken);
-  for (size_t place = 0; place < period; ++place) {
-    for (size_t i = 0; i < taken; ++i) {
-      const size_t call = i * bursts / taken * period + place;
-      gaps[i] = entries[call + 1] - entries[call];
-    }
-    medians[place] = quantile(gaps, 0.5);
-  }
-  return medians;
+/// The place in the burst that begins at `first` after which lies two thirds of its time, if there is one.
+std::optional<size_t> long_gap(const std::vector<Time>& entries, size_t first, size_t period) {
+  const Time whole = entries[first + period] - entries[first];
+  for (size_t place = 0; place < period; ++place)
+    if (entries[first + place + 1] - entries[first + place] > whole - whole / 3) return place;
+  return std::nullopt;
 }
 
-/// The longest period in which one gap holds two thirds of the time. At twice the true period it holds half.
+/// The longest period in which most bursts have their long gap at one place. A bounded number of bursts vote,
+/// in runs of neighbours: evenly spaced ones could all meet a wrong period at the same phase.
 void find_period(Rhythm& site) {
-  for (size_t period = std::min(longest_burst, (site.entries.size() - 1) / fewest_turns); period > 1;
-       --period) {
-    const std::vector<Time> gaps = typical_gaps(site.entries, period);
-    const auto longest = std::ranges::max_element(gaps);
-    Time others = -*longest;
-    for (const Time gap : gaps) others += gap;
-    if (*longest / 2 <= others) continue;
+  constexpr size_t runs = 8;
+  constexpr size_t run_length = 6;
+  const size_t gaps = site.entries.size() - 1;
+  for (size_t period = std::min(longest_burst, gaps / fewest_turns); period > 1; --period) {
+    const size_t bursts = gaps / period;
+    const size_t voters = std::min(bursts, runs * run_length);
+    std::vector<size_t> votes(period);
+    for (size_t i = 0; i < voters; ++i) {
+      const size_t burst = i + i / run_length * ((bursts - voters) / (runs - 1));
+      if (const auto place = long_gap(site.entries, burst * period, period)) ++votes[*place];
+    }
+    const auto winner = std::ranges::max_element(votes);
+    if (3 * *winner <= 2 * voters) continue;
     site.period = period;
-    site.first_end = longest - gaps.begin();
+    site.first_end = winner - votes.begin();
     return;
   }
 }

@@ -1,9 +1,15 @@
 #include "analysis/profile/profile.hpp"
 
+#include <fmt/core.h>
+
 #include <map>
 
 #include "analysis/common/describe.hpp"
+#include "analysis/efficiency/breakdown.hpp"
+#include "analysis/profile/samples.hpp"
 #include "analysis/profile/site_times.hpp"
+#include "analysis/profile/tree_tables.hpp"
+#include "base/text.hpp"
 
 namespace rankscope {
 namespace {
@@ -47,14 +53,69 @@ Table sites_table(const Trace& trace, const std::vector<SiteTime>& sites) {
   return table;
 }
 
+Row time_cells(const Part& part) {
+  return {part.total, part.useful, part.total - part.useful, 1 - part.useful / part.total};
+}
+
+/// Text has no room for all of it. It shows the marked phases, or the iterations of a chosen phase.
+void add_breakdown(const Request& request, Report& report) {
+  const Run& run = request.run();
+  const PartColumns columns{"Time",
+                            {{"total_s", Unit::seconds},
+                             {"computation_s", Unit::seconds},
+                             {"mpi_s", Unit::seconds},
+                             {"mpi_share", Unit::share, 1}},
+                            time_cells};
+  std::vector<Table> tables = breakdown_tables(run, columns);
+  Table& phases = tables.front();
+  Table& ranges = tables.back();
+  ranges.in_text = request.arguments.has("phase") && ranges.size() > 1;
+  phases.in_text = !run.trace.phases.empty() && !ranges.in_text;
+  if (ranges.size() > 1 && !ranges.in_text)
+    report.summary.push_back(fmt::format("Found {}; --table {} shows how they changed.",
+                                         show_count(static_cast<int64_t>(tables[1].size()), "iteration"),
+                                         ranges.name));
+  std::ranges::move(tables, std::back_inserter(report.tables));
+}
+
+/// The tree and the ranges of iterations have about ten rows each; the other tables share what is left.
+void fit_to_screen(std::vector<Table>& tables) {
+  constexpr uint64_t screen = 48;
+  constexpr uint64_t frame = 4;
+  uint64_t room = screen;
+  std::vector<Table*> lists;
+  for (Table& table : tables) {
+    if (!table.in_text || table.size() == 0) continue;
+    if (table.name == "outline" || table.name == "iteration_ranges")
+      room -= table.size() + frame;
+    else
+      lists.push_back(&table);
+  }
+  std::ranges::stable_sort(lists, {}, &Table::size);
+  for (size_t i = 0; i < lists.size(); ++i) {
+    lists[i]->rows_in_text = std::clamp<uint64_t>(room / (lists.size() - i), frame + 4, frame + 20) - frame;
+    room -= std::min(room, std::min(lists[i]->size(), lists[i]->rows_in_text) + frame);
+  }
+}
+
 Report analyse(const Request& request) {
+  constexpr size_t outline_rows = 12;
   const Run& run = request.run();
   const std::vector<SiteTime> sites = time_by_site(run.trace, run.selection);
-  return {.tables = {functions_table(run.trace, sites), sites_table(run.trace, sites)}};
+  const std::vector<Time> sampled = sampled_time(run.trace, run.selection);
+  const std::vector<TreeNode> tree = call_tree(run.trace, run.selection, sampled);
+  Report report{.tables = {functions_table(run.trace, sites), sites_table(run.trace, sites),
+                           computation_table(run.trace, sampled), tree_table(run.trace, tree),
+                           outline_table(run.trace, tree, outline_rows)}};
+  add_breakdown(request, report);
+  fit_to_screen(report.tables);
+  return report;
 }
 
 }  // namespace
 
-Command profile_command() { return {"profile", "Time by function and by call site", analyse}; }
+Command profile_command() {
+  return {"profile", "Time by function, call site, call path, phase and iteration", analyse};
+}
 
 }  // namespace rankscope

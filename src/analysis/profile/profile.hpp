@@ -1,4 +1,4 @@
-// Time by function and by call site.
+// Time by function, call site, call path, phase and iteration.
 #pragma once
 
 #include "analysis/common/command.hpp"

@@ -1,12 +1,14 @@
 #include "analysis/profile/site_times.hpp"
 
+#include <map>
+
 #include "analysis/common/describe.hpp"
 
 namespace rankscope {
 namespace {
 
-std::vector<SiteTime> time_on_rank(const Trace& trace, const Selection& selection, int number,
-                                   const Rank& rank) {
+std::vector<SiteTime> time_on_rank(const Trace& trace, const Selection& selection,
+                                   const std::vector<SiteId>& plain, int number, const Rank& rank) {
   std::vector<SiteTime> sites(trace.sites.size());
   std::vector<uint32_t> under_way(trace.functions.size());
   std::vector<SiteId> stack;
@@ -15,14 +17,14 @@ std::vector<SiteTime> time_on_rank(const Trace& trace, const Selection& selectio
     const bool is_outermost = under_way[trace.sites[call.site].function]++ == 0;
     if (selection.touches(number, call)) {
       const Time time = rank.busy_part(call, selection.overlap(number, {call.enter, call.leave}));
-      SiteTime& site = sites[call.site];
-      site.site = call.site;
+      SiteTime& site = sites[plain[call.site]];
+      site.site = plain[call.site];
       site.calls += rank.count_of(call);
       site.total += is_outermost ? time : 0;
       site.self += time;
       if (!stack.empty()) sites[stack.back()].self -= time;
     }
-    stack.push_back(call.site);
+    stack.push_back(plain[call.site]);
   }
   std::erase_if(sites, [](const SiteTime& site) { return !site.site.exists(); });
   sites.shrink_to_fit();
@@ -31,10 +33,20 @@ std::vector<SiteTime> time_on_rank(const Trace& trace, const Selection& selectio
 
 }  // namespace
 
+std::vector<SiteId> sites_without_paths(const Trace& trace) {
+  std::map<std::pair<uint32_t, uint32_t>, SiteId> first;
+  std::vector<SiteId> plain;
+  plain.reserve(trace.sites.size());
+  for (const Site& site : trace.sites)
+    plain.push_back(first.try_emplace({site.function, site.location}, plain.size()).first->second);
+  return plain;
+}
+
 std::vector<SiteTime> time_by_site(const Trace& trace, const Selection& selection) {
+  const std::vector<SiteId> plain = sites_without_paths(trace);
   std::vector<SiteTime> sites(trace.sites.size());
   const auto on_rank = [&](int number, const Rank& rank) {
-    return time_on_rank(trace, selection, number, rank);
+    return time_on_rank(trace, selection, plain, number, rank);
   };
   auto number = selection.ranks().begin();
   for (const auto& rank : map_ranks(trace, selection, on_rank)) {

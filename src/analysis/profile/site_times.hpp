@@ -14,7 +14,10 @@ struct SiteTime {
   std::vector<int> ranks;  ///< that called it
 };
 
-/// The sites that were called in the selection, by total time, largest first.
+/// For each site, the first with the same function and location, whatever their call paths.
+std::vector<SiteId> sites_without_paths(const Trace& trace);
+
+/// The `sites_without_paths` that were called in the selection, by total time, largest first.
 std::vector<SiteTime> time_by_site(const Trace& trace, const Selection& selection);
 
 }  // namespace rankscope

@@ -1,0 +1,169 @@
+// Phases, iterations, the breakdowns by them, and the call tree.
+#include "analysis/phases/phases.hpp"
+
+#include <random>
+
+#include "support/answer.hpp"
+#include "support/trace_builder.hpp"
+
+namespace rankscope::test {
+namespace {
+
+constexpr Time ms = 1'000'000;
+using Spans = std::vector<std::pair<Time, Time>>;
+
+Spans in_ms(const Trace& trace, const std::string& name, int rank = 0) {
+  Spans spans;
+  const Visits visits = phase_intervals(trace, name);
+  for (const Interval visit : visits[rank]) spans.emplace_back(visit.begin / ms, visit.end / ms);
+  return spans;
+}
+
+Trace marked() {
+  auto builder = TraceBuilder(1);
+  builder.rank(0).init().barrier(20ms, 25ms).barrier(40ms, 50ms).finalize(100ms);
+  Trace trace = builder.build();
+  trace.phases = {{"solve", {}}, {"halo", PhaseId(0)}, {"halo", {}}};
+  for (const auto& [phase, begin, end] : {std::tuple(0, 10, 60), {1, 20, 30}, {1, 30, 50}, {2, 70, 80}})
+    trace.ranks[0].phases.push_back({{begin * ms, end * ms}, PhaseId(phase)});
+  return trace;
+}
+
+TEST(Phases, GoByNamePathAndVisit) {
+  const Trace trace = marked();
+  EXPECT_EQ(phase_names(trace),
+            (std::vector<std::string>{"solve", "solve/halo", "halo", "setup", "iteration", "finish"}));
+  EXPECT_EQ(in_ms(trace, "halo"), (Spans{{20, 30}, {30, 50}, {70, 80}}));
+  EXPECT_EQ(in_ms(trace, "halo:2-3"), (Spans{{30, 50}, {70, 80}}));
+  EXPECT_EQ(in_ms(trace, "solve/halo:1"), (Spans{{20, 30}}));
+  EXPECT_EQ(in_ms(trace, "iteration"), (Spans{{20, 30}, {30, 50}}));
+  EXPECT_EQ(in_ms(trace, "setup"), (Spans{{0, 20}}));
+  EXPECT_EQ(in_ms(trace, "finish"), (Spans{{50, 100}}));
+  EXPECT_TRUE(contains(error_of([&] { phase_intervals(trace, "hallo:2"); }), "did you mean 'halo'?"));
+  for (const char* name : {"halo:0", "halo:4", "halo:3-2", "halo:1-", "halo:", "alo", ""})
+    EXPECT_NE(error_of([&] { phase_intervals(trace, name); }), "") << name;
+}
+
+TEST(Phases, BreakTimeDownAndLeaveOutPauses) {
+  Trace trace = marked();
+  const Where halo = {{"phase", "solve/halo"}};
+  EXPECT_DOUBLE_EQ(Answer(trace, "efficiency").number("phases", "parallel", halo), 15.0 / 30);
+  EXPECT_DOUBLE_EQ(Answer(trace, "profile").number("iterations", "mpi_s", {{"iteration", 2}}), 0.010);
+  EXPECT_DOUBLE_EQ(Answer(trace, "efficiency", {{"phase", "solve"}}).number("efficiency", "parallel"), 0.7);
+  trace.ranks[0].pauses.push_back({30 * ms, 40 * ms});
+  EXPECT_DOUBLE_EQ(Answer(trace, "efficiency").number("phases", "parallel", halo), 5.0 / 20);
+}
+
+TEST(Phases, ARegionIsOneAndRecursionIsOneVisit) {
+  auto builder = TraceBuilder(2);
+  builder.rank(0).enter(0ms, "ns::walk").call(2ms, 3ms, "ns::walk").leave(5ms).call(7ms, 9ms, "ns::walk");
+  builder.rank(1).call(0ms, 9ms, "other");
+  const Trace trace = builder.build();
+  EXPECT_EQ(in_ms(trace, "ns::walk"), (Spans{{0, 5}, {7, 9}}));
+  EXPECT_EQ(in_ms(trace, "ns::walk:2", 1), Spans{});
+}
+
+/// Ten ms of work and then a burst of calls from one line, `turns` times.
+void add_bursts(RankScript& rank, int turns, int burst) {
+  rank.at("setup.c:1").call(0ms, 5ms, "MPI_Bcast").at("halo.c:1");
+  for (int turn = 1; turn <= turns; ++turn)
+    for (int left = burst - 1; left >= 0; --left)
+      rank.call(5ms + turn * 10ms - left * 20us - 10us, 5ms + turn * 10ms - left * 20us, "MPI_Put");
+}
+
+TEST(Iterations, AreBurstsOfCallsOfAnyLength) {
+  for (const int burst : {1, 2, 4, 6, 26}) {
+    for (const int turns : {5, 97, 251}) {
+      auto builder = TraceBuilder(1);
+      add_bursts(builder.rank(0), turns, burst);
+      const Spans found = in_ms(builder.build(), "iteration");
+      ASSERT_EQ(std::ssize(found), turns) << burst;
+      EXPECT_EQ((Spans{found.front(), found.back()}), (Spans{{5, 15}, {turns * 10 - 5, turns * 10 + 5}}));
+    }
+  }
+}
+
+TEST(Iterations, HoldOnRanksWithOtherCalls) {
+  auto builder = TraceBuilder(4);
+  add_bursts(builder.rank(0), 4, 2);
+  add_bursts(builder.rank(1), 4, 4);
+  add_bursts(builder.rank(2), 4, 6);
+  builder.rank(3).call(0ms, 45ms, "serve");
+  const Trace trace = builder.build();
+  for (const int rank : {0, 1, 2, 3})
+    EXPECT_EQ(in_ms(trace, "iteration", rank), (Spans{{5, 15}, {15, 25}, {25, 35}, {35, 45}})) << rank;
+}
+
+/// 100 turns. In each, rank r works for `work(turn, r)`, and then both meet.
+Trace looping(const std::function<Moment(int, int)>& work) {
+  auto builder = TraceBuilder(2);
+  Moment now{};
+  for (const int rank : {0, 1}) builder.rank(rank).init();
+  for (int turn = 1; turn <= 100; ++turn) {
+    const std::array done = {now + work(turn, 0), now + work(turn, 1)};
+    now = std::max(done[0], done[1]);
+    for (const int rank : {0, 1}) builder.rank(rank).allreduce(done[rank], now);
+  }
+  for (const int rank : {0, 1}) builder.rank(rank).finalize(now);
+  return builder.build();
+}
+
+TEST(Iterations, ShowWhenARunWentBad) {
+  const Trace trace = looping([](int turn, int rank) { return turn > 60 && rank == 1 ? 20ms : 10ms; });
+  const Answer efficiency(trace, "efficiency");
+  EXPECT_DOUBLE_EQ(efficiency.number("iterations", "load_balance", {{"iteration", 60}}), 1);
+  EXPECT_DOUBLE_EQ(efficiency.number("iteration_ranges", "load_balance", {{"iterations", "61-70"}}), 0.75);
+  EXPECT_EQ(efficiency.count("iteration_ranges"), 10U);
+  const Finding decline = Answer(trace, "report").finding("decline");
+  EXPECT_EQ(decline.title, "Slower from iteration 61 on");
+  EXPECT_NEAR(decline.seconds.value_or(0), 2 * 40 * 0.010, 1e-9);
+  const Trace idler = looping([](int turn, int rank) { return turn > 30 && rank == 1 ? 2ms : 10ms; });
+  EXPECT_EQ(Answer(idler, "report").finding("decline").title, "Less efficient from iteration 31 on");
+}
+
+TEST(Iterations, NoiseAndPassingTroubleAreNoDecline) {
+  std::mt19937 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): the test must repeat
+  for (int trial = 0; trial < 20; ++trial) {
+    const Trace noisy = looping([&](int, int) { return 1ms * (1 + random() % 20); });
+    EXPECT_FALSE(Answer(noisy, "report").has_finding("decline"));
+  }
+  const Trace passing = looping([](int turn, int) { return turn > 40 && turn < 85 ? 30ms : 10ms; });
+  EXPECT_FALSE(Answer(passing, "report").has_finding("decline"));
+}
+
+TEST(CallTree, NestsRegionsAndKeepsItsIndentation) {
+  auto builder = TraceBuilder(1);
+  builder.rank(0).enter(0ms, "solve").enter(10ms, "halo").barrier(20ms, 40ms).leave(50ms);
+  builder.rank(0).barrier(60ms, 65ms).leave(100ms);
+  const Answer profile(builder.build(), "profile");
+  EXPECT_EQ(profile.number("tree", "self_s", {{"name", "solve"}}), 0.055);
+  EXPECT_EQ(profile.number("tree", "total_s", {{"name", "MPI_Barrier"}, {"parent", 0}}), 0.005);
+  EXPECT_EQ(profile.number("tree", "total_s", {{"name", "MPI_Barrier"}, {"depth", 2}}), 0.020);
+  EXPECT_TRUE(contains(profile.rendered(), "\n      MPI_Barrier"));
+}
+
+TEST(CallTree, JoinsSamplesAndCallsAndChargesALibraryToItsCaller) {
+  auto builder = TraceBuilder(1);
+  builder.rank(0).init().at("a.c:9", "solve").barrier(50ms, 70ms).finalize(100ms);
+  Trace trace = builder.build();
+  const auto frame = [&](FrameId parent, const Location& location) {
+    trace.locations.push_back(location);
+    trace.frames.push_back({parent, LocationId(trace.locations.size() - 1)});
+    return FrameId(trace.frames.size() - 1);
+  };
+  const FrameId main = frame({}, {"a.c", 20, "main"});
+  const FrameId copy = frame(frame(main, {"a.c", 5, "solve"}), {.caller = "memcpy", .module = "libc.so.6"});
+  trace.sample_period = 10 * ms;
+  Time time = 0;
+  for (const FrameId sampled : {copy, copy, frame(main, {"a.c", 6, "solve"}), main})
+    trace.ranks[0].samples.push_back({time += 10 * ms, sampled});
+  const Answer profile(trace, "profile");
+  EXPECT_EQ(profile.text("computation", "site", {{"function", "solve"}}), "a.c:5");
+  EXPECT_DOUBLE_EQ(profile.number("computation", "share", {{"function", "solve"}}), 0.75);
+  EXPECT_EQ(profile.number("tree", "total_s", {{"name", "main"}}), 0.060);
+  EXPECT_EQ(profile.number("tree", "depth", {{"name", "MPI_Barrier"}}), 2);
+  EXPECT_EQ(Answer(trace, "profile", {{"to", "15ms"}}).sum("computation", "seconds"), 0.010);
+}
+
+}  // namespace
+}  // namespace rankscope::test
