@@ -7,8 +7,6 @@ import { createStore } from "./store";
 export interface Data<T> {
   /** While loading, this is the previous answer, if there was one. */
   value?: T;
-  /** The query that `value` answers. */
-  query?: Query;
   error?: string;
   loading: boolean;
 }
@@ -18,10 +16,9 @@ const requestGapMs = 80;
 
 export const pendingRequests = createStore(0);
 
-/** Asks again when the query changes, and aborts the stale request. A null query asks nothing. */
-export function useData<Route extends keyof Routes>(route: Route, query: Query | null): Data<Routes[Route]> {
-  const key = query && `${route}?${encodeQuery(query)}`;
-  const [answer, setAnswer] = useState<Omit<Data<Routes[Route]>, "loading"> & { key?: string }>({});
+/** Loads again when `key` changes, and aborts the stale load. A null key loads nothing. */
+export function useLoad<T>(key: string | null, load: (signal: AbortSignal) => Promise<T>): Data<T> {
+  const [answer, setAnswer] = useState<{ key?: string; value?: T; error?: string }>({});
   const askedAtMs = useRef(-Infinity);
   const loading = key !== null && answer.key !== key;
 
@@ -32,12 +29,13 @@ export function useData<Route extends keyof Routes>(route: Route, query: Query |
   }, [loading]);
 
   useLayoutEffect(() => {
-    if (key === null || query === null) return setAnswer((old) => (old.key ? {} : old));
+    if (key === null) return setAnswer((old) => (old.key ? {} : old));
+    if (!loading) return;
     const controller = new AbortController();
     const ask = () => {
       askedAtMs.current = performance.now();
-      get(route, query, controller.signal).then(
-        (value) => controller.signal.aborted || setAnswer({ key, query, value }),
+      load(controller.signal).then(
+        (value) => controller.signal.aborted || setAnswer({ key, value }),
         (error: Error) => controller.signal.aborted || setAnswer({ key, error: error.message }),
       );
     };
@@ -48,8 +46,21 @@ export function useData<Route extends keyof Routes>(route: Route, query: Query |
     };
   }, [key]);
 
-  if (key === null) return { loading };
-  return { value: answer.value, query: answer.query, error: loading ? undefined : answer.error, loading };
+  return key === null
+    ? { loading }
+    : { value: answer.value, error: loading ? undefined : answer.error, loading };
+}
+
+/** One route's answer, and the query that it is for. A null query asks nothing. */
+export function useData<Route extends keyof Routes>(
+  route: Route,
+  query: Query | null,
+): Data<Routes[Route]> & { query?: Query } {
+  const { value, ...state } = useLoad(query && `${route}?${encodeQuery(query)}`, async (signal) => ({
+    value: await get(route, query!, signal),
+    query: query!,
+  }));
+  return { ...state, ...value };
 }
 
 /** What `rankscope NAME --format json` prints; `Tables` gives the types of its rows. */

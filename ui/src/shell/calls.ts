@@ -1,0 +1,116 @@
+// Questions about the calls of a detail answer, each of which is known by its index.
+import type { Tip, Fact } from "../widgets/tooltip";
+import type { Detail, TraceInfo } from "./api";
+import { formatBytes, formatCount, formatMoment, formatName, formatSeconds } from "./format";
+import type { CallKey } from "./selection";
+
+export function indexes(column: readonly number[]): number[] {
+  return [...column.keys()];
+}
+
+export function keyOf({ calls }: Detail, call: number): CallKey {
+  return {
+    rank: calls.rank[call],
+    thread: calls.thread[call],
+    site: calls.site[call],
+    start_s: calls.start_s[call],
+  };
+}
+
+export function findCall({ calls }: Detail, key: CallKey | undefined): number | undefined {
+  const call = calls.start_s.findIndex(
+    (start_s, at) =>
+      key &&
+      Math.abs(start_s - key.start_s) < 5e-10 &&
+      calls.rank[at] === key.rank &&
+      calls.thread[at] === key.thread &&
+      calls.site[at] === key.site,
+  );
+  return call < 0 ? undefined : call;
+}
+
+/** For each instance of a collective, its rows in `detail.collectives`. */
+export function collectiveInstances({ collectives }: Detail): number[][] {
+  const instances = new Map<string, number[]>();
+  for (const row of indexes(collectives.call)) {
+    const key = `${collectives.communicator[row]}:${collectives.instance[row]}`;
+    if (!instances.get(key)?.push(row)) instances.set(key, [row]);
+  }
+  return [...instances.values()];
+}
+
+export interface Partner {
+  relation: "Sends to" | "Receives from" | "Together with" | "Leads to" | "Follows";
+  rank: number;
+  /** -1 if it lies outside the answer. */
+  call: number;
+  /** When the partner takes part. */
+  time_s: number;
+}
+
+export function partnersOf(detail: Detail, call: number): Partner[] {
+  const { calls, messages, collectives, flows } = detail;
+  const partners: Partner[] = [];
+  const addCall = (relation: Partner["relation"], other: number) => {
+    if (other >= 0 && other !== call)
+      partners.push({ relation, rank: calls.rank[other], call: other, time_s: calls.start_s[other] });
+  };
+  for (const row of indexes(messages.send)) {
+    if (messages.send[row] === call)
+      partners.push({
+        relation: "Sends to",
+        rank: messages.destination[row],
+        call: messages.receive[row],
+        time_s: messages.end_s[row],
+      });
+    if (messages.receive[row] === call)
+      partners.push({
+        relation: "Receives from",
+        rank: messages.source[row],
+        call: messages.send[row],
+        time_s: messages.start_s[row],
+      });
+  }
+  for (const rows of collectiveInstances(detail))
+    if (rows.some((row) => collectives.call[row] === call || collectives.post[row] === call))
+      for (const row of rows) addCall("Together with", collectives.call[row]);
+  for (const row of indexes(flows.from)) {
+    if (flows.from[row] === call) addCall("Leads to", flows.to[row]);
+    if (flows.to[row] === call) addCall("Follows", flows.from[row]);
+  }
+  return partners;
+}
+
+export function threadName(trace: TraceInfo, rank: number, thread: number): string {
+  return trace.ranks[rank]?.threads[thread] || `thread ${thread}`;
+}
+
+function waitFacts(trace: TraceInfo, { waits }: Detail, call: number): Fact[] {
+  return indexes(waits.call)
+    .filter((row) => waits.call[row] === call)
+    .map((row) => [
+      formatName(trace.wait_kinds[waits.kind[row]]),
+      formatSeconds(waits.end_s[row] - waits.start_s[row]) +
+        (waits.cause[row] < 0 ? "" : ` for rank ${waits.cause[row]}`),
+    ]);
+}
+
+export function describeCall(trace: TraceInfo, detail: Detail, call: number): Required<Tip> {
+  const { calls } = detail;
+  const facts: Fact[] = [
+    ["Rank", `${calls.rank[call]}, ${threadName(trace, calls.rank[call], calls.thread[call])}`],
+    ["Start", formatMoment(calls.start_s[call], 1e-7)],
+    [
+      "Duration",
+      formatSeconds(calls.end_s[call] - calls.start_s[call]) +
+        (calls.open[call] ? ", and never returned" : ""),
+    ],
+    ...waitFacts(trace, detail, call),
+  ];
+  if (calls.count[call] > 1) facts.push(["Calls", formatCount(calls.count[call])]);
+  if (calls.bytes[call] > 0) facts.push(["Size", formatBytes(calls.bytes[call])]);
+  if (calls.peer[call] >= 0) facts.push(["Peer", `rank ${calls.peer[call]}`]);
+  if (calls.tag[call] >= 0) facts.push(["Tag", `${calls.tag[call]}`]);
+  if (calls.communicator[call] >= 0) facts.push(["Communicator", `${calls.communicator[call]}`]);
+  return { title: trace.sites[calls.site[call]].function, facts };
+}

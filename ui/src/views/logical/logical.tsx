@@ -1,0 +1,157 @@
+// The logical time view: the event graph by Lamport step, coloured by lateness. Its parameter `steps` is the range on screen.
+import { useMemo, useRef } from "preact/hooks";
+import { timeArgument, type Detail } from "../../shell/api";
+import { describeCall, findCall, keyOf } from "../../shell/calls";
+import { Loaded, Notice, useData } from "../../shell/data";
+import { formatCount, formatMoment, formatSeconds } from "../../shell/format";
+import { select, selectGradually } from "../../shell/navigation";
+import { hasFilter } from "../../shell/selection";
+import { confine, selectedSpan, type Limits, type Span } from "../../shell/span";
+import type { ViewProps } from "../../shell/view";
+import { CallPanel } from "../../widgets/call_panel";
+import { Canvas, useSize } from "../../widgets/canvas";
+import { HeatLegend, Legend, type LegendItem } from "../../widgets/legend";
+import { PanZoom } from "../../widgets/pan_zoom";
+import { axisHeightPx, drawAxis, makeScale } from "../../widgets/plot";
+import type { Fact } from "../../widgets/tooltip";
+import { drawPicture, eventAt, layOut } from "./draw";
+import { causalCone, logicalOrder, type LogicalEvent, type LogicalOrder } from "./order";
+
+const stepsAtFirst = 40;
+
+const graphItems: LegendItem[] = [
+  { label: "Entered, not yet ended", colour: "var(--compute)" },
+  { label: "Message", colour: "var(--text)", shape: "line" },
+  { label: "Same collective", colour: "var(--collective)", shape: "dashes" },
+];
+const coneItems: LegendItem[] = [
+  { label: "Causal past", colour: "color-mix(in srgb, var(--point_to_point) 40%, transparent)" },
+  { label: "Causal future", colour: "color-mix(in srgb, var(--collective) 40%, transparent)" },
+];
+
+/** The range that the URL names, or else the page of steps that holds the selected event. */
+function shownSteps(parameter: string | undefined, selected: LogicalEvent | undefined, limits: Limits): Span {
+  const [from, to] = (parameter ?? "").split("_").map(Number);
+  if (from < to) return confine({ from, to }, limits);
+  const first = Math.floor((selected?.step ?? 0) / stepsAtFirst) * stepsAtFirst;
+  return confine({ from: first, to: first + stepsAtFirst }, limits);
+}
+
+function eventFacts({ step, lateness_s }: LogicalEvent): Fact[] {
+  return [
+    ["Step", formatCount(step)],
+    ["Lateness", formatSeconds(lateness_s)],
+  ];
+}
+
+function Status({ trace, selection, detail, order }: ViewProps & { detail: Detail; order: LogicalOrder }) {
+  const { from, to } = selectedSpan(selection, trace);
+  const moment = (time_s: number) => formatMoment(time_s, (detail.to_s - detail.from_s) / 1000);
+  const shortened = Math.abs(detail.from_s - from) < 2e-9 && detail.to_s < to - 2e-9;
+  const showNext = () => select({ from_s: detail.to_s, call: undefined, params: {} });
+  return (
+    <p class="status">
+      {shortened && (
+        <>
+          <strong>
+            The selection has too many calls, so only {moment(detail.from_s)} to {moment(detail.to_s)} is
+            shown.
+          </strong>{" "}
+          <button class="link controls" onClick={showNext}>
+            Show what follows.
+          </button>{" "}
+        </>
+      )}
+      {formatCount(order.events.size)} calls that communicate, in {formatCount(order.steps)} steps.
+      {(selection.ranks || hasFilter(selection.filter)) &&
+        " Order that passes through calls outside the selection is not seen."}
+      {selection.phase && " The phase does not narrow this view."}
+      {order.cycles > 0 && " The trace's order has a cycle, so some steps are approximate."}
+    </p>
+  );
+}
+
+function Graph({ detail, ...props }: ViewProps & { detail: Detail }) {
+  const { trace, selection } = props;
+  const box = useRef<HTMLDivElement>(null);
+  const { widthPx, heightPx } = useSize(box);
+  const order = useMemo(() => logicalOrder(detail), [detail]);
+  const grid = useMemo(() => layOut(trace, detail, order, heightPx - axisHeightPx), [order, heightPx]);
+  const event = order.events.get(findCall(detail, selection.call) ?? -1);
+  const selected = useMemo(() => event && { call: event.call, ...causalCone(order, event.call) }, [event]);
+  const limits = { end: Math.max(order.steps, 8), shortest: 4 };
+  const span = shownSteps(selection.params.steps, event, limits);
+  const scale = makeScale(span, widthPx);
+  const onScreen = [...order.events.values()].filter(({ step }) => step + 1 > span.from && step < span.to);
+  const latest_s = onScreen.reduce((most, { lateness_s }) => Math.max(most, lateness_s), 0);
+  const stepsParameter = ({ from, to }: Span) => ({ steps: `${from.toFixed(2)}_${to.toFixed(2)}` });
+  const coneFacts: Fact[] = selected
+    ? [["Past, future", `${formatCount(selected.past.size)} and ${formatCount(selected.future.size)} calls`]]
+    : [];
+  return (
+    <div class="plot-view">
+      <div class="toolbar">
+        <HeatLegend label="Lateness" low="0" high={formatSeconds(latest_s)} />
+        <span class="spacer" />
+        <Legend items={selected ? [...graphItems, ...coneItems] : graphItems} />
+      </div>
+      <PanZoom
+        box={box}
+        span={span}
+        limits={limits}
+        formatLength={(steps) => `${Math.round(steps)} steps`}
+        onChange={(next) => selectGradually({ params: stepsParameter(next) })}
+      >
+        <div class="axis">
+          <Canvas
+            label="Step axis"
+            heightPx={axisHeightPx}
+            draw={(context, _, theme) => drawAxis({ context, scale, theme }, "Logical step", formatCount, 1)}
+          />
+        </div>
+        {order.events.size === 0 && <Notice>No call in this selection communicates.</Notice>}
+        <Canvas
+          label="Logical time"
+          heightPx={grid.heightPx}
+          draw={(context, _, theme) =>
+            drawPicture({ context, scale, theme }, { trace, detail, order, grid, latest_s, selected })
+          }
+          tip={(point) => {
+            const pointed = eventAt(grid, scale, point);
+            const tip = pointed && describeCall(trace, detail, pointed.call);
+            return tip && { ...tip, facts: [...eventFacts(pointed), ...tip.facts] };
+          }}
+          onPick={(point) => {
+            const picked = eventAt(grid, scale, point);
+            select({ call: picked && keyOf(detail, picked.call), params: stepsParameter(span) });
+          }}
+        />
+      </PanZoom>
+      <Status {...props} detail={detail} order={order} />
+      <CallPanel {...props} detail={detail} extra={event && [...eventFacts(event), ...coneFacts]} />
+    </div>
+  );
+}
+
+export function LogicalTime(props: ViewProps) {
+  const { ranks, filter } = props.selection;
+  const { from, to } = selectedSpan(props.selection, props.trace);
+  const data = useData("detail", {
+    from: timeArgument(from),
+    to: timeArgument(to),
+    ranks,
+    ...filter,
+    fit: 1,
+  });
+  return (
+    <Loaded data={data}>
+      {(detail) =>
+        detail.too_many ? (
+          <Notice>Even one moment holds too many calls. Select fewer ranks.</Notice>
+        ) : (
+          <Graph {...props} detail={detail} />
+        )
+      }
+    </Loaded>
+  );
+}

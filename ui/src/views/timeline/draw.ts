@@ -1,0 +1,154 @@
+// Draws the timeline's rows, from the back to the front. Old answers are drawn at the new scale.
+import { indexes } from "../../shell/calls";
+import { categories, channels, inkOn, mixColours, seriesColours, type Theme } from "../../shell/theme";
+import { fillFitted } from "../../widgets/canvas";
+import { clipped, drawRowLabels, extentPx, gutterPx, middlePx, type Painter } from "../../widgets/plot";
+import { drawCalls, drawLinks, drawSelectedCall } from "./draw_calls";
+import { laneOf, phaseBand, type Lane } from "./layout";
+import { mostRanksWithPhases, type Scene } from "./scene";
+import { sharesOf, stackedPixels, type Strip } from "./strips";
+
+/** Waiting lies at the bottom, where its height is easiest to follow, and computing on top. */
+const stackOrder = [1, 2, 3, 4, 0];
+const images = new WeakMap<Strip, { key: string; image: HTMLCanvasElement }>();
+
+function stripImage(strip: Strip, heightPx: number, theme: Theme): HTMLCanvasElement {
+  const key = `${heightPx} ${theme.name}`;
+  const cached = images.get(strip);
+  if (cached?.key === key) return cached.image;
+  const pixels = stackedPixels(
+    strip,
+    heightPx,
+    stackOrder,
+    categories.map((category) => channels(theme[category])),
+  );
+  const image = Object.assign(document.createElement("canvas"), { width: strip.tile.bins, height: heightPx });
+  image.getContext("2d")?.putImageData(new ImageData(pixels, image.width), 0, 0);
+  images.set(strip, { key, image });
+  return image;
+}
+
+function drawShares({ context, scale, theme }: Painter, { strip, topPx, heightPx }: Lane): void {
+  const { from_s, bin_s, bins } = strip.tile;
+  const leftPx = scale.toPx(from_s);
+  const widthPx = scale.toPx(from_s + bins * bin_s) - leftPx;
+  context.fillStyle = theme.panel;
+  context.fillRect(gutterPx, topPx, scale.widthPx, heightPx);
+  // Shrinking without smoothing would drop bins.
+  context.imageSmoothingEnabled = widthPx < bins;
+  if (bins > 0) context.drawImage(stripImage(strip, heightPx, theme), leftPx, topPx, widthPx, heightPx);
+}
+
+/** The ground for single calls: computing, wherever the tile has any. */
+function drawGround({ context, scale, theme }: Painter, { strip, topPx, heightPx }: Lane): void {
+  const { from_s, bin_s, bins } = strip.tile;
+  context.fillStyle = theme.panel;
+  context.fillRect(gutterPx, topPx, scale.widthPx, heightPx);
+  context.fillStyle = theme.compute;
+  for (let bin = 0; bin < bins; ++bin) {
+    const first = bin;
+    while (bin < bins && sharesOf(strip, bin)[0] > 0) ++bin;
+    const [leftPx, widthPx] = extentPx(scale, from_s + first * bin_s, from_s + bin * bin_s, 0);
+    if (bin > first) context.fillRect(leftPx, topPx, widthPx, heightPx);
+  }
+}
+
+/** Innermost first, so that a folded phase covers those inside it. */
+export function visitsInDrawingOrder({ phases }: Scene): number[] {
+  const depths = phases?.visits.depth ?? [];
+  return indexes(depths).sort((a, b) => depths[b] - depths[a]);
+}
+
+function drawPhases({ context, scale, theme }: Painter, scene: Scene): void {
+  if (!scene.phases) return;
+  const { names, visits } = scene.phases;
+  for (const visit of visitsInDrawingOrder(scene)) {
+    const [phase, row] = [visits.phase[visit], scene.layout.rowOfRank.get(visits.rank[visit])];
+    const folded = scene.folded.has(phase);
+    const band = row?.ranks[0] === visits.rank[visit] && phaseBand(row, visits.depth[visit], folded);
+    if (!band) continue;
+    const [leftPx, widthPx] = extentPx(scale, visits.start_s[visit], visits.end_s[visit]);
+    const fill = mixColours(theme.background, seriesColours[phase % seriesColours.length], 0.4);
+    context.fillStyle = fill;
+    context.fillRect(leftPx, band.topPx, widthPx > 4 ? widthPx - 1 : widthPx, band.heightPx);
+    if (band.heightPx < 13) continue;
+    const count = visits.count[visit] > 1 ? ` ×${visits.count[visit]}` : "";
+    const textPx = Math.max(leftPx, gutterPx) + 3;
+    context.fillStyle = inkOn(fill);
+    fillFitted(
+      context,
+      `${folded ? "▸" : "▾"} ${names[phase]}${count}`,
+      textPx,
+      band.topPx + 7.5,
+      leftPx + widthPx - textPx - 2,
+    );
+  }
+}
+
+/** Veils the time outside the selected phase. */
+function drawPhaseVeil({ context, scale, theme }: Painter, { phases, layout, selection }: Scene): void {
+  if (!phases || !selection.phase) return;
+  const { rank, phase, start_s, end_s } = phases.visits;
+  const inside = indexes(rank)
+    .filter((visit) => phases.names[phase[visit]] === selection.phase)
+    .sort((a, b) => start_s[a] - start_s[b]);
+  context.fillStyle = `${theme.background}c0`;
+  for (const row of layout.rows) {
+    if (row.ranks.length > 1 || (layout.rowOfRank.size > mostRanksWithPhases && !row.open)) continue;
+    const veil = (from_s: number, to_s: number) => {
+      const [leftPx, widthPx] = extentPx(scale, from_s, to_s, 0);
+      context.fillRect(leftPx, row.topPx, widthPx, row.heightPx);
+    };
+    let reached_s = scale.span.from;
+    for (const visit of inside.filter((visit) => rank[visit] === row.ranks[0])) {
+      veil(reached_s, start_s[visit]);
+      reached_s = Math.max(reached_s, end_s[visit]);
+    }
+    veil(reached_s, scale.span.to);
+  }
+}
+
+function drawPath({ context, scale, theme }: Painter, { path, layout }: Scene): void {
+  if (!path) return;
+  const { rank, thread, start_s, end_s } = path.steps;
+  let joined = false;
+  context.beginPath();
+  for (const step of indexes(rank).sort((a, b) => start_s[a] - start_s[b])) {
+    const lane = laneOf(layout, rank[step], thread[step]) ?? layout.rowOfRank.get(rank[step])?.lanes[0];
+    if (lane) {
+      const [leftPx, widthPx] = extentPx(scale, start_s[step], end_s[step], 0);
+      context[joined ? "lineTo" : "moveTo"](leftPx, middlePx(lane));
+      context.lineTo(leftPx + widthPx, middlePx(lane));
+    }
+    // Jumps are drawn only while they are few enough to follow.
+    joined = lane !== undefined && path.exact && rank.length < scale.widthPx / 6;
+  }
+  context.lineJoin = "round";
+  for (const [colour, widthPx] of [
+    ["#000000a0", 5],
+    [theme.path, 3],
+  ] as const) {
+    context.strokeStyle = colour;
+    context.lineWidth = widthPx;
+    context.stroke();
+  }
+}
+
+export function drawScene(painter: Painter, scene: Scene): void {
+  const lanes = scene.layout.rows.flatMap((row) => row.lanes);
+  const detailed = scene.detail && { ...scene, detail: scene.detail };
+  drawRowLabels(painter, lanes);
+  clipped(painter, painter.scale.span, () => {
+    for (const lane of lanes) drawShares(painter, lane);
+    if (detailed)
+      clipped(painter, { from: detailed.detail.from_s, to: detailed.detail.to_s }, () => {
+        for (const lane of lanes) drawGround(painter, lane);
+        drawCalls(painter, detailed);
+        if (!scene.selection.params.hideLinks) drawLinks(painter, detailed);
+      });
+    drawPhases(painter, scene);
+    drawPhaseVeil(painter, scene);
+    drawPath(painter, scene);
+    if (detailed) drawSelectedCall(painter, detailed);
+  });
+}

@@ -1,0 +1,106 @@
+// Loads all that the timeline shows for a selection, and decides between shares and single calls.
+import { useMemo } from "preact/hooks";
+import { encodeQuery, timeArgument, type Detail, type Routes } from "../../shell/api";
+import { useData, useLoad } from "../../shell/data";
+import { formatRanks, parseRanks, type Selection } from "../../shell/selection";
+import { selectedSpan } from "../../shell/span";
+import type { ViewProps } from "../../shell/view";
+import { layOut, thinnestRowPx, type Contents, type Layout } from "./layout";
+import { groupRows, loadGroupStrips, loadStrips } from "./strips";
+
+export interface Scene extends Contents {
+  selection: Selection;
+  layout: Layout;
+  path?: Routes["path"];
+  /** Indexes of `phases.names`. */
+  folded: Set<number>;
+}
+
+export const mostOpenRanks = 32;
+export const mostRanksWithPhases = 64;
+const mostTileRows = 256;
+const mostTileBins = 2048;
+/** With less room than this for each call, shares give the truer picture. */
+const leastPxForCall = 2;
+
+/** The `folded` parameter holds names of phases, one a line. */
+export function foldedNames({ params }: Selection): string[] {
+  return params.folded ? params.folded.split("\n") : [];
+}
+
+export function openRanks({ trace, selection }: ViewProps): number[] {
+  return selection.params.open
+    ? parseRanks(selection.params.open, trace.ranks.length).slice(0, mostOpenRanks)
+    : [];
+}
+
+function legible(detail: Routes["detail"] | undefined, rows: number, widthPx: number): Detail | undefined {
+  return detail && !detail.too_many && detail.calls.rank.length * leastPxForCall <= rows * widthPx
+    ? detail
+    : undefined;
+}
+
+export function useScene(
+  props: ViewProps,
+  plotWidthPx: number,
+  roomPx: number,
+): { scene?: Scene; error?: string } {
+  const { trace, selection } = props;
+  const { params, filter } = selection;
+  const span = selectedSpan(selection, trace);
+  const ranks = useMemo(() => parseRanks(selection.ranks, trace.ranks.length), [selection.ranks]);
+  const open = openRanks(props);
+  const measured = plotWidthPx > 1;
+  const time = { from: timeArgument(span.from), to: timeArgument(span.to) };
+  const bins = Math.min(mostTileBins, Math.round(plotWidthPx * 1.4));
+  const rows = Math.max(1, Math.min(mostTileRows, Math.floor(roomPx / thinnestRowPx)));
+  const tileQuery = {
+    ...time,
+    ...filter,
+    ranks: selection.ranks,
+    bins,
+    rows: Math.min(rows, ranks.length) || 1,
+  };
+
+  const groups = useData("groups", params.group ? { ranks: selection.ranks, phase: selection.phase } : null);
+  const grouped = useMemo(() => groups.value && groupRows(groups.value), [groups.value]);
+  const strips = useLoad(
+    measured ? `${encodeQuery(tileQuery)} ${grouped?.map(formatRanks).join(" ")}` : null,
+    (signal) =>
+      grouped ? loadGroupStrips(tileQuery, grouped, signal) : loadStrips(tileQuery, ranks, signal),
+  );
+  const threadQuery = { ...tileQuery, ranks: formatRanks(open), rows: mostTileRows, threads: 1 };
+  const threads = useLoad(measured && open.length ? encodeQuery(threadQuery) : null, (signal) =>
+    loadStrips(threadQuery, open, signal),
+  );
+
+  const rowForEachRank = grouped ? grouped.length === ranks.length : ranks.length <= rows;
+  const calls = useData(
+    "detail",
+    measured && rowForEachRank ? { ...time, ...filter, ranks: selection.ranks } : null,
+  );
+  const phaseRanks = ranks.length <= mostRanksWithPhases ? selection.ranks : formatRanks([ranks[0], ...open]);
+  const phases = useData(
+    "phases",
+    measured && trace.phases.length ? { ...time, ranks: phaseRanks, bins: Math.ceil(bins / 4) } : null,
+  );
+  const path = useData("path", measured && params.path ? { ...time, bins } : null);
+
+  const detail = legible(calls.value, ranks.length, plotWidthPx);
+  const contents = strips.value && {
+    trace,
+    strips: strips.value,
+    threadStrips: threads.value ?? [],
+    detail,
+    phases: phases.value,
+  };
+  const layout = useMemo(
+    () => contents && layOut(contents, roomPx),
+    [strips.value, threads.value, detail, phases.value, roomPx],
+  );
+  const folded = new Set(foldedNames(selection).map((name) => phases.value?.names.indexOf(name) ?? -1));
+  return {
+    scene: contents && layout && { ...contents, selection, layout, folded, path: path.value },
+    error: [strips, groups, threads, calls, phases, path].find((data) => data.error)?.error,
+  };
+}
