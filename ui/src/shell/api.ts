@@ -5,7 +5,8 @@ export type Query = Record<string, string | number | undefined>;
 
 export interface Site {
   function: string;
-  category: string;
+  /** An index of `categories`. */
+  category: number;
   site: string | null;
   caller: string | null;
   file: number;

@@ -9,11 +9,13 @@ import { around, timeSelection } from "./span";
 import type { ViewProps } from "./view";
 
 const matchesAtOnce = 500;
+/** The server lists no more than this. */
+const mostMatches = 5000;
 
 export function Search({ trace, selection }: ViewProps) {
   const input = useRef<HTMLInputElement>(null);
   const [text, setText] = useState("");
-  const [cursor, setCursor] = useState({ key: "", index: 0 });
+  const [cursor, setCursor] = useState<{ key: string; index: number }>();
   const query = {
     ...selection.filter,
     ranks: selection.ranks,
@@ -21,7 +23,7 @@ export function Search({ trace, selection }: ViewProps) {
     function: text.trim(),
   };
   const key = encodeQuery(query);
-  const index = cursor.key === key ? cursor.index : undefined;
+  const index = cursor?.key === key ? cursor.index : undefined;
   const limit = (Math.floor((index ?? 0) / matchesAtOnce) + 1) * matchesAtOnce;
   const { value, error, loading } = useData("search", index === undefined ? null : { ...query, limit });
   const found = loading ? undefined : value;
@@ -40,7 +42,8 @@ export function Search({ trace, selection }: ViewProps) {
 
   const step = (by: number) => {
     const next = index === undefined ? 0 : Math.max(0, index + by);
-    if (query.function) setCursor({ key, index: next < (found?.total ?? Infinity) ? next : 0 });
+    if (query.function)
+      setCursor({ key, index: next < Math.min(mostMatches, found?.total ?? Infinity) ? next : 0 });
   };
   const onKeyDown = (event: KeyboardEvent) => {
     if (event.key === "Enter") step(event.shiftKey ? -1 : 1);

@@ -51,9 +51,9 @@ export const categoryLabels: Record<Category, string> = {
 /** For things with no colour of their own, such as phases or the runs of a comparison. */
 export const seriesColours = ["#56b4e9", "#e69f00", "#009e73", "#cc79a7", "#f0e442", "#0072b2", "#d55e00"];
 
-/** Anything that is not one of `categories` is the program's own work. */
-export function categoryColour(theme: Theme, category: string): string {
-  return theme[categories.find((known) => known === category) ?? "compute"];
+/** For a site's category, which is an index of `categories`. */
+export function categoryColour(theme: Theme, category: number): string {
+  return theme[categories[category]];
 }
 
 export function channels(colour: string): number[] {

@@ -33,7 +33,7 @@ export interface Picture {
   selected?: Cone & { call: number };
 }
 
-const tallestRowPx = 84;
+const tallestRowPx = 130;
 const tallestCanvasPx = 8000;
 
 export function layOut(trace: TraceInfo, { calls }: Detail, order: LogicalOrder, roomPx: number): Grid {
@@ -70,8 +70,22 @@ function boxPx(
 ): [number, number, number, number] {
   const roomy = scale.toPx(1) - scale.toPx(0) > 5;
   const [leftPx, widthPx] = extentPx(scale, firstStep + (roomy ? 0.1 : 0), lastStep + (roomy ? 0.9 : 1), 0.5);
-  const heightPx = row.heightPx * (row.heightPx > 12 ? 0.5 : 0.85);
+  const heightPx = row.heightPx * (row.heightPx > 12 ? 0.62 : 0.85);
   return [leftPx, middlePx(row) - heightPx / 2, widthPx, heightPx];
+}
+
+/** Along the box's longer side, and clear of its middle, where lines end. */
+function labelBox(
+  context: CanvasRenderingContext2D,
+  text: string,
+  [leftPx, topPx, widthPx, heightPx]: number[],
+): void {
+  if (widthPx >= heightPx) return fillFitted(context, text, leftPx + 3, topPx + 8, widthPx - 5);
+  context.save();
+  context.translate(leftPx + 7, topPx + heightPx - 3);
+  context.rotate(-Math.PI / 2);
+  fillFitted(context, text, 0, 0, heightPx - 5);
+  context.restore();
 }
 
 function drawCone({ context, scale, theme }: Painter, { grid, selected }: Picture): void {
@@ -106,7 +120,7 @@ function drawEvents({ context, scale, theme }: Painter, { trace, detail, grid, l
       if (widthPx > 5 && heightPx > 5) context.strokeRect(leftPx, topPx, widthPx, heightPx);
       context.fillStyle = inkOn(fill);
       const name = trace.sites[detail.calls.site[call]].function.replace(/^MPI_/, "");
-      if (heightPx > 13) fillFitted(context, name, leftPx + 3, topPx + 8, widthPx - 5);
+      if (Math.min(widthPx, heightPx) > 13) labelBox(context, name, boxPx(scale, row, step, step));
     }
   }
 }

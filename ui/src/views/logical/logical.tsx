@@ -17,7 +17,7 @@ import type { Fact } from "../../widgets/tooltip";
 import { drawPicture, eventAt, layOut } from "./draw";
 import { causalCone, logicalOrder, type LogicalEvent, type LogicalOrder } from "./order";
 
-const stepsAtFirst = 40;
+const stepsAtFirst = 32;
 
 const graphItems: LegendItem[] = [
   { label: "Entered, not yet ended", colour: "var(--compute)" },

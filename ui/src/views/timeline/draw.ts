@@ -5,7 +5,7 @@ import { fillFitted } from "../../widgets/canvas";
 import { clipped, drawRowLabels, extentPx, gutterPx, middlePx, type Painter } from "../../widgets/plot";
 import { drawCalls, drawLinks, drawSelectedCall } from "./draw_calls";
 import { laneOf, phaseBand, type Lane } from "./layout";
-import { mostRanksWithPhases, type Scene } from "./scene";
+import { markedPhase, mostRanksWithPhases, type Scene } from "./scene";
 import { sharesOf, stackedPixels, type Strip } from "./strips";
 
 /** Waiting lies at the bottom, where its height is easiest to follow, and computing on top. */
@@ -59,12 +59,12 @@ export function visitsInDrawingOrder({ phases }: Scene): number[] {
   return indexes(depths).sort((a, b) => depths[b] - depths[a]);
 }
 
-function drawPhases({ context, scale, theme }: Painter, scene: Scene): void {
+function drawPhases({ context, scale, theme }: Painter, scene: Scene, folded: boolean): void {
   if (!scene.phases) return;
   const { names, visits } = scene.phases;
   for (const visit of visitsInDrawingOrder(scene)) {
     const [phase, row] = [visits.phase[visit], scene.layout.rowOfRank.get(visits.rank[visit])];
-    const folded = scene.folded.has(phase);
+    if (scene.folded.has(names[phase]) !== folded) continue;
     const band = row?.ranks[0] === visits.rank[visit] && phaseBand(row, visits.depth[visit], folded);
     if (!band) continue;
     const [leftPx, widthPx] = extentPx(scale, visits.start_s[visit], visits.end_s[visit]);
@@ -86,11 +86,13 @@ function drawPhases({ context, scale, theme }: Painter, scene: Scene): void {
 }
 
 /** Veils the time outside the selected phase. */
-function drawPhaseVeil({ context, scale, theme }: Painter, { phases, layout, selection }: Scene): void {
-  if (!phases || !selection.phase) return;
+function drawPhaseVeil({ context, scale, theme }: Painter, scene: Scene): void {
+  const { phases, layout } = scene;
+  const name = markedPhase(scene);
+  if (!phases || name === undefined) return;
   const { rank, phase, start_s, end_s } = phases.visits;
   const inside = indexes(rank)
-    .filter((visit) => phases.names[phase[visit]] === selection.phase)
+    .filter((visit) => phases.names[phase[visit]] === name)
     .sort((a, b) => start_s[a] - start_s[b]);
   context.fillStyle = `${theme.background}c0`;
   for (const row of layout.rows) {
@@ -140,13 +142,14 @@ export function drawScene(painter: Painter, scene: Scene): void {
   drawRowLabels(painter, lanes);
   clipped(painter, painter.scale.span, () => {
     for (const lane of lanes) drawShares(painter, lane);
+    drawPhases(painter, scene, false);
     if (detailed)
       clipped(painter, { from: detailed.detail.from_s, to: detailed.detail.to_s }, () => {
         for (const lane of lanes) drawGround(painter, lane);
         drawCalls(painter, detailed);
         if (!scene.selection.params.hideLinks) drawLinks(painter, detailed);
       });
-    drawPhases(painter, scene);
+    drawPhases(painter, scene, true);
     drawPhaseVeil(painter, scene);
     drawPath(painter, scene);
     if (detailed) drawSelectedCall(painter, detailed);

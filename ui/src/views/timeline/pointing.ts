@@ -31,8 +31,10 @@ function distancePx(point: Point, [from, to]: [Point, Point]): number {
 function visitAt(scene: Scene, row: Row, time_s: number, yPx: number): number | undefined {
   if (!scene.phases) return undefined;
   const { rank, phase, depth, start_s, end_s } = scene.phases.visits;
+  const { names } = scene.phases;
   return visitsInDrawingOrder(scene).findLast((visit) => {
-    const band = rank[visit] === row.ranks[0] && phaseBand(row, depth[visit], scene.folded.has(phase[visit]));
+    const band =
+      rank[visit] === row.ranks[0] && phaseBand(row, depth[visit], scene.folded.has(names[phase[visit]]));
     return band && bandHolds(band, yPx) && start_s[visit] <= time_s && time_s <= end_s[visit];
   });
 }
@@ -114,7 +116,7 @@ function phaseTip({ phases, folded }: Scene, visit: number): Tip {
         count[visit] > 1 ? `${formatCount(count[visit])} visits in` : "Duration",
         formatSeconds(end_s[visit] - start_s[visit]),
       ],
-      ["Click", folded.has(phase[visit]) ? "to unfold" : "to fold"],
+      ["Click", folded.has(phases!.names[phase[visit]]) ? "to unfold" : "to fold"],
     ],
   };
 }

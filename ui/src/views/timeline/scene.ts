@@ -12,8 +12,8 @@ export interface Scene extends Contents {
   selection: Selection;
   layout: Layout;
   path?: Routes["path"];
-  /** Indexes of `phases.names`. */
-  folded: Set<number>;
+  /** Names of phases. */
+  folded: Set<string>;
 }
 
 export const mostOpenRanks = 32;
@@ -26,6 +26,11 @@ const leastPxForCall = 2;
 /** The `folded` parameter holds names of phases, one a line. */
 export function foldedNames({ params }: Selection): string[] {
   return params.folded ? params.folded.split("\n") : [];
+}
+
+/** The last part of the selected phase's path, if the program marked it and so its visits are known. */
+export function markedPhase({ selection, phases }: Scene): string | undefined {
+  return phases?.names.find((name) => `/${selection.phase}`.endsWith(`/${name}`));
 }
 
 export function openRanks({ trace, selection }: ViewProps): number[] {
@@ -98,7 +103,7 @@ export function useScene(
     () => contents && layOut(contents, roomPx),
     [strips.value, threads.value, detail, phases.value, roomPx],
   );
-  const folded = new Set(foldedNames(selection).map((name) => phases.value?.names.indexOf(name) ?? -1));
+  const folded = new Set(foldedNames(selection));
   return {
     scene: contents && layout && { ...contents, selection, layout, folded, path: path.value },
     error: [strips, groups, threads, calls, phases, path].find((data) => data.error)?.error,

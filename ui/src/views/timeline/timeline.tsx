@@ -16,7 +16,15 @@ import { axisHeightPx, drawAxis, makeScale } from "../../widgets/plot";
 import { counterHeightPx, CounterTrack } from "./counter";
 import { drawScene } from "./draw";
 import { targetAt, tipFor, type Target } from "./pointing";
-import { foldedNames, mostOpenRanks, mostRanksWithPhases, openRanks, useScene, type Scene } from "./scene";
+import {
+  foldedNames,
+  markedPhase,
+  mostOpenRanks,
+  mostRanksWithPhases,
+  openRanks,
+  useScene,
+  type Scene,
+} from "./scene";
 
 function toggled<T>(list: T[], item: T): T[] {
   return list.includes(item) ? list.filter((other) => other !== item) : [...list, item];
@@ -41,7 +49,8 @@ function pick(scene: Scene, target: Target | undefined): void {
 }
 
 /** Says what the picture is, and what it leaves out. */
-function status({ trace, strips, layout, detail, path, selection }: Scene): string {
+function status(scene: Scene): string {
+  const { trace, strips, layout, detail, path, selection } = scene;
   const widest = Math.max(...strips.map((strip) => strip.ranks.length));
   const hidesThreads = layout.rows.some(
     (row) => !row.open && row.ranks.some((rank) => trace.ranks[rank].threads.length > 1),
@@ -57,7 +66,8 @@ function status({ trace, strips, layout, detail, path, selection }: Scene): stri
     hasFilter(selection.filter) && "Only calls that pass the filter count.",
     detail && selection.ranks && "Messages with other ranks are not drawn.",
     hidesThreads && "Closed rows show only the main thread.",
-    selection.phase &&
+    selection.phase && !markedPhase(scene) && "The selected phase does not narrow the timeline.",
+    markedPhase(scene) &&
       (widest > 1 || strips.length > mostRanksWithPhases) &&
       "Select fewer ranks to see the phase marked.",
     path && !path.exact && "The critical path is shown on the rank that holds most of each column.",
@@ -66,7 +76,7 @@ function status({ trace, strips, layout, detail, path, selection }: Scene): stri
     .join(" ");
 }
 
-function legendItems(scene: Scene | undefined): LegendItem[] {
+function lineItems(scene: Scene | undefined): LegendItem[] {
   const links = scene?.selection.params.hideLinks ? undefined : scene?.detail;
   const lines: [unknown, LegendItem][] = [
     [links?.messages.send.length, { label: "Message", colour: "var(--text)", shape: "line" }],
@@ -77,7 +87,7 @@ function legendItems(scene: Scene | undefined): LegendItem[] {
     [links?.flows.from.length, { label: "Flow", colour: "var(--text)", shape: "dashes" }],
     [scene?.path, { label: "Critical path", colour: "var(--path)", shape: "line" }],
   ];
-  return [...categoryItems, ...lines.filter(([shown]) => shown).map(([, item]) => item)];
+  return lines.filter(([shown]) => shown).map(([, item]) => item);
 }
 
 function Controls({ trace, selection: { params }, scene }: ViewProps & { scene?: Scene }) {
@@ -93,7 +103,9 @@ function Controls({ trace, selection: { params }, scene }: ViewProps & { scene?:
       {toggle("Critical path", "path")}
       {toggle("Group alike", "group")}
       {single.length > 0 && single.length <= mostOpenRanks && toggle("Threads", "open", formatRanks(single))}
-      {scene?.phases && toggle("Fold phases", "folded", scene.phases.names.join("\n"))}
+      {scene?.phases &&
+        scene.phases.names.length > 0 &&
+        toggle("Fold phases", "folded", scene.phases.names.join("\n"))}
       {trace.metrics.length > 0 && (
         <select
           aria-label="Counters"
@@ -125,7 +137,7 @@ export function Timeline(props: ViewProps) {
   return (
     <div class="plot-view">
       <div class="toolbar">
-        <Legend items={legendItems(scene)} />
+        <Legend items={categoryItems} />
         <span class="spacer" />
         <Controls {...props} scene={scene} />
       </div>
@@ -160,7 +172,10 @@ export function Timeline(props: ViewProps) {
           <CounterTrack key={index} {...props} index={index} span={span} />
         ))}
       </PanZoom>
-      <p class="status">{scene && status(scene)}</p>
+      <footer>
+        <p class="status">{scene && status(scene)}</p>
+        <Legend items={lineItems(scene)} />
+      </footer>
       <CallPanel {...props} detail={scene?.detail} />
     </div>
   );
