@@ -4,6 +4,7 @@
 #include "analysis/common/describe.hpp"
 #include "analysis/efficiency/efficiency.hpp"
 #include "analysis/phases/phases.hpp"
+#include "analysis/profile/samples.hpp"
 #include "base/error.hpp"
 #include "commands/commands.hpp"
 #include "report/render.hpp"
