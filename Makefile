@@ -31,6 +31,7 @@ demo: all
 	rm -rf build/heat.trace
 	build/bin/rankscope record -o build/heat.trace -- build/mpirun -n 2 build/examples/heat
 	build/bin/rankscope report build/heat.trace
+	@echo; echo "To see this run in a browser: build/bin/rankscope view build/heat.trace"
 
 test:
 	$(call install,build test)

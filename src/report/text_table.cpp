@@ -129,7 +129,7 @@ std::vector<std::string> fit(std::vector<TextColumn>& columns, size_t width) {
     const auto spare =
         std::ranges::max_element(columns, {}, [&](const TextColumn& c) { return expendability(c, columns); });
     if (total_width(trial) <= width || expendability(*spare, columns) == 0) break;
-    left_out.push_back(spare->cells.front());
+    if (expendability(*spare, columns) != Field::never_in_text) left_out.push_back(spare->cells.front());
     columns.erase(spare);
   }
   narrow_texts(columns, width, legible);

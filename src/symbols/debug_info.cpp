@@ -99,6 +99,9 @@ bool is_same_file(Dwfl_Module* module, const Binary& binary) {
 }  // namespace
 
 std::string demangled(const std::string& name) {
+  constexpr std::string_view in_module = "_MOD_";  // gfortran's __module_MOD_procedure
+  if (const size_t at = name.find(in_module); name.starts_with("__") && at != std::string::npos && at > 2)
+    return name.substr(2, at - 2) + "::" + name.substr(at + in_module.size());
   if (!name.starts_with("_Z")) return name;
   const std::unique_ptr<char, void (*)(void*)> plain(
       abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), free);

@@ -7,7 +7,7 @@
 
 namespace rankscope {
 
-/// A C++ name as people write it; any other name as it is.
+/// A C++ or Fortran name as people write it; any other name as it is.
 std::string demangled(const std::string& name);
 
 class DebugInfo {

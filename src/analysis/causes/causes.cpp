@@ -41,9 +41,10 @@ Row item_row(const Trace& trace, const Item& item, double total, std::initialize
   Row row = {item.rank, site_cell(location), item.cost.all / 1e9, item.cost.all / total};
   row.insert(row.end(), more);
   const bool has_caller = item.called_from.exists() && !trace.locations[item.called_from].file.empty();
-  row.insert(row.end(),
-             {describe_item(trace, item), caller_cell(location), text_or_null(function_of(trace, item)),
-              has_caller ? site_cell(trace.locations[item.called_from]) : Cell()});
+  std::string code = describe_item(trace, item);
+  if (constexpr std::string_view filler = "the code "; code.starts_with(filler)) code.erase(0, filler.size());
+  row.insert(row.end(), {code, caller_cell(location), text_or_null(function_of(trace, item)),
+                         has_caller ? site_cell(trace.locations[item.called_from]) : Cell()});
   return row;
 }
 

@@ -7,6 +7,7 @@
 #include "analysis/hazards/hazards.hpp"
 #include "analysis/overview/decline.hpp"
 #include "analysis/overview/performance.hpp"
+#include "analysis/profile/site_times.hpp"
 #include "base/text.hpp"
 
 namespace rankscope {
@@ -16,19 +17,24 @@ std::string ranks_text(size_t shown, size_t all) {
   return (shown < all ? fmt::format("{} of ", shown) : "") + show_count(static_cast<int64_t>(all), "rank");
 }
 
-void summarise(const Run& run, const Efficiency& efficiency, Time waited, Report& report) {
+void introduce(const Run& run, const Efficiency& efficiency, Report& report) {
   report.summary.push_back(
       fmt::format("{}: {} for {}{}.", run.name, ranks_text(efficiency.ranks.size(), run.trace.ranks.size()),
                   show_seconds(seconds(efficiency.span)), run.trace.complete ? "" : " (incomplete)"));
+}
+
+void summarise(const Run& run, const Efficiency& efficiency, Time waited, Report& report) {
   if (!efficiency.parallel || !efficiency.load_balance || !efficiency.communication) return;
   const double waiting =
       std::min(seconds(waited) / seconds(rank_time(run.trace, run.selection)), 1 - *efficiency.parallel);
   report.summary.push_back(fmt::format("Parallel efficiency {} = load balance {} x communication {}.",
                                        show_share(*efficiency.parallel), show_share(*efficiency.load_balance),
                                        show_share(*efficiency.communication)));
+  if (std::ranges::all_of(run.trace.ranks, [](const Rank& rank) { return rank.ops.empty(); })) return;
   report.summary.push_back(fmt::format(
-      "Ranks spend {} of their time computing, {} waiting for each other, {} otherwise in MPI.",
-      show_share(*efficiency.parallel), show_share(waiting), show_share(1 - *efficiency.parallel - waiting)));
+      "Ranks spend {} of their time computing, {}{} waiting for each other, {} otherwise {}.",
+      show_share(*efficiency.parallel), run.trace.has_gaps ? "at least " : "", show_share(waiting),
+      show_share(1 - *efficiency.parallel - waiting), run.trace.has_states ? "not computing" : "in MPI"));
 }
 
 Table findings_table(const std::vector<Finding>& findings) {
@@ -60,16 +66,42 @@ Table costliest_waits(const Run& run, std::span<const WaitSum> waits) {
 /// Why the job did not finish comes before all else.
 void add_diagnosis(const Run& run, Report& report) {
   Diagnosis diagnosis = diagnose(run, Standstill(run.trace));
-  report.summary.push_back(diagnosis.verdict);
+  if (diagnosis.state != "unknown") report.summary.push_back(diagnosis.verdict);
   for (Finding& finding : diagnosis.findings) finding.next = run.command_line("hang");
   for (Finding& finding : report.findings)
     if (finding.part_of) *finding.part_of += diagnosis.findings.size();
   report.findings.insert(report.findings.begin(), diagnosis.findings.begin(), diagnosis.findings.end());
 }
 
+/// Efficiencies and waits mean nothing without MPI, so this gives the regions that took longest.
+Report report_without_mpi(const Run& run, const Efficiency& efficiency) {
+  std::map<std::string, SiteTime> by_name;
+  for (const SiteTime& site : time_by_site(run.trace, run.selection)) {
+    SiteTime& sum = by_name[run.trace.function_of(site.site).name];
+    sum.calls += site.calls;
+    sum.self += site.self;
+  }
+  std::vector<std::pair<std::string, SiteTime>> sorted(by_name.begin(), by_name.end());
+  std::ranges::stable_sort(sorted, std::greater(), [](const auto& entry) { return entry.second.self; });
+  Table regions{"regions",
+                "Longest regions, by their own time, summed over threads and streams",
+                {{"function", Unit::function}, {"calls", Unit::count}, {"self_s", Unit::seconds}}};
+  regions.rows_in_text = 10;
+  for (const auto& [name, sum] : sorted) regions.rows.push_back({name, sum.calls, seconds(sum.self)});
+  Report report{.tables = {findings_table({}), regions}};
+  introduce(run, efficiency, report);
+  report.summary.push_back(fmt::format(
+      "The trace has no MPI calls, so there are no waits or efficiencies. Next: {}{}",
+      run.command_line("profile"), run.trace.metrics.empty() ? "" : ", or " + run.command_line("counters")));
+  return report;
+}
+
 Report analyse(const Request& request) {
   const Run& run = request.run();
   const Efficiency efficiency = measure_efficiency(run.trace, run.selection);
+  const auto in_mpi = [](const Function& function) { return is_mpi(function.kind); };
+  if (std::ranges::none_of(run.trace.functions, in_mpi) && !run.trace.has_states)
+    return report_without_mpi(run, efficiency);
   const auto waits = merge_ranks(run.trace, sum_waits_by_rank(run.trace, run.selection));
   Time waited = 0;
   for (const WaitSum& sum : waits) waited += sum.time;
@@ -77,6 +109,7 @@ Report analyse(const Request& request) {
 
   Report report{.findings = find_losses(run, efficiency, waits)};
   if (auto decline = find_decline(run)) report.findings.push_back(std::move(*decline));
+  introduce(run, efficiency, report);
   summarise(run, efficiency, waited, report);
   if (!run.trace.complete) add_diagnosis(run, report);
   std::vector<Finding> hazards = find_hazards(run);

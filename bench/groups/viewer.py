@@ -1,0 +1,95 @@
+"""How long the viewer's server takes for a viewport, on a large trace and on one a hundredth its size.
+
+A viewport is what the timeline asks for: a tile, and the detail, which is refused if there is too much. Windows
+are seeded, spread evenly over the logarithm of the zoom, and the same for both traces in proportion.
+"""
+
+import contextlib
+import http.client
+import json
+import random
+import shutil
+import statistics
+import subprocess
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from figures import Row
+from workbench import BenchError, Workbench
+
+CALLS = 100_000_000
+CALLS_AN_ITERATION = 9  # of one rank, in the generator's 2-D halo exchange
+VIEWPORTS = 300
+DEEPEST_ZOOM = 100_000
+
+
+class Server:
+    def __init__(self, url: str) -> None:
+        parts = urlsplit(url)
+        self.token = parts.query
+        self.connection = http.client.HTTPConnection(parts.netloc)
+        self.duration_s = float(json.loads(self.get("trace?"))["duration_s"])
+
+    def get(self, route: str) -> bytes:
+        self.connection.request("GET", f"/api/{route}&{self.token}")
+        response = self.connection.getresponse()
+        body = response.read()
+        if response.status != 200:
+            raise BenchError(f"{route}: {body.decode()}")
+        return body
+
+    def viewport_ms(self, place: float, zoom: float) -> float:
+        width = self.duration_s / zoom
+        start = place * (self.duration_s - width)
+        window = f"from={start:.9f}&to={start + width:.9f}"
+        began = time.perf_counter()
+        self.get(f"tile?{window}&bins=1400&rows=256")
+        self.get(f"detail?{window}")
+        return 1000 * (time.perf_counter() - began)
+
+
+@contextlib.contextmanager
+def serving(bench: Workbench, trace: Path, ranks: int, calls: int) -> Iterator[Server]:
+    iterations = max(1, calls // ranks // CALLS_AN_ITERATION)
+    shape = [
+        "--ranks",
+        str(ranks),
+        "--iterations",
+        str(iterations),
+        "--ranks-per-file",
+        "64",
+        "--noise",
+        "0.2",
+    ]
+    bench.execute(bench.build / "bench" / "generate", "-o", trace, *shape)
+    command = [str(bench.rankscope), "view", str(trace), "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as process:
+        try:
+            url = process.stdout.readline().strip() if process.stdout else ""
+            if not url:
+                raise BenchError("'rankscope view' did not start")
+            server = Server(url)
+            server.viewport_ms(0, 1)  # builds the pyramids
+            yield server
+        finally:
+            process.terminate()
+    shutil.rmtree(trace)
+
+
+def measure(bench: Workbench) -> Iterator[Row]:
+    calls = bench.scaled(CALLS)
+    for ranks, fewer_ranks in ((16, 16), (16_384, 164)):
+        with (
+            serving(bench, bench.scratch / "large", ranks, calls) as large,
+            serving(bench, bench.scratch / "small", fewer_ranks, calls // 100) as small,
+        ):
+            subprocess.run(["sync"], check=True)
+            chance = random.Random(1)
+            windows = [(chance.random(), DEEPEST_ZOOM ** chance.random()) for _ in range(VIEWPORTS)]
+            times = [(large.viewport_ms(*window), small.viewport_ms(*window)) for window in windows]
+        ours, peer = ([statistics.quantiles(column, n=20)[-1]] for column in zip(*times))
+        name = f"viewport, 95th percentile, {calls / 1e6:g}M calls, {ranks} ranks"
+        yield Row(name, "ms", ours, "1/100 the size", peer, at_most=50)
+        yield Row("  against the small trace", "ms", ours, "1/100 the size", peer, ratio_at_most=2)
