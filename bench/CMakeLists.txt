@@ -9,6 +9,10 @@ foreach(program ping_pong halo)
   add_dependencies(bench bench_${program})
 endforeach()
 
+rankscope_add_mpi_program(sampled sampled.c OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bench" EXCLUDE_FROM_ALL)
+target_compile_options(sampled PRIVATE -O2 -g)
+add_dependencies(bench sampled)
+
 add_library(trace_generator STATIC generate_logs.cpp generate_shapes.cpp)
 target_include_directories(trace_generator PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(trace_generator PUBLIC rankscope_logs)

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from figures import Row, render
-from groups import first_waits, log_size, memory, otf2, overhead, viewer
+from groups import causes, first_waits, log_size, memory, otf2, overhead, sampling, viewer
 from workbench import BenchError, Workbench
 
 GROUPS: dict[str, Callable[[Workbench], Iterator[Row]]] = {
@@ -20,6 +20,8 @@ GROUPS: dict[str, Callable[[Workbench], Iterator[Row]]] = {
     "log-size": log_size.measure,
     "memory": memory.measure,
     "first-waits": first_waits.measure,
+    "causes": causes.measure,
+    "sampling": sampling.measure,
     "otf2": otf2.measure,
     "viewer": viewer.measure,
 }

@@ -2,6 +2,7 @@
 
 #include "analysis/causes/causes.hpp"
 #include "analysis/counters/counters.hpp"
+#include "analysis/diff/diff.hpp"
 #include "analysis/efficiency/efficiency.hpp"
 #include "analysis/events/events.hpp"
 #include "analysis/hang/hang.hpp"
@@ -27,6 +28,7 @@ const std::vector<Command>& all_commands() {
       waits_command(),             //
       causes_command(),            //
       efficiency_command(),        //
+      diff_command(),              //
       hang_command(),              //
       counters_command(),          //
       export_command(),            //

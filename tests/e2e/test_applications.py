@@ -62,6 +62,15 @@ def test_peptide(openmpi, tmp_path, ranks):
     assert record_lammps(openmpi, tmp_path, "peptide", ranks, steps=20).summary()["messages"] > 0
 
 
+@needs_lammps
+def test_report_points_to_the_overloaded_rank_of_an_unbalanced_melt(openmpi, tmp_path):
+    script = (LAMMPS_EXAMPLES / "melt" / "in.melt").read_text()
+    script = "processors 2 1 1\n" + re.sub(r"(?m)^run\s+\d+", "balance 0.9 x 0.15\nrun 500", script)
+    (tmp_path / "in.melt").write_text(script)
+    trace = openmpi.record(openmpi.launch("lmp", "-in", "in.melt", "-log", "none"), cwd=tmp_path)
+    trace.assert_overloaded(1, "PairLJCut::compute")
+
+
 @needs_hpcc
 @pytest.mark.parametrize("ranks", [2, 8])
 def test_hpcc(openmpi, tmp_path, ranks):

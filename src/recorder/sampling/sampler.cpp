@@ -164,7 +164,8 @@ void start_sampling() {
   const Lock lock(mutex);
   if (!stream.open(process_id(), format::Content::samples)) return;
   schedule_file = out_of_the_way(open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC));
-  first_reading = read_clocks();
+  first_reading = last_reading = read_clocks();
+  read_counters();
   if (settings.sample_period_ns > 0) {
     open_unwinder();
     const char* method = watch(*entry_for(gettid()));

@@ -86,6 +86,16 @@ class Trace:
     def waited(self, **where):
         return sum(columns(self.table("waits", "waits", **where), "seconds"))
 
+    def assert_overloaded(self, rank, function):
+        """On a busy machine, being kept off a core within MPI may truly cost more; `report` must say so."""
+        causes = self.table("causes", "causes")
+        costliest = next(row for row in causes if not (row["function"] or "MPI_").startswith("MPI_"))
+        assert costliest["rank"] == rank and function in costliest["function"]
+        findings = self.query("report")["findings"]
+        if not {"descheduled", "shared_core"} & set(columns(findings, "kind")):
+            assert (findings[0]["kind"], findings[0]["ranks"]) == ("cause", [rank])
+            assert function in findings[0]["caller"]
+
     def assert_whole(self, ranks):
         summary = self.summary()
         expected = {"ranks": ranks, "complete": True, "unmatched": 0, "lost_events": 0}
