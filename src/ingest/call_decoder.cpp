@@ -269,8 +269,10 @@ class StreamDecoder {
     } else if (type == format::Extension::skipped) {
       const Tuple channel{0, fields.signed_number(), fields.signed_number(), fields.signed_number(),
                           fields.signed_number()};
-      result.skipped.push_back({process_.envelope_of(channel), now(),
-                                std::clamp(fields.signed_number(), -most_skipped, most_skipped)});
+      const int64_t count = std::clamp(fields.signed_number(), -most_skipped, most_skipped);
+      const uint64_t ago = fields.at_end() ? 0 : fields.signed_number();
+      result.skipped.push_back(
+          {process_.envelope_of(channel), process_.names.scale.time(ticks_ - std::min(ago, ticks_)), count});
     } else {
       ++result.unknown_records;
     }

@@ -87,6 +87,13 @@ void CallLog::count_skipped(const Tuple& tuple, int64_t count) {
   }
 }
 
+void CallLog::count_skipped_at(uint64_t posted, const Tuple& tuple, int64_t count) {
+  if (posted >= last_) return count_skipped(tuple, count);
+  mark(format::Extension::skipped, last_,
+       std::array{static_cast<int64_t>(tuple.kind()), tuple.communicator, tuple.peer, tuple.tag, count,
+                  static_cast<int64_t>(last_ - posted)});
+}
+
 void CallLog::write_skipped() {
   for (Tuple& entry : skipped_) {
     if (entry.operation != 0)

@@ -16,7 +16,7 @@ class CallLog {
   enum class Mode : uint8_t { writing, counting, ignoring };
   Mode mode = Mode::writing;
 
-  /// In the name of a request that is not in the log.
+  /// In the name of a request that is not in the log. Its number is then the time of posting.
   static constexpr uint32_t no_stream = UINT32_MAX;
 
   bool open(uint64_t process);
@@ -61,11 +61,14 @@ class CallLog {
 
   /// Must be called once for each non-blocking operation that is written.
   format::RequestName next_request() {
-    return is_muted() ? format::RequestName{no_stream} : format::RequestName{stream_.id(), requests_++};
+    return is_muted() ? format::RequestName{no_stream, ticks()}
+                      : format::RequestName{stream_.id(), requests_++};
   }
 
   /// Notes sends, receives or collectives that are not in the log.
   [[gnu::noinline]] void count_skipped(const Tuple& tuple, int64_t count);
+  /// Likewise for a receive or send from the time `posted`, which operations in the log may have followed.
+  [[gnu::noinline]] void count_skipped_at(uint64_t posted, const Tuple& tuple, int64_t count);
 
   /// Writes and publishes an extension record with a few numbers.
   void mark(format::Extension type, uint64_t now, std::span<const int64_t> numbers);

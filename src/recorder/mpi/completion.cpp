@@ -86,11 +86,12 @@ bool needs_status(const Request* request) {
 }
 
 /// An operation is counted when it is posted in a pause, unless only its end tells what it took.
-void settle_skipped(CallLog& log, const Tuple& posted, const MPI_Status& status) {
+void settle_skipped(CallLog& log, const Request& request, const MPI_Status& status) {
+  const Tuple& posted = request.operation;
   if (was_cancelled(status))
-    log.count_skipped(posted, -1);
+    log.count_skipped_at(request.name.number, posted, -1);
   else if (is_wildcard(posted))
-    log.count_skipped(as_received(posted, status), 1);
+    log.count_skipped_at(request.name.number, as_received(posted, status), 1);
 }
 
 void add_completed(const Call& call, RequestList& completed, Request* request, const MPI_Status* status) {
@@ -100,7 +101,7 @@ void add_completed(const Call& call, RequestList& completed, Request* request, c
   if (status != nullptr && needs_status(request) && request->operation_count == 1 &&
       request->operation.peer != format::null_process) {
     if (!is_in_log(request)) {
-      settle_skipped(call.log(), request->operation, *status);
+      settle_skipped(call.log(), *request, *status);
     } else if (was_cancelled(*status)) {
       completed.finish();
       call.log().cancelled();
