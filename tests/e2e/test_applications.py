@@ -45,6 +45,7 @@ def test_melt_on_two_ranks_has_the_messages_that_score_p_counts(openmpi, tmp_pat
     trace = record_lammps(openmpi, tmp_path, "melt", ranks=2)
     pairs = trace.table("messages", "pairs")
     assert (sum(columns(pairs, "count")), sum(columns(pairs, "bytes"))) == (2_112, 60_147_408)
+    assert len(trace.table("efficiency", "iterations")) == pytest.approx(250, abs=1)
     callers = columns(trace.table("profile", "sites", function="MPI_Send"), "caller")
     assert any("CommBrick::forward_comm" in (caller or "") for caller in callers)
 
