@@ -59,7 +59,7 @@ TEST(Causes, WithoutSamplesTheCallsAroundADelayNameIt) {
   trace.rank(0).init().recv(0ms, 50ms, {.from = 1});
   trace.rank(1).at("a.c:3").init().at("a.c:9").send(50ms, {.to = 0});
   EXPECT_EQ(Answer(trace.build(), "causes").text("causes", "code"),
-            "the code between MPI_Init (a.c:3) and MPI_Send (a.c:9)");
+            "between MPI_Init (a.c:3) and MPI_Send (a.c:9)");
 }
 
 TEST(Causes, ReportLeadsWithTheCause) {
