@@ -1,10 +1,22 @@
 // The views, in the order of their tabs. The first is shown at the start.
 import type { View } from "../shell/view";
+import { Compare } from "./compare/compare";
+import { Hang } from "./hang/hang";
 import { LogicalTime } from "./logical/logical";
+import { Messages } from "./messages/messages";
+import { Overview } from "./overview/overview";
+import { Profile } from "./profile/profile";
+import { Source } from "./source/source";
 import { Timeline } from "./timeline/timeline";
 
 // prettier-ignore
 export const views: View[] = [
+  { id: "overview", title: "Overview", component: Overview },
   { id: "timeline", title: "Timeline", component: Timeline },
   { id: "logical", title: "Logical time", component: LogicalTime },
+  { id: "source", title: "Source", component: Source },
+  { id: "messages", title: "Messages", component: Messages },
+  { id: "profile", title: "Profile", component: Profile },
+  { id: "hang", title: "Hang", component: Hang, applies: (trace) => !trace.complete },
+  { id: "compare", title: "Compare", component: Compare },
 ];

@@ -1,0 +1,107 @@
+// The call tree, with callers above what they call and widths in proportion to time.
+import { useMemo } from "preact/hooks";
+import { Notice } from "../../shell/data";
+import { formatCount, formatSeconds, formatShare } from "../../shell/format";
+import { setParams } from "../../shell/navigation";
+import { inkOn, type Theme } from "../../shell/theme";
+import type { ViewProps } from "../../shell/view";
+import { Canvas, fillFitted, type Point, type Size } from "../../widgets/canvas";
+import { Legend } from "../../widgets/legend";
+import type { Tip } from "../../widgets/tooltip";
+import { baseName, SiteLink } from "../common/links";
+import { Card, largest } from "../common/parts";
+import { framesAround, layOut, type Frame, type TreeNode } from "./frames";
+
+const rowPx = 22;
+/** A deep recursion must not ask for a canvas larger than browsers allow. */
+const mostRows = 300;
+
+const legendItems = [
+  { label: "Program", colour: "var(--compute)" },
+  { label: "MPI", colour: "var(--point_to_point)" },
+];
+
+interface Graph {
+  frames: Frame[];
+  /** The part of the whole width that is shown. */
+  focus: { offset_s: number; total_s: number };
+}
+
+function edgesPx({ focus }: Graph, frame: Frame, { widthPx }: Size): number[] {
+  return [frame.offset_s, frame.offset_s + frame.total_s].map(
+    (edge_s) => widthPx * Math.min(1, Math.max(0, (edge_s - focus.offset_s) / focus.total_s)),
+  );
+}
+
+function frameAt(graph: Graph, { xPx, yPx }: Point, size: Size): Frame | undefined {
+  return graph.frames.find((frame) => {
+    if (frame.depth !== Math.floor(yPx / rowPx)) return false;
+    const [leftPx, rightPx] = edgesPx(graph, frame, size);
+    return leftPx <= xPx && xPx < rightPx;
+  });
+}
+
+function draw(graph: Graph, context: CanvasRenderingContext2D, size: Size, theme: Theme): void {
+  for (const frame of graph.frames) {
+    const [leftPx, rightPx] = edgesPx(graph, frame, size);
+    const widthPx = rightPx - leftPx;
+    const fill = frame.mpi ? theme.point_to_point : theme.compute;
+    context.fillStyle = fill;
+    context.fillRect(leftPx, frame.depth * rowPx, widthPx > 2 ? widthPx - 1 : widthPx, rowPx - 1);
+    context.fillStyle = inkOn(fill);
+    const label = widthPx > 160 ? `${frame.name} · ${formatSeconds(frame.total_s)}` : frame.name;
+    fillFitted(context, label, leftPx + 5, (frame.depth + 0.5) * rowPx, widthPx - 10);
+  }
+}
+
+function describe(frame: Frame, all_s: number): Tip {
+  return {
+    title: frame.name,
+    facts: [
+      ["Total", `${formatSeconds(frame.total_s)} (${formatShare(frame.total_s / all_s)})`],
+      ["Self", formatSeconds(frame.self_s)],
+      ["Calls", frame.calls === null ? "not counted" : formatCount(frame.calls)],
+      ["Site", baseName(frame.site ?? "unknown")],
+    ],
+  };
+}
+
+export function FlameGraph({ trace, selection, tree }: ViewProps & { tree: TreeNode[] }) {
+  const all = useMemo(() => layOut(tree), [tree]);
+  const all_s = all.reduce((sum_s, frame) => sum_s + (frame.parent === null ? frame.total_s : 0), 0);
+  const focus = all.find((frame) => frame.key === selection.params.zoom && frame.total_s > 0);
+  const graph = {
+    frames: focus ? framesAround(all, focus) : all,
+    focus: focus ?? { offset_s: 0, total_s: all_s },
+  };
+  const rows = Math.min(mostRows, 1 + largest(graph.frames.map((frame) => frame.depth)));
+  const aside = (
+    <>
+      {focus?.site && <SiteLink trace={trace} site={focus.site} />}
+      {focus && <button onClick={() => setParams({ zoom: "" })}>Zoom out</button>}
+      <Legend items={legendItems} />
+    </>
+  );
+  return (
+    <Card
+      title="Flame graph"
+      note={`${formatSeconds(graph.focus.total_s)}, summed over ranks; click to zoom`}
+      aside={aside}
+    >
+      {all_s === 0 ? (
+        <Notice>No time was recorded here.</Notice>
+      ) : (
+        <Canvas
+          label="Flame graph"
+          heightPx={rows * rowPx}
+          draw={(...rest) => draw(graph, ...rest)}
+          tip={(...rest) => {
+            const frame = frameAt(graph, ...rest);
+            return frame && describe(frame, all_s);
+          }}
+          onPick={(...rest) => setParams({ zoom: frameAt(graph, ...rest)?.key ?? "" })}
+        />
+      )}
+    </Card>
+  );
+}

@@ -1,0 +1,97 @@
+// A file's text with its costs in the margin. Only the lines in sight are in the page.
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { formatCount, formatSeconds } from "../../shell/format";
+import { useSize } from "../../widgets/canvas";
+import { withTooltip, type Fact } from "../../widgets/tooltip";
+import { largest } from "../common/parts";
+import { highlight } from "./highlight";
+
+export interface LineCost {
+  line: number;
+  calls: number;
+  mpi_s: number;
+  wait_s: number;
+  sampled_s: number;
+}
+
+export const margins = [
+  { id: "sampled_s", title: "Sampled", meaning: "Sampled computation", colour: "var(--collective)" },
+  { id: "mpi_s", title: "In MPI", meaning: "In MPI", colour: "var(--point_to_point)" },
+  { id: "wait_s", title: "Waiting", meaning: "Of that, waiting", colour: "var(--waiting)" },
+] as const;
+
+export function timeOf(cost: LineCost): number {
+  return cost.mpi_s + cost.sampled_s;
+}
+
+const linePx = 19;
+const spareLines = 20;
+
+function Margin({ cost, most_s }: { cost: LineCost | undefined; most_s: number }) {
+  if (!cost) return <span class="margin" />;
+  const times = margins.map(({ id, meaning }): Fact => [meaning, formatSeconds(cost[id])]);
+  const facts: Fact[] = [["Calls", formatCount(cost.calls)], ...times];
+  return (
+    <span class="margin" {...withTooltip({ title: `Line ${cost.line}, summed over ranks`, facts })}>
+      {margins.map(({ id, colour }) => (
+        <span style={{ "--bar": colour, "--share": `${(100 * cost[id]) / most_s || 0}%` }}>
+          {cost[id] > 0 && formatSeconds(cost[id])}
+        </span>
+      ))}
+    </span>
+  );
+}
+
+interface ListingProps {
+  path: string;
+  text: string;
+  costs: LineCost[];
+  current: number | undefined;
+  onPick: (line: number) => void;
+}
+
+export function Listing({ path, text, costs, current, onPick }: ListingProps) {
+  const lines = useMemo(() => highlight(path, text), [path, text]);
+  const byLine = useMemo(() => new Map(costs.map((cost) => [cost.line, cost])), [costs]);
+  const box = useRef<HTMLDivElement>(null);
+  const { heightPx } = useSize(box);
+  const [scrollPx, setScrollPx] = useState(0);
+  useLayoutEffect(() => {
+    const [element, topPx] = [box.current!, ((current ?? 1) - 1) * linePx];
+    if (topPx < element.scrollTop || topPx + linePx > element.scrollTop + element.clientHeight)
+      element.scrollTop = linePx * Math.round((topPx - element.clientHeight / 2) / linePx);
+    setScrollPx(element.scrollTop);
+  }, [path, current]);
+
+  const first = Math.max(0, Math.floor(scrollPx / linePx) - spareLines);
+  const shown = lines.slice(first, first + Math.ceil(heightPx / linePx) + 2 * spareLines);
+  const most_s = largest(costs.map(timeOf));
+  return (
+    <>
+      <div class="line heading">
+        <span class="margin">
+          {margins.map(({ title, colour }) => (
+            <span style={{ borderBottom: `2px solid ${colour}` }}>{title}</span>
+          ))}
+        </span>
+        <span class="path">{path.replace(/.*\//, "")}</span>
+      </div>
+      <div ref={box} class="listing code" tabIndex={0} onScroll={() => setScrollPx(box.current!.scrollTop)}>
+        <div style={{ height: `${lines.length * linePx}px`, paddingTop: `${first * linePx}px` }}>
+          {shown.map((pieces, index) => {
+            const line = first + index + 1;
+            return (
+              <div key={line} class="line" aria-current={line === current} onClick={() => onPick(line)}>
+                <Margin cost={byLine.get(line)} most_s={most_s} />
+                <span class="line-number">{line}</span>
+                <span class="text">
+                  {pieces.map(({ text, kind }) => (kind ? <span data-token={kind}>{text}</span> : text))}
+                </span>
+              </div>
+            );
+          })}
+        </div>
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,120 @@
+// The program's text: where the time went, line by line, and the calls that each line made.
+import { useMemo, useState } from "preact/hooks";
+import type { Columns } from "../../shell/api";
+import { Loaded, Notice, useData } from "../../shell/data";
+import { formatCount, formatSeconds } from "../../shell/format";
+import { setParams } from "../../shell/navigation";
+import { selectionQuery } from "../../shell/selection";
+import type { ViewProps } from "../../shell/view";
+import { Table } from "../../widgets/table";
+import { withTooltip } from "../../widgets/tooltip";
+import { baseName } from "../common/links";
+import { numberColumn } from "../common/parts";
+import { LineEvents } from "./line_events";
+import { Listing, margins, timeOf, type LineCost } from "./listing";
+import "./source.css";
+
+const mostFiles = 200;
+const mostHotLines = 8;
+
+const costColumns = [
+  { title: "Line", value: (cost: LineCost) => cost.line },
+  numberColumn("Calls", (cost: LineCost) => cost.calls, formatCount),
+  ...margins.map(({ id, title }) => numberColumn(title, (cost: LineCost) => cost[id], formatSeconds)),
+];
+
+/** What the URL names, else the selected call's place, else the first file that makes a call. */
+function placeOf({ trace, selection }: ViewProps): { file: number; line?: number } {
+  const { file, line } = selection.params;
+  if (trace.files[Number(file)] !== undefined) return { file: Number(file), line: Number(line) || undefined };
+  const site = selection.call && trace.sites[selection.call.site];
+  if (site && site.file >= 0) return site;
+  return { file: trace.sites.find((each) => each.file >= 0)?.file ?? 0 };
+}
+
+function costliestFirst(lines: Columns<keyof LineCost>): LineCost[] {
+  const costs = lines.line.map((line, index) => ({
+    line,
+    calls: lines.calls[index],
+    mpi_s: lines.mpi_s[index],
+    wait_s: lines.wait_s[index],
+    sampled_s: lines.sampled_s[index],
+  }));
+  return costs.sort((a, b) => timeOf(b) - timeOf(a));
+}
+
+function Files({ files, current }: { files: string[]; current: number }) {
+  const [search, setSearch] = useState("");
+  const matches = [...files.keys()].filter((file) =>
+    files[file].toLowerCase().includes(search.toLowerCase()),
+  );
+  return (
+    <>
+      <h2>Files</h2>
+      {files.length > 10 && (
+        <input
+          placeholder="Find a file"
+          value={search}
+          onInput={(event) => setSearch(event.currentTarget.value)}
+        />
+      )}
+      <div class="files">
+        {matches.slice(0, mostFiles).map((file) => (
+          <button
+            aria-pressed={file === current}
+            onClick={() => setParams({ file: String(file), line: "" })}
+            {...withTooltip({ title: files[file] })}
+          >
+            {baseName(files[file])}
+          </button>
+        ))}
+        {matches.length > mostFiles && (
+          <p class="muted">and {formatCount(matches.length - mostFiles)} more</p>
+        )}
+      </div>
+    </>
+  );
+}
+
+function Browser({ trace, selection }: ViewProps) {
+  const { file, line: named } = placeOf({ trace, selection });
+  const answer = useData("source", { ...selectionQuery(selection), file });
+  const data = answer.query?.file === file ? answer : { ...answer, value: undefined };
+  const lines = data.value?.lines as unknown as Columns<keyof LineCost> | undefined;
+  const costs = useMemo(() => (lines ? costliestFirst(lines) : []), [lines]);
+  const line = named ?? costs.at(0)?.line;
+  const pick = (line: number) => setParams({ file: String(file), line: String(line) });
+  return (
+    <div class="source">
+      <aside class="source-index">
+        <Files files={trace.files} current={file} />
+        {costs.length > 0 && <h2>Costliest lines</h2>}
+        {costs.slice(0, mostHotLines).map((cost) => (
+          <button aria-pressed={cost.line === line} onClick={() => pick(cost.line)}>
+            Line {cost.line} <span class="muted">{formatSeconds(timeOf(cost))}</span>
+          </button>
+        ))}
+      </aside>
+      <div class="source-text">
+        <Loaded data={data}>
+          {({ path, text, problem }) =>
+            text !== null ? (
+              <Listing path={path} text={text} costs={costs} current={line} onPick={pick} />
+            ) : (
+              <div class="no-text">
+                <Notice kind="error">{problem}</Notice>
+                <Table columns={costColumns} rows={costs} onPick={(cost) => pick(cost.line)} />
+              </div>
+            )
+          }
+        </Loaded>
+      </div>
+      {line !== undefined && <LineEvents trace={trace} selection={selection} file={file} line={line} />}
+    </div>
+  );
+}
+
+export function Source(props: ViewProps) {
+  if (props.trace.files.length > 0) return <Browser {...props} />;
+  return <Notice>This trace names no source files. Compile the program with -g, and record it again.</Notice>;
+}
