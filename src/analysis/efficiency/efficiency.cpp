@@ -89,7 +89,8 @@ Time useful_time(const Trace& trace, const Selection& selection, int number, Int
   const auto calls = rank.calls_of(rank.threads.front());
   auto call = std::ranges::lower_bound(calls, span.begin, {}, &Call::enter);
   // An MPI call that began earlier may still be under way.
-  while (call != calls.begin() && (--call)->is(Call::within_mpi)) continue;
+  if (call != calls.begin()) --call;
+  while (call != calls.begin() && call->is(Call::within_mpi)) --call;
   Time useful = selection.overlap(number, span);
   for (; call != calls.end() && call->enter < span.end; ++call)
     if (trace.is_mpi_call(*call) && !call->is(Call::within_mpi))
