@@ -28,8 +28,21 @@ const OutputFormat& chosen_format(const Arguments& arguments) {
 Path chosen_target(const Arguments& arguments) {
   std::string name = arguments.text("output").value_or("");
   if (name.empty()) throw Error("export needs -o PATH, to say where to write");
+  if (name == "-")
+    throw Error("export cannot write to standard output; give -o the name of a file or folder");
   while (name.size() > 1 && name.ends_with('/')) name.pop_back();
   return name;
+}
+
+bool holds_an_event(const Run& run) {
+  return std::ranges::any_of(run.selection.ranks(), [&](int number) {
+    const Rank& rank = run.trace.ranks[number];
+    return std::ranges::any_of(rank.calls,
+                               [&](const Call& call) { return run.selection.touches(number, call); }) ||
+           std::ranges::any_of(rank.readings, [&](const Reading& reading) {
+             return run.selection.contains(number, reading.time);
+           });
+  });
 }
 
 /// `path` itself, unless it is a folder.
@@ -124,6 +137,9 @@ Report export_trace(const Request& request) {
   const Run& run = request.run();
   const OutputFormat& format = chosen_format(request.arguments);
   const Path target = chosen_target(request.arguments);
+  if (!holds_an_event(run))
+    throw Error("{}: the selection holds no event, so there is nothing to export; the trace lasts {}",
+                run.name, show_seconds(seconds(run.trace.duration)));
   try {
     check_target(target, format, request);
     const Staging staging(target);

@@ -28,6 +28,20 @@ std::optional<Path> own_folder(const Path& path) {
   return ours && is_regular_file(path) && logs::is_trace(folder) ? std::optional(folder) : std::nullopt;
 }
 
+/// The file to name in place of one that only goes with another tool's trace.
+std::optional<Path> main_file_beside(const Path& path) {
+  const Path extension = path.extension();
+  const std::string stem = Path(path).replace_extension();
+  std::vector<Path> candidates;
+  if (extension == ".pcf" || extension == ".row") candidates = {stem + ".prv", stem + ".prv.gz"};
+  if (extension == ".def" || extension == ".evt")
+    candidates = {stem + ".otf2", path.parent_path().string() + ".otf2"};
+  std::error_code problem;
+  for (const Path& candidate : candidates)
+    if (is_regular_file(candidate, problem)) return candidate;
+  return std::nullopt;
+}
+
 Source identify(const Path& path) {
   std::error_code problem;
   if (!exists(status(path, problem))) throw Error("{}: {}", path.string(), problem.message());
@@ -39,6 +53,8 @@ Source identify(const Path& path) {
     if (auto files = format.recognise(path); !files.empty()) return {path, std::move(files), &format};
     names.push_back(format.name);
   }
+  if (const auto file = main_file_beside(path))
+    throw Error("{}: only a part of a trace; name {} instead", path.string(), file->string());
   throw Error("{}: not a trace{}; rankscope reads {}", path.string(), empty ? ", for it is empty" : "",
               show_list(names));
 }

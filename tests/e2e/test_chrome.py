@@ -156,3 +156,42 @@ def test_every_public_trace_keeps_its_slices(data):
         assert Trace(file).calls() == Counter(e["name"] for e in events if e["ph"] in "Xi")
         assert Trace(file).summary()["ranks"] == 1
         assert Trace(file).text("report")
+
+
+@pytest.mark.parametrize(
+    "options, error",
+    [
+        (["-o", "-"], "cannot write to standard output"),
+        (["-o", "out", "--from", "2us", "--to", "3us"], "holds no event"),
+    ],
+)
+def test_export_refusals(written, tmp_path, options, error):
+    trace = written([piece("a", 0, 1), piece("b", 5, 1)])
+    assert error in rankscope("export", trace.path, "--as", "chrome", *options, cwd=tmp_path, status=2).stderr
+    assert list(tmp_path.iterdir()) == [trace.path]
+
+
+def test_counters_keep_their_unit_and_kind(tmp_path):
+    trace = Trace(SMALL.parents[1] / "paraver/small.prv")
+    exported(trace.path, tmp_path / "out.json")
+    assert (
+        Trace(tmp_path / "out.json").table("counters", "counters")
+        == trace.table("counters", "counters")
+        != []
+    )
+
+
+def test_ranks_that_were_left_out_are_missing_and_take_no_time(written, tmp_path):
+    events = json.loads(SMALL.read_text())["traceEvents"]
+    trace = written(
+        [
+            *events,
+            piece("idle", 0, 1, pid=9),
+            piece("process_name", 0, 0, ph="M", pid=9, args={"name": "rank 2"}),
+        ]
+    )
+    exported(trace.path, tmp_path / "out.json", "--ranks", "0-1")
+    copy = Trace(tmp_path / "out.json")
+    assert columns(copy.table("info", "ranks"), "ending") == ["finished", "finished", "missing"]
+    late = copy.table("waits", "kinds", kind="late_sender")
+    assert columns(late, "share") == [approx(30e-6 / (2 * copy.summary()["duration_s"]))]

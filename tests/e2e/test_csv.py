@@ -1,6 +1,7 @@
 """Tables of enter and leave events, as programs, people and spreadsheets save them."""
 
 import gzip
+import random
 from pathlib import Path
 
 import pytest
@@ -80,12 +81,42 @@ def test_odd_rows_are_counted(written):
     assert columns(trace.events(), "function", "end_s") == [("a", 3), ("b", 3)]
 
 
+def test_a_misspelt_rank_column(written):
+    trace = written(HEADER.replace("Process", "Proces") + "0,Instant,a,0\n1,Instant,a,1\n")
+    assert (
+        "t.csv:1: ignored the column 'Proces'; no rank column was found" in trace.query("info")["warnings"][0]
+    )
+
+
+@pytest.mark.parametrize("order", ["newest first", "by time and type", *range(4)])
+def test_ties_resolve_in_any_order_of_rows(written, order):
+    calls = [("main", 0, 0, 7), ("b", 1, 0, 2), ("a", 1, 2, 5), ("a", 1, 5, 7), ("c", 2, 6, 6)]
+    rows = [f"{begin},Enter,{name},0" for name, _, begin, _ in calls]
+    rows = sorted(rows + [f"{end},Leave,{name},0" for name, _, _, end in calls])
+    if order == "newest first":
+        rows.sort(key=lambda row: row[0], reverse=True)
+    elif order != "by time and type":
+        random.Random(order).shuffle(rows)
+    trace = written(HEADER + "\n".join(rows))
+    assert columns(trace.events(), "function", "depth", "start_s", "end_s") == calls
+
+
+@pytest.mark.parametrize("last", ["3", "3,Leave,ma", "3,Leave,main,", "3,Leave,main,0"])
+def test_a_cut_row(written, last):
+    answer = written(HEADER + "0,Enter,main,0\n" + last).query("info")
+    is_whole = last.endswith("0")
+    assert columns(answer["tables"]["ranks"], "ending") == ["finished" if is_whole else "cut_off"]
+    assert ("t.csv:3: the file ends within a row" in " ".join(answer["warnings"])) != is_whole
+
+
 @pytest.mark.parametrize(
     "text, error",
     [
         (HEADER + '"1,234",Enter,a,0\n', "t.csv:2: the time '1,234' can be read in two ways"),
         (HEADER.replace("(s)", "(ticks)"), "t.csv:1: unknown unit of time 'ticks'"),
         ("Timestamp (s),Name\n0,a\n", "lacks Event Type"),
+        ("Name,Start (s),End (s),Rank\na,0,1,0\n", "lacks Timestamp and Event Type"),
+        (HEADER + "2024-01-01 10:00:00.1,Enter,a,0\n", "t.csv:2: the time '2024-01-01 10:00:00.1' is no"),
         (HEADER, "holds no events"),
     ],
 )

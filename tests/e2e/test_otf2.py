@@ -211,3 +211,24 @@ def test_export_replaces_only_an_earlier_export(ring, tmp_path):
 
 def test_a_file_of_a_recorded_trace_stands_for_it(ring):
     assert Trace(ring.path / "trace.json").summary() == ring.summary()
+
+
+def test_definitions_name_their_anchor(planted):
+    error = rankscope("info", planted.path / "traces.def", status=2).stderr
+    assert f"name {planted.path}/traces.otf2 instead" in error
+
+
+def test_pauses_are_written(data, tmp_path):
+    trace = Trace(data / "otf2/tracer-stencil4d-32")
+    copy = exported(trace, tmp_path / "out")
+    assert copy.table("efficiency", "ranks") == trace.table("efficiency", "ranks")
+    result = rankscope("export", trace.path, "--as", "chrome", "-o", tmp_path / "out.json")
+    assert "efficiency will differ" in result.stderr
+
+
+@pytest.mark.skipif(not shutil.which("eztrace"), reason="EZTrace is not installed")
+def test_eztrace_calls_without_messages_are_counted(openmpi, tmp_path):
+    program = openmpi.compile("point_to_point.c")
+    openmpi.run(openmpi.launch("eztrace", "-t", "openmpi", program, "open_ends"), cwd=tmp_path)
+    trace = Trace(tmp_path / "point_to_point_trace")
+    assert re.search(r"no message records for \d+ point-to-point calls \([^)]*MPI_Sendrecv", warnings(trace))

@@ -141,3 +141,15 @@ def test_every_public_trace_has_a_message_for_each_communication_record(data):
         text = gzip.decompress(file.read_bytes()) if file.suffix == ".gz" else file.read_bytes()
         assert columns([Trace(file).summary()], "messages", "unmatched") == [(text.count(b"\n3:"), 0)]
         assert Trace(file).text("report")
+
+
+def test_a_folder_stands_for_its_only_trace(tmp_path):
+    assert Trace(SMALL.parent).calls() == Trace(SMALL).calls()
+    for name in ("a.prv", "b.prv"):
+        shutil.copy(SMALL, tmp_path / name)
+    assert "holds 2 Paraver traces; name one" in rankscope("info", tmp_path, status=2).stderr
+
+
+@pytest.mark.parametrize("suffix", [".pcf", ".row"])
+def test_a_companion_names_its_trace(suffix):
+    assert f"name {SMALL} instead" in rankscope("info", SMALL.with_suffix(suffix), status=2).stderr

@@ -102,7 +102,8 @@ Time rank_time(const Trace& trace, const Selection& selection) {
   const Interval span = measured_span(trace);
   Time total = 0;
   for (const int rank : selection.ranks())
-    if (__builtin_add_overflow(total, selection.overlap(rank, span), &total))
+    if (trace.ranks[rank].ending != Ending::missing &&
+        __builtin_add_overflow(total, selection.overlap(rank, span), &total))
       return std::numeric_limits<Time>::max();
   return total;
 }

@@ -98,6 +98,11 @@ class Sorter {
     if (event.name == "thread_name") thread_of(event).name = trimmed(event.argument("name"));
     if (event.name == "mpi_communicator") links_.add_communicator(event);
     if (event.name == "mpi_excerpt") file_.starts_late = true;
+    if (event.name == "mpi_world") file_.world_size = number_in<int>(event.argument("size")).value_or(0);
+    if (event.name == "counter_description")
+      described_[std::string(event.argument("name"))] = {
+          .unit = std::string(event.argument("unit")),
+          .accumulates = event.argument("accumulates") == "true"};
   }
 
   void add_slice(const Event& event, Time time) {
@@ -139,6 +144,8 @@ class Sorter {
     const auto thread = process.threads.find(event.tid);
     const bool has_thread = thread != process.threads.end() && thread->second.track != nullptr;
     const std::string name = event.id.empty() ? event.name : event.name + " " + event.id;
+    const auto described = described_.find(event.name);
+    Metric about = described != described_.end() ? described->second : Metric();
     for (const Argument& series : event.arguments) {
       const auto value = number_in<double>(series.value);
       if (!value || !std::isfinite(*value)) {
@@ -146,7 +153,8 @@ class Sorter {
         continue;
       }
       const bool is_plain = series.name == "value" || series.name == event.name;
-      const MetricId metric = draft_.catalogue.metric({is_plain ? name : name + " " + series.name});
+      about.name = is_plain ? name : name + " " + series.name;
+      const MetricId metric = draft_.catalogue.metric(about);
       made(has_thread ? thread->second.track : process.counters).readings.push_back({time, *value, metric});
     }
   }
@@ -162,6 +170,7 @@ class Sorter {
   Links& links_;
   std::vector<Track*> tracks_;
   std::map<std::string, std::vector<Begun>> begun_;
+  std::map<std::string, Metric> described_;  ///< by the name of their events
   Time latest_ = INT64_MIN;
 };
 

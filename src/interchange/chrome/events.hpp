@@ -23,6 +23,7 @@ struct File {
   std::map<std::string, Process> processes;  ///< by pid
   FileFacts facts;
   bool starts_late = false;
+  int world_size = 0;  ///< of the run that one of our own exports is a part of
 };
 
 File read_file(const Path& path, Draft& draft, Links& links);

@@ -90,7 +90,7 @@ bool has_usable_ranks(const std::vector<Group>& groups) {
   return !ranks.empty() && Draft::can_keep_ranks(*ranks.rbegin(), ranks.size());
 }
 
-void build_ranks(std::vector<Group> groups, Draft& draft) {
+void build_ranks(std::vector<Group> groups, int world_size, Draft& draft) {
   std::erase_if(groups, [](const Group& group) { return group.tracks.empty(); });
   std::ranges::sort(groups, {}, [](const Group& group) { return natural(group.label); });
   const bool as_stated = has_usable_ranks(groups);
@@ -98,7 +98,8 @@ void build_ranks(std::vector<Group> groups, Draft& draft) {
     draft.trace.warnings.emplace_back(
         "the stated ranks are repeated, absent or too large, so ranks are numbered in order of file or pid");
   std::vector<Track*> tracks;
-  int count = 0;
+  int count =
+      as_stated && world_size > 0 && Draft::can_keep_ranks(world_size - 1, groups.size()) ? world_size : 0;
   for (int index = 0; Group & group : groups) {
     const int rank = as_stated ? group.stated_rank.value_or(0) : index++;
     count = std::max(count, rank + 1);
@@ -138,6 +139,7 @@ Trace read(const Path& path) {
   Links links(draft);
   std::vector<Group> groups;
   bool starts_late = false;
+  int world_size = 0;
   for (const Path& name : files) {
     const File file = read_file(name, draft, links);
     const FileFacts& facts = file.facts;
@@ -147,9 +149,10 @@ Trace read(const Path& path) {
       draft.trace.properties.emplace_back(
           "recorded_as", "rank " + facts.rank + (facts.world_size.empty() ? "" : " of " + facts.world_size));
     starts_late |= file.starts_late;
+    world_size = std::max(world_size, file.world_size);
     add_groups(file, files.size() > 1, groups);
   }
-  build_ranks(std::move(groups), draft);
+  build_ranks(std::move(groups), world_size, draft);
   links.tie_to_calls();
   return draft.finish(starts_late);
 }

@@ -74,6 +74,7 @@ class Writer {
   std::vector<std::string> write() {
     Progress progress("Writing", 2 * selection_.ranks().size());
     write_communicators();
+    describe_counters();
     for (const int rank : selection_.ranks()) {
       write_names(rank);
       write_slices(rank);
@@ -86,12 +87,28 @@ class Writer {
       progress.advance(1);
     }
     out_.close();
-    if (undrawn_ == 0) return {};
-    return {fmt::format("no arrow is drawn for {} whose other end is not selected, or never completed",
-                        show_count(undrawn_, "message"))};
+    return losses();
   }
 
  private:
+  std::vector<std::string> losses() const {
+    std::vector<std::string> warnings;
+    if (undrawn_ > 0)
+      warnings.push_back(
+          fmt::format("no arrow is drawn for {} whose other end is not selected, or never completed",
+                      show_count(undrawn_, "message")));
+    const auto was_paused = [&](int rank) {
+      return std::ranges::any_of(trace_.ranks[rank].pauses, [&](Interval pause) {
+        return pause.within(selection_.window()).length() > 0;
+      });
+    };
+    if (std::ranges::any_of(selection_.ranks(), was_paused))
+      warnings.emplace_back(
+          "the file does not hold the recording's pauses, which will count as computation, so figures such "
+          "as efficiency will differ; --as otf2 keeps them");
+    return warnings;
+  }
+
   const Call& call_of(int rank, CallId id) const { return trace_.ranks[rank].calls[id]; }
   bool is_shown(int rank, CallId id) const {
     return id.exists() && selection_.has_rank(rank) && selection_.touches(rank, call_of(rank, id));
@@ -103,6 +120,8 @@ class Writer {
   void write_communicators() {
     if (selection_.ranks().empty()) return;
     const int first = selection_.ranks().front();
+    out_.begin('M', first, 0, R"("mpi_world")");
+    out_.add(R"(,"args":{{"size":{}}})", trace_.ranks.size());
     if (!selection_.contains(first, 0)) {
       out_.begin('M', first, 0, R"("mpi_excerpt")");
       out_.add(R"(,"args":{{}})");
@@ -112,6 +131,16 @@ class Writer {
       out_.begin('M', first, 0, R"("mpi_communicator")");
       out_.add(R"(,"args":{{"id":{},"ranks":"{}"}})", id,
                fmt::join(trace_.groups[trace_.communicators[id].group], ","));
+    }
+  }
+
+  /// Apart from the readings, since a viewer draws each of their arguments as a series.
+  void describe_counters() {
+    if (selection_.ranks().empty()) return;
+    for (const Metric& metric : trace_.metrics) {
+      out_.begin('M', selection_.ranks().front(), 0, R"("counter_description")");
+      out_.add(R"(,"args":{{"name":{},"unit":{},"accumulates":{}}})", in_quotes(metric.name),
+               in_quotes(metric.unit), metric.accumulates);
     }
   }
 

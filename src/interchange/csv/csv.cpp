@@ -8,6 +8,7 @@
 #include "interchange/common/numbers.hpp"
 #include "interchange/common/text_input.hpp"
 #include "interchange/csv/table.hpp"
+#include "interchange/csv/ties.hpp"
 
 namespace rankscope::csv {
 namespace {
@@ -44,19 +45,23 @@ std::optional<Header> find_header(TextInput& input) {
   return partial;
 }
 
+std::string show_columns(const std::vector<std::string>& titles) {
+  constexpr size_t most_named = 10;
+  std::vector<std::string> names;
+  for (size_t i = 0; i < std::min(most_named, titles.size()); ++i)
+    names.push_back("'" + excerpt(titles[i]) + "'");
+  if (titles.size() > most_named) names.push_back(fmt::format("{} more", titles.size() - most_named));
+  return (titles.size() == 1 ? "the column " : "the columns ") + show_list(names);
+}
+
 class Reader {
  public:
   explicit Reader(const Path& path) : input_(path), draft_(path, "csv") {
     header_ = find_header(input_).value_or(Header());
     if (!header_.is_whole())
       throw Error("{}: a table of events needs the columns Timestamp, Event Type and Name, and this lacks {}",
-                  path.string(),
-                  !header_.time   ? "Timestamp"
-                  : !header_.type ? "Event Type"
-                                  : "Name");
-    if (header_.unit.empty())
-      draft_.trace.warnings.push_back(
-          input_.place() + ": times are taken as seconds; name another unit as in 'Timestamp (ns)'");
+                  path.string(), show_list(header_.missing()));
+    header_place_ = input_.place();
     const auto unit = unit_named(header_.unit.empty() ? "s" : header_.unit);
     if (!unit)
       throw Error("{}: unknown unit of time '{}'; use s, ms, us or ns", input_.place(),
@@ -68,11 +73,33 @@ class Reader {
   Trace read() {
     while (next_row()) add_row();
     if (!input_.damage().empty()) draft_.cut_off(input_.place() + ": " + input_.damage());
+    if (processes_.empty() && !first_bad_time_.empty()) throw Error("{}", first_bad_time_);
     build_ranks();
+    warn_of_header();
     return draft_.finish();
   }
 
  private:
+  void warn_of_header() {
+    std::vector<std::string>& warnings = draft_.trace.warnings;
+    if (header_.unit.empty())
+      warnings.push_back(header_place_ +
+                         ": times are taken as seconds; name another unit as in 'Timestamp (ns)'");
+    if (header_.ignored.empty()) return;
+    warnings.push_back(fmt::format(
+        "{}: ignored {}{}", header_place_, show_columns(header_.ignored),
+        header_.process ? ""
+                        : "; no rank column was found, so all rows are rank 0; call it Process or Rank"));
+  }
+
+  /// A whole last row may lack its line end too, so only a missing cell shows a cut.
+  bool is_cut_row() const {
+    if (input_.line_ended()) return false;
+    const size_t last = std::max({header_.time, header_.type, header_.name, header_.process}).value_or(0);
+    return cells_.size() <= std::max(last, header_.thread.value_or(0)) ||
+           (cells_.size() == last + 1 && cells_.back().empty());
+  }
+
   bool next_row() {
     constexpr int most_lines = 100;
     auto line = input_.next_line();
@@ -109,11 +136,18 @@ class Reader {
       throw Error(
           "{}: the time '{}' can be read in two ways; write times with a decimal point and no grouping",
           input_.place(), excerpt(cell));
-    return time_in(*number, unit_);
+    const auto time = time_in(*number, unit_);
+    if (!time && first_bad_time_.empty())
+      first_bad_time_ = fmt::format(
+          "{}: the time '{}' is no number, or too large; write times as plain numbers, such as the seconds "
+          "since the start",
+          input_.place(), excerpt(cell));
+    return time;
   }
 
   void add_row() {
     if (std::ranges::all_of(cells_, &std::string::empty) || cells_[0].starts_with('#')) return;
+    if (is_cut_row()) return draft_.cut_off(input_.place() + ": the file ends within a row");
     const size_t name_column = header_.name.value_or(0);
     rejoin_name(name_column);
     while (cells_.size() > header_.width && cells_.back().empty()) cells_.pop_back();
@@ -154,6 +188,7 @@ class Reader {
       for (const auto& [thread, track] : threads) {
         track->rank = rank;
         track->name = "thread " + text_of(thread);
+        order_marks({track->marks.begin(), track->marks.end()});
         tracks.push_back(track);
       }
     }
@@ -170,6 +205,8 @@ class Reader {
   TextInput input_;
   Draft draft_;
   Header header_;
+  std::string header_place_;
+  std::string first_bad_time_;  ///< the error to give if no row can be read
   Time unit_ = 1;
   DecimalMarks marks_{','};
   std::vector<std::string> cells_;

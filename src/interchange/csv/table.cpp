@@ -1,6 +1,7 @@
 #include "interchange/csv/table.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <map>
 
@@ -68,13 +69,26 @@ bool split_row(std::string_view text, char separator, std::vector<std::string>& 
   return !quoted;
 }
 
+std::vector<std::string> Header::missing() const {
+  std::vector<std::string> titles;
+  if (!time) titles.emplace_back("Timestamp");
+  if (!type) titles.emplace_back("Event Type");
+  if (!name) titles.emplace_back("Name");
+  return titles;
+}
+
 std::optional<Header> header_in(std::string_view line) {
   std::vector<std::string> cells;
   for (const char separator : {',', ';', '\t', '|'}) {
     split_row(line, separator, cells);
     Header header{separator, cells.size()};
     for (size_t index = 0; index < cells.size(); ++index) add_column(header, index, cells[index]);
-    if (header.type ? header.time || header.name : header.time && header.name) return header;
+    if (header.missing().size() > (header.process ? 2 : 1)) continue;
+    const std::array used = {header.time, header.type, header.name, header.process, header.thread};
+    for (size_t index = 0; index < cells.size(); ++index)
+      if (!cells[index].empty() && std::ranges::count(used, std::optional(index)) == 0)
+        header.ignored.push_back(cells[index]);
+    return header;
   }
   return std::nullopt;
 }

@@ -16,13 +16,16 @@ struct Header {
   char separator = ',';
   size_t width = 0;
   std::optional<size_t> time, type, name, process, thread;
-  std::string unit;          ///< as written after the time column's name
-  bool names_ranks = false;  ///< the process column is called "rank"
+  std::string unit;                  ///< as written after the time column's name
+  bool names_ranks = false;          ///< the process column is called "rank"
+  std::vector<std::string> ignored;  ///< the titles of the other columns
 
   bool is_whole() const { return time && type && name; }
+  /// The titles of the columns that it needs to be whole.
+  std::vector<std::string> missing() const;
 };
 
-/// Nothing unless the line names at least two of the time, the type and the name.
+/// Nothing unless the line names at least two of the time, the type, the name and the process.
 std::optional<Header> header_in(std::string_view line);
 
 std::optional<Time> unit_named(std::string_view name);

@@ -1,4 +1,6 @@
 // Reads an archive's ranks in parallel, joins them, and says what the trace lacks.
+#include <set>
+
 #include "base/error.hpp"
 #include "base/parallel.hpp"
 #include "base/text.hpp"
@@ -157,6 +159,32 @@ void warn_of_omissions(const Layout& layout, const Outcome& all, std::vector<std
   if (!kinds.empty()) warnings.push_back("OTF2 records that no analysis uses: " + show_list(kinds));
 }
 
+bool moves_a_message(const Function& function) {
+  const std::string name = lower_case(function.name);
+  const auto has = [&](std::string_view part) { return name.find(part) != std::string::npos; };
+  return function.kind == FunctionClass::point_to_point && (has("send") || has("recv")) && !has("_init");
+}
+
+/// Only for EZTrace, since other tools rightly write no record for a call to MPI_PROC_NULL.
+void warn_of_bare_calls(Trace& trace) {
+  std::vector<bool> moves(trace.functions.size());
+  std::transform(trace.functions.begin(), trace.functions.end(), moves.begin(), moves_a_message);
+  std::set<std::string> names;
+  uint64_t count = 0;
+  for (const Rank& rank : trace.ranks)
+    for (const Call& call : rank.calls) {
+      if (!moves[trace.sites[call.site].function] || call.is(Call::open) ||
+          !rank.ops_posted_by(rank.id_of(call)).empty())
+        continue;
+      names.insert(trace.function_of(call.site).name);
+      ++count;
+    }
+  if (count > 0)
+    trace.warnings.push_back(fmt::format(
+        "EZTrace wrote no message records for {} ({}), so those messages and their waits are missing",
+        counted(count, "point-to-point call"), show_list({names.begin(), names.end()})));
+}
+
 }  // namespace
 
 Trace read_archive(const Path& anchor) {
@@ -191,6 +219,7 @@ Trace read_archive(const Path& anchor) {
         fmt::format("the trace ends within {} never left",
                     counted(never_left, "region") + (never_left == 1 ? " that was" : " that were")));
   warn_of_omissions(layout, all, trace.warnings);
+  if (layout.is_eztrace) warn_of_bare_calls(trace);
   link_ranks(trace);
   return trace;
 }

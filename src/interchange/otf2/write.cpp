@@ -39,7 +39,6 @@ std::vector<std::string> losses(const Output& output) {
     kinds.emplace_back("call paths");
   note("samples", &Rank::samples);
   note("phases", &Rank::phases);
-  note("pauses", &Rank::pauses);
   note("flows", &Rank::flows);
   note("states", &Rank::running);
   if (!kinds.empty()) warnings.push_back("the archive does not hold the trace's " + show_list(kinds));

@@ -57,6 +57,7 @@ class EventWriter {
   void write_thread(const Thread& thread) {
     now_ = 0;
     choose_readings(&thread - rank_.threads.data());
+    if (&thread == rank_.threads.data()) choose_pauses();
     std::vector<const Call*> stack;
     for (const Call& call : rank_.calls_of(thread)) {
       if (!is_selected(call)) continue;
@@ -76,10 +77,27 @@ class EventWriter {
     next_reading_ = 0;
   }
 
-  /// Writes the readings up to that time.
+  /// They hold for the whole process, so only its first thread has them.
+  void choose_pauses() {
+    const Interval window = output_.selection.window().within({0, trace_.duration});
+    for (const Interval& pause : rank_.pauses)
+      if (const Interval part = pause.within(window); part.length() > 0)
+        switches_.insert(switches_.end(), {part.begin, part.end});
+  }
+
+  /// Writes the pauses and readings up to that time.
   void advance(Time time) {
     const Interval window = output_.selection.window();
     time = std::clamp(time, window.begin, window.end);
+    for (; next_switch_ < switches_.size() && switches_[next_switch_] <= time; ++next_switch_) {
+      write_readings(switches_[next_switch_]);
+      const OTF2_MeasurementMode mode = next_switch_ % 2 == 0 ? OTF2_MEASUREMENT_OFF : OTF2_MEASUREMENT_ON;
+      write(OTF2_EvtWriter_MeasurementOnOff, mode);
+    }
+    write_readings(time);
+  }
+
+  void write_readings(Time time) {
     for (; next_reading_ < readings_.size(); ++next_reading_) {
       const Reading& reading = readings_[next_reading_];
       if (std::min(reading.time, trace_.duration) > time) break;
@@ -237,6 +255,8 @@ class EventWriter {
   CallId run_;
   std::vector<Reading> readings_;
   size_t next_reading_ = 0;
+  std::vector<Time> switches_;  ///< of measurement: off and on, in turn
+  size_t next_switch_ = 0;
 };
 
 }  // namespace

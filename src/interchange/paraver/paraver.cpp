@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "base/error.hpp"
 #include "interchange/common/text_input.hpp"
 #include "interchange/paraver/records.hpp"
 
@@ -159,12 +160,31 @@ class Builder {
   std::map<std::pair<size_t, int64_t>, CommId> communicators_;
 };
 
+std::vector<Path> traces_at(const Path& path) {
+  std::vector<Path> traces{path};
+  if (is_directory(path)) {
+    traces = files_in(path, ".prv");
+    for (const Path& file : files_in(path, ".gz"))
+      if (file.stem().extension() == ".prv") traces.push_back(file);
+  }
+  std::erase_if(traces, [](const Path& file) { return !head_of(file).starts_with("#Paraver"); });
+  return traces;
+}
+
 std::vector<Path> recognise(const Path& path) {
-  if (!head_of(path).starts_with("#Paraver")) return {};
-  std::vector files{path};
+  std::vector<Path> files = traces_at(path);
+  if (files.size() != 1) return files;
   for (const char* extension : {".pcf", ".row"})
-    if (const auto file = companion(path, extension)) files.push_back(*file);
+    if (const auto file = companion(files.front(), extension)) files.push_back(*file);
   return files;
+}
+
+Trace read(const Path& path) {
+  const std::vector<Path> traces = is_directory(path) ? traces_at(path) : std::vector{path};
+  if (traces.size() > 1)
+    throw Error("{}: holds {} Paraver traces; name one, such as {}", path.string(), traces.size(),
+                traces.front().string());
+  return Builder(traces.at(0)).build();
 }
 
 }  // namespace
@@ -172,8 +192,6 @@ std::vector<Path> recognise(const Path& path) {
 
 namespace rankscope {
 
-InputFormat paraver_input() {
-  return {"Paraver", paraver::recognise, [](const Path& path) { return paraver::Builder(path).build(); }};
-}
+InputFormat paraver_input() { return {"Paraver", paraver::recognise, paraver::read}; }
 
 }  // namespace rankscope
