@@ -38,6 +38,7 @@ test:
 	$(call build,default,all tests)
 	ctest --preset default
 	RANKSCOPE_BUILD="$(CURDIR)/build" $(PYTHON) -m pytest tests/e2e
+	RANKSCOPE_BUILD="$(CURDIR)/build" npm --prefix ui test
 
 test-sanitize: export UBSAN_OPTIONS ?= halt_on_error=1:print_stacktrace=1
 test-sanitize:

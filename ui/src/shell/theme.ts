@@ -1,5 +1,5 @@
 // The light and dark themes. Canvases read a `Theme`; style sheets read its colours as variables (--text).
-// The hues are Okabe and Ito's, which stay apart for colour-blind readers.
+// The hues follow Okabe and Ito's, which stay apart for colour-blind readers.
 import { createStore } from "./store";
 
 const light = {
@@ -10,9 +10,9 @@ const light = {
   muted: "#5d6775",
   accent: "#0067a5",
   error: "#b3400a",
-  compute: "#d5dee8",
-  waiting: "#d55e00",
-  point_to_point: "#0072b2",
+  compute: "#dde3ea",
+  waiting: "#ee7722",
+  point_to_point: "#56b4e9",
   collective: "#009e73",
   other_mpi: "#cc79a7",
   path: "#e6b400",

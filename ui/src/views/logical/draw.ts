@@ -120,7 +120,8 @@ function drawEvents({ context, scale, theme }: Painter, { trace, detail, grid, l
       if (widthPx > 5 && heightPx > 5) context.strokeRect(leftPx, topPx, widthPx, heightPx);
       context.fillStyle = inkOn(fill);
       const name = trace.sites[detail.calls.site[call]].function.replace(/^MPI_/, "");
-      if (Math.min(widthPx, heightPx) > 13) labelBox(context, name, boxPx(scale, row, step, step));
+      if (Math.min(widthPx, heightPx) > 13 && Math.max(widthPx, heightPx) > 40)
+        labelBox(context, name, boxPx(scale, row, step, step));
     }
   }
 }

@@ -5,7 +5,7 @@ import { formatBytes, formatNumber, formatSeconds } from "../../shell/format";
 import type { Span } from "../../shell/span";
 import type { ViewProps } from "../../shell/view";
 import { Canvas } from "../../widgets/canvas";
-import { clipped, extentPx, gutterPx, makeScale, type Painter } from "../../widgets/plot";
+import { clipped, gutterPx, makeScale, type Painter } from "../../widgets/plot";
 
 export const counterHeightPx = 60;
 const marginPx = 6;
@@ -46,7 +46,10 @@ function drawCounter(painter: Painter, metric: Metric, { low, high, span }: Read
   clipped(painter, scale.span, () =>
     high.forEach((top, bin) => {
       if (top === null) return;
-      const [leftPx, widthPx] = extentPx(scale, span.from + bin * bin_s, span.from + (bin + 1) * bin_s, 0);
+      const [leftPx, rightPx] = [bin, bin + 1].map((edge) =>
+        Math.round(scale.toPx(span.from + edge * bin_s)),
+      );
+      const widthPx = rightPx - leftPx;
       context.fillStyle = `${theme.accent}30`;
       context.fillRect(leftPx, yPx(top), widthPx, yPx(0) - yPx(top));
       context.fillStyle = theme.accent;

@@ -113,7 +113,7 @@ export function drawLinks(painter: Painter, scene: DetailScene): void {
   // Every line is drawn; when they are many, each is fainter, so that the calls show through.
   const crowding = (messages.send.length + flows.from.length) / scale.widthPx;
   const headPx = crowding < 0.4 ? 6 : 0;
-  context.globalAlpha = Math.max(0.1, Math.min(0.7, 0.13 / crowding));
+  context.globalAlpha = Math.max(0.1, Math.min(0.8, 0.16 / crowding));
   context.strokeStyle = theme.text;
   context.lineWidth = 0.9;
   for (const message of indexes(messages.send)) {

@@ -38,7 +38,7 @@ export interface Contents {
 
 export const thinnestRowPx = 2;
 export const phaseLevelPx = 15;
-const tallestRowPx = 76;
+const tallestRowPx = 120;
 const callLevelPx = 22;
 const mostRowsWithPhases = 12;
 
@@ -55,7 +55,7 @@ function closedLabel({ ranks }: Strip): string {
   return list.length <= 11 ? `Ranks ${list}` : `${ranks[0]}, … (${ranks.length})`;
 }
 
-/** Closed rows share the height that open ones leave; where that is too little, the picture scrolls. */
+/** Lanes that need no certain height share what the others leave; where that is too little, the picture scrolls. */
 export function layOut({ trace, strips, threadStrips, detail, phases }: Contents, roomPx: number): Layout {
   const callLevels = levelsBy(
     detail?.calls.depth ?? [],
@@ -70,7 +70,8 @@ export function layOut({ trace, strips, threadStrips, detail, phases }: Contents
       const levels = callLevels.get(`${rank}:${thread.thread}`) ?? 1;
       const label =
         place === 0 ? `▾ Rank ${rank}` : `    ${threadName(trace, rank, thread.thread).slice(0, 16)}`;
-      return { label, strip: thread, levels, topPx: 0, heightPx: Math.max(2, levels) * callLevelPx };
+      const heightPx = threads.length === 1 && levels === 1 ? 0 : Math.max(2, levels) * callLevelPx;
+      return { label, strip: thread, levels, topPx: 0, heightPx };
     });
     const open = lanes.length > 0;
     const showsPhases = open || index === 0 || strips.length <= mostRowsWithPhases;
@@ -90,11 +91,8 @@ export function layOut({ trace, strips, threadStrips, detail, phases }: Contents
     0,
   );
   const leastPx = Math.min(callLevelPx, Math.max(thinnestRowPx, Math.floor(roomPx / rows.length)));
-  const pitchPx = Math.max(
-    leastPx,
-    Math.min(tallestRowPx * 1.4, Math.floor((roomPx - takenPx) / rows.length)),
-  );
-  const gapPx = Math.floor(pitchPx * (pitchPx > 30 ? 0.28 : 0.17));
+  const pitchPx = Math.max(leastPx, Math.min(tallestRowPx, Math.floor((roomPx - takenPx) / rows.length)));
+  const gapPx = Math.floor(pitchPx * (pitchPx > 30 ? 0.36 : 0.17));
 
   let yPx = Math.floor(gapPx / 2);
   for (const row of rows) {

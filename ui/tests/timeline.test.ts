@@ -1,0 +1,180 @@
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
+import { beforeAll, expect, test } from "vitest";
+import { build, hashOf, open, record, repository, scratch, serve, settled, tables } from "./harness";
+import { call, clickAt, panelOf, plant, plantRelay, pointAt, press, statusOf, tipAt } from "./plot";
+
+const timeline = "Timeline";
+let relay: string;
+
+beforeAll(async () => {
+  relay = await serve(plantRelay());
+});
+
+/** The theme's name for the colour at shares of the plot's width and height. */
+function colourAt(page, across: number, down: number): Promise<string> {
+  return page.getByRole("img", { name: timeline }).evaluate(
+    (canvas, [across, down]) => {
+      const { data } = canvas
+        .getContext("2d")
+        .getImageData(112 + across * (canvas.width - 112), down * canvas.height, 1, 1);
+      const colour = `#${[...data.slice(0, 3)].map((value) => value.toString(16).padStart(2, "0")).join("")}`;
+      const { style } = document.documentElement;
+      return [...style].find((name) => style.getPropertyValue(name) === colour) ?? colour;
+    },
+    [across, down],
+  );
+}
+
+test("calls, waits and messages lie where the trace puts them", async () => {
+  const page = await open(relay, "view=timeline");
+  expect(await statusOf(page)).toContain("All 9 calls and 2 messages");
+  expect(await colourAt(page, 0.38, 0.2)).toBe("--waiting");
+  expect(await colourAt(page, 0.42, 0.2)).toBe("--point_to_point");
+  expect(await tipAt(page, timeline, 0.2, 0.17)).toMatch(
+    /^MPI_Recv.*Duration 40 µs Late sender 30 µs for rank 1/,
+  );
+  expect(await tipAt(page, timeline, 0.45, 0.333)).toMatch(
+    /^Message from rank 1 to rank 0 Size 2 KiB.*Tag 7/,
+  );
+  expect(await tipAt(page, timeline, 0.8, 0.5)).toMatch(/^<b>solve<\/b>/);
+});
+
+test("a selected call leads to its partner", async () => {
+  const page = await open(relay, "view=timeline");
+  await clickAt(page, timeline, 0.2, 0.17);
+  expect(await panelOf(page)).toMatch(/^MPI_Recv.*Receives from rank 1/);
+  await press(page, "rank 1: MPI_Send");
+  expect(await panelOf(page)).toMatch(/^MPI_Send.*Sends to rank 0: MPI_Recv/);
+  await page.keyboard.press("Escape");
+  expect(await hashOf(page)).toEqual({ view: "timeline" });
+});
+
+test("a rank opens into threads and nested calls", async () => {
+  const page = await open(relay, "view=timeline&ranks=1");
+  expect(await statusOf(page)).toContain("only the main thread");
+  await clickAt(page, timeline, -1, 0.5);
+  expect(await statusOf(page)).not.toContain("only the main thread");
+  expect(await tipAt(page, timeline, 0.75, 0.25)).toMatch(/^main/);
+  expect(await tipAt(page, timeline, 0.75, 0.41)).toMatch(/^<b>solve/);
+  expect(await tipAt(page, timeline, 0.75, 0.67)).toMatch(/^kernel/);
+});
+
+test("the critical path leaves a waiting rank for the one that it waits for", async () => {
+  const page = await open(relay, "view=timeline");
+  const rowsOnPath = () =>
+    page.getByRole("img", { name: timeline }).evaluate((canvas) => {
+      const { data } = canvas
+        .getContext("2d")
+        .getImageData(112 + 0.3 * (canvas.width - 112), 0, 1, canvas.height);
+      const yellow = [...Array(canvas.height).keys()].filter(
+        (yPx) => data[4 * yPx] > 200 && data[4 * yPx + 2] === 0,
+      );
+      return [...new Set(yellow.map((yPx) => Math.floor((3 * yPx) / canvas.height)))];
+    });
+  expect(await rowsOnPath()).toEqual([]);
+  await press(page, "Critical path");
+  expect(await rowsOnPath()).toEqual([1]);
+});
+
+test("a counter has a track", async () => {
+  const page = await open(relay, "view=timeline");
+  await page.getByLabel("Counters").selectOption("all");
+  expect(await tipAt(page, "Counter memory", 0.5, 0.5)).toContain("Highest 20");
+});
+
+test("shift-drag, drag, keys and wheel move the window, and Back undoes them", async () => {
+  const page = await open(relay, "view=timeline");
+  const expectWindow = (from_us: number, to_us: number) =>
+    expect
+      .poll(async () => {
+        const { from = 0, to = 1e-4 } = await hashOf(page);
+        return [from, to].map((time_s) => Math.round(Number(time_s) * 1e6));
+      })
+      .toEqual([from_us, to_us]);
+  const drag = async (from: number, to: number) => {
+    await pointAt(page, timeline, from, 0.2);
+    await page.mouse.down();
+    await pointAt(page, timeline, to, 0.2);
+    await page.mouse.up();
+  };
+  await page.keyboard.down("Shift");
+  await drag(0.2, 0.7);
+  await page.keyboard.up("Shift");
+  await expectWindow(20, 70);
+  await drag(0.7, 0.5);
+  await expectWindow(30, 80);
+  expect((await hashOf(page)).call).toBeUndefined();
+  for (const [key, from_us, to_us] of [
+    ["w", 35, 75],
+    ["d", 39, 79],
+    ["a", 35, 75],
+    ["s", 30, 80],
+  ]) {
+    await page.keyboard.press(key);
+    await expectWindow(from_us, to_us);
+  }
+  await page.mouse.wheel(0, 1000);
+  await expectWindow(0, 100);
+  await page.goBack();
+  await expectWindow(30, 80);
+  expect(await page.getByLabel("From").inputValue()).toMatch(/^0\.0000(30|29)/);
+});
+
+test("too many calls become shares, and zooming in brings them back", async () => {
+  // A quarter of every 4 µs is in MPI.
+  const calls = Array.from({ length: 25_000 }, (_, index) => call(0, "MPI_Comm_rank", 4 * index, 1));
+  const address = await serve(plant("dense", calls));
+  const page = await open(address, "view=timeline");
+  expect(await statusOf(page)).toContain("shares");
+  expect(await tipAt(page, timeline, 0.5, 0.5)).toMatch(/Compute 7[4-6]% Other MPI 2[4-6]%/);
+  expect([await colourAt(page, 0.5, 0.5), await colourAt(page, 0.5, 0.77)]).toEqual([
+    "--compute",
+    "--other_mpi",
+  ]);
+  await page.goto(`${address}#view=timeline&from=0.000002&to=0.000042`);
+  await settled(page);
+  expect(await statusOf(page)).toContain("All 10 calls");
+});
+
+test("ranks share rows when they are many, and group by what they do", async () => {
+  const calls = Array.from({ length: 1024 }, (_, rank) => [
+    call(rank, "main", 0, 100),
+    call(rank, "MPI_Comm_rank", 0, rank < 1000 ? 10 : 90),
+  ]);
+  const page = await open(await serve(plant("wide", calls)), "view=timeline");
+  expect(await statusOf(page)).toMatch(/A row is the mean of up to \d+ ranks/);
+  await press(page, "Group alike");
+  expect(await tipAt(page, timeline, 0.5, 0.25)).toMatch(/^1,000 ranks: 0-999 .*Compute 100%/);
+  expect(await tipAt(page, timeline, 0.5, 0.8)).toMatch(/^24 ranks: 1000-1023 .*Other MPI 100%/);
+  await clickAt(page, timeline, -1, 0.8);
+  expect((await hashOf(page)).ranks).toBe("1000-1023");
+  expect(await statusOf(page)).toContain("All 48 calls");
+});
+
+test("a phase folds over its calls, and unfolds", async () => {
+  const [source, program] = [join(repository, "ui/tests/phases.c"), join(scratch, "phases")];
+  const compile = '"$(command -v mpicc.openmpi || command -v mpicc)" "$@"';
+  execFileSync("sh", [
+    "-c",
+    compile,
+    "sh",
+    source,
+    "-o",
+    program,
+    `-I${build}/include`,
+    `-L${build}/lib`,
+    "-lrankscope",
+  ]);
+  const trace = record("phases", 1, program);
+  const barrier = tables("events", trace).events.find((event) => event.function === "MPI_Barrier");
+  const page = await open(
+    await serve(trace),
+    `view=timeline&from=${barrier.start_s - 1e-4}&to=${barrier.start_s + 1e-4}`,
+  );
+  expect(await tipAt(page, timeline, 0.5, 0.7)).toMatch(/^MPI_Barrier/);
+  await press(page, "Fold phases");
+  expect(await tipAt(page, timeline, 0.5, 0.7)).toMatch(/^Phase solve/);
+  await clickAt(page, timeline, 0.5, 0.7);
+  expect(await tipAt(page, timeline, 0.5, 0.6)).toMatch(/^MPI_Barrier/);
+});
