@@ -122,6 +122,7 @@ export async function get<Route extends keyof Routes>(
   const response = await fetch(`api/${route}?${encodeQuery(query)}`, { headers, signal }).catch(() => {
     throw new Error("The server does not answer. Is 'rankscope view' still running?");
   });
+  if (response.status === 414) throw new Error("The list of ranks is too long to send. Select fewer.");
   if (!response.ok) {
     const body = await response.json().catch(() => ({}));
     throw new Error(body.error ?? `The server answered ${response.status} ${response.statusText}.`);

@@ -1,6 +1,11 @@
 // Saves any part of the page as a PNG, by having the browser draw a copy of it inside an SVG.
 
+import { createStore } from "./store";
+
 const imageScale = 2;
+
+/** Canvases are drawn at least this finely, which is raised while an image is being saved. */
+export const leastPixelRatio = createStore(0);
 
 /** A clone has neither the pixels of canvases, nor the state of inputs, nor scroll positions. */
 function copyState(original: Element, copy: Element): void {
@@ -47,7 +52,10 @@ export async function saveImage(element: HTMLElement, fileName: string): Promise
   const whole = element.scrollTop === 0 && element.scrollHeight <= 4000;
   const [widthPx, heightPx] = [element.clientWidth, whole ? element.scrollHeight : element.clientHeight];
   const image = new Image();
+  leastPixelRatio.set(imageScale);
+  await new Promise(requestAnimationFrame);
   image.src = `data:image/svg+xml,${encodeURIComponent(asSvg(element, widthPx, heightPx))}`;
+  leastPixelRatio.set(0);
   await image.decode();
   const canvas = document.createElement("canvas");
   [canvas.width, canvas.height] = [widthPx * imageScale, heightPx * imageScale];

@@ -1,6 +1,7 @@
 // A canvas that fills its box and is sharp on any screen. Drawing and pointing are in CSS pixels.
 import type { RefObject } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { leastPixelRatio } from "../shell/image";
 import { useTheme, type Theme } from "../shell/theme";
 import { hideTooltip, showTooltip, type Tip } from "./tooltip";
 
@@ -59,12 +60,13 @@ export function Canvas({ label, heightPx, draw, tip, onPick }: CanvasProps) {
   const canvas = useRef<HTMLCanvasElement>(null);
   const size = useSize(canvas);
   const theme = useTheme();
+  const pixelRatio = Math.max(devicePixelRatio, leastPixelRatio.use());
   useLayoutEffect(() => {
     const context = canvas.current?.getContext("2d");
     if (!context || size.widthPx === 0 || size.heightPx === 0) return;
-    context.canvas.width = Math.round(size.widthPx * devicePixelRatio);
-    context.canvas.height = Math.round(size.heightPx * devicePixelRatio);
-    context.scale(devicePixelRatio, devicePixelRatio);
+    context.canvas.width = Math.round(size.widthPx * pixelRatio);
+    context.canvas.height = Math.round(size.heightPx * pixelRatio);
+    context.scale(pixelRatio, pixelRatio);
     context.font = canvasFont;
     context.textBaseline = "middle";
     draw(context, size, theme);

@@ -36,7 +36,15 @@ function drawShares({ context, scale, theme }: Painter, { strip, topPx, heightPx
   context.fillRect(gutterPx, topPx, scale.widthPx, heightPx);
   // Shrinking without smoothing would drop bins.
   context.imageSmoothingEnabled = widthPx < bins;
-  if (bins > 0) context.drawImage(stripImage(strip, heightPx, theme), leftPx, topPx, widthPx, heightPx);
+  // Stacks in very thin rows would look like stripes, so those are blended.
+  if (bins > 0)
+    context.drawImage(
+      stripImage(strip, heightPx < 6 ? 1 : heightPx, theme),
+      leftPx,
+      topPx,
+      widthPx,
+      heightPx,
+    );
 }
 
 /** The ground for single calls: computing, wherever the tile has any. */

@@ -1,6 +1,7 @@
 // Where each rank, thread, call and phase lies from top to bottom.
 import type { Detail, Routes, TraceInfo } from "../../shell/api";
 import { indexes, threadName } from "../../shell/calls";
+import { formatCount } from "../../shell/format";
 import { formatRanks } from "../../shell/selection";
 import type { Band } from "../../widgets/plot";
 import type { Strip } from "./strips";
@@ -52,7 +53,7 @@ function levelsBy(depths: number[], keyOf: (index: number) => string): Map<strin
 function closedLabel({ ranks }: Strip): string {
   if (ranks.length === 1) return `▸ Rank ${ranks[0]}`;
   const list = formatRanks(ranks);
-  return list.length <= 11 ? `Ranks ${list}` : `${ranks[0]}, … (${ranks.length})`;
+  return list.length <= 11 ? `Ranks ${list}` : `${formatCount(ranks.length)} ranks`;
 }
 
 /** Lanes that need no certain height share what the others leave; where that is too little, the picture scrolls. */

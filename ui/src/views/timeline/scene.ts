@@ -6,7 +6,7 @@ import { formatRanks, parseRanks, type Selection } from "../../shell/selection";
 import { selectedSpan } from "../../shell/span";
 import type { ViewProps } from "../../shell/view";
 import { layOut, thinnestRowPx, type Contents, type Layout } from "./layout";
-import { groupRows, loadGroupStrips, loadStrips } from "./strips";
+import { groupRows, loadGroupStrip, loadStrips } from "./strips";
 
 export interface Scene extends Contents {
   selection: Selection;
@@ -72,7 +72,9 @@ export function useScene(
   const strips = useLoad(
     measured ? `${encodeQuery(tileQuery)} ${grouped?.map(formatRanks).join(" ")}` : null,
     (signal) =>
-      grouped ? loadGroupStrips(tileQuery, grouped, signal) : loadStrips(tileQuery, ranks, signal),
+      grouped
+        ? Promise.all(grouped.map((group) => loadGroupStrip(tileQuery, group, signal)))
+        : loadStrips(tileQuery, ranks, signal),
   );
   const threadQuery = { ...tileQuery, ranks: formatRanks(open), rows: mostTileRows, threads: 1 };
   const threads = useLoad(measured && open.length ? encodeQuery(threadQuery) : null, (signal) =>

@@ -12,6 +12,7 @@ export interface Strip {
 }
 
 const mostGroups = 32;
+const mostRunsInUrl = 400;
 
 /** `ranks` are those that the query selects. */
 export async function loadStrips(query: Query, ranks: number[], signal: AbortSignal): Promise<Strip[]> {
@@ -35,16 +36,26 @@ export function groupRows({ groups }: Routes["groups"]): number[][] {
   return [...largestFirst.slice(0, mostGroups).sort((a, b) => a[0] - b[0]), ...(rest.length ? [rest] : [])];
 }
 
-/** A strip for each group, which is the mean of all its members and not one picked from them. */
-export async function loadGroupStrips(
-  query: Query,
-  groups: number[][],
-  signal: AbortSignal,
-): Promise<Strip[]> {
-  const loads = groups.map((ranks) =>
+/** The mean of strips of the same bins, by their numbers of ranks. As in a tile, a share that is not 0 is at least 1. */
+export function meanStrip(parts: Strip[]): Strip {
+  const ranks = parts.flatMap((part) => part.ranks);
+  const shares = parts[0].tile.shares.map((_, at) => {
+    const sum = parts.reduce((sum, part) => sum + part.tile.shares[at] * part.ranks.length, 0);
+    return sum && Math.max(1, Math.round(sum / ranks.length));
+  });
+  return { ...parts[0], ranks, tile: { ...parts[0].tile, shares } };
+}
+
+/** The mean of all of a group's members. One whose list of ranks is too long for a URL is asked for in parts. */
+export async function loadGroupStrip(query: Query, group: number[], signal: AbortSignal): Promise<Strip> {
+  const partSize = formatRanks(group).split(",").length > mostRunsInUrl ? mostRunsInUrl : group.length;
+  const parts = Array.from({ length: Math.ceil(group.length / partSize) }, (_, part) =>
+    group.slice(part * partSize, (part + 1) * partSize),
+  );
+  const loads = parts.map((ranks) =>
     loadStrips({ ...query, ranks: formatRanks(ranks), rows: 1 }, ranks, signal),
   );
-  return (await Promise.all(loads)).flat();
+  return meanStrip((await Promise.all(loads)).flat());
 }
 
 /** Out of 255, by category. */
