@@ -171,7 +171,7 @@ def test_export_refusals(written, tmp_path, options, error):
     assert list(tmp_path.iterdir()) == [trace.path]
 
 
-def test_counters_keep_their_unit_and_kind(tmp_path):
+def test_a_running_total_stays_one(tmp_path):
     trace = Trace(SMALL.parents[1] / "paraver/small.prv")
     exported(trace.path, tmp_path / "out.json")
     assert (
@@ -195,3 +195,10 @@ def test_ranks_that_were_left_out_are_missing_and_take_no_time(written, tmp_path
     assert columns(copy.table("info", "ranks"), "ending") == ["finished", "finished", "missing"]
     late = copy.table("waits", "kinds", kind="late_sender")
     assert columns(late, "share") == [approx(30e-6 / (2 * copy.summary()["duration_s"]))]
+
+
+def test_a_counter_keeps_its_unit(written, tmp_path):
+    about = piece("counter_description", 0, 0, ph="M", args={"name": "heat", "unit": "J"})
+    trace = written([about, piece("a", 0, 2), piece("heat", 1, 0, ph="C", args={"value": 3})])
+    exported(trace.path, tmp_path / "out.json")
+    assert columns(Trace(tmp_path / "out.json").table("counters", "counters"), "unit") == ["J"]

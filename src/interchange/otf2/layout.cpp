@@ -51,6 +51,7 @@ void add_communicators(const Definitions& definitions, const Trace& trace, Catal
   std::map<OTF2_GroupRef, uint32_t> groups;
   for (const auto& [id, group] : definitions.mpi_groups) {
     std::vector<int> ranks;
+    ranks.reserve(group.members.size());
     std::set<uint64_t> seen;
     for (const uint64_t member : group.members)
       ranks.push_back(member < trace.ranks.size() && seen.insert(member).second ? static_cast<int>(member)
