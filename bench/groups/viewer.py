@@ -7,7 +7,9 @@ are seeded, spread evenly over the logarithm of the zoom, and the same for both 
 import contextlib
 import http.client
 import json
+import os
 import random
+import re
 import shutil
 import statistics
 import subprocess
@@ -23,11 +25,13 @@ CALLS = 100_000_000
 CALLS_AN_ITERATION = 9  # of one rank, in the generator's 2-D halo exchange
 VIEWPORTS = 300
 DEEPEST_ZOOM = 100_000
+PEAK = re.compile(r"VmHWM:\s*(\d+)")
 
 
 class Server:
     def __init__(self, url: str) -> None:
         parts = urlsplit(url)
+        self.url = url
         self.token = parts.query
         self.connection = http.client.HTTPConnection(parts.netloc)
         self.duration_s = float(json.loads(self.get("trace?"))["duration_s"])
@@ -78,6 +82,43 @@ def serving(bench: Workbench, trace: Path, ranks: int, calls: int) -> Iterator[S
     shutil.rmtree(trace)
 
 
+def renderers_mb(profile: Path) -> float:
+    """The largest peak resident size, shared libraries included, among that browser's page processes."""
+    peaks = [0.0]
+    for process in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            words = (process / "cmdline").read_text()
+            if "--type=renderer" in words and str(profile) in words:
+                peaks += [int(kib) * 1024 / 1e6 for kib in PEAK.findall((process / "status").read_text())]
+    return max(peaks)
+
+
+def page_mb(bench: Workbench, server: Server) -> float:
+    """What the page takes to load and draw the timeline."""
+    profile = bench.scratch / "browser"
+    quiet = [
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+        "--disable-quic",
+    ]
+    command = ["chromium", "--headless", "--disable-gpu", "--no-first-run", "--window-size=1600,1000", *quiet]
+    command += ["--no-sandbox"] if os.geteuid() == 0 else []
+    command += [f"--user-data-dir={profile}", "--virtual-time-budget=20000", "--dump-dom"]
+    page = bench.scratch / "page.html"
+    peak = 0.0
+    with page.open("w") as output:
+        browser = subprocess.Popen(
+            [*command, f"{server.url}#view=timeline"], stdout=output, stderr=subprocess.DEVNULL
+        )
+        while browser.poll() is None:
+            peak = max(peak, renderers_mb(profile))
+            time.sleep(0.02)
+    if peak == 0 or "<canvas" not in page.read_text().rpartition("<body")[2]:
+        raise BenchError("Chromium did not draw the timeline")
+    return peak
+
+
 def measure(bench: Workbench) -> Iterator[Row]:
     calls = bench.scaled(CALLS)
     for ranks, fewer_ranks in ((16, 16), (16_384, 164)):
@@ -89,7 +130,9 @@ def measure(bench: Workbench) -> Iterator[Row]:
             chance = random.Random(1)
             windows = [(chance.random(), DEEPEST_ZOOM ** chance.random()) for _ in range(VIEWPORTS)]
             times = [(large.viewport_ms(*window), small.viewport_ms(*window)) for window in windows]
+            pages = [page_mb(bench, large)], [page_mb(bench, small)]
         ours, peer = ([statistics.quantiles(column, n=20)[-1]] for column in zip(*times))
         name = f"viewport, 95th percentile, {calls / 1e6:g}M calls, {ranks} ranks"
         yield Row(name, "ms", ours, "1/100 the size", peer, at_most=50)
         yield Row("  against the small trace", "ms", ours, "1/100 the size", peer, ratio_at_most=2)
+        yield Row("  the page's memory", "MB", pages[0], "1/100 the size", pages[1], at_most=300)

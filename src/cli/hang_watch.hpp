@@ -18,7 +18,7 @@ class HangWatch {
  private:
   using Clock = std::chrono::steady_clock;
 
-  bool explain(const Path& trace) const;
+  bool explain(const Path& folder) const;
 
   std::chrono::nanoseconds timeout_;
   bool ends_job_;

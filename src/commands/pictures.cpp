@@ -12,9 +12,9 @@
 namespace rankscope {
 namespace {
 
-// From Okabe and Ito's palette, which colour-blind readers can tell apart.
-constexpr std::array<const char*, category_count> colours = {"#56b4e9", "#d55e00", "#009e73", "#cc79a7",
-                                                             "#999999"};
+// The viewer's colours, which colour-blind readers can tell apart.
+constexpr std::array<const char*, category_count> colours = {"#dde3ea", "#ee7722", "#56b4e9", "#009e73",
+                                                             "#cc79a7"};
 constexpr std::array<const char*, category_count> labels = {"computing", "waiting", "point-to-point",
                                                             "collective", "other MPI"};
 

@@ -1,5 +1,5 @@
 // The viewer's page, assembled into the program.
-// ccache:disable (it cannot see the included page)
+
 #include "server/page.hpp"
 
 #ifdef RANKSCOPE_PAGE

@@ -89,7 +89,11 @@ void add_routes(httplib::Server& server, const Session& session) {
              }));
   server.Get("/", handler(session, "text/html; charset=utf-8", page));
   server.set_error_handler([](const httplib::Request&, httplib::Response& response) {
-    if (response.body.empty()) fail(response, response.status, "there is no such route");
+    constexpr int too_long = 414;
+    if (response.body.empty())
+      fail(response, response.status,
+           response.status == too_long ? "the request passes 8 KB; choose fewer separate ranks"
+                                       : "there is no such route");
   });
 }
 

@@ -26,8 +26,10 @@ void WaitGraph::solve() {
     const Node node = freed.back();
     freed.pop_back();
     stuck_[node] = false;
-    for (const Node waiter : waiters[node])
-      if (lacking[waiter] > 0 && --lacking[waiter] == 0) freed.push_back(waiter);
+    for (const Node waiter : waiters[node]) {
+      if (lacking[waiter] == 1) freed.push_back(waiter);
+      if (lacking[waiter] > 0) --lacking[waiter];
+    }
   }
 }
 

@@ -151,7 +151,8 @@ void warn_of_omissions(const Layout& layout, const Outcome& all, std::vector<std
         fmt::format("regions do not nest at {}; one that was never left ends with the one around it",
                     counted(all.misnested, "Leave record")));
   if (all.was_paused)
-    warnings.emplace_back("measurement was off for part of the run, which looks like computation");
+    warnings.emplace_back(
+        "measurement was off for part of the run; that time is left out if it was switched on again");
   std::vector<std::string> kinds;
   kinds.reserve(all.unused.size());
   for (const auto& [kind, count] : all.unused)
