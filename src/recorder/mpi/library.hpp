@@ -18,9 +18,12 @@
 namespace rankscope::recorder {
 
 struct Library {
+  // They keep MPI's own names.
+  // NOLINTBEGIN(readability-identifier-naming,bugprone-macro-parentheses)
 #define RANKSCOPE_DECLARE(name) decltype(&PMPI_##name) name = nullptr;
   RANKSCOPE_MPI_QUERIES(RANKSCOPE_DECLARE)
 #undef RANKSCOPE_DECLARE
+  // NOLINTEND(readability-identifier-naming,bugprone-macro-parentheses)
 
   MPI_Comm world{};
   MPI_Comm null_comm{};
