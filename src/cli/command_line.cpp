@@ -29,7 +29,8 @@ void declare(CLI::App& parser, const Subcommand& subcommand) {
   app.positionals_at_end(subcommand.operands_are_a_command);
 }
 
-void check_words(const std::vector<Subcommand>& subcommands, const std::vector<std::string>& words) {
+void check_words(const std::vector<Subcommand>& subcommands, const std::vector<std::string>& words,
+                 bool has_dashes) {
   if (words.empty() || words.front().starts_with('-')) return;
   std::vector<std::string> names;
   const auto chosen = std::ranges::find(subcommands, words.front(), &Subcommand::name);
@@ -42,7 +43,7 @@ void check_words(const std::vector<Subcommand>& subcommands, const std::vector<s
   names = {"--help"};
   for (const Option& option : chosen->options) names.push_back("--" + option.name);
   for (const std::string& word : words) {
-    if (chosen->operands_are_a_command) break;
+    if (chosen->operands_are_a_command && !has_dashes) break;
     const std::string name = word.substr(0, word.find('='));
     if (!name.starts_with("--") || std::ranges::find(names, name) != names.end()) continue;
     const std::string hint = suggestion(name, names);
@@ -71,7 +72,7 @@ int run(const Subcommand& subcommand, const CLI::App& app, const std::vector<std
 int dispatch(const std::vector<Subcommand>& subcommands, int argc, char** argv) {
   char** const end = argv + argc;
   char** const dashes = std::find(argv + 1, end, std::string_view("--"));
-  check_words(subcommands, {argv + 1, dashes});
+  check_words(subcommands, {argv + 1, dashes}, dashes != end);
   CLI::App parser("Records an MPI program, and says why it is slow or stuck.", "rankscope");
   parser.set_version_flag("--version", "rankscope " RANKSCOPE_VERSION);
   parser.footer(

@@ -18,6 +18,21 @@
 
 namespace rankscope {
 
+namespace {
+
+/// A next step looks at the same part of the trace, unless it chooses its own.
+void keep_filters(std::string& next, const Arguments& arguments) {
+  if (next.empty()) return;
+  const bool has_own_time = next.starts_with("rankscope hang") ||
+                            next.find(" --from ") != std::string::npos ||
+                            next.find(" --phase ") != std::string::npos;
+  for (const std::string name : {"job", "phase", "from", "to"})
+    if (const auto value = arguments.text(name); value && (name == "job" || !has_own_time))
+      next += fmt::format(" --{} {}", name, shell_word(*value));
+}
+
+}  // namespace
+
 const std::vector<Command>& all_commands() {
   static const std::vector<Command> commands = {
       report_with_html_command(),  //
@@ -69,6 +84,7 @@ bool writes_files(const Command& command, const Arguments& arguments) {
 Report run_command(const Command& command, const Request& request) {
   Report report = command.analyse(request);
   report.command = command.name;
+  for (Finding& finding : report.findings) keep_filters(finding.next, request.arguments);
   std::vector<std::string> warnings;
   for (const Run& run : request.runs) {
     const std::string lead = request.runs.size() > 1 ? run.name + ": " : "";

@@ -132,6 +132,16 @@ void describe_settings(Trace& trace, const logs::Job& job, uint64_t lost_samples
     trace.warnings.emplace_back(
         "the recording was paused at times; those are left out, and messages that cross into them are "
         "unmatched");
+  const auto paused_for = [](const Rank& rank) {
+    Time total = 0;
+    for (const Interval& pause : rank.pauses) total += pause.length();
+    return total;
+  };
+  if (const auto [least, most] = std::ranges::minmax_element(trace.ranks, {}, paused_for);
+      paused_for(*least) < paused_for(*most) / 10 * 9)
+    trace.warnings.emplace_back(
+        "some ranks were paused for longer than others, so load balance means little; compare like ranks "
+        "with --ranks");
   if (!first.groups.empty())
     trace.warnings.push_back(
         fmt::format("only these groups of calls were recorded: {}; time in the others counts as computation",

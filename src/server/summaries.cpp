@@ -18,7 +18,7 @@ std::vector<Object> describe_ranks(const Trace& trace) {
   std::vector<Object> ranks;
   for (const Rank& rank : trace.ranks) {
     std::vector<Cell> threads;
-    for (const Thread& thread : rank.threads) threads.emplace_back(thread.name);
+    std::ranges::transform(rank.threads, std::back_inserter(threads), &Thread::name);
     ranks.emplace_back().add("host", rank.host).add_list("threads", threads);
   }
   return ranks;
@@ -79,8 +79,9 @@ std::string answer_trace(const Query& query) {
   std::vector<Cell> files;
   std::vector<Cell> kinds;
   std::vector<Object> metrics;
-  for (const OpenTrace& each : query.session.traces) names.emplace_back(each.name);
-  for (const Path& file : open.files()) files.emplace_back(file.string());
+  std::ranges::transform(query.session.traces, std::back_inserter(names), &OpenTrace::name);
+  std::ranges::transform(open.files(), std::back_inserter(files), &Path::native);
+  kinds.reserve(wait_kind_count);
   for (size_t kind = 0; kind < wait_kind_count; ++kind)
     kinds.emplace_back(name_of(static_cast<WaitKind>(kind)));
   for (const Metric& metric : trace.metrics)

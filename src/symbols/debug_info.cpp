@@ -28,9 +28,10 @@ class RangeMap {
   }
 
   Dwarf_Die* find(Dwarf_Addr address) {
-    auto after = ranges_.upper_bound(address);
-    if (after == ranges_.begin() || address >= (--after)->second.first) return nullptr;
-    return &after->second.second;
+    const auto after = ranges_.upper_bound(address);
+    if (after == ranges_.begin()) return nullptr;
+    auto& [end, die] = std::prev(after)->second;
+    return address < end ? &die : nullptr;
   }
 
  private:

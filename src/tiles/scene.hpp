@@ -26,7 +26,7 @@ class Scene {
   bool uses_mpi(ThreadRef thread) const { return ranks_[thread.rank].uses_mpi[thread.thread]; }
 
   /// From its first event to its last sign of life.
-  Interval life_of(ThreadRef thread) const;
+  Interval life_of(ThreadRef ref) const;
 
   /// A rank's waits in that call and all later ones.
   std::span<const Wait> waits_from(int rank, CallId call) const;
@@ -35,7 +35,7 @@ class Scene {
     std::vector<CallId> enclosing;  ///< entered before the window and still under way, outermost first
     std::span<const Call> entered;  ///< within it
   };
-  Window calls_in(ThreadRef thread, Interval window) const;
+  Window calls_in(ThreadRef ref, Interval window) const;
 
  private:
   struct Prepared {

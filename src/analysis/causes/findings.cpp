@@ -40,7 +40,7 @@ std::string describe_symptoms(const Trace& trace, const Cause& cause, const std:
   std::vector<std::string> places;
   for (size_t i = 0; i < std::min<size_t>(sites.size(), 2) && 4 * sites[i].second >= sites[0].second; ++i)
     places.push_back(describe_site(trace, SiteId(sites[i].first)));
-  if (places.empty()) return "";
+  if (places.empty() || waiting.empty()) return "";
   const std::vector<int> ranks(waiting.begin(), waiting.end());
   return fmt::format(" {} {} for it{} in {}.", capitalised(show_ranks(ranks)),
                      ranks.size() == 1 ? "waits" : "wait", sites.size() > places.size() ? ", mostly" : "",
@@ -73,6 +73,8 @@ Cause describe_cause(const Run& run, const Delays& delays, const Group& group, T
                                 : finding.ranks.size() == 1 ? "spends longer than the others"
                                                             : "spend longer than the others",
                                 describe_item(trace, item), caller.empty() ? "" : ", called from " + caller);
+  if (!takes_turns)
+    std::erase_if(waiting, [&](int rank) { return std::ranges::binary_search(finding.ranks, rank); });
   finding.message += describe_symptoms(trace, cause, waiting);
   if (const double knock_on = 1 - group.cost.direct / group.cost.all; knock_on > 0.1)
     finding.message +=

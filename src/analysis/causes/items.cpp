@@ -14,6 +14,12 @@ using Kind = Activity::Kind;
 std::string call_at(const Trace& trace, SiteId site) {
   const Location& location = trace.location_of(site);
   const std::string name = short_function(trace.function_of(site).name);
+  // Within a wrapper, only its caller tells the calls apart.
+  const FrameId callers = trace.sites[site].callers;
+  const Location& caller = trace.locations[callers.exists() ? trace.frames[callers].location : LocationId(0)];
+  if (!location.file.empty() && !caller.file.empty())
+    return fmt::format("{} ({}:{} from {}:{})", name, short_site(location.file), location.line,
+                       short_site(caller.file), caller.line);
   if (!location.file.empty())
     return fmt::format("{} ({}:{})", name, short_site(location.file), location.line);
   return location.caller.empty() ? name : fmt::format("{} (in {})", name, short_function(location.caller));

@@ -108,9 +108,13 @@ Report analyse(const Request& request) {
   for (const auto& [site, time] : time_blocked_for_good(run)) waited += time;
 
   Report report{.findings = find_losses(run, efficiency, waits)};
-  if (auto decline = find_decline(run)) report.findings.push_back(std::move(*decline));
+  // Other findings refer to the causes by their place, so those stay first.
+  const auto is_lesser = [](const Finding& finding) { return finding.seconds && finding.kind != "cause"; };
+  if (auto decline = find_decline(run))
+    report.findings.insert(std::ranges::find_if(report.findings, is_lesser), std::move(*decline));
   introduce(run, efficiency, report);
   summarise(run, efficiency, waited, report);
+  if (efficiency.span == 0) report.summary.emplace_back("Nothing was recorded in this selection.");
   if (!run.trace.complete) add_diagnosis(run, report);
   std::vector<Finding> hazards = find_hazards(run);
   for (const Finding& hazard : hazards)
@@ -121,8 +125,7 @@ Report analyse(const Request& request) {
         fmt::format("Found nothing significant: every cost is under 5% of the ranks' time, or under 10 ms. "
                     "For the details, see: {}",
                     run.command_line("profile")));
-  // A fault comes before any cost but the causes, to which other findings refer by their place.
-  const auto is_lesser = [](const Finding& finding) { return finding.seconds && finding.kind != "cause"; };
+
   report.findings.insert(std::ranges::find_if(report.findings, is_lesser), hazards.begin(), hazards.end());
   report.tables = {findings_table(report.findings), efficiency_table({&run, 1}, {&efficiency, 1}),
                    costliest_waits(run, waits)};

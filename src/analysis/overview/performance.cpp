@@ -86,11 +86,13 @@ void add_slow_calls(const Run& run, const std::vector<WaitSum>& waits, Time tota
     if (!is_mpi(kind) || kind == FunctionClass::init || kind == FunctionClass::finalize ||
         !is_significant(cost, total))
       continue;
+    // The sum is over all call paths, so it names none.
+    const std::string place = describe_location(run.trace.location_of(site.site));
+    const std::string call = run.trace.function_of(site.site).name + (place.empty() ? "" : " from " + place);
     Finding& finding = findings.emplace_back(Finding{
         .kind = "mpi_time",
         .title = kind == FunctionClass::io ? "Time in MPI-IO" : "Time in MPI",
-        .message = fmt::format("{} takes {} a call beyond any wait for a late partner, in {}.",
-                               describe_site(run.trace, site.site),
+        .message = fmt::format("{} takes {} a call beyond any wait for a late partner, in {}.", call,
                                show_seconds(seconds(cost) / static_cast<double>(site.calls)),
                                show_count(static_cast<int64_t>(site.calls), "call")),
         .seconds = seconds(cost),

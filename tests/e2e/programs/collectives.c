@@ -1,7 +1,7 @@
 // Every collective, on three ranks. Blocks hold two ints; in the "v" and "w" forms rank r's holds r + 1.
 #include "cases.h"
 
-enum { kRoot = 1 };
+enum { root_rank = 1 };
 
 static int out[16], in[16];
 static const int counts[] = {1, 2, 3}, offsets[] = {0, 4, 8}, byte_offsets[] = {0, 16, 32};
@@ -38,12 +38,12 @@ static void blocking(void) {
   const int mine = rank + 1, mines[] = {mine, mine, mine};
   const MPI_Datatype types[] = {MPI_INT, MPI_INT, MPI_INT};
   EITHER(MPI_Barrier, MPI_Ibarrier, WORLD);
-  EITHER(MPI_Bcast, MPI_Ibcast, out, 2, MPI_INT, kRoot, WORLD);
-  EITHER(MPI_Gather, MPI_Igather, out, 2, MPI_INT, in, 2, MPI_INT, kRoot, WORLD);
-  EITHER(MPI_Gatherv, MPI_Igatherv, out, mine, MPI_INT, in, counts, offsets, MPI_INT, kRoot, WORLD);
-  EITHER(MPI_Scatter, MPI_Iscatter, out, 2, MPI_INT, in, 2, MPI_INT, kRoot, WORLD);
-  EITHER(MPI_Scatterv, MPI_Iscatterv, out, counts, offsets, MPI_INT, in, mine, MPI_INT, kRoot, WORLD);
-  EITHER(MPI_Reduce, MPI_Ireduce, out, in, 2, MPI_INT, MPI_SUM, kRoot, WORLD);
+  EITHER(MPI_Bcast, MPI_Ibcast, out, 2, MPI_INT, root_rank, WORLD);
+  EITHER(MPI_Gather, MPI_Igather, out, 2, MPI_INT, in, 2, MPI_INT, root_rank, WORLD);
+  EITHER(MPI_Gatherv, MPI_Igatherv, out, mine, MPI_INT, in, counts, offsets, MPI_INT, root_rank, WORLD);
+  EITHER(MPI_Scatter, MPI_Iscatter, out, 2, MPI_INT, in, 2, MPI_INT, root_rank, WORLD);
+  EITHER(MPI_Scatterv, MPI_Iscatterv, out, counts, offsets, MPI_INT, in, mine, MPI_INT, root_rank, WORLD);
+  EITHER(MPI_Reduce, MPI_Ireduce, out, in, 2, MPI_INT, MPI_SUM, root_rank, WORLD);
   EITHER(MPI_Allreduce, MPI_Iallreduce, out, in, 2, MPI_INT, MPI_SUM, WORLD);
   EITHER(MPI_Allgather, MPI_Iallgather, out, 2, MPI_INT, in, 2, MPI_INT, WORLD);
   EITHER(MPI_Allgatherv, MPI_Iallgatherv, out, mine, MPI_INT, in, counts, offsets, MPI_INT, WORLD);
@@ -67,18 +67,18 @@ static void immediate(void) {
 static void ignored_arguments(void) {
   const MPI_Datatype none = MPI_DATATYPE_NULL, types[] = {MPI_INT, MPI_INT, MPI_INT};
   const int twos[] = {2, 2, 2};
-  if (rank == kRoot) {
-    MPI_Gather(MPI_IN_PLACE, 99, none, in, 2, MPI_INT, kRoot, WORLD);
-    MPI_Gatherv(MPI_IN_PLACE, 99, none, in, counts, offsets, MPI_INT, kRoot, WORLD);
-    MPI_Scatter(out, 2, MPI_INT, MPI_IN_PLACE, 99, none, kRoot, WORLD);
-    MPI_Scatterv(out, counts, offsets, MPI_INT, MPI_IN_PLACE, 99, none, kRoot, WORLD);
-    MPI_Reduce(MPI_IN_PLACE, in, 2, MPI_INT, MPI_SUM, kRoot, WORLD);
+  if (rank == root_rank) {
+    MPI_Gather(MPI_IN_PLACE, 99, none, in, 2, MPI_INT, root_rank, WORLD);
+    MPI_Gatherv(MPI_IN_PLACE, 99, none, in, counts, offsets, MPI_INT, root_rank, WORLD);
+    MPI_Scatter(out, 2, MPI_INT, MPI_IN_PLACE, 99, none, root_rank, WORLD);
+    MPI_Scatterv(out, counts, offsets, MPI_INT, MPI_IN_PLACE, 99, none, root_rank, WORLD);
+    MPI_Reduce(MPI_IN_PLACE, in, 2, MPI_INT, MPI_SUM, root_rank, WORLD);
   } else {
-    MPI_Gather(out, 2, MPI_INT, NULL, 99, none, kRoot, WORLD);
-    MPI_Gatherv(out, rank + 1, MPI_INT, NULL, NULL, NULL, none, kRoot, WORLD);
-    MPI_Scatter(NULL, 99, none, in, 2, MPI_INT, kRoot, WORLD);
-    MPI_Scatterv(NULL, NULL, NULL, none, in, rank + 1, MPI_INT, kRoot, WORLD);
-    MPI_Reduce(out, NULL, 2, MPI_INT, MPI_SUM, kRoot, WORLD);
+    MPI_Gather(out, 2, MPI_INT, NULL, 99, none, root_rank, WORLD);
+    MPI_Gatherv(out, rank + 1, MPI_INT, NULL, NULL, NULL, none, root_rank, WORLD);
+    MPI_Scatter(NULL, 99, none, in, 2, MPI_INT, root_rank, WORLD);
+    MPI_Scatterv(NULL, NULL, NULL, none, in, rank + 1, MPI_INT, root_rank, WORLD);
+    MPI_Reduce(out, NULL, 2, MPI_INT, MPI_SUM, root_rank, WORLD);
   }
   MPI_Allgather(MPI_IN_PLACE, 99, none, in, 2, MPI_INT, WORLD);
   MPI_Allgatherv(MPI_IN_PLACE, 99, none, in, counts, offsets, MPI_INT, WORLD);

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#define FUNCTION(library, name) ((__typeof__(&name))dlsym(library, #name))
+#define FUNCTION(library, name) ((__typeof__(&(name)))dlsym(library, #name))
 
 static int use_handle(void* library) {
 #ifdef OPEN_MPI

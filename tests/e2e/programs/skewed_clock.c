@@ -4,6 +4,7 @@
 #include <stdint.h>
 #include <time.h>
 
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): the C library's are reserved
 int clock_gettime(clockid_t clock, struct timespec* time) {
   static int (*real)(clockid_t, struct timespec*);
   static int64_t first[2];

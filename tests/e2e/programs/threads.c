@@ -4,10 +4,10 @@
 
 #include "cases.h"
 
-enum { kThreads = 4, kTags = 10000, kBatch = 500 };
+enum { thread_count = 4, tag_count = 10000, batch_size = 500 };
 
 static void run_threads(int count, void* (*body)(void*)) {
-  pthread_t threads[kThreads];
+  pthread_t threads[thread_count];
   for (intptr_t i = 0; i < count; i++) CHECK(pthread_create(&threads[i], NULL, body, (void*)i) == 0);
   for (int i = 0; i < count; i++) pthread_join(threads[i], NULL);
 }
@@ -19,22 +19,22 @@ static void complete(int count, MPI_Request* requests) {
 
 // Worker w has the tags that leave the remainder w. Handles freed after one batch go to any thread's next.
 static void* exchange_batches(void* worker) {
-  int values[kBatch];
-  MPI_Request requests[kBatch];
-  for (int first = (intptr_t)worker; first < kTags; first += kBatch * kThreads) {
-    for (int i = 0; i < kBatch; i++) {
-      const int tag = first + i * kThreads;
+  int values[batch_size];
+  MPI_Request requests[batch_size];
+  for (int first = (intptr_t)worker; first < tag_count; first += batch_size * thread_count) {
+    for (int i = 0; i < batch_size; i++) {
+      const int tag = first + i * thread_count;
       values[i] = rank == 0 ? tag : -1;
       if (rank == 0) MPI_Isend(&values[i], 1, MPI_INT, 1, tag, WORLD, &requests[i]);
       if (rank == 1) MPI_Irecv(&values[i], 1, MPI_INT, 0, tag, WORLD, &requests[i]);
     }
-    complete(kBatch, requests);
-    for (int i = 0; i < kBatch; i++) CHECK(values[i] == first + i * kThreads);
+    complete(batch_size, requests);
+    for (int i = 0; i < batch_size; i++) CHECK(values[i] == first + i * thread_count);
   }
   return NULL;
 }
 
-static void many_tags(void) { run_threads(kThreads, exchange_batches); }
+static void many_tags(void) { run_threads(thread_count, exchange_batches); }
 
 static void* send_synchronously(void* worker) {
   MPI_Ssend(&rank, 1, MPI_INT, 1, 0, WORLD);

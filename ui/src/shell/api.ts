@@ -91,7 +91,7 @@ export interface Routes {
     path: string;
     text: string | null;
     problem?: string;
-    lines: { line: number; calls: number; mpi_s: number; wait_s: number; sampled_s: number }[];
+    lines: Columns<"line" | "calls" | "mpi_s" | "wait_s" | "sampled_s">;
   };
   [command: `command/${string}`]: Report;
 }

@@ -80,7 +80,7 @@ function Browser({ trace, selection }: ViewProps) {
   const { file, line: named } = placeOf({ trace, selection });
   const answer = useData("source", { ...selectionQuery(selection), file });
   const data = answer.query?.file === file ? answer : { ...answer, value: undefined };
-  const lines = data.value?.lines as unknown as Columns<keyof LineCost> | undefined;
+  const lines = data.value?.lines;
   const costs = useMemo(() => (lines ? costliestFirst(lines) : []), [lines]);
   const line = named ?? costs.at(0)?.line;
   const pick = (line: number) => setParams({ file: String(file), line: String(line) });
