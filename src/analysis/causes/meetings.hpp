@@ -13,7 +13,7 @@ class Meetings {
   explicit Meetings(const Activities& activities);
 
   /// For each wait of the lane, its last meeting with the thread that it waited for.
-  Column<Time> before_waits_of(uint32_t lane) const;
+  Column<Time> before_waits_of(uint32_t index) const;
 
  private:
   struct Gathering {

@@ -17,6 +17,6 @@ struct Diagnosis {
 Diagnosis diagnose(const Run& run, const Standstill& standstill);
 
 /// "rank 0 waits in MPI_Recv from main (a.c:9) for tag 7 from rank 2, which sent tag 8".
-std::string explain_wait(const Standstill& standstill, size_t position);
+std::string explain_wait(const Standstill& all, size_t index);
 
 }  // namespace rankscope

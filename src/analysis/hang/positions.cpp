@@ -130,7 +130,7 @@ std::string describe_arguments(const Trace& trace, const Position& position) {
   const auto matched = [&](OpId op) { return Trace::partner(rank, rank.ops[op]).exists(); };
   if (!std::ranges::all_of(ops, matched)) std::erase_if(ops, matched);
   if (ops.empty()) return "";
-  const std::string first = describe_operation(rank.envelope(rank.ops[ops.front()]));
+  std::string first = describe_operation(rank.envelope(rank.ops[ops.front()]));
   if (ops.size() == 1) return first;
   return first.empty() ? show_count(std::ssize(ops), "operation")
                        : fmt::format("{}, and {}", first, show_count(std::ssize(ops) - 1, "more operation"));

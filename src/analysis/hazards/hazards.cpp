@@ -21,10 +21,10 @@ struct Hazard {
   const char* advice;
 };
 
-constexpr Hazard unreceived{"unreceived_message", "Messages never received", "message",
-                            "never received", "A larger one would block its sender for good."};
-constexpr Hazard uncompleted{"uncompleted_request", "Requests never completed", "request",
-                             "never completed", "Wait for each request, or cancel and free it."};
+constexpr Hazard unreceived{"unreceived_message", "Messages never received", "message", "never received",
+                            "A larger one would block its sender for good."};
+constexpr Hazard uncompleted{"uncompleted_request", "Requests never completed", "request", "never completed",
+                             "Wait for each request, or cancel and free it."};
 constexpr Hazard buffered{
     "relies_on_buffering", "Sends that rely on buffering", "send", "let through only by buffering",
     "With larger messages or another MPI this deadlocks; use MPI_Sendrecv, or post the receives first."};
