@@ -1,6 +1,7 @@
 #include "ingest/clock_fit.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 
@@ -74,6 +75,34 @@ double ClockEvidence::choose_drift() const {
   return best;
 }
 
+/// How far any other line that fits the bounds strays from the chosen one, while both sides bound it.
+double ClockEvidence::largest_error(ClockLine chosen) const {
+  const auto is_set = [](const auto& point) { return point.has_value(); };
+  const auto first = [&](const Slices& slices) { return (*std::ranges::find_if(slices, is_set))->time; };
+  const auto last = [&](const Slices& slices) {
+    return (*std::find_if(slices.rbegin(), slices.rend(), is_set))->time;
+  };
+  const std::array ends = {std::max(first(lower_), first(upper_)), std::min(last(lower_), last(upper_))};
+  double error = 0;
+  const auto consider = [&](double drift) {
+    const auto [low, high] = offsets_for(drift);
+    if (low > high && drift != chosen.drift) return false;
+    for (const Time time : ends)
+      for (const double offset : {low, high})
+        error = std::max(error, std::abs(ClockLine{offset, drift}.at(time) - chosen.at(time)));
+    return true;
+  };
+  consider(chosen.drift);
+  for (double too_far : {-largest_drift, largest_drift}) {
+    double fits = chosen.drift;
+    for (int step = 0; step < 40; ++step) {
+      const double middle = (fits + too_far) / 2;
+      (consider(middle) ? fits : too_far) = middle;
+    }
+  }
+  return error;
+}
+
 ClockFit ClockEvidence::fit() const {
   const double drift = choose_drift();
   const auto [low, high] = offsets_for(drift);
@@ -86,7 +115,7 @@ ClockFit ClockEvidence::fit() const {
     offset = std::clamp(guesses.empty() ? 0 : guesses[guesses.size() / 2], low, high);
   }
   if (lower_.empty() || upper_.empty()) return {{offset, drift}, std::nullopt};
-  return {{offset, drift}, std::max(std::abs(high - offset), std::abs(offset - low))};
+  return {{offset, drift}, largest_error({offset, drift})};
 }
 
 }  // namespace rankscope

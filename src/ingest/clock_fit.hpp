@@ -46,6 +46,7 @@ class ClockEvidence {
   std::optional<Point>& slice(Slices& slices, Time time) const;
   Bounds offsets_for(double drift) const;
   double choose_drift() const;
+  double largest_error(ClockLine chosen) const;
 
   Time begin_, end_;
   Slices lower_, upper_, likely_;
