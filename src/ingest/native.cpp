@@ -139,9 +139,7 @@ void describe_settings(Trace& trace, const logs::Job& job, uint64_t lost_samples
   };
   if (const auto [least, most] = std::ranges::minmax_element(trace.ranks, {}, paused_for);
       paused_for(*least) < paused_for(*most) / 10 * 9)
-    trace.warnings.emplace_back(
-        "some ranks were paused for longer than others, so load balance means little; compare like ranks "
-        "with --ranks");
+    trace.warnings.back() += "; some ranks were paused for longer than others, so load balance means little";
   if (!first.groups.empty())
     trace.warnings.push_back(
         fmt::format("only these groups of calls were recorded: {}; time in the others counts as computation",

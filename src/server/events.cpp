@@ -98,7 +98,22 @@ class Detail {
       waits_.add({index, static_cast<int>(wait.kind), seconds(wait.interval.begin),
                   seconds(wait.interval.end), wait.cause.rank});
     }
+    if (call.is(Call::open) && trace_.is_mpi_call(call)) add_unanswered(index, number, rank, call);
     for (const Op& op : ops) add_operation(number, rank, op);
+  }
+
+  /// A call that never returned waits to its end, as the tiles show it, if it has a peer or a collective.
+  void add_unanswered(size_t index, int number, const Rank& rank, const Call& call) {
+    const CallId id = rank.id_of(call);
+    const auto waits = open_.scene.waits_from(number, id);
+    if (!waits.empty() && waits.front().call == id) return;
+    const auto posted = rank.ops_posted_by(id);
+    const auto awaited = rank.awaits_of(id);
+    if (posted.empty() && awaited.empty()) return;
+    const Envelope& envelope = rank.envelope(posted.empty() ? rank.ops[awaited.front().op] : posted.back());
+    if (const auto kind = kind_of_wait(envelope.kind))
+      waits_.add({index, static_cast<int>(*kind), seconds(call.enter), seconds(call.leave),
+                  std::max(envelope.peer, -1)});
   }
 
   /// Called once for each operation that a shown call posts or completes.

@@ -81,7 +81,9 @@ void add_thread(const Scene& scene, ThreadRef thread, Interval span, const Filte
     if (!waits) waits = scene.waits_from(thread.rank, id);
     for (; !waits->empty() && waits->front().call <= id; waits = waits->subspan(1))
       if (waits->front().call == id) add_part(call, waits->front().interval.end, Category::waiting);
-    add_part(call, call.leave, category);
+    // A call that never returned was waiting for something that never came.
+    add_part(call, call.leave,
+             call.is(Call::open) && category != Category::compute ? Category::waiting : category);
   };
   for (const CallId id : window.enclosing) add_call(rank.calls[id]);
   for (const Call& call : window.entered) add_call(call);

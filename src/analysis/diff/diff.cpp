@@ -141,6 +141,8 @@ Report analyse(const Request& request) {
   for (const Run& run : request.runs) {
     measured.push_back(measure_efficiency(run.trace, run.selection));
     spans.push_back(seconds(measured.back().span));
+    if (spans.back() == 0 && (request.arguments.has("from") || request.arguments.has("to")))
+      throw Error("{}: nothing of this run lies in the window, so there is nothing to compare", run.name);
   }
   const Change time = comparison.change_of(spans);
   Report report{.tables = {changed_sites(comparison), summary_table(comparison, time),

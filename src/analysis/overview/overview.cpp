@@ -88,7 +88,9 @@ Report report_without_mpi(const Run& run, const Efficiency& efficiency) {
                 {{"function", Unit::function}, {"calls", Unit::count}, {"self_s", Unit::seconds}}};
   regions.rows_in_text = 10;
   for (const auto& [name, sum] : sorted) regions.rows.push_back({name, sum.calls, seconds(sum.self)});
-  Report report{.tables = {findings_table({}), regions}};
+  const Efficiency undefined{.span = efficiency.span, .ranks = efficiency.ranks};
+  Report report{.tables = {findings_table({}), efficiency_table({&run, 1}, {&undefined, 1}), regions}};
+  report.tables[1].in_text = false;
   introduce(run, efficiency, report);
   report.summary.push_back(fmt::format(
       "The trace has no MPI calls, so there are no waits or efficiencies. Next: {}{}",

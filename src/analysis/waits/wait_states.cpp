@@ -5,29 +5,6 @@
 namespace rankscope {
 namespace {
 
-std::optional<WaitKind> kind_of_wait(OpKind kind) {
-  switch (kind) {
-    case OpKind::receive:
-    case OpKind::probe:
-      return WaitKind::late_sender;
-    case OpKind::send:
-      return WaitKind::late_receiver;
-    case OpKind::barrier:
-      return WaitKind::wait_at_barrier;
-    case OpKind::all_to_all:
-    case OpKind::neighbourhood:
-      return WaitKind::wait_at_nxn;
-    case OpKind::one_to_all:
-      return WaitKind::late_broadcast;
-    case OpKind::all_to_one:
-      return WaitKind::early_reduce;
-    case OpKind::scan:
-      return WaitKind::early_scan;
-    default:
-      return std::nullopt;
-  }
-}
-
 /// Adds the time for which `call` was held up by `op`, as if it waited for nothing else.
 void add_candidate(const Trace& trace, const Rank& rank, const Op& op, CallId id, Column<Wait>& waits) {
   const OpRef cause = Trace::partner(rank, op);
@@ -77,6 +54,29 @@ void share_out(const Rank& rank, Column<Wait>& waits) {
 }
 
 }  // namespace
+
+std::optional<WaitKind> kind_of_wait(OpKind kind) {
+  switch (kind) {
+    case OpKind::receive:
+    case OpKind::probe:
+      return WaitKind::late_sender;
+    case OpKind::send:
+      return WaitKind::late_receiver;
+    case OpKind::barrier:
+      return WaitKind::wait_at_barrier;
+    case OpKind::all_to_all:
+    case OpKind::neighbourhood:
+      return WaitKind::wait_at_nxn;
+    case OpKind::one_to_all:
+      return WaitKind::late_broadcast;
+    case OpKind::all_to_one:
+      return WaitKind::early_reduce;
+    case OpKind::scan:
+      return WaitKind::early_scan;
+    default:
+      return std::nullopt;
+  }
+}
 
 const char* name_of(WaitKind kind) {
   constexpr std::array<const char*, wait_kind_count> names = {

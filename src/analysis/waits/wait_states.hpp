@@ -18,6 +18,9 @@ enum class WaitKind : uint8_t {
 };
 constexpr size_t wait_kind_count = 7;
 
+/// Nothing for an operation that waits for no partner.
+std::optional<WaitKind> kind_of_wait(OpKind kind);
+
 const char* name_of(WaitKind kind);
 /// "Late sender".
 const char* title_of(WaitKind kind);

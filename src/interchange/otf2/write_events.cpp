@@ -100,8 +100,9 @@ class EventWriter {
   void write_readings(Time time) {
     for (; next_reading_ < readings_.size(); ++next_reading_) {
       const Reading& reading = readings_[next_reading_];
-      if (std::min(reading.time, trace_.duration) > time) break;
-      now_ = std::max(now_, reading.time);
+      const Time at = std::min(reading.time, trace_.duration);  // the last is taken as the process exits
+      if (at > time) break;
+      now_ = std::max(now_, at);
       const OTF2_Type type = OTF2_TYPE_DOUBLE;
       const OTF2_MetricValue value{.floating_point = reading.value};
       write(OTF2_EvtWriter_Metric, reading.metric, 1, &type, &value);

@@ -58,7 +58,7 @@ function ranksProblem(text: string, count: number): string | false {
     const [, first, last = first] = /^\s*(\d+)(?:-(\d+))?\s*$/.exec(part) ?? [];
     return Number(first) <= Number(last) && Number(last) < count;
   });
-  return !valid && `Write ranks from 0 to ${count - 1}, such as 0-3,7.`;
+  return !valid && `Write ranks from 0 to ${count - 1}, with commas between them and dashes for ranges.`;
 }
 
 function SelectionFields({ trace, selection }: ViewProps) {
