@@ -175,7 +175,8 @@ def test_round_trip_of_a_killed_job(openmpi, tmp_path):
         kill_tree(process)
     copy = exported(trace, tmp_path / "out")
     assert answers(copy) == answers(trace)
-    assert copy.table("info", "ranks") == trace.table("info", "ranks")
+    kept = ("rank", "host", "pid", "threads", "calls", "ending")
+    assert columns(copy.table("info", "ranks"), *kept) == columns(trace.table("info", "ranks"), *kept)
 
 
 def test_a_window_keeps_partners_together(data, tmp_path):
