@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+FEW_WORDS, MANY_WORDS = 7, 13  # as Invocation::forward passes them on
 ROLE_OF_TYPE = {
     "MPI_Comm": "comm",
     "MPI_Comm*": "new_comm",
@@ -68,7 +69,7 @@ def describe(row: Row, name: str, types: list[str]) -> str:
         f"{{Role::{role}, {index}, {str(types[index].startswith('MPI_Count')).lower()}}}"
         for role, index in places.items()
     )
-    traits = []
+    traits = ["many_words"] if len(types) > FEW_WORDS else []
     if row.name.endswith("_init") and "request" in places:
         traits.append("persistent")
     if row.name.startswith("Test") or "flag" in places:
@@ -84,8 +85,8 @@ def wrapper(row: Row, name: str, types: list[str]) -> str:
     for symbol, entry in ((name, "mpi"), ("P" + name, "pmpi")):
         text += (
             f"RANKSCOPE_EXPORT int {symbol}({', '.join('Word ' + word for word in words)}) {{\n"
-            f"  Invocation call{{about_{name}, Entry::{entry}, __builtin_return_address(0), "
-            f"{{{', '.join(words)}}}}};\n"
+            f"  Word words[{MANY_WORDS if len(words) > FEW_WORDS else FEW_WORDS}] = {{{', '.join(words)}}};\n"
+            f"  Invocation call{{about_{name}, Entry::{entry}, __builtin_return_address(0), words}};\n"
             "  return intercept(call);\n}\n"
         )
     return text

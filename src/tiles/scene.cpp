@@ -1,9 +1,17 @@
 #include "tiles/scene.hpp"
 
+#include "base/gallop.hpp"
 #include "base/parallel.hpp"
 
 namespace rankscope {
 namespace {
+
+/// Where a row would lie if all were evenly spread. Over thousands of ranks, cache misses are the cost.
+size_t guess(size_t rows, int64_t place, int64_t whole) {
+  return static_cast<size_t>(
+      static_cast<double>(rows) *
+      std::clamp(static_cast<double>(place) / static_cast<double>(whole + 1), 0.0, 1.0));
+}
 
 Category category_of(FunctionClass kind) {
   if (kind == FunctionClass::user) return Category::compute;
@@ -47,14 +55,19 @@ Interval Scene::life_of(ThreadRef ref) const {
 
 std::span<const Wait> Scene::waits_from(int rank, CallId call) const {
   const Column<Wait>& waits = ranks_[rank].waits;
-  return {std::ranges::lower_bound(waits, call, std::less(), &Wait::call), waits.end()};
+  const size_t hint = guess(waits.size(), call, std::ssize(trace.ranks[rank].calls));
+  return {waits.begin() + gallop(waits.size(), hint, [&](size_t i) { return waits[i].call >= call; }),
+          waits.end()};
 }
 
 Scene::Window Scene::calls_in(ThreadRef ref, Interval window) const {
   const Rank& rank = trace.ranks[ref.rank];
   const auto calls = rank.calls_of(rank.threads[ref.thread]);
-  const auto first = std::ranges::lower_bound(calls, window.begin, {}, &Call::enter);
-  Window found{{}, {first, std::ranges::lower_bound(first, calls.end(), window.end, {}, &Call::enter)}};
+  const auto entered_from = [&](Time time, size_t hint) {
+    return calls.begin() + gallop(calls.size(), hint, [&](size_t i) { return calls[i].enter >= time; });
+  };
+  const auto first = entered_from(window.begin, guess(calls.size(), window.begin, trace.duration));
+  Window found{{}, {first, std::max(first, entered_from(window.end, first - calls.begin()))}};
   for (CallId id = first == calls.begin() ? CallId() : rank.id_of(*(first - 1)); id.exists();
        id = rank.calls[id].depth > 0 ? ranks_[ref.rank].parents[id] : CallId())
     if (rank.calls[id].leave > window.begin) found.enclosing.push_back(id);

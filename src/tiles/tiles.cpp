@@ -5,7 +5,7 @@
 namespace rankscope {
 namespace {
 
-constexpr size_t calls_per_bin = 3;
+constexpr size_t calls_per_bin = 2;
 
 size_t block_size(size_t power) { return size_t{1} << (2 * power); }
 

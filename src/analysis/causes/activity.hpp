@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/waits/wait_states.hpp"
+#include "base/gallop.hpp"
 
 namespace rankscope {
 
@@ -15,29 +16,6 @@ struct Activity {
 
   bool computes() const { return kind == Kind::region || kind == Kind::between; }
 };
-
-/// The first index in [0, size) at which `is_after` holds, searching outwards from `hint`.
-template <class Test>
-size_t gallop(size_t size, size_t hint, const Test& is_after) {
-  size_t low = std::min(hint, size);
-  size_t high = low;
-  for (size_t step = 1; low > 0 && is_after(low - 1); step *= 2) {
-    high = low - 1;
-    low -= std::min(step, low);
-  }
-  for (size_t step = 1; high < size && !is_after(high); step *= 2) {
-    low = high + 1;
-    high = std::min(size, high + step);
-  }
-  while (low < high) {
-    const size_t middle = (low + high) / 2;
-    if (is_after(middle))
-      high = middle;
-    else
-      low = middle + 1;
-  }
-  return low;
-}
 
 /// Time by activity. Clearing it costs only as much as filling it did.
 class Tally {

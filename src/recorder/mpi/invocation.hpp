@@ -33,6 +33,7 @@ enum class Entry : uint8_t { mpi, pmpi };
 
 constexpr uint8_t persistent = 1;
 constexpr uint8_t polls = 2;
+constexpr uint8_t many_words = 4;
 
 struct Invocation;
 struct Call;
@@ -70,7 +71,7 @@ struct Invocation {
   Function& function;
   Entry entry;
   void* return_address;
-  std::array<Word, 13> words;
+  Word* words;  ///< 7 of them, or 13 for a function with `many_words`
 
   bool has(Role role) const { return place(role) >= 0; }
 
@@ -94,7 +95,11 @@ struct Invocation {
   /// Calls the real function. Arguments beyond those that it takes are harmless in every C ABI.
   int forward() const {
     using Real = int (*)(Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word);
-    const auto& w = words;
+    using Short = int (*)(Word, Word, Word, Word, Word, Word, Word);
+    const Word* w = words;
+    // Every store counts: they queue up behind MPI's own stores to another core.
+    if ((function.traits & many_words) == 0)
+      return reinterpret_cast<Short>(real())(w[0], w[1], w[2], w[3], w[4], w[5], w[6]);
     return reinterpret_cast<Real>(real())(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10],
                                           w[11], w[12]);
   }
