@@ -1,7 +1,7 @@
 """How long the viewer's server takes for a viewport, on a large trace and on one a hundredth its size.
 
-A viewport is what the timeline asks for: a tile, and the detail, which is refused if there is too much. Windows
-are seeded, spread evenly over the logarithm of the zoom, and the same for both traces in proportion.
+A viewport is what the timeline asks for: a tile, and the detail, which is refused if there is too much.
+Windows are seeded, spread evenly over the logarithm of the zoom, and in proportion for both traces.
 """
 
 import contextlib

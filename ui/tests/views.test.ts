@@ -157,7 +157,7 @@ test("two runs are compared, and with one the view says how", async () => {
   expect(await page.locator(".lead").innerText()).toMatch(/^Slower/);
   expect(await figure(page, "Time")).toMatch(/^10\d ms → 30\d ms$/);
   const single = await open(await serve(before), "view=compare");
-  expect(await single.getByRole("status").innerText()).toContain(`rankscope view ${before} AFTER.trace`);
+  expect(await single.locator(".notice.empty").innerText()).toContain(`rankscope view ${before} AFTER.trace`);
 });
 
 test("each view saves as an image, and says when the selection is wrong", async () => {

@@ -18,7 +18,8 @@ struct InputFormat {
 struct OutputFormat {
   std::string name;
   /// Writes to a path that does not exist yet. Gives warnings, such as what the format cannot hold.
-  std::vector<std::string> (*write)(const Trace& trace, const Selection& selection, const Path& path) = nullptr;
+  std::vector<std::string> (*write)(const Trace& trace, const Selection& selection,
+                                    const Path& path) = nullptr;
 };
 
 }  // namespace rankscope
