@@ -20,7 +20,7 @@ add_executable(unit_tests EXCLUDE_FROM_ALL ${unit_sources})
 target_link_libraries(unit_tests PRIVATE test_options trace_generator GTest::gtest_main)
 set_source_files_properties(support/scratch.cpp PROPERTIES
   COMPILE_DEFINITIONS RANKSCOPE_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
-add_dependencies(tests unit_tests)
+add_dependencies(tests unit_tests generate) # the viewer's tests run the generator
 add_test(NAME unit COMMAND unit_tests --gtest_brief=1)
 
 # Without libFuzzer the targets are only compiled, so that they cannot rot.
