@@ -16,6 +16,7 @@ struct Option {
   std::string help;
   char letter = 0;  ///< of a short form
   bool repeats = false;
+  bool reads_file = false;  ///< its value names a text file, which the front end puts in the request
 };
 
 /// The options that were given, as they were typed.

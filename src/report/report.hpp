@@ -94,6 +94,12 @@ struct Finding {
   std::optional<size_t> part_of;         ///< the finding that explains this one, and stands for it in text
 };
 
+/// Lines that text shows as they are, such as a drawing or a plot.
+struct Listing {
+  std::string title;
+  std::string text;
+};
+
 struct Report {
   std::string command;
   std::vector<std::string> summary;  ///< sentences that text begins with
@@ -101,6 +107,7 @@ struct Report {
   std::vector<Finding> findings;
   std::vector<std::string> warnings;
   bool check_failed = false;
+  std::vector<Listing> listings;  ///< after the tables
 
   /// Throws, with the choices, if there is no such table.
   const Table& table(const std::string& name) const;

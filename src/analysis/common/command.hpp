@@ -19,9 +19,17 @@ struct Run {
   std::string command_line(std::string_view command, std::string_view options = "") const;
 };
 
+/// The file that an option names.
+struct TextFile {
+  std::string option;
+  std::string name;
+  std::string text;
+};
+
 struct Request {
   std::vector<Run> runs;
   Arguments arguments;
+  std::vector<TextFile> files;
 
   const Run& run() const { return runs.front(); }
 };
