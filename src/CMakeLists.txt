@@ -58,6 +58,10 @@ if(viewer_page)
     COMPILE_DEFINITIONS RANKSCOPE_PAGE="${viewer_page}" OBJECT_DEPENDS ${viewer_page})
 endif()
 
+set(pattern_library ${CMAKE_CURRENT_SOURCE_DIR}/analysis/pattern_language/library.pattern)
+set_source_files_properties(analysis/pattern_language/builtin.cpp PROPERTIES
+  COMPILE_DEFINITIONS RANKSCOPE_PATTERN_LIBRARY="${pattern_library}" OBJECT_DEPENDS ${pattern_library})
+
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(rankscope ${cli_sources})
 target_link_libraries(rankscope PRIVATE rankscope_server rankscope_launch CLI11::CLI11)
