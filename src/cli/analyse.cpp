@@ -10,6 +10,7 @@
 #include "cli/subcommands.hpp"
 #include "commands/commands.hpp"
 #include "commands/open_trace.hpp"
+#include "commands/option_files.hpp"
 #include "report/render.hpp"
 
 namespace rankscope {
@@ -25,7 +26,7 @@ int analyse(const Command& command, const std::vector<std::string>& names, const
   const RenderOptions options{arguments.text("table"), arguments.integer("limit", 0, INT64_MAX),
                               terminal_width(STDOUT_FILENO)};
   std::deque<Trace> traces;
-  Request request{.arguments = arguments};
+  Request request{.arguments = arguments, .files = read_option_files(command, arguments)};
   for (std::string name : names) {
     while (name.size() > 1 && name.ends_with('/')) name.pop_back();
     const Trace& trace = traces.emplace_back(open_trace(name, arguments));

@@ -2,9 +2,11 @@
 
 #include <filesystem>
 
+#include "analysis/common/quoting_error.hpp"
 #include "base/text.hpp"
 #include "cli/subcommands.hpp"
 #include "commands/commands.hpp"
+#include "report/render.hpp"
 
 namespace {
 
@@ -22,6 +24,9 @@ int main(int argc, char** argv) {
     for (const Command& command : all_commands()) subcommands.push_back(analysis_subcommand(command));
     subcommands.push_back(view_subcommand());
     return dispatch(subcommands, argc, argv);
+  } catch (const QuotingError& problem) {
+    std::fputs(("error: " + printable_lines(problem.what())).c_str(), stderr);
+    return 2;
   } catch (const std::bad_alloc&) {
     return fail("out of memory");
   } catch (const std::filesystem::filesystem_error& problem) {

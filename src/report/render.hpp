@@ -20,4 +20,7 @@ void render_text(const Report& report, const RenderOptions& options, const Sink&
 void render_json(const Report& report, const RenderOptions& options, const Sink& sink);
 void render_csv(const Report& report, const RenderOptions& options, const Sink& sink);
 
+/// Each line as `printable` gives it, with a space for a tab, after `indent` and with a line break.
+std::string printable_lines(std::string_view text, std::string_view indent = "");
+
 }  // namespace rankscope

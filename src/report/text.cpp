@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "report/render.hpp"
@@ -66,6 +67,18 @@ std::string show_table(const Table& table, uint64_t limit, size_t width) {
 
 }  // namespace
 
+std::string printable_lines(std::string_view text, std::string_view indent) {
+  if (text.ends_with('\n')) text.remove_suffix(1);
+  std::string shown;
+  for (const std::string_view part : split(text, '\n')) {
+    std::string line(part);
+    if (line.ends_with('\r')) line.pop_back();
+    std::ranges::replace(line, '\t', ' ');
+    shown.append(line.empty() ? "" : indent).append(printable(line)).append(1, '\n');
+  }
+  return shown;
+}
+
 void render_text(const Report& report, const RenderOptions& options, const Sink& sink) {
   const auto limit_or = [&](uint64_t usual) {
     return options.limit == 0 ? UINT64_MAX : options.limit.value_or(usual);
@@ -88,6 +101,8 @@ void render_text(const Report& report, const RenderOptions& options, const Sink&
   for (const Table& table : report.tables)
     if (table.in_text && (table.size() > 0 || !table.when_empty.empty()))
       paragraph(show_table(table, limit_or(table.rows_in_text), options.width));
+  for (const Listing& listing : report.listings)
+    paragraph(wrapped("", listing.title, 0, options.width) + printable_lines(listing.text, "  "));
 }
 
 }  // namespace rankscope

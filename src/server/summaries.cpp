@@ -7,6 +7,7 @@
 #include "analysis/profile/samples.hpp"
 #include "base/error.hpp"
 #include "commands/commands.hpp"
+#include "commands/option_files.hpp"
 #include "report/render.hpp"
 #include "server/routes.hpp"
 #include "tiles/matrix.hpp"
@@ -110,7 +111,7 @@ std::string answer_command(const Query& query, const std::string& name) {
   const auto command = std::ranges::find(all_commands(), name, &Command::name);
   if (command == all_commands().end() || writes_files(*command, query.arguments))
     throw Error("the viewer offers no command '{}' with these options", name);
-  Request request{.arguments = query.arguments};
+  Request request{.arguments = query.arguments, .files = inline_option_files(*command, query.arguments)};
   for (const OpenTrace& open : query.session.traces) {
     const bool takes_all =
         command->fewest_traces > 1 || (command->most_traces > 1 && !query.arguments.has("trace"));

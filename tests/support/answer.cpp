@@ -1,6 +1,7 @@
 #include "support/answer.hpp"
 
 #include "commands/commands.hpp"
+#include "commands/option_files.hpp"
 #include "report/render.hpp"
 
 namespace rankscope::test {
@@ -35,6 +36,7 @@ Answer::Answer(const std::vector<const Trace*>& traces, const std::string& comma
   if (found == all_commands().end()) throw Error("there is no command '{}'", command);
   Request request;
   for (const auto& [name, value] : options) request.arguments.add(name, value);
+  request.files = read_option_files(*found, request.arguments);
   for (const Trace* trace : traces) {
     const std::string name = request.runs.empty() ? "run" : fmt::format("run{}", request.runs.size() + 1);
     request.runs.push_back({name + ".trace", *trace, select(*trace, request.arguments)});

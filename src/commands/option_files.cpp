@@ -1,0 +1,61 @@
+#include "commands/option_files.hpp"
+
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+
+#include "base/error.hpp"
+
+namespace rankscope {
+namespace {
+
+constexpr size_t most_megabytes = 16;
+
+/// It is read and not mapped, since it may be a pipe.
+std::string read_bounded(const std::string& path) {
+  const auto close = [](FILE* open) { std::fclose(open); };
+  const std::unique_ptr<FILE, decltype(close)> file(std::fopen(path.c_str(), "rbe"));
+  std::string text;
+  std::array<char, 1 << 16> block{};
+  while (file && std::feof(file.get()) == 0 && std::ferror(file.get()) == 0) {
+    text.append(block.data(), std::fread(block.data(), 1, block.size(), file.get()));
+    if (text.size() > most_megabytes * 1'000'000)
+      throw Error("{}: larger than {} MB; is it the right file?", path, most_megabytes);
+  }
+  if (!file || std::ferror(file.get()) != 0) throw Error("{}: cannot read: {}", path, std::strerror(errno));
+  return text;
+}
+
+std::string read_text(const std::string& path) {
+  constexpr std::string_view utf8_mark = "\xef\xbb\xbf";
+  std::string text = read_bounded(path);
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
+    throw Error("{}: is UTF-16; save it as UTF-8, or convert it with 'iconv -f UTF-16 -t UTF-8'", path);
+  if (text.find('\0') != std::string::npos)
+    throw Error("{}: holds a zero byte, so it is binary or UTF-16; it must be UTF-8 text", path);
+  if (text.starts_with(utf8_mark)) text.erase(0, utf8_mark.size());
+  return text;
+}
+
+}  // namespace
+
+std::vector<TextFile> read_option_files(const Command& command, const Arguments& arguments) {
+  std::vector<TextFile> files = inline_option_files(command, arguments);
+  for (TextFile& file : files) {
+    file.name = std::move(file.text);
+    file.text = read_text(file.name);
+  }
+  return files;
+}
+
+std::vector<TextFile> inline_option_files(const Command& command, const Arguments& arguments) {
+  std::vector<TextFile> files;
+  for (const Option& option : command.options)
+    if (option.reads_file)
+      for (std::string& text : arguments.all(option.name))
+        files.push_back({option.name, option.name, std::move(text)});
+  return files;
+}
+
+}  // namespace rankscope

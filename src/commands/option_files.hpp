@@ -1,0 +1,14 @@
+// The text files that options such as --file name.
+#pragma once
+
+#include "analysis/common/command.hpp"
+
+namespace rankscope {
+
+/// Each value is a path. Throws unless the file is UTF-8 text of a modest size.
+std::vector<TextFile> read_option_files(const Command& command, const Arguments& arguments);
+
+/// Each value is the text itself, so that a request over HTTP can read no file.
+std::vector<TextFile> inline_option_files(const Command& command, const Arguments& arguments);
+
+}  // namespace rankscope
