@@ -17,8 +17,8 @@ using InstanceId = Id<struct InstanceTag>;
 struct Item {
   uint32_t send_step = 0;
   uint32_t receive_step = 0;
-  SiteId site;  ///< of the send
-  OpId op;      ///< of the send, or of the collective's lowest rank
+  SiteId site;         ///< of the send
+  OpId op;             ///< of the send, or of the collective's lowest rank
   uint16_t batch = 1;  ///< how many of its channel's messages the same call received
   uint8_t send_forms = 0, receive_forms = 0;
 };
@@ -54,7 +54,7 @@ class EventGraph {
   const Trace& trace;
   std::vector<Channel> channels;  ///< by source; then those of collectives
   Column<Item> items;
-  std::vector<Column<OpId>> events;         ///< of each rank, in order
+  std::vector<Column<OpId>> events;        ///< of each rank, in order
   std::vector<Column<ItemId>> item_of_op;  ///< of each rank; none for an operation that is no event
 
  private:

@@ -23,7 +23,7 @@ struct Break {
   enum class Kind : uint8_t { missing, extra, misdirected };
 
   Kind kind{};
-  InstanceId instance;  ///< for a stray message between two instances, the earlier one
+  InstanceId instance;                ///< for a stray message between two instances, the earlier one
   int source = -1, destination = -1;  ///< -1 for a collective
   int intended = -1;                  ///< where a misdirected message should have gone
   ItemId item;                        ///< for a missing one, the same message of a whole instance, if any

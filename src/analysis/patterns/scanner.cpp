@@ -1,0 +1,178 @@
+#include "analysis/patterns/scanner.hpp"
+
+namespace rankscope::patterns {
+
+Scanner::Scanner(Layout laid_out, uint32_t most_unrelated)
+    : layout(std::move(laid_out)),
+      gap(most_unrelated),
+      first_(layout.reference.slots.size()),
+      ahead_(first_.size()),
+      is_unchecked_(layout.group.ranks.size()) {
+  for (const Lane& lane : layout.lanes)
+    for (const int32_t slot : lane.slots) ahead_[slot] = lane.channel->begin;
+  for (const std::vector<Node>& nodes : layout.reference.places) {
+    values_.resize(std::max(values_.size(), nodes.size() + 1));
+    has_blocks_.push_back(static_cast<uint8_t>(std::ranges::any_of(
+        nodes, [&](const Node& node) { return node.kind != Node::Kind::join && !layout.is_plain(node); })));
+  }
+}
+
+int32_t Scanner::fault_at(int place, const Positions& at) {
+  uint32_t* const values = values_.data() + 1;  // so that `nothing` reads as step 0
+  Stretch stretch;
+  int32_t earliest = nothing;
+  int64_t own = 0;
+  bool only_wildcards = true;
+  size_t index = 0;
+  for (const Node& node : layout.reference.places[place]) {
+    uint32_t value = std::max(values[node.after], values[node.also]);
+    if (layout.is_plain(node)) {
+      const Item& item = layout.graph.items[at[node.slot]];
+      const uint32_t step = layout.step_of(place, node, at[node.slot]);
+      if (step < value) return node.slot;
+      if (step < stretch.first) earliest = node.slot;
+      stretch.add(value = step);
+      own += item.batch;
+      only_wildcards &= node.kind == Node::Kind::receive && (item.receive_forms & form::wildcard) != 0;
+    }
+    values[index++] = value;
+  }
+  if (only_wildcards) return nothing;
+  // The turns of a block are not known yet, so the gaps around it are checked with them.
+  if (stretch.length() > own + gap && has_blocks_[place] == 0) return earliest;
+  return stretch.length() > 2 ? lookalike_at(place, at, stretch, earliest) : nothing;
+}
+
+bool Scanner::is_lookalike(const Lane& lane, const Positions& at, uint32_t item) const {
+  const Item& other = layout.graph.items[item];
+  bool shares_line = false;
+  for (const int32_t slot : lane.slots) {
+    const Item& own = layout.graph.items[at[slot]];
+    if (own.receive_step == other.receive_step) return false;
+    shares_line |= own.site == other.site;
+  }
+  return shares_line && layout.claims.is_free(item) && layout.is_in_lane(lane, item);
+}
+
+int32_t Scanner::lookalike_at(int place, const Positions& at, Stretch stretch, int32_t earliest) const {
+  for (const Node& node : layout.reference.places[place]) {
+    if (!layout.is_plain(node)) continue;
+    const Lane& lane = layout.lane_of(node.slot);
+    if (lane.has_blocks || node.slot != lane.slots.front()) continue;
+    const auto is_within = [&](uint32_t item) {
+      const uint32_t step = layout.step_of(place, node, item);
+      return stretch.first <= step && step <= stretch.last;
+    };
+    const uint32_t own = at[node.slot];
+    for (uint32_t item = own + 1; item < lane.channel->end && is_within(item); ++item)
+      if (is_lookalike(lane, at, item)) return node.slot;
+    for (uint32_t item = own; item > lane.channel->begin && is_within(item - 1); --item)
+      if (is_lookalike(lane, at, item - 1)) return earliest;
+  }
+  return nothing;
+}
+
+bool Scanner::starts_at_once(std::vector<uint32_t>& floors) {
+  for (const Lane& lane : layout.lanes) {
+    if (lane.slots.empty()) continue;
+    const uint32_t end = lane.channel->end;
+    uint32_t& floor = floors[layout.graph.index_of(*lane.channel)];
+    while (floor < end && !layout.claims.is_free(floor)) ++floor;
+    uint32_t item = floor;
+    for (const int32_t slot : lane.slots) {
+      if (item == end || !layout.fits(slot, item)) return false;
+      first_[slot] = item++;
+    }
+  }
+  found_ = &first_;
+  for (int place = 0; place < std::ssize(layout.group.ranks); ++place)
+    if (fault_at(place, first_) != nothing) return false;
+  return true;
+}
+
+bool Scanner::move(int32_t slot, uint32_t start, Positions& at) const {
+  const Lane& lane = layout.lane_of(slot);
+  for (auto next = std::ranges::lower_bound(lane.slots, slot); next != lane.slots.end(); ++next) {
+    at[*next] = layout.next_fit(*next, std::max(start, at[*next]));
+    if (at[*next] == lane.channel->end) return false;
+    start = at[*next] + 1;
+  }
+  return true;
+}
+
+void Scanner::mark_ends(int32_t slot) {
+  const auto mark = [&](int place) {
+    if (std::exchange(is_unchecked_[place], 1) == 0) unchecked_.push_back(place);
+  };
+  if (slot != nothing && layout.reference.slots[slot].source != nothing) {
+    mark(layout.reference.slots[slot].source);
+    mark(layout.reference.slots[slot].destination);
+  } else {
+    for (int place = 0; place < std::ssize(layout.group.ranks); ++place) mark(place);
+  }
+}
+
+bool Scanner::finds_one() {
+  for (const Lane& lane : layout.lanes)
+    is_spent_ = is_spent_ || (!lane.slots.empty() && !move(lane.slots.front(), 0, ahead_));
+  if (is_spent_) return false;
+  mark_ends(nothing);
+  while (!unchecked_.empty()) {
+    const int place = unchecked_.back();
+    unchecked_.pop_back();
+    is_unchecked_[place] = 0;
+    const int32_t slot = fault_at(place, ahead_);
+    if (slot == nothing) continue;
+    is_spent_ = !move(slot, ahead_[slot] + 1, ahead_);
+    if (is_spent_) return false;
+    mark_ends(slot);
+  }
+  found_ = &ahead_;
+  return true;
+}
+
+void Scanner::reject(int32_t slot, uint32_t item) { is_spent_ = is_spent_ || !move(slot, item + 1, ahead_); }
+
+int64_t Scanner::passed_over(const std::vector<uint32_t>& floors) const {
+  int64_t passed = 0;
+  for (const Lane& lane : layout.lanes)
+    if (!lane.slots.empty())
+      passed +=
+          std::abs(int64_t{positions()[lane.slots.front()]} - floors[layout.graph.index_of(*lane.channel)]);
+  return passed;
+}
+
+Time Scanner::last_send() const {
+  Time last = 0;
+  for (const Lane& lane : layout.lanes)
+    if (!lane.slots.empty())
+      last = std::max(
+          last, layout.graph.time_of(*lane.channel, layout.graph.items[positions()[lane.slots.back()]]));
+  return last;
+}
+
+void Scanner::prefer_kin() {
+  Positions& at = *found_;
+  const Column<Item>& items = layout.graph.items;
+  std::unordered_map<uint32_t, int64_t> sharing;
+  for (const Lane& lane : layout.lanes) {
+    if (lane.slots.empty() || lane.has_blocks || lane.channel->is_collective()) continue;
+    for (const int32_t slot : lane.slots) {
+      const uint32_t rival = at[slot] + 1;
+      if (rival == lane.channel->end || items[rival].site == items[at[slot]].site) continue;
+      if (sharing.empty())
+        for (const Lane& each : layout.lanes)
+          for (const int32_t other : each.slots) ++sharing[items[at[other]].site];
+      if (sharing[items[rival].site] <= sharing[items[at[slot]].site]) continue;
+      Positions before;
+      for (const int32_t other : lane.slots) before.push_back(at[other]);
+      const Slot& ends = layout.reference.slots[slot];
+      if (move(slot, rival, at) && fault_at(ends.source, at) == nothing &&
+          fault_at(ends.destination, at) == nothing)
+        continue;
+      for (size_t index = 0; index < before.size(); ++index) at[lane.slots[index]] = before[index];
+    }
+  }
+}
+
+}  // namespace rankscope::patterns
