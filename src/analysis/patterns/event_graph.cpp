@@ -6,7 +6,7 @@
 #include "base/error.hpp"
 #include "base/parallel.hpp"
 #include "base/text.hpp"
-#include "trace/collectives.hpp"
+#include "trace/collective_sequence.hpp"
 
 namespace rankscope::patterns {
 namespace {
