@@ -58,6 +58,7 @@ if(viewer_page)
     COMPILE_DEFINITIONS RANKSCOPE_PAGE="${viewer_page}" OBJECT_DEPENDS ${viewer_page})
 endif()
 
+rankscope_folder(analysis/pattern_language base)
 set(pattern_library ${CMAKE_CURRENT_SOURCE_DIR}/analysis/pattern_language/library.pattern)
 set_source_files_properties(analysis/pattern_language/builtin.cpp PROPERTIES
   COMPILE_DEFINITIONS RANKSCOPE_PATTERN_LIBRARY="${pattern_library}" OBJECT_DEPENDS ${pattern_library})
