@@ -22,7 +22,8 @@ Scope scope_of(const Trace& trace, const std::optional<std::string>& phase) {
   if (!phase) return {};
   Scope scope{phase, phase_intervals(trace, *phase)};
   const size_t colon = phase->rfind(':');
-  if (colon == std::string::npos || std::isdigit(static_cast<unsigned char>((*phase)[colon + 1])) == 0) return scope;
+  if (colon == std::string::npos || std::isdigit(static_cast<unsigned char>((*phase)[colon + 1])) == 0)
+    return scope;
   const auto is_whole_name = [&](const std::string& name) { return ("/" + name).ends_with("/" + *phase); };
   if (std::ranges::any_of(phase_names(trace), is_whole_name)) return scope;
   scope.phase = phase->substr(0, colon);
@@ -46,7 +47,8 @@ std::vector<Presence> presence_on(const Found& found, const Accepted& accepted, 
   for (const OpId event : found.graph.events[rank]) {
     const InstanceId owner = found.owner_of(rank, event);
     if (!owner.exists()) continue;
-    if (const Instance& instance = found.matches.instances[owner]; instance.broken || !accepted[instance.placed])
+    if (const Instance& instance = found.matches.instances[owner];
+        instance.broken || !accepted[instance.placed])
       continue;
     const Time time = found.call_of(rank, event).enter;
     const size_t after = std::ranges::upper_bound(visits, time, {}, &Interval::begin) - visits.begin();
@@ -71,7 +73,9 @@ Outcome check_visits(const Found& found, const Accepted& accepted, const Scope& 
     return presence_on(found, accepted, number, scope.visits[number]);
   });
   // A rank that never has the pattern takes no part in it, unless that is so for all.
-  const auto takes_part = [](const auto& visits) { return std::ranges::count(visits, Presence::present) > 0; };
+  const auto takes_part = [](const auto& visits) {
+    return std::ranges::count(visits, Presence::present) > 0;
+  };
   if (std::ranges::any_of(by_rank, takes_part))
     for (std::vector<Presence>& visits : by_rank)
       if (!takes_part(visits)) visits.clear();
@@ -120,9 +124,9 @@ Finding describe(const std::string& pattern, const Scope& scope, const Outcome& 
   if (outcome.absent > 0 && !scope.phase) faults.emplace_back("has no whole instance");
   if (scope.phase && outcome.first_absent) {
     faults.push_back(fmt::format("is absent from {} of {} to '{}' (first from visit {}, at {}, on {})",
-                                 show_count(outcome.absent), show_count(outcome.visits, "visit"), *scope.phase,
-                                 *outcome.first_absent, show_seconds(seconds(outcome.when.begin)),
-                                 show_ranks(outcome.lacking)));
+                                 show_count(outcome.absent), show_count(outcome.visits, "visit"),
+                                 *scope.phase, *outcome.first_absent,
+                                 show_seconds(seconds(outcome.when.begin)), show_ranks(outcome.lacking)));
     finding.start_s = seconds(outcome.when.begin);
     finding.end_s = seconds(outcome.when.end);
   }
@@ -148,7 +152,8 @@ void check_expectations(const Found& found, const Arguments& arguments, Report& 
   for (size_t at = 0; at < names.size(); ++at) {
     const Outcome outcome = check(found, found.plan.expected[at], scope);
     const bool met = outcome.visits > 0 && outcome.absent == 0 && outcome.broken == 0;
-    table.rows.push_back({names[at], met, outcome.visits, outcome.absent, outcome.first_absent, outcome.broken});
+    table.rows.push_back(
+        {names[at], met, outcome.visits, outcome.absent, outcome.first_absent, outcome.broken});
     if (met) continue;
     report.check_failed = true;
     report.findings.push_back(describe(names[at], scope, outcome));

@@ -44,13 +44,15 @@ std::string describe(const Found& found, const Break& fault) {
   const std::string place = describe_location(found.location_of(fault.item));
   const std::string where = place.empty() ? "" : " in " + place;
   if (fault.source < 0)
-    return fmt::format("A collective{} is {}.", where, fault.kind == Break::Kind::missing ? "missing" : "extra");
+    return fmt::format("A collective{} is {}.", where,
+                       fault.kind == Break::Kind::missing ? "missing" : "extra");
   switch (fault.kind) {
     case Break::Kind::missing:
       return fmt::format("The message from rank {} to rank {} is missing{}.", fault.source, fault.destination,
                          place.empty() ? "" : "; it is otherwise sent" + where);
     case Break::Kind::extra:
-      return fmt::format("Rank {} sends an extra message to rank {}{}.", fault.source, fault.destination, where);
+      return fmt::format("Rank {} sends an extra message to rank {}{}.", fault.source, fault.destination,
+                         where);
     default:
       return fmt::format("Rank {} sends to rank {} instead of rank {}{}.", fault.source, fault.destination,
                          fault.intended, where);
@@ -63,12 +65,11 @@ Finding describe(const Found& found, const Occurrence& occurrence) {
   const Placed& placed = found.placed_of(occurrence.instance);
   Finding finding{.kind = "broken_pattern",
                   .title = "Broken " + title_of(placed),
-                  .message = fmt::format("{} {} of {}, at {}, on {}.",
-                                         found.matches.instances[occurrence.instance].broken
-                                             ? "Occurrence"
-                                             : "After occurrence",
-                                         show_count(occurrence.number), show_count(occurrence.of),
-                                         show_seconds(seconds(span.begin)), show_ranks(sorted_ranks(placed))),
+                  .message = fmt::format(
+                      "{} {} of {}, at {}, on {}.",
+                      found.matches.instances[occurrence.instance].broken ? "Occurrence" : "After occurrence",
+                      show_count(occurrence.number), show_count(occurrence.of),
+                      show_seconds(seconds(span.begin)), show_ranks(sorted_ranks(placed))),
                   .start_s = seconds(span.begin),
                   .end_s = seconds(span.end)};
   std::set<int> ranks;
@@ -106,11 +107,11 @@ Finding describe(const Found& found, const HandWritten& sum, Time total) {
   Finding finding{
       .kind = "hand_written_collective",
       .title = "Hand-written collective",
-      .message = fmt::format("{} make {} × {} out of single messages{}. One call of {} could replace each. Of "
-                             "the time in MPI now, {} is waiting for late partners, which may remain.",
-                             capitalised(show_ranks(ranks)), show_count(sum.count), pattern.title,
-                             place.empty() ? "" : " in " + place, pattern.replaces,
-                             show_seconds(seconds(sum.waiting))),
+      .message = fmt::format(
+          "{} make {} × {} out of single messages{}. One call of {} could replace each. Of "
+          "the time in MPI now, {} is waiting for late partners, which may remain.",
+          capitalised(show_ranks(ranks)), show_count(sum.count), pattern.title,
+          place.empty() ? "" : " in " + place, pattern.replaces, show_seconds(seconds(sum.waiting))),
       .seconds = seconds(sum.in_mpi),
       .share = total > 0 ? std::optional(seconds(sum.in_mpi) / seconds(total)) : std::nullopt,
       .ranks = ranks};

@@ -1,6 +1,7 @@
 // Folds a sequence of symbols into nested loops, by finding its tandem repeats.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <map>
 #include <vector>

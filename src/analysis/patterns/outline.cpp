@@ -35,12 +35,11 @@ class Writer {
     const std::vector<int> ranks = ranks_of(section);
     add_rows(section, ranks, section.sequence, 0);
     const bool is_first = &section == sections_.all.data();
-    std::string heading =
-        section.groups > 1
-            ? fmt::format("{} {} of {}", is_first ? "On" : "Also on", show_count(section.groups, "group"),
-                          show_ranks(ranks))
-        : is_first ? fmt::format("As rank {} sees it", section.rank)
-                   : "Also on " + show_ranks(ranks);
+    std::string heading = section.groups > 1
+                              ? fmt::format("{} {} of {}", is_first ? "On" : "Also on",
+                                            show_count(section.groups, "group"), show_ranks(ranks))
+                          : is_first ? fmt::format("As rank {} sees it", section.rank)
+                                     : "Also on " + show_ranks(ranks);
     if (!section.left_out.empty()) heading += ", without " + section.left_out;
     outline_.lines.insert(outline_.lines.end(), {"", heading + ":"});
     add_lines(section.sequence, 1);
@@ -67,7 +66,8 @@ class Writer {
       const Part& part = sections_.parts[number];
       const Symbol& symbol = sections_.symbols[part.symbol];
       const bool is_loop = !part.body.empty();
-      const bool has_count = part.fewest == part.most && (is_loop || symbol.kind != Symbol::Kind::unexplained);
+      const bool has_count =
+          part.fewest == part.most && (is_loop || symbol.kind != Symbol::Kind::unexplained);
       const Cell repeats = has_count ? Cell(part.most) : Cell();
       if (is_loop) {
         outline_.table.rows.push_back({all, depth, repeats, Cell(), count_of(part) + " ×"});
@@ -113,8 +113,9 @@ Outline make_outline(const Found& found) {
   for (const Section& section : sections.all) Writer(sections, outline).write(section);
   if (const size_t count = outline.lines.size(); count > most_lines) {
     outline.lines.resize(most_lines - 1);
-    outline.lines.push_back(fmt::format("... and {}; --table outline --limit 0 shows all",
-                                        show_count(static_cast<int64_t>(count + 1 - most_lines), "more line")));
+    outline.lines.push_back(
+        fmt::format("... and {}; --table outline --limit 0 shows all",
+                    show_count(static_cast<int64_t>(count + 1 - most_lines), "more line")));
   }
   return outline;
 }

@@ -66,7 +66,8 @@ void add_suggestions(const Found& found, Report& report) {
                {"source", Unit::plain, Field::never_in_text}}};
   const auto is_selected = [&](int rank) { return found.run.selection.has_rank(rank); };
   const bool some_are_left = found.costs.explained < found.costs.messages;
-  for (Suggestion& one : some_are_left ? suggest_patterns(found.graph, found.matches) : std::vector<Suggestion>()) {
+  for (Suggestion& one :
+       some_are_left ? suggest_patterns(found.graph, found.matches) : std::vector<Suggestion>()) {
     if (std::ranges::none_of(one.ranks, is_selected)) continue;
     std::ranges::sort(one.ranks);
     const Location& location =
@@ -104,9 +105,10 @@ void warn_of_idle_patterns(const Found& found, Report& report) {
     if (wanted.pattern->is_builtin || std::ranges::count(settled, wanted.pattern) > 0) continue;
     settled.push_back(wanted.pattern);
     const std::string fault = fault_of(wanted);
-    report.warnings.push_back(fmt::format(
-        "pattern '{}' was not found{}", wanted.pattern->name,
-        fault.empty() ? fmt::format("; --show {} draws what it looks for", wanted.pattern->name) : ": " + fault));
+    report.warnings.push_back(
+        fmt::format("pattern '{}' was not found{}", wanted.pattern->name,
+                    fault.empty() ? fmt::format("; --show {} draws what it looks for", wanted.pattern->name)
+                                  : ": " + fault));
   }
 }
 
@@ -151,8 +153,8 @@ Command patterns_command() {
                        .repeats = true,
                        .reads_file = true},
                       {"only", "PATTERN", "Search for this one alone; may be repeated", 0, true},
-                      {"expect", "PATTERN", "Exit 1 if it is broken or absent; with --phase, from any visit", 0,
-                       true},
+                      {"expect", "PATTERN", "Exit 1 if it is broken or absent; with --phase, from any visit",
+                       0, true},
                       {"each", "", "A row for each instance, with no folding"},
                       {"gap", "N", "How many unrelated events a rank may have within an instance (8)"},
                       {"list", "", "List the patterns that are known; needs no trace"},
@@ -162,7 +164,9 @@ Command patterns_command() {
 
 std::vector<Finding> find_hand_written_collectives(const Run& run) {
   constexpr double least_share = 0.01;
-  const auto sends = [](const Rank& rank) { return std::ranges::any_of(rank.envelopes, &Envelope::is_message); };
+  const auto sends = [](const Rank& rank) {
+    return std::ranges::any_of(rank.envelopes, &Envelope::is_message);
+  };
   // Between two ranks, a collective is just a message.
   if (std::ranges::count_if(run.trace.ranks, sends) < 3) return {};
   std::vector<Finding> findings = find_hand_written(Found(run, {}));

@@ -31,7 +31,8 @@ class SectionFinder {
       Section section{rank};
       const std::vector<uint32_t> symbols = follow(section, result_.all.empty());
       if (symbols.empty()) continue;
-      left -= std::ranges::count_if(symbols, [&](uint32_t symbol) { return kind_of(symbol) <= Kind::broken; });
+      left -=
+          std::ranges::count_if(symbols, [&](uint32_t symbol) { return kind_of(symbol) <= Kind::broken; });
       shorten(symbols, section);
       const auto [entry, is_new] = known.try_emplace(section.sequence, result_.all.size());
       if (is_new) {
