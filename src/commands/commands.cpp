@@ -8,6 +8,7 @@
 #include "analysis/hang/hang.hpp"
 #include "analysis/info/info.hpp"
 #include "analysis/messages/messages.hpp"
+#include "analysis/patterns/patterns.hpp"
 #include "analysis/phases/phases.hpp"
 #include "analysis/profile/profile.hpp"
 #include "analysis/waits/waits.hpp"
@@ -40,6 +41,7 @@ const std::vector<Command>& all_commands() {
       events_command(),            //
       profile_command(),           //
       messages_command(),          //
+      patterns_command(),          //
       waits_command(),             //
       causes_command(),            //
       efficiency_command(),        //

@@ -7,6 +7,7 @@
 #include "analysis/hazards/hazards.hpp"
 #include "analysis/overview/decline.hpp"
 #include "analysis/overview/performance.hpp"
+#include "analysis/patterns/patterns.hpp"
 #include "analysis/profile/site_times.hpp"
 #include "base/text.hpp"
 
@@ -112,6 +113,12 @@ Report analyse(const Request& request) {
   Report report{.findings = find_losses(run, efficiency, waits)};
   // Other findings refer to the causes by their place, so those stay first.
   const auto is_lesser = [](const Finding& finding) { return finding.seconds && finding.kind != "cause"; };
+  for (Finding& collective : find_hand_written_collectives(run)) {
+    const auto costs_less = [&](const Finding& other) {
+      return is_lesser(other) && other.seconds < collective.seconds;
+    };
+    report.findings.insert(std::ranges::find_if(report.findings, costs_less), std::move(collective));
+  }
   if (auto decline = find_decline(run))
     report.findings.insert(std::ranges::find_if(report.findings, is_lesser), std::move(*decline));
   introduce(run, efficiency, report);
