@@ -68,7 +68,7 @@ class Writer {
       const bool is_loop = !part.body.empty();
       const bool has_count =
           part.fewest == part.most && (is_loop || symbol.kind != Symbol::Kind::unexplained);
-      const Cell repeats = has_count ? Cell(part.most) : Cell();
+      const auto repeats = has_count ? std::optional(part.most) : std::nullopt;
       if (is_loop) {
         outline_.table.rows.push_back({all, depth, repeats, Cell(), count_of(part) + " ×"});
         add_rows(section, all, part.body, depth + 1);
