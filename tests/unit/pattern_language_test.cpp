@@ -3,6 +3,7 @@
 
 #include "analysis/pattern_language/language.hpp"
 #include "base/error.hpp"
+#include "support/answer.hpp"
 
 namespace rankscope::patterns {
 namespace {
@@ -58,17 +59,8 @@ std::string order(const std::string& body) {
   return text;
 }
 
-std::string error_of(const std::function<void()>& action) {
-  try {
-    action();
-  } catch (const Error& error) {
-    return error.what();
-  }
-  return "no error";
-}
-
 std::string error_in(const std::string& body, const std::string& wanted = "p") {
-  return error_of([&] { example(body, wanted); });
+  return test::error_of([&] { example(body, wanted); });
 }
 
 TEST(PatternLanguage, ExpressionsFollowTheManual) {

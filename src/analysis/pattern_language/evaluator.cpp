@@ -34,7 +34,7 @@ void Evaluator::fail(uint32_t at, std::string_view cause) const {
 
 void Evaluator::fail_budget(uint32_t at) const {
   fail(at, fmt::format("'{}' takes more than {} steps; narrow its loops and parameters",
-                       frame.definition->name, show_count(most_steps)));
+                       frame.definition->name, show_count(most_steps_)));
 }
 
 int64_t Evaluator::value(const Expression& expression) {

@@ -44,6 +44,8 @@ struct Frame {
 
 class Evaluator {
  public:
+  explicit Evaluator(int64_t most_steps) : most_steps_(most_steps) {}
+
   Frame frame;
 
   /// Makes room for the frame's variables.
@@ -57,13 +59,11 @@ class Evaluator {
 
   /// Throws once the budget is spent.
   void spend(int64_t steps, uint32_t at) {
-    if ((steps_ += steps) > most_steps) fail_budget(at);
+    if ((steps_ += steps) > most_steps_) fail_budget(at);
   }
   [[noreturn]] void fail(uint32_t at, std::string_view cause) const;
 
  private:
-  static constexpr int64_t most_steps = 100'000'000;
-
   [[noreturn]] void fail_budget(uint32_t at) const;
   int64_t unary(const Expression& expression, int64_t a);
   int64_t binary(const Expression& expression, int64_t a, int64_t b);
@@ -75,6 +75,7 @@ class Evaluator {
   int64_t neighbour(const std::array<int64_t, most_axes>& steps) const;
 
   std::vector<int64_t> variables_;
+  int64_t most_steps_;
   int64_t steps_ = 0;
 };
 

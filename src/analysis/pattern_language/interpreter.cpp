@@ -11,10 +11,16 @@ namespace {
 
 using Kind = Statement::Kind;
 
-constexpr int64_t most_nodes = 4'000'000;
 constexpr int64_t steps_per_event = 4;
 
 }  // namespace
+
+// Built-in patterns are known to end, and need more where thousands of ranks all talk to one another.
+Interpreter::Interpreter(const Pattern& pattern, const Possible& possible)
+    : definition_(*pattern.definition),
+      possible_(possible),
+      evaluator_(pattern.is_builtin ? 1'000'000'000 : 100'000'000),
+      most_nodes_(pattern.is_builtin ? 20'000'000 : 4'000'000) {}
 
 bool Interpreter::run(int size, int place, Choices& choices, Draft* draft) {
   choices_ = &choices;
@@ -29,9 +35,9 @@ bool Interpreter::run(int size, int place, Choices& choices, Draft* draft) {
   evaluator_.reserve_variables();
   spend(steps_per_event);
   if (draft) {
-    if (size > most_nodes)
+    if (size > most_nodes_)
       evaluator_.fail(definition_.at,
-                      fmt::format("a group may have at most {} places", show_count(most_nodes)));
+                      fmt::format("a group may have at most {} places", show_count(most_nodes_)));
     draft->places.emplace_back();
   }
 
@@ -222,9 +228,9 @@ void Interpreter::add_event(const Statement& statement, Node::Kind kind, int pee
 }
 
 int32_t Interpreter::add_node(const Statement& statement, Node node) {
-  if (++draft_->nodes > most_nodes)
+  if (++draft_->nodes > most_nodes_)
     evaluator_.fail(statement.at, fmt::format("'{}' has more than {} events on this group", definition_.name,
-                                              show_count(most_nodes)));
+                                              show_count(most_nodes_)));
   draft_->places.back().push_back(node);
   return draft_->places.back().size() - 1;
 }

@@ -9,8 +9,7 @@ namespace rankscope::patterns {
 /// All its runs share one budget of steps. An empty `possible` allows every message.
 class Interpreter {
  public:
-  Interpreter(const Definition& definition, const Possible& possible)
-      : definition_(definition), possible_(possible) {}
+  Interpreter(const Pattern& pattern, const Possible& possible);
 
   /// False if the choices are ruled out. Those that it meets first are added, with their first value. With a
   /// draft, places must be run in order from 0.
@@ -66,6 +65,7 @@ class Interpreter {
   const Definition& definition_;
   const Possible& possible_;
   Evaluator evaluator_;
+  int64_t most_nodes_;
   Choices* choices_ = nullptr;
   Draft* draft_ = nullptr;
   int size_ = 0, place_ = 0;

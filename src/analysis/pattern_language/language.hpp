@@ -42,7 +42,8 @@ class Library {
 
 struct Parameter {
   std::string name;
-  std::string value;  ///< such as "3", "yes", "at once"; "4x4x2" for `shape`; "yes,no,no" for mixed `periodic`
+  std::string
+      value;  ///< such as "3", "yes", "at once"; "4x4x2" for `shape`; "yes,no,no" for mixed `periodic`
 
   bool operator==(const Parameter&) const = default;
 };
@@ -92,8 +93,8 @@ struct Built {
 std::vector<Built> build_references(const Pattern& pattern, int size, const Variant& variant,
                                     const Possible& possible);
 
-/// The first variant that `wanted` accepts; without a size, on the smallest group of 4 or more (else of 2 or 3)
-/// that has one. Throws with the reason if there is none, such as the send that no receive pairs with.
+/// The first variant that `wanted` accepts; without a size, on the smallest group of 4 or more (else of 2 or
+/// 3) that has one. Throws with the reason if there is none, such as the send that no receive pairs with.
 Built build_example(const Wanted& wanted);
 
 /// The reference graph as text, with a column for each place and arrows for messages.

@@ -66,7 +66,7 @@ Attempt build(Interpreter& interpreter, const Definition& definition, int size, 
 class ExampleSearch {
  public:
   explicit ExampleSearch(const Wanted& wanted)
-      : wanted_(wanted), definition_(*wanted.pattern->definition), interpreter_(definition_, anything_) {}
+      : wanted_(wanted), definition_(*wanted.pattern->definition), interpreter_(*wanted.pattern, anything_) {}
 
   std::optional<Built> on(int size) {
     Choices choices;
@@ -145,7 +145,7 @@ std::vector<Variant> find_variants(const Pattern& pattern, int size, const Possi
   std::vector<Variant> variants;
   if (size < 1) return variants;
   const Definition& definition = *pattern.definition;
-  Interpreter interpreter(definition, possible);
+  Interpreter interpreter(pattern, possible);
   Choices choices;
   do {
     const std::optional<int64_t> weight = sampled_weight(interpreter, size, choices);
@@ -164,7 +164,7 @@ std::vector<Built> build_references(const Pattern& pattern, int size, const Vari
                                     const Possible& possible) {
   std::vector<Built> references;
   if (size < 1) return references;
-  Interpreter interpreter(*pattern.definition, possible);
+  Interpreter interpreter(pattern, possible);
   Choices choices(variant);
   do {
     Attempt attempt = build(interpreter, *pattern.definition, size, choices);
