@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "analysis/common/describe.hpp"
+#include "server/patterns.hpp"
 #include "server/routes.hpp"
 
 namespace rankscope::server {
@@ -35,7 +36,11 @@ std::optional<std::vector<CallRef>> find_calls(const Scene& scene, const std::ve
 class Detail {
  public:
   Detail(const OpenTrace& open, std::vector<CallRef> calls, const Filter& filter)
-      : open_(open), trace_(open.trace), filter_(filter), shown_(std::move(calls)) {}
+      : open_(open),
+        trace_(open.trace),
+        filter_(filter),
+        shown_(std::move(calls)),
+        events_{.calls = shown_.size()} {}
 
   void add_to(Object& answer) {
     for (auto first = shown_.begin(); first != shown_.end();) {
@@ -49,6 +54,8 @@ class Detail {
         .add_object("messages", messages_.object());
     answer.add_object("collectives", collectives_.object()).add_object("flows", flows_.object());
   }
+
+  const ShownEvents& events() const { return events_; }
 
  private:
   int64_t index_of(int rank, CallId call) const {
@@ -119,17 +126,22 @@ class Detail {
   /// Called once for each operation that a shown call posts or completes.
   void add_operation(int number, const Rank& rank, const Op& op) {
     const Envelope& envelope = rank.envelope(op);
+    const OpRef own{number, OpId(&op - rank.ops.begin())};
+    if (is_collective(envelope.kind) || (envelope.is_message() && envelope.peer >= 0))
+      events_.operations.push_back({own, index_of(number, op.post), index_of(number, op.done)});
     if (!op.link.exists() || !filter_.accepts(envelope)) return;
-    if (is_collective(envelope.kind))
+    if (is_collective(envelope.kind)) {
+      events_.collectives.push_back(own);
       return collectives_.add({index_of(number, op.done), index_of(number, op.post),
                                uint32_t{envelope.communicator}, rank.collectives[op.link].instance,
                                static_cast<int>(envelope.kind), std::max(envelope.peer, -1)});
+    }
     if (!envelope.is_message()) return;
-    const OpRef own{number, OpId(&op - rank.ops.begin())};
     const OpRef send = envelope.kind == OpKind::send ? own : Trace::partner(rank, op);
     const OpRef receive = envelope.kind == OpKind::send ? Trace::partner(rank, op) : own;
     const Op& received = trace_.op(receive);
     if (!received.done.exists() || !sent_.emplace(send.rank, send.op).second) return;
+    events_.messages.push_back(send);
     messages_.add({send.rank, receive.rank, index_of(send.rank, trace_.op(send).post),
                    index_of(receive.rank, received.done), seconds(trace_.posting_call(send).enter),
                    seconds(trace_.ranks[receive.rank].calls[received.done].leave), envelope.tag,
@@ -140,6 +152,7 @@ class Detail {
   const Trace& trace_;
   const Filter& filter_;
   std::vector<CallRef> shown_;
+  ShownEvents events_;
   std::set<CallRef> sent_;
   Columns calls_{{"rank", "thread", "depth", "site", "start_s", "end_s", "count", "open", "peer", "tag",
                   "communicator", "bytes"}};
@@ -171,9 +184,11 @@ std::string answer_detail(const Query& query) {
   }
   Object answer;
   answer.add("too_many", !calls);
-  if (calls)
-    Detail(open, std::move(*calls), filter)
-        .add_to(answer.add("from_s", seconds(window.begin)).add("to_s", seconds(window.end)));
+  if (!calls) return answer.text();
+  Detail detail(open, std::move(*calls), filter);
+  detail.add_to(answer.add("from_s", seconds(window.begin)).add("to_s", seconds(window.end)));
+  if (query.arguments.text("patterns") == "1")
+    answer.add_object("patterns", describe_owners(query, detail.events()));
   return answer.text();
 }
 

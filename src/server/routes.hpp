@@ -19,6 +19,10 @@ std::string answer_phases(const Query& query);
 std::string answer_counter(const Query& query);
 std::string answer_path(const Query& query);
 
+// patterns.cpp
+std::string answer_instances(const Query& query);
+std::string answer_library(const Query& query);
+
 // events.cpp
 std::string answer_detail(const Query& query);
 std::string answer_search(const Query& query);

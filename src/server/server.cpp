@@ -12,6 +12,7 @@ namespace {
 
 constexpr const char* address = "127.0.0.1";
 constexpr const char* json_type = "application/json";
+constexpr size_t largest_body = size_t{256} << 10;
 
 std::string random_token() {
   std::random_device source("/dev/urandom");
@@ -52,13 +53,21 @@ void fail(httplib::Response& response, int status, const std::string& message) {
   response.set_content(Object().add("error", message).text(), json_type);
 }
 
+const char* explain_status(int status) {
+  constexpr int body_too_long = 413;
+  constexpr int url_too_long = 414;
+  if (status == body_too_long) return "patterns must be sent as text/plain, and be at most 256 KiB";
+  if (status == url_too_long) return "the request passes 8 KB; choose fewer separate ranks";
+  return "there is no such route";
+}
+
 template <class Answer>
 httplib::Server::Handler handler(const Session& session, const char* type, Answer answer) {
   return [&session, type, answer](const httplib::Request& request, httplib::Response& response) {
     Arguments arguments;
     for (const auto& [name, value] : request.params) arguments.add(name, value);
     try {
-      response.body = answer(Query{session, arguments}, request);
+      response.body = answer(Query{session, arguments, request.body}, request);
       response.set_header("Content-Type", type);
     } catch (const std::exception& problem) {
       fail(response, dynamic_cast<const Error*>(&problem) != nullptr ? 400 : 500, problem.what());
@@ -74,26 +83,31 @@ std::string page(const Query& /*query*/, const httplib::Request& /*request*/) {
 void add_routes(httplib::Server& server, const Session& session) {
   using Route = std::string (*)(const Query&);
   const std::initializer_list<std::pair<std::string, Route>> routes = {
-      {"trace", answer_trace},   {"tile", answer_tile},       {"detail", answer_detail},
-      {"phases", answer_phases}, {"counter", answer_counter}, {"path", answer_path},
-      {"search", answer_search}, {"matrix", answer_matrix},   {"groups", answer_groups},
-      {"source", answer_source}};
-  for (const auto& [name, route] : routes)
-    server.Get("/api/" + name, handler(session, route == answer_tile ? "application/octet-stream" : json_type,
-                                       [answer = route](const Query& query, const httplib::Request&) {
-                                         return answer(query);
-                                       }));
+      {"trace", answer_trace},   {"tile", answer_tile},           {"detail", answer_detail},
+      {"phases", answer_phases}, {"counter", answer_counter},     {"path", answer_path},
+      {"search", answer_search}, {"matrix", answer_matrix},       {"groups", answer_groups},
+      {"source", answer_source}, {"instances", answer_instances}, {"library", answer_library}};
+  for (const auto& [name, route] : routes) {
+    const auto respond =
+        handler(session, route == answer_tile ? "application/octet-stream" : json_type,
+                [answer = route](const Query& query, const httplib::Request&) { return answer(query); });
+    server.Get("/api/" + name, respond);
+    if (route == answer_detail || route == answer_instances || route == answer_library)
+      server.Post("/api/" + name, respond);
+  }
+  server.Post("/api/command/patterns",
+              handler(session, json_type, [](const Query& query, const httplib::Request& request) {
+                Arguments arguments = query.arguments;
+                arguments.add("file", request.body);
+                return answer_command({query.session, arguments}, "patterns");
+              }));
   server.Get("/api/command/([a-z]+)",
              handler(session, json_type, [](const Query& query, const httplib::Request& request) {
                return answer_command(query, request.matches[1]);
              }));
   server.Get("/", handler(session, "text/html; charset=utf-8", page));
   server.set_error_handler([](const httplib::Request&, httplib::Response& response) {
-    constexpr int too_long = 414;
-    if (response.body.empty())
-      fail(response, response.status,
-           response.status == too_long ? "the request passes 8 KB; choose fewer separate ranks"
-                                       : "there is no such route");
+    if (response.body.empty()) fail(response, response.status, explain_status(response.status));
   });
 }
 
@@ -119,7 +133,7 @@ void serve(const Session& session, int port, const std::function<void(const std:
        {"Referrer-Policy", "no-referrer"},
        {"Cache-Control", "no-store"}});
   server.set_tcp_nodelay(true);
-  server.set_payload_max_length(0);
+  server.set_payload_max_length(largest_body);
   server.set_keep_alive_max_count(1000);
   // Not SO_REUSEPORT, the library's default, under which two viewers would share one port.
   server.set_socket_options([](socket_t socket) {

@@ -5,6 +5,7 @@
 
 #include "analysis/causes/critical_path.hpp"
 #include "analysis/common/command.hpp"
+#include "server/pattern_cache.hpp"
 #include "server/sources.hpp"
 #include "tiles/tiles.hpp"
 
@@ -18,6 +19,7 @@ class OpenTrace {
   const Trace trace;
   const Scene scene;
   const Tiles tiles;
+  mutable PatternCache patterns;
 
   /// The source files that the trace names.
   const std::vector<Path>& files() const { return files_; }
@@ -52,6 +54,7 @@ struct Session {
 struct Query {
   const Session& session;
   const Arguments& arguments;
+  std::string_view pattern_text;  ///< the body of a POST
 
   const OpenTrace& open() const;
   const Trace& trace() const { return open().trace; }

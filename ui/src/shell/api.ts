@@ -66,6 +66,29 @@ export interface Tile {
 type CallColumn = "rank" | "thread" | "site" | "start_s" | "end_s";
 type EnvelopeColumn = "tag" | "communicator" | "bytes";
 
+/** A pattern with its parameters, on one group. */
+export interface Variant {
+  pattern: string;
+  title: string;
+  parameters: string;
+  ranks: number[];
+}
+
+export type BreakKind = "missing" | "extra" | "misdirected";
+type Breaks<Name extends string> = Columns<Name | "source" | "destination" | "intended"> & {
+  kind: BreakKind[];
+};
+
+/** `calls`, `messages` and `collectives` give a row of `instances` for each row of a detail answer. */
+export interface Owners {
+  variants: Variant[];
+  instances: Columns<"variant" | "broken">;
+  calls: number[];
+  messages: number[];
+  collectives: number[];
+  breaks: Breaks<"instance" | "message">;
+}
+
 export interface Detail {
   too_many?: false;
   from_s: number;
@@ -75,6 +98,7 @@ export interface Detail {
   messages: Columns<"source" | "destination" | "send" | "receive" | "start_s" | "end_s" | EnvelopeColumn>;
   collectives: Columns<"call" | "post" | "communicator" | "instance" | "kind" | "root">;
   flows: Columns<"from" | "to">;
+  patterns?: Owners;
 }
 
 export interface Routes {
@@ -93,6 +117,15 @@ export interface Routes {
     problem?: string;
     lines: Columns<"line" | "calls" | "mpi_s" | "wait_s" | "sampled_s">;
   };
+  instances: {
+    variants: Variant[];
+    blocks: Columns<"variant" | "start_s" | "end_s" | "count" | "broken">;
+    breaks: Breaks<"start_s" | "end_s">;
+    complete: boolean;
+  };
+  library:
+    | { patterns: { name: string; title: string; source: string; builtin: boolean; part: boolean }[] }
+    | { size: number; parameters: string; drawing: string };
   [command: `command/${string}`]: Report;
 }
 
@@ -117,11 +150,15 @@ export async function get<Route extends keyof Routes>(
   route: Route,
   query: Query,
   signal?: AbortSignal,
+  patternText = "",
 ): Promise<Routes[Route]> {
   const headers = { "X-Rankscope-Token": new URLSearchParams(location.search).get("token") ?? "" };
-  const response = await fetch(`api/${route}?${encodeQuery(query)}`, { headers, signal }).catch(() => {
-    throw new Error("The server does not answer. Is 'rankscope view' still running?");
-  });
+  const post = patternText ? { method: "POST", body: patternText } : {};
+  const response = await fetch(`api/${route}?${encodeQuery(query)}`, { headers, signal, ...post }).catch(
+    () => {
+      throw new Error("The server does not answer. Is 'rankscope view' still running?");
+    },
+  );
   if (response.status === 414) throw new Error("The list of ranks is too long to send. Select fewer.");
   if (!response.ok) {
     const body = await response.json().catch(() => ({}));

@@ -55,11 +55,15 @@ export function useLoad<T>(key: string | null, load: (signal: AbortSignal) => Pr
 export function useData<Route extends keyof Routes>(
   route: Route,
   query: Query | null,
+  patternText = "",
 ): Data<Routes[Route]> & { query?: Query } {
-  const { value, ...state } = useLoad(query && `${route}?${encodeQuery(query)}`, async (signal) => ({
-    value: await get(route, query!, signal),
-    query: query!,
-  }));
+  const { value, ...state } = useLoad(
+    query && `${route}?${encodeQuery(query)} ${patternText}`,
+    async (signal) => ({
+      value: await get(route, query!, signal, patternText),
+      query: query!,
+    }),
+  );
   return { ...state, ...value };
 }
 

@@ -20,6 +20,7 @@ function copyState(original: Element, copy: Element): void {
     copy.setAttribute("value", original.value);
     copy.toggleAttribute("checked", original.checked);
   }
+  if (original instanceof HTMLTextAreaElement) copy.textContent = original.value;
   if (original instanceof HTMLOptionElement) copy.toggleAttribute("selected", original.selected);
   [...copy.children].forEach((child, index) => copyState(original.children[index], child));
   if (original.scrollTop || original.scrollLeft) {

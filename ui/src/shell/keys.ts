@@ -6,7 +6,7 @@ export function useKeys(actions: Record<string, (() => void) | undefined>): void
   useLayoutEffect(() => {
     const onKey = (event: KeyboardEvent) => {
       const action = actions[event.key.toLowerCase()];
-      const typing = event.target instanceof Element && event.target.closest("input, dialog");
+      const typing = event.target instanceof Element && event.target.closest("input, textarea, dialog");
       if (!action || typing || event.ctrlKey || event.metaKey || event.altKey) return;
       event.preventDefault();
       action();

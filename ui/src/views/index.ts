@@ -5,6 +5,7 @@ import { Hang } from "./hang/hang";
 import { LogicalTime } from "./logical/logical";
 import { Messages } from "./messages/messages";
 import { Overview } from "./overview/overview";
+import { Patterns } from "./patterns/patterns";
 import { Profile } from "./profile/profile";
 import { Source } from "./source/source";
 import { Timeline } from "./timeline/timeline";
@@ -14,6 +15,7 @@ export const views: View[] = [
   { id: "overview", title: "Overview", component: Overview },
   { id: "timeline", title: "Timeline", component: Timeline },
   { id: "logical", title: "Logical time", component: LogicalTime },
+  { id: "patterns", title: "Patterns", component: Patterns },
   { id: "source", title: "Source", component: Source },
   { id: "messages", title: "Messages", component: Messages },
   { id: "profile", title: "Profile", component: Profile },

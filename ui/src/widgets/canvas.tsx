@@ -56,6 +56,20 @@ export function fillFitted(
   else if (kept >= 3) context.fillText(`${text.slice(0, kept)}…`, xPx, yPx, roomPx);
 }
 
+/** Writes along the box's longer side, and clear of its middle, where lines end. */
+export function fillAlong(
+  context: CanvasRenderingContext2D,
+  text: string,
+  [leftPx, topPx, widthPx, heightPx]: number[],
+): void {
+  if (widthPx >= heightPx) return fillFitted(context, text, leftPx + 3, topPx + 8, widthPx - 5);
+  context.save();
+  context.translate(leftPx + 7, topPx + heightPx - 3);
+  context.rotate(-Math.PI / 2);
+  fillFitted(context, text, 0, 0, heightPx - 5);
+  context.restore();
+}
+
 export function Canvas({ label, heightPx, draw, tip, onPick }: CanvasProps) {
   const canvas = useRef<HTMLCanvasElement>(null);
   const size = useSize(canvas);

@@ -2,7 +2,8 @@
 import type { Detail, TraceInfo } from "../../shell/api";
 import { collectiveInstances, indexes, partnersOf, threadName } from "../../shell/calls";
 import { heatColour, inkOn } from "../../shell/theme";
-import { fillFitted, type Point } from "../../widgets/canvas";
+import { fillAlong, type Point } from "../../widgets/canvas";
+import type { Band, Painter, Scale } from "../../widgets/plot";
 import {
   bandHolds,
   clipped,
@@ -11,15 +12,15 @@ import {
   extentPx,
   gutterPx,
   middlePx,
-  type Band,
-  type Painter,
-  type Scale,
 } from "../../widgets/plot";
+import { drawBlocks, drawLabelsAndFaults, type Overlay } from "../patterns/draw_marks";
 import type { Cone, LogicalEvent, LogicalOrder } from "./order";
 
 export interface Grid {
   rows: (Band & { label: string; events: LogicalEvent[] })[];
   rowOfCall: Map<number, Band>;
+  /** That of its first thread. */
+  rowOfRank: Map<number, Band>;
   heightPx: number;
 }
 
@@ -31,12 +32,20 @@ export interface Picture {
   /** The lateness that gets the strongest colour. */
   latest_s: number;
   selected?: Cone & { call: number };
+  overlay?: Overlay;
 }
 
 const tallestRowPx = 130;
 const tallestCanvasPx = 8000;
 
-export function layOut(trace: TraceInfo, { calls }: Detail, order: LogicalOrder, roomPx: number): Grid {
+/** Each thread of `order` has a row, with its events of `shown`. */
+export function layOut(
+  trace: TraceInfo,
+  { calls }: Detail,
+  order: LogicalOrder,
+  shown: LogicalOrder,
+  roomPx: number,
+): Grid {
   const threads = new Map<string, LogicalEvent[]>();
   for (const event of order.events.values()) {
     const key = `${calls.rank[event.call]}:${calls.thread[event.call]}`;
@@ -50,10 +59,17 @@ export function layOut(trace: TraceInfo, { calls }: Detail, order: LogicalOrder,
   const rows = [...threads.values()].map((events, index) => {
     const [rank, thread] = [calls.rank[events[0].call], calls.thread[events[0].call]];
     const label = thread === 0 ? `Rank ${rank}` : `${rank}: ${threadName(trace, rank, thread).slice(0, 16)}`;
-    return { label, events, topPx: index * heightPx, heightPx };
+    return {
+      label,
+      rank,
+      events: events.flatMap(({ call }) => shown.events.get(call) ?? []),
+      topPx: index * heightPx,
+      heightPx,
+    };
   });
   const rowOfCall = new Map(rows.flatMap((row) => row.events.map(({ call }) => [call, row] as const)));
-  return { rows, rowOfCall, heightPx: rows.length * heightPx || 0 };
+  const rowOfRank = new Map([...rows].reverse().map((row) => [row.rank, row]));
+  return { rows, rowOfCall, rowOfRank, heightPx: rows.length * heightPx || 0 };
 }
 
 export function eventAt({ rows }: Grid, scale: Scale, { xPx, yPx }: Point): LogicalEvent | undefined {
@@ -74,20 +90,6 @@ function boxPx(
   return [leftPx, middlePx(row) - heightPx / 2, widthPx, heightPx];
 }
 
-/** Along the box's longer side, and clear of its middle, where lines end. */
-function labelBox(
-  context: CanvasRenderingContext2D,
-  text: string,
-  [leftPx, topPx, widthPx, heightPx]: number[],
-): void {
-  if (widthPx >= heightPx) return fillFitted(context, text, leftPx + 3, topPx + 8, widthPx - 5);
-  context.save();
-  context.translate(leftPx + 7, topPx + heightPx - 3);
-  context.rotate(-Math.PI / 2);
-  fillFitted(context, text, 0, 0, heightPx - 5);
-  context.restore();
-}
-
 function drawCone({ context, scale, theme }: Painter, { grid, selected }: Picture): void {
   if (!selected) return;
   for (const [calls, colour] of [
@@ -106,8 +108,6 @@ function drawCone({ context, scale, theme }: Painter, { grid, selected }: Pictur
 
 function drawEvents({ context, scale, theme }: Painter, { trace, detail, grid, latest_s }: Picture): void {
   for (const row of grid.rows) {
-    context.fillStyle = theme.border;
-    context.fillRect(gutterPx, middlePx(row), scale.widthPx, 1);
     for (const { call, firstStep, step, lateness_s } of row.events) {
       if (step + 1 < scale.span.from || firstStep > scale.span.to) continue;
       const [leftPx, topPx, widthPx, heightPx] = boxPx(scale, row, step, step);
@@ -121,7 +121,7 @@ function drawEvents({ context, scale, theme }: Painter, { trace, detail, grid, l
       context.fillStyle = inkOn(fill);
       const name = trace.sites[detail.calls.site[call]].function.replace(/^MPI_/, "");
       if (Math.min(widthPx, heightPx) > 13 && Math.max(widthPx, heightPx) > 40)
-        labelBox(context, name, boxPx(scale, row, step, step));
+        fillAlong(context, name, boxPx(scale, row, step, step));
     }
   }
 }
@@ -179,6 +179,12 @@ function drawSelected({ context, scale, theme }: Painter, { detail, order, grid,
 export function drawPicture(painter: Painter, picture: Picture): void {
   drawRowLabels(painter, picture.grid.rows);
   clipped(painter, painter.scale.span, () => {
+    const { context, scale, theme } = painter;
+    const { grid, overlay } = picture;
+    context.fillStyle = theme.border;
+    for (const row of grid.rows) context.fillRect(gutterPx, middlePx(row), scale.widthPx, 1);
+    if (overlay) drawBlocks(painter, overlay);
     for (const draw of [drawCone, drawEvents, drawLinks, drawSelected]) draw(painter, picture);
+    if (overlay) drawLabelsAndFaults(painter, overlay);
   });
 }

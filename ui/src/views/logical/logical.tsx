@@ -1,10 +1,12 @@
-// The logical time view: the event graph by Lamport step, coloured by lateness. Its parameter `steps` is the range on screen.
+// The logical time view: the event graph by Lamport step, coloured by lateness. Its parameters are `steps`, the range
+// on screen, and `patterns`.
 import { useMemo, useRef } from "preact/hooks";
 import { timeArgument, type Detail } from "../../shell/api";
 import { describeCall, findCall, keyOf } from "../../shell/calls";
 import { Loaded, Notice, useData } from "../../shell/data";
 import { formatCount, formatMoment, formatSeconds } from "../../shell/format";
 import { select, selectGradually } from "../../shell/navigation";
+import { ownPatterns } from "../../shell/own_patterns";
 import { hasFilter } from "../../shell/selection";
 import { confine, selectedSpan, type Limits, type Span } from "../../shell/span";
 import type { ViewProps } from "../../shell/view";
@@ -14,6 +16,10 @@ import { HeatLegend, Legend, type LegendItem } from "../../widgets/legend";
 import { PanZoom } from "../../widgets/pan_zoom";
 import { axisHeightPx, drawAxis, makeScale } from "../../widgets/plot";
 import type { Fact } from "../../widgets/tooltip";
+import { PatternChoice, patternItems, patternStatus } from "../patterns/controls";
+import { blockTip, placeMarks, withBlock } from "../patterns/draw_marks";
+import { modeOf, type Marks } from "../patterns/marks";
+import { applyPatterns } from "./collapse";
 import { drawPicture, eventAt, layOut } from "./draw";
 import { causalCone, logicalOrder, type LogicalEvent, type LogicalOrder } from "./order";
 
@@ -29,11 +35,11 @@ const coneItems: LegendItem[] = [
   { label: "Causal future", colour: "color-mix(in srgb, var(--collective) 40%, transparent)" },
 ];
 
-/** The range that the URL names, or else the page of steps that holds the selected event. */
-function shownSteps(parameter: string | undefined, selected: LogicalEvent | undefined, limits: Limits): Span {
+/** The range that the URL names, or else the page of steps that holds `step`. */
+function shownSteps(parameter: string | undefined, step: number, limits: Limits): Span {
   const [from, to] = (parameter ?? "").split("_").map(Number);
   if (from < to) return confine({ from, to }, limits);
-  const first = Math.floor((selected?.step ?? 0) / stepsAtFirst) * stepsAtFirst;
+  const first = Math.floor(step / stepsAtFirst) * stepsAtFirst;
   return confine({ from: first, to: first + stepsAtFirst }, limits);
 }
 
@@ -44,11 +50,18 @@ function eventFacts({ step, lateness_s }: LogicalEvent): Fact[] {
   ];
 }
 
-function Status({ trace, selection, detail, order }: ViewProps & { detail: Detail; order: LogicalOrder }) {
+function Status({
+  trace,
+  selection,
+  detail,
+  order,
+  marks,
+}: ViewProps & { detail: Detail; order: LogicalOrder; marks?: Marks }) {
   const { from, to } = selectedSpan(selection, trace);
   const moment = (time_s: number) => formatMoment(time_s, (detail.to_s - detail.from_s) / 1000);
   const shortened = Math.abs(detail.from_s - from) < 2e-9 && detail.to_s < to - 2e-9;
-  const showNext = () => select({ from_s: detail.to_s, call: undefined, params: {} });
+  const showNext = () =>
+    select({ from_s: detail.to_s, call: undefined, params: { ...selection.params, steps: "" } });
   return (
     <p class="status">
       {shortened && (
@@ -63,6 +76,7 @@ function Status({ trace, selection, detail, order }: ViewProps & { detail: Detai
         </>
       )}
       {formatCount(order.events.size)} calls that communicate, in {formatCount(order.steps)} steps.
+      {marks && ` ${patternStatus(marks)}`}
       {(selection.ranks || hasFilter(selection.filter)) &&
         " Order that passes through calls outside the selection is not seen."}
       {selection.phase && " The phase does not narrow this view."}
@@ -75,16 +89,25 @@ function Graph({ detail, ...props }: ViewProps & { detail: Detail }) {
   const { trace, selection } = props;
   const box = useRef<HTMLDivElement>(null);
   const { widthPx, heightPx } = useSize(box);
-  const order = useMemo(() => logicalOrder(detail), [detail]);
-  const grid = useMemo(() => layOut(trace, detail, order, heightPx - axisHeightPx), [order, heightPx]);
+  const mode = modeOf(selection);
+  const whole = useMemo(() => logicalOrder(detail), [detail]);
+  const { shown: order, marks } = useMemo(() => applyPatterns(detail, whole, mode), [whole, mode]);
+  const grid = useMemo(() => layOut(trace, detail, whole, order, heightPx - axisHeightPx), [order, heightPx]);
+  const overlay = useMemo(() => {
+    const blocks = marks?.blocks.filter(({ broken }) => broken || mode !== "hide") ?? [];
+    return marks && placeMarks({ ...marks, blocks }, (rank) => grid.rowOfRank.get(rank));
+  }, [marks, grid]);
   const event = order.events.get(findCall(detail, selection.call) ?? -1);
-  const selected = useMemo(() => event && { call: event.call, ...causalCone(order, event.call) }, [event]);
+  const selected = useMemo(() => event && { call: event.call, ...causalCone(whole, event.call) }, [event]);
   const limits = { end: Math.max(order.steps, 8), shortest: 4 };
-  const span = shownSteps(selection.params.steps, event, limits);
+  const span = shownSteps(selection.params.steps, event?.step ?? marks?.faults[0]?.from.at ?? 0, limits);
   const scale = makeScale(span, widthPx);
   const onScreen = [...order.events.values()].filter(({ step }) => step + 1 > span.from && step < span.to);
   const latest_s = onScreen.reduce((most, { lateness_s }) => Math.max(most, lateness_s), 0);
-  const stepsParameter = ({ from, to }: Span) => ({ steps: `${from.toFixed(2)}_${to.toFixed(2)}` });
+  const stepsParameter = ({ from, to }: Span) => ({
+    ...selection.params,
+    steps: `${from.toFixed(2)}_${to.toFixed(2)}`,
+  });
   const coneFacts: Fact[] = selected
     ? [["Past, future", `${formatCount(selected.past.size)} and ${formatCount(selected.future.size)} calls`]]
     : [];
@@ -93,7 +116,10 @@ function Graph({ detail, ...props }: ViewProps & { detail: Detail }) {
       <div class="toolbar">
         <HeatLegend label="Lateness" low="0" high={formatSeconds(latest_s)} />
         <span class="spacer" />
-        <Legend items={selected ? [...graphItems, ...coneItems] : graphItems} />
+        <Legend items={[...graphItems, ...(selected ? coneItems : []), ...patternItems(marks)]} />
+        <span class="controls">
+          <PatternChoice selection={selection} />
+        </span>
       </div>
       <PanZoom
         box={box}
@@ -106,20 +132,36 @@ function Graph({ detail, ...props }: ViewProps & { detail: Detail }) {
           <Canvas
             label="Step axis"
             heightPx={axisHeightPx}
-            draw={(context, _, theme) => drawAxis({ context, scale, theme }, "Logical step", formatCount, 1)}
+            draw={(context, _, theme) =>
+              drawAxis(
+                { context, scale, theme },
+                order.steps < whole.steps ? "Steps left" : "Logical step",
+                formatCount,
+                1,
+              )
+            }
           />
         </div>
-        {order.events.size === 0 && <Notice>No call in this selection communicates.</Notice>}
+        {whole.events.size === 0 && <Notice>No call in this selection communicates.</Notice>}
+        {whole.events.size > 0 && order.steps === 0 && (
+          <Notice>Patterns explain all of this selection.</Notice>
+        )}
         <Canvas
           label="Logical time"
           heightPx={grid.heightPx}
           draw={(context, _, theme) =>
-            drawPicture({ context, scale, theme }, { trace, detail, order, grid, latest_s, selected })
+            drawPicture(
+              { context, scale, theme },
+              { trace, detail, order, grid, latest_s, selected, overlay },
+            )
           }
           tip={(point) => {
             const pointed = eventAt(grid, scale, point);
             const tip = pointed && describeCall(trace, detail, pointed.call);
-            return tip && { ...tip, facts: [...eventFacts(pointed), ...tip.facts] };
+            return withBlock(
+              tip && { ...tip, facts: [...eventFacts(pointed), ...tip.facts] },
+              blockTip(overlay, scale, point),
+            );
           }}
           onPick={(point) => {
             const picked = eventAt(grid, scale, point);
@@ -127,7 +169,7 @@ function Graph({ detail, ...props }: ViewProps & { detail: Detail }) {
           }}
         />
       </PanZoom>
-      <Status {...props} detail={detail} order={order} />
+      <Status {...props} detail={detail} order={whole} marks={marks} />
       <CallPanel {...props} detail={detail} extra={event && [...eventFacts(event), ...coneFacts]} />
     </div>
   );
@@ -136,13 +178,9 @@ function Graph({ detail, ...props }: ViewProps & { detail: Detail }) {
 export function LogicalTime(props: ViewProps) {
   const { ranks, filter } = props.selection;
   const { from, to } = selectedSpan(props.selection, props.trace);
-  const data = useData("detail", {
-    from: timeArgument(from),
-    to: timeArgument(to),
-    ranks,
-    ...filter,
-    fit: 1,
-  });
+  const [patterns, text] = [modeOf(props.selection) && 1, ownPatterns.use()];
+  const query = { from: timeArgument(from), to: timeArgument(to), ranks, ...filter, fit: 1, patterns };
+  const data = useData("detail", query, patterns ? text : "");
   return (
     <Loaded data={data}>
       {(detail) =>

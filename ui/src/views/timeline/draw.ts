@@ -3,6 +3,7 @@ import { indexes } from "../../shell/calls";
 import { categories, channels, inkOn, mixColours, seriesColours, type Theme } from "../../shell/theme";
 import { fillFitted } from "../../widgets/canvas";
 import { clipped, drawRowLabels, extentPx, gutterPx, middlePx, type Painter } from "../../widgets/plot";
+import { drawBlocks, drawLabelsAndFaults } from "../patterns/draw_marks";
 import { drawCalls, drawLinks, drawSelectedCall } from "./draw_calls";
 import { laneOf, phaseBand, type Lane } from "./layout";
 import { markedPhase, mostRanksWithPhases, type Scene } from "./scene";
@@ -151,15 +152,18 @@ export function drawScene(painter: Painter, scene: Scene): void {
   clipped(painter, painter.scale.span, () => {
     for (const lane of lanes) drawShares(painter, lane);
     drawPhases(painter, scene, false);
+    if (scene.overlay && !detailed) drawBlocks(painter, scene.overlay);
     if (detailed)
       clipped(painter, { from: detailed.detail.from_s, to: detailed.detail.to_s }, () => {
         for (const lane of lanes) drawGround(painter, lane);
+        if (scene.overlay) drawBlocks(painter, scene.overlay);
         drawCalls(painter, detailed);
         if (!scene.selection.params.hideLinks) drawLinks(painter, detailed);
       });
     drawPhases(painter, scene, true);
     drawPhaseVeil(painter, scene);
     drawPath(painter, scene);
+    if (scene.overlay) drawLabelsAndFaults(painter, scene.overlay);
     if (detailed) drawSelectedCall(painter, detailed);
   });
 }

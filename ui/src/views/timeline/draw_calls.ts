@@ -3,15 +3,8 @@ import type { Detail } from "../../shell/api";
 import { collectiveInstances, findCall, indexes, partnersOf } from "../../shell/calls";
 import { categoryColour, inkOn, mixColours } from "../../shell/theme";
 import { fillFitted, type Point } from "../../widgets/canvas";
-import {
-  drawArrow,
-  extentPx,
-  gutterPx,
-  middlePx,
-  type Band,
-  type Painter,
-  type Scale,
-} from "../../widgets/plot";
+import type { Band, Painter, Scale } from "../../widgets/plot";
+import { drawArrow, extentPx, gutterPx, middlePx } from "../../widgets/plot";
 import { callBand, laneOf } from "./layout";
 import type { Scene } from "./scene";
 

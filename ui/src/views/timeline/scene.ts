@@ -2,10 +2,14 @@
 import { useMemo } from "preact/hooks";
 import { encodeQuery, timeArgument, type Detail, type Routes } from "../../shell/api";
 import { useData, useLoad } from "../../shell/data";
+import { ownPatterns } from "../../shell/own_patterns";
 import { formatRanks, parseRanks, type Selection } from "../../shell/selection";
 import { selectedSpan } from "../../shell/span";
 import type { ViewProps } from "../../shell/view";
+import type { Overlay } from "../patterns/draw_marks";
+import { modeOf, unexplained } from "../patterns/marks";
 import { layOut, thinnestRowPx, type Contents, type Layout } from "./layout";
+import { overlayOf } from "./marks";
 import { groupRows, loadGroupStrip, loadStrips } from "./strips";
 
 export interface Scene extends Contents {
@@ -14,6 +18,9 @@ export interface Scene extends Contents {
   path?: Routes["path"];
   /** Names of phases. */
   folded: Set<string>;
+  overlay?: Overlay;
+  /** The window has more instances or breaks than an answer holds. */
+  lacksMarks: boolean;
 }
 
 export const mostOpenRanks = 32;
@@ -82,9 +89,11 @@ export function useScene(
   );
 
   const rowForEachRank = grouped ? grouped.length === ranks.length : ranks.length <= rows;
+  const [mode, text] = [modeOf(selection), ownPatterns.use()];
   const calls = useData(
     "detail",
-    measured && rowForEachRank ? { ...time, ...filter, ranks: selection.ranks } : null,
+    measured && rowForEachRank ? { ...time, ...filter, ranks: selection.ranks, patterns: mode && 1 } : null,
+    mode && text,
   );
   const phaseRanks = ranks.length <= mostRanksWithPhases ? selection.ranks : formatRanks([ranks[0], ...open]);
   const phases = useData(
@@ -93,7 +102,16 @@ export function useScene(
   );
   const path = useData("path", measured && params.path ? { ...time, bins } : null);
 
-  const detail = legible(calls.value, ranks.length, plotWidthPx);
+  const all = legible(calls.value, ranks.length, plotWidthPx);
+  const detail = useMemo(
+    () => (all?.patterns && mode && mode !== "mark" ? unexplained(all, all.patterns) : all),
+    [all, mode],
+  );
+  const instances = useData(
+    "instances",
+    measured && mode ? { ...time, ranks: selection.ranks, bins: Math.ceil(bins / 4) } : null,
+    text,
+  );
   const contents = strips.value && {
     trace,
     strips: strips.value,
@@ -105,9 +123,15 @@ export function useScene(
     () => contents && layOut(contents, roomPx),
     [strips.value, threads.value, detail, phases.value, roomPx],
   );
+  const overlay = useMemo(
+    () => layout && mode && overlayOf(layout, mode, all, instances.value),
+    [layout, mode, all, instances.value],
+  );
+  const lacksMarks = !all && instances.value?.complete === false;
   const folded = new Set(foldedNames(selection));
   return {
-    scene: contents && layout && { ...contents, selection, layout, folded, path: path.value },
-    error: [strips, groups, threads, calls, phases, path].find((data) => data.error)?.error,
+    scene: contents &&
+      layout && { ...contents, selection, layout, folded, path: path.value, overlay, lacksMarks },
+    error: [strips, groups, threads, calls, phases, path, instances].find((data) => data.error)?.error,
   };
 }

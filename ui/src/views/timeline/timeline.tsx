@@ -1,5 +1,5 @@
 // The timeline view: a row for each rank along time. Its parameters are `open` (ranks), `folded` (phases),
-// `counters`, `path`, `group` and `hideLinks`.
+// `counters`, `path`, `group`, `patterns` and `hideLinks`.
 import { useRef } from "preact/hooks";
 import { keyOf } from "../../shell/calls";
 import { Notice } from "../../shell/data";
@@ -13,6 +13,8 @@ import { Canvas, useSize } from "../../widgets/canvas";
 import { categoryItems, Legend, type LegendItem } from "../../widgets/legend";
 import { PanZoom } from "../../widgets/pan_zoom";
 import { axisHeightPx, drawAxis, makeScale } from "../../widgets/plot";
+import { PatternChoice, patternItems, patternStatus } from "../patterns/controls";
+import { blockTip, withBlock } from "../patterns/draw_marks";
 import { counterHeightPx, CounterTrack } from "./counter";
 import { drawScene } from "./draw";
 import { targetAt, tipFor, type Target } from "./pointing";
@@ -50,7 +52,7 @@ function pick(scene: Scene, target: Target | undefined): void {
 
 /** Says what the picture is, and what it leaves out. */
 function status(scene: Scene): string {
-  const { trace, strips, layout, detail, path, selection } = scene;
+  const { trace, strips, layout, detail, path, selection, overlay } = scene;
   const widest = Math.max(...strips.map((strip) => strip.ranks.length));
   const hidesThreads = layout.rows.some(
     (row) => !row.open && row.ranks.some((rank) => trace.ranks[rank].threads.length > 1),
@@ -61,8 +63,14 @@ function status(scene: Scene): string {
       : "Zoom in for calls and messages.";
   return [
     detail
-      ? `All ${formatCount(detail.calls.rank.length)} calls and ${formatCount(detail.messages.send.length)} messages of this window.`
+      ? `All ${formatCount(detail.calls.rank.length)} calls and ${formatCount(detail.messages.send.length)} messages of this window${overlay && overlay.mode !== "mark" ? " that no pattern explains" : ""}.`
       : `Each column shows the shares of ${formatSeconds(strips[0]?.tile.bin_s)}. ${next}`,
+    overlay && patternStatus(overlay),
+    overlay &&
+      overlay.mode !== "mark" &&
+      !detail &&
+      "An instance covers all else that its ranks do meanwhile.",
+    scene.lacksMarks && "There are too many to show all; select less.",
     hasFilter(selection.filter) && "Only calls that pass the filter count.",
     detail && selection.ranks && "Messages with other ranks are not drawn.",
     hidesThreads && "Closed rows show only the main thread.",
@@ -87,10 +95,11 @@ function lineItems(scene: Scene | undefined): LegendItem[] {
     [links?.flows.from.length, { label: "Flow", colour: "var(--text)", shape: "dashes" }],
     [scene?.path, { label: "Critical path", colour: "var(--path)", shape: "line" }],
   ];
-  return lines.filter(([shown]) => shown).map(([, item]) => item);
+  return [...lines.filter(([shown]) => shown).map(([, item]) => item), ...patternItems(scene?.overlay)];
 }
 
-function Controls({ trace, selection: { params }, scene }: ViewProps & { scene?: Scene }) {
+function Controls({ trace, selection, scene }: ViewProps & { scene?: Scene }) {
+  const { params } = selection;
   const toggle = (label: string, name: string, value = "1", pressed = Boolean(params[name])) => (
     <button aria-pressed={pressed} onClick={() => setParams({ [name]: params[name] ? "" : value })}>
       {label}
@@ -106,6 +115,7 @@ function Controls({ trace, selection: { params }, scene }: ViewProps & { scene?:
       {scene?.phases &&
         scene.phases.names.length > 0 &&
         toggle("Fold phases", "folded", scene.phases.names.join("\n"))}
+      <PatternChoice selection={selection} />
       {trace.metrics.length > 0 && (
         <select
           aria-label="Counters"
@@ -164,7 +174,9 @@ export function Timeline(props: ViewProps) {
             label="Timeline"
             heightPx={scene.layout.heightPx}
             draw={(context, _, theme) => drawScene({ context, scale, theme }, scene)}
-            tip={(point) => tipFor(scene, targetAt(scene, scale, point))}
+            tip={(point) =>
+              withBlock(tipFor(scene, targetAt(scene, scale, point)), blockTip(scene.overlay, scale, point))
+            }
             onPick={(point) => pick(scene, targetAt(scene, scale, point))}
           />
         )}
