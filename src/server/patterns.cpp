@@ -70,8 +70,7 @@ struct Joined {
 bool meet(Interval a, Interval b) { return a.begin < b.end && b.begin <= a.end; }
 
 /// Joins whole instances of a variant that lie within `near` of each other, unless one is far longer.
-std::vector<Joined> join_runs(const FoundPatterns& found, const std::vector<uint32_t>& instances,
-                               Time near) {
+std::vector<Joined> join_runs(const FoundPatterns& found, const std::vector<uint32_t>& instances, Time near) {
   constexpr Time legible = 8;
   std::vector<Joined> runs;
   for (const uint32_t id : instances) {
