@@ -185,6 +185,7 @@ void EventGraph::add_messages(const std::vector<Column<uint32_t>>& steps,
       items[to->end] = {steps[source][id], steps[sent.peer][op.link], rank.calls[op.post].site, id, 1,
                         forms[source][id], forms[sent.peer][op.link]};
       item_of_op[source][id] = item_of_op[sent.peer][op.link] = ItemId(to->end);
+      to->has_several_sites |= items[to->end].site != items[to->begin].site;
       ++to->end;
     }
     for (const auto& [key, index] : channels_from_[source])

@@ -29,6 +29,7 @@ struct Channel {
   CommId communicator;
   uint32_t begin = 0, end = 0;  ///< of its items, in the order of sending
   Range tags, bytes;
+  bool has_several_sites = false;
 
   std::vector<int> members;     ///< of collectives, sorted
   std::vector<uint32_t> steps;  ///< of collectives: member by member, a step for each item

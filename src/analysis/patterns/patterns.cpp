@@ -138,6 +138,8 @@ Report analyse(const Request& request) {
   std::ranges::move(find_hand_written(*found), std::back_inserter(report.findings));
   add_suggestions(*found, report);
   warn_of_idle_patterns(*found, report);
+  for (const std::string& name : found->matches.too_large)
+    report.warnings.push_back(fmt::format("pattern '{}' was left out where it has too many messages", name));
   return report;
 }
 

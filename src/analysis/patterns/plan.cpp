@@ -36,6 +36,16 @@ std::string grid_of(const std::string& shape) {
   return fmt::format("{} {} grid", begins_with_vowel ? "an" : "a", sides);
 }
 
+/// Nothing for what goes without saying.
+std::string in_words(const Parameter& parameter) {
+  const auto& [name, value] = parameter;
+  if (name == "shape" || value == "no" || value == "at once" || value == "faces") return "";
+  if ((name == "direction" && value == "1") || (name == "first" && value == "0")) return "";
+  if (value == "yes") return name;
+  const bool is_phrase = name == "order" && std::isalpha(static_cast<unsigned char>(value[0])) != 0;
+  return is_phrase ? value : name + " " + value;
+}
+
 }  // namespace
 
 Plan::Plan(const Request& request) {
@@ -57,8 +67,11 @@ std::string title_of(const Placed& placed) {
     title += " on " + grid_of(shape);
   else if (placed.ranks.size() > 2)
     title += " on " + show_count(std::ssize(placed.ranks), "rank");
-  const std::string order = value_of(placed, "order");
-  if (placed.pattern->is_builtin && !order.empty() && order != "at once") title += " (" + order + ")";
+  std::string details;
+  for (const Parameter& parameter : placed.parameters)
+    if (const std::string words = in_words(parameter); !words.empty())
+      details.append(details.empty() ? "" : ", ").append(words);
+  if (!details.empty()) title += " (" + details + ")";
   return title;
 }
 

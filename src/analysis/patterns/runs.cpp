@@ -210,7 +210,7 @@ Table instances_table(const std::shared_ptr<const Found>& found, const std::vect
   Table table{"instances",
               each ? "Instances" : "Runs of instances",
               {{"pattern"},
-               {"parameters", Unit::plain, 1},
+               {"parameters", Unit::plain, 5},
                {"ranks"},
                {"start_s", Unit::moment},
                {"end_s", Unit::moment, 5},

@@ -1,5 +1,7 @@
 #include "analysis/patterns/scanner.hpp"
 
+#include "base/parallel.hpp"
+
 namespace rankscope::patterns {
 
 Scanner::Scanner(Layout laid_out, uint32_t most_unrelated)
@@ -8,17 +10,21 @@ Scanner::Scanner(Layout laid_out, uint32_t most_unrelated)
       first_(layout.reference.slots.size()),
       ahead_(first_.size()),
       is_unchecked_(layout.group.ranks.size()) {
-  for (const Lane& lane : layout.lanes)
+  for (const Lane& lane : layout.lanes) {
     for (const int32_t slot : lane.slots) ahead_[slot] = lane.channel->begin;
+    has_mixed_lanes_ |= lane.channel->has_several_sites;
+  }
   for (const std::vector<Node>& nodes : layout.reference.places) {
-    values_.resize(std::max(values_.size(), nodes.size() + 1));
     has_blocks_.push_back(static_cast<uint8_t>(std::ranges::any_of(
         nodes, [&](const Node& node) { return node.kind != Node::Kind::join && !layout.is_plain(node); })));
   }
 }
 
-int32_t Scanner::fault_at(int place, const Positions& at) {
-  uint32_t* const values = values_.data() + 1;  // so that `nothing` reads as step 0
+int32_t Scanner::fault_at(int place, const Positions& at) const {
+  thread_local std::vector<uint32_t> scratch;
+  if (const size_t needed = layout.reference.places[place].size() + 1; scratch.size() < needed)
+    scratch.resize(needed);
+  uint32_t* const values = scratch.data() + 1;  // so that `nothing` reads as step 0
   Stretch stretch;
   int32_t earliest = nothing;
   int64_t own = 0;
@@ -72,22 +78,47 @@ int32_t Scanner::lookalike_at(int place, const Positions& at, Stretch stretch, i
   return nothing;
 }
 
-bool Scanner::starts_at_once(std::vector<uint32_t>& floors) {
-  for (const Lane& lane : layout.lanes) {
-    if (lane.slots.empty()) continue;
-    const uint32_t end = lane.channel->end;
-    uint32_t& floor = floors[layout.graph.index_of(*lane.channel)];
-    while (floor < end && !layout.claims.is_free(floor)) ++floor;
-    uint32_t item = floor;
-    for (const int32_t slot : lane.slots) {
-      if (item == end || !layout.fits(slot, item)) return false;
-      first_[slot] = item++;
-    }
+bool Scanner::begin_lane(const Lane& lane, std::vector<uint32_t>& floors) {
+  if (lane.slots.empty()) return true;
+  const uint32_t end = lane.channel->end;
+  uint32_t& floor = floors[layout.graph.index_of(*lane.channel)];
+  while (floor < end && !layout.claims.is_free(floor)) ++floor;
+  uint32_t item = floor;
+  __builtin_prefetch(layout.graph.items.begin() + item + 1);
+  for (const int32_t slot : lane.slots) {
+    if (item == end || !layout.fits(slot, item)) return false;
+    first_[slot] = item++;
   }
-  found_ = &first_;
-  for (int place = 0; place < std::ssize(layout.group.ranks); ++place)
-    if (fault_at(place, first_) != nothing) return false;
   return true;
+}
+
+int Scanner::find_wrong_place(const Positions& at) const {
+  constexpr int chunk = 256;
+  const auto count = static_cast<int>(layout.group.ranks.size());
+  const auto search_chunk = [&](size_t index) {
+    const int first = static_cast<int>(index) * chunk;
+    for (int place = first; place < std::min(count, first + chunk); ++place)
+      if (fault_at(place, at) != nothing) return place;
+    return count;
+  };
+  const int wrong = count <= chunk
+                        ? search_chunk(0)
+                        : std::ranges::min(map_in_parallel((count + chunk - 1) / chunk, search_chunk));
+  return wrong == count ? nothing : wrong;
+}
+
+bool Scanner::starts_at_once(std::vector<uint32_t>& floors) {
+  // A variant that is wrong for this trace is mostly wrong in the same place each time.
+  if (suspect_ != nothing) {
+    for (const Node& node : layout.reference.places[suspect_])
+      if (layout.is_plain(node) && !begin_lane(layout.lane_of(node.slot), floors)) return false;
+    if (fault_at(suspect_, first_) != nothing) return false;
+  }
+  for (const Lane& lane : layout.lanes)
+    if (!begin_lane(lane, floors)) return false;
+  found_ = &first_;
+  suspect_ = find_wrong_place(first_);
+  return suspect_ == nothing;
 }
 
 bool Scanner::move(int32_t slot, uint32_t start, Positions& at) const {
@@ -152,6 +183,7 @@ Time Scanner::last_send() const {
 }
 
 void Scanner::prefer_kin() {
+  if (!has_mixed_lanes_) return;
   Positions& at = *found_;
   const Column<Item>& items = layout.graph.items;
   std::unordered_map<uint32_t, int64_t> sharing;

@@ -34,7 +34,9 @@ class Scanner {
 
  private:
   /// The slot that has to move on, or `nothing` if the place's share is right.
-  int32_t fault_at(int place, const Positions& at);
+  int32_t fault_at(int place, const Positions& at) const;
+  int find_wrong_place(const Positions& at) const;
+  bool begin_lane(const Lane& lane, std::vector<uint32_t>& floors);
   int32_t lookalike_at(int place, const Positions& at, Stretch stretch, int32_t earliest) const;
   bool is_lookalike(const Lane& lane, const Positions& at, uint32_t item) const;
   /// Moves it to `start` or later, and the slots behind it in its lane. False if the channel runs out.
@@ -44,7 +46,8 @@ class Scanner {
   Positions first_, ahead_;
   Positions* found_ = nullptr;
   bool is_spent_ = false;
-  std::vector<uint32_t> values_;
+  bool has_mixed_lanes_ = false;
+  int suspect_ = nothing;
   std::vector<int> unchecked_;
   std::vector<uint8_t> is_unchecked_, has_blocks_;
 };

@@ -1,9 +1,11 @@
 #include "analysis/patterns/search.hpp"
 
 #include <map>
+#include <mutex>
 
 #include "analysis/patterns/breaks.hpp"
 #include "analysis/patterns/sweep.hpp"
+#include "base/error.hpp"
 #include "base/parallel.hpp"
 
 namespace rankscope::patterns {
@@ -85,11 +87,25 @@ class Round {
     };
   }
 
+  /// The user can mend a pattern of their own, but one of the library is only left out.
+  template <class Work>
+  std::invoke_result_t<Work> within_limits(const Pattern& pattern, const Work& work) const {
+    try {
+      return work();
+    } catch (const Error&) {
+      if (!pattern.is_builtin) throw;
+      const std::lock_guard lock(mutex_);
+      claims_.matches.too_large.insert(pattern.name);
+      return {};
+    }
+  }
+
   std::vector<Variant> variants_of(size_t index, const Group& group, const Possible& possible) const {
     const Wanted& wanted = wanted_[index];
     const auto size = static_cast<int>(group.ranks.size());
     if (wanted.size && *wanted.size != size) return {};
-    std::vector<Variant> variants = find_variants(*wanted.pattern, size, possible);
+    std::vector<Variant> variants =
+        within_limits(*wanted.pattern, [&] { return find_variants(*wanted.pattern, size, possible); });
     std::erase_if(variants,
                   [&](const Variant& variant) { return !wanted.accepts(size, variant.parameters); });
     return variants;
@@ -111,8 +127,10 @@ class Round {
     const Group& group = groups_[candidate.group];
     const Pattern* pattern = wanted_[candidate.wanted].pattern;
     std::vector<Contender> contenders;
-    for (Built& built :
-         build_references(*pattern, static_cast<int>(group.ranks.size()), candidate.variant, possible)) {
+    for (Built& built : within_limits(*pattern, [&] {
+           return build_references(*pattern, static_cast<int>(group.ranks.size()), candidate.variant,
+                                   possible);
+         })) {
       Layout layout(claims_, group, std::move(built.reference));
       contenders.push_back(
           {pattern, std::move(built.variant.parameters), std::make_unique<Scanner>(std::move(layout), gap_)});
@@ -181,6 +199,7 @@ class Round {
   const std::vector<Group>& groups_;
   const std::vector<Wanted>& wanted_;
   uint32_t gap_;
+  mutable std::mutex mutex_;
   std::map<int64_t, std::vector<Candidate>, std::greater<>> tiers_;
 };
 

@@ -1,6 +1,8 @@
 // Finds the instances of patterns in an event graph. docs/patterns.md gives the rules.
 #pragma once
 
+#include <set>
+
 #include "analysis/pattern_language/language.hpp"
 #include "analysis/patterns/event_graph.hpp"
 
@@ -33,7 +35,8 @@ struct Matches {
   std::vector<Placed> placed;
   std::vector<Instance> instances;  ///< those of one `Placed` are in order, the broken ones apart
   std::vector<Break> breaks;
-  std::vector<InstanceId> owners;  ///< for each item of the graph
+  std::set<std::string> too_large;  ///< built-in patterns that passed a limit on some group
+  std::vector<InstanceId> owners;   ///< for each item of the graph
 };
 
 struct SearchOptions {
