@@ -72,7 +72,7 @@ function eachOnScreen(scale: Scale, overlay: Overlay, use: (block: Block, pieces
 function outline(context: CanvasRenderingContext2D, boxes: number[][]): void {
   boxes.forEach(([leftPx, topPx, widthPx, heightPx], index) => {
     const rightPx = leftPx + widthPx;
-    const edge = (yPx: number, [otherLeftPx, , otherWidthPx] = [rightPx, 0, 0]) => {
+    const edge = (yPx: number, [otherLeftPx, , otherWidthPx]: number[] = [rightPx, 0, 0]) => {
       context.fillRect(leftPx, yPx, Math.max(0, Math.min(rightPx, otherLeftPx) - leftPx), 1.5);
       context.fillRect(
         rightPx,
