@@ -15,6 +15,13 @@ Scanner::Scanner(Layout laid_out, uint32_t most_unrelated)
     has_mixed_lanes_ |= lane.channel->has_several_sites;
   }
   for (const std::vector<Node>& nodes : layout.reference.places) {
+    std::vector<Watch>& watches = watches_.emplace_back();
+    for (const Node& node : nodes) {
+      if (!layout.is_plain(node)) continue;
+      const Lane& lane = layout.lane_of(node.slot);
+      if (!lane.has_blocks && node.slot == lane.slots.front())
+        watches.push_back({node, lane.channel->begin, lane.channel->end});
+    }
     has_blocks_.push_back(static_cast<uint8_t>(std::ranges::any_of(
         nodes, [&](const Node& node) { return node.kind != Node::Kind::join && !layout.is_plain(node); })));
   }
@@ -61,19 +68,16 @@ bool Scanner::is_lookalike(const Lane& lane, const Positions& at, uint32_t item)
 }
 
 int32_t Scanner::lookalike_at(int place, const Positions& at, Stretch stretch, int32_t earliest) const {
-  for (const Node& node : layout.reference.places[place]) {
-    if (!layout.is_plain(node)) continue;
-    const Lane& lane = layout.lane_of(node.slot);
-    if (lane.has_blocks || node.slot != lane.slots.front()) continue;
+  for (const Watch& watch : watches_[place]) {
     const auto is_within = [&](uint32_t item) {
-      const uint32_t step = layout.step_of(place, node, item);
+      const uint32_t step = layout.step_of(place, watch.node, item);
       return stretch.first <= step && step <= stretch.last;
     };
-    const uint32_t own = at[node.slot];
-    for (uint32_t item = own + 1; item < lane.channel->end && is_within(item); ++item)
-      if (is_lookalike(lane, at, item)) return node.slot;
-    for (uint32_t item = own; item > lane.channel->begin && is_within(item - 1); --item)
-      if (is_lookalike(lane, at, item - 1)) return earliest;
+    const int32_t slot = watch.node.slot;
+    for (uint32_t item = at[slot] + 1; item < watch.end && is_within(item); ++item)
+      if (is_lookalike(layout.lane_of(slot), at, item)) return slot;
+    for (uint32_t item = at[slot]; item > watch.begin && is_within(item - 1); --item)
+      if (is_lookalike(layout.lane_of(slot), at, item - 1)) return earliest;
   }
   return nothing;
 }

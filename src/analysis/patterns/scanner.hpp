@@ -33,6 +33,11 @@ class Scanner {
   const uint32_t gap;
 
  private:
+  /// A lane in which a place may meet lookalikes. In a large group, looking this up would miss the cache.
+  struct Watch {
+    Node node;
+    uint32_t begin, end;
+  };
   /// The slot that has to move on, or `nothing` if the place's share is right.
   int32_t fault_at(int place, const Positions& at) const;
   int find_wrong_place(const Positions& at) const;
@@ -46,6 +51,7 @@ class Scanner {
   Positions first_, ahead_;
   Positions* found_ = nullptr;
   bool is_spent_ = false;
+  std::vector<std::vector<Watch>> watches_;
   bool has_mixed_lanes_ = false;
   int suspect_ = nothing;
   std::vector<int> unchecked_;
