@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from figures import Row, render
-from groups import causes, first_waits, log_size, memory, otf2, overhead, sampling, viewer
+from groups import causes, first_waits, log_size, memory, otf2, overhead, patterns, sampling, viewer
 from workbench import BenchError, Workbench
 
 GROUPS: dict[str, Callable[[Workbench], Iterator[Row]]] = {
@@ -21,6 +21,7 @@ GROUPS: dict[str, Callable[[Workbench], Iterator[Row]]] = {
     "memory": memory.measure,
     "first-waits": first_waits.measure,
     "causes": causes.measure,
+    "patterns": patterns.measure,
     "sampling": sampling.measure,
     "otf2": otf2.measure,
     "viewer": viewer.measure,

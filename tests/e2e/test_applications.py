@@ -55,6 +55,9 @@ def test_melt_on_eight_ranks(openmpi, tmp_path):
     trace = record_lammps(openmpi, tmp_path, "melt", ranks=8)
     assert {source for source, _ in trace.pairs()} == set(range(8))
     assert trace.query("report")["warnings"] == []
+    patterns = trace.query("patterns")["tables"]
+    assert patterns["summary"][0]["share"] >= 0.95
+    assert max(patterns["instances"], key=lambda row: row["messages"])["pattern"] == "halo3d"
 
 
 @needs_lammps
