@@ -166,6 +166,45 @@ bool Scanner::finds_one() {
   return true;
 }
 
+std::unordered_map<int, Stretch> Scanner::round_after(const std::vector<uint32_t>& floors) const {
+  std::unordered_map<int, Stretch> steps;
+  for (const Lane& lane : layout.lanes) {
+    const Channel& channel = *lane.channel;
+    const size_t item = floors[layout.graph.index_of(channel)] + lane.slots.size();
+    if (item >= channel.end || channel.is_collective()) continue;
+    steps[channel.source].add(layout.graph.items[item].send_step);
+    steps[channel.destination].add(layout.graph.items[item].receive_step);
+  }
+  return steps;
+}
+
+void Scanner::keep_in_step(const std::vector<uint32_t>& floors) {
+  const int64_t size = layout.plain_slots;
+  const int64_t fewest = size - std::min<int64_t>(size / 6, 64);
+  if (fewest == size || !layout.reference.blocks.empty()) return;
+  if (const int64_t passed = passed_over(floors); passed == 0 || passed >= fewest) return;
+  auto next = round_after(floors);
+  Positions at = ahead_;
+  int64_t passed = 0;
+  for (const Lane& lane : layout.lanes) {
+    const Channel& channel = *lane.channel;
+    const auto is_early = [&](const Item& item) {
+      return channel.is_collective() || (item.send_step < next[channel.source].first &&
+                                         item.receive_step < next[channel.destination].first);
+    };
+    const uint32_t floor = floors[layout.graph.index_of(channel)];
+    uint32_t item = floor;
+    while (item < channel.end && item < floor + lane.slots.size() && is_early(layout.graph.items[item]))
+      ++item;
+    if (!move(lane.slots.front(), item, at)) return;
+    passed += at[lane.slots.front()] - int64_t{floor};
+  }
+  if (passed < fewest || passed >= size) return;
+  for (int place = 0; place < std::ssize(layout.group.ranks); ++place)
+    if (fault_at(place, at) != nothing) return;
+  ahead_ = std::move(at);
+}
+
 void Scanner::reject(int32_t slot, uint32_t item) { is_spent_ = is_spent_ || !move(slot, item + 1, ahead_); }
 
 int64_t Scanner::passed_over(const std::vector<uint32_t>& floors) const {

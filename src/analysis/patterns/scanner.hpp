@@ -24,6 +24,10 @@ class Scanner {
   const Positions& positions() const { return *found_; }
   int64_t passed_over(const std::vector<uint32_t>& floors) const;
   Time last_send() const;
+  /// After `finds_one`. Where events come in any order, the end of a broken instance and the start of the
+  /// next may pass for a whole one, and so on to the end of the trace. This moves on to the true next one, if
+  /// what that passes over is an instance but for a few messages.
+  void keep_in_step(const std::vector<uint32_t>& floors);
   /// Where two messages would do for a slot, takes that from the line which more of the instance shares.
   void prefer_kin();
   /// Gives it up: later searches begin after that item in that slot.
@@ -47,6 +51,8 @@ class Scanner {
   /// Moves it to `start` or later, and the slots behind it in its lane. False if the channel runs out.
   bool move(int32_t slot, uint32_t start, Positions& at) const;
   void mark_ends(int32_t slot);
+  /// By rank, the steps of the items that come an instance's worth after `floors`.
+  std::unordered_map<int, Stretch> round_after(const std::vector<uint32_t>& floors) const;
 
   Positions first_, ahead_;
   Positions* found_ = nullptr;

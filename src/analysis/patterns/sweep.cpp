@@ -19,7 +19,10 @@ class Race {
           }))
         continue;
       std::erase_if(contenders_, [](Contender* one) { return !one->scanner->finds_one(); });
-      if (!contenders_.empty()) take(choose());
+      if (contenders_.empty()) return;
+      Contender& winner = choose();
+      winner.scanner->keep_in_step(floors_);
+      take(winner);
     }
   }
 
