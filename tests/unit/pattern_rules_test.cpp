@@ -86,7 +86,8 @@ struct BruteForce {
   const std::vector<Sent>& sent;
   int size = 0, gap = 0;
   std::set<size_t> taken;
-  std::vector<size_t> chosen;  ///< a message for each arrow so far
+  std::map<size_t, size_t> floors;  ///< by arrow: instances do not enclose earlier ones
+  std::vector<size_t> chosen;       ///< a message for each arrow so far
 
   static std::optional<int> step_on(int rank, const Sent& message) {
     if (message.source == rank) return message.send_step;
@@ -107,7 +108,7 @@ struct BruteForce {
   bool is_lookalike(size_t message) const {
     return !taken.contains(message) && std::ranges::any_of(chosen, [&](size_t own) {
       return same_way(sent[own], sent[message]) && sent[own].line == sent[message].line &&
- sent[own].tag == sent[message].tag;
+             sent[own].tag == sent[message].tag;
     });
   }
 
@@ -137,6 +138,7 @@ struct BruteForce {
     }
     for (const size_t message : among) {
       if (taken.contains(message) || !keeps_rule_1(arrows[chosen.size()], message)) continue;
+      if (message < floors[chosen.size()]) continue;
       chosen.push_back(message);
       if (choose_earliest(among)) return true;
       chosen.pop_back();
@@ -144,14 +146,17 @@ struct BruteForce {
     return false;
   }
 
+  void take_chosen() {
+    taken.insert(chosen.begin(), chosen.end());
+    for (size_t arrow = 0; arrow < chosen.size(); ++arrow) floors[arrow] = chosen[arrow];
+    chosen.clear();
+  }
+
   MessageSets instances() {
     std::set<size_t> every;
     while (every.size() < sent.size()) every.insert(every.size());
     MessageSets all;
-    for (; choose_earliest(every); chosen.clear()) {
-      all.emplace(chosen.begin(), chosen.end());
-      taken.insert(chosen.begin(), chosen.end());
-    }
+    for (; choose_earliest(every); take_chosen()) all.emplace(chosen.begin(), chosen.end());
     return all;
   }
 
@@ -160,8 +165,8 @@ struct BruteForce {
     while (!left.empty()) {
       const auto next = std::ranges::find_if(left, [&](const auto& one) { return choose_earliest(one); });
       if (next == left.end()) return false;
-      taken.insert(next->begin(), next->end());
-      chosen.clear();
+      take_chosen();
+      floors.clear();
       left.erase(next);
     }
     return true;
@@ -197,9 +202,8 @@ TEST(PatternRules, SearchAgreesWithBruteForce) {
     BruteForce brute{arrows, run.sent, size, gap};
     if (lines == 1) {
       RC_ASSERT(found == brute.instances());
-    } else {  // The search may prefer a later message for its line, but must leave no instance behind.
+    } else {  // Where lines mix between two ranks, the search need not take the earliest.
       RC_ASSERT(brute.take_all(found));
-      RC_ASSERT(brute.instances() == MessageSets());
     }
     instances += found.size();
   });

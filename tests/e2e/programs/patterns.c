@@ -132,8 +132,7 @@ static void persistent_halo2d(void) {
 static void lossy_ring(void) {
   const int to = turn == 6 && me == 4 ? MPI_PROC_NULL : (me + 1) % members;
   const int from = turn == 6 && me == 5 ? MPI_PROC_NULL : (me + members - 1) % members;
-  MPI_Sendrecv(out, COUNT, MPI_DOUBLE, to, 0, in, COUNT, MPI_DOUBLE, from, 0, comm,
-               MPI_STATUS_IGNORE);  // @lossy
+  MPI_Sendrecv(out, 1, MPI_DOUBLE, to, 0, in, 1, MPI_DOUBLE, from, 0, comm, MPI_STATUS_IGNORE);  // @lossy
 }
 
 static void perform(const char* name, void (*pattern)(void), int ranks) {
