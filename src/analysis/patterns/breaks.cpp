@@ -115,7 +115,7 @@ class Cutter {
         miss.breaks.push_back(
             {Break::Kind::extra, {}, channel.source, channel.destination, -1, ItemId(taken[index])});
     }
-    const int64_t allowed = std::clamp<int64_t>(layout_.plain_slots / 6, 1, 64);
+    const int64_t allowed = most_faults(layout_.plain_slots);
     if (std::max(missing, std::ssize(miss.breaks) - missing) > allowed || miss.items.empty())
       return std::nullopt;
     for (const auto& [rank, stretch] : stretches)

@@ -48,7 +48,8 @@ std::string describe(const Found& found, const Break& fault) {
                        fault.kind == Break::Kind::missing ? "missing" : "extra");
   switch (fault.kind) {
     case Break::Kind::missing:
-      return fmt::format("The message from rank {} to rank {} is missing{}.", fault.source, fault.destination,
+      return fmt::format("The message from rank {} to rank {} is missing (not sent, or not received){}.",
+                         fault.source, fault.destination,
                          place.empty() ? "" : "; it is otherwise sent" + where);
     case Break::Kind::extra:
       return fmt::format("Rank {} sends an extra message to rank {}{}.", fault.source, fault.destination,
@@ -96,6 +97,35 @@ struct HandWritten {
   std::set<uint32_t> placed;
 };
 
+/// The messages' contents are unknown, but sizes that differ rule out the calls that move one buffer.
+std::string replacement(const Found& found, InstanceId id) {
+  const std::string& call = found.placed_of(id).pattern->replaces;
+  const std::map<std::string, std::string> piecewise = {{"MPI_Bcast", "MPI_Scatter"},
+                                                        {"MPI_Reduce", "MPI_Gather"},
+                                                        {"MPI_Allreduce", "MPI_Allgather"},
+                                                        {"MPI_Alltoall", "MPI_Alltoall"}};
+  const auto other = piecewise.find(call);
+  if (other == piecewise.end() || !found.placed_of(id).pattern->is_builtin) return call;
+  const ItemId first = found.matches.instances[id].first;
+  const int64_t bytes = found.graph.envelope(found.graph.channel_of(first), found.graph.items[first]).bytes;
+  const Cost& cost = found.costs.instances[id];
+  if (cost.bytes != bytes * cost.messages) return other->second + "v";
+  return other->second == call ? call : fmt::format("{} (or {}, for separate pieces)", call, other->second);
+}
+
+/// For each site, whether patterns explain most of what it sends. Irregular traffic holds small trees by
+/// chance.
+std::vector<bool> regular_sites(const Found& found) {
+  std::vector<int64_t> balance(found.run.trace.sites.size());
+  for (size_t item = 0; item < found.graph.items.size(); ++item) {
+    const InstanceId owner = found.matches.owners[item];
+    balance[found.graph.items[item].site] += owner.exists() ? 1 : -4;
+  }
+  std::vector<bool> serves(balance.size());
+  for (size_t site = 0; site < balance.size(); ++site) serves[site] = balance[site] > 0;
+  return serves;
+}
+
 Finding describe(const Found& found, const HandWritten& sum, Time total) {
   const Pattern& pattern = *found.placed_of(sum.first).pattern;
   const Location& location = found.location_of(found.matches.instances[sum.first].first);
@@ -104,17 +134,17 @@ Finding describe(const Found& found, const HandWritten& sum, Time total) {
   for (const uint32_t placed : sum.placed)
     all.insert(found.matches.placed[placed].ranks.begin(), found.matches.placed[placed].ranks.end());
   const std::vector<int> ranks(all.begin(), all.end());
-  Finding finding{
-      .kind = "hand_written_collective",
-      .title = "Hand-written collective",
-      .message = fmt::format(
-          "{} make {} × {} out of single messages{}. One call of {} could replace each. Of "
-          "the time in MPI now, {} is waiting for late partners, which may remain.",
-          capitalised(show_ranks(ranks)), show_count(sum.count), pattern.title,
-          place.empty() ? "" : " in " + place, pattern.replaces, show_seconds(seconds(sum.waiting))),
-      .seconds = seconds(sum.in_mpi),
-      .share = total > 0 ? std::optional(seconds(sum.in_mpi) / seconds(total)) : std::nullopt,
-      .ranks = ranks};
+  Finding finding{.kind = "hand_written_collective",
+                  .title = "Hand-written collective",
+                  .message = fmt::format(
+                      "{} make {} × {} out of single messages{}. One call of {} could replace each. Of "
+                      "the time in MPI now, {} is waiting for late partners, which may remain.",
+                      capitalised(show_ranks(ranks)), show_count(sum.count), pattern.title,
+                      place.empty() ? "" : " in " + place, replacement(found, sum.first),
+                      show_seconds(seconds(sum.waiting))),
+                  .seconds = seconds(sum.in_mpi),
+                  .share = total > 0 ? std::optional(seconds(sum.in_mpi) / seconds(total)) : std::nullopt,
+                  .ranks = ranks};
   set_place(finding, location);
   return finding;
 }
@@ -166,7 +196,10 @@ std::vector<Finding> find_hand_written(const Found& found) {
   const Time total = rank_time(found.run.trace, found.run.selection);
   std::vector<Finding> findings;
   findings.reserve(sums.size());
-  for (const auto& [place, sum] : sums) findings.push_back(describe(found, sum, total));
+  const std::vector<bool> is_regular = regular_sites(found);
+  for (const auto& [place, sum] : sums)
+    if (is_regular[found.graph.items[found.matches.instances[sum.first].first].site])
+      findings.push_back(describe(found, sum, total));
   std::ranges::stable_sort(findings, std::greater(), &Finding::seconds);
   return findings;
 }

@@ -34,6 +34,9 @@ struct Lane {
   bool has_blocks = false;
 };
 
+/// How many messages of an instance of that size may be wrong, for it still to count as a broken one.
+inline int64_t most_faults(int64_t slots) { return std::clamp<int64_t>(slots / 6, 1, 64); }
+
 /// For each slot, an item.
 using Positions = std::vector<uint32_t>;
 

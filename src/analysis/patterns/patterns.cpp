@@ -50,7 +50,7 @@ void add_summary(const Found& found, Report& report) {
       share ? fmt::format("Patterns explain {} of {}, in {}{}.", show_share(std::min(*share, most_shown)),
                           show_count(costs.messages, "message"), show_count(whole, "instance"),
                           broken > 0 ? fmt::format("; {} more broke", show_count(broken)) : "")
-            : "There are no point-to-point messages to explain.");
+            : "No point-to-point message is sent in this selection.");
 }
 
 void add_suggestions(const Found& found, Report& report) {
@@ -93,6 +93,18 @@ std::string fault_of(const Wanted& wanted) {
   } catch (const Error& problem) {
     return std::string(split(problem.what(), '\n').front());
   }
+}
+
+/// A mistyped value would otherwise look like a pattern that the run lacks.
+void warn_of_impossible_values(const Found& found, Report& report) {
+  for (const auto* list : {&found.plan.options.first, &found.plan.options.others})
+    for (const Wanted& wanted : *list) {
+      if (!wanted.pattern->is_builtin || wanted.parameters.empty() ||
+          std::ranges::count(found.matches.placed, wanted.pattern, &Placed::pattern) > 0)
+        continue;
+      if (const std::string fault = fault_of(wanted); !fault.empty())
+        report.warnings.push_back(fmt::format("{}; --show {} lists its values", fault, wanted.pattern->name));
+    }
 }
 
 void warn_of_idle_patterns(const Found& found, Report& report) {
@@ -138,6 +150,7 @@ Report analyse(const Request& request) {
   std::ranges::move(find_hand_written(*found), std::back_inserter(report.findings));
   add_suggestions(*found, report);
   warn_of_idle_patterns(*found, report);
+  warn_of_impossible_values(*found, report);
   for (const std::string& name : found->matches.too_large)
     report.warnings.push_back(fmt::format("pattern '{}' was left out where it has too many messages", name));
   return report;

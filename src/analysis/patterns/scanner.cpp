@@ -9,6 +9,7 @@ Scanner::Scanner(Layout laid_out, uint32_t most_unrelated)
       gap(most_unrelated),
       first_(layout.reference.slots.size()),
       ahead_(first_.size()),
+      leaders_(layout.group.ranks.size()),
       is_unchecked_(layout.group.ranks.size()) {
   for (const Lane& lane : layout.lanes) {
     for (const int32_t slot : lane.slots) ahead_[slot] = lane.channel->begin;
@@ -50,6 +51,7 @@ int32_t Scanner::fault_at(int place, const Positions& at) const {
     }
     values[index++] = value;
   }
+  leaders_[place] = only_wildcards ? nothing : earliest;
   if (only_wildcards) return nothing;
   // The turns of a block are not known yet, so the gaps around it are checked with them.
   if (stretch.length() > own + gap && has_blocks_[place] == 0) return earliest;
@@ -153,10 +155,7 @@ bool Scanner::finds_one() {
   if (is_spent_) return false;
   mark_ends(nothing);
   while (!unchecked_.empty()) {
-    const int place = unchecked_.back();
-    unchecked_.pop_back();
-    is_unchecked_[place] = 0;
-    const int32_t slot = fault_at(place, ahead_);
+    const int32_t slot = fault_at(next_unchecked(), ahead_);
     if (slot == nothing) continue;
     is_spent_ = !move(slot, ahead_[slot] + 1, ahead_);
     if (is_spent_) return false;
@@ -203,6 +202,42 @@ void Scanner::keep_in_step(const std::vector<uint32_t>& floors) {
   for (int place = 0; place < std::ssize(layout.group.ranks); ++place)
     if (fault_at(place, at) != nothing) return;
   ahead_ = std::move(at);
+}
+
+void Scanner::keep_habit(const std::vector<uint32_t>& floors) {
+  if (leaders_ == habit_) {
+    ++habit_age_;
+    return;
+  }
+  const std::vector<int32_t> leaders = leaders_;
+  if (habit_age_ > 0 && layout.reference.blocks.empty() && follows_habit(floors)) return;
+  habit_age_ = habit_.empty() ? 1 : 0;
+  habit_ = leaders;
+}
+
+bool Scanner::follows_habit(const std::vector<uint32_t>& floors) {
+  const int64_t size = layout.plain_slots;
+  Positions before = *found_;
+  mark_ends(nothing);
+  for (int64_t moves = 0; !unchecked_.empty() && moves < size;) {
+    const int place = next_unchecked();
+    int32_t slot = fault_at(place, *found_);
+    if (slot == nothing && leaders_[place] != habit_[place]) slot = leaders_[place];
+    if (slot == nothing) continue;
+    moves = move(slot, (*found_)[slot] + 1, *found_) ? moves + 1 : size;
+    mark_ends(slot);
+  }
+  const int64_t lacking = size - passed_over(floors);
+  if (unchecked_.empty() && lacking > 0 && lacking <= most_faults(size)) return true;
+  *found_ = std::move(before);
+  return false;
+}
+
+int Scanner::next_unchecked() {
+  const int place = unchecked_.back();
+  unchecked_.pop_back();
+  is_unchecked_[place] = 0;
+  return place;
 }
 
 void Scanner::reject(int32_t slot, uint32_t item) { is_spent_ = is_spent_ || !move(slot, item + 1, ahead_); }

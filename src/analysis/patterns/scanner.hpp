@@ -28,6 +28,9 @@ class Scanner {
   /// next may pass for a whole one, and so on to the end of the trace. This moves on to the true next one, if
   /// what that passes over is an instance but for a few messages.
   void keep_in_step(const std::vector<uint32_t>& floors);
+  /// The same slip can pass over nothing, and show only in that ranks no longer begin with the event that
+  /// they always did. This moves on to where they do again, on the same terms.
+  void keep_habit(const std::vector<uint32_t>& floors);
   /// Where two messages would do for a slot, takes that from the line which more of the instance shares.
   void prefer_kin();
   /// Gives it up: later searches begin after that item in that slot.
@@ -51,6 +54,8 @@ class Scanner {
   /// Moves it to `start` or later, and the slots behind it in its lane. False if the channel runs out.
   bool move(int32_t slot, uint32_t start, Positions& at) const;
   void mark_ends(int32_t slot);
+  int next_unchecked();
+  bool follows_habit(const std::vector<uint32_t>& floors);
   /// By rank, the steps of the items that come an instance's worth after `floors`.
   std::unordered_map<int, Stretch> round_after(const std::vector<uint32_t>& floors) const;
 
@@ -58,6 +63,9 @@ class Scanner {
   Positions* found_ = nullptr;
   bool is_spent_ = false;
   std::vector<std::vector<Watch>> watches_;
+  mutable std::vector<int32_t> leaders_;  ///< each place's first slot, when it was last checked
+  std::vector<int32_t> habit_;
+  int64_t habit_age_ = 0;
   bool has_mixed_lanes_ = false;
   int suspect_ = nothing;
   std::vector<int> unchecked_;

@@ -51,6 +51,7 @@ class Race {
       uint32_t& floor = floors_[layout.graph.index_of(channel)];
       floor = std::max(floor, item + 1);
     };
+    scanner.keep_habit(floors_);
     scanner.prefer_kin();
     const Positions& at = scanner.positions();
     ItemId first;
