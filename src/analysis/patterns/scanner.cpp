@@ -210,7 +210,10 @@ void Scanner::keep_habit(const std::vector<uint32_t>& floors) {
     return;
   }
   const std::vector<int32_t> leaders = leaders_;
-  if (habit_age_ > 0 && layout.reference.blocks.empty() && follows_habit(floors)) return;
+  constexpr int64_t fewest_slots = 6;  // with fewer, a mere change of order looks the same
+  if (habit_age_ > 0 && layout.plain_slots >= fewest_slots && layout.reference.blocks.empty() &&
+      follows_habit(floors))
+    return;
   habit_age_ = habit_.empty() ? 1 : 0;
   habit_ = leaders;
 }
