@@ -1,4 +1,4 @@
-"""`patterns` with the whole library against `waits`, each on a trace with no index, and how its time grows."""
+"""`patterns` with the whole library against `waits`, each on a trace with no index, and its growth."""
 
 import json
 from collections.abc import Iterator

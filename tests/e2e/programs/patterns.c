@@ -4,24 +4,24 @@
 
 #include "cases.h"
 
-enum { TURNS = 10, COUNT = 16, MOST = 8, TASK = 1, STOP = 2 };
+enum { turns = 10, cells = 16, most_peers = 8, tag_task = 1, tag_stop = 2 };
 
 static MPI_Comm comm;
 static int me, members, turn;
-static double out[COUNT], in[MOST][COUNT];
+static double out[cells], in[most_peers][cells];
 
 static int within(int place) { return place >= 0 && place < members ? place : MPI_PROC_NULL; }
-static void give(int to) { MPI_Send(out, COUNT, MPI_DOUBLE, to, 0, comm); }
-static void take(int from) { MPI_Recv(in, COUNT, MPI_DOUBLE, from, 0, comm, MPI_STATUS_IGNORE); }
+static void give(int to) { MPI_Send(out, cells, MPI_DOUBLE, to, 0, comm); }
+static void take(int from) { MPI_Recv(in, cells, MPI_DOUBLE, from, 0, comm, MPI_STATUS_IGNORE); }
 
 static void trade(int to, int from) {
-  MPI_Sendrecv(out, COUNT, MPI_DOUBLE, to, 0, in, COUNT, MPI_DOUBLE, from, 0, comm, MPI_STATUS_IGNORE);
+  MPI_Sendrecv(out, cells, MPI_DOUBLE, to, 0, in, cells, MPI_DOUBLE, from, 0, comm, MPI_STATUS_IGNORE);
 }
 
 static void trade_with_all(const int* peers, int count) {
-  MPI_Request requests[2 * MOST];
-  for (int i = 0; i < count; i++) MPI_Irecv(in[i], COUNT, MPI_DOUBLE, peers[i], 0, comm, &requests[i]);
-  for (int i = 0; i < count; i++) MPI_Isend(out, COUNT, MPI_DOUBLE, peers[i], 0, comm, &requests[count + i]);
+  MPI_Request requests[2 * most_peers];
+  for (int i = 0; i < count; i++) MPI_Irecv(in[i], cells, MPI_DOUBLE, peers[i], 0, comm, &requests[i]);
+  for (int i = 0; i < count; i++) MPI_Isend(out, cells, MPI_DOUBLE, peers[i], 0, comm, &requests[count + i]);
   MPI_Waitall(2 * count, requests, MPI_STATUSES_IGNORE);
 }
 
@@ -56,12 +56,13 @@ static void transpose(void) {
 }
 
 static void master(void) {
-  int tasks = 5 * TURNS;
-  for (int worker = 1; worker < members; worker++, tasks--) MPI_Send(out, 1, MPI_DOUBLE, worker, TASK, comm);
+  int tasks = 5 * turns;
+  for (int worker = 1; worker < members; worker++, tasks--)
+    MPI_Send(out, 1, MPI_DOUBLE, worker, tag_task, comm);
   for (int busy = members - 1; busy > 0; tasks--) {
     MPI_Status status;
-    MPI_Recv(in, COUNT, MPI_DOUBLE, MPI_ANY_SOURCE, 0, comm, &status);
-    MPI_Send(out, 1, MPI_DOUBLE, status.MPI_SOURCE, tasks > 0 ? TASK : STOP, comm);
+    MPI_Recv(in, cells, MPI_DOUBLE, MPI_ANY_SOURCE, 0, comm, &status);
+    MPI_Send(out, 1, MPI_DOUBLE, status.MPI_SOURCE, tasks > 0 ? tag_task : tag_stop, comm);
     if (tasks <= 0) busy--;
   }
 }
@@ -69,7 +70,7 @@ static void master(void) {
 static void worker(void) {
   for (MPI_Status status;; give(0)) {
     MPI_Recv(in, 1, MPI_DOUBLE, 0, MPI_ANY_TAG, comm, &status);
-    if (status.MPI_TAG == STOP) return;
+    if (status.MPI_TAG == tag_stop) return;
   }
 }
 
@@ -120,12 +121,12 @@ static void persistent_halo2d(void) {
   static MPI_Request requests[8];
   const int peers[] = {on_torus(-1, 0), on_torus(1, 0), on_torus(0, -1), on_torus(0, 1)};
   for (int i = 0; turn == 0 && i < 4; i++) {
-    MPI_Recv_init(in[i], COUNT, MPI_DOUBLE, peers[i], 0, comm, &requests[i]);
-    MPI_Send_init(out, COUNT, MPI_DOUBLE, peers[i], 0, comm, &requests[4 + i]);
+    MPI_Recv_init(in[i], cells, MPI_DOUBLE, peers[i], 0, comm, &requests[i]);
+    MPI_Send_init(out, cells, MPI_DOUBLE, peers[i], 0, comm, &requests[4 + i]);
   }
   MPI_Startall(8, requests);
   MPI_Waitall(8, requests, MPI_STATUSES_IGNORE);
-  for (int i = 0; turn == TURNS - 1 && i < 8; i++) MPI_Request_free(&requests[i]);
+  for (int i = 0; turn == turns - 1 && i < 8; i++) MPI_Request_free(&requests[i]);
 }
 
 /// In the seventh turn, rank 4 sends nothing to rank 5.
@@ -140,7 +141,7 @@ static void perform(const char* name, void (*pattern)(void), int ranks) {
   if (comm == MPI_COMM_NULL) return;
   me = rank;
   members = ranks;
-  for (turn = 0; turn < TURNS; turn++) {
+  for (turn = 0; turn < turns; turn++) {
     rankscope_phase_begin(name);
     pattern();
     rankscope_phase_end(name);
