@@ -154,8 +154,11 @@ class Round {
     for (Contender& one : contenders) {
       if (one.whole == 0) break;
       const std::vector<NearMiss> misses = find_near_misses(one.scanner->layout, one.placed, gap_);
-      // What goes wrong more often than not is no break, but another pattern.
-      if (were_chosen || misses.size() < one.whole)
+      // What goes wrong more often than not is no break, but another pattern. Half an exchange is any
+      // message.
+      const size_t most =
+          one.scanner->layout.plain_slots > 2 ? one.whole - 1 : std::min<size_t>(one.whole / 4, 2);
+      if (were_chosen || misses.size() <= most)
         claim_near_misses(claims_, one.enrol(claims_.matches), misses);
     }
   }
