@@ -28,8 +28,8 @@ Operation operation_of(std::string_view function);
 /// What one member does in one round: it sends, and then it receives. Members count from 0.
 struct Round {
   int to = -1, from = -1;
-  double bytes = 0;     ///< of each message that it sends
-  int messages = 1;     ///< that this one stands for, where a large group's rounds are merged
+  double bytes = 0;      ///< of each message that it sends
+  int messages = 1;      ///< that this one stands for, where a large group's rounds are merged
   bool reduces = false;  ///< it combines what it receives
 };
 

@@ -26,7 +26,7 @@ struct Costs {
 };
 
 struct Network {
-  int64_t eager_limit = INT64_MAX;  ///< a larger message leaves only once its receive is posted
+  int64_t eager_limit = INT64_MAX;     ///< a larger message leaves only once its receive is posted
   std::vector<Costs> pieces{Costs()};  ///< by size; the first is from 0
 
   const Costs& costs(int64_t bytes) const {
@@ -42,8 +42,8 @@ enum class Placement : uint8_t { recorded, block, cyclic, listed };
 struct Machine {
   std::string name = "ideal";
   bool is_illustrative = false;
-  int nodes = 0;                 ///< 0 for as many as it takes
-  int cores = 0;                 ///< of a node; 0 for as many as it takes
+  int nodes = 0;                  ///< 0 for as many as it takes
+  int cores = 0;                  ///< of a node; 0 for as many as it takes
   std::vector<double> speeds{1};  ///< of each node against the recorded machine; the list repeats
   Placement placement = Placement::recorded;
   std::vector<int> listed_nodes;  ///< by rank

@@ -48,6 +48,8 @@ struct Outcome {
   Time span() const;
 };
 
+struct Script;
+
 /// What all replays of one trace share. `run` may be called from several threads at once.
 class Replayer {
  public:
@@ -58,9 +60,6 @@ class Replayer {
   const Trace& trace;
 
  private:
-  struct Script;
-  friend class Engine;
-
   std::shared_ptr<const Script> script_;
 };
 
