@@ -44,10 +44,16 @@ class Schedule {
   Round round(int member, int index) const;
 
  private:
+  Round shifted(int member, int distance) const;
+  Round in_tree(int member, int index) const;
+  Round in_butterfly(int member, int index) const;
+  Round pairwise(int member, int index) const;
+  bool halves() const;
+
   Operation operation_;
   int members_, root_;
   int rounds_ = 0;
-  double bytes_ = 0;
+  double bytes_ = 0;  ///< of the whole buffer, with every member's block
 };
 
 }  // namespace rankscope::simulation
