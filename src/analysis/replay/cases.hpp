@@ -1,0 +1,25 @@
+// The machines and changes that the options of `replay` ask for.
+#pragma once
+
+#include "analysis/common/command.hpp"
+#include "simulation/replay.hpp"
+
+namespace rankscope {
+
+struct ReplayCase {
+  std::string name;
+  simulation::Machine machine;
+  simulation::Changes changes;
+  std::vector<std::string> what_ifs;  ///< in words
+};
+
+/// The options that `replay_cases` reads.
+std::vector<Option> replay_case_options();
+
+/// "recorded", then "machine" with --machine, then "what_if" with any what-if. The last is the final case.
+std::vector<ReplayCase> replay_cases(const Request& request);
+
+/// No change, but for the recorder's own cost.
+simulation::Changes recorded_changes(const Trace& trace);
+
+}  // namespace rankscope
