@@ -267,16 +267,22 @@ void Scanner::prefer_kin() {
   if (!has_mixed_lanes_) return;
   Positions& at = *found_;
   const Column<Item>& items = layout.graph.items;
-  std::unordered_map<uint32_t, int64_t> sharing;
+  thread_local std::vector<uint32_t> sites;
+  sites.clear();
+  const auto sharing = [&](uint32_t item) {
+    return std::ranges::equal_range(sites, uint32_t{items[item].site}).size();
+  };
   for (const Lane& lane : layout.lanes) {
     if (lane.slots.empty() || lane.has_blocks || lane.channel->is_collective()) continue;
     for (const int32_t slot : lane.slots) {
       const uint32_t rival = at[slot] + 1;
       if (rival == lane.channel->end || items[rival].site == items[at[slot]].site) continue;
-      if (sharing.empty())
+      if (sites.empty()) {
         for (const Lane& each : layout.lanes)
-          for (const int32_t other : each.slots) ++sharing[items[at[other]].site];
-      if (sharing[items[rival].site] <= sharing[items[at[slot]].site]) continue;
+          for (const int32_t other : each.slots) sites.push_back(items[at[other]].site);
+        std::ranges::sort(sites);
+      }
+      if (sharing(rival) <= sharing(at[slot])) continue;
       Positions before;
       for (const int32_t other : lane.slots) before.push_back(at[other]);
       const Slot& ends = layout.reference.slots[slot];
