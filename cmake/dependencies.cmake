@@ -8,5 +8,6 @@ find_package(ZLIB REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw libelf)
 pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
+pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus) # its CMake package would compile it from headers
 pkg_check_modules(xxhash REQUIRED libxxhash) # only its header is used
 pkg_check_modules(otf2 IMPORTED_TARGET otf2>=3.0) # without it, OTF2 archives are refused with a message
