@@ -154,12 +154,16 @@ void set_key(Machine& machine, std::string_view assignment, std::string_view wha
                  .place = std::string(what),
                  .may_multiply = true};
   std::ranges::replace(entry.key, '-', '_');
+  if (entry.key == "cpu_speed") {  // asks for a change, so it keeps the differences between nodes
+    if (!lower_case(entry.value).starts_with('x')) entry.value.insert(0, 1, 'x');
+    return set_speeds(machine.speeds, entry);
+  }
 
   const size_t dot = entry.key.find('.');
   if (dot == std::string::npos) {
     if (set_machine_key(machine, entry)) return;
     if (set_network_key(machine.within_node, entry) && set_network_key(machine.between_nodes, entry)) return;
-    refuse_key(entry, network_key_names(machine_key_names()));
+    refuse_key(entry, network_key_names(machine_key_names({"cpu_speed"})));
   }
   const std::string network = entry.key.substr(0, dot);
   if (network != "within_node" && network != "between_nodes")

@@ -1,4 +1,5 @@
-// A real recording in format version 1, against what follows from tests/fixtures/v1/program.c.
+// Files in format version 1. The recording is held against what follows from tests/fixtures/v1/program.c.
+#include "analysis/pattern_language/language.hpp"
 #include "ingest/native.hpp"
 #include "support/answer.hpp"
 #include "support/scratch.hpp"
@@ -50,6 +51,14 @@ TEST(Version1, WildcardsAndRootsAreResolved) {
   }
   EXPECT_EQ(wildcard_tags, (std::vector{1, 2, 3}));
   EXPECT_EQ(roots, (std::vector{1, 1}));
+}
+
+TEST(Version1, PatternFileStillBuilds) {
+  patterns::Library library;
+  library.add("exchange.pattern", MappedFile(fixture("v1/exchange.pattern")).text());
+  const auto built = patterns::build_example(patterns::parse_wanted(library, "exchange(size=4)", "--show"));
+  EXPECT_EQ(library.find("exchange").title, "Pass on, then report");
+  EXPECT_EQ(built.reference.slots.size(), 4 + 3 + 1);  // the ring, the reports and the sum
 }
 
 }  // namespace
