@@ -21,6 +21,8 @@ rankscope_folder(interchange/common ingest ZLIB::ZLIB)
 rankscope_folder(interchange/paraver interchange/common)
 rankscope_folder(interchange/chrome interchange/common nlohmann_json::nlohmann_json)
 rankscope_folder(interchange/csv interchange/common)
+rankscope_folder(interchange/saved interchange/common)
+rankscope_folder(interchange/simgrid interchange/common simulation)
 rankscope_folder(launch logs)
 rankscope_folder(report base nlohmann_json::nlohmann_json)
 rankscope_folder(analysis/common trace report)
@@ -48,7 +50,8 @@ else()
     SOURCES interchange/otf2/otf2.cpp COMPILE_DEFINITIONS RANKSCOPE_WITHOUT_OTF2)
 endif()
 rankscope_folder(commands ingest analysis/info analysis/events analysis/messages analysis/overview
-  analysis/counters analysis/diff interchange/otf2 interchange/paraver interchange/chrome interchange/csv)
+  analysis/counters analysis/diff interchange/otf2 interchange/paraver interchange/chrome interchange/csv
+  interchange/saved interchange/simgrid)
 
 rankscope_folder(tiles analysis/waits)
 target_link_libraries(rankscope_commands PUBLIC rankscope_tiles)

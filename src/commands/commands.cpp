@@ -79,7 +79,7 @@ Selection select(const Trace& trace, const Arguments& arguments) {
 }
 
 bool writes_files(const Command& command, const Arguments& arguments) {
-  return arguments.has("html") ||
+  return arguments.has("html") || arguments.has("save") ||
          std::ranges::find(command.options, "output", &Option::name) != command.options.end();
 }
 

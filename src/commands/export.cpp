@@ -1,17 +1,12 @@
 #include "commands/export.hpp"
 
-#include <cstring>
-#include <set>
-
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "commands/formats.hpp"
-#include "commands/open_trace.hpp"
+#include "commands/target.hpp"
 
 namespace rankscope {
 namespace {
-
-namespace fs = std::filesystem;
 
 std::vector<std::string> format_names() {
   std::vector<std::string> names;
@@ -45,75 +40,12 @@ bool holds_an_event(const Run& run) {
   });
 }
 
-/// `path` itself, unless it is a folder.
-std::vector<Path> files_under(const Path& path) {
-  if (!is_directory(symlink_status(path))) return {path};
-  std::vector<Path> files;
-  for (const auto& entry : fs::recursive_directory_iterator(path))
-    if (!is_directory(entry.symlink_status())) files.push_back(entry.path());
-  return files;
-}
-
-std::set<Path> real_paths(const std::vector<Path>& paths) {
-  std::set<Path> real;
-  for (const Path& path : paths) real.insert(weakly_canonical(path));
-  return real;
-}
-
-/// A folder is replaced only if it holds nothing but a trace in the format that is being written.
-void check_folder(const Path& folder, const OutputFormat& format) {
-  std::set<Path> replaceable;
+Target target_for(const OutputFormat& format, const Path& path) {
+  Target target{"-o", path, format.files_in_folder};
   for (const InputFormat& input : input_formats())
-    if (lower_case(input.name) == format.name) replaceable = real_paths(input.recognise(folder));
-  for (const auto& entry : fs::recursive_directory_iterator(folder))
-    if (!is_directory(entry.symlink_status()) && !replaceable.contains(weakly_canonical(entry.path())))
-      throw Error("{}: not replaced, because {} is no part of an earlier export; choose another -o",
-                  folder.string(), entry.path().string());
+    if (lower_case(input.name) == format.name) target.replaceable = input.recognise;
+  return target;
 }
-
-void check_target(const Path& target, const OutputFormat& format, const Request& request) {
-  const fs::file_status existing = symlink_status(target);
-  if (!exists(existing)) return;
-  if (!request.arguments.has("force"))
-    throw Error("{}: already exists; choose another -o, or add --force to replace it", target.string());
-  if (is_directory(existing))
-    check_folder(target, format);
-  else if (!is_regular_file(existing))
-    throw Error("{}: not replaced, because it is neither a plain file nor a folder", target.string());
-  const std::set<Path> inputs = real_paths(trace_files(request.run().name));
-  for (const Path& file : files_under(target))
-    if (inputs.contains(weakly_canonical(file)))
-      throw Error("{}: not replaced, because the trace is read from it; choose another -o", target.string());
-}
-
-/// A folder beside the target in which to write, so that the target appears whole or not at all.
-class Staging {
- public:
-  explicit Staging(Path target) : target_(std::move(target)), folder_(target_.string() + ".part-XXXXXX") {
-    if (mkdtemp(folder_.data()) == nullptr)
-      throw Error("{}: cannot write: {}", target_.string(), std::strerror(errno));
-  }
-  Staging(const Staging&) = delete;
-  Staging& operator=(const Staging&) = delete;
-  ~Staging() {
-    std::error_code ignored;
-    fs::remove_all(folder_, ignored);
-  }
-
-  /// It has the target's name, from which a writer may take a hint such as ".gz".
-  Path path() const { return folder_ / target_.filename(); }
-
-  void commit() const {
-    // A rename replaces only a file by a file.
-    if (exists(target_) && (is_directory(target_) || is_directory(path())))
-      fs::rename(target_, path().string() + ".old");
-    fs::rename(path(), target_);
-  }
-
- private:
-  Path target_;
-  std::string folder_;
-};
 
 Table written_table(const Run& run, const OutputFormat& format, const Path& target) {
   const std::vector<Path> files = files_under(target);
@@ -140,16 +72,10 @@ Report export_trace(const Request& request) {
   if (!holds_an_event(run))
     throw Error("{}: the selection holds no event, so there is nothing to export; the trace lasts {}",
                 run.name, show_seconds(seconds(run.trace.duration)));
-  try {
-    check_target(target, format, request);
-    const Staging staging(target);
-    auto warnings = format.write(run.trace, run.selection, staging.path());
-    check_target(target, format, request);  // writing may have taken minutes
-    staging.commit();
-    return {.tables = {written_table(run, format, target)}, .warnings = std::move(warnings)};
-  } catch (const fs::filesystem_error& problem) {
-    throw Error("{}: cannot write: {}", target.string(), problem.code().message());
-  }
+  std::vector<std::string> warnings;
+  write_target(target_for(format, target), request,
+               [&](const Path& path) { warnings = format.write(run.trace, run.selection, path); });
+  return {.tables = {written_table(run, format, target)}, .warnings = std::move(warnings)};
 }
 
 }  // namespace

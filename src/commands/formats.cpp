@@ -4,16 +4,16 @@
 #include "interchange/csv/csv.hpp"
 #include "interchange/otf2/otf2.hpp"
 #include "interchange/paraver/paraver.hpp"
+#include "interchange/saved/saved.hpp"
+#include "interchange/simgrid/simgrid.hpp"
 
 namespace rankscope {
 
 const std::vector<InputFormat>& input_formats() {
   static const std::vector<InputFormat> formats = {
       // Those with a sure signature come first.
-      otf2_input(),
-      paraver_input(),
-      chrome_input(),
-      csv_input(),
+      saved_input(),  //
+      otf2_input(),  paraver_input(), chrome_input(), csv_input(),
   };
   return formats;
 }
@@ -23,6 +23,7 @@ const std::vector<OutputFormat>& output_formats() {
       // By name.
       chrome_output(),
       otf2_output(),
+      simgrid_output(),
   };
   return formats;
 }

@@ -20,6 +20,8 @@ struct OutputFormat {
   /// Writes to a path that does not exist yet. Gives warnings, such as what the format cannot hold.
   std::vector<std::string> (*write)(const Trace& trace, const Selection& selection,
                                     const Path& path) = nullptr;
+  /// For a format that has no reader: the files of an earlier export in a folder.
+  std::vector<Path> (*files_in_folder)(const Path& folder) = nullptr;
 };
 
 }  // namespace rankscope
