@@ -147,6 +147,16 @@ void describe_settings(Trace& trace, const logs::Job& job, uint64_t lost_samples
   trace.has_gaps = has_pauses || !first.groups.empty();
 }
 
+/// The median of the ranks' own measurements.
+void add_recorder_cost(Trace& trace, const logs::Job& job) {
+  std::vector<uint64_t> costs;
+  for (const auto& [rank, process] : job.ranks)
+    if (const uint64_t cost = process.definitions.recorder_cost_ns; cost > 0) costs.push_back(cost);
+  if (costs.empty()) return;
+  std::ranges::sort(costs);
+  trace.properties.emplace_back("recorder_cost_ns", std::to_string(costs[(costs.size() - 1) / 2]));
+}
+
 void add_properties(Trace& trace, const Path& folder) {
   if (!exists(folder / format::manifest_name)) return;
   const logs::Manifest manifest = logs::read_manifest(folder);
@@ -211,6 +221,7 @@ Trace read_native(const Path& folder, std::optional<size_t> wanted_job) {
   }
   if (!phase_warning.empty()) trace.warnings.push_back(phase_warning);
   describe_settings(trace, job, lost_samples);
+  add_recorder_cost(trace, job);
   warn_of_unknown(trace, job, decoded);
   describe_endings(trace, job);
   link_ranks(trace, skipped);

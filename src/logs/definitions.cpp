@@ -80,6 +80,7 @@ void read_record(uint64_t type, ByteReader& in, Definitions& all) {
       all.rank = static_cast<int64_t>(in.number());
       all.size = static_cast<int64_t>(in.number());
       all.main_stream = in.number();
+      if (!in.at_end()) all.recorder_cost_ns = in.number();
       return;
     case Definition::module:
       return read_module(in, all);

@@ -63,6 +63,7 @@ struct Definitions {
   int64_t size = -1;
   std::optional<uint32_t> main_stream;
   std::optional<uint64_t> exit_ticks;
+  uint64_t recorder_cost_ns = 0;  ///< between two calls; 0 if the log does not say
 
   std::map<uint64_t, Module> modules;
   std::vector<Site> sites;

@@ -23,7 +23,7 @@ std::map<std::string, Values> settings_of(std::span<const Run> runs) {
   std::map<std::string, Values> settings;
   for (const Run& run : runs) {
     for (const auto& [name, value] : run.trace.properties)
-      if (name != "started" && !value.empty()) settings[name].insert(value);
+      if (name != "started" && name != "recorder_cost_ns" && !value.empty()) settings[name].insert(value);
     std::map<std::vector<int>, std::vector<int>> ranks_by_cpus;
     for (const int number : run.selection.ranks()) {
       const Rank& rank = run.trace.ranks[number];

@@ -6,6 +6,7 @@
 #include "recorder/core/process.hpp"
 #include "recorder/mpi/behaviours.hpp"
 #include "recorder/mpi/call.hpp"
+#include "recorder/mpi/own_cost.hpp"
 #include "recorder/sampling/sampler.hpp"
 
 namespace rankscope::recorder {
@@ -21,14 +22,15 @@ void join_world(const Call& call) {
   mpi.Group_size(mpi.world_group, &size);
   define_world(rank, size);
   ++users;
+  mpi.usable = true;
   static std::atomic<bool> joined;
   if (!joined.exchange(true)) {
-    Define(format::Definition::world).number(rank).number(size).number(call.log().stream().id());
+    const uint64_t cost = measure_own_cost(call);
+    Define(format::Definition::world).number(rank).number(size).number(call.log().stream().id()).number(cost);
     watch_for_crashes();
     write_early_marks();
     start_sampling();
   }
-  mpi.usable = true;
 }
 
 }  // namespace
