@@ -6,6 +6,7 @@ add_custom_command(OUTPUT function_classes.inc
 
 add_subdirectory(api)
 add_subdirectory(recorder)
+add_subdirectory(mpi_programs)
 
 rankscope_folder(format)
 target_sources(rankscope_format PRIVATE function_classes.inc)
@@ -71,7 +72,7 @@ set_source_files_properties(analysis/pattern_language/builtin.cpp PROPERTIES
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(rankscope ${cli_sources})
-target_link_libraries(rankscope PRIVATE rankscope_server rankscope_launch CLI11::CLI11)
+target_link_libraries(rankscope PRIVATE rankscope_server rankscope_launch rankscope_simulation CLI11::CLI11)
 target_compile_definitions(rankscope PRIVATE RANKSCOPE_VERSION="${PROJECT_VERSION}")
 set_target_properties(rankscope PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-add_dependencies(rankscope recorders)
+add_dependencies(rankscope recorders mpi_programs)

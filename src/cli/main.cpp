@@ -20,7 +20,7 @@ int fail(std::string_view message) {
 int main(int argc, char** argv) {
   using namespace rankscope;
   try {
-    std::vector<Subcommand> subcommands = {record_subcommand()};
+    std::vector<Subcommand> subcommands = {record_subcommand(), calibrate_subcommand()};
     for (const Command& command : all_commands()) subcommands.push_back(analysis_subcommand(command));
     subcommands.push_back(view_subcommand());
     return dispatch(subcommands, argc, argv);

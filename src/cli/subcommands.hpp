@@ -7,6 +7,7 @@
 namespace rankscope {
 
 Subcommand record_subcommand();
+Subcommand calibrate_subcommand();
 Subcommand view_subcommand();
 Subcommand analysis_subcommand(const Command& command);
 
