@@ -8,7 +8,7 @@ namespace rankscope::simulation {
 
 /// The machine on which `trace` was recorded. Only single calls and messages are looked at, never the run's
 /// length, so a replay's error against that is a fair check. It reads a bounded sample, whatever the trace's
-/// size. Costs of which the trace shows nothing are 0.
+/// size. A network of which the trace shows nothing gets the costs of the other, or none.
 Machine fit_machine(const Trace& trace);
 
 }  // namespace rankscope::simulation

@@ -4,6 +4,7 @@
 
 #include "analysis/common/describe.hpp"
 #include "analysis/efficiency/breakdown.hpp"
+#include "analysis/efficiency/ideal.hpp"
 
 namespace rankscope {
 namespace {
@@ -42,7 +43,8 @@ Table ranks_table(const Efficiency& efficiency) {
 Report analyse(const Request& request) {
   std::vector<Efficiency> measured;
   measured.reserve(request.runs.size());
-  for (const Run& run : request.runs) measured.push_back(measure_efficiency(run.trace, run.selection));
+  for (const Run& run : request.runs)
+    add_serialisation_and_transfer(run, measured.emplace_back(measure_efficiency(run.trace, run.selection)));
   Report report{.tables = {efficiency_table(request.runs, measured)}};
   if (measured.size() > 1) return report;
   report.tables.push_back(ranks_table(measured.front()));
@@ -156,8 +158,8 @@ Table efficiency_table(std::span<const Run> runs, std::span<const Efficiency> me
   for (size_t i = 0; i < runs.size(); ++i) {
     const Efficiency& e = measured[i];
     const bool scales = runs.size() > 1 && computation(e) > 0;
-    table.rows.push_back({runs[i].name, e.parallel, e.load_balance, e.communication, Cell(), Cell(),
-                          scales ? Cell(computation(measured.front()) / computation(e)) : Cell(),
+    table.rows.push_back({runs[i].name, e.parallel, e.load_balance, e.communication, e.serialisation,
+                          e.transfer, scales ? Cell(computation(measured.front()) / computation(e)) : Cell(),
                           e.ranks.size(), seconds(e.span)});
   }
   return table;
@@ -165,7 +167,7 @@ Table efficiency_table(std::span<const Run> runs, std::span<const Efficiency> me
 
 Command efficiency_command() {
   return {.name = "efficiency",
-          .help = "Parallel, load-balance and communication efficiency, of one run or several side by side",
+          .help = "Parallel efficiency and its factors, of one run or several side by side",
           .analyse = analyse,
           .most_traces = SIZE_MAX};
 }

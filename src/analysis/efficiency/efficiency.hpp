@@ -33,6 +33,7 @@ struct Efficiency {
   std::vector<Time> useful;  ///< of each: its main thread's time outside MPI, or in the running state
   double mean_useful = 0;    ///< in seconds
   std::optional<double> parallel, load_balance, communication;
+  std::optional<double> serialisation, transfer;  ///< see ideal.hpp
 };
 
 Efficiency measure_efficiency(const Trace& trace, const Selection& selection);
