@@ -51,6 +51,7 @@ else()
     SOURCES interchange/otf2/otf2.cpp COMPILE_DEFINITIONS RANKSCOPE_WITHOUT_OTF2)
 endif()
 rankscope_folder(commands ingest analysis/info analysis/events analysis/messages analysis/overview
+  analysis/replay
   analysis/counters analysis/diff interchange/otf2 interchange/paraver interchange/chrome interchange/csv
   interchange/saved interchange/simgrid)
 

@@ -11,6 +11,7 @@
 #include "analysis/patterns/patterns.hpp"
 #include "analysis/phases/phases.hpp"
 #include "analysis/profile/profile.hpp"
+#include "analysis/replay/replay.hpp"
 #include "analysis/waits/waits.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -46,6 +47,7 @@ const std::vector<Command>& all_commands() {
       causes_command(),            //
       efficiency_command(),        //
       diff_command(),              //
+      replay_command(),            //
       hang_command(),              //
       counters_command(),          //
       export_command(),            //

@@ -4,8 +4,11 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
+#include <filesystem>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
+#include "simulation/machine_file.hpp"
 
 namespace rankscope {
 namespace {
@@ -38,12 +41,25 @@ std::string read_text(const std::string& path) {
   return text;
 }
 
+bool takes_presets(const Option& option) { return option.value_name.ends_with("|PRESET"); }
+
+void expect_file_or_preset(const Command& command, const TextFile& file) {
+  std::error_code problem;
+  if (!takes_presets(*std::ranges::find(command.options, file.option, &Option::name)) ||
+      std::filesystem::exists(file.name, problem) || problem)
+    return;
+  const std::vector<std::string> presets = simulation::preset_names();
+  throw Error("--{}: '{}' is neither a file nor a preset ({}){}", file.option, file.name,
+              show_list(presets, "or"), suggestion(file.name, presets));
+}
+
 }  // namespace
 
 std::vector<TextFile> read_option_files(const Command& command, const Arguments& arguments) {
   std::vector<TextFile> files = inline_option_files(command, arguments);
   for (TextFile& file : files) {
     file.name = std::move(file.text);
+    expect_file_or_preset(command, file);
     file.text = read_text(file.name);
   }
   return files;
@@ -54,7 +70,8 @@ std::vector<TextFile> inline_option_files(const Command& command, const Argument
   for (const Option& option : command.options)
     if (option.reads_file)
       for (std::string& text : arguments.all(option.name))
-        files.push_back({option.name, option.name, std::move(text)});
+        if (!takes_presets(option) || !simulation::find_preset(text))
+          files.push_back({option.name, option.name, std::move(text)});
   return files;
 }
 

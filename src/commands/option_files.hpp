@@ -1,4 +1,4 @@
-// The text files that options such as --file name.
+// The text files that options such as --file name. The name of a machine preset is no file.
 #pragma once
 
 #include "analysis/common/command.hpp"
