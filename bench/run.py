@@ -12,7 +12,18 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from figures import Row, render
-from groups import causes, first_waits, log_size, memory, otf2, overhead, patterns, sampling, viewer
+from groups import (
+    causes,
+    first_waits,
+    log_size,
+    memory,
+    otf2,
+    overhead,
+    patterns,
+    replay_speed,
+    sampling,
+    viewer,
+)
 from workbench import BenchError, Workbench
 
 GROUPS: dict[str, Callable[[Workbench], Iterator[Row]]] = {
@@ -22,6 +33,7 @@ GROUPS: dict[str, Callable[[Workbench], Iterator[Row]]] = {
     "first-waits": first_waits.measure,
     "causes": causes.measure,
     "patterns": patterns.measure,
+    "replay-speed": replay_speed.measure,
     "sampling": sampling.measure,
     "otf2": otf2.measure,
     "viewer": viewer.measure,

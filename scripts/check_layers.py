@@ -19,7 +19,7 @@ USES: dict[str, list[str]] = {
     "launch": ["logs"],
     "trace": ["base", "format"],
     "ingest": ["trace", "logs"],
-    "interchange": ["ingest", "trace"],
+    "interchange": ["ingest", "simulation", "trace"],
     "report": ["base"],
     "simulation": ["trace"],
     "tiles": ["analysis"],

@@ -11,12 +11,12 @@
 #include "analysis/patterns/patterns.hpp"
 #include "analysis/phases/phases.hpp"
 #include "analysis/profile/profile.hpp"
-#include "analysis/replay/replay.hpp"
 #include "analysis/waits/waits.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "commands/export.hpp"
 #include "commands/html_report.hpp"
+#include "commands/save_replay.hpp"
 
 namespace rankscope {
 
@@ -47,7 +47,7 @@ const std::vector<Command>& all_commands() {
       causes_command(),            //
       efficiency_command(),        //
       diff_command(),              //
-      replay_command(),            //
+      replay_with_save_command(),  //
       hang_command(),              //
       counters_command(),          //
       export_command(),            //
