@@ -13,6 +13,10 @@ rankscope_add_mpi_program(sampled sampled.c OUTPUT_DIRECTORY "${PROJECT_BINARY_D
 target_compile_options(sampled PRIVATE -O2 -g)
 add_dependencies(bench sampled)
 
+rankscope_add_mpi_program(transpose transpose.c OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bench" EXCLUDE_FROM_ALL)
+target_compile_options(transpose PRIVATE -O2 -g)
+add_dependencies(bench transpose)
+
 add_library(trace_generator STATIC generate_logs.cpp generate_shapes.cpp)
 target_include_directories(trace_generator PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(trace_generator PUBLIC rankscope_logs)
