@@ -11,6 +11,7 @@ struct Cause {
   Finding finding;
   std::map<std::pair<uint32_t, WaitKind>, Time>
       symptoms;  ///< the waits, by site, that lead back to its ranks
+  Item largest;
 };
 
 /// The significant causes, costliest first. `items` are those of the delays.

@@ -55,6 +55,7 @@ Cause describe_cause(const Run& run, const Delays& delays, const Group& group, T
                .seconds = group.cost.all / 1e9,
                .share = group.cost.all / static_cast<double>(total),
                .ranks = main_ranks({group.by_rank.begin(), group.by_rank.end()})}};
+  cause.largest = item;
   Finding& finding = cause.finding;
   set_place(finding, location_of(trace, item));
   std::set<int> waiting;

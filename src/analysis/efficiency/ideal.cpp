@@ -35,7 +35,8 @@ bool has_all_dependencies(const Trace& trace) {
   const auto is_lost = [](const Rank& rank) {
     return rank.ending == Ending::missing || rank.ending == Ending::cut_off;
   };
-  return !trace.has_gaps && std::ranges::none_of(trace.ranks, is_lost) &&
+  // Paraver's traces always count as having gaps, but they hold every message and collective.
+  return (!trace.has_gaps || trace.has_states) && std::ranges::none_of(trace.ranks, is_lost) &&
          (trace.ranks.size() == 1 || std::ranges::any_of(trace.ranks, has_ops));
 }
 

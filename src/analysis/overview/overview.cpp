@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include "analysis/common/describe.hpp"
+#include "analysis/efficiency/ideal.hpp"
 #include "analysis/hang/diagnosis.hpp"
 #include "analysis/hazards/hazards.hpp"
 #include "analysis/overview/decline.hpp"
+#include "analysis/overview/gains.hpp"
 #include "analysis/overview/performance.hpp"
 #include "analysis/patterns/patterns.hpp"
 #include "analysis/profile/site_times.hpp"
@@ -101,7 +103,7 @@ Report report_without_mpi(const Run& run, const Efficiency& efficiency) {
 
 Report analyse(const Request& request) {
   const Run& run = request.run();
-  const Efficiency efficiency = measure_efficiency(run.trace, run.selection);
+  Efficiency efficiency = measure_efficiency(run.trace, run.selection);
   const auto in_mpi = [](const Function& function) { return is_mpi(function.kind); };
   if (std::ranges::none_of(run.trace.functions, in_mpi) && !run.trace.has_states)
     return report_without_mpi(run, efficiency);
@@ -136,14 +138,25 @@ Report analyse(const Request& request) {
                     run.command_line("profile")));
 
   report.findings.insert(std::ranges::find_if(report.findings, is_lesser), hazards.begin(), hazards.end());
+  std::optional<Table> gains;
+  if (request.arguments.has("gains")) {
+    add_serialisation_and_transfer(run, efficiency);
+    gains = predict_gains(run, report);
+  }
   report.tables = {findings_table(report.findings), efficiency_table({&run, 1}, {&efficiency, 1}),
                    costliest_waits(run, waits)};
+  if (gains) report.tables.push_back(std::move(*gains));
   report.tables[1].in_text = false;
   return report;
 }
 
 }  // namespace
 
-Command report_command() { return {"report", "Where the time went, and what to look at next", analyse}; }
+Command report_command() {
+  return {"report",
+          "Where the time went, and what to look at next",
+          analyse,
+          {{"gains", "", "Predict by replay what fixing each top finding would gain"}}};
+}
 
 }  // namespace rankscope

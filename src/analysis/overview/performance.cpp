@@ -91,7 +91,7 @@ void add_slow_calls(const Run& run, const std::vector<WaitSum>& waits, Time tota
     const std::string call = run.trace.function_of(site.site).name + (place.empty() ? "" : " from " + place);
     Finding& finding = findings.emplace_back(Finding{
         .kind = "mpi_time",
-        .title = kind == FunctionClass::io ? "Time in MPI-IO" : "Time in MPI",
+        .title = kind == FunctionClass::io ? mpi_io_title : "Time in MPI",
         .message = fmt::format("{} takes {} a call beyond any wait for a late partner, in {}.", call,
                                show_seconds(seconds(cost) / static_cast<double>(site.calls)),
                                show_count(static_cast<int64_t>(site.calls), "call")),

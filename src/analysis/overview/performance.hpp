@@ -6,6 +6,9 @@
 
 namespace rankscope {
 
+/// Of those `mpi_time` findings that are no communication.
+inline constexpr const char* mpi_io_title = "Time in MPI-IO";
+
 /// The calls that never returned. No wait is defined for those whose partner never came.
 std::vector<std::pair<SiteId, Time>> time_blocked_for_good(const Run& run);
 
