@@ -115,8 +115,11 @@ Costs costs_from(int64_t from_bytes, CostLine transfer, CostLine send, CostLine 
 std::vector<Costs> fit_pieces(const NetworkTimings& seen, SizeRange range) {
   CostCurve transfers(seen.transfers, range);
   if (transfers.empty()) transfers = CostCurve(seen.rounds, range);
-  const CostCurve sends(seen.sends, range);
-  const CostCurve receives(seen.receives, range);
+  CostCurve sends(seen.sends, range);
+  CostCurve receives(seen.receives, range);
+  const bool from_rounds = sends.empty() && receives.empty();
+  if (from_rounds) sends = receives = CostCurve(seen.unhindered_rounds, range);
+  const double part = from_rounds ? 0.5 : 1;  // a round is a send and a receive
   if (transfers.empty() && sends.empty() && receives.empty()) return {};
   std::set<int64_t> bounds{range.smallest};
   transfers.add_bounds(bounds);
@@ -124,8 +127,8 @@ std::vector<Costs> fit_pieces(const NetworkTimings& seen, SizeRange range) {
   receives.add_bounds(bounds);
   std::vector<Costs> pieces;
   for (const int64_t from : bounds) {
-    const CostLine send = sends.line_from(from);
-    const CostLine receive = receives.line_from(from);
+    const CostLine send = sends.line_from(from).times(part);
+    const CostLine receive = receives.line_from(from).times(part);
     const CostLine least{send.fixed + receive.fixed, std::max(send.per_byte, receive.per_byte)};
     pieces.push_back(costs_from(from, transfers.empty() ? least : transfers.line_from(from), send, receive));
   }

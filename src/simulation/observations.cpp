@@ -175,8 +175,9 @@ class Observer {
     if (messages == 0 || time < 0) return;
     const bool spans_nodes = network_of(op) == 1 || (group.front() >= 0 && group.back() >= 0 &&
                                                      nodes_[group.front()] != nodes_[group.back()]);
-    seen_.networks[spans_nodes ? 1 : 0].rounds.push_back(
-        {static_cast<int64_t>(bytes / messages), static_cast<double>(time) / messages});
+    NetworkTimings& network = seen_.networks[spans_nodes ? 1 : 0];
+    network.rounds.push_back({static_cast<int64_t>(bytes / messages), static_cast<double>(time) / messages});
+    if (post(op).enter >= post(partner(op)).enter) network.unhindered_rounds.push_back(network.rounds.back());
   }
 
   const Trace& trace_;

@@ -16,8 +16,9 @@ struct NetworkTimings {
   int64_t eager_limit = INT64_MAX;
   /// From when both ends were ready until the message was complete, in a call that waited for it.
   std::vector<Timing> transfers;
-  std::vector<Timing> sends, receives;  ///< calls that did not wait
-  std::vector<Timing> rounds;           ///< of collectives, once the last member had come
+  std::vector<Timing> sends, receives;    ///< calls that did not wait
+  std::vector<Timing> rounds;             ///< of collectives, once the last member had come
+  std::vector<Timing> unhindered_rounds;  ///< those of that member itself, for which the others were ready
 };
 
 struct Observations {

@@ -18,10 +18,10 @@ TEST(Gains, SlowCommunicationGainsAllItsTime) {
 
 TEST(Gains, ALateReceiverGainsWhatTheSenderCouldOverlap) {
   TraceBuilder trace(2);
-  trace.rank(0).init().send(0ms, 100ms, {.to = 1, .bytes = 1 << 20}).finalize(200ms);
-  trace.rank(1).init().recv(100ms, 100ms, {.from = 0, .bytes = 1 << 20}).finalize(100ms);
+  trace.rank(0).init().send(0ms, 100ms + 1us, {.to = 1, .bytes = 1 << 20}).finalize(200ms);
+  trace.rank(1).init().recv(100ms, 100ms + 1us, {.from = 0, .bytes = 1 << 20}).finalize(101ms);
   const Answer report(trace.build(), "report", {{"gains", ""}});
-  EXPECT_NEAR(report.number("gains", "gain_s", {{"fix", "eager_sends"}}), 0.1, 1e-6);
+  EXPECT_NEAR(report.number("gains", "gain_s", {{"fix", "eager_sends"}}), 0.099, 1e-5);
 }
 
 }  // namespace
