@@ -78,10 +78,13 @@ double parse_bandwidth(std::string_view text, std::string_view place) {
                                {"bit/s", 0.125},
                                {"Gbps", 125e6},
                                {"Mbps", 125e3}}};
-  // Letter case is ignored, but vendors write Gb/s for bits, and a guess could be wrong eightfold.
+  // Where the case of the b contradicts the usual spelling, a guess could be wrong eightfold.
   const std::string_view unit = split_off_unit(text).unit;
-  if (unit == "Gb/s" || unit == "Mb/s" || unit == "Tb/s" || unit == "Kb/s")
-    throw Error("{0}: '{1}' may be bits or bytes; write '{2}bit/s' or '{2}B/s'", place, unit, unit[0]);
+  const std::string lower = lower_case(unit);
+  const char doubtful = lower.ends_with("bps") ? 'B' : 'b';
+  if ((lower.ends_with("bps") || lower.ends_with("b/s")) && unit[unit.size() - 3] == doubtful)
+    throw Error("{0}: '{1}' may be bits or bytes; write '{2}bit/s' or '{2}B/s'", place, unit,
+                unit.substr(0, unit.size() > 3 ? 1 : 0));
   const double bytes_a_second = parse_with_unit(text, place, rate);
   if (bytes_a_second < 1) throw Error("{}: '{}' is too slow; the least is 1 B/s", place, text);
   return 1e9 / bytes_a_second;

@@ -50,6 +50,16 @@ def test_computation_is_kept_and_waiting_is_not(tmp_path):
     assert simulated_s(tmp_path / "out") == approx(2 + 3, abs=1e-3)
 
 
+def test_a_late_exit_from_init_is_a_first_computation(tmp_path):
+    (tmp_path / "t.csv").write_text(
+        "Timestamp (s),Event Type,Name,Process\n"
+        "0,Enter,MPI_Init,0\n1,Leave,MPI_Init,0\n2,Enter,MPI_Finalize,0\n6,Leave,MPI_Finalize,0\n"
+        "0,Enter,MPI_Init,1\n3,Leave,MPI_Init,1\n5,Enter,MPI_Finalize,1\n6,Leave,MPI_Finalize,1\n"
+    )
+    export(Trace(tmp_path / "t.csv"), tmp_path / "out")
+    assert simulated_s(tmp_path / "out") == approx(5 - 1, abs=1e-3)
+
+
 @pytest.mark.parametrize(
     "source, case, ranks",
     [

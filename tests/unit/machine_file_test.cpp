@@ -51,7 +51,7 @@ TEST(MachineFile, ReadsWhatItWrites) {
 TEST(MachineFile, ToleratesMarksLineEndsAndLetterCase) {
   const Machine machine = parse_machine(
       "dir/m.toml",
-      "\xef\xbb\xbfPlacement = 'Cyclic'\r\n[Within_Node]\r\nLATENCY = ' 2US '\r\nbandwidth = '2 gb/s'");
+      "\xef\xbb\xbfPlacement = 'Cyclic'\r\n[Within_Node]\r\nLATENCY = ' 2US '\r\nbandwidth = '2 gB/S'");
   EXPECT_EQ(machine.name, "m");
   EXPECT_EQ(machine.placement, Placement::cyclic);
   EXPECT_EQ(machine.within_node.costs(0).one_way(100), 2050);
@@ -77,6 +77,8 @@ TEST(MachineFile, MistakesGetTheirLineAndAWayOut) {
       {"[within_node]\nlatency = 'x2'", "m:2: latency: 'x2' is not a time"},
       {"[within_node]\nbandwidth = '0 GB/s'", "m:2: bandwidth: '0 GB/s' is too slow"},
       {"[within_node]\nbandwidth = '10 Gb/s'", "write 'Gbit/s' or 'GB/s'"},
+      {"[within_node]\nbandwidth = '10 mb/s'", "'mb/s' may be bits or bytes"},
+      {"[within_node]\nbandwidth = '10MBps'", "write 'Mbit/s' or 'MB/s'"},
       {"[within_node]\ncores = 2", "m:2: 'cores' belongs at the top"},
       {"latency = '1 us'", "m:1: 'latency' belongs under [within_node]"},
       {"within_node = 3", "m:1: 'within_node' is a table"},

@@ -39,7 +39,7 @@ std::string what_if_error(const Options& options) {
 
 TEST(WhatIf, GivesTheErrorFirstAndChangesAgainstTheReplay) {
   const Scratch scratch;
-  write_file(scratch / "slow.toml", "name = \"slow\"\nspeed = 0.5\n");
+  write_file(scratch / "slow.toml", "name = \"slow\"\nspeed = 0.5\n[within_node]\nlatency = \"30 ms\"\n");
   const Answer answer(taking_turns(), "replay",
                       {{"recorded-on", scratch / "slow.toml"}, {"machine", "ideal"}});
   EXPECT_DOUBLE_EQ(answer.number("prediction", "recorded_s", {{"case", "recorded"}}), 0.06);
@@ -47,6 +47,40 @@ TEST(WhatIf, GivesTheErrorFirstAndChangesAgainstTheReplay) {
   EXPECT_DOUBLE_EQ(answer.number("prediction", "change", {{"case", "machine"}}), -0.5);
   EXPECT_TRUE(answer.rendered().starts_with("Replay error: +100.0%"));
   EXPECT_TRUE(contains(answer.report().warnings.at(0), "misses the recorded time"));
+}
+
+TEST(WhatIf, IgnoresTheSpeedOfTheRecordedMachine) {
+  const Scratch scratch;
+  write_file(scratch / "fast.toml", "speed = 2\n");
+  const Answer answer(taking_turns(), "replay",
+                      {{"recorded-on", scratch / "fast.toml"}, {"machine", scratch / "fast.toml"}});
+  EXPECT_DOUBLE_EQ(answer.number("prediction", "predicted_s", {{"case", "recorded"}}), 0.06);
+  EXPECT_DOUBLE_EQ(answer.number("prediction", "predicted_s", {{"case", "machine"}}), 0.03);
+}
+
+TEST(WhatIf, WarnsOfAFitWithoutCostsAndOfAnUnusedNetwork) {
+  const Answer fitted(taking_turns(), "replay", {});
+  EXPECT_TRUE(contains(fitted.report().warnings.at(0), "no costs of communication"));
+  Options options{{"set", "between_nodes.latency=1ms"}};
+  EXPECT_TRUE(contains(replay_of(taking_turns(), options).report().warnings.at(0), "share one node"));
+  options.emplace_back("placement", "0,1");
+  EXPECT_TRUE(replay_of(taking_turns(), options).report().warnings.empty());
+}
+
+TEST(WhatIf, ComparesAKilledRunUpToWhereItStopped) {
+  auto builder = TraceBuilder(2);
+  builder.rank(0).init().send(5ms, never, {.to = 1});
+  builder.rank(1).init();
+  Trace trace = builder.build();
+  trace.ranks[0].ending = Ending::killed;
+  trace.ranks[0].last_seen = trace.duration = 1'000'000'000;
+  trace.ranks[1].ending = Ending::crashed;
+  trace.ranks[1].last_seen = 7'000'000;
+  const Answer answer = replay_of(trace, {});
+  EXPECT_DOUBLE_EQ(answer.number("prediction", "recorded_s", {{"case", "recorded"}}), 0.007);
+  EXPECT_DOUBLE_EQ(answer.number("prediction", "error", {{"case", "recorded"}}), 0);
+  EXPECT_EQ(answer.count("stops", {{"rank", 0}}), 1);
+  EXPECT_EQ(answer.text("stops", "reason", {{"rank", 1}}), "ended_early");
 }
 
 TEST(WhatIf, ChangesTheMachine) {
@@ -88,6 +122,12 @@ TEST(WhatIf, ShrinksAStretchByTheSampledFunctionsShareWithItsCallees) {
     trace.ranks[0].samples.push_back({index * 10'000'000 + 5, frames[index]});
   EXPECT_NEAR(what_if_ms({{"faster", "function:relax=3"}}, trace), 60 - 20, 1e-6);
   EXPECT_NEAR(what_if_ms({{"faster", "function:sqrt=2"}}, trace), 60 - 5, 1e-6);
+
+  // Both samples that are left are in relax, and the second stretch has none.
+  trace.ranks[0].samples.resize(2);
+  const Options halved{{"faster", "function:relax=2"}};
+  EXPECT_NEAR(what_if_ms(halved, trace), 30, 1e-6);
+  EXPECT_TRUE(contains(replay_of(trace, halved).report().warnings.at(0), "only 2 samples"));
 }
 
 TEST(WhatIf, MultipliesScalingsWhereTheyOverlap) {
@@ -157,6 +197,7 @@ TEST(WhatIf, NamesOnlyTheIgnoredEffectsThatApply) {
 }
 
 TEST(WhatIf, ExplainsMistakes) {
+  EXPECT_TRUE(contains(what_if_error({{"placement", "0,1,2"}}), "places 3 ranks, but the trace has 2"));
   EXPECT_TRUE(contains(what_if_error({{"faster", "function:secnd=2"}}), "did you mean 'second'?"));
   EXPECT_TRUE(contains(what_if_error({{"faster", "function:MPI_Send=2"}}), "--latency"));
   EXPECT_TRUE(contains(what_if_error({{"faster", "rank:0=0"}}), "not a factor"));

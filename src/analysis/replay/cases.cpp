@@ -26,9 +26,15 @@ std::optional<simulation::Machine> machine_given_by(const Request& request, cons
   return name ? simulation::find_preset(*name) : std::nullopt;
 }
 
-void change_machine(ReplayCase& asked, const Arguments& arguments) {
+void change_machine(ReplayCase& asked, const Arguments& arguments, int64_t ranks) {
   const auto set = [&](const std::string& assignment, const std::string& option) {
     simulation::set_key(asked.machine, assignment, "--" + option);
+    // A machine file may list more, since it serves runs of any size.
+    const auto listed = std::ssize(asked.machine.listed_nodes);
+    if (lower_case(trimmed(assignment)).starts_with("placement") &&
+        asked.machine.placement == simulation::Placement::listed && listed > ranks)
+      throw Error("--{}: this places {}, but the trace has {}; list one node for each", option,
+                  show_count(listed, "rank"), show_count(ranks));
     asked.what_ifs.push_back(assignment);
   };
   for (const std::string& assignment : arguments.all("set")) set(assignment, "set");
@@ -50,8 +56,9 @@ Visits visits_for_option(const Trace& trace, const std::string& phase, std::stri
   }
 }
 
-Scalings faster_part(const Trace& trace, const std::string& kind, const std::string& name, double speedup) {
-  if (kind == "function") return faster_function(trace, name, speedup);
+Scalings faster_part(const Trace& trace, const std::string& kind, const std::string& name, double speedup,
+                     std::vector<std::string>& warnings) {
+  if (kind == "function") return faster_function(trace, name, speedup, warnings);
   if (kind == "phase") return faster_in(visits_for_option(trace, name, "--faster"), speedup);
   if (kind == "rank")
     return only_on_ranks(faster_in(whole_run(trace), speedup),
@@ -72,7 +79,8 @@ void make_faster(ReplayCase& asked, const Trace& trace, const std::string& text)
   if (factor.starts_with('x')) factor.remove_prefix(1);
   const auto speedup = number_between(factor, 1e-3, 1e9);
   if (!speedup) throw Error("--faster: '{}' is not a factor from 0.001 to 1e9; 2 is twice as fast", factor);
-  asked.changes.scalings = compose(asked.changes.scalings, faster_part(trace, kind, name, *speedup));
+  asked.changes.scalings =
+      compose(asked.changes.scalings, faster_part(trace, kind, name, *speedup, asked.warnings));
   asked.what_ifs.push_back(fmt::format("{} {} {:g} times as fast", kind, name, *speedup));
 }
 
@@ -117,14 +125,15 @@ simulation::Changes recorded_changes(const Trace& trace) {
 
 std::vector<ReplayCase> replay_cases(const Request& request) {
   const Trace& trace = request.run().trace;
-  const auto recorded = machine_given_by(request, "recorded-on");
+  auto recorded = machine_given_by(request, "recorded-on");
+  if (recorded) recorded->speeds = {1};  // speeds are against the recorded machine, which this is
   const auto other = machine_given_by(request, "machine");
   std::vector<ReplayCase> cases{
       {"recorded", recorded ? *recorded : simulation::fit_machine(trace), recorded_changes(trace)}};
   if (other) cases.push_back({"machine", *other, recorded_changes(trace)});
 
   ReplayCase asked{"what_if", cases.back().machine, recorded_changes(trace)};
-  change_machine(asked, request.arguments);
+  change_machine(asked, request.arguments, std::ssize(trace.ranks));
   for (const std::string& text : request.arguments.all("faster")) make_faster(asked, trace, text);
   for (const std::string& phase : request.arguments.all("balance")) {
     asked.changes.scalings =

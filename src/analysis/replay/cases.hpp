@@ -11,6 +11,7 @@ struct ReplayCase {
   simulation::Machine machine;
   simulation::Changes changes;
   std::vector<std::string> what_ifs;  ///< in words
+  std::vector<std::string> warnings;
 };
 
 /// The options that `replay_cases` reads.

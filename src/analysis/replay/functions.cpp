@@ -15,8 +15,17 @@ struct SampledWork {
   double computation = 0;  ///< in sample periods
   double samples = 0, hits = 0;
 
-  /// Sleep takes no samples, so the time bounds the share too.
-  double share() const { return hits > 0 ? hits / std::max(samples, computation) : 0; }
+  void add(const SampledWork& other) {
+    computation += other.computation;
+    samples += other.samples;
+    hits += other.hits;
+  }
+
+  /// Work that is short may miss every sample by chance, and then takes `usual`. Longer work was asleep.
+  double share(double usual) const {
+    if (samples > 0) return hits / samples;
+    return computation < 5 ? usual : 0;
+  }
 };
 
 /// The main thread's time from one MPI call to the next, failed polls aside.
@@ -63,17 +72,16 @@ std::vector<simulation::Scaling> scale_stretches(const std::vector<SampledStretc
                                                  double speedup) {
   const auto stands_alone = [](const SampledStretch& stretch) { return stretch.work.computation >= 100; };
   std::map<std::pair<uint32_t, uint32_t>, SampledWork> pools;
+  SampledWork whole;
   for (const SampledStretch& stretch : stretches) {
-    if (stands_alone(stretch)) continue;
-    SampledWork& pool = pools[stretch.sites];
-    pool.computation += stretch.work.computation;
-    pool.samples += stretch.work.samples;
-    pool.hits += stretch.work.hits;
+    whole.add(stretch.work);
+    if (!stands_alone(stretch)) pools[stretch.sites].add(stretch.work);
   }
   std::vector<simulation::Scaling> scalings;
-  for (const SampledStretch& stretch : stretches)
-    if (const double share = (stands_alone(stretch) ? stretch.work : pools[stretch.sites]).share(); share > 0)
-      scalings.push_back({stretch.interval, 1 - share + share / speedup});
+  for (const SampledStretch& stretch : stretches) {
+    const double share = (stands_alone(stretch) ? stretch.work : pools[stretch.sites]).share(whole.share(0));
+    if (share > 0) scalings.push_back({stretch.interval, 1 - share + share / speedup});
+  }
   return scalings;
 }
 
@@ -113,6 +121,19 @@ Visits main_thread_regions(const Trace& trace, const std::vector<bool>& wanted) 
               suggestion(name, names));
 }
 
+void warn_of_few_samples(const Trace& trace, const std::vector<bool>& chosen, const std::string& name,
+                         std::vector<std::string>& warnings) {
+  constexpr int64_t enough = 100;  // chance then moves the count by a tenth
+  int64_t hits = 0;
+  for (const Rank& rank : trace.ranks)
+    for (const Sample& sample : rank.samples) hits += sample.thread == 0 && chosen[sample.frame] ? 1 : 0;
+  if (hits < enough)
+    warnings.push_back(
+        fmt::format("the time of {} rests on only {}, so the prediction is rough; record a longer run, or "
+                    "raise --sample-rate",
+                    name, show_count(hits, "sample")));
+}
+
 }  // namespace
 
 Scalings faster_samples(const Trace& trace, const std::vector<bool>& chosen, double speedup) {
@@ -123,7 +144,8 @@ Scalings faster_samples(const Trace& trace, const std::vector<bool>& chosen, dou
   });
 }
 
-Scalings faster_function(const Trace& trace, const std::string& name, double speedup) {
+Scalings faster_function(const Trace& trace, const std::string& name, double speedup,
+                         std::vector<std::string>& warnings) {
   std::vector<bool> regions;
   regions.reserve(trace.functions.size());
   for (const Function& function : trace.functions)
@@ -136,6 +158,7 @@ Scalings faster_function(const Trace& trace, const std::string& name, double spe
     frames.push_back((frame.parent.exists() && frames[frame.parent]) ||
                      function_answers_to(function_around(trace.locations[frame.location]), name));
   if (std::ranges::count(frames, true) == 0) refuse_function(trace, name);
+  warn_of_few_samples(trace, frames, name, warnings);
   return faster_samples(trace, frames, speedup);
 }
 

@@ -35,6 +35,8 @@ TraceTraits traits_of(const Trace& trace, const simulation::Machine& machine) {
   return traits;
 }
 
+}  // namespace
+
 size_t nodes_in_use(const Trace& trace, const simulation::Machine& machine) {
   std::vector<std::string> hosts;
   hosts.reserve(trace.ranks.size());
@@ -42,8 +44,6 @@ size_t nodes_in_use(const Trace& trace, const simulation::Machine& machine) {
   const std::vector<int> nodes = simulation::place_ranks(machine, hosts);
   return std::set(nodes.begin(), nodes.end()).size();
 }
-
-}  // namespace
 
 Table replay_ignored_table(const Run& run, const ReplayCase& asked, bool is_fitted,
                            const simulation::Outcome& outcome) {

@@ -48,6 +48,15 @@ double simulated_moment(const std::vector<SameMoment>& moments, const Scalings& 
                    work_until(time) / work_until(after->recorded));
 }
 
+/// How far a replay can take the rank: no further than into a call that never returned.
+Time replayable_end(const Trace& trace, const Rank& rank, Interval span) {
+  if (rank.threads.empty()) return span.begin;
+  Time end = active_span(trace, rank, span).end;
+  for (const Call& call : rank.calls_of(rank.threads.front()))
+    if (call.is(Call::open) && trace.is_mpi_call(call)) end = std::min(end, call.enter);
+  return std::max(end, span.begin);
+}
+
 }  // namespace
 
 Predictor::Predictor(const Request& request)
@@ -56,11 +65,12 @@ Predictor::Predictor(const Request& request)
       is_filtered_(std::ranges::any_of(std::array{"ranks", "from", "to", "phase"},
                                        [&](const char* name) { return request.arguments.has(name); })) {
   const Interval span = measured_span(run_.trace);
-  recorded_ = span.length();
+  for (const Rank& rank : run_.trace.ranks) {
+    spans_.push_back({span.begin, replayable_end(run_.trace, rank, span)});
+    recorded_ = std::max(recorded_, spans_.back().length());
+  }
+  is_cut_short_ = recorded_ < span.length();
   if (!is_filtered_) return;
-  for (const Rank& rank : run_.trace.ranks)
-    spans_.push_back(
-        {span.begin, rank.threads.empty() ? span.begin : active_span(run_.trace, rank, span).end});
   recorded_ = 0;
   for (const int rank : run_.selection.ranks())
     recorded_ = std::max(recorded_, run_.selection.overlap(rank, spans_[rank]));

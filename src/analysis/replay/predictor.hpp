@@ -17,6 +17,8 @@ class Predictor {
   explicit Predictor(const Request& request);
 
   Time recorded() const { return recorded_; }
+  /// The recorded time leaves out the end of a run that did not finish, which no replay reaches.
+  bool is_cut_short() const { return is_cut_short_; }
   bool is_filtered() const { return is_filtered_; }
 
   /// May be called from several threads at once.
@@ -26,6 +28,7 @@ class Predictor {
   const Run& run_;
   simulation::Replayer replayer_;
   bool is_filtered_;
+  bool is_cut_short_ = false;
   std::vector<Interval> spans_;  ///< by rank: from the run's start to the rank's end
   Time recorded_ = 0;
 };

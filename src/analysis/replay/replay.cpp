@@ -32,9 +32,10 @@ std::string signed_share(Time time, Time base) {
 
 std::string error_sentence(const Request& request, const Predictor& predictor, const ReplayCase& recorded,
                            Time replayed) {
+  const char* whole = predictor.is_cut_short() ? "Until it stopped, the run" : "The run";
   return fmt::format(
       "Replay error: {}. {} took {}, and replays in {} on {}.", signed_share(replayed, predictor.recorded()),
-      predictor.is_filtered() ? "The selected part" : "The run", show_seconds(seconds(predictor.recorded())),
+      predictor.is_filtered() ? "The selected part" : whole, show_seconds(seconds(predictor.recorded())),
       show_seconds(seconds(replayed)),
       request.arguments.has("recorded-on") ? machine_label(recorded.machine) + ", from --recorded-on"
                                            : "a machine fitted from the trace");
@@ -83,9 +84,34 @@ void warn_of_doubts(Report& report, const Request& request, Time recorded, const
         signed_share(replayed.time, recorded),
         request.arguments.has("recorded-on") ? ""
                                              : "; 'rankscope calibrate' makes a file for --recorded-on"));
-  if (shown.unmatched > 0)
+  if (const int64_t unmatched = shown.unmatched > 0 ? count_unmatched(request.run().trace) : 0; unmatched > 0)
     report.warnings.push_back(fmt::format("{} had no partner in the trace, and waited for none in the replay",
-                                          show_count(shown.unmatched, "operation")));
+                                          show_count(unmatched, "operation")));
+}
+
+void warn_of_free_fit(Report& report, const Request& request, const simulation::Machine& recorded) {
+  const auto is_free = [](const simulation::Network& network) {
+    return std::ranges::all_of(network.pieces,
+                               [](const simulation::Costs& costs) { return costs.one_way(1) == 0; });
+  };
+  if (!request.arguments.has("recorded-on") && request.run().trace.ranks.size() > 1 &&
+      is_free(recorded.within_node) && is_free(recorded.between_nodes))
+    report.warnings.emplace_back(
+        "the fit found no costs of communication in this trace, so messages are free in the replay, and "
+        "'ideal_network' does not show what a network could gain; give --recorded-on");
+}
+
+void warn_of_unused_network(Report& report, const Request& request, const simulation::Machine& machine,
+                            std::span<const Sweep> sweeps) {
+  const auto is_between = [](std::string_view key) {
+    return lower_case(trimmed(key)).starts_with("between_nodes.");
+  };
+  const bool is_changed = std::ranges::any_of(request.arguments.all("set"), is_between) ||
+                          std::ranges::any_of(sweeps, is_between, &Sweep::key);
+  if (is_changed && nodes_in_use(request.run().trace, machine) == 1)
+    report.warnings.emplace_back(
+        "all ranks share one node, so the keys of between_nodes change nothing; spread them, as with "
+        "--placement cyclic");
 }
 
 Report analyse_replay(const Request& request) {
@@ -109,6 +135,9 @@ Report analyse_replay(const Request& request) {
                            replay_ignored_table(request.run(), cases[last], is_fitted, asked.outcome)}};
   if (last > 0)
     report.summary.push_back(prediction_sentence(request, cases[last], asked.time, results[0].time));
+  report.warnings = cases[last].warnings;
+  warn_of_free_fit(report, request, cases[0].machine);
+  warn_of_unused_network(report, request, cases[last].machine, sweeps);
   warn_of_doubts(report, request, predictor.recorded(), results[0], shown);
   if (!sweeps.empty()) add_sweeps(report, predictor, cases[last], asked.time, sweeps);
   if (request.arguments.has("tolerance") ||

@@ -26,8 +26,9 @@ Scalings balance_visits(const Trace& trace, const Visits& visits, const Scalings
 
 /// A function and all that it calls are `speedup` times as fast. A region gives its own intervals. For a
 /// sampled function, the stretches between MPI calls shrink by its share of them. Throws, with a suggestion,
-/// if it is neither.
-Scalings faster_function(const Trace& trace, const std::string& name, double speedup);
+/// if it is neither. Warns if it has few samples.
+Scalings faster_function(const Trace& trace, const std::string& name, double speedup,
+                         std::vector<std::string>& warnings);
 
 /// The same for the samples whose innermost frame is `chosen`, which is by frame.
 Scalings faster_samples(const Trace& trace, const std::vector<bool>& chosen, double speedup);

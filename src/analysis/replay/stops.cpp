@@ -21,6 +21,7 @@ std::vector<std::vector<bool>> partial_collectives(const Trace& trace) {
 }
 
 bool went_on_alone(const Rank& rank, const Op& op, const std::vector<std::vector<bool>>& partial) {
+  if (rank.calls[op.post].is(Call::open)) return false;
   const Envelope& envelope = rank.envelope(op);
   if (envelope.is_message())
     return !op.link.exists() && (envelope.kind == OpKind::send || rank.is_complete(op));
@@ -57,11 +58,32 @@ void add_unmatched_rows(Table& table, const Trace& trace) {
   }
 }
 
+/// A rank that died while it computed has no call to stop in.
+void add_ended_rows(Table& table, const Trace& trace, const simulation::Outcome& outcome) {
+  for (int number = 0; number < std::ssize(trace.ranks); ++number) {
+    const Rank& rank = trace.ranks[number];
+    if (rank.ending == Ending::finished || rank.threads.empty() ||
+        std::ranges::binary_search(outcome.stops, number, {}, &simulation::Stop::rank) ||
+        find_lifetime_call(trace, rank, FunctionClass::finalize) != nullptr)
+      continue;
+    table.rows.push_back({number, "ended_early", Cell(), Cell(), Cell(), int64_t{1}, seconds(rank.last_seen),
+                          seconds(outcome.ends[number])});
+  }
+}
+
 }  // namespace
+
+int64_t count_unmatched(const Trace& trace) {
+  const auto partial = partial_collectives(trace);
+  int64_t count = 0;
+  for (const Rank& rank : trace.ranks)
+    for (const Op& op : rank.ops) count += went_on_alone(rank, op, partial) ? 1 : 0;
+  return count;
+}
 
 Table replay_stops_table(const Trace& trace, const simulation::Outcome& outcome) {
   Table table{"stops",
-              "Where the replay stopped, or went on without a partner",
+              "Where the replay stopped, or went on without a partner (times since the trace began)",
               {{"rank", Unit::number},
                {"reason"},
                {"function", Unit::function},
@@ -75,6 +97,7 @@ Table replay_stops_table(const Trace& trace, const simulation::Outcome& outcome)
     const char* reason = stop.reason == simulation::Stop::Reason::blocked ? "blocked" : "never_returned";
     table.rows.push_back(stop_row(trace, stop.rank, stop.call, reason, 1, seconds(stop.time)));
   }
+  add_ended_rows(table, trace, outcome);
   if (outcome.unmatched > 0) add_unmatched_rows(table, trace);
   return table;
 }

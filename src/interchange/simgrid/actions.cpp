@@ -78,6 +78,8 @@ class ActionWriter {
     const Call* init = find_lifetime_call(trace_, rank_, FunctionClass::init);
     const Call* finalize = find_lifetime_call(trace_, rank_, FunctionClass::finalize);
     Time now = init != nullptr ? init->leave : 0;
+    // SimGrid starts all ranks at once.
+    if (init != nullptr) computed_ += selected({part_.start, now});
     for (const Call& call : rank_.calls_of(main)) {
       if (&call == finalize) break;
       if (trace_.is_mpi_call(call) && !call.is(Call::within_mpi) && call.enter >= now) {
@@ -223,6 +225,9 @@ Part::Part(const Trace& whole, const Selection& chosen)
       numbers_(whole.ranks.size(), -1) {
   int next = 0;
   for (const int rank : selection.ranks()) numbers_[rank] = next++;
+  for (const int rank : selection.ranks())
+    if (const Call* init = find_lifetime_call(trace, trace.ranks[rank], FunctionClass::init))
+      start = std::min(start, init->leave);
   for (const CollectiveSequence& sequence : sequences) {
     auto& instances = collectives.emplace_back();
     for (size_t instance = 0; instance < sequence.length; ++instance)

@@ -26,6 +26,7 @@ class Part {
 
   const Trace& trace;
   const Selection& selection;
+  Time start = INT64_MAX;  ///< the earliest exit of MPI_Init
   std::vector<CollectiveSequence> sequences;
   std::vector<std::vector<Collective>> collectives;  ///< by communicator and instance
 
