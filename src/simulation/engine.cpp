@@ -37,8 +37,8 @@ Engine::Engine(const Trace& trace, const Script& script, const Machine& machine,
       script_(script),
       machine_(machine),
       changes_(changes),
-      links_(machine, place_ranks(machine, script.hosts)),
-      states_(script.first_ops.back()) {
+      links_(machine, place_ranks(machine, script.hosts)) {
+  states_.resize(script.first_ops.back());
   std::optional<Time> earliest;
   for (int number = 0; number < std::ssize(trace.ranks); ++number) {
     const Rank& rank = trace.ranks[number];
@@ -230,6 +230,12 @@ void Engine::leave_call(Walker& walker) {
         is_before_start ? Interval{call.enter, call.leave}
                         : Interval{whole_nanoseconds(walker.entered), whole_nanoseconds(walker.clock)};
   walker.recorded = std::max(walker.recorded, is_mpi(kind) && !trace_.has_states ? call.leave : call.enter);
+  // The processor's own prefetcher cannot follow thousands of ranks.
+  constexpr size_t ahead = 12;
+  __builtin_prefetch(&call + ahead);
+  __builtin_prefetch(rank.ops.begin() + walker.op + ahead);
+  __builtin_prefetch(script_.completions[walker.number].begin() + walker.completion + 2 * ahead);
+  __builtin_prefetch(states_.begin() + script_.first_ops[walker.number] + walker.op + ahead);
   walker.call = walker.after_call;
   walker.stage = Walker::Stage::computing;
 }

@@ -98,7 +98,7 @@ class Engine {
   Links links_;
   Outcome outcome_;
 
-  std::vector<OpState> states_;
+  Column<OpState> states_;
   std::vector<Walker> walkers_;
   std::vector<uint32_t> first_walkers_;  ///< by rank
   std::deque<Member> members_;           ///< their actor numbers follow the walkers'
