@@ -30,7 +30,10 @@ void list_fields(Archive& archive, Value& value) {
     archive(value.host, value.pid, value.clock, value.ending, value.last_seen, value.signal,
             value.crash_location, value.lost_calls, value.threads, value.neighbourhoods, value.calls,
             value.folds, value.ops, value.envelopes, value.awaits, value.collectives, value.cpus,
-            value.readings, value.flows, value.samples, value.phases, value.pauses, value.running);
+            value.readings, value.flows, value.samples, value.phases, value.pauses, value.running,
+            value.annexes);
+  } else if constexpr (std::is_same_v<Type, Annex>) {
+    archive(value.content, value.thread, value.bytes, value.times);
   } else if constexpr (std::is_same_v<Type, Trace>) {
     archive(value.format, value.properties, value.warnings, value.complete, value.duration, value.clocks,
             value.functions, value.locations, value.sites, value.groups, value.communicators, value.ranks,

@@ -90,6 +90,15 @@ enum class Ending : uint8_t {
   missing,
 };
 
+/// A stream of the logs that only its own analyses decode, such as a mesh. Its records are kept as they were
+/// written. Their moments stand apart, in the order of the records, so that clocks can be corrected.
+struct Annex {
+  uint16_t content = 0;  ///< a `format::Content`
+  uint32_t thread = 0;
+  Column<uint8_t> bytes;
+  Column<Time> times;
+};
+
 struct Rank {
   std::string host;
   uint64_t pid = 0;
@@ -103,6 +112,7 @@ struct Rank {
 
   std::vector<Thread> threads;  ///< the one that initialised MPI first
   std::vector<Neighbourhood> neighbourhoods;
+  std::vector<Annex> annexes;
   Column<Call> calls;
   Column<Fold> folds;  ///< by call
   Column<Op> ops;
@@ -136,7 +146,7 @@ struct Rank {
   std::span<const Await> awaits_of(CallId call) const;
   std::span<const int> sources_on(CommId communicator) const;
 
-  /// Applies a rising function to every time of a
+  /// Applies a rising function to every time.
   template <class Map>
   void map_times(const Map& map) {
     for (Call& call : calls) {
@@ -149,6 +159,8 @@ struct Rank {
     for (PhaseVisit& visit : phases) map_both(visit.interval);
     std::ranges::for_each(pauses, map_both);
     std::ranges::for_each(running, map_both);
+    for (Annex& annex : annexes)
+      for (Time& time : annex.times) time = map(time);
     last_seen = map(last_seen);
   }
 

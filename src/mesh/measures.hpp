@@ -1,0 +1,30 @@
+// How good a division of a mesh into parts is.
+#pragma once
+
+#include <span>
+
+#include "mesh/history.hpp"
+
+namespace rankscope::mesh {
+
+/// What one part sends to another in a step.
+struct Traffic {
+  int32_t source, destination;
+  double bytes;
+};
+
+struct Boundary {
+  int64_t cut = 0;               ///< edges between parts, each once
+  double halo_bytes = 0;         ///< sent across them, both ways
+  std::vector<Traffic> traffic;  ///< by source, then destination
+};
+
+/// Linear in the edges.
+Boundary measure_boundary(const Graph& graph, std::span<const int32_t> parts, int part_count);
+
+std::vector<double> loads_of(std::span<const float> costs, std::span<const int32_t> parts, int part_count);
+
+/// max / mean - 1, or 0 if there is no load.
+double imbalance_of(std::span<const double> loads);
+
+}  // namespace rankscope::mesh
