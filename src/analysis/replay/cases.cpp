@@ -19,13 +19,6 @@ std::optional<double> number_between(std::string_view text, double lowest, doubl
   return fits && value >= lowest && value <= highest ? std::optional(value) : std::nullopt;
 }
 
-std::optional<simulation::Machine> machine_given_by(const Request& request, const std::string& option) {
-  const auto file = std::ranges::find(request.files, option, &TextFile::option);
-  if (file != request.files.end()) return simulation::parse_machine(printable(file->name), file->text);
-  const auto name = request.arguments.text(option);
-  return name ? simulation::find_preset(*name) : std::nullopt;
-}
-
 void change_machine(ReplayCase& asked, const Arguments& arguments, int64_t ranks) {
   const auto set = [&](const std::string& assignment, const std::string& option) {
     simulation::set_key(asked.machine, assignment, "--" + option);
@@ -85,6 +78,13 @@ void make_faster(ReplayCase& asked, const Trace& trace, const std::string& text)
 }
 
 }  // namespace
+
+std::optional<simulation::Machine> machine_given_by(const Request& request, const std::string& option) {
+  const auto file = std::ranges::find(request.files, option, &TextFile::option);
+  if (file != request.files.end()) return simulation::parse_machine(printable(file->name), file->text);
+  const auto name = request.arguments.text(option);
+  return name ? simulation::find_preset(*name) : std::nullopt;
+}
 
 std::vector<Option> replay_case_options() {
   const std::string presets = show_list(simulation::preset_names(), "or");

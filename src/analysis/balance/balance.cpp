@@ -1,0 +1,151 @@
+#include "analysis/balance/balance.hpp"
+
+#include <numeric>
+
+#include "analysis/balance/results.hpp"
+#include "analysis/balance/setups.hpp"
+#include "analysis/replay/cases.hpp"
+#include "base/error.hpp"
+#include "base/parallel.hpp"
+#include "base/text.hpp"
+#include "simulation/fit.hpp"
+#include "simulation/machine_file.hpp"
+
+namespace rankscope {
+namespace {
+
+using balance::Trial;
+
+bool has_calls(const Trace& trace) {
+  return std::ranges::any_of(trace.ranks, [](const Rank& rank) { return !rank.calls.empty(); });
+}
+
+/// The recorded computation that no element was charged with, step by step.
+class Overhead {
+ public:
+  explicit Overhead(const Trace& trace) : trace_(trace), next_calls_(trace.ranks.size()) {}
+
+  /// Steps come in order. Ranks do not end them together, so a shortfall is carried on to the next.
+  double of(const mesh::Step& step) {
+    if (!step.interval || step.costs.empty()) return 0;
+    const Interval window{end_.value_or(step.interval->begin), step.interval->end};
+    end_ = std::max(window.begin, window.end);
+    for (size_t number = 0; number < trace_.ranks.size(); ++number)
+      carried_ += seconds(computed(number, window));
+    carried_ -= std::accumulate(step.costs.front().begin(), step.costs.front().end(), 0.0);
+    return carried_ > 0 ? std::exchange(carried_, 0) : 0;
+  }
+
+ private:
+  Time computed(size_t number, Interval window) {
+    const Rank& rank = trace_.ranks[number];
+    if (rank.threads.empty()) return 0;
+    window.end = std::min(window.end, rank.last_seen);
+    Time time = window.length();
+    const std::span<const Call> calls = rank.calls_of(rank.threads.front());
+    size_t& next = next_calls_[number];
+    const auto counts = [&](const Call& call) {
+      return trace_.is_mpi_call(call) && !call.is(Call::within_mpi);
+    };
+    while (next < calls.size() && (calls[next].leave <= window.begin || !counts(calls[next]))) ++next;
+    for (size_t index = next; index < calls.size() && calls[index].enter < window.end; ++index)
+      if (const Call& call = calls[index]; counts(call))
+        time -= rank.busy_part(call, window.within({call.enter, call.leave}).length());
+    return time;
+  }
+
+  const Trace& trace_;
+  std::vector<size_t> next_calls_;
+  std::optional<Time> end_;
+  double carried_ = 0;
+};
+
+/// With the words that say which it is.
+std::pair<simulation::Machine, std::string> machine_to_balance_on(const Request& request) {
+  if (auto machine = machine_given_by(request, "machine"))
+    return {*machine, fmt::format("the machine '{}'{}", machine->name,
+                                  machine->is_illustrative ? " (illustrative)" : "")};
+  const Trace& trace = request.run().trace;
+  if (trace.ranks.size() > 1 && has_calls(trace))
+    return {simulation::fit_machine(trace), "a machine fitted from the trace"};
+  return {{}, "an ideal network, where halos and migration are free; --machine gives them a cost"};
+}
+
+/// A balancer that fails takes only its own trial with it.
+void advance_all(std::vector<Trial>& trials, const mesh::Step& step, double outside,
+                 std::vector<std::string>& warnings) {
+  const auto failures = map_in_parallel(trials.size(), [&](size_t index) -> std::string {
+    try {
+      trials[index].advance(step, outside);
+      return "";
+    } catch (const Error& problem) {
+      return fmt::format("step {}: {}", step.number, problem.what());
+    }
+  });
+  std::vector<Trial> kept;
+  for (size_t index = 0; index < trials.size(); ++index) {
+    if (failures[index].empty())
+      kept.push_back(std::move(trials[index]));
+    else if (std::ranges::count(warnings, failures[index]) == 0)
+      warnings.push_back(failures[index]);
+  }
+  if (kept.empty()) throw Error("{}", failures.front());
+  trials = std::move(kept);
+}
+
+Report analyse_balance(const Request& request) {
+  const Run& run = request.run();
+  if (request.arguments.has("ranks") || request.arguments.has("phase"))
+    throw Error(
+        "balance divides the whole mesh, so --ranks and --phase do not apply; --from and --to choose steps");
+  mesh::History history(run.trace, run.name);
+  const size_t metric = history.find_metric(request.arguments.text("metric"));
+  const auto [machine, machine_words] = machine_to_balance_on(request);
+  const bool is_timed = metric == 0 && !request.arguments.has("cost-unit") && has_calls(run.trace);
+  Overhead overhead(run.trace);
+  Report report;
+  std::vector<Trial> trials;
+  size_t most_elements = 0;
+  const Interval window = run.selection.window();
+  while (const mesh::Step* step = history.next()) {
+    const double outside = is_timed ? overhead.of(*step) : 0;
+    if (step->interval && step->interval->end < window.begin && trials.empty()) continue;
+    if (step->interval && step->interval->begin >= window.end) break;
+    if (trials.empty())
+      for (balance::Setup& setup :
+           balance::setups_for(request, *step->graph, history.size(), report.warnings))
+        trials.emplace_back(std::move(setup), machine, metric);
+    advance_all(trials, *step, outside, report.warnings);
+    most_elements = std::max(most_elements, step->graph->size());
+  }
+  if (trials.empty()) throw Error("{}: no step of the mesh lies in this selection", run.name);
+
+  const int64_t steps = std::ssize(trials.front().rows());
+  report.summary.push_back(fmt::format("{} of up to {}, by {}, on {}.", show_count(steps, "step"),
+                                       show_count(static_cast<int64_t>(most_elements), "element"),
+                                       history.metrics()[metric], machine_words));
+  if (request.arguments.has("foresight"))
+    report.summary.emplace_back(
+        "With foresight: balancers saw each step's true costs, which no real one can.");
+  else if (steps == 1)
+    report.summary.emplace_back(
+        "There is no earlier step, so balancers took all costs as equal; see --foresight.");
+  balance::add_results(trials, report);
+  std::ranges::move(history.warnings(), std::back_inserter(report.warnings));
+  return report;
+}
+
+}  // namespace
+
+Command balance_command() {
+  std::vector<Option> options = balance::setup_options();
+  options.push_back({.name = "machine",
+                     .value_name = "FILE|PRESET",
+                     .help = "The machine to predict for; fitted from the trace unless told",
+                     .reads_file = true});
+  options.push_back({"metric", "NAME", "The cost to balance"});
+  return {"balance", "Try load balancers on a recorded mesh: which, how often, on how many ranks",
+          analyse_balance, std::move(options)};
+}
+
+}  // namespace rankscope
