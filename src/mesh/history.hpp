@@ -18,7 +18,7 @@ struct Graph {
   std::vector<uint32_t> first_corner;   ///< size() + 1 indexes of `corners`; empty if all are boxes
   std::vector<Point> corners;
   std::vector<float> migration_bytes;
-  std::vector<uint8_t> levels;     ///< of refinement: 0 for the largest elements
+  std::vector<uint8_t> levels;     ///< of refinement: 0 for the largest elements of the run
   std::vector<uint8_t> is_pinned;  ///< empty if none is
 
   /// Each edge is there from both ends, once, and none is a loop.
@@ -28,6 +28,7 @@ struct Graph {
   std::vector<float> edge_bytes;  ///< both ways together
 
   size_t size() const { return ids.size(); }
+  bool operator==(const Graph&) const = default;
 };
 
 /// An element of this step takes `share` of the cost of one of the last step.
