@@ -26,6 +26,7 @@ include(cmake/folders.cmake)
 include(cmake/mpi.cmake)
 
 add_subdirectory(src)
+add_subdirectory(plugins)
 add_subdirectory(examples)
 add_subdirectory(bench EXCLUDE_FROM_ALL)
 enable_testing()

@@ -1,0 +1,15 @@
+// The pool of processes that run plug-ins.
+#pragma once
+
+#include "balancers/balancer.hpp"
+#include "base/files.hpp"
+
+namespace rankscope::balancers {
+
+/// Where the worker program and our own plug-ins are.
+Path plugin_folder();
+
+/// Waits for a free worker. The answer is unchecked. Throws an Error that gives only the cause.
+Answer partition_in_worker(const Path& library, const std::string& method, const Problem& problem);
+
+}  // namespace rankscope::balancers
