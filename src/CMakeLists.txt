@@ -46,6 +46,7 @@ rankscope_folder(analysis/overview analysis/causes analysis/profile analysis/haz
   analysis/replay)
 rankscope_folder(analysis/diff analysis/waits analysis/profile)
 rankscope_folder(analysis/counters analysis/common)
+rankscope_folder(analysis/balance analysis/replay balancers)
 rankscope_folder(interchange/otf2 ingest)
 if(otf2_FOUND)
   target_link_libraries(rankscope_interchange_otf2 PRIVATE PkgConfig::otf2)
@@ -59,7 +60,7 @@ rankscope_folder(commands ingest analysis/info analysis/events analysis/messages
   interchange/saved interchange/simgrid)
 
 rankscope_folder(tiles analysis/waits)
-target_link_libraries(rankscope_commands PUBLIC rankscope_tiles)
+target_link_libraries(rankscope_commands PUBLIC rankscope_tiles rankscope_analysis_balance)
 
 include(${PROJECT_SOURCE_DIR}/cmake/viewer.cmake)
 rankscope_folder(server commands tiles PkgConfig::httplib)

@@ -1,5 +1,7 @@
 #include "commands/commands.hpp"
 
+#include "analysis/balance/balance.hpp"
+#include "analysis/balance/setups.hpp"
 #include "analysis/causes/causes.hpp"
 #include "analysis/counters/counters.hpp"
 #include "analysis/diff/diff.hpp"
@@ -50,6 +52,7 @@ const std::vector<Command>& all_commands() {
       replay_with_save_command(),  //
       hang_command(),              //
       counters_command(),          //
+      balance_command(),           //
       export_command(),            //
   };
   return commands;
@@ -82,6 +85,7 @@ Selection select(const Trace& trace, const Arguments& arguments) {
 
 bool writes_files(const Command& command, const Arguments& arguments) {
   return arguments.has("html") || arguments.has("save") ||
+         std::ranges::any_of(arguments.all("method"), balance::is_plugin) ||
          std::ranges::find(command.options, "output", &Option::name) != command.options.end();
 }
 
