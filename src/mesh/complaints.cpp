@@ -20,6 +20,7 @@ void Complaints::add(const std::string& kind, std::string sentence, uint64_t tim
 
 std::vector<std::string> Complaints::sentences() const {
   std::vector<std::string> sentences;
+  sentences.reserve(complaints_.size());
   for (const auto& [kind, sentence, times] : complaints_)
     sentences.push_back(times > 1 ? fmt::format("{} (and {} more like it)", sentence,
                                                 show_count(static_cast<int64_t>(times - 1)))

@@ -155,6 +155,7 @@ Lineage follow_families(const std::vector<Stream>& streams, std::span<const uint
                         std::span<const int32_t> old_depths, std::span<const uint64_t> new_ids,
                         Complaints& complaints) {
   std::vector<std::span<const Family>> queues;
+  queues.reserve(streams.size());
   for (const Stream& stream : streams) queues.emplace_back(stream.families());
   Succession succession(old_ids, old_depths, complaints);
   succession.apply_all(std::move(queues));

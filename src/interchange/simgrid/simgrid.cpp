@@ -28,7 +28,7 @@ constexpr std::string_view simgrid_platform = R"(<?xml version="1.0"?>
 
 void write_simgrid_file(const Path& path, std::string_view text) {
   std::ofstream file(path);
-  if (!file.write(text.data(), std::ssize(text)).flush()) throw Error("{}: cannot write", path.string());
+  if (!(file << text).flush()) throw Error("{}: cannot write", path.string());
 }
 
 /// Ranks share a node as they did when recorded. One whose host is unknown has its own.
