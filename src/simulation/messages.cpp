@@ -59,8 +59,9 @@ void Engine::post_receive(Walker& walker, OpId id) {
   const Op& op = walker.rank->ops[id];
   const OpRef send{walker.rank->envelope(op).peer, op.link};
   state({walker.number, id}).posted = walker.clock += machine_.call_overhead;
+  if (state({walker.number, id}).ready >= 0) return;
   const double posted = state(send).posted;
-  if (posted >= 0 && state({walker.number, id}).ready < 0) transfer(send, std::max(posted, walker.clock));
+  if (posted >= 0) transfer(send, std::max(posted, walker.clock));
 }
 
 void Engine::transfer(OpRef send, double time) {
