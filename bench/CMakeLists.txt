@@ -17,6 +17,10 @@ rankscope_add_mpi_program(transpose transpose.c OUTPUT_DIRECTORY "${PROJECT_BINA
 target_compile_options(transpose PRIVATE -O2 -g)
 add_dependencies(bench transpose)
 
+rankscope_add_mpi_program(mesh_timing mesh_timing.c OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bench" EXCLUDE_FROM_ALL)
+target_link_libraries(mesh_timing PRIVATE rankscope_api)
+add_dependencies(bench mesh_timing)
+
 add_library(trace_generator STATIC generate_logs.cpp generate_shapes.cpp)
 target_include_directories(trace_generator PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(trace_generator PUBLIC rankscope_logs)

@@ -17,6 +17,7 @@ from groups import (
     first_waits,
     log_size,
     memory,
+    mesh_timing,
     otf2,
     overhead,
     patterns,
@@ -37,6 +38,7 @@ GROUPS: dict[str, Callable[[Workbench], Iterator[Row]]] = {
     "replay-speed": replay_speed.measure,
     "replay-accuracy": replay_accuracy.measure,
     "sampling": sampling.measure,
+    "mesh_timing": mesh_timing.measure,
     "otf2": otf2.measure,
     "viewer": viewer.measure,
 }

@@ -1,28 +1,12 @@
 // The library that annotated programs link. It passes each call to the recorder, if one is preloaded.
 #define _GNU_SOURCE
-#include <dlfcn.h>
-#include <errno.h>
 #include <rankscope/rankscope.h>
-#include <stdatomic.h>
-#include <stddef.h>
 
-typedef void (*Hook)(const char*);
+#include "hook.h"
 
-static void do_nothing(const char* name) { (void)name; }
-
-static void call(_Atomic(Hook)* hook, const char* symbol, const char* name) {
-  Hook found = atomic_load_explicit(hook, memory_order_relaxed);
-  if (!found) {
-    int saved = errno;
-    *(void**)&found = dlsym(RTLD_DEFAULT, symbol);
-    if (!found) {
-      dlerror();
-      found = do_nothing;
-    }
-    errno = saved;
-    atomic_store_explicit(hook, found, memory_order_relaxed);
-  }
-  found(name);
+static void call(_Atomic(Hook)* known, const char* symbol, const char* name) {
+  Hook hook = find_hook(known, symbol);
+  if (hook) ((void (*)(const char*))hook)(name);
 }
 
 void rankscope_phase_begin(const char* name) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "format/mesh_records.hpp"
 #include "format/varint.hpp"
 
 namespace rankscope {
@@ -69,6 +70,32 @@ uint64_t decode_samples(Rank& rank, const logs::Process& process, const ProcessN
                            [](const Sample& sample) { return std::pair(sample.thread, sample.time); });
   std::ranges::stable_sort(rank.readings, {}, &Reading::time);
   return lost;
+}
+
+void add_mesh_annex(Rank& rank, const logs::Process& process, const TickScale& scale) {
+  const auto stream = std::ranges::find(process.log.streams, format::Content::mesh,
+                                        [](const auto& entry) { return entry.second.content; });
+  if (stream == process.log.streams.end()) return;
+  Annex annex{.content = static_cast<uint16_t>(format::Content::mesh)};
+  logs::read_stream(stream->second, MappedFile(process.log.file).bytes(), [&](std::span<const uint8_t> run) {
+    annex.bytes.resize(annex.bytes.size() + run.size());
+    std::ranges::copy(run, annex.bytes.end() - run.size());
+    return true;
+  });
+  size_t whole = 0;
+  for (format::ByteReader in({annex.bytes.begin(), annex.bytes.size()}); !in.at_end();) {
+    const uint64_t type = in.number();
+    format::ByteReader fields(in.bytes(in.number()));
+    if (in.failed() || type != static_cast<uint64_t>(format::MeshRecord::step)) continue;
+    const Time begin = scale.time(fields.number());
+    const Time end = scale.time(fields.number());
+    if (fields.failed()) break;
+    annex.times.push_back(begin);
+    annex.times.push_back(std::max(begin, end));
+    whole = annex.bytes.size() - in.remaining();
+  }
+  annex.bytes.resize(whole);
+  if (whole > 0) rank.annexes.push_back(std::move(annex));
 }
 
 std::string add_phases(Catalogue& catalogue, Rank& rank, const logs::Definitions& process,

@@ -1,4 +1,4 @@
-// What a process recorded beside its calls: samples, counters, phases and pauses.
+// What a process recorded beside its calls: samples, counters, phases, pauses and its mesh.
 #pragma once
 
 #include "ingest/call_decoder.hpp"
@@ -8,6 +8,9 @@ namespace rankscope {
 /// After the rank's calls. Ranks may be done in parallel. Gives the number of samples that were lost.
 uint64_t decode_samples(Rank& rank, const logs::Process& process, const ProcessNames& names,
                         MetricId descheduled);
+
+/// Keeps the whole steps of the process's mesh stream, if it has any.
+void add_mesh_annex(Rank& rank, const logs::Process& process, const TickScale& scale);
 
 /// Fills in the rank's phases and pauses. Gives a warning about the first mark that did not nest, or "".
 std::string add_phases(Catalogue& catalogue, Rank& rank, const logs::Definitions& process,

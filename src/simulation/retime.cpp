@@ -121,6 +121,8 @@ class RankRetimer {
       visit.interval = {map.latest(visit.interval.begin), map.latest(visit.interval.end)};
     }
     std::ranges::stable_sort(rank_.phases, {}, [](const PhaseVisit& visit) { return visit.interval.begin; });
+    for (Annex& annex : rank_.annexes)
+      for (Time& time : annex.times) time = map_of(annex.thread).latest(time);
     rank_.last_seen = std::max(last_edge_, maps_[0].latest(rank_.last_seen));
     rank_.pauses = between_calls(rank_.pauses);
     rank_.running = between_calls(rank_.running);  // last, since the map reads it

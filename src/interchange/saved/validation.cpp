@@ -172,6 +172,8 @@ class Validator {
     each(rank.phases, "visit to a phase", [&](const PhaseVisit& row) {
       return is_saved_interval(row.interval) && row.phase < trace_.phases.size();
     });
+    each(rank.annexes, "annex",
+         [](const Annex& row) { return std::ranges::all_of(row.times, is_saved_time); });
     each(rank.pauses, "pause", is_saved_interval);
     each(rank.running, "state", is_saved_interval);
   }

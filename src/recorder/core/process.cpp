@@ -17,6 +17,7 @@
 #include "recorder/core/ring.hpp"
 #include "recorder/core/settings.hpp"
 #include "recorder/core/thread.hpp"
+#include "recorder/mesh/output.hpp"
 
 namespace rankscope::recorder {
 namespace {
@@ -143,6 +144,7 @@ void flush() {
   const KeepErrno keep;
   tell_listener(Beat::flush);
   drain_threads();
+  mesh::drain_steps();
   define_clock();
   drain_definitions();
 }

@@ -21,6 +21,9 @@ void start_recording();
 
 uint64_t process_id();
 
+/// Until MPI has started, no rank is this one and any may exist.
+inline std::atomic<int> world_rank = -1, world_size = INT32_MAX;
+
 /// The helper thread beats 20 times a second. A flush may come from any thread.
 enum class Beat { ordinary, flush };
 inline std::atomic<void (*)(Beat)> beat_listener;

@@ -21,6 +21,8 @@ void join_world(const Call& call) {
   mpi.Group_rank(mpi.world_group, &rank);
   mpi.Group_size(mpi.world_group, &size);
   define_world(rank, size);
+  world_rank = rank;
+  world_size = size;
   ++users;
   mpi.usable = true;
   static std::atomic<bool> joined;

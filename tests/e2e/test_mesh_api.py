@@ -1,0 +1,122 @@
+"""Recording a mesh through mesh.h and its C++ and Fortran faces."""
+
+import re
+
+import pytest
+from harness.jobs import scratch_in
+from harness.paths import BUILD, REPOSITORY
+from harness.traces import Trace, columns, only
+
+LINK = (f"-I{BUILD}/include", f"-L{BUILD}/lib", "-lrankscope", "-pthread")
+VERSION_1 = REPOSITORY / "tests/fixtures/v1"
+
+
+def launch(mpi, case):
+    return mpi.launch(mpi.compile("mesh_calls.c", *LINK), case, ranks=1)
+
+
+def steps(trace, *names):
+    """Columns of `mesh`, which must have nothing to warn of."""
+    report = trace.query("mesh")
+    assert report["warnings"] == []
+    return columns(report["tables"]["steps"], *names)
+
+
+def assert_is_row_of_squares(trace):
+    """As tests/fixtures/v1/mesh_program.c has it."""
+    loads = [(1 + 2, 3 + 4), (1 + 2 + 3, 4), (1 + 2 + 3, 4), (1 + 2 + 3, 11 + 12)]
+    assert steps(trace, "elements", "halo_bytes") == [(4, 16), (4, 16), (5, 16), (4, 16)]
+    assert steps(trace, "cost_s") == [sum(pair) for pair in loads]
+    assert steps(trace, "imbalance") == pytest.approx([2 * max(pair) / sum(pair) - 1 for pair in loads])
+
+
+def test_costs_follow_moves_refinement_and_coarsening(mpi):
+    assert_is_row_of_squares(mpi.trace(VERSION_1 / "mesh_program.c", flags=LINK))
+
+
+def test_a_version_1_mesh_can_be_read(tmp_path):
+    assert_is_row_of_squares(Trace(VERSION_1 / "mesh").copy(tmp_path / "run.trace"))
+
+
+def test_a_saved_replay_keeps_the_mesh(tmp_path):
+    Trace(VERSION_1 / "mesh").copy(tmp_path / "run.trace").text("replay", "--save", tmp_path / "saved.trace")
+    assert_is_row_of_squares(Trace(tmp_path / "saved.trace"))
+
+
+@pytest.mark.parametrize("source", ["mesh_face.cpp", "mesh_face.F90"])
+def test_the_other_faces(openmpi, source):
+    trace = openmpi.trace(source, flags=LINK)
+    assert steps(trace, "elements", "halo_bytes") == [(4, 32), (6, 32), (4, 32)]
+    assert columns(trace.table("mesh", "steps", "--metric", "flops"), "cost_s") == [14, 14, 14]
+
+
+def test_the_fortran_example(openmpi):
+    trace = openmpi.trace(REPOSITORY / "examples/rod/rod.f90", flags=LINK)
+    assert steps(trace, "elements", "halo_bytes") == [(32, 16)] * 20
+    assert min(steps(trace, "cost_s")) > 0
+
+
+def test_it_is_active_only_when_recorded(openmpi):
+    assert openmpi.run(launch(openmpi, "active")).stdout == "0\n"
+    assert openmpi.record(launch(openmpi, "active")).result.stdout == "1\n"
+
+
+def test_timers_agree_with_the_programs_clock_even_if_the_element_is_refined_meanwhile(openmpi):
+    trace = openmpi.record(launch(openmpi, "timers"))
+    bounds = re.findall(r"^timed (\S+) (\S+)$", trace.result.stderr, re.MULTILINE)
+    for cost, (within, around) in zip(steps(trace, "cost_s"), bounds, strict=True):
+        assert 0.99 * float(within) <= cost <= 1.01 * float(around)
+    assert len(bounds) == 3
+
+
+@pytest.mark.parametrize(
+    ("case", "expected"),
+    [
+        ("threads", [(100, 40000), (100, 40000)]),
+        ("early", [(3, 3), (3, 2)]),
+        ("redescribed", [(5, 5), (4, 4), (3, 3)]),
+    ],
+)
+def test_every_cost_is_counted(openmpi, case, expected):
+    assert steps(openmpi.record(launch(openmpi, case)), "elements", "cost_s") == expected
+
+
+def test_an_unchanged_step_takes_four_bytes_an_element(openmpi):
+    once, steady = (
+        only(list(openmpi.record(launch(openmpi, case)).path.glob("*.log"))) for case in ("once", "steady")
+    )
+    assert 3 < (steady.stat().st_size - once.stat().st_size) / (10 * 10000) < 5
+
+
+def test_wrong_use_names_the_element_and_the_job_goes_on(openmpi):
+    report = openmpi.record_and_compare(launch(openmpi, "misuse")).query("mesh")
+    warnings = "\n".join(report["warnings"])
+    expected = [
+        "element 1 is a duplicate",
+        "element 102 was given a cost, but",
+        "element 3 was given the cost nan",
+        "element 4 was given a cost in metric -1",
+        "a metric has no name",
+        "element 105 has no position",
+        "element 106 has no position",
+        "neighbours of element 7",
+        "108",
+        "element 9 was refined or coarsened without",
+        "element 110 was removed",
+        "element 11 was moved to rank 1",
+        "timer of element 12",
+        "element 13 left this rank",
+        "a batch of 3",
+    ]
+    assert [text for text in expected if text not in warnings] == []
+    assert columns(report["tables"]["steps"], "elements", "cost_s") == [(21, 19)]
+
+
+def test_a_killed_or_cut_log_keeps_its_whole_steps(openmpi, tmp_path):
+    trace = openmpi.record(launch(openmpi, "killed"), env=scratch_in(tmp_path), status=137)
+    assert columns(trace.table("mesh", "steps"), "elements", "cost_s") == [(100000, 100000)] * 3
+    cut = trace.copy(tmp_path / "cut.trace")
+    only(list(cut.path.glob("*.ring"))).unlink()
+    log = only(list(cut.path.glob("*.log")))
+    log.write_bytes(log.read_bytes()[:-100000])  # the ring held at most 256 KiB of the last step's 400 kB
+    assert columns(cut.table("mesh", "steps"), "elements", "cost_s") == [(100000, 100000)] * 2
