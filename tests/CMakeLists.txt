@@ -23,6 +23,11 @@ set_source_files_properties(support/scratch.cpp PROPERTIES
 add_dependencies(tests unit_tests generate) # the viewer's tests run the generator
 add_test(NAME unit COMMAND unit_tests --gtest_brief=1)
 
+add_library(faulty_balancer MODULE EXCLUDE_FROM_ALL support/faulty_balancer.c)
+target_include_directories(faulty_balancer PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(unit_tests PRIVATE rankscope_balancers)
+add_dependencies(unit_tests faulty_balancer strips)
+
 # Without libFuzzer the targets are only compiled, so that they cannot rot.
 file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.cpp)
 foreach(source IN LISTS fuzz_sources)

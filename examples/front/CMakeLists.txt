@@ -1,0 +1,18 @@
+find_path(P4EST_INCLUDE_DIR p4est.h)
+find_library(P4EST_LIBRARY p4est)
+find_library(P4EST_SC_LIBRARY sc)
+set(P4EST_MPI openmpi CACHE STRING "The MPI with which p4est was built: openmpi or mpich")
+if(NOT (P4EST_INCLUDE_DIR AND P4EST_LIBRARY AND P4EST_SC_LIBRARY AND P4EST_MPI IN_LIST RANKSCOPE_MPIS))
+  message(STATUS "The front example is left out: it needs p4est and ${P4EST_MPI}")
+  return()
+endif()
+
+foreach(dimensions 2 3)
+  set(name front${dimensions}d)
+  rankscope_add_mpi_program(${name} front.c MPI ${P4EST_MPI} OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/examples")
+  target_compile_definitions(${name} PRIVATE DIMENSIONS=${dimensions})
+  # p4est's callbacks have fixed parameters.
+  target_compile_options(${name} PRIVATE -O2 -g -Wno-unused-parameter)
+  target_include_directories(${name} SYSTEM PRIVATE ${P4EST_INCLUDE_DIR})
+  target_link_libraries(${name} PRIVATE rankscope_api ${P4EST_LIBRARY} ${P4EST_SC_LIBRARY} m)
+endforeach()
