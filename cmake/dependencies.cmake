@@ -7,6 +7,7 @@ find_package(TBB REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw libelf)
+pkg_check_modules(brotli REQUIRED IMPORTED_TARGET libbrotlidec)
 pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus) # its CMake package would compile it from headers
 pkg_check_modules(xxhash REQUIRED libxxhash) # only its header is used

@@ -46,6 +46,9 @@ rankscope_folder(analysis/overview analysis/causes analysis/profile analysis/haz
   analysis/replay)
 rankscope_folder(analysis/diff analysis/waits analysis/profile)
 rankscope_folder(analysis/counters analysis/common)
+rankscope_folder(analysis/mesh analysis/common mesh)
+rankscope_folder(interchange/loads interchange/common mesh PkgConfig::brotli nlohmann_json::nlohmann_json)
+rankscope_folder(interchange/vtk interchange/common mesh)
 rankscope_folder(analysis/balance analysis/replay balancers)
 rankscope_folder(interchange/otf2 ingest)
 if(otf2_FOUND)
@@ -57,10 +60,10 @@ endif()
 rankscope_folder(commands ingest analysis/info analysis/events analysis/messages analysis/overview
   analysis/replay
   analysis/counters analysis/diff interchange/otf2 interchange/paraver interchange/chrome interchange/csv
-  interchange/saved interchange/simgrid)
+  interchange/saved interchange/simgrid interchange/loads interchange/vtk analysis/mesh analysis/balance)
 
 rankscope_folder(tiles analysis/waits)
-target_link_libraries(rankscope_commands PUBLIC rankscope_tiles rankscope_analysis_balance)
+target_link_libraries(rankscope_commands PUBLIC rankscope_tiles)
 
 include(${PROJECT_SOURCE_DIR}/cmake/viewer.cmake)
 rankscope_folder(server commands tiles PkgConfig::httplib)

@@ -9,6 +9,7 @@
 #include "analysis/events/events.hpp"
 #include "analysis/hang/hang.hpp"
 #include "analysis/info/info.hpp"
+#include "analysis/mesh/mesh.hpp"
 #include "analysis/messages/messages.hpp"
 #include "analysis/patterns/patterns.hpp"
 #include "analysis/phases/phases.hpp"
@@ -52,6 +53,7 @@ const std::vector<Command>& all_commands() {
       replay_with_save_command(),  //
       hang_command(),              //
       counters_command(),          //
+      mesh_command(),              //
       balance_command(),           //
       export_command(),            //
   };

@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "commands/formats.hpp"
 #include "commands/target.hpp"
+#include "mesh/history.hpp"
 
 namespace rankscope {
 namespace {
@@ -69,7 +70,9 @@ Report export_trace(const Request& request) {
   const Run& run = request.run();
   const OutputFormat& format = chosen_format(request.arguments);
   const Path target = chosen_target(request.arguments);
-  if (!holds_an_event(run))
+  if (format.name == "vtk" && !mesh::has_mesh(run.trace))
+    throw Error("{}: has no mesh, so there is nothing for VTK to show", run.name);
+  if (format.name != "vtk" && !holds_an_event(run))
     throw Error("{}: the selection holds no event, so there is nothing to export; the trace lasts {}",
                 run.name, show_seconds(seconds(run.trace.duration)));
   std::vector<std::string> warnings;

@@ -2,10 +2,12 @@
 
 #include "interchange/chrome/chrome.hpp"
 #include "interchange/csv/csv.hpp"
+#include "interchange/loads/loads.hpp"
 #include "interchange/otf2/otf2.hpp"
 #include "interchange/paraver/paraver.hpp"
 #include "interchange/saved/saved.hpp"
 #include "interchange/simgrid/simgrid.hpp"
+#include "interchange/vtk/vtk.hpp"
 
 namespace rankscope {
 
@@ -13,7 +15,8 @@ const std::vector<InputFormat>& input_formats() {
   static const std::vector<InputFormat> formats = {
       // Those with a sure signature come first.
       saved_input(),  //
-      otf2_input(),  paraver_input(), chrome_input(), csv_input(),
+      otf2_input(),          paraver_input(), vt_input(),    chrome_input(),
+      element_table_input(), csv_input(),     metis_input(),
   };
   return formats;
 }
@@ -24,6 +27,7 @@ const std::vector<OutputFormat>& output_formats() {
       chrome_output(),
       otf2_output(),
       simgrid_output(),
+      vtk_output(),
   };
   return formats;
 }

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "mesh/history.hpp"
+#include "trace/selection.hpp"
 
 namespace rankscope::mesh {
 
@@ -18,6 +19,14 @@ struct Boundary {
   double halo_bytes = 0;         ///< sent across them, both ways
   std::vector<Traffic> traffic;  ///< by source, then destination
 };
+
+/// Does any of it lie in the selected time? A step with no times always does.
+inline bool is_selected(const Step& step, const Selection& selection) {
+  if (!step.interval) return true;
+  const Interval padded{step.interval->begin, step.interval->end + 1};
+  return std::ranges::any_of(selection.ranks(),
+                             [&](int rank) { return selection.overlap(rank, padded) > 0; });
+}
 
 /// Linear in the edges.
 Boundary measure_boundary(const Graph& graph, std::span<const int32_t> parts, int part_count);

@@ -57,4 +57,11 @@ Object Columns::object() const {
   return object;
 }
 
+std::string with_head(const Object& head, std::string_view bytes) {
+  const std::string text = head.text();
+  const auto size = static_cast<uint32_t>(text.size());
+  std::string body(reinterpret_cast<const char*>(&size), sizeof size);
+  return std::move(body.append(text).append(bytes));
+}
+
 }  // namespace rankscope::server

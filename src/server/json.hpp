@@ -37,6 +37,9 @@ class Columns {
   size_t size_ = 0;
 };
 
+/// A binary answer: the length of `head` in 32 bits, `head`, and `bytes`.
+std::string with_head(const Object& head, std::string_view bytes);
+
 template <class Values>
 std::vector<Cell> cells_of(const Values& values) {
   return std::vector<Cell>(std::begin(values), std::end(values));

@@ -23,6 +23,13 @@ std::string answer_path(const Query& query);
 std::string answer_instances(const Query& query);
 std::string answer_library(const Query& query);
 
+// mesh.cpp
+std::string answer_mesh(const Query& query);
+std::string answer_mesh_picture(const Query& query);
+std::string answer_mesh_element(const Query& query);
+/// Throws unless every `method` is built in: a request must not make the server load a library.
+void refuse_plug_ins(const Arguments& arguments);
+
 // events.cpp
 std::string answer_detail(const Query& query);
 std::string answer_search(const Query& query);

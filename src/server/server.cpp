@@ -82,14 +82,25 @@ std::string page(const Query& /*query*/, const httplib::Request& /*request*/) {
 
 void add_routes(httplib::Server& server, const Session& session) {
   using Route = std::string (*)(const Query&);
-  const std::initializer_list<std::pair<std::string, Route>> routes = {
-      {"trace", answer_trace},   {"tile", answer_tile},           {"detail", answer_detail},
-      {"phases", answer_phases}, {"counter", answer_counter},     {"path", answer_path},
-      {"search", answer_search}, {"matrix", answer_matrix},       {"groups", answer_groups},
-      {"source", answer_source}, {"instances", answer_instances}, {"library", answer_library}};
+  const std::initializer_list<std::pair<std::string, Route>> routes = {{"trace", answer_trace},
+                                                                       {"tile", answer_tile},
+                                                                       {"detail", answer_detail},
+                                                                       {"phases", answer_phases},
+                                                                       {"counter", answer_counter},
+                                                                       {"path", answer_path},
+                                                                       {"search", answer_search},
+                                                                       {"matrix", answer_matrix},
+                                                                       {"groups", answer_groups},
+                                                                       {"source", answer_source},
+                                                                       {"instances", answer_instances},
+                                                                       {"library", answer_library},
+                                                                       {"mesh", answer_mesh},
+                                                                       {"mesh/picture", answer_mesh_picture},
+                                                                       {"mesh/element", answer_mesh_element}};
   for (const auto& [name, route] : routes) {
+    const bool is_binary = route == answer_tile || route == answer_mesh_picture;
     const auto respond =
-        handler(session, route == answer_tile ? "application/octet-stream" : json_type,
+        handler(session, is_binary ? "application/octet-stream" : json_type,
                 [answer = route](const Query& query, const httplib::Request&) { return answer(query); });
     server.Get("/api/" + name, respond);
     if (route == answer_detail || route == answer_instances || route == answer_library)

@@ -5,6 +5,7 @@
 
 #include "analysis/causes/critical_path.hpp"
 #include "analysis/common/command.hpp"
+#include "server/mesh_cache.hpp"
 #include "server/pattern_cache.hpp"
 #include "server/sources.hpp"
 #include "tiles/tiles.hpp"
@@ -20,6 +21,7 @@ class OpenTrace {
   const Scene scene;
   const Tiles tiles;
   mutable PatternCache patterns;
+  mutable MeshCache meshes{trace, name};
 
   /// The source files that the trace names.
   const std::vector<Path>& files() const { return files_; }

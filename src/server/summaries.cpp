@@ -95,6 +95,9 @@ std::string answer_trace(const Query& query) {
       .add_list("traces", names)
       .add("duration_s", seconds(trace.duration))
       .add("complete", trace.complete)
+      .add("has_calls",
+           std::ranges::any_of(trace.ranks, [](const Rank& rank) { return rank.calls.size() > 0; }))
+      .add("has_mesh", mesh::has_mesh(trace))
       .add_list("warnings", cells_of(trace.warnings))
       .add_objects("ranks", describe_ranks(trace))
       .add_list("phases", cells_of(phase_names(trace)))
@@ -111,6 +114,7 @@ std::string answer_command(const Query& query, const std::string& name) {
   const auto command = std::ranges::find(all_commands(), name, &Command::name);
   if (command == all_commands().end() || writes_files(*command, query.arguments))
     throw Error("the viewer offers no command '{}' with these options", name);
+  if (name == "balance") refuse_plug_ins(query.arguments);
   Request request{.arguments = query.arguments, .files = inline_option_files(*command, query.arguments)};
   for (const OpenTrace& open : query.session.traces) {
     const bool takes_all =

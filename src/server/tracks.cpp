@@ -84,17 +84,13 @@ std::string answer_tile(const Query& query) {
         .add("last", row.back().rank)
         .add("count", row.size())
         .add("thread", row.front().thread);
-  const std::string head = Object()
-                               .add("from_s", seconds(tile.grid.span().begin))
-                               .add("bin_s", seconds(Time{1} << tile.grid.shift))
-                               .add("bins", tile.grid.count)
-                               .add("categories", category_count)
-                               .add_objects("rows", rows)
-                               .text();
-  const auto size = static_cast<uint32_t>(head.size());
-  std::string body(reinterpret_cast<const char*>(&size), sizeof size);
-  return std::move(
-      body.append(head).append(reinterpret_cast<const char*>(tile.shares.data()), tile.shares.size()));
+  const Object head = Object()
+                          .add("from_s", seconds(tile.grid.span().begin))
+                          .add("bin_s", seconds(Time{1} << tile.grid.shift))
+                          .add("bins", tile.grid.count)
+                          .add("categories", category_count)
+                          .add_objects("rows", rows);
+  return with_head(head, {reinterpret_cast<const char*>(tile.shares.data()), tile.shares.size()});
 }
 
 std::string answer_phases(const Query& query) {

@@ -28,7 +28,7 @@ class Overhead {
   /// Steps come in order. Ranks do not end them together, so a shortfall is carried on to the next.
   double of(const mesh::Step& step) {
     if (!step.interval || step.costs.empty()) return 0;
-    const Interval window{end_.value_or(step.interval->begin), step.interval->end};
+    const Interval window{end_ < 0 ? step.interval->begin : end_, step.interval->end};
     end_ = std::max(window.begin, window.end);
     for (size_t number = 0; number < trace_.ranks.size(); ++number)
       carried_ += seconds(computed(number, window));
@@ -56,7 +56,7 @@ class Overhead {
 
   const Trace& trace_;
   std::vector<size_t> next_calls_;
-  std::optional<Time> end_;
+  Time end_ = -1;
   double carried_ = 0;
 };
 

@@ -6,8 +6,8 @@
 #include "base/text.hpp"
 #include "interchange/common/draft.hpp"
 #include "interchange/common/numbers.hpp"
+#include "interchange/common/table.hpp"
 #include "interchange/common/text_input.hpp"
-#include "interchange/csv/table.hpp"
 #include "interchange/csv/ties.hpp"
 
 namespace rankscope::csv {
@@ -101,16 +101,11 @@ class Reader {
   }
 
   bool next_row() {
-    constexpr int most_lines = 100;
-    auto line = input_.next_line();
+    const auto line = input_.next_line();
     if (!line || (!input_.line_ended() && !input_.damage().empty())) return false;
     if (split_row(*line, header_.separator, cells_)) return true;
     const std::string start = input_.place();
-    std::string row(*line);
-    for (int lines = 1; lines < most_lines && row.size() < TextInput::longest_line; ++lines) {
-      if (!(line = input_.next_line())) break;
-      if (split_row(row.append("\n").append(*line), header_.separator, cells_)) return true;
-    }
+    if (continue_row(input_, *line, header_.separator, cells_)) return true;
     draft_.cut_off(start + ": a quoted cell does not end");
     return false;
   }

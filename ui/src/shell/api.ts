@@ -18,6 +18,8 @@ export interface TraceInfo {
   traces: string[];
   duration_s: number;
   complete: boolean;
+  has_calls: boolean;
+  has_mesh: boolean;
   warnings: string[];
   ranks: { host: string; threads: string[] }[];
   phases: string[];
@@ -101,7 +103,38 @@ export interface Detail {
   patterns?: Owners;
 }
 
+export interface MeshPicture {
+  width: number;
+  height: number;
+  /** The step's, as its source counts. */
+  number: number;
+  dimensions: number;
+  elements: number;
+  /** The value that colour 255 stands for. */
+  high: number;
+  cut: number;
+  halo_bytes: number;
+  migrated: number;
+  loads: number[];
+  imbalances: number[];
+  /** A count of pixels, their colour and their look, for each run. */
+  runs: Uint8Array;
+}
+
+export interface MeshElement {
+  id: string;
+  centre: number[];
+  cost: number;
+  halo_bytes: number;
+  part: number;
+  level: number;
+  moved: boolean;
+}
+
 export interface Routes {
+  mesh: { metrics: string[]; metric: string; methods: string[]; steps: Columns<"start_s" | "end_s"> };
+  "mesh/picture": MeshPicture;
+  "mesh/element": MeshElement | { id: null };
   trace: TraceInfo;
   tile: Tile;
   detail: Detail | { too_many: true };
@@ -140,10 +173,13 @@ export function timeArgument(seconds: number | undefined): string | undefined {
   return seconds === undefined ? undefined : `${seconds.toFixed(9)}s`;
 }
 
-function decodeTile(buffer: ArrayBuffer): Tile {
+/** For each binary answer, the name of the bytes that follow its JSON. */
+const binaryFields: Partial<Record<keyof Routes, string>> = { tile: "shares", "mesh/picture": "runs" };
+
+function decodeBinary<Answer>(buffer: ArrayBuffer, field: string): Answer {
   const length = new DataView(buffer).getUint32(0, true);
   const header = JSON.parse(new TextDecoder().decode(new Uint8Array(buffer, 4, length)));
-  return { ...header, shares: new Uint8Array(buffer, 4 + length) };
+  return { ...header, [field]: new Uint8Array(buffer, 4 + length) };
 }
 
 export async function get<Route extends keyof Routes>(
@@ -164,5 +200,6 @@ export async function get<Route extends keyof Routes>(
     const body = await response.json().catch(() => ({}));
     throw new Error(body.error ?? `The server answered ${response.status} ${response.statusText}.`);
   }
-  return route === "tile" ? (decodeTile(await response.arrayBuffer()) as Routes[Route]) : response.json();
+  const field = binaryFields[route];
+  return field ? decodeBinary<Routes[Route]>(await response.arrayBuffer(), field) : response.json();
 }

@@ -23,7 +23,8 @@ function Guarded({ view, ...props }: ViewProps & { view: View }) {
 function Frame({ trace }: { trace: TraceInfo }) {
   const selection = useSelection();
   const main = useRef<HTMLElement>(null);
-  const offered = views.filter((view) => view.applies?.(trace) ?? true);
+  const lead = (view: View) => Number(view.leads?.(trace) ?? false);
+  const offered = views.filter((view) => view.applies?.(trace) ?? true).sort((a, b) => lead(b) - lead(a));
   const shown = views.find((view) => view.id === selection.view) ?? offered[0];
   const name = trace.name.replace(/\/+$/, "").replace(/.*\//, "");
   useEffect(() => {

@@ -15,4 +15,6 @@ export interface View {
   component: ComponentType<ViewProps>;
   /** Whether it has a tab for this trace; by default it has. */
   applies?: (trace: TraceInfo) => boolean;
+  /** Whether its tab comes first for this trace. */
+  leads?: (trace: TraceInfo) => boolean;
 }

@@ -3,6 +3,7 @@ import type { View } from "../shell/view";
 import { Compare } from "./compare/compare";
 import { Hang } from "./hang/hang";
 import { LogicalTime } from "./logical/logical";
+import { Mesh } from "./mesh/mesh";
 import { Messages } from "./messages/messages";
 import { Overview } from "./overview/overview";
 import { Patterns } from "./patterns/patterns";
@@ -19,6 +20,7 @@ export const views: View[] = [
   { id: "source", title: "Source", component: Source },
   { id: "messages", title: "Messages", component: Messages },
   { id: "profile", title: "Profile", component: Profile },
+  { id: "mesh", title: "Mesh", component: Mesh, applies: (trace) => trace.has_mesh, leads: (trace) => !trace.has_calls },
   { id: "hang", title: "Hang", component: Hang, applies: (trace) => !trace.complete },
   { id: "compare", title: "Compare", component: Compare },
 ];

@@ -6,11 +6,17 @@
 #include <vector>
 
 #include "base/quantity.hpp"
+#include "interchange/common/text_input.hpp"
 
 namespace rankscope::csv {
 
 /// Fills `cells`, unquoted and trimmed. False if the text ends within quotes.
 bool split_row(std::string_view text, char separator, std::vector<std::string>& cells);
+/// Reads on, for a row whose first line ended within quotes. False if they do not end soon.
+bool continue_row(TextInput& input, std::string_view start, char separator, std::vector<std::string>& cells);
+
+/// "Event Type", "event_type" and "EventType" are one name.
+std::string letters_of(std::string_view text);
 
 struct Header {
   char separator = ',';

@@ -1,4 +1,4 @@
-#include "interchange/csv/table.hpp"
+#include "interchange/common/table.hpp"
 
 #include <algorithm>
 #include <array>
@@ -9,15 +9,6 @@
 
 namespace rankscope::csv {
 namespace {
-
-/// "Event Type", "event_type" and "EventType" are one name.
-std::string letters_of(std::string_view text) {
-  std::string name = lower_case(text);
-  std::erase_if(name, [](unsigned char c) { return c < 128 && std::isalnum(c) == 0; });
-  for (const std::string_view space : {"\u00a0", "\u200b"})
-    for (size_t at = 0; (at = name.find(space)) != std::string::npos;) name.erase(at, space.size());
-  return name;
-}
 
 void add_column(Header& header, size_t index, std::string_view title) {
   static const std::map<std::string, std::optional<size_t> Header::*> roles = {
@@ -46,6 +37,14 @@ void add_column(Header& header, size_t index, std::string_view title) {
 
 }  // namespace
 
+std::string letters_of(std::string_view text) {
+  std::string name = lower_case(text);
+  std::erase_if(name, [](unsigned char c) { return c < 128 && std::isalnum(c) == 0; });
+  for (const std::string_view space : {"\u00a0", "\u200b"})
+    for (size_t at = 0; (at = name.find(space)) != std::string::npos;) name.erase(at, space.size());
+  return name;
+}
+
 bool split_row(std::string_view text, char separator, std::vector<std::string>& cells) {
   cells.assign(1, {});
   bool quoted = false;
@@ -67,6 +66,17 @@ bool split_row(std::string_view text, char separator, std::vector<std::string>& 
     if (rest.size() < cell.size()) cell = std::string(rest);
   }
   return !quoted;
+}
+
+bool continue_row(TextInput& input, std::string_view start, char separator, std::vector<std::string>& cells) {
+  constexpr int most_lines = 100;
+  std::string row(start);
+  for (int lines = 1; lines < most_lines && row.size() < TextInput::longest_line; ++lines) {
+    const auto line = input.next_line();
+    if (!line) break;
+    if (split_row(row.append("\n").append(*line), separator, cells)) return true;
+  }
+  return false;
 }
 
 std::vector<std::string> Header::missing() const {
