@@ -51,7 +51,7 @@ def test_the_other_faces(openmpi, source):
 
 
 def test_the_fortran_example(openmpi):
-    trace = openmpi.trace(REPOSITORY / "examples/rod/rod.f90", flags=LINK)
+    trace = openmpi.trace(REPOSITORY / "examples/rod/rod.F90", flags=LINK)
     assert steps(trace, "elements", "halo_bytes") == [(32, 16)] * 20
     assert min(steps(trace, "cost_s")) > 0
 
