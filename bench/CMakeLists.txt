@@ -17,9 +17,11 @@ rankscope_add_mpi_program(transpose transpose.c OUTPUT_DIRECTORY "${PROJECT_BINA
 target_compile_options(transpose PRIVATE -O2 -g)
 add_dependencies(bench transpose)
 
-rankscope_add_mpi_program(mesh_timing mesh_timing.c OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bench" EXCLUDE_FROM_ALL)
-target_link_libraries(mesh_timing PRIVATE rankscope_api)
-add_dependencies(bench mesh_timing)
+foreach(program mesh_timing large_mesh)
+  rankscope_add_mpi_program(${program} ${program}.c OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bench" EXCLUDE_FROM_ALL)
+  target_link_libraries(${program} PRIVATE rankscope_api)
+  add_dependencies(bench ${program})
+endforeach()
 
 add_library(trace_generator STATIC generate_logs.cpp generate_shapes.cpp)
 target_include_directories(trace_generator PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})

@@ -13,6 +13,8 @@ from pathlib import Path
 
 from figures import Row, render
 from groups import (
+    balance_accuracy,
+    balance_speed,
     causes,
     first_waits,
     log_size,
@@ -38,7 +40,9 @@ GROUPS: dict[str, Callable[[Workbench], Iterator[Row]]] = {
     "replay-speed": replay_speed.measure,
     "replay-accuracy": replay_accuracy.measure,
     "sampling": sampling.measure,
-    "mesh_timing": mesh_timing.measure,
+    "mesh-timing": mesh_timing.measure,
+    "balance-speed": balance_speed.measure,
+    "balance-accuracy": balance_accuracy.measure,
     "otf2": otf2.measure,
     "viewer": viewer.measure,
 }

@@ -83,7 +83,6 @@ static uint64_t id_of(const p4est_quadrant_t* quadrant) {
 }
 
 static void describe(p4est_t* forest) {
-  rankscope_mesh_redescribe();
   for (int i = 0; i < forest->local_num_quadrants; ++i) {
     const p4est_quadrant_t* quadrant = quadrant_at(forest, i);
     const Neighbours* neighbours = &solver_of(forest)->neighbours[i];
@@ -286,6 +285,7 @@ static void run(Options options) {
   p4est_partition(forest, false, NULL);
   for (int step = 0; step < options.steps; ++step) {
     solver.progress = (double)step / options.steps;
+    rankscope_mesh_redescribe();
     if (step > 0) adapt(forest);
     if (step > 0 && options.rebalance > 0 && step % options.rebalance == 0) {
       p4est_partition(forest, false, weight_of);

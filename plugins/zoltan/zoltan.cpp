@@ -132,8 +132,7 @@ void choose_hypergraph(Zoltan_Struct* zoltan, ZoltanInput& input) {
   const bool has_parts = input.problem.current != nullptr;
   Zoltan_Set_Param(zoltan, "LB_APPROACH", has_parts ? "REPARTITION" : "PARTITION");
   Zoltan_Set_Param(zoltan, "PHG_REPART_MULTIPLIER", std::to_string(steps_between_partitions).c_str());
-  Zoltan_Set_Param(zoltan, "PHG_FROM_GRAPH_METHOD", "PAIRS");  // so that the cut is the halo bytes
-  Zoltan_Set_Param(zoltan, "PHG_EDGE_SIZE_THRESHOLD", "1");    // or it drops the edges of small meshes
+  Zoltan_Set_Param(zoltan, "PHG_EDGE_SIZE_THRESHOLD", "1");  // or it drops the edges of small meshes
   Zoltan_Set_Param(zoltan, "EDGE_WEIGHT_DIM", "1");
   Zoltan_Set_Param(zoltan, "IMBALANCE_TOL", "1.03");  // as for METIS and Scotch
   describe_edges(zoltan, input);

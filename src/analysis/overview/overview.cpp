@@ -12,6 +12,7 @@
 #include "analysis/patterns/patterns.hpp"
 #include "analysis/profile/site_times.hpp"
 #include "base/text.hpp"
+#include "mesh/history.hpp"
 
 namespace rankscope {
 namespace {
@@ -94,6 +95,12 @@ Report report_without_mpi(const Run& run, const Efficiency& efficiency) {
   const Efficiency undefined{.span = efficiency.span, .ranks = efficiency.ranks};
   Report report{.tables = {findings_table({}), efficiency_table({&run, 1}, {&undefined, 1}), regions}};
   report.tables[1].in_text = false;
+  if (sorted.empty() && mesh::has_mesh(run.trace)) {
+    report.tables.back().when_empty = "";
+    report.summary.push_back(fmt::format("{} holds a mesh and no calls. Next: {}, or {}", run.name,
+                                         run.command_line("mesh"), run.command_line("balance")));
+    return report;
+  }
   introduce(run, efficiency, report);
   report.summary.push_back(fmt::format(
       "The trace has no MPI calls, so there are no waits or efficiencies. Next: {}{}",
@@ -125,6 +132,9 @@ Report analyse(const Request& request) {
     report.findings.insert(std::ranges::find_if(report.findings, is_lesser), std::move(*decline));
   introduce(run, efficiency, report);
   summarise(run, efficiency, waited, report);
+  if (mesh::has_mesh(run.trace))
+    report.summary.push_back("The program described its mesh. To try load balancers: " +
+                             run.command_line("balance"));
   if (efficiency.span == 0) report.summary.emplace_back("Nothing was recorded in this selection.");
   if (!run.trace.complete) add_diagnosis(run, report);
   std::vector<Finding> hazards = find_hazards(run);

@@ -70,7 +70,8 @@ void Elements::let_go(uint64_t id, const char* verb) {
   const uint32_t at = row_of(id);
   if (at == no_row) return;
   State& state = rows_[at].state;
-  if (state == State::unknown || state == State::gone)
+  // A program that describes everything again does not report its moves, so the element may have just come.
+  if (!is_redescribed_ && (state == State::unknown || state == State::gone))
     misuse("element %" PRIu64 " was %s, but this rank does not hold it", id, verb);
   state = State::gone;
   has_changed_ = true;
