@@ -192,13 +192,32 @@ class MeshSurvey {
   std::vector<CostlyElement> costliest_;
 };
 
+/// The first and last step of each range that --steps names.
+std::vector<std::pair<int64_t, int64_t>> step_ranges(const std::optional<std::string>& list) {
+  if (!list) return {{INT64_MIN, INT64_MAX}};
+  std::vector<std::pair<int64_t, int64_t>> ranges;
+  for (const std::string_view range : split(*list, ',')) {
+    const size_t dash = range.find('-');
+    const int64_t first = parse_integer(range.substr(0, dash), "--steps", 0, INT64_MAX);
+    ranges.emplace_back(first, dash == range.npos
+                                   ? first
+                                   : parse_integer(range.substr(dash + 1), "--steps", first, INT64_MAX));
+  }
+  return ranges;
+}
+
 Report analyse_mesh(const Request& request) {
   const Run& run = request.run();
   mesh::History history(run.trace, run.name);
   const size_t metric = history.find_metric(request.arguments.text("metric"));
   MeshSurvey survey(run, metric);
-  while (const mesh::Step* step = history.next())
-    if (mesh::is_selected(*step, run.selection)) survey.add(*step);
+  const auto ranges = step_ranges(request.arguments.text("steps"));
+  while (const mesh::Step* step = history.next()) {
+    const auto holds_it = [&](auto range) {
+      return range.first <= step->number && step->number <= range.second;
+    };
+    if (std::ranges::any_of(ranges, holds_it) && mesh::is_selected(*step, run.selection)) survey.add(*step);
+  }
   Report report = survey.report(history.metrics()[metric]);
   std::ranges::move(history.warnings(), std::back_inserter(report.warnings));
   return report;
@@ -210,7 +229,7 @@ Command mesh_command() {
   return {"mesh",
           "Cost, imbalance, cut and adaptation of a mesh, step by step",
           analyse_mesh,
-          {{"metric", "NAME", "The cost to show"}}};
+          {{"metric", "NAME", "The cost to show"}, {"steps", "LIST", "Only these steps, such as 10-20,30"}}};
 }
 
 }  // namespace rankscope
