@@ -43,13 +43,15 @@ int map_graph(const rankscope_problem& problem, const FreeLoad& load, SCOTCH_Gra
   ScotchObject<SCOTCH_Arch, SCOTCH_archInit, SCOTCH_archExit> machine;
   ScotchObject<SCOTCH_Strat, SCOTCH_stratInit, SCOTCH_stratExit> strategy;
   const ScotchNumbers shares = scaled_to_integers<SCOTCH_Num>(load.shares, scotch_total_share);
-  const SCOTCH_Num flags = problem.current != nullptr ? SCOTCH_STRATREMAP : SCOTCH_STRATDEFAULT;
+  ScotchNumbers current = problem.current != nullptr ? current_indexes(problem, load) : ScotchNumbers();
+  // Scotch 7.0 crashes in remapping an element that has no part.
+  const bool remaps = !current.empty() && std::ranges::count(current, -1) == 0;
+  const SCOTCH_Num flags = remaps ? SCOTCH_STRATREMAP : SCOTCH_STRATDEFAULT;
   if ((all_equal(shares) ? SCOTCH_archCmplt(&machine, parts)
                          : SCOTCH_archCmpltw(&machine, parts, shares.data())) != 0 ||
       SCOTCH_stratGraphMapBuild(&strategy, flags, parts, scotch_imbalance) != 0)
     return 1;
-  if (problem.current == nullptr) return SCOTCH_graphMap(&graph, &machine, &strategy, indexes.data());
-  ScotchNumbers current = current_indexes(problem, load);
+  if (!remaps) return SCOTCH_graphMap(&graph, &machine, &strategy, indexes.data());
   const ScotchNumbers migration = scaled_to_integers<SCOTCH_Num>(
       std::span(problem.migration_bytes, problem.elements), weight_of_byte / steps_between_partitions);
   return SCOTCH_graphRemap(&graph, &machine, current.data(), 1, migration.data(), &strategy, indexes.data());
@@ -66,8 +68,8 @@ const char* partition_with_scotch(const rankscope_problem* problem, int32_t* ans
                                                 steps_between_partitions;
   const double weight_of_byte = bytes > 0 ? scotch_total_bytes / bytes : 0;
   const ScotchNumbers first_edge(problem->first_edge, problem->first_edge + problem->elements + 1);
-  ScotchNumbers neighbours(problem->neighbours, problem->neighbours + edge_bytes.size());
-  neighbours.reserve(1);  // Scotch wants an array even where there are no edges
+  ScotchNumbers neighbours(edge_bytes.size() + 1);  // Scotch wants an array even where there are no edges
+  std::copy_n(problem->neighbours, edge_bytes.size(), neighbours.begin());
   const ScotchNumbers costs = integer_weights<SCOTCH_Num>(load.costs, scotch_total_cost);
   const ScotchNumbers edge_weights = scaled_to_integers<SCOTCH_Num>(edge_bytes, weight_of_byte);
   ScotchGraph graph;
