@@ -3,6 +3,7 @@
 #include <map>
 
 #include "analysis/common/describe.hpp"
+#include "mesh/history.hpp"
 
 namespace rankscope {
 namespace {
@@ -188,9 +189,12 @@ Report analyse(const Request& request) {
   const Run& run = request.run();
   const auto by_rank = map_ranks(run.trace, run.selection,
                                  [&](int number, const Rank& rank) { return count(run, number, rank); });
-  return {.tables = {summary_table(run, by_rank), run_table(run.trace), clocks_table(run.trace.clocks),
-                     ranks_table(run, by_rank), threads_table(run), files_table(run),
-                     communicators_table(run.trace)}};
+  Report report{.tables = {summary_table(run, by_rank), run_table(run.trace), clocks_table(run.trace.clocks),
+                           ranks_table(run, by_rank), threads_table(run), files_table(run),
+                           communicators_table(run.trace)}};
+  if (mesh::has_mesh(run.trace))
+    report.summary.push_back("It holds a mesh. See: " + run.command_line("mesh"));
+  return report;
 }
 
 }  // namespace
