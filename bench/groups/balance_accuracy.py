@@ -22,8 +22,9 @@ SLEEPING = [(4, 0), (4, 1), (8, 0), (8, 4), (16, 1), (16, 4)]
 
 def record_front(bench: Workbench, ranks: int, period: int, mode: list[str]) -> Path:
     trace = bench.scratch / "front.trace"
-    program = [bench.build / "examples" / "front2d", "--steps", str(STEPS), "--rebalance", str(period), *mode]
-    launcher = [bench.build / "mpirun", "-n", str(ranks)]
+    example = str(bench.build / "examples" / "front2d")
+    program = [example, "--steps", str(STEPS), "--rebalance", str(period), *mode]
+    launcher = [str(bench.build / "mpirun"), "-n", str(ranks)]
     bench.execute(bench.rankscope, "record", "-o", trace, "--force", "--", *launcher, *program)
     return trace
 

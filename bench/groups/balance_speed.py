@@ -11,7 +11,7 @@ SIDE, STEPS, PARTS = 100, 50, 1024
 
 def measure(bench: Workbench) -> Iterator[Row]:
     trace, usage = bench.scratch / "mesh.trace", bench.scratch / "usage.txt"
-    program = [bench.build / "bench" / "large_mesh", str(SIDE), str(max(2, bench.scaled(STEPS)))]
+    program = [str(bench.build / "bench" / "large_mesh"), str(SIDE), str(max(2, bench.scaled(STEPS)))]
     bench.execute(bench.rankscope, "record", "-o", trace, "--", bench.build / "mpirun", "-n", "1", *program)
     bench.summary(trace)
     options = f"--parts {PARTS} --method rcb --policy every:1 --machine infiniband --format json".split()
