@@ -23,6 +23,7 @@ bool start_lone_mpi() {
   for (const std::string& name : inherited) unsetenv(name.c_str());
   for (const auto& [name, value] : {std::pair{"OMPI_MCA_ess_singleton_isolated", "1"},
                                     {"OMPI_MCA_orte_create_session_dirs", "0"},
+                                    {"OMPI_MCA_opal_signal", ""},
                                     {"OMPI_MCA_pml", "ob1"},
                                     {"OMPI_MCA_btl", "self"},
                                     {"OMPI_MCA_oob", "^tcp"},
@@ -175,6 +176,15 @@ bool run_zoltan(Zoltan_Struct* zoltan, std::vector<int>& indexes) {
   return has_answer;
 }
 
+/// hsfc can fail where single elements weigh about as much as a part's share. It is then tried again with
+/// costs that are halfway to their mean.
+constexpr int hsfc_retries = 8;
+
+void flatten(std::vector<float>& costs) {
+  const auto mean = static_cast<float>(sum_of(costs) / static_cast<double>(costs.size()));
+  for (float& cost : costs) cost = std::midpoint(cost, mean);
+}
+
 const char* partition_with_zoltan(const rankscope_problem* problem, int32_t* answer) {
   const std::string_view method = problem->method;
   const bool is_geometric = method == "rcb" || method == "rib" || method == "hsfc";
@@ -209,7 +219,10 @@ const char* partition_with_zoltan(const rankscope_problem* problem, int32_t* ans
     choose_hypergraph(zoltan.get(), input);
 
   std::vector<int> indexes(problem->elements);
-  if (!run_zoltan(zoltan.get(), indexes)) return "Zoltan could not partition the mesh";
+  for (int retries = method == "hsfc" ? hsfc_retries : 0; !run_zoltan(zoltan.get(), indexes); --retries) {
+    if (retries == 0) return "Zoltan could not partition the mesh";
+    flatten(load.costs);
+  }
   load.write_answer(indexes, answer);
   return nullptr;
 }

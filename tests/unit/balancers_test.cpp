@@ -154,6 +154,15 @@ TEST_P(EveryBalancer, BalancesByNumberWhereNothingCosts) {
   EXPECT_LT(square_grid(16, 4).overload(grid.solve(GetParam())), 1.05);
 }
 
+TEST_P(EveryBalancer, AnswersWhereSingleElementsOutweighAShare) {
+  std::mt19937 random(1);
+  for (int round = 0; round < 40; ++round) {
+    BalanceCase grid = square_grid(5, 10);
+    for (float& cost : grid.costs) cost *= static_cast<float>(random() % 20 == 0 ? 300 : random() % 10);
+    EXPECT_EQ(grid.failure_of(GetParam()), "") << "round " << round;
+  }
+}
+
 TEST_P(EveryBalancer, NeedsNoEdges) {
   BalanceCase grid = square_grid(16, 4, false);
   for (int e = 0; e < 64; ++e) grid.costs[e] *= static_cast<float>(e % 7);
