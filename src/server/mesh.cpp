@@ -15,7 +15,7 @@ constexpr int64_t longest_picture_side = 4096;
 
 std::vector<std::string> built_in_methods() {
   std::vector<std::string> names = balancers::balancer_names();
-  names.insert(names.begin(), {"recorded", "static"});
+  names.insert(names.begin(), {"recorded", "static", "blocks"});
   return names;
 }
 

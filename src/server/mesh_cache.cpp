@@ -66,7 +66,6 @@ void measure_frame_halos(const mesh::Graph& graph, MeshFrame& frame) {
 struct MeshCache::Player {
   MeshDivision division;
   mesh::History history;
-  simulation::Machine machine;
   std::optional<balance::Trial> trial;
   std::vector<double> imbalances;
   std::shared_ptr<const mesh::Graph> graph;
@@ -75,11 +74,13 @@ struct MeshCache::Player {
   Player(const Trace& trace, const std::string& name, const MeshDivision& wanted)
       : division(wanted), history(trace, name) {
     if (division.is_recorded()) return;
-    machine = simulation::fit_machine(trace);
-    trial.emplace(balance::Trial({.method = division.method,
-                                  .policy = balance::parse_policy(division.policy),
-                                  .parts = division.parts},
-                                 machine, division.metric));
+    balance::Setup setup{.method = division.method,
+                         .policy = balance::parse_policy(division.policy),
+                         .parts = division.parts,
+                         .recorded_ranks = static_cast<int>(trace.ranks.size())};
+    if (setup.parts == setup.recorded_ranks)
+      for (const Rank& rank : trace.ranks) setup.hosts.push_back(rank.host);
+    trial.emplace(std::move(setup), simulation::fit_machine(trace), division.metric);
   }
 
   int64_t next_index() const { return std::ssize(imbalances); }

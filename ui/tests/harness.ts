@@ -43,6 +43,24 @@ export function tables(...args: string[]) {
   return JSON.parse(rankscope(...args, "--format", "json")).tables;
 }
 
+/** Compiles a C program of this folder against the API, and returns its path. */
+export function compile(name: string): string {
+  const [source, program] = [join(repository, `ui/tests/${name}.c`), join(scratch, name)];
+  const script = '"$(command -v mpicc.openmpi || command -v mpicc)" "$@"';
+  execFileSync("sh", [
+    "-c",
+    script,
+    "sh",
+    source,
+    "-o",
+    program,
+    `-I${build}/include`,
+    `-L${build}/lib`,
+    "-lrankscope",
+  ]);
+  return program;
+}
+
 /** Runs a program of the build, such as "examples/heat", and returns the path of its trace. */
 export function record(name: string, ranks: number, executable: string, ...args: string[]): string {
   const trace = join(scratch, `${name}.trace`);

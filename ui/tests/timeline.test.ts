@@ -1,7 +1,5 @@
-import { execFileSync } from "node:child_process";
-import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
-import { build, hashOf, open, record, repository, scratch, serve, settled, tables } from "./harness";
+import { compile, hashOf, open, record, serve, settled, tables } from "./harness";
 import { call, clickAt, panelOf, plant, plantRelay, pointAt, press, statusOf, tipAt } from "./plot";
 
 const timeline = "Timeline";
@@ -153,19 +151,7 @@ test("ranks share rows when they are many, and group by what they do", async () 
 });
 
 test("a phase folds over its calls, and unfolds", async () => {
-  const [source, program] = [join(repository, "ui/tests/phases.c"), join(scratch, "phases")];
-  const compile = '"$(command -v mpicc.openmpi || command -v mpicc)" "$@"';
-  execFileSync("sh", [
-    "-c",
-    compile,
-    "sh",
-    source,
-    "-o",
-    program,
-    `-I${build}/include`,
-    `-L${build}/lib`,
-    "-lrankscope",
-  ]);
+  const program = compile("phases");
   const trace = record("phases", 1, program);
   const barrier = tables("events", trace).events.find((event) => event.function === "MPI_Barrier");
   const page = await open(

@@ -8,7 +8,7 @@ export interface Camera {
   pan_y: number;
 }
 
-export const homeCamera: Camera = { yaw: 120, pitch: 28, zoom: 1, pan_x: 0, pan_y: 0 };
+export const homeCamera: Camera = { yaw: -32, pitch: 28, zoom: 1, pan_x: 0, pan_y: 0 };
 
 const clamp = (value: number, low: number, high: number) => Math.min(high, Math.max(low, value));
 
