@@ -106,6 +106,7 @@ static void report_replacement(bool is_refinement, p4est_quadrant_t* parent, p4e
   if (!is_refinement) rankscope_mesh_coarsen(P4EST_CHILDREN, ids, id_of(parent));
 }
 
+// NOLINTBEGIN(misc-unused-parameters): p4est fixes the parameters of its callbacks
 static void start_cold(p4est_t* forest, p4est_topidx_t tree, p4est_quadrant_t* quadrant) {
   *element_of(quadrant) = (Element){.mixture = cold_mixture()};
 }
@@ -153,6 +154,7 @@ static void adapt(p4est_t* forest) {
 static int weight_of(p4est_t* forest, p4est_topidx_t tree, p4est_quadrant_t* quadrant) {
   return 1 + (int)fmin(1e9 * element_of(quadrant)->cost_s, 1e9);
 }
+// NOLINTEND(misc-unused-parameters)
 
 typedef struct {
   const p4est_quadrant_t* quadrant;

@@ -56,6 +56,7 @@ std::vector<uint8_t> levels_by_depth(const std::vector<int32_t>& depths) {
 }  // namespace
 
 struct History::State {
+  std::vector<int> silent_ranks;  ///< recorded, but with no mesh stream
   std::string name;
   std::vector<Stream> streams;
   std::vector<std::string> metrics{"time"};
@@ -142,11 +143,13 @@ History::History(const Trace& trace, const std::string& name) : state_(std::make
   const std::vector<MeshAnnex> annexes = mesh_annexes(trace);
   if (annexes.empty())
     throw Error(
-        "{} holds no mesh; describe it with the calls of <rankscope/mesh.h> and record again, or give vt "
-        "load "
-        "files, a METIS graph or a CSV of elements",
+        "{} holds no mesh; describe it with the calls of <rankscope/mesh.h>, end each step with "
+        "rankscope_mesh_step and record again, or give vt load files, a METIS graph or a CSV of elements",
         name);
   state_->name = name;
+  for (int rank = 0; rank < std::ssize(trace.ranks); ++rank)
+    if (!trace.ranks[rank].calls.empty() && !std::ranges::binary_search(annexes, rank, {}, &MeshAnnex::rank))
+      state_->silent_ranks.push_back(rank);
   const auto surveys =
       map_in_parallel(annexes.size(), [&](size_t i) { return survey_stream(*annexes[i].annex); });
   for (size_t i = 0; i < annexes.size(); ++i) {
@@ -163,7 +166,15 @@ History::~History() = default;
 int64_t History::size() const { return std::ssize(state_->numbers); }
 const std::vector<std::string>& History::metrics() const { return state_->metrics; }
 const std::vector<std::optional<Interval>>& History::intervals() const { return state_->intervals; }
-std::vector<std::string> History::warnings() const { return state_->complaints.sentences(); }
+std::vector<std::string> History::warnings() const {
+  std::vector<std::string> sentences = state_->complaints.sentences();
+  if (!state_->silent_ranks.empty())
+    sentences.insert(sentences.begin(),
+                     fmt::format("no step of the mesh was ended on {}, so any elements there are left out; "
+                                 "every rank calls rankscope_mesh_step",
+                                 show_ranks(state_->silent_ranks)));
+  return sentences;
+}
 
 size_t History::find_metric(const std::optional<std::string>& name) const {
   if (!name) return state_->first_costly_metric < metrics().size() ? state_->first_costly_metric : 0;

@@ -96,7 +96,7 @@ std::string answer_trace(const Query& query) {
       .add("duration_s", seconds(trace.duration))
       .add("complete", trace.complete)
       .add("has_calls",
-           std::ranges::any_of(trace.ranks, [](const Rank& rank) { return rank.calls.size() > 0; }))
+           std::ranges::any_of(trace.ranks, [](const Rank& rank) { return !rank.calls.empty(); }))
       .add("has_mesh", mesh::has_mesh(trace))
       .add_list("warnings", cells_of(trace.warnings))
       .add_objects("ranks", describe_ranks(trace))

@@ -106,6 +106,7 @@ Report analyse_balance(const Request& request) {
   Report report;
   std::vector<Trial> trials;
   size_t most_elements = 0;
+  double all_outside = 0;
   const Interval window = run.selection.window();
   while (const mesh::Step* step = history.next()) {
     const double outside = is_timed ? overhead.of(*step) : 0;
@@ -116,6 +117,7 @@ Report analyse_balance(const Request& request) {
            balance::setups_for(request, *step->graph, history.size(), report.warnings))
         trials.emplace_back(std::move(setup), machine, metric);
     advance_all(trials, *step, outside, report.warnings);
+    all_outside += outside;
     most_elements = std::max(most_elements, step->graph->size());
   }
   if (trials.empty()) throw Error("{}: no step of the mesh lies in this selection", run.name);
@@ -130,6 +132,14 @@ Report analyse_balance(const Request& request) {
   else if (steps == 1)
     report.summary.emplace_back(
         "There is no earlier step, so balancers took all costs as equal; see --foresight.");
+  if (all_outside > 0)
+    report.summary.push_back(
+        fmt::format("Ranks also computed for {} outside any element, which is shared among the elements.",
+                    show_seconds(all_outside)));
+  if (metric != 0 && !request.arguments.has("cost-unit"))
+    report.warnings.push_back(
+        fmt::format("a cost of 1 in '{}' counts as a second; --cost-unit says what it really takes",
+                    history.metrics()[metric]));
   balance::add_results(trials, report);
   std::ranges::move(history.warnings(), std::back_inserter(report.warnings));
   return report;

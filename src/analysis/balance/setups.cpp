@@ -64,8 +64,8 @@ std::vector<std::string> methods_for(const Arguments& arguments, const mesh::Gra
 std::vector<Policy> policies_for(const Arguments& arguments, int64_t steps) {
   std::vector<std::string> names = items_of(arguments, "policy");
   if (names.empty() && steps == 1) names = {"never"};
-  if (names.empty()) names = {"every:1", "adaptive"};
-  if (!arguments.has("policy") && steps >= 20) names.insert(names.begin() + 1, "every:10");
+  if (names.empty()) names = {"never", "every:1", "adaptive"};
+  if (!arguments.has("policy") && steps >= 20) names.insert(names.begin() + 2, "every:10");
   std::vector<Policy> policies;
   policies.reserve(names.size());
   for (const std::string& name : names) policies.push_back(parse_policy(name));
@@ -91,12 +91,12 @@ std::vector<Option> setup_options() {
        .repeats = true},
       {.name = "policy",
        .value_name = "A,B",
-       .help = "never, every:K, imbalance:X or adaptive",
+       .help = "never, every:K, imbalance:X or adaptive; a few of these unless told",
        .repeats = true},
       {"foresight", "", "Give balancers each step's true costs, which no real one has"},
       {"inherit", "HOW", "A refined element's children each expect its cost (copy), or share it (split)"},
       {"speeds", "LIST", "Of unequal processors, part by part, such as 1,1,2; the list repeats"},
-      {"cost-unit", "TIME", "What a cost of 1 takes, if the metric is not in seconds"},
+      {"cost-unit", "TIME", "What a cost of 1 takes; 1s unless told"},
       {"partition-time", "TIME", "What one partitioning takes in your program, in place of the estimate"}};
 }
 

@@ -67,9 +67,10 @@ class MeshSurvey {
                                          show_count(std::ssize(run_.selection.ranks()), "rank"), metric));
     if (longest_ == 0) report.warnings.push_back(fmt::format("no element has any cost by {}", metric));
     if (longest_ > 0 && run_.selection.ranks().size() > 1)
-      report.summary.push_back(fmt::format(
-          "Imbalance is worst in step {:.0f}, at {}. Perfect balance would save {} of the elements' time.",
-          worst.x, show_share(worst.y), show_share(1 - even_ / longest_)));
+      report.summary.push_back(
+          fmt::format("Imbalance is worst in step {:.0f}, at {}. Perfect balance would save {} of the "
+                      "slowest ranks' cost.",
+                      worst.x, show_share(worst.y), show_share(1 - even_ / longest_)));
     report.summary.push_back("Next: " + run_.command_line("balance", totals_.size() == 1 ? "--parts 4" : ""));
     if (curve_.size() > 1 && worst.y > 0)
       report.listings.push_back(

@@ -56,6 +56,7 @@ class ElementTable {
       throw Error("{}: rank {} is too high, for only {} own elements; number them from 0", path_.string(),
                   highest, show_count(std::ssize(ranks_), "rank"));
     std::vector<std::string> metrics;
+    metrics.reserve(header_.others.size());
     for (const size_t column : header_.others) metrics.push_back(valid_utf8(header_.titles[column]));
     MeshDraft draft(highest + 1, header_.dimensions(), metrics);
     for (auto& [number, rows] : steps_) {

@@ -197,7 +197,7 @@ void Elements::write_departure(uint32_t row) {
     misuse("element %" PRIu64 " was given neighbours, but this rank does not hold it", id);
   if (state == State::unknown && has_cost)
     misuse("element %" PRIu64 " was given a cost, but this rank does not hold it", id);
-  else if (state == State::promised && !is_redescribed_)
+  else if (state == State::promised && (!is_redescribed_ || has_cost))
     misuse("element %" PRIu64 " came of refining or coarsening, but was not described before the step ended",
            id);
   else if (has_cost)
