@@ -155,8 +155,12 @@ bool Engine::enter_call(Walker& walker) {
   while (walker.after_call < walker.end_call && rank.calls[walker.after_call].is(Call::within_mpi))
     ++walker.after_call;
 
-  const double computed = computation(walker, {walker.recorded, call.enter}) - changes_.recorder_cost;
-  walker.entered = walker.clock += std::max(computed, 0.0) * walker.slowness;
+  // The recorder's cost comes off the recorded time, before any scaling.
+  const Interval gap{walker.recorded, call.enter};
+  const auto length = static_cast<double>(gap.length());
+  if (length > changes_.recorder_cost)
+    walker.clock += computation(walker, gap) * (length - changes_.recorder_cost) / length * walker.slowness;
+  walker.entered = walker.clock;
   walker.stage = Walker::Stage::posting;
   if (walker.is_main && !trace_.has_states && script_.classes[call.site] == FunctionClass::finalize)
     outcome_.ends[walker.number] = whole_nanoseconds(walker.clock);

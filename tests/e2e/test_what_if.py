@@ -27,7 +27,7 @@ def test_the_error_comes_first_and_is_against_the_span_of_the_efficiencies(heat)
 
 def test_a_sampled_function_made_faster_saves_time_but_no_more_than_it_took(heat):
     times = predicted(heat, "--recorded-on", "ideal", "--faster", "function:relax=2")
-    assert times["recorded"] / 2 <= times["what_if"] < times["recorded"]
+    assert times["recorded"] / 2 - 1e-9 <= times["what_if"] < times["recorded"]
 
 
 def test_balanced_iterations_take_their_mean_computation(heat):
