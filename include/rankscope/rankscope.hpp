@@ -20,4 +20,17 @@ class ScopedPhase {
   std::string name_;
 };
 
+/// Sets a state variable of the calling thread. An empty state ends the sequence.
+inline void state(const std::string& variable, const std::string& state) {
+  rankscope_state(variable.c_str(), state.c_str());
+}
+
+/// Names the calling thread.
+inline void entity(const std::string& name) { rankscope_entity(name.c_str()); }
+
+/// Sets a state variable of something that is no thread.
+inline void entity_state(const std::string& entity, const std::string& variable, const std::string& state) {
+  rankscope_entity_state(entity.c_str(), variable.c_str(), state.c_str());
+}
+
 }  // namespace rankscope
