@@ -17,18 +17,50 @@ struct Chain {
     State state;
     int64_t visits = 0;
     double seconds = 0;  ///< in all
-    double mean_holding = 0, holding_deviation = 0;  ///< in seconds
+    /// In seconds, of the whole visits; of those that are cut off only if there is no other.
+    double mean_holding = 0, holding_deviation = 0;
     std::vector<Edge> edges;  ///< by `to`; none if it absorbs
+    int64_t whole_visits = 0;
   };
 
   std::vector<Node> nodes;
 };
 
-/// Pools all entities of all runs, whose states are joined by name. Linear in the visits.
+/// Whether the visit was seen both to begin and to end, so that its holding time is known.
+inline bool is_whole(const Sequence& sequence, size_t index) {
+  return index > 0 && index + 1 < sequence.visits.size() && sequence.visits[index - 1].state.exists() &&
+         sequence.visits[index + 1].state.exists();
+}
+
+/// The states that some run visits, each name once.
+struct JoinedStates {
+  std::vector<State> states;
+  std::vector<std::vector<uint32_t>> of_run;  ///< by run and StateId: the place in `states`
+};
+JoinedStates join_states(std::span<const Sequences* const> runs);
+
+/// Sets the edges' probabilities from their counts, and sorts them.
+void weigh_edges(std::vector<Chain::Edge>& edges);
+
+/// Where a chain ends up.
+struct Classes {
+  struct Closed {
+    std::vector<uint32_t> nodes;
+    int64_t period = 1;  ///< every way back to a state takes a multiple of so many steps
+  };
+  std::vector<Closed> closed;
+  /// States that lead only to a dead end where under 1% of the time was spent. That is how a run stops or is
+  /// cut off, and says nothing of a longer one, so they count as not reached.
+  std::vector<uint32_t> endings;
+};
+Classes find_classes(const Chain& chain);
+
+/// Pools all entities of all runs, whose states are joined as by `join_states`. Linear in the visits.
 Chain fit_chain(std::span<const Sequences* const> runs);
 
-/// Each state's share of time in the long run. Where the chain has several closed classes, each is weighted by
-/// the time seen in it. It reads only `probability`, `mean_holding` and, for that weighting, `seconds`.
+/// Each state's share of time in the long run. Where the chain has several closed classes, each is weighted
+/// by the time seen in it. With none, they are the shares seen. It reads only `probability`, `mean_holding`
+/// and, for that weighting, `seconds`.
 std::vector<double> long_run_shares(const Chain& chain);
 
 }  // namespace rankscope::sequences
