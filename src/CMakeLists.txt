@@ -48,6 +48,8 @@ rankscope_folder(analysis/overview analysis/causes analysis/profile analysis/haz
   analysis/replay mesh)
 rankscope_folder(analysis/diff analysis/waits analysis/profile)
 rankscope_folder(analysis/counters analysis/common)
+rankscope_folder(analysis/states analysis/waits sequences)
+target_link_libraries(rankscope_analysis_states PRIVATE Eigen3::Eigen)
 rankscope_folder(analysis/mesh analysis/common mesh)
 rankscope_folder(interchange/loads interchange/common mesh PkgConfig::brotli nlohmann_json::nlohmann_json)
 rankscope_folder(interchange/vtk interchange/common mesh)

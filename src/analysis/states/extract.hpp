@@ -6,7 +6,8 @@
 
 namespace rankscope {
 
-/// --by (activity, function, phase, or state variables), --entity, --vector, --recipe FILE and --transform LINE.
+/// --by (activity, function, phase, or state variables), --entity, --vector, --recipe FILE and --transform
+/// LINE.
 std::vector<Option> sequence_options();
 
 struct Extracted {
@@ -16,6 +17,10 @@ struct Extracted {
   std::vector<std::string> notes;
 };
 
+/// The values of --by that mean something for this trace.
+std::vector<std::string> sequence_sources(const Trace& trace);
+
+/// Every entity and state of the result has a visit, so there may be none.
 /// Without --by, the program's own state variables if it has any, and else the ranks' activity.
 Extracted extract_sequences(const Run& run, const Request& request);
 
