@@ -1,4 +1,4 @@
-// Transforms of state sequences, which compose. docs/states.md describes them and their file.
+// Transforms of state sequences, which compose. docs/recipes.md describes them and their file.
 #pragma once
 
 #include <optional>
@@ -11,7 +11,8 @@ namespace rankscope::sequences {
 /// One line of a recipe, such as `clip from=warmup`, `merge busy=eat,think` or `aggregate auto`.
 struct Transform {
   std::string verb;
-  std::vector<std::pair<std::string, std::string>> arguments;  ///< a bare word has the name ""
+  /// A bare word has the name "". A value is a list as the file has it, with its quotes.
+  std::vector<std::pair<std::string, std::string>> arguments;
   std::string place;  ///< for errors: FILE:LINE, or the option
 };
 

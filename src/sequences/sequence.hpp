@@ -17,7 +17,8 @@ struct Visit {
   StateId state;  ///< none for a gap, across which no transition counts
 };
 
-/// One entity's visits. Each lasts until the next begins, and no two in a row have the same state.
+/// One entity's visits. Each lasts until the next begins. Two in a row have the same state only if it is
+/// composite: each turn of its cycle is one visit.
 struct Sequence {
   std::string entity;
   Column<Visit> visits;
