@@ -28,12 +28,13 @@ rankscope_folder(interchange/common ingest ZLIB::ZLIB)
 rankscope_folder(interchange/paraver interchange/common)
 rankscope_folder(interchange/chrome interchange/common nlohmann_json::nlohmann_json)
 rankscope_folder(interchange/csv interchange/common)
+rankscope_folder(interchange/states interchange/common)
 rankscope_folder(interchange/saved interchange/common)
 rankscope_folder(interchange/simgrid interchange/common simulation)
 rankscope_folder(launch logs)
 rankscope_folder(report base nlohmann_json::nlohmann_json)
 rankscope_folder(analysis/common trace report)
-rankscope_folder(analysis/info analysis/common mesh)
+rankscope_folder(analysis/info analysis/common mesh sequences)
 rankscope_folder(analysis/events analysis/common)
 rankscope_folder(analysis/phases analysis/common)
 rankscope_folder(analysis/profile analysis/efficiency)
@@ -47,7 +48,7 @@ rankscope_folder(analysis/causes analysis/machine analysis/profile)
 rankscope_folder(analysis/replay analysis/profile analysis/machine simulation)
 rankscope_folder(analysis/patterns analysis/pattern_language analysis/waits analysis/phases)
 rankscope_folder(analysis/overview analysis/causes analysis/profile analysis/hazards analysis/patterns
-  analysis/replay mesh)
+  analysis/replay mesh sequences)
 rankscope_folder(analysis/diff analysis/waits analysis/profile)
 rankscope_folder(analysis/counters analysis/common)
 rankscope_folder(analysis/states analysis/waits sequences)
@@ -66,6 +67,7 @@ endif()
 rankscope_folder(commands ingest analysis/info analysis/events analysis/messages analysis/overview
   analysis/replay
   analysis/counters analysis/diff interchange/otf2 interchange/paraver interchange/chrome interchange/csv
+  interchange/states
   interchange/saved interchange/simgrid interchange/loads interchange/vtk analysis/mesh analysis/balance)
 
 rankscope_folder(tiles analysis/waits)

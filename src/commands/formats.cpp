@@ -7,6 +7,7 @@
 #include "interchange/paraver/paraver.hpp"
 #include "interchange/saved/saved.hpp"
 #include "interchange/simgrid/simgrid.hpp"
+#include "interchange/states/states.hpp"
 #include "interchange/vtk/vtk.hpp"
 
 namespace rankscope {
@@ -15,8 +16,8 @@ const std::vector<InputFormat>& input_formats() {
   static const std::vector<InputFormat> formats = {
       // Those with a sure signature come first.
       saved_input(),  //
-      otf2_input(),          paraver_input(), vt_input(),    chrome_input(),
-      element_table_input(), csv_input(),     metis_input(),
+      otf2_input(),          paraver_input(),     vt_input(),  chrome_input(),
+      element_table_input(), state_table_input(), csv_input(), metis_input(),
   };
   return formats;
 }

@@ -8,19 +8,6 @@
 namespace rankscope {
 namespace {
 
-/// Threads that made MPI calls keep their numbers, and the others follow.
-std::map<uint64_t, uint32_t> thread_numbers(const logs::Process& process) {
-  std::map<uint64_t, uint32_t> numbers;
-  uint32_t number = 0;
-  for (const uint32_t stream : call_streams(process)) {
-    if (const auto id = process.definitions.thread_ids.find(stream);
-        id != process.definitions.thread_ids.end())
-      numbers[id->second] = number;
-    ++number;
-  }
-  return numbers;
-}
-
 void add_pauses(Rank& rank, const logs::Definitions& process, const TickScale& scale) {
   bool is_paused = false;
   for (const auto& [pauses, ticks] : process.pauses) {
@@ -37,6 +24,34 @@ void add_pauses(Rank& rank, const logs::Definitions& process, const TickScale& s
 }
 
 }  // namespace
+
+std::map<uint64_t, uint32_t> thread_numbers(const logs::Process& process) {
+  std::map<uint64_t, uint32_t> numbers;
+  uint32_t number = 0;
+  for (const uint32_t stream : call_streams(process)) {
+    if (const auto id = process.definitions.thread_ids.find(stream);
+        id != process.definitions.thread_ids.end())
+      numbers[id->second] = number;
+    ++number;
+  }
+  for (const auto& [stream, id] : process.definitions.thread_ids) {
+    const auto found = process.log.streams.find(stream);
+    if (found != process.log.streams.end() && found->second.content == format::Content::states)
+      number += numbers.try_emplace(id, number).second ? 1 : 0;
+  }
+  return numbers;
+}
+
+Annex annex_of(const logs::Process& process, const logs::Stream& stream) {
+  Annex annex{.content = static_cast<uint16_t>(stream.content)};
+  annex.bytes.reserve(stream.size + stream.tail.size());
+  logs::read_stream(stream, MappedFile(process.log.file).bytes(), [&](std::span<const uint8_t> run) {
+    annex.bytes.resize(annex.bytes.size() + run.size());
+    std::ranges::copy(run, annex.bytes.end() - run.size());
+    return true;
+  });
+  return annex;
+}
 
 uint64_t decode_samples(Rank& rank, const logs::Process& process, const ProcessNames& names,
                         MetricId descheduled) {
@@ -76,12 +91,7 @@ void add_mesh_annex(Rank& rank, const logs::Process& process, const TickScale& s
   const auto stream = std::ranges::find(process.log.streams, format::Content::mesh,
                                         [](const auto& entry) { return entry.second.content; });
   if (stream == process.log.streams.end()) return;
-  Annex annex{.content = static_cast<uint16_t>(format::Content::mesh)};
-  logs::read_stream(stream->second, MappedFile(process.log.file).bytes(), [&](std::span<const uint8_t> run) {
-    annex.bytes.resize(annex.bytes.size() + run.size());
-    std::ranges::copy(run, annex.bytes.end() - run.size());
-    return true;
-  });
+  Annex annex = annex_of(process, stream->second);
   size_t whole = 0;
   for (format::ByteReader in({annex.bytes.begin(), annex.bytes.size()}); !in.at_end();) {
     const uint64_t type = in.number();

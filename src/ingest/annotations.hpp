@@ -5,6 +5,12 @@
 
 namespace rankscope {
 
+/// By the system's id. Threads that made MPI calls keep their numbers, and those that only set states follow.
+std::map<uint64_t, uint32_t> thread_numbers(const logs::Process& process);
+
+/// The stream's bytes, with no times yet.
+Annex annex_of(const logs::Process& process, const logs::Stream& stream);
+
 /// After the rank's calls. Ranks may be done in parallel. Gives the number of samples that were lost.
 uint64_t decode_samples(Rank& rank, const logs::Process& process, const ProcessNames& names,
                         MetricId descheduled);

@@ -323,13 +323,13 @@ class StreamDecoder {
   std::optional<PollRun> run_;
 };
 
+}  // namespace
+
 Time last_seen(const logs::Process& process, const TickScale& scale) {
   const logs::Definitions& about = process.definitions;
   return scale.time(std::max({about.readings.back().ticks, about.exit_ticks.value_or(0),
                               process.log.alive_ticks, process.log.status.crash_ticks}));
 }
-
-}  // namespace
 
 std::vector<uint32_t> call_streams(const logs::Process& process) {
   std::vector<uint32_t> ids;

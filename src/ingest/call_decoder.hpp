@@ -53,4 +53,7 @@ std::vector<uint32_t> call_streams(const logs::Process& process);
 Decoded decode_calls(Trace& trace, const logs::Process& process, const ProcessNames& names,
                      Progress& progress);
 
+/// The last sign of life in the log.
+Time last_seen(const logs::Process& process, const TickScale& scale);
+
 }  // namespace rankscope

@@ -14,7 +14,8 @@ Ending ending_of(const Trace& trace, const Rank& rank, const logs::Process& proc
   const Call* finalize = find_lifetime_call(trace, rank, FunctionClass::finalize);
   const bool finalized = finalize != nullptr && !finalize->is(Call::open);
   if (process.running) return Ending::running;
-  if (process.definitions.exit_ticks) return finalized ? Ending::finished : Ending::exited;
+  const bool without_mpi = process.definitions.sites.empty();
+  if (process.definitions.exit_ticks) return finalized || without_mpi ? Ending::finished : Ending::exited;
   // A process that lived on had handled the signal.
   constexpr Time time_to_die = 2'000'000'000;
   if (status.signal != 0 && rank.last_seen - scale.time(status.crash_ticks) < time_to_die)

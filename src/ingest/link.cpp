@@ -7,6 +7,7 @@
 #include "base/parallel.hpp"
 #include "base/progress.hpp"
 #include "base/text.hpp"
+#include "format/log.hpp"
 #include "ingest/causality.hpp"
 #include "ingest/clocks.hpp"
 #include "ingest/messages.hpp"
@@ -35,8 +36,19 @@ void correct_clocks(Trace& trace, const std::vector<CollectiveSequence>& sequenc
                     show_count(static_cast<int64_t>(violations.all), "operation")));
 }
 
+/// The first state that the rank set or, if it made no call, the first phase.
+std::optional<Time> first_mark(const Rank& rank) {
+  std::optional<Time> first;
+  if (rank.calls.empty() && !rank.phases.empty()) first = rank.phases[0].interval.begin;
+  for (const Annex& annex : rank.annexes)
+    if (annex.content == static_cast<uint16_t>(format::Content::states))
+      for (const Time time : annex.times) first = std::min(time, first.value_or(time));
+  return first;
+}
+
 void start_at_zero(Trace& trace) {
   Time first = std::numeric_limits<Time>::max();
+  for (const Rank& rank : trace.ranks) first = std::min(first, first_mark(rank).value_or(first));
   for (const Rank& rank : trace.ranks)
     for (const Thread& thread : rank.threads)
       if (thread.first_call < thread.end_call) first = std::min(first, rank.calls[thread.first_call].enter);
@@ -45,7 +57,7 @@ void start_at_zero(Trace& trace) {
   const auto ends = map_in_parallel(trace.ranks.size(), [&](size_t index) {
     Rank& rank = trace.ranks[index];
     rank.map_times([&](Time time) { return std::max(time, first) - first; });
-    if (trace.has_states) return rank.last_seen;
+    if (trace.has_states || first_mark(rank)) return rank.last_seen;
     if (rank.calls.empty()) rank.last_seen = 0;
     Time end = 0;
     for (const Thread& thread : rank.threads) {

@@ -9,6 +9,7 @@
 #include "ingest/annotations.hpp"
 #include "ingest/endings.hpp"
 #include "ingest/link.hpp"
+#include "ingest/state_annexes.hpp"
 #include "logs/addresses.hpp"
 #include "logs/manifest.hpp"
 
@@ -177,7 +178,7 @@ void warn_of_unknown(Trace& trace, const logs::Job& job, const std::vector<Decod
   for (const auto& [rank, process] : job.ranks) {
     records += process.definitions.unknown_records;
     for (const auto& [id, stream] : process.log.streams)
-      streams += stream.content > format::Content::mesh ? 1 : 0;
+      streams += stream.content > format::Content::states ? 1 : 0;
   }
   if (records > 0 || streams > 0)
     trace.warnings.push_back(fmt::format("skipped {} and {} of kinds that a later release of rankscope wrote",
@@ -206,6 +207,8 @@ Trace read_native(const Path& folder, std::optional<size_t> wanted_job) {
     for_each_in_parallel(names.size(), [&](size_t index) {
       const logs::Process& process = job.ranks.at(names[index].rank);
       decoded[index] = decode_calls(trace, process, names[index], progress);
+      decoded[index].unknown_records +=
+          add_state_annexes(trace.ranks[names[index].rank], process, names[index].scale);
       lost_samples += decode_samples(trace.ranks[names[index].rank], process, names[index], descheduled);
       add_mesh_annex(trace.ranks[names[index].rank], process, names[index].scale);
       set_ending(trace, process, names[index], decoded[index]);

@@ -22,6 +22,7 @@ struct Totals {
   int64_t calls = 0;
   int64_t lost = 0;
   bool cut_short = false;
+  bool has_states = false;
 };
 
 Totals totals_of(const logs::Recording& recording) {
@@ -33,6 +34,8 @@ Totals totals_of(const logs::Recording& recording) {
       totals.calls += static_cast<int64_t>(process.calls());
       totals.lost += static_cast<int64_t>(process.log.status.lost_calls);
       totals.running += process.running ? 1 : 0;
+      for (const auto& [id, stream] : process.log.streams)
+        totals.has_states |= stream.content == format::Content::states;
       totals.cut_short |= !process.running && !process.definitions.exit_ticks;
     }
   }
@@ -51,6 +54,17 @@ void fetch_rings(const logs::Recording& recording) {
       remove(from);
     }
   }
+}
+
+std::string what_was_recorded(const Totals& totals) {
+  const std::string calls = show_count(totals.calls - totals.lost, "MPI call");
+  if (!totals.has_states) return calls;
+  return totals.calls == 0 ? "states" : calls + " and states";
+}
+
+const char* next_command(const Totals& totals, bool unfinished) {
+  if (totals.calls == 0 && totals.has_states) return "states";
+  return unfinished ? "hang" : "report";
 }
 
 std::string why_nothing(const Outcome& outcome) {
@@ -85,7 +99,7 @@ void collect(const Path& folder, const Outcome& outcome) {
     return say("nothing was recorded: " + why_nothing(outcome));
   }
   const Totals totals = totals_of(recording);
-  say(fmt::format("recorded {} on {}{} in {} ({})", show_count(totals.calls - totals.lost, "MPI call"),
+  say(fmt::format("recorded {} on {}{} in {} ({})", what_was_recorded(totals),
                   show_count(totals.ranks, "rank"),
                   recording.jobs.size() > 1 ? fmt::format(" of {} jobs", recording.jobs.size()) : "",
                   folder.string(), show_bytes(static_cast<double>(recording.log_bytes))));
@@ -101,7 +115,7 @@ void collect(const Path& folder, const Outcome& outcome) {
   fetch_rings(recording);
   const bool unfinished = totals.cut_short || (totals.running > 0 && outcome.wait_status != 0);
   say(fmt::format("{}next: rankscope {} {}", unfinished ? "the run did not finish; " : "",
-                  unfinished ? "hang" : "report", shell_word(folder.string())));
+                  next_command(totals, unfinished), shell_word(folder.string())));
 }
 
 }  // namespace rankscope::launch

@@ -61,7 +61,9 @@ Report analyse(const Request& request) {
 }  // namespace
 
 Interval measured_span(const Trace& trace) {
-  if (trace.has_states) return {0, trace.duration};
+  const auto has_no_calls = [](const Rank& rank) { return rank.calls.empty(); };
+  const bool only_marks = !trace.phases.empty() && std::ranges::all_of(trace.ranks, has_no_calls);
+  if (trace.has_states || only_marks) return {0, trace.duration};
   std::optional<Time> begin;
   Time end = 0;
   for (const Rank& rank : trace.ranks) {

@@ -4,6 +4,7 @@
 
 #include "analysis/common/describe.hpp"
 #include "mesh/history.hpp"
+#include "sequences/variables.hpp"
 
 namespace rankscope {
 namespace {
@@ -194,6 +195,8 @@ Report analyse(const Request& request) {
                            communicators_table(run.trace)}};
   if (mesh::has_mesh(run.trace))
     report.summary.push_back("It holds a mesh. See: " + run.command_line("mesh"));
+  if (!sequences::state_variables(run.trace).empty())
+    report.summary.push_back("It holds state variables. See: " + run.command_line("states"));
   return report;
 }
 

@@ -13,6 +13,7 @@
 #include "analysis/profile/site_times.hpp"
 #include "base/text.hpp"
 #include "mesh/history.hpp"
+#include "sequences/variables.hpp"
 
 namespace rankscope {
 namespace {
@@ -101,7 +102,19 @@ Report report_without_mpi(const Run& run, const Efficiency& efficiency) {
                                          run.command_line("mesh"), run.command_line("balance")));
     return report;
   }
-  introduce(run, efficiency, report);
+  const Time whole = run.selection.window().within({0, run.trace.duration}).length();
+  introduce(run, sorted.empty() ? Efficiency{.span = whole, .ranks = efficiency.ranks} : efficiency, report);
+  if (sorted.empty() && !sequences::state_variables(run.trace).empty()) {
+    report.tables.back().when_empty = "";
+    report.summary.push_back(fmt::format("It holds state variables and no calls. Next: {}, or {}",
+                                         run.command_line("states"), run.command_line("model")));
+    return report;
+  }
+  if (sorted.empty() && !run.trace.phases.empty()) {
+    report.tables.back().when_empty = "";
+    report.summary.push_back("It holds phases and no calls. Next: " + run.command_line("profile"));
+    return report;
+  }
   report.summary.push_back(fmt::format(
       "The trace has no MPI calls, so there are no waits or efficiencies. Next: {}{}",
       run.command_line("profile"), run.trace.metrics.empty() ? "" : ", or " + run.command_line("counters")));
@@ -135,6 +148,8 @@ Report analyse(const Request& request) {
   if (mesh::has_mesh(run.trace))
     report.summary.push_back("The program described its mesh. To try load balancers: " +
                              run.command_line("balance"));
+  if (!sequences::state_variables(run.trace).empty())
+    report.summary.push_back("The program set state variables. See: " + run.command_line("states"));
   if (efficiency.span == 0) report.summary.emplace_back("Nothing was recorded in this selection.");
   if (!run.trace.complete) add_diagnosis(run, report);
   std::vector<Finding> hazards = find_hazards(run);

@@ -56,6 +56,8 @@ void on_crash(int signal, siginfo_t* info, void* context) {
 }  // namespace
 
 void watch_for_crashes() {
+  static std::atomic<bool> watching;
+  if (watching.exchange(true)) return;
   const KeepErrno keep;
   scan_modules();
   for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT}) {

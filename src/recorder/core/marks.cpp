@@ -2,7 +2,10 @@
 
 #include <cstring>
 
+#include "format/launcher_environment.hpp"
+#include "recorder/core/crash.hpp"
 #include "recorder/core/definitions.hpp"
+#include "recorder/core/loader.hpp"
 #include "recorder/core/process.hpp"
 #include "recorder/core/settings.hpp"
 #include "recorder/core/thread.hpp"
@@ -11,12 +14,11 @@
 namespace rankscope::recorder {
 namespace {
 
-constexpr size_t longest_name = 255;
-
 Mutex mutex;
 WordMap<uint32_t> name_numbers;
 uint32_t name_count;
 std::atomic<bool> paused_now;
+std::atomic<uint64_t> pause_count = 1;
 std::array<std::array<char, longest_name + 1>, 8> early_phases;
 size_t early_depth;
 
@@ -51,15 +53,41 @@ void write_pause() {
   Define(format::Definition::pause).number(paused ? 1 : 0).number(ticks());
 }
 
+bool has_loaded_mpi() { return find_hidden_symbol("PMPI_Init") != nullptr; }
+
+/// Marks wait for MPI_Init, unless nothing suggests that it will come.
+void start_if_without_mpi() {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, [] {
+    if (!is_recording() && format::launcher_rank() < 0 && !has_loaded_mpi()) start_for_marks();
+  });
+}
+
 }  // namespace
 
 void set_paused(bool paused) {
+  if (!paused && paused_now) ++pause_count;
   if (paused_now.exchange(paused) != paused && is_recording()) write_pause();
 }
 
 bool is_paused() { return paused_now.load(std::memory_order_relaxed); }
 
+uint64_t pause_number() { return pause_count.load(std::memory_order_relaxed); }
+
+bool start_for_marks() {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, [] {
+    start_recording();
+    if (!is_recording()) return;
+    write_early_marks();
+    if (!has_loaded_mpi()) watch_for_crashes();
+  });
+  return is_recording();
+}
+
 void write_early_marks() {
+  static std::atomic<bool> written;
+  if (written.exchange(true)) return;
   if (settings.start_paused) paused_now = true;
   if (paused_now) write_pause();
   for (size_t depth = 0; depth < std::min(early_depth, early_phases.size()); ++depth)
@@ -68,12 +96,20 @@ void write_early_marks() {
 
 // What librankscope.a calls. Programs keep their copy of it, so these names and their meaning are fixed.
 RANKSCOPE_EXPORT void rankscope_record_phase_begin(const char* name) {
+  start_if_without_mpi();
   mark_phase(format::Extension::phase_begin, name);
 }
 RANKSCOPE_EXPORT void rankscope_record_phase_end(const char* name) {
+  start_if_without_mpi();
   mark_phase(format::Extension::phase_end, name);
 }
-RANKSCOPE_EXPORT void rankscope_record_pause(const char* /*unused*/) { set_paused(true); }
-RANKSCOPE_EXPORT void rankscope_record_resume(const char* /*unused*/) { set_paused(false); }
+RANKSCOPE_EXPORT void rankscope_record_pause(const char* /*unused*/) {
+  start_if_without_mpi();
+  set_paused(true);
+}
+RANKSCOPE_EXPORT void rankscope_record_resume(const char* /*unused*/) {
+  start_if_without_mpi();
+  set_paused(false);
+}
 
 }  // namespace rankscope::recorder

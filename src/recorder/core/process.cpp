@@ -16,6 +16,7 @@
 #include "recorder/core/log_file.hpp"
 #include "recorder/core/ring.hpp"
 #include "recorder/core/settings.hpp"
+#include "recorder/core/states.hpp"
 #include "recorder/core/thread.hpp"
 #include "recorder/mesh/output.hpp"
 
@@ -97,9 +98,7 @@ void start_helper() {
   ring::remove();
 }
 
-}  // namespace
-
-void start_recording() {
+void begin_recording() {
   const char* folder = format::first_variable({format::trace_variable});
   if (*folder == '\0') return;
   const KeepErrno keep;
@@ -138,12 +137,20 @@ void start_recording() {
   start_helper();
 }
 
+}  // namespace
+
+void start_recording() {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, begin_recording);
+}
+
 uint64_t process_id() { return process; }
 
 void flush() {
   const KeepErrno keep;
   tell_listener(Beat::flush);
   drain_threads();
+  drain_states();
   mesh::drain_steps();
   define_clock();
   drain_definitions();

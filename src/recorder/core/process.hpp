@@ -16,7 +16,7 @@ inline std::atomic<Stage> stage = Stage::off;
 
 inline bool is_recording() { return stage.load(std::memory_order_acquire) != Stage::off; }
 
-/// Starts recording if `record` asked for it. On any trouble it warns and the job runs unrecorded.
+/// Starts recording, once, if `record` asked for it. On any trouble it warns and the job runs unrecorded.
 void start_recording();
 
 uint64_t process_id();

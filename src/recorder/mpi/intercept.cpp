@@ -22,15 +22,23 @@ bool initialises(const Function& function) {
   return real != nullptr;
 }
 
+/// A state may start the recording before MPI_Init, while the library is still unknown.
+std::atomic<bool> knows_library;
+
+bool follows_mpi() { return knows_library.load(std::memory_order_acquire) && is_recording(); }
+
 [[gnu::noinline]] bool start_if_first(const Function& function) {
   static Mutex mutex;
   static bool tried = false;
   if (!initialises(function)) return false;
   const KeepErrno keep;
   const Lock lock(mutex);
-  if (!tried && find_library()) start_recording();
+  if (!tried && find_library()) {
+    start_recording();
+    knows_library = true;
+  }
   tried = true;
-  return is_recording();
+  return follows_mpi();
 }
 
 CallLog::Mode mode_for(const Function& function) {
@@ -64,7 +72,7 @@ CallLog::Mode mode_for(const Function& function) {
   if (invocation.real() == nullptr && !find_real(invocation)) [[unlikely]]
     return MPI_ERR_OTHER;
   const Function& function = invocation.function;
-  if (!is_recording() && !start_if_first(function)) [[unlikely]]
+  if (!follows_mpi() && !start_if_first(function)) [[unlikely]]
     return invocation.forward();
   Thread* thread = this_thread != nullptr ? this_thread : attach_thread();
   const auto frame = reinterpret_cast<uintptr_t>(&invocation);
