@@ -117,13 +117,26 @@ RunStep likeliest_step(const std::vector<SeedPlace>& places, int64_t offset, int
   return step;
 }
 
+/// A cycle that is never left has no entry, so it begins where its first sequence does.
+void rotate_pure_cycle(StateRun& run, const std::vector<SeedPlace>& places, int64_t first) {
+  const int64_t lead = places.front().index + first;
+  const auto repeats = [&](const SeedPlace& place) {
+    return place.room == std::ssize(run) || place.room == INT64_MAX;
+  };
+  if (lead >= std::ssize(run) || !std::ranges::all_of(places, repeats)) return;
+  const std::span<const Visit> opening(places.front().sequence->visits.begin(), lead);
+  if (std::ranges::equal(opening, std::span(run).last(lead), {}, &Visit::state))
+    std::ranges::rotate(run, run.end() - lead);
+}
+
 /// Taking the surer end first makes a cycle begin where it is entered.
 GrownRun grow_seed(RunSeed& seed) {
   std::vector<SeedPlace>& places = seed.places;
   const auto sampled = static_cast<double>(places.size());
   StateRun run = {seed.from, seed.to};
   double whole = 1;
-  for (int64_t first = 0, length = 2; length < longest_run; ++length) {
+  int64_t first = 0;
+  for (int64_t length = 2; length < longest_run; ++length) {
     const RunStep before = likeliest_step(places, first - 1, length + 1);
     const RunStep after = likeliest_step(places, first + length, length + 1);
     const RunStep& step = before.share > after.share ? before : after;
@@ -135,6 +148,7 @@ GrownRun grow_seed(RunSeed& seed) {
     run.insert(step.offset < 0 ? run.begin() : run.end(), step.state);
     first = std::min(first, step.offset);
   }
+  rotate_pure_cycle(run, places, first);
   return {run, static_cast<double>(seed.count) * static_cast<double>(places.size()) / sampled};
 }
 

@@ -48,21 +48,16 @@ double share_covariance(std::span<const double> shares, size_t lag) {
   return sum / static_cast<double>(shares.size());
 }
 
-/// The cut after which the mean shares are known best. Near the end that error is itself only noise.
+/// The first cut after which the mean shares are known about as well as after any: the very least error lies
+/// anywhere in a long flat stretch. Near the end that error is itself only noise.
 size_t least_error_cut(const std::vector<ShareSeries>& series, size_t bins) {
-  constexpr double rounding = 1e-15;
-  size_t best = 0;
-  double least = INFINITY;
-  for (size_t cut = 0; cut <= bins * 3 / 4; ++cut) {
-    double error = 0;
+  constexpr double slack = 1.1, rounding = 1e-15;
+  std::vector<double> errors(bins * 3 / 4 + 1);
+  for (size_t cut = 0; cut < errors.size(); ++cut)
     for (const ShareSeries& shares : series)
-      error += share_covariance(std::span(shares).subspan(cut), 0) / static_cast<double>(bins - cut);
-    if (error < least - rounding) {
-      least = error;
-      best = cut;
-    }
-  }
-  return best;
+      errors[cut] += share_covariance(std::span(shares).subspan(cut), 0) / static_cast<double>(bins - cut);
+  const double enough = std::ranges::min(errors) * slack + rounding;
+  return std::ranges::find_if(errors, [&](double error) { return error <= enough; }) - errors.begin();
 }
 
 /// MSER cuts a little even from a steady run, so what it cuts must differ by more than chance.
