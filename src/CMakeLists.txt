@@ -65,7 +65,7 @@ else()
     SOURCES interchange/otf2/otf2.cpp COMPILE_DEFINITIONS RANKSCOPE_WITHOUT_OTF2)
 endif()
 rankscope_folder(commands ingest analysis/info analysis/events analysis/messages analysis/overview
-  analysis/replay
+  analysis/replay analysis/states
   analysis/counters analysis/diff interchange/otf2 interchange/paraver interchange/chrome interchange/csv
   interchange/states
   interchange/saved interchange/simgrid interchange/loads interchange/vtk analysis/mesh analysis/balance)

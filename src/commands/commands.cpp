@@ -19,6 +19,7 @@
 #include "base/text.hpp"
 #include "commands/export.hpp"
 #include "commands/html_report.hpp"
+#include "commands/save_recipe.hpp"
 #include "commands/save_replay.hpp"
 
 namespace rankscope {
@@ -55,6 +56,7 @@ const std::vector<Command>& all_commands() {
       counters_command(),          //
       mesh_command(),              //
       balance_command(),           //
+      states_with_save_command(),  //
       export_command(),            //
   };
   return commands;

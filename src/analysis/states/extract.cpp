@@ -48,20 +48,6 @@ std::vector<std::string> variables_asked(const Trace& trace, const std::vector<s
   return asked;
 }
 
-sequences::Recipe recipe_asked(const Request& request) {
-  sequences::Recipe recipe;
-  const auto append = [&](const std::string& place, std::string_view text) {
-    std::ranges::move(sequences::parse_recipe(place, text), std::back_inserter(recipe));
-  };
-  for (const TextFile& file : request.files)
-    if (file.option == "recipe") append(file.name, file.text);
-  for (const std::string& line : request.arguments.all("transform")) append("--transform", line);
-  const std::string vector =
-      request.arguments.choice("vector", {"pooled", "whole", "counts"}).value_or("pooled");
-  if (vector != "pooled") append("--vector", "combine " + vector);
-  return recipe;
-}
-
 /// By its own name, else as ENTITY/VARIABLE, else by the number of its rank.
 std::vector<size_t> entities_called(const std::string& name, const Sequences& all,
                                     const std::vector<int>& ranks) {
@@ -133,6 +119,20 @@ std::vector<Option> sequence_options() {
        .help = "Then apply this one, such as 'clip from=warmup' or 'aggregate auto'",
        .repeats = true},
   };
+}
+
+sequences::Recipe recipe_asked(const Request& request) {
+  sequences::Recipe recipe;
+  const auto append = [&](const std::string& place, std::string_view text) {
+    std::ranges::move(sequences::parse_recipe(place, text), std::back_inserter(recipe));
+  };
+  for (const TextFile& file : request.files)
+    if (file.option == "recipe") append(file.name, file.text);
+  for (const std::string& line : request.arguments.all("transform")) append("--transform", line);
+  const std::string vector =
+      request.arguments.choice("vector", {"pooled", "whole", "counts"}).value_or("pooled");
+  if (vector != "pooled") append("--vector", "combine " + vector);
+  return recipe;
 }
 
 std::vector<std::string> sequence_sources(const Trace& trace) {

@@ -17,6 +17,9 @@ struct Extracted {
   std::vector<std::string> notes;
 };
 
+/// The lines of --recipe, then of --transform, then the `combine` that --vector stands for.
+sequences::Recipe recipe_asked(const Request& request);
+
 /// The values of --by that mean something for this trace.
 std::vector<std::string> sequence_sources(const Trace& trace);
 
