@@ -20,6 +20,7 @@ from groups import (
     log_size,
     memory,
     mesh_timing,
+    model,
     otf2,
     overhead,
     patterns,
@@ -43,6 +44,7 @@ GROUPS: dict[str, Callable[[Workbench], Iterator[Row]]] = {
     "mesh-timing": mesh_timing.measure,
     "balance-speed": balance_speed.measure,
     "balance-accuracy": balance_accuracy.measure,
+    "model": model.measure,
     "otf2": otf2.measure,
     "viewer": viewer.measure,
 }

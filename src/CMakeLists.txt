@@ -53,6 +53,8 @@ rankscope_folder(analysis/diff analysis/waits analysis/profile)
 rankscope_folder(analysis/counters analysis/common)
 rankscope_folder(analysis/states analysis/waits sequences)
 target_link_libraries(rankscope_analysis_states PRIVATE Eigen3::Eigen)
+rankscope_folder(analysis/model analysis/states)
+target_link_libraries(rankscope_analysis_model PRIVATE Boost::headers)
 rankscope_folder(analysis/mesh analysis/common mesh)
 rankscope_folder(interchange/loads interchange/common mesh PkgConfig::brotli nlohmann_json::nlohmann_json)
 rankscope_folder(interchange/vtk interchange/common mesh)
@@ -69,6 +71,8 @@ rankscope_folder(commands ingest analysis/info analysis/events analysis/messages
   analysis/counters analysis/diff interchange/otf2 interchange/paraver interchange/chrome interchange/csv
   interchange/states
   interchange/saved interchange/simgrid interchange/loads interchange/vtk analysis/mesh analysis/balance)
+
+target_link_libraries(rankscope_commands PUBLIC rankscope_analysis_model)
 
 rankscope_folder(tiles analysis/waits)
 target_link_libraries(rankscope_commands PUBLIC rankscope_tiles)

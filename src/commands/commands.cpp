@@ -20,6 +20,7 @@
 #include "commands/export.hpp"
 #include "commands/html_report.hpp"
 #include "commands/save_recipe.hpp"
+#include "commands/save_model.hpp"
 #include "commands/save_replay.hpp"
 
 namespace rankscope {
@@ -57,6 +58,7 @@ const std::vector<Command>& all_commands() {
       mesh_command(),              //
       balance_command(),           //
       states_with_save_command(),  //
+      model_with_save_command(),   //
       export_command(),            //
   };
   return commands;

@@ -1,0 +1,14 @@
+// A model as JSON, which is read back, and as a Graphviz drawing.
+#pragma once
+
+#include "analysis/model/fitted.hpp"
+
+namespace rankscope::model {
+
+std::string model_json(const Model& model);
+/// Errors name `file` and the place in it.
+Model parse_model(const std::string& file, std::string_view text);
+
+std::string model_graphviz(const Model& model);
+
+}  // namespace rankscope::model
