@@ -19,8 +19,8 @@
 #include "base/text.hpp"
 #include "commands/export.hpp"
 #include "commands/html_report.hpp"
-#include "commands/save_recipe.hpp"
 #include "commands/save_model.hpp"
+#include "commands/save_recipe.hpp"
 #include "commands/save_replay.hpp"
 
 namespace rankscope {

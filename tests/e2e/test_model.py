@@ -239,6 +239,7 @@ def test_graphviz_names_are_escaped(tmp_path):
         ('"shape":4.0', '"shape":0', "/states/0/shape"),
         ("[0.5,1.5]", "[]", "/states/1/slices"),
         ('"starts":1', '"starts":0', "starts"),
+        ('"memory"', '"Memory"', "/checks/0/check must be stationarity, memory"),
         ("[2,2]", "[2,-1]", "/contexts/1/history/1"),
         ('"checks": [', '"checks": ', "line 10"),
     ],

@@ -107,8 +107,8 @@ Check judged(std::string name, const Disagreement& found, std::string_view compa
           found.corrected(),
           found.effect,
           fmt::format("{} differ by {}{}", compared, show_share(found.effect),
-                      !is_real          ? ", which chance explains"
-                      : found.matters() ? ", far more than by chance"
+                      !is_real          ? ", within their scatter"
+                      : found.matters() ? ", beyond chance"
                                         : ", too little to matter")};
 }
 
@@ -172,7 +172,7 @@ Check check_held_back(std::span<const Batch> batches, const Chain& chain) {
   found.effect = 0;
   for (size_t node = 0; node < predicted.size(); ++node)
     found.effect += std::abs(predicted[node] - held.seconds[node] / held.all_seconds) / 2;
-  return judged("held_back", found, "the last fifth and its prediction");
+  return judged("held_back", found, "prediction and last fifth");
 }
 
 }  // namespace rankscope::model

@@ -137,10 +137,10 @@ Memory test_memory(const Observed& observed) {
               t,
               p_value,
               std::max(0.0, score.value),
-              "earlier states add little or nothing to the present one"};
+              "earlier states give no steady gain"};
   if (check.passed == true) return {check};
   check.verdict =
-      fmt::format("the last {} states predict the next better than one, by {:.2f} bits", order, score.value);
+      fmt::format("the last {} states predict better than one, by {:.2f} bits", order, score.value);
   return {check, common_contexts(grams.all, order)};
 }
 

@@ -142,6 +142,8 @@ Context read_context(const ModelValue& item, size_t states) {
 }
 
 Check read_check(const ModelValue& item) {
+  const std::vector<std::string> names = {"stationarity", "memory", "held_back", "pooling"};
+  item["check"].expect(std::ranges::count(names, item["check"].text()) == 1, show_list(names, "or"));
   const ModelValue passed = item["passed"];
   passed.expect(passed.json.is_null() || passed.json.is_boolean(), "true, false or null");
   return {item["check"].text(),

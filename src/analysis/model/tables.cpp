@@ -18,7 +18,7 @@ Table model_states(const Model& model, const std::vector<double>& shares, const 
                {"visits", Unit::count, 3},
                {"distribution", Unit::plain, 1},
                {"deviation_s", Unit::seconds, 4},
-               {"shape", Unit::ratio, Field::never_in_text},
+               {"shape", Unit::plain, Field::never_in_text},
                {"fit_error", Unit::share, 5}}};
   double total = 0;
   for (const Chain::Node& node : model.chain.nodes) total += node.seconds;
@@ -104,10 +104,10 @@ Table model_checks(const Model& model) {
               "Checks",
               {{"check"},
                {"passed"},
-               {"p_value", Unit::ratio, 1},
-               {"effect", Unit::ratio, 2},
+               {"p_value", Unit::plain, 1},
+               {"effect", Unit::plain, 2},
                {"verdict"},
-               {"statistic", Unit::ratio, Field::never_in_text}}};
+               {"statistic", Unit::plain, Field::never_in_text}}};
   for (const Check& check : model.checks)
     table.rows.push_back(
         {check.name, check.passed, check.p_value, check.effect, check.verdict, check.statistic});
