@@ -76,6 +76,7 @@ def test_a_memoryless_chain_has_no_period(tmp_path, count, seed):
         ([0.3, 0.7], 20, 0.05),
         ([0.02, 0.98], 300, 0),
         ([0.3, 0.7], 1000, 0.2),
+        ([0.08, 0.92], 1850, 0),
         ([0.3, 0.7], 40000, 0),
         ([0.2, 0.2, 0.2, 0.4], 200, 0.02),  # the second harmonic is the strongest
     ],
@@ -102,8 +103,8 @@ def test_pooled_rows_come_before_each_entity(small):
         ("all", "on", 0.4),
         ("p", "off", 0.7),
         ("p", "on", 0.3),
-        ("q", "on", 0.5),
         ("q", "off", 0.5),
+        ("q", "on", 0.5),
     ]
 
 

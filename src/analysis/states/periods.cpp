@@ -46,18 +46,17 @@ bool stands_out(const Spectrum& spectrum, const Spectrum::Level& level, size_t c
 }
 
 /// Moves the band to where it holds most. Its centre of power is then exact, between bins, for a pure tone.
-Peak centred_peak(const Spectrum::Level& level, size_t centre, size_t reach) {
-  for (size_t from = 0; from != centre;) {
-    from = centre;
-    for (size_t bin = std::max(from - reach, reach); bin <= from + reach && bin + reach < level.power.size();
-         ++bin)
-      if (band_power(level, bin, reach) > band_power(level, centre, reach)) centre = bin;
-  }
+/// Nothing if the band lies on the flank of a peak that is further off.
+std::optional<Peak> centred_peak(const Spectrum::Level& level, size_t centre, size_t reach) {
+  const size_t start = centre, furthest = 2 * reach;
+  for (size_t bin = start - furthest; bin <= start + furthest; ++bin)
+    if (band_power(level, bin, reach) > band_power(level, centre, reach)) centre = bin;
+  if (centre == start - furthest || centre == start + furthest) return std::nullopt;
   double moment = 0;
   for (size_t bin = centre - reach; bin <= centre + reach; ++bin)
     moment += static_cast<double>(bin) * level.power[bin];
   const double power = band_power(level, centre, reach);
-  return {moment / power * level.hertz_a_bin, power};
+  return Peak{moment / power * level.hertz_a_bin, power};
 }
 
 bool has_peak_near(const std::vector<Peak>& peaks, const Peak& peak) {
@@ -72,7 +71,7 @@ std::vector<Peak> spectral_peaks(const Spectrum& spectrum) {
     for (size_t bin = level.first_bin; bin < Spectrum::end_bin; ++bin)
       for (const size_t reach : {size_t{1}, bin / 25 + 1, bin / 10 + 1})
         if (stands_out(spectrum, level, bin, reach))
-          found.push_back(centred_peak(level, bin, std::max<size_t>(2, reach)));
+          if (const auto peak = centred_peak(level, bin, std::max<size_t>(2, reach))) found.push_back(*peak);
   std::ranges::stable_sort(found, std::greater(), &Peak::power);
   std::vector<Peak> peaks;
   for (const Peak& peak : found) {
@@ -104,9 +103,10 @@ struct PeakFamily {
 
   /// A faint peak does not claim a strong one, nor a slow one any strong one that happens to divide it.
   bool claims(const Peak& peak) const {
-    // Brief pulses have a long comb of harmonics, of which one band holds several.
-    if (highest > 3.5 * base.hertz && peak.hertz < 2 * highest) return true;
     const double multiple = peak.hertz / base.hertz;
+    // Brief pulses have a long comb of harmonics, of which one band holds several.
+    if (highest > 1.5 * base.hertz && multiple > 3 && peak.hertz < 2.5 * highest && peak.power < 3 * power)
+      return true;
     return std::abs(multiple - std::round(multiple)) < std::min(0.25, 0.04 * multiple) &&
            peak.power < base.power * (multiple < 8.5 ? 30 : 1.5);
   }
@@ -117,7 +117,9 @@ struct PeakFamily {
 std::vector<Peak> find_periods(const Spectrum& spectrum) {
   std::vector<Peak> peaks = spectral_peaks(spectrum);
   if (const std::optional<Peak> match = self_match(spectrum); match && !has_peak_near(peaks, *match)) {
-    std::erase_if(peaks, [&](const Peak& peak) { return PeakFamily{*match}.claims(peak); });
+    // Its power includes its harmonics, which lie too close together here to be told apart.
+    const PeakFamily family{*match, 8 * match->hertz, match->power / 8};
+    std::erase_if(peaks, [&](const Peak& peak) { return family.claims(peak); });
     peaks.push_back(*match);
   }
   std::ranges::sort(peaks, {}, &Peak::hertz);

@@ -15,18 +15,17 @@
 namespace rankscope::states {
 namespace {
 
-constexpr size_t strip_columns = 64, most_strips = 16, most_curves = 4;
+constexpr size_t strip_columns = 64, most_strips = 16, most_curves = 4, longest_label = 30;
 constexpr char unlisted_mark = '?';
 
 /// A line's label, and the rest of it.
 using LabelledLines = std::vector<std::pair<std::string, std::string>>;
 
 std::string aligned_labels(LabelledLines lines) {
-  constexpr size_t longest = 30;
   size_t margin = 0;
   for (auto& [label, rest] : lines) {
     label = printable(label);
-    if (text_width(label) > longest) label = fmt::format("{:.{}}...", label, longest - 3);
+    if (text_width(label) > longest_label) label = fmt::format("{:.{}}...", label, longest_label - 3);
     margin = std::max(margin, text_width(label));
   }
   std::string text;
@@ -40,6 +39,11 @@ std::string state_marks(const Study& study) {
   std::string marks(study.all().states.size(), unlisted_mark), taken;
   for (const StateId state : study.census.plotted) {
     std::string name = lower_case(short_function(study.name(state)));
+    // The background recedes, so that the rest stands out.
+    if (name == "computing" || name == "no_function" || name == "no_phase") {
+      marks[state] = '_';
+      continue;
+    }
     if (name.starts_with("mpi_")) name.erase(0, 4);
     std::string initials;
     for (const std::string_view word : split(name, '_')) initials += word.substr(0, 1);
@@ -53,7 +57,7 @@ std::string state_marks(const Study& study) {
 }
 
 std::string marked_name(const Study& study, const std::string& marks, StateId state) {
-  return fmt::format("{} {}", marks[state], short_function(study.name(state)));
+  return fmt::format("{} {}", marks[state], printable(short_function(study.name(state))));
 }
 
 /// Blank only for nothing at all.
@@ -96,8 +100,11 @@ Listing time_picture(const Study& study) {
     lines.emplace_back(row < plotted ? marked_name(study, marks, study.census.plotted[row]) : "? the others",
                        "|" + strip + "|");
   }
-  return {"State against time: the main state of each entity, then each state's share, from . to #",
-          aligned_labels(lines)};
+  std::string text = aligned_labels(lines);
+  for (const StateId state : study.census.plotted)
+    if (const std::string name = marked_name(study, marks, state); text_width(name) > longest_label)
+      text += name + '\n';
+  return {"State against time: the main state of each entity, then each state's share, from . to #", text};
 }
 
 Listing events_picture(const Study& study) {
@@ -116,7 +123,8 @@ Listing events_picture(const Study& study) {
 Listing spectrum_picture(const Study& study) {
   Plot plot{{"period", true, show_seconds}, {"share of the variance", false, show_share}};
   for (size_t row = 0; row < std::min(most_curves, study.spectra.size()); ++row) {
-    PlotSeries& series = plot.series.emplace_back(PlotSeries{study.name(study.census.plotted[row])});
+    PlotSeries& series =
+        plot.series.emplace_back(PlotSeries{printable(study.name(study.census.plotted[row]))});
     // A column holds several points, and only the highest says anything.
     const std::vector<Peak>& points = study.spectra[row];
     for (size_t first = 0, end = 0; first < points.size(); first = end) {
@@ -174,7 +182,8 @@ Listing occupancy_picture(const Study& study) {
   Plot plot{{"time", false, show_seconds}, {"share of the time so far", false, show_share}};
   const ByPlotted shares = cumulative_shares(study.all(), study.census, plot.columns);
   for (size_t row = 0; row < std::min(most_curves, study.census.plotted.size()); ++row) {
-    PlotSeries& series = plot.series.emplace_back(PlotSeries{study.name(study.census.plotted[row])});
+    PlotSeries& series =
+        plot.series.emplace_back(PlotSeries{printable(study.name(study.census.plotted[row]))});
     for (size_t bin = 0; bin < shares[row].size(); ++bin)
       series.points.push_back({bin_edge(study.census.span, bin + 1, shares[row].size()), shares[row][bin]});
   }
