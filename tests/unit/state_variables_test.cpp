@@ -67,6 +67,10 @@ TEST(StateTable, NeedsNoHeaderWhereTheColumnsAreClear) {
   EXPECT_FALSE(is_state_text("0,Enter,main\n2,Leave,main\n"));
 }
 
+TEST(StateTable, ANoBreakSpaceIsASpace) {
+  EXPECT_THAT(spelt_variables(read_state_text("0,x 1,a\n2,x\u00a01,b\n")), ElementsAre("x 1: a 2 b 0"));
+}
+
 TEST(StateTable, LeavesOtherTablesAlone) {
   EXPECT_FALSE(is_state_text("Time,Event Type,Name,State\n0,Enter,main,ok\n"));
   EXPECT_FALSE(is_state_text(read_if_possible(test::fixture("csv/small.csv"))));

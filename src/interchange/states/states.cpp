@@ -27,6 +27,11 @@ std::optional<Time> quick_time_in(std::string_view text, Time unit) {
   return *whole * unit + (*fraction * unit + scale / 2) / scale;
 }
 
+std::string with_plain_spaces(std::string text) {
+  for (size_t at = 0; (at = text.find("\u00a0", at)) != std::string::npos;) text.replace(at, 2, " ");
+  return text;
+}
+
 class StateTable {
  public:
   StateTable(const Path& path, StateHeader header)
@@ -108,6 +113,8 @@ class StateTable {
 
   uint64_t number_of(const std::string& name) {
     if (name.empty()) return 0;
+    // Spreadsheets leave no-break spaces, which look the same.
+    if (name.find("\u00a0") != std::string::npos) return number_of(with_plain_spaces(name));
     const auto [entry, is_new] = names_.try_emplace(name, names_.size() + 1);
     if (is_new)
       append(name.size() + format::max_state_record_size,
