@@ -20,20 +20,28 @@ struct StateChange {
 
 using StreamNames = std::vector<std::string_view>;
 
+/// They are read first, since a record that changes during a pause may refer to a name that follows it.
+StreamNames names_of_stream(const Annex& annex) {
+  StreamNames names(1);
+  format::ByteReader in({annex.bytes.begin(), annex.bytes.size()});
+  for (format::ByteReader fields({}); !in.at_end();)
+    if (format::next_state_record(in, fields) == format::StateRecord::name) names.push_back(fields.text());
+  return names;
+}
+
 /// Calls `use(change, names)` up to the first malformed record. Where a thread's sequences end, there is a
 /// change to no state for each.
 template <class Use>
 void for_each_change(const Annex& annex, const Use& use) {
   using format::StateRecord;
   if (annex.content != static_cast<uint16_t>(format::Content::states)) return;
-  StreamNames names(1);
+  const StreamNames names = names_of_stream(annex);
   uint64_t own_name = 0;
   std::set<uint64_t> own_variables;
   const Time* time = annex.times.begin();
   format::ByteReader in({annex.bytes.begin(), annex.bytes.size()});
   for (format::ByteReader fields({}); !in.at_end() && time != annex.times.end();) {
     const StateRecord type = format::next_state_record(in, fields);
-    if (type == StateRecord::name) names.push_back(fields.text());
     if (!has_time(type)) continue;
     const bool held = type == StateRecord::held;
     StateChange change{*time++, 0, 0, 0};
