@@ -27,6 +27,7 @@ from groups import (
     replay_accuracy,
     replay_speed,
     sampling,
+    scaling,
     viewer,
 )
 from workbench import BenchError, Workbench
@@ -45,6 +46,7 @@ GROUPS: dict[str, Callable[[Workbench], Iterator[Row]]] = {
     "balance-speed": balance_speed.measure,
     "balance-accuracy": balance_accuracy.measure,
     "model": model.measure,
+    "scaling": scaling.measure,
     "otf2": otf2.measure,
     "viewer": viewer.measure,
 }

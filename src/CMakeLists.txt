@@ -59,6 +59,8 @@ rankscope_folder(analysis/mesh analysis/common mesh)
 rankscope_folder(interchange/loads interchange/common mesh PkgConfig::brotli nlohmann_json::nlohmann_json)
 rankscope_folder(interchange/vtk interchange/common mesh)
 rankscope_folder(analysis/balance analysis/replay balancers)
+rankscope_folder(interchange/measurements interchange/common scaling)
+rankscope_folder(analysis/scaling analysis/profile scaling)
 rankscope_folder(interchange/otf2 ingest)
 if(otf2_FOUND)
   target_link_libraries(rankscope_interchange_otf2 PRIVATE PkgConfig::otf2)
@@ -68,6 +70,7 @@ else()
 endif()
 rankscope_folder(commands ingest analysis/info analysis/events analysis/messages analysis/overview
   analysis/replay analysis/states
+  analysis/scaling interchange/measurements
   analysis/counters analysis/diff interchange/otf2 interchange/paraver interchange/chrome interchange/csv
   interchange/states
   interchange/saved interchange/simgrid interchange/loads interchange/vtk analysis/mesh analysis/balance)

@@ -8,6 +8,7 @@
 #include "base/error.hpp"
 #include "cli/subcommands.hpp"
 #include "commands/open_trace.hpp"
+#include "scaling/measurements.hpp"
 #include "server/server.hpp"
 
 namespace rankscope {
@@ -39,7 +40,11 @@ int view(const std::vector<std::string>& names, const Arguments& arguments) {
     session.sources.add_root(here);
   for (const std::string& root : arguments.all("source-root")) session.sources.add_root(root);
   for (const std::string& mapping : arguments.all("source-map")) session.sources.add_mapping(mapping);
-  for (const std::string& name : names) session.traces.emplace_back(name, open_trace(name, arguments));
+  for (const std::string& name : names) {
+    Trace trace = open_trace(name, arguments);
+    scaling::expect_run(name, trace);
+    session.traces.emplace_back(name, std::move(trace));
+  }
   std::signal(SIGPIPE, SIG_IGN);
   server::serve(session, port, [&](const std::string& url) {
     fmt::print("{}\n", url);

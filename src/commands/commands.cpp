@@ -14,6 +14,7 @@
 #include "analysis/patterns/patterns.hpp"
 #include "analysis/phases/phases.hpp"
 #include "analysis/profile/profile.hpp"
+#include "analysis/scaling/scaling.hpp"
 #include "analysis/waits/waits.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -22,6 +23,7 @@
 #include "commands/save_model.hpp"
 #include "commands/save_recipe.hpp"
 #include "commands/save_replay.hpp"
+#include "scaling/measurements.hpp"
 
 namespace rankscope {
 
@@ -59,6 +61,7 @@ const std::vector<Command>& all_commands() {
       balance_command(),           //
       states_with_save_command(),  //
       model_with_save_command(),   //
+      scaling_command(),           //
       export_command(),            //
   };
   return commands;
@@ -96,6 +99,8 @@ bool writes_files(const Command& command, const Arguments& arguments) {
 }
 
 Report run_command(const Command& command, const Request& request) {
+  if (command.name != "scaling")
+    for (const Run& run : request.runs) scaling::expect_run(run.name, run.trace);
   Report report = command.analyse(request);
   report.command = command.name;
   for (Finding& finding : report.findings) keep_filters(finding.next, request.arguments);

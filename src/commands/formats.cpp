@@ -3,6 +3,7 @@
 #include "interchange/chrome/chrome.hpp"
 #include "interchange/csv/csv.hpp"
 #include "interchange/loads/loads.hpp"
+#include "interchange/measurements/measurements.hpp"
 #include "interchange/otf2/otf2.hpp"
 #include "interchange/paraver/paraver.hpp"
 #include "interchange/saved/saved.hpp"
@@ -16,8 +17,9 @@ const std::vector<InputFormat>& input_formats() {
   static const std::vector<InputFormat> formats = {
       // Those with a sure signature come first.
       saved_input(),  //
-      otf2_input(),          paraver_input(),     vt_input(),  chrome_input(),
-      element_table_input(), state_table_input(), csv_input(), metis_input(),
+      otf2_input(),          paraver_input(),     vt_input(),     chrome_input(),
+      element_table_input(), state_table_input(), extrap_input(), measurement_table_input(),
+      csv_input(),           metis_input(),
   };
   return formats;
 }

@@ -4,7 +4,6 @@
 #include <Eigen/LU>
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <set>
 
 #include "scaling/law.hpp"
@@ -18,6 +17,8 @@ namespace {
 constexpr double assumed_variance = 0.01 * 0.01;
 constexpr double cost_of_term = 1;
 constexpr double cost_of_cancelling = 1;
+/// Nearly every cost has a fixed part, often a small one: Amdahl's law is more common than a perfect 1/p.
+constexpr double cost_of_no_constant = 2;
 constexpr int no_shape = -1;
 
 /// The points, each divided by its size.
@@ -38,14 +39,11 @@ struct Candidate {
 
   int terms() const { return (shapes[0] != no_shape ? 1 : 0) + (shapes[1] != no_shape ? 1 : 0); }
   int unknowns() const { return terms() + (has_constant ? 1 : 0); }
+  /// The evidence for a law grows with the points that were not spent on its coefficients.
   double score_for(double points) const {
-    return cost + (points + 1) / 2 * std::log(left_out + assumed_variance);
+    return cost + (std::max(points - unknowns(), 1.0) + 1) / 2 * std::log(left_out + assumed_variance);
   }
 };
-
-double mean_of_values(const Point& point) {
-  return std::reduce(point.values.begin(), point.values.end()) / static_cast<double>(point.values.size());
-}
 
 /// A value near 0 would else have all the weight.
 double smallest_size_of(std::span<const Point> points) {
@@ -53,7 +51,7 @@ double smallest_size_of(std::span<const Point> points) {
   sizes.reserve(points.size());
   double largest = 0;
   for (const Point& point : points) {
-    sizes.push_back(std::abs(mean_of_values(point)));
+    sizes.push_back(std::abs(point.mean()));
     for (const double value : point.values) largest = std::max(largest, std::abs(value));
   }
   std::ranges::sort(sizes);
@@ -66,7 +64,7 @@ Sample sample_of(std::span<const Point> points, Fit& fit) {
   Sample sample{Eigen::VectorXd(count), Eigen::VectorXd(count)};
   for (Eigen::Index index = 0; index < count; ++index) {
     const Point& point = points[index];
-    const double mean = mean_of_values(point);
+    const double mean = point.mean();
     const double size = sample.sizes[index] = std::max(std::abs(mean), fit.smallest_size);
     const auto repeats = static_cast<double>(point.values.size());
     sample.means[index] = mean / size;
@@ -80,11 +78,38 @@ Sample sample_of(std::span<const Point> points, Fit& fit) {
   return sample;
 }
 
+/// A law's misfit repeats along a grid, so a grid is worth no more points than one row and one column.
+double independent_points(std::span<const Point> points) {
+  size_t cross = 1;
+  for (size_t parameter = 0; parameter < points[0].at.size(); ++parameter) {
+    std::set<double> values;
+    for (const Point& point : points) values.insert(point.at[parameter]);
+    cross += values.size() - 1;
+  }
+  return static_cast<double>(std::min(cross, points.size()));
+}
+
+/// Looks outwards from the points, along each parameter and along both.
+bool turns_negative(const Law& law, const Fit& fit) {
+  const bool has_negative =
+      law.constant < 0 ||
+      std::ranges::any_of(law.terms, [](const Law::Term& term) { return term.coefficient < 0; });
+  if (fit.is_signed || (!has_negative && std::ranges::min(fit.lowest) >= 1)) return false;
+  Setting at = fit.lowest;
+  for (const double factor : {0x1p60, 0x1p20, 1024.0, 128.0, 32.0, 8.0, 4.0, 2.0, 1.0})
+    for (size_t raised = 1; raised < size_t{1} << at.size(); ++raised)
+      for (const Setting* rest : {&fit.lowest, &fit.highest}) {
+        for (size_t index = 0; index < at.size(); ++index)
+          at[index] = (raised >> index & 1) != 0 ? fit.highest[index] * factor : (*rest)[index];
+        if (law.value(at) < -1e-9 * fit.smallest_size) return true;
+      }
+  return false;
+}
+
 class LawSearch {
  public:
   LawSearch(std::span<const Point> points, Fit& fit)
-      : fit_(fit),
-        sample_(sample_of(points, fit)),
+      : sample_(sample_of(points, fit)),
         shapes_(all_shapes(fit.lowest, fit.highest)),
         count_(static_cast<double>(points.size())),
         columns_(points.size(), shapes_.size()),
@@ -105,13 +130,9 @@ class LawSearch {
     std::vector<bool> leads(shapes);
     for (size_t index = 0; index < std::min<size_t>(found_.size(), 3); ++index)
       if (found_[index].terms() > 0) leads[found_[index].shapes[0]] = true;
-    for (int a = 0; a < shapes; ++a) {
-      if (!leads[a] && shapes_[a].parameters > 1) continue;
-      for (int b = 0; b < shapes; ++b) {
-        const bool is_tried_from_b = b < a && (leads[b] || (shapes_[b].parameters == 1 && is_usual(a, b)));
-        if (b != a && !is_tried_from_b && (leads[a] || is_usual(a, b))) consider_both(a, b);
-      }
-    }
+    for (int a = 0; a < shapes; ++a)
+      for (int b = a + 1; b < shapes; ++b)
+        if (leads[a] || leads[b] || is_usual_sum(shapes_[a], shapes_[b])) consider_both(a, b);
     std::ranges::stable_sort(found_, {}, &Candidate::score);
     return std::move(found_);
   }
@@ -126,8 +147,10 @@ class LawSearch {
   Rival rival_of(const Candidate& candidate, double weight) const {
     const double freedom = count_ - candidate.unknowns() + 1;
     const double of_repeats = sample_.repeat_squares / std::max(sample_.repeat_freedom, 1.0);
-    Rival rival{law_of(candidate), weight,
-                std::max((candidate.squares + assumed_variance) / freedom, of_repeats), freedom};
+    // The residuals of a law that was picked for its fit are too small; those of points left out are not.
+    const double squares = candidate.left_out / count_ * (freedom - 1);
+    Rival rival{law_of(candidate), weight, std::max((squares + assumed_variance) / freedom, of_repeats),
+                freedom};
     for (int row = 0; row < 3; ++row)
       for (int column = 0; column < 3; ++column)
         rival.covariance[row][column] = candidate.covariance(row, column);
@@ -143,8 +166,6 @@ class LawSearch {
   }
 
  private:
-  bool is_usual(int a, int b) const { return is_usual_sum(shapes_[a], shapes_[b]); }
-
   void consider_both(int first, int second) {
     for (const bool has_constant : {false, true}) consider({has_constant, {first, second}});
   }
@@ -155,10 +176,8 @@ class LawSearch {
       candidate.cost += cost_of_term + shapes_[candidate.shapes[term]].cost;
     if (candidate.coefficients.minCoeff() < 0 && candidate.coefficients.maxCoeff() > 0)
       candidate.cost += cost_of_cancelling;
+    if (!candidate.has_constant) candidate.cost += cost_of_no_constant;
     candidate.score = candidate.score_for(count_);
-    const double hopeless = best_score_ + 10 + 2 * count_;
-    if (candidate.terms() > 0 && (candidate.score > hopeless || turns_negative(law_of(candidate)))) return;
-    best_score_ = std::min(best_score_, candidate.score);
     found_.push_back(candidate);
   }
 
@@ -185,60 +204,35 @@ class LawSearch {
       candidate.squares += residual * residual;
       candidate.left_out += std::pow(residual / unexplained, 2);
     }
+    // The same law without that coefficient is a candidate too.
+    if (candidate.unknowns() > 1 && (solution.array().abs() > 1e-7).count() < candidate.unknowns())
+      return false;
     candidate.coefficients = solution.cwiseProduct(scales);
     candidate.covariance = inverse.cwiseProduct(scales * scales.transpose());
     return std::isfinite(candidate.left_out);
   }
 
-  /// Looks outwards from the points, along each parameter and along both.
-  bool turns_negative(const Law& law) const {
-    const bool has_negative =
-        law.constant < 0 ||
-        std::ranges::any_of(law.terms, [](const Law::Term& term) { return term.coefficient < 0; });
-    if (fit_.is_signed || (!has_negative && std::ranges::min(fit_.lowest) >= 1)) return false;
-    Setting at = fit_.lowest;
-    for (const double factor : {0x1p60, 0x1p20, 1024.0, 128.0, 32.0, 8.0, 4.0, 2.0, 1.0})
-      for (size_t raised = 1; raised < size_t{1} << at.size(); ++raised)
-        for (const Setting* rest : {&fit_.lowest, &fit_.highest}) {
-          for (size_t index = 0; index < at.size(); ++index)
-            at[index] = (raised >> index & 1) != 0 ? fit_.highest[index] * factor : (*rest)[index];
-          if (law.value(at) < -1e-9 * fit_.smallest_size) return true;
-        }
-    return false;
-  }
-
-  const Fit& fit_;
   Sample sample_;
   std::vector<Shape> shapes_;
   double count_;
   Eigen::MatrixXd columns_;
   Eigen::MatrixX3d design_;
   std::vector<Candidate> found_;
-  double best_score_ = INFINITY;
 };
 
-/// A law's misfit repeats along a grid, so a grid is worth no more points than its longest side.
-double independent_points(std::span<const Point> points) {
-  size_t most = 0;
-  for (size_t parameter = 0; parameter < points[0].at.size(); ++parameter) {
-    std::set<double> values;
-    for (const Point& point : points) values.insert(point.at[parameter]);
-    most = std::max(most, values.size());
-  }
-  return static_cast<double>(most);
-}
-
-std::vector<Rival> rivals_among(std::vector<Candidate> candidates, const LawSearch& search, double points) {
-  constexpr size_t most_rivals = 200;
+std::vector<Rival> rivals_among(std::vector<Candidate> candidates, const LawSearch& search, const Fit& fit,
+                                double points) {
+  constexpr size_t most_rivals = 500;
   for (Candidate& candidate : candidates) candidate.score = candidate.score_for(points);
   std::ranges::stable_sort(candidates, {}, &Candidate::score);
   std::vector<Rival> rivals;
   double total = 0;
+  double best = INFINITY;
   for (const Candidate& candidate : candidates) {
-    const double weight = std::exp(candidates[0].score - candidate.score);
-    if (weight < 1e-4 || rivals.size() == most_rivals) break;
-    rivals.push_back(search.rival_of(candidate, weight));
-    total += weight;
+    if (candidate.score > best + 9 || rivals.size() == most_rivals) break;
+    if (turns_negative(search.law_of(candidate), fit)) continue;
+    best = std::min(best, candidate.score);
+    total += rivals.emplace_back(search.rival_of(candidate, std::exp(best - candidate.score))).weight;
   }
   for (Rival& rival : rivals) rival.weight /= total;
   return rivals;
@@ -247,7 +241,7 @@ std::vector<Rival> rivals_among(std::vector<Candidate> candidates, const LawSear
 }  // namespace
 
 Fit fit_law(std::span<const Point> points) {
-  Fit fit{.law = {mean_of_values(points[0])},
+  Fit fit{.law = {points[0].mean()},
           .lowest = points[0].at,
           .highest = points[0].at,
           .smallest_size = smallest_size_of(points)};
@@ -270,9 +264,11 @@ Fit fit_law(std::span<const Point> points) {
   const auto constant = std::ranges::find(candidates, 0, &Candidate::terms);
   if (constant == candidates.end()) return fit;  // the values are too large or too small to square
   fit.law = search.law_of(*std::find_if(candidates.begin(), constant, [&](const Candidate& candidate) {
-    return search.beats_constant(candidate, *constant);
+    // Some pair of terms meets any three points.
+    return (candidate.terms() == 1 || points.size() > 3) && !turns_negative(search.law_of(candidate), fit) &&
+           search.beats_constant(candidate, *constant);
   }));
-  if (has_interval) fit.rivals = rivals_among(candidates, search, independent_points(points));
+  if (has_interval) fit.rivals = rivals_among(candidates, search, fit, independent_points(points));
   return fit;
 }
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "scaling/student.hpp"
 
@@ -66,11 +67,11 @@ double mixture_quantile(std::span<const Forecast> forecasts, double share) {
   double low = INFINITY;
   double high = -low;
   for (const Forecast& one : forecasts) {
-    const double own = one.centre + one.spread * student_quantile(share, one.freedom);
-    low = std::min(low, own);
-    high = std::max(high, own);
+    // No rival has fewer than two degrees of freedom, and 2.5% of that distribution lies beyond 4.31.
+    low = std::min(low, one.centre - 4.31 * one.spread);
+    high = std::max(high, one.centre + 4.31 * one.spread);
   }
-  for (int step = 0; step < 100 && high - low > 1e-6 * std::abs(high); ++step) {
+  for (int step = 0; step < 100 && high - low > 1e-5 * std::abs(high); ++step) {
     const double middle = (low + high) / 2;
     double below = 0;
     for (const Forecast& one : forecasts)
@@ -82,8 +83,14 @@ double mixture_quantile(std::span<const Forecast> forecasts, double share) {
 
 }  // namespace
 
+double Point::mean() const {
+  return std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
+}
+
 double Law::Factor::value(double parameter) const {
-  return std::pow(parameter, power) * std::pow(std::log2(parameter), log_power);
+  double product = power == 0 ? 1 : std::pow(parameter, power);
+  for (int count = 0; count < log_power; ++count) product *= std::log2(parameter);
+  return product;
 }
 
 double Law::value(const Setting& at) const {
@@ -111,9 +118,12 @@ double Fit::reach(const Setting& at) const {
   return factor;
 }
 
+double Fit::value(const Setting& at) const {
+  return is_signed ? law.value(at) : std::max(law.value(at), 0.0);
+}
+
 Estimate Fit::estimate(const Setting& at) const {
-  const auto allowed = [&](double value) { return is_signed ? value : std::max(value, 0.0); };
-  const double value = allowed(law.value(at));
+  const double value = this->value(at);
   if (rivals.empty()) return {value};
   if (smallest_size == 0) return {value, value, value};
   std::vector<Forecast> forecasts;
@@ -122,8 +132,8 @@ Estimate Fit::estimate(const Setting& at) const {
     const Forecast& one = forecasts.emplace_back(forecast_of(*this, rival, at));
     if (!std::isnormal(one.spread) || !std::isfinite(one.centre)) return {value};
   }
-  return {value, std::min(value, allowed(mixture_quantile(forecasts, 0.025))),
-          std::max(value, mixture_quantile(forecasts, 0.975))};
+  const double low = std::min(value, mixture_quantile(forecasts, 0.025));
+  return {value, is_signed ? low : std::max(low, 0.0), std::max(value, mixture_quantile(forecasts, 0.975))};
 }
 
 }  // namespace rankscope::scaling

@@ -15,6 +15,8 @@ using Setting = std::vector<double>;
 struct Point {
   Setting at;
   std::vector<double> values;  ///< repeated measurements
+
+  double mean() const;
 };
 
 struct Estimate {
@@ -66,6 +68,8 @@ struct Fit {
   double reach(const Setting& at) const;
 
   /// Never below 0 if no measurement was.
+  double value(const Setting& at) const;
+  /// That value with its interval, which takes some milliseconds.
   Estimate estimate(const Setting& at) const;
 };
 

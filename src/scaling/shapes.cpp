@@ -8,7 +8,7 @@ namespace {
 
 struct PricedFactor {
   Law::Factor factor;
-  double cost = 0;
+  double oddness = 0;
 };
 
 /// The rounder a power is, the more algorithms have it.
@@ -26,9 +26,6 @@ std::vector<PricedFactor> priced_factors() {
       factors.push_back({{power, 1}, power == 0 ? 0 : cost + 1.5});
       if (power >= 0 && rank < 2) factors.push_back({{power, 2}, power == 0 ? 2 : cost + 3});
     }
-  double total = 0;
-  for (const PricedFactor& one : factors) total += std::exp(-one.cost);
-  for (PricedFactor& one : factors) one.cost += std::log(total);
   return factors;
 }
 
@@ -36,15 +33,18 @@ std::vector<PricedFactor> priced_factors() {
 
 std::vector<Shape> all_shapes(const Setting& lowest, const Setting& highest) {
   static const std::vector<PricedFactor> factors = priced_factors();
+  double total = 0;
+  for (const PricedFactor& one : factors) total += std::exp(-one.oddness);
   std::vector<Shape> shapes{{std::vector<Law::Factor>(lowest.size())}};
   for (size_t parameter = 0; parameter < lowest.size(); ++parameter) {
     if (lowest[parameter] == highest[parameter]) continue;
     const size_t before = shapes.size();
     for (size_t index = 0; index < before; ++index)
-      for (const auto& [factor, cost] : factors) {
+      for (const auto& [factor, oddness] : factors) {
         Shape shape = shapes[index];
         shape.factors[parameter] = factor;
-        shape.cost += cost;
+        shape.oddness += oddness;
+        shape.cost += oddness + std::log(total);
         ++shape.parameters;
         shapes.push_back(std::move(shape));
       }
@@ -54,6 +54,7 @@ std::vector<Shape> all_shapes(const Setting& lowest, const Setting& highest) {
 }
 
 bool is_usual_sum(const Shape& a, const Shape& b) {
+  if (a.oddness + b.oddness + a.parameters + b.parameters <= 6) return true;
   if (a.parameters > 1) return b.parameters == 1 && is_usual_sum(b, a);
   if (b.parameters == 1) return true;
   const auto own = std::ranges::find_if(a.factors, [](const auto& one) { return one != Law::Factor{}; });

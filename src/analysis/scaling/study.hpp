@@ -31,12 +31,17 @@ struct Quantity {
   Unit unit = Unit::plain;
   std::vector<Point> points;  ///< as measured, those held out too
   std::optional<Location> place;
+  std::string part_of;  ///< the quantities with the same text here compete to dominate; empty for none
 };
 
 struct Model {
   std::string formula;
   std::optional<double> error;  ///< relative, on points that were left out of the fit
   std::function<Estimate(const Setting&)> estimate;
+  std::function<double(const Setting&)>
+      quick_value;  ///< optional: the estimate's value, without its interval
+
+  double value(const Setting& at) const { return quick_value ? quick_value(at) : estimate(at).value; }
 };
 
 /// The law of the points that are not held out, of which there must be one. A share stays within 0 and 1.

@@ -1,0 +1,73 @@
+#include "analysis/scaling/scaling.hpp"
+
+#include "analysis/scaling/outlook.hpp"
+#include "analysis/scaling/quantities.hpp"
+#include "base/error.hpp"
+#include "base/parallel.hpp"
+#include "base/text.hpp"
+
+namespace rankscope::scaling {
+namespace {
+
+/// The run's own quantities come first, then phases, then the largest functions and sites.
+void order_quantities(std::vector<Quantity>& quantities) {
+  std::ranges::stable_sort(quantities, {}, [](const Quantity& quantity) {
+    const bool is_call = quantity.kind == "function" || quantity.kind == "site";
+    return is_call ? std::pair(2, -quantity.points.back().mean())
+                   : std::pair(quantity.kind == "phase" ? 1 : 0, 0.0);
+  });
+}
+
+std::vector<Fitted> fit_quantities(const Study& study, std::vector<Quantity> quantities) {
+  std::erase_if(quantities, [&](const Quantity& quantity) {
+    return !study.wants(quantity.name) || points_to_fit(study, quantity.points).empty();
+  });
+  order_quantities(quantities);
+  return map_in_parallel(quantities.size(), [&](size_t index) {
+    return Fitted{quantities[index], fit_quantity(study, quantities[index])};
+  });
+}
+
+[[noreturn]] void refuse_quantities(const Survey& survey) {
+  if (survey.study.wanted.empty()) throw Error("nothing is left to fit");
+  std::vector<std::string> names;
+  std::ranges::transform(survey.quantities, std::back_inserter(names), &Quantity::name);
+  throw Error("--quantity: no quantity's name holds '{}'{}", survey.study.wanted[0],
+              suggestion(survey.study.wanted[0], names));
+}
+
+Report analyse_scaling(const Request& request) {
+  Report report = empty_report();
+  std::optional<Survey> survey = survey_files(request, report.warnings);
+  if (!survey) survey = survey_runs(request, report.warnings);
+  const Study& study = survey->study;
+
+  const std::vector<Fitted> fitted = fit_quantities(study, survey->quantities);
+  for (const auto& [quantity, model] : fitted) add_quantity(report, study, quantity, model);
+  if (!fitted.empty()) describe_leader(report, study, fitted[0]);
+  report.findings = dominance_findings(study, fitted);
+  if (report.table("models").rows.empty()) refuse_quantities(*survey);
+  return report;
+}
+
+}  // namespace
+}  // namespace rankscope::scaling
+
+namespace rankscope {
+
+Command scaling_command() {
+  const auto repeating = [](const char* name, const char* value_name, const char* help) {
+    return Option{.name = name, .value_name = value_name, .help = help, .repeats = true};
+  };
+  return {.name = "scaling",
+          .help = "Fit laws to runs or measurements at a few sizes, and predict other sizes",
+          .analyse = scaling::analyse_scaling,
+          .options = {repeating("at", "SETTING", "Predict here, such as N=16, N=12,16 or p=512,n=9000"),
+                      repeating("hold-out", "SETTING", "Leave these runs out, and check their prediction"),
+                      repeating("parameter", "NAME", "ranks, a tag or a column; by default those that vary"),
+                      repeating("values", "LIST", "A parameter's value in each run, such as N=2,4,8"),
+                      repeating("quantity", "TEXT", "Only quantities whose name holds this text")},
+          .most_traces = SIZE_MAX};
+}
+
+}  // namespace rankscope
