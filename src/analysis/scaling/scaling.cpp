@@ -28,6 +28,14 @@ std::vector<Fitted> fit_quantities(const Study& study, std::vector<Quantity> qua
   });
 }
 
+/// One that was measured only once is often a misspelt name or a row of totals.
+void warn_of_lone_points(Report& report, std::span<const Fitted> fitted) {
+  for (const auto& [quantity, model] : fitted)
+    if (quantity.points.size() == 1)
+      report.warnings.push_back(
+          fmt::format("'{}' was measured at only one setting, so it has no law", quantity.name));
+}
+
 [[noreturn]] void refuse_quantities(const Survey& survey) {
   if (survey.study.wanted.empty()) throw Error("nothing is left to fit");
   std::vector<std::string> names;
@@ -45,6 +53,7 @@ Report analyse_scaling(const Request& request) {
   const std::vector<Fitted> fitted = fit_quantities(study, survey->quantities);
   for (const auto& [quantity, model] : fitted) add_quantity(report, study, quantity, model);
   if (!fitted.empty()) describe_leader(report, study, fitted[0]);
+  warn_of_lone_points(report, fitted);
   report.findings = dominance_findings(study, fitted);
   if (report.table("models").rows.empty()) refuse_quantities(*survey);
   return report;

@@ -1,4 +1,6 @@
 // A CSV of measurements: with a column for each quantity, a row for each, or a column for each setting.
+#include <set>
+
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "interchange/common/numbers.hpp"
@@ -80,13 +82,20 @@ class MeasurementTable {
       int64_t lead = 0;
       for (const Line& line : lines_)
         if (!is_missing(line.cells[column])) lead += looks_numeric(line.cells[column]) ? 1 : -1;
-      if (role == Role::unknown && lead < 0) role = Role::label;
+      if (role == Role::unknown && lead < 0) role = tells_quantities(column) ? Role::label : Role::ignored;
     }
     marks_.assign(titles_.columns.size(), csv::DecimalMarks(titles_.separator));
     // A number such as 1,250 can be read only once another in its column has shown the decimal mark.
     for (const Line& line : lines_)
       for (size_t column = 0; column < marks_.size(); ++column)
         if (!may_be_grouped(line.cells[column])) marks_[column].plain(line.cells[column]);
+  }
+
+  /// A text that is the same in every row, or another in each, is a remark.
+  bool tells_quantities(size_t column) const {
+    std::set<std::string_view> texts;
+    for (const Line& line : lines_) texts.insert(line.cells[column]);
+    return texts.size() > 1 && texts.size() < lines_.size();
   }
 
   static bool may_be_grouped(const std::string& cell) {
