@@ -3,6 +3,7 @@
 #include <httplib.h>
 
 #include <random>
+#include <sstream>
 
 #include "base/error.hpp"
 #include "server/routes.hpp"
@@ -61,11 +62,24 @@ const char* explain_status(int status) {
   return "there is no such route";
 }
 
+/// `request.params` drops a parameter that repeats with the same value, as a line of a recipe may.
+Arguments arguments_of(const httplib::Request& request) {
+  Arguments arguments;
+  std::istringstream target(request.target);
+  std::string piece;
+  std::getline(target, piece, '?');
+  while (std::getline(target, piece, '&')) {
+    httplib::Params parameter;
+    httplib::detail::parse_query_text(piece, parameter);
+    for (const auto& [name, value] : parameter) arguments.add(name, value);
+  }
+  return arguments;
+}
+
 template <class Answer>
 httplib::Server::Handler handler(const Session& session, const char* type, Answer answer) {
   return [&session, type, answer](const httplib::Request& request, httplib::Response& response) {
-    Arguments arguments;
-    for (const auto& [name, value] : request.params) arguments.add(name, value);
+    const Arguments arguments = arguments_of(request);
     try {
       response.body = answer(Query{session, arguments, request.body}, request);
       response.set_header("Content-Type", type);

@@ -124,9 +124,11 @@ std::string answer_command(const Query& query, const std::string& name) {
   }
   if (request.runs.size() < command->fewest_traces)
     throw Error("{} needs {} traces; give them all to 'rankscope view'", name, command->fewest_traces);
+  Report report = run_command(*command, request);
+  for (const std::string& unwanted : query.arguments.all("without"))
+    std::erase_if(report.tables, [&](const Table& table) { return table.name == unwanted; });
   std::string body;
-  render_json(run_command(*command, request),
-              {query.arguments.text("table"), query.arguments.integer("limit", 0, INT64_MAX)},
+  render_json(report, {query.arguments.text("table"), query.arguments.integer("limit", 0, INT64_MAX)},
               [&](std::string_view part) {
                 constexpr size_t largest = size_t{128} << 20;
                 if (body.size() > largest)

@@ -1,7 +1,8 @@
 // A typed client for the routes in docs/viewer-api.md. Times are seconds, and -1 means none.
 
 export type Columns<Name extends string> = Record<Name, number[]>;
-export type Query = Record<string, string | number | undefined>;
+/** A list repeats its parameter. */
+export type Query = Record<string, string | string[] | number | undefined>;
 
 export interface Site {
   function: string;
@@ -165,7 +166,9 @@ export interface Routes {
 /** Leaves out what is undefined or empty. */
 export function encodeQuery(query: Query): string {
   const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== "");
-  return new URLSearchParams(given.map(([name, value]) => [name, String(value)])).toString();
+  return new URLSearchParams(
+    given.flatMap(([name, value]) => [value].flat().map((each) => [name, String(each)])),
+  ).toString();
 }
 
 /** A time as the command line takes it. */
@@ -195,7 +198,8 @@ export async function get<Route extends keyof Routes>(
       throw new Error("The server does not answer. Is 'rankscope view' still running?");
     },
   );
-  if (response.status === 414) throw new Error("The list of ranks is too long to send. Select fewer.");
+  if (response.status === 414)
+    throw new Error("The list of ranks or transforms is too long to send. Select fewer.");
   if (!response.ok) {
     const body = await response.json().catch(() => ({}));
     throw new Error(body.error ?? `The server answered ${response.status} ${response.statusText}.`);

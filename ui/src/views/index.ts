@@ -9,6 +9,7 @@ import { Overview } from "./overview/overview";
 import { Patterns } from "./patterns/patterns";
 import { Profile } from "./profile/profile";
 import { Source } from "./source/source";
+import { States } from "./states/states";
 import { Timeline } from "./timeline/timeline";
 
 // prettier-ignore
@@ -21,6 +22,7 @@ export const views: View[] = [
   { id: "messages", title: "Messages", component: Messages },
   { id: "profile", title: "Profile", component: Profile },
   { id: "mesh", title: "Mesh", component: Mesh, applies: (trace) => trace.has_mesh, leads: (trace) => !trace.has_calls },
+  { id: "states", title: "States", component: States, leads: (trace) => !trace.has_calls && !trace.has_mesh },
   { id: "hang", title: "Hang", component: Hang, applies: (trace) => !trace.complete },
   { id: "compare", title: "Compare", component: Compare },
 ];

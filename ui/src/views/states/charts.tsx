@@ -1,0 +1,192 @@
+// The spectrum, the cumulative occupancy and the histograms of holding times.
+import { Notice } from "../../shell/data";
+import { formatCount, formatNumber, formatSeconds, formatShare } from "../../shell/format";
+import type { Theme } from "../../shell/theme";
+import { Canvas, type Point, type Size } from "../../widgets/canvas";
+import type { Fact } from "../../widgets/tooltip";
+import { Card, largest } from "../common/parts";
+import { drawAxes, nearest, timeAxis, xOf, yOf, type Axis } from "./axes";
+import { Swatch } from "./picking";
+import { groupBy, type Scene, type Tables } from "./tables";
+
+interface Sample {
+  state: string;
+  x: number;
+  y: number;
+}
+
+interface CurvesProps {
+  label: string;
+  scene: Scene;
+  x: Axis;
+  y: Axis;
+  samples: Sample[];
+  /** Upright dashed lines. */
+  marks: { x: number; text: string }[];
+  facts: (sample: Sample) => Fact[];
+}
+
+const mostHistograms = 12;
+const least = (values: number[]) => values.reduce((low, value) => Math.min(low, value), Infinity);
+const percent = (share: number) => `${formatNumber(share * 100)}%`;
+
+/** The picked states, or else all. */
+function inFocus<Row extends { state: string }>({ picked }: Scene, rows: Row[]): Row[] {
+  const chosen = rows.filter((row) => picked.states.includes(row.state));
+  return chosen.length > 0 ? chosen : rows;
+}
+
+function Curves({ label, scene, x, y, samples, marks, facts }: CurvesProps) {
+  const draw = (context: CanvasRenderingContext2D, size: Size, theme: Theme) => {
+    drawAxes(context, size, theme, x, y);
+    context.lineWidth = 1.5;
+    context.lineJoin = "round";
+    for (const [state, curve] of [...groupBy(samples, (sample) => sample.state)].reverse()) {
+      context.strokeStyle = scene.colour(state);
+      context.beginPath();
+      for (const sample of curve) context.lineTo(xOf(x, size, sample.x), yOf(y, size, sample.y));
+      context.stroke();
+    }
+    context.setLineDash([2, 4]);
+    context.lineWidth = 1;
+    context.strokeStyle = context.fillStyle = theme.text;
+    marks.forEach((mark, index) => {
+      const [xPx, yPx] = [xOf(x, size, mark.x), yOf(y, size, y.to) + 14 * index];
+      const side = xPx > size.widthPx - 90 ? -1 : 1;
+      context.beginPath();
+      context.moveTo(xPx, yPx);
+      context.lineTo(xPx, yOf(y, size, 0));
+      context.stroke();
+      context.textAlign = side > 0 ? "left" : "right";
+      context.fillText(mark.text, xPx + 4 * side, yPx + 6);
+    });
+  };
+  const tip = ({ xPx, yPx }: Point, size: Size) => {
+    const found = nearest(samples, (s) => Math.hypot(xOf(x, size, s.x) - xPx, yOf(y, size, s.y) - yPx));
+    return found && { title: found.state, facts: facts(found) };
+  };
+  return <Canvas label={label} heightPx={220} draw={draw} tip={tip} />;
+}
+
+export function Spectrum({ scene }: { scene: Scene }) {
+  const rows = inFocus(scene, scene.tables.spectrum).filter((row) => row.frequency_hz > 0);
+  const samples = rows.map((row) => ({ state: row.state, x: row.frequency_hz, y: row.power }));
+  const periods = scene.tables.periods.slice(0, 3);
+  const frequencies = samples.map((sample) => sample.x);
+  const most = largest(samples.map((sample) => sample.y));
+  return (
+    <Card title="Spectrum" note="Of being in each state or not">
+      {most === 0 ? (
+        <Notice>No state comes and goes.</Notice>
+      ) : (
+        <Curves
+          label="Spectrum"
+          scene={scene}
+          x={{
+            title: "Frequency (Hz)",
+            from: least(frequencies),
+            to: largest(frequencies),
+            log: true,
+            label: formatNumber,
+          }}
+          y={{ title: "Power", from: 0, to: most * 1.15, label: formatNumber }}
+          samples={samples}
+          marks={periods.map(({ period_s }) => ({ x: 1 / period_s, text: formatSeconds(period_s) }))}
+          facts={({ x, y }) => [
+            ["Period", formatSeconds(1 / x)],
+            ["Frequency (Hz)", formatNumber(x)],
+            ["Power", formatNumber(y)],
+          ]}
+        />
+      )}
+      <ul class="legend" aria-label="Dominant periods">
+        <li class="muted">{periods.length > 0 ? "Dominant periods:" : "No period stands out."}</li>
+        {periods.map(({ period_s, power, state }) => (
+          <li>
+            <strong>{formatSeconds(period_s)}</strong> in <Swatch scene={scene} state={state} />, power{" "}
+            {formatNumber(power)}
+          </li>
+        ))}
+      </ul>
+    </Card>
+  );
+}
+
+export function Occupancy({ scene }: { scene: Scene }) {
+  const { start_s, end_s, warm_up_s } = scene.about;
+  const samples = inFocus(scene, scene.tables.occupancy).map((row) => ({
+    ...row,
+    x: row.time_s,
+    y: row.share,
+  }));
+  const most = Math.min(1, 1.1 * largest(samples.map((sample) => sample.y))) || 1;
+  return (
+    <Card title="Cumulative occupancy" note="Level curves mean a steady run">
+      <Curves
+        label="Cumulative occupancy"
+        scene={scene}
+        x={timeAxis(start_s, end_s)}
+        y={{ title: "Share of the time so far", from: 0, to: most, label: percent }}
+        samples={samples}
+        marks={warm_up_s ? [{ x: warm_up_s, text: "warm-up ends" }] : []}
+        facts={({ x, y }) => [
+          ["Up to", formatSeconds(x)],
+          ["Share", formatShare(y)],
+        ]}
+      />
+    </Card>
+  );
+}
+
+function Histogram({ scene, state, bins }: { scene: Scene; state: string; bins: Tables["holding"] }) {
+  // A logarithmic axis has no zero, so a bin that starts there is drawn an octave wide.
+  const from = least(bins.map((bin) => bin.low_s || bin.high_s / 2 || 5e-10)) / 1.2;
+  const to = Math.max(from * 1.4, largest(bins.map((bin) => bin.high_s)) * 1.2);
+  const x: Axis = { title: "Holding time", from, to, log: true, label: formatSeconds };
+  const most = largest(bins.map((bin) => bin.count));
+  const y: Axis = { title: "Visits", from: 0, to: most, leastStep: 1, label: formatNumber };
+  const draw = (context: CanvasRenderingContext2D, size: Size, theme: Theme) => {
+    drawAxes(context, size, theme, x, y);
+    context.fillStyle = scene.colour(state);
+    for (const { low_s, high_s, count } of bins.filter((bin) => bin.count > 0)) {
+      const [leftPx, floorPx] = [xOf(x, size, low_s), yOf(y, size, 0)];
+      const heightPx = Math.max(1.5, floorPx - yOf(y, size, count));
+      context.fillRect(leftPx, floorPx - heightPx, Math.max(2, xOf(x, size, high_s) - leftPx - 1), heightPx);
+    }
+  };
+  const tip = ({ xPx }: Point, size: Size) => {
+    const bin = nearest(bins, (b) => Math.abs(xOf(x, size, b.low_s) + xOf(x, size, b.high_s) - 2 * xPx))!;
+    const facts: Fact[] = [
+      ["Held", `${formatSeconds(bin.low_s)} to ${formatSeconds(bin.high_s)}`],
+      ["Visits", formatCount(bin.count)],
+    ];
+    return { title: state, facts };
+  };
+  return <Canvas label={`Holding times of ${state}`} heightPx={130} draw={draw} tip={tip} />;
+}
+
+export function Holding({ scene }: { scene: Scene }) {
+  const bins = groupBy(scene.tables.holding, (bin) => bin.state);
+  const states = inFocus(
+    scene,
+    scene.states.filter((row) => bins.has(row.state)),
+  );
+  const note =
+    states.length > mostHistograms ? `The ${mostHistograms} largest states; select others to see them` : "";
+  return (
+    <Card title="Holding times" note={note}>
+      {states.length === 0 && <Notice>No visit both begins and ends here.</Notice>}
+      <div class="state-histograms">
+        {states.slice(0, mostHistograms).map(({ state, mean_holding_s, visits }) => (
+          <div key={state}>
+            <Swatch scene={scene} state={state} />{" "}
+            <span class="muted">
+              mean {formatSeconds(mean_holding_s)}, visits {formatCount(visits)}
+            </span>
+            <Histogram scene={scene} state={state} bins={bins.get(state)!} />
+          </div>
+        ))}
+      </div>
+    </Card>
+  );
+}

@@ -1,0 +1,90 @@
+// The semi-Markov model of what the view shows, and whether it deserves trust.
+import type { Query } from "../../shell/api";
+import { Loaded, useCommand } from "../../shell/data";
+import { formatName, formatNumber, formatSeconds, formatShare } from "../../shell/format";
+import { setParams } from "../../shell/navigation";
+import { Table, type Column } from "../../widgets/table";
+import { barColumn, Card, numberColumn, Warnings } from "../common/parts";
+import { Swatch } from "./picking";
+import type { Scene } from "./tables";
+
+type Maybe = number | null;
+
+interface Fitted {
+  state: string;
+  share: number;
+  low: Maybe;
+  high: Maybe;
+  mean_holding_s: Maybe;
+  distribution: string | null;
+}
+
+interface Check {
+  check: string;
+  passed: boolean | null;
+  p_value: Maybe;
+  effect: Maybe;
+  verdict: string;
+}
+
+const outcome = ({ passed }: Check) => (passed === null ? "not tested" : passed ? "passed" : "failed");
+const formatP = (p: Maybe) => (p !== null && p < 0.001 ? "< 0.001" : formatNumber(p));
+
+const checkColumns: Column<Check>[] = [
+  { title: "Check", value: (row) => formatName(row.check) },
+  {
+    title: "Result",
+    value: outcome,
+    show: (row) => <strong class={row.passed === false ? "state-failed" : ""}>{outcome(row)}</strong>,
+  },
+  numberColumn("p", (row) => row.p_value, formatP),
+  numberColumn(
+    "Effect",
+    (row) => row.effect,
+    (effect) => effect?.toFixed(3) ?? "–",
+  ),
+  { title: "Verdict", value: (row) => row.verdict },
+];
+
+function stateColumns(scene: Scene, rows: Fitted[]): Column<Fitted>[] {
+  return [
+    { title: "State", value: (row) => row.state, show: (row) => <Swatch scene={scene} state={row.state} /> },
+    barColumn("Long-run share", rows, (row) => row.share, formatShare),
+    numberColumn("Low", (row) => row.low, formatShare),
+    numberColumn("High", (row) => row.high, formatShare),
+    numberColumn("Mean holding time", (row) => row.mean_holding_s, formatSeconds),
+    { title: "Distribution", value: (row) => row.distribution },
+  ];
+}
+
+export function Model(props: { scene: Scene; query: Query; wanted: boolean; known: string[] }) {
+  const { scene, query, wanted, known } = props;
+  const data = useCommand<{ states: Fitted[]; checks: Check[] }>(
+    "model",
+    wanted ? { ...query, trace: 0 } : null,
+  );
+  const button = (
+    <button class="controls" aria-pressed={wanted} onClick={() => setParams({ model: wanted ? "" : "1" })}>
+      Fit a model
+    </button>
+  );
+  return (
+    <Card title="Model" note="A semi-Markov chain over these states" aside={button}>
+      {wanted && (
+        <Loaded data={data}>
+          {({ tables, warnings }) => (
+            <div class="cards">
+              <Warnings warnings={warnings} known={known} />
+              <Table columns={checkColumns} rows={tables.checks} />
+              <Table
+                columns={stateColumns(scene, tables.states)}
+                rows={tables.states}
+                sortBy="Long-run share"
+              />
+            </div>
+          )}
+        </Loaded>
+      )}
+    </Card>
+  );
+}

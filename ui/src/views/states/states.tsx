@@ -1,0 +1,192 @@
+// The States view: a run as sequences of states, simplified by a recipe that is made with the mouse.
+import { useMemo, useRef, useState } from "preact/hooks";
+import type { Query } from "../../shell/api";
+import { Loaded, useCommand } from "../../shell/data";
+import { formatCount } from "../../shell/format";
+import { useKeys } from "../../shell/keys";
+import { setParams } from "../../shell/navigation";
+import { selectionQuery } from "../../shell/selection";
+import type { ViewProps } from "../../shell/view";
+import { Card, Warnings } from "../common/parts";
+import { Holding, Occupancy, Spectrum } from "./charts";
+import { Model } from "./model";
+import { Picking } from "./picking";
+import { commandLine, recipeText, useRecipe, type Recipe } from "./recipe";
+import { AgainstEvents, AgainstTime } from "./strips";
+import { assignColours, pooledStates, type About, type Picked, type Scene, type Tables } from "./tables";
+import { Transitions } from "./transitions";
+import "./states.css";
+
+const points = 1000;
+const recipeFile = "states.recipe";
+const nothing: Picked = { states: [], entities: [] };
+const vectors = { pooled: "each on its own", whole: "as one vector", counts: "as counts" };
+
+function download(lines: string[]): void {
+  const href = `data:text/plain;charset=utf-8,${encodeURIComponent(recipeText(lines))}`;
+  Object.assign(document.createElement("a"), { href, download: recipeFile }).click();
+}
+
+/** Other states make the recipe's names meaningless, so its lines are undone. */
+function Sources({ about, query, recipe }: { about?: About; query: Query; recipe: Recipe }) {
+  const by = String(query.by || (about?.by ?? ""));
+  const choices = new Set([...(about?.choices.split(",") ?? []), by].filter(Boolean));
+  const menu = (label: string, name: string, value: string, options: [string, string][]) => (
+    <label>
+      <span class="muted">{label}</span>{" "}
+      <select
+        aria-label={label}
+        value={value}
+        onChange={({ currentTarget }) =>
+          setParams({
+            [name]: currentTarget.value,
+            recipe: "",
+            undone: [...recipe.lines, ...recipe.undone].join("\n"),
+          })
+        }
+      >
+        {options.map(([id, title]) => (
+          <option value={id}>{title}</option>
+        ))}
+      </select>
+    </label>
+  );
+  return (
+    <>
+      {menu(
+        "States by",
+        "by",
+        by,
+        [...choices].map((choice) => [choice, choice]),
+      )}
+      {menu("Entities", "vector", String(query.vector || "pooled"), Object.entries(vectors))}
+    </>
+  );
+}
+
+function Steps({ recipe, notes, command }: { recipe: Recipe; notes: Tables["recipe"]; command: string }) {
+  // The server's list may begin with lines that stand for the options.
+  const own = notes.slice(Math.max(0, notes.length - recipe.lines.length));
+  const save = (
+    <button class="controls" onClick={() => download(recipe.lines)}>
+      Download
+    </button>
+  );
+  return (
+    <Card
+      title="Recipe"
+      aside={
+        <>
+          <code class="state-command">{command}</code>
+          {save}
+        </>
+      }
+    >
+      <ol class="state-recipe">
+        {recipe.lines.map((line, index) => (
+          <li>
+            <code>{line}</code> <span class="muted">{own[index]?.note}</span>
+          </li>
+        ))}
+      </ol>
+    </Card>
+  );
+}
+
+/** What is picked is forgotten when the tables change, since its names may be gone. */
+function useScene(tables: Tables | undefined): [Scene | undefined, () => void] {
+  const slots = useRef(new Map<string, number>());
+  const [pick, setPick] = useState({ tables, picked: nothing });
+  const picked = pick.tables === tables ? pick.picked : nothing;
+  const fixed = useMemo(() => {
+    if (!tables) return undefined;
+    const states = pooledStates(tables);
+    const entities = [...new Set(tables.timeline.map((row) => row.entity))];
+    const colour = assignColours(
+      slots.current,
+      states.map((row) => row.state),
+    );
+    return { tables, about: tables.about[0], states, entities, colour };
+  }, [tables]);
+  const toggle: Scene["toggle"] = (kind, name) => {
+    const others = picked[kind].filter((other) => other !== name);
+    setPick({
+      tables,
+      picked: { ...picked, [kind]: picked[kind].includes(name) ? others : [...others, name] },
+    });
+  };
+  return [fixed && { ...fixed, picked, toggle }, () => setPick({ tables, picked: nothing })];
+}
+
+export function States({ trace, selection }: ViewProps) {
+  const { params } = selection;
+  const source: Query = { ...selectionQuery(selection), by: params.by, vector: params.vector };
+  const recipe = useRecipe(params, source);
+  const query = { ...source, transform: recipe.lines };
+  const data = useCommand<Tables>("states", { ...query, trace: 0, points, without: "visits" });
+  const [scene, clear] = useScene(data.value?.tables);
+  // A failed request must leave the menus their choices.
+  const about = useRef<About>();
+  about.current = scene?.about ?? about.current;
+  useKeys({ z: recipe.undo, y: recipe.redo });
+  const command = commandLine(trace.name, source, recipeFile);
+  return (
+    <div class="cards states">
+      <div class="toolbar">
+        <Sources about={about.current} query={source} recipe={recipe} />
+        <span class="muted spacer">
+          {scene &&
+            `Entities ${formatCount(scene.about.entities)} · states ${formatCount(scene.states.length)} · visits ${formatCount(scene.about.visits)}`}
+        </span>
+        <button class="controls" disabled={recipe.lines.length === 0} onClick={recipe.undo}>
+          Undo
+        </button>
+        <button
+          class="controls"
+          disabled={recipe.undone.length === 0}
+          title={recipe.undone[0]}
+          onClick={recipe.redo}
+        >
+          Redo
+        </button>
+      </div>
+      <div class="state-bar">
+        {scene && <Picking scene={scene} add={recipe.add} clear={clear} />}
+        {recipe.refusal && (
+          <p class="warning" role="alert">
+            {recipe.refusal}
+          </p>
+        )}
+      </div>
+      {recipe.lines.length > 0 && (
+        <Steps recipe={recipe} notes={data.loading ? [] : (scene?.tables.recipe ?? [])} command={command} />
+      )}
+      <Loaded
+        data={data}
+        empty={() => scene?.states.length === 0 && "There are no states in this selection."}
+      >
+        {({ warnings }) =>
+          scene && (
+            <>
+              <Warnings warnings={warnings} known={trace.warnings} />
+              <AgainstTime scene={scene} add={recipe.add} />
+              <AgainstEvents scene={scene} add={recipe.add} />
+              <div class="side-by-side">
+                <Spectrum scene={scene} />
+                <Occupancy scene={scene} />
+              </div>
+              <Transitions scene={scene} />
+              <Holding scene={scene} />
+              <Model
+                scene={scene}
+                query={query}
+                wanted={Boolean(params.model)}
+                known={[...trace.warnings, ...warnings]}
+              />
+            </>
+          )
+        }
+      </Loaded>
+    </div>
+  );
+}

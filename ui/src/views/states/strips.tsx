@@ -1,0 +1,189 @@
+// State against time, and against event number. Several entities get a row each; one entity gets a row a state.
+import { useMemo, useRef, useState } from "preact/hooks";
+import { formatCount, formatMoment, formatSeconds } from "../../shell/format";
+import type { Span } from "../../shell/span";
+import type { Theme } from "../../shell/theme";
+import { Canvas, fillFitted, useSize, type Point } from "../../widgets/canvas";
+import { axisHeightPx, drawAxis, extentPx, gutterPx, makeScale } from "../../widgets/plot";
+import type { Fact } from "../../widgets/tooltip";
+import { Card, largest } from "../common/parts";
+import { timeAxis, type Axis } from "./axes";
+import { groupBy, type Kind, type Scene } from "./tables";
+
+interface Block extends Span {
+  entity: string;
+  state: string;
+  start_s: number;
+}
+
+interface StripsProps {
+  label: string;
+  scene: Scene;
+  axis: Axis;
+  blocks: Block[];
+  facts: (block: Block) => Fact[];
+  /** Where to draw the end of the warm-up. */
+  marker?: number | null;
+  onClip: (span: Span) => void;
+}
+
+const [tallestPx, tallestRowPx, leastDragPx] = [288, 20, 5];
+
+function Strips({ label, scene, axis, blocks, facts, marker, onClip }: StripsProps) {
+  const box = useRef<HTMLDivElement>(null);
+  const scale = makeScale(axis, useSize(box).widthPx);
+  const [drag, setDrag] = useState<{ fromPx: number; toPx: number; yPx: number }>();
+  const kind: Kind = scene.entities.length > 1 ? "entities" : "states";
+  const names = kind === "entities" ? scene.entities : scene.states.map((row) => row.state);
+  const rows = useMemo(() => groupBy(blocks, (b) => (kind === "entities" ? b.entity : b.state)), [blocks]);
+  const rowPx = Math.min(tallestRowPx, tallestPx / names.length);
+  const rowAt = (yPx: number): string | undefined => names[Math.floor((yPx - axisHeightPx - 2) / rowPx)];
+  const blockAt = ({ xPx, yPx }: Point) =>
+    rows.get(rowAt(yPx) ?? "")?.find(({ from, to }) => from <= scale.fromPx(xPx) && scale.fromPx(xPx) < to);
+
+  const draw = (context: CanvasRenderingContext2D, _: unknown, theme: Theme) => {
+    const lit = scene.picked.states;
+    drawAxis({ context, scale, theme }, axis.title, axis.label, axis.leastStep);
+    names.forEach((name, row) => {
+      const topPx = axisHeightPx + 2 + row * rowPx;
+      for (const { from, to, state } of rows.get(name) ?? []) {
+        const [leftPx, widthPx] = extentPx(scale, from, to, 0.5);
+        const [fromPx, toPx] = [Math.round(leftPx), Math.round(leftPx + widthPx)];
+        context.globalAlpha = lit.length === 0 || lit.includes(state) ? 1 : 0.25;
+        context.fillStyle = scene.colour(state);
+        context.fillRect(fromPx, topPx, toPx - fromPx, rowPx > 6 ? rowPx - 2 : rowPx);
+      }
+      const isPicked = scene.picked[kind].includes(name);
+      context.globalAlpha = 1;
+      context.fillStyle = isPicked ? theme.accent : theme.text;
+      if (isPicked) context.fillRect(gutterPx - 5, topPx, 3, rowPx);
+      if (row % Math.ceil(14 / rowPx) === 0) fillFitted(context, name, 0, topPx + rowPx / 2, gutterPx - 8);
+    });
+    context.fillStyle = theme.text;
+    if (marker) context.fillRect(scale.toPx(marker) - 1, axisHeightPx, 2, tallestPx + 2);
+  };
+  const tip = (point: Point) => {
+    const [block, name] = [blockAt(point), rowAt(point.yPx)];
+    if (point.xPx < gutterPx) return name === undefined ? undefined : { title: name };
+    return block && { title: block.state, facts: [["Entity", block.entity] as Fact, ...facts(block)] };
+  };
+
+  const pointOf = ({ clientX, clientY }: PointerEvent) => {
+    const { left, top, width } = box.current!.getBoundingClientRect();
+    return { xPx: Math.min(width, clientX - left), yPx: clientY - top };
+  };
+  const press = (event: PointerEvent) => {
+    if (event.button !== 0) return;
+    const { xPx, yPx } = pointOf(event);
+    box.current!.setPointerCapture(event.pointerId);
+    setDrag({ fromPx: xPx, toPx: xPx, yPx });
+  };
+  const [lowPx, highPx] = [Math.min, Math.max].map((end) =>
+    drag ? Math.max(gutterPx, end(drag.fromPx, drag.toPx)) : 0,
+  );
+  const isBrush = highPx - lowPx >= leastDragPx;
+  const release = () => {
+    setDrag(undefined);
+    if (!drag) return;
+    if (isBrush) return onClip({ from: scale.fromPx(lowPx), to: scale.fromPx(highPx) });
+    const [block, name] = [blockAt({ xPx: drag.fromPx, yPx: drag.yPx }), rowAt(drag.yPx)];
+    if (drag.fromPx < gutterPx && name !== undefined) scene.toggle(kind, name);
+    else if (block) scene.toggle("states", block.state);
+  };
+  return (
+    <div
+      ref={box}
+      class="state-strips"
+      onPointerDown={press}
+      onPointerMove={(event) => drag && setDrag({ ...drag, toPx: pointOf(event).xPx })}
+      onPointerUp={release}
+      onPointerCancel={() => setDrag(undefined)}
+    >
+      {isBrush && <div class="brush" style={{ left: `${lowPx}px`, width: `${highPx - lowPx}px` }} />}
+      <Canvas label={label} heightPx={axisHeightPx + 2 + rowPx * names.length} draw={draw} tip={tip} />
+    </div>
+  );
+}
+
+interface PanelProps {
+  scene: Scene;
+  add: (line: string) => void;
+}
+
+function shownEntities({ entities, about }: Scene): string {
+  return entities.length < about.entities
+    ? `${entities.length} of ${formatCount(about.entities)} entities. `
+    : "";
+}
+
+export function AgainstTime({ scene, add }: PanelProps) {
+  const { start_s, end_s, warm_up_s } = scene.about;
+  const { timeline } = scene.tables;
+  const blocks = useMemo(
+    () =>
+      timeline.flatMap(({ state, ...row }) =>
+        state === null ? [] : { ...row, state, from: row.start_s, to: row.end_s },
+      ),
+    [timeline],
+  );
+  const moment = (time_s: number) => formatMoment(time_s, (end_s - start_s) / 1000);
+  const argument = (time_s: number) => moment(Math.max(0, time_s)).replace(" ", "");
+  const warmUp = (
+    <button class="controls" disabled={!warm_up_s} onClick={() => add("clip from=warmup")}>
+      {warm_up_s ? `Clip the warm-up, to ${moment(warm_up_s)}` : "No warm-up found"}
+    </button>
+  );
+  return (
+    <Card
+      title="State against time"
+      note={`${shownEntities(scene)}Drag to clip; click to select`}
+      aside={warmUp}
+    >
+      <Strips
+        label="State against time"
+        scene={scene}
+        axis={timeAxis(start_s, end_s)}
+        blocks={blocks}
+        marker={warm_up_s}
+        facts={({ from, to }) => [
+          ["From", moment(from)],
+          ["For", formatSeconds(to - from)],
+        ]}
+        onClip={({ from, to }) => add(`clip from=${argument(from)} to=${argument(to)}`)}
+      />
+    </Card>
+  );
+}
+
+export function AgainstEvents({ scene, add }: PanelProps) {
+  const { order } = scene.tables;
+  const blocks = useMemo(
+    () =>
+      order.flatMap(({ state, ...row }) =>
+        state === null ? [] : { ...row, state, from: row.event, to: row.event + 1 },
+      ),
+    [order],
+  );
+  const to = Math.max(1, largest(blocks.map((block) => block.to)));
+  const part =
+    blocks.length < scene.about.visits
+      ? `${formatCount(blocks.length)} of ${formatCount(scene.about.visits)} visits. `
+      : "";
+  return (
+    <Card title="State against event number" note={`${part}Every visit is equally wide; drag to clip`}>
+      <Strips
+        label="State against event number"
+        scene={scene}
+        axis={{ title: "Event", from: blocks[0]?.from ?? 0, to, leastStep: 1, label: formatCount }}
+        blocks={blocks}
+        facts={({ from, start_s }) => [
+          ["Event", formatCount(from)],
+          ["At", formatMoment(start_s, 1e-6)],
+        ]}
+        onClip={(span) =>
+          add(`clip events=${Math.floor(span.from)}-${Math.min(to - 1, Math.floor(span.to))}`)
+        }
+      />
+    </Card>
+  );
+}
