@@ -14,6 +14,7 @@ const controls: Fact[] = [
   ["Click a rank", "Open it into threads and nested calls"],
   ["Click a phase", "Fold or unfold it"],
   ["/", "Search; Enter for the next match, Shift-Enter for the one before"],
+  ["Z, Y", "Undo and redo a transform of the states"],
   ["Browser's Back", "Undo the last change"],
   ["?", "This help"],
 ];

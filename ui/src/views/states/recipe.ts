@@ -17,8 +17,8 @@ function shellWord(word: string): string {
 }
 
 /** The command that gives what the view shows, with the recipe in `file` if there is one. */
-export function commandLine(trace: string, { by, vector, ranks, from, to, phase }: Query, file?: string) {
-  const options = Object.entries({ by, vector, ranks, from, to, phase, recipe: file });
+export function commandLine(trace: string, { by, ranks, from, to, phase }: Query, file?: string) {
+  const options = Object.entries({ by, ranks, from, to, phase, recipe: file });
   const words = options.flatMap(([name, value]) => (value ? [`--${name}`, String(value)] : []));
   return ["rankscope", "states", trace, ...words].map(shellWord).join(" ");
 }

@@ -20,7 +20,6 @@ import "./states.css";
 const points = 1000;
 const recipeFile = "states.recipe";
 const nothing: Picked = { states: [], entities: [] };
-const vectors = { pooled: "each on its own", whole: "as one vector", counts: "as counts" };
 
 function download(lines: string[]): void {
   const href = `data:text/plain;charset=utf-8,${encodeURIComponent(recipeText(lines))}`;
@@ -28,45 +27,25 @@ function download(lines: string[]): void {
 }
 
 /** Other states make the recipe's names meaningless, so its lines are undone. */
-function Sources({ about, query, recipe }: { about?: About; query: Query; recipe: Recipe }) {
-  const by = String(query.by || (about?.by ?? ""));
-  const choices = new Set([...(about?.choices.split(",") ?? []), by].filter(Boolean));
-  const menu = (label: string, name: string, value: string, options: [string, string][]) => (
+function SourceMenu({ about, by = "", recipe }: { about?: About; by?: string; recipe: Recipe }) {
+  const current = by || (about?.by ?? "");
+  const choices = new Set([...(about?.choices.split(",") ?? []), current].filter(Boolean));
+  const choose = (by: string) =>
+    setParams({ by, recipe: "", undone: [...recipe.lines, ...recipe.undone].join("\n") });
+  return (
     <label>
-      <span class="muted">{label}</span>{" "}
-      <select
-        aria-label={label}
-        value={value}
-        onChange={({ currentTarget }) =>
-          setParams({
-            [name]: currentTarget.value,
-            recipe: "",
-            undone: [...recipe.lines, ...recipe.undone].join("\n"),
-          })
-        }
-      >
-        {options.map(([id, title]) => (
-          <option value={id}>{title}</option>
+      <span class="muted">States by</span>{" "}
+      <select aria-label="States by" value={current} onChange={(event) => choose(event.currentTarget.value)}>
+        {[...choices].map((choice) => (
+          <option value={choice}>{choice}</option>
         ))}
+        {by && <option value="">(the default)</option>}
       </select>
     </label>
-  );
-  return (
-    <>
-      {menu(
-        "States by",
-        "by",
-        by,
-        [...choices].map((choice) => [choice, choice]),
-      )}
-      {menu("Entities", "vector", String(query.vector || "pooled"), Object.entries(vectors))}
-    </>
   );
 }
 
 function Steps({ recipe, notes, command }: { recipe: Recipe; notes: Tables["recipe"]; command: string }) {
-  // The server's list may begin with lines that stand for the options.
-  const own = notes.slice(Math.max(0, notes.length - recipe.lines.length));
   const save = (
     <button class="controls" onClick={() => download(recipe.lines)}>
       Download
@@ -85,7 +64,7 @@ function Steps({ recipe, notes, command }: { recipe: Recipe; notes: Tables["reci
       <ol class="state-recipe">
         {recipe.lines.map((line, index) => (
           <li>
-            <code>{line}</code> <span class="muted">{own[index]?.note}</span>
+            <code>{line}</code> <span class="muted">{notes[index]?.note}</span>
           </li>
         ))}
       </ol>
@@ -120,7 +99,7 @@ function useScene(tables: Tables | undefined): [Scene | undefined, () => void] {
 
 export function States({ trace, selection }: ViewProps) {
   const { params } = selection;
-  const source: Query = { ...selectionQuery(selection), by: params.by, vector: params.vector };
+  const source: Query = { ...selectionQuery(selection), by: params.by };
   const recipe = useRecipe(params, source);
   const query = { ...source, transform: recipe.lines };
   const data = useCommand<Tables>("states", { ...query, trace: 0, points, without: "visits" });
@@ -133,7 +112,13 @@ export function States({ trace, selection }: ViewProps) {
   return (
     <div class="cards states">
       <div class="toolbar">
-        <Sources about={about.current} query={source} recipe={recipe} />
+        <SourceMenu about={about.current} by={params.by} recipe={recipe} />
+        {scene && scene.about.entities > 1 && (
+          <span class="choice controls">
+            <button onClick={() => recipe.add("combine whole")}>As one vector</button>
+            <button onClick={() => recipe.add("combine counts")}>As counts</button>
+          </span>
+        )}
         <span class="muted spacer">
           {scene &&
             `Entities ${formatCount(scene.about.entities)} · states ${formatCount(scene.states.length)} · visits ${formatCount(scene.about.visits)}`}
