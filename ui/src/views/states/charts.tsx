@@ -26,7 +26,6 @@ interface CurvesProps {
   facts: (sample: Sample) => Fact[];
 }
 
-const mostHistograms = 12;
 const least = (values: number[]) => values.reduce((low, value) => Math.min(low, value), Infinity);
 const percent = (share: number) => `${formatNumber(share * 100)}%`;
 
@@ -89,13 +88,13 @@ export function Spectrum({ scene }: { scene: Scene }) {
             log: true,
             label: formatNumber,
           }}
-          y={{ title: "Power", from: 0, to: most * 1.15, label: formatNumber }}
+          y={{ title: "Power", from: 0, to: most * 1.15, label: percent }}
           samples={samples}
           marks={periods.map(({ period_s }) => ({ x: 1 / period_s, text: formatSeconds(period_s) }))}
           facts={({ x, y }) => [
             ["Period", formatSeconds(1 / x)],
             ["Frequency (Hz)", formatNumber(x)],
-            ["Power", formatNumber(y)],
+            ["Power", percent(y)],
           ]}
         />
       )}
@@ -104,7 +103,7 @@ export function Spectrum({ scene }: { scene: Scene }) {
         {periods.map(({ period_s, power, state }) => (
           <li>
             <strong>{formatSeconds(period_s)}</strong> in <Swatch scene={scene} state={state} />, power{" "}
-            {formatNumber(power)}
+            {formatShare(power)}
           </li>
         ))}
       </ul>
@@ -171,13 +170,11 @@ export function Holding({ scene }: { scene: Scene }) {
     scene,
     scene.states.filter((row) => bins.has(row.state)),
   );
-  const note =
-    states.length > mostHistograms ? `The ${mostHistograms} largest states; select others to see them` : "";
+  const note = bins.size < scene.states.length ? `Of the ${bins.size} largest states` : "";
   return (
     <Card title="Holding times" note={note}>
-      {states.length === 0 && <Notice>No visit both begins and ends here.</Notice>}
       <div class="state-histograms">
-        {states.slice(0, mostHistograms).map(({ state, mean_holding_s, visits }) => (
+        {states.map(({ state, mean_holding_s, visits }) => (
           <div key={state}>
             <Swatch scene={scene} state={state} />{" "}
             <span class="muted">

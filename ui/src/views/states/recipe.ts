@@ -5,7 +5,9 @@ import { pendingRequests } from "../../shell/data";
 import { currentSelection, setParams } from "../../shell/navigation";
 
 export function quoted(name: string): string {
-  return /^[^\s,="#\\]+$/.test(name) ? name : `"${name.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
+  return /^[^\s,="#\\]+$/.test(name)
+    ? name
+    : `"${name.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n").replaceAll("\r", "\\r")}"`;
 }
 
 export const nameList = (names: string[]) => names.map(quoted).join(",");

@@ -13,11 +13,18 @@ import { Model } from "./model";
 import { Picking } from "./picking";
 import { commandLine, recipeText, useRecipe, type Recipe } from "./recipe";
 import { AgainstEvents, AgainstTime } from "./strips";
-import { assignColours, pooledStates, type About, type Picked, type Scene, type Tables } from "./tables";
+import {
+  assignColours,
+  points,
+  pooledStates,
+  type About,
+  type Picked,
+  type Scene,
+  type Tables,
+} from "./tables";
 import { Transitions } from "./transitions";
 import "./states.css";
 
-const points = 1000;
 const recipeFile = "states.recipe";
 const nothing: Picked = { states: [], entities: [] };
 
@@ -155,7 +162,7 @@ export function States({ trace, selection }: ViewProps) {
             <>
               <Warnings warnings={warnings} known={trace.warnings} />
               <AgainstTime scene={scene} add={recipe.add} />
-              <AgainstEvents scene={scene} add={recipe.add} />
+              <AgainstEvents scene={scene} add={recipe.add} count={params.events} />
               <div class="side-by-side">
                 <Spectrum scene={scene} />
                 <Occupancy scene={scene} />

@@ -6,9 +6,9 @@ import type { Theme } from "../../shell/theme";
 import { Canvas, fillFitted, useSize, type Point } from "../../widgets/canvas";
 import { axisHeightPx, drawAxis, extentPx, gutterPx, makeScale } from "../../widgets/plot";
 import type { Fact } from "../../widgets/tooltip";
-import { Card, largest } from "../common/parts";
+import { Card, Choice, chosen, largest } from "../common/parts";
 import { timeAxis, type Axis } from "./axes";
-import { groupBy, type Kind, type Scene } from "./tables";
+import { groupBy, points, type Kind, type Scene } from "./tables";
 
 interface Block extends Span {
   entity: string;
@@ -110,20 +110,17 @@ interface PanelProps {
   add: (line: string) => void;
 }
 
-function shownEntities({ entities, about }: Scene): string {
-  return entities.length < about.entities
-    ? `${entities.length} of ${formatCount(about.entities)} entities. `
-    : "";
+function whatIsLeftOut({ entities, about }: Scene): string {
+  const some =
+    entities.length < about.entities ? `${entities.length} of ${formatCount(about.entities)} entities. ` : "";
+  return about.visits > points * about.entities ? `${some}Only the largest state of each moment. ` : some;
 }
 
 export function AgainstTime({ scene, add }: PanelProps) {
   const { start_s, end_s, warm_up_s } = scene.about;
   const { timeline } = scene.tables;
   const blocks = useMemo(
-    () =>
-      timeline.flatMap(({ state, ...row }) =>
-        state === null ? [] : { ...row, state, from: row.start_s, to: row.end_s },
-      ),
+    () => timeline.map((row) => ({ ...row, from: row.start_s, to: row.end_s })),
     [timeline],
   );
   const moment = (time_s: number) => formatMoment(time_s, (end_s - start_s) / 1000);
@@ -136,7 +133,7 @@ export function AgainstTime({ scene, add }: PanelProps) {
   return (
     <Card
       title="State against time"
-      note={`${shownEntities(scene)}Drag to clip; click to select`}
+      note={`${whatIsLeftOut(scene)}Drag to clip; click to select`}
       aside={warmUp}
     >
       <Strips
@@ -155,34 +152,38 @@ export function AgainstTime({ scene, add }: PanelProps) {
   );
 }
 
-export function AgainstEvents({ scene, add }: PanelProps) {
+const eventCounts = ["50", "200", "1000"].map((id) => ({ id, title: `First ${id}` }));
+
+export function AgainstEvents({ scene, add, count = "200" }: PanelProps & { count?: string }) {
   const { order } = scene.tables;
+  const shown = chosen(eventCounts, count).id;
+  // `clip` counts an entity's visits from 0.
+  const first = order[0]?.event ?? 0;
   const blocks = useMemo(
     () =>
-      order.flatMap(({ state, ...row }) =>
-        state === null ? [] : { ...row, state, from: row.event, to: row.event + 1 },
-      ),
-    [order],
+      order
+        .map((row) => ({ ...row, from: row.event, to: row.event + 1 }))
+        .filter((block) => block.from - first < Number(shown)),
+    [order, shown],
   );
-  const to = Math.max(1, largest(blocks.map((block) => block.to)));
-  const part =
-    blocks.length < scene.about.visits
-      ? `${formatCount(blocks.length)} of ${formatCount(scene.about.visits)} visits. `
-      : "";
+  const to = Math.max(first + 1, largest(blocks.map((block) => block.to)));
+  const visit = (event: number) => Math.min(to - 1, Math.floor(event)) - first;
   return (
-    <Card title="State against event number" note={`${part}Every visit is equally wide; drag to clip`}>
+    <Card
+      title="State against event number"
+      note="Every visit is equally wide"
+      aside={<Choice name="events" options={eventCounts} current={shown} />}
+    >
       <Strips
         label="State against event number"
         scene={scene}
-        axis={{ title: "Event", from: blocks[0]?.from ?? 0, to, leastStep: 1, label: formatCount }}
+        axis={{ title: "Event", from: first, to, leastStep: 1, label: formatCount }}
         blocks={blocks}
         facts={({ from, start_s }) => [
           ["Event", formatCount(from)],
           ["At", formatMoment(start_s, 1e-6)],
         ]}
-        onClip={(span) =>
-          add(`clip events=${Math.floor(span.from)}-${Math.min(to - 1, Math.floor(span.to))}`)
-        }
+        onClip={(span) => add(`clip events=${visit(span.from)}-${visit(span.to)}`)}
       />
     </Card>
   );

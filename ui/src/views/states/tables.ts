@@ -1,6 +1,9 @@
 // The tables of `rankscope states`, and what the panels share: each state's colour and what the user has picked.
 import { seriesColours } from "../../shell/theme";
 
+/** The most rows that `timeline` and `order` have for one entity. */
+export const points = 1000;
+
 export interface StateRow {
   entity: string;
   state: string;
@@ -35,8 +38,8 @@ export interface Tables {
   spectrum: { state: string; frequency_hz: number; power: number }[];
   holding: { state: string; low_s: number; high_s: number; count: number }[];
   occupancy: { time_s: number; state: string; share: number }[];
-  timeline: { entity: string; start_s: number; end_s: number; state: string | null }[];
-  order: { entity: string; event: number; state: string | null; start_s: number }[];
+  timeline: { entity: string; start_s: number; end_s: number; state: string }[];
+  order: { entity: string; event: number; state: string; start_s: number }[];
   composites: { state: string; step: number; part: string; mean_s: number }[];
   recipe: { line: string; note: string }[];
 }
@@ -65,7 +68,8 @@ export function groupBy<Row, Key>(rows: Row[], key: (row: Row) => Key): Map<Key,
 
 export function pooledStates({ states, about }: Tables): StateRow[] {
   const rows = about[0].entities > 1 ? states.filter((row) => row.entity === "all") : states;
-  return [...rows].sort((a, b) => b.share - a.share);
+  // One of the entities may itself be called "all".
+  return rows.slice(0, about[0].states).sort((a, b) => b.share - a.share);
 }
 
 const palette = [...seriesColours, "#7e57c2", "#8c6d46", "#a6d854", "#a3245c", "#8795a5"];
