@@ -97,3 +97,19 @@ test("transforms are made with the mouse, refused, undone, reloaded and saved", 
   const { states } = tables(...command.split(" ").slice(1));
   expect(new Set(states.map((row) => row.state))).toEqual(new Set(["stir", "get ready"]));
 });
+
+test("a row's label selects its entity, and a drag over events keeps the visits under it", async () => {
+  const page = await open(viewer, "v.events=50");
+  const events = page.getByRole("img", { name: "State against event number" });
+  await events.click({ position: { x: 10, y: 54 } });
+  await press(page, "Keep entities");
+  const { width } = await events.boundingBox();
+  const [sourcePosition, targetPosition] = [3.5, 4.5].map((visit) => ({
+    x: 112 + ((width - 112) * visit) / 50,
+    y: 34,
+  }));
+  await events.dragTo(events, { sourcePosition, targetPosition });
+  await settled(page);
+  expect((await hashOf(page))["v.recipe"]).toBe("keep entities=bob\nclip events=3-4");
+  expect(await legend(page)).toEqual([`${odd} 67%`, "chop 33%"]);
+});

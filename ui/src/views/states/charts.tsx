@@ -67,10 +67,18 @@ function Curves({ label, scene, x, y, samples, marks, facts }: CurvesProps) {
   return <Canvas label={label} heightPx={220} draw={draw} tip={tip} />;
 }
 
+/** The states of one cycle all have its period, which is named once. */
+function distinctPeriods(periods: Tables["periods"]): Tables["periods"] {
+  return periods.filter(
+    (row, index) =>
+      !periods.slice(0, index).some((before) => Math.abs(row.period_s / before.period_s - 1) < 0.05),
+  );
+}
+
 export function Spectrum({ scene }: { scene: Scene }) {
   const rows = inFocus(scene, scene.tables.spectrum).filter((row) => row.frequency_hz > 0);
   const samples = rows.map((row) => ({ state: row.state, x: row.frequency_hz, y: row.power }));
-  const periods = scene.tables.periods.slice(0, 3);
+  const periods = distinctPeriods(scene.tables.periods).slice(0, 3);
   const frequencies = samples.map((sample) => sample.x);
   const most = largest(samples.map((sample) => sample.y));
   return (
@@ -88,7 +96,7 @@ export function Spectrum({ scene }: { scene: Scene }) {
             log: true,
             label: formatNumber,
           }}
-          y={{ title: "Power", from: 0, to: most * 1.15, label: percent }}
+          y={{ title: "Power", from: 0, to: most * (1.1 + 0.1 * periods.length), label: percent }}
           samples={samples}
           marks={periods.map(({ period_s }) => ({ x: 1 / period_s, text: formatSeconds(period_s) }))}
           facts={({ x, y }) => [
@@ -138,16 +146,15 @@ export function Occupancy({ scene }: { scene: Scene }) {
 }
 
 function Histogram({ scene, state, bins }: { scene: Scene; state: string; bins: Tables["holding"] }) {
-  // A logarithmic axis has no zero, so a bin that starts there is drawn an octave wide.
-  const from = least(bins.map((bin) => bin.low_s || bin.high_s / 2 || 5e-10)) / 1.2;
-  const to = Math.max(from * 1.4, largest(bins.map((bin) => bin.high_s)) * 1.2);
+  const from = least(bins.map((bin) => bin.low_s)) / 1.2;
+  const to = largest(bins.map((bin) => bin.high_s)) * 1.2;
   const x: Axis = { title: "Holding time", from, to, log: true, label: formatSeconds };
   const most = largest(bins.map((bin) => bin.count));
   const y: Axis = { title: "Visits", from: 0, to: most, leastStep: 1, label: formatNumber };
   const draw = (context: CanvasRenderingContext2D, size: Size, theme: Theme) => {
     drawAxes(context, size, theme, x, y);
     context.fillStyle = scene.colour(state);
-    for (const { low_s, high_s, count } of bins.filter((bin) => bin.count > 0)) {
+    for (const { low_s, high_s, count } of bins) {
       const [leftPx, floorPx] = [xOf(x, size, low_s), yOf(y, size, 0)];
       const heightPx = Math.max(1.5, floorPx - yOf(y, size, count));
       context.fillRect(leftPx, floorPx - heightPx, Math.max(2, xOf(x, size, high_s) - leftPx - 1), heightPx);
@@ -165,7 +172,14 @@ function Histogram({ scene, state, bins }: { scene: Scene; state: string; bins: 
 }
 
 export function Holding({ scene }: { scene: Scene }) {
-  const bins = groupBy(scene.tables.holding, (bin) => bin.state);
+  const { holding } = scene.tables;
+  const bins = groupBy(holding, (bin) => bin.state);
+  // A logarithmic axis has no place for visits of no length, so they are counted in words.
+  const lasting = groupBy(
+    holding.filter((bin) => bin.low_s > 0),
+    (bin) => bin.state,
+  );
+  const instants = (state: string) => bins.get(state)?.find((bin) => bin.low_s === 0)?.count;
   const states = inFocus(
     scene,
     scene.states.filter((row) => bins.has(row.state)),
@@ -179,8 +193,9 @@ export function Holding({ scene }: { scene: Scene }) {
             <Swatch scene={scene} state={state} />{" "}
             <span class="muted">
               mean {formatSeconds(mean_holding_s)}, visits {formatCount(visits)}
+              {instants(state) && ` (${formatCount(instants(state))} of no length)`}
             </span>
-            <Histogram scene={scene} state={state} bins={bins.get(state)!} />
+            {lasting.has(state) && <Histogram scene={scene} state={state} bins={lasting.get(state)!} />}
           </div>
         ))}
       </div>

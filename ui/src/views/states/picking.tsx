@@ -5,7 +5,7 @@ import { withTooltip, type Fact } from "../../widgets/tooltip";
 import { nameList, quoted } from "./recipe";
 import type { Scene, StateRow } from "./tables";
 
-const firstStates = 16;
+const firstStates = 12;
 
 export function Swatch({ scene, state }: { scene: Scene; state: string }) {
   return (

@@ -1,4 +1,4 @@
-// State against time, and against event number. Several entities get a row each; one entity gets a row a state.
+// State against time, and against event number. Each entity has a row; a lone one with few states has a row a state.
 import { useMemo, useRef, useState } from "preact/hooks";
 import { formatCount, formatMoment, formatSeconds } from "../../shell/format";
 import type { Span } from "../../shell/span";
@@ -27,15 +27,24 @@ interface StripsProps {
   onClip: (span: Span) => void;
 }
 
-const [tallestPx, tallestRowPx, leastDragPx] = [288, 20, 5];
+const [tallestPx, tallestRowPx, leastDragPx, mostStateRows] = [288, 20, 5, 20];
+
+function layOut(scene: Scene, blocks: Block[]): { kind: Kind; names: string[]; rows: Map<string, Block[]> } {
+  const rows = groupBy(blocks, (block) => block.state);
+  if (scene.entities.length > 1 || rows.size > mostStateRows)
+    return { kind: "entities", names: scene.entities, rows: groupBy(blocks, (block) => block.entity) };
+  return {
+    kind: "states",
+    names: scene.states.map((row) => row.state).filter((state) => rows.has(state)),
+    rows,
+  };
+}
 
 function Strips({ label, scene, axis, blocks, facts, marker, onClip }: StripsProps) {
   const box = useRef<HTMLDivElement>(null);
   const scale = makeScale(axis, useSize(box).widthPx);
   const [drag, setDrag] = useState<{ fromPx: number; toPx: number; yPx: number }>();
-  const kind: Kind = scene.entities.length > 1 ? "entities" : "states";
-  const names = kind === "entities" ? scene.entities : scene.states.map((row) => row.state);
-  const rows = useMemo(() => groupBy(blocks, (b) => (kind === "entities" ? b.entity : b.state)), [blocks]);
+  const { kind, names, rows } = useMemo(() => layOut(scene, blocks), [blocks]);
   const rowPx = Math.min(tallestRowPx, tallestPx / names.length);
   const rowAt = (yPx: number): string | undefined => names[Math.floor((yPx - axisHeightPx - 2) / rowPx)];
   const blockAt = ({ xPx, yPx }: Point) =>

@@ -8,7 +8,7 @@ import { stateTip, Swatch } from "./picking";
 import { groupBy, type Scene, type StateRow, type Transition } from "./tables";
 
 const mostStates = 12;
-const [width, height, ringX, ringY] = [600, 340, 165, 125];
+const [width, height, ringX, ringY] = [600, 340, 150, 125];
 
 interface Node {
   row: StateRow;
@@ -17,11 +17,13 @@ interface Node {
   radius: number;
 }
 
+const formatChance = (chance: number) => (chance < 0.001 ? "<0.1%" : formatShare(chance));
+
 function transitionTip({ from, to, probability, count }: Transition) {
   return withTooltip({
     title: `${from} → ${to}`,
     facts: [
-      ["Probability", formatShare(probability)],
+      ["Probability", formatChance(probability)],
       ["Count", formatCount(count)],
     ],
   });
@@ -44,27 +46,48 @@ function inCycleOrder(states: StateRow[], transitions: Transition[]): StateRow[]
 }
 
 /** Bends to one side, so that the way back does not hide it. */
-function Edge({ edge, from, to, labelled }: { edge: Transition; from: Node; to: Node; labelled: boolean }) {
+function curve(from: Node, to: Node): { path: string; x: number; y: number } {
+  const sway = Math.max(0.14, 40 / Math.hypot(to.x - from.x, to.y - from.y));
   const bend = {
-    x: (from.x + to.x) / 2 + (to.y - from.y) * 0.14,
-    y: (from.y + to.y) / 2 - (to.x - from.x) * 0.14,
+    x: (from.x + to.x) / 2 + (to.y - from.y) * sway,
+    y: (from.y + to.y) / 2 - (to.x - from.x) * sway,
   };
   const [start, end] = [from, to].map((node) => {
     const part = (node.radius + (node === to ? 10 : 2)) / Math.hypot(bend.x - node.x, bend.y - node.y);
     return { x: node.x + (bend.x - node.x) * part, y: node.y + (bend.y - node.y) * part };
   });
   const along = (axis: "x" | "y") => 0.36 * start[axis] + 0.48 * bend[axis] + 0.16 * end[axis];
+  return {
+    path: `M${start.x},${start.y} Q${bend.x},${bend.y} ${end.x},${end.y}`,
+    x: along("x"),
+    y: along("y"),
+  };
+}
+
+/** A composite state may follow itself. The loop lies inside the ring, clear of the names. */
+function loop({ x, y, radius }: Node): ReturnType<typeof curve> {
+  const inward = Math.atan2(-y, -x);
+  const at = (turn: number, beyond: number) => [
+    x + (radius + beyond) * Math.cos(inward + turn),
+    y + (radius + beyond) * Math.sin(inward + turn),
+  ];
+  const [labelX, labelY] = at(0, 44);
+  return { path: `M${at(-0.4, 2)} C${at(-0.5, 62)} ${at(0.5, 62)} ${at(0.4, 10)}`, x: labelX, y: labelY };
+}
+
+function Edge({ edge, from, to, labelled }: { edge: Transition; from: Node; to: Node; labelled: boolean }) {
+  const { path, x, y } = from === to ? loop(from) : curve(from, to);
   return (
     <g class="edge" {...transitionTip(edge)}>
       <path
-        d={`M${start.x},${start.y} Q${bend.x},${bend.y} ${end.x},${end.y}`}
+        d={path}
         stroke-width={1 + 2.5 * edge.probability}
         opacity={0.3 + 0.7 * Math.sqrt(edge.probability)}
         marker-end="url(#state-arrow)"
       />
       {labelled && (
-        <text x={along("x")} y={along("y")} text-anchor="middle">
-          {formatShare(edge.probability)}
+        <text x={x} y={y} text-anchor="middle">
+          {formatChance(edge.probability)}
         </text>
       )}
     </g>
@@ -100,19 +123,17 @@ function Graph({ scene, states, edges }: { scene: Scene; states: StateRow[]; edg
       >
         <path d="M0,0 L10,5 L0,10 z" />
       </marker>
-      {edges
-        .filter((edge) => edge.from !== edge.to)
-        .map((edge) => (
-          <Edge
-            edge={edge}
-            from={nodeOf(edge.from)}
-            to={nodeOf(edge.to)}
-            labelled={edges.length <= 12 || edge.probability >= 0.3}
-          />
-        ))}
+      {edges.map((edge) => (
+        <Edge
+          edge={edge}
+          from={nodeOf(edge.from)}
+          to={nodeOf(edge.to)}
+          labelled={edges.length <= 12 || edge.probability >= 0.3}
+        />
+      ))}
       {nodes.map(({ row, x, y, radius }) => {
         const side = Math.abs(x) < 1 ? 0 : Math.sign(x);
-        const room = side === 0 ? 40 : Math.floor((width / 2 - Math.abs(x) - radius) / 6.5);
+        const room = side === 0 ? 40 : Math.floor((width / 2 - Math.abs(x) - radius - 5) / 7);
         return (
           <g
             class={scene.picked.states.includes(row.state) ? "node picked" : "node"}
@@ -142,7 +163,7 @@ function Matrix({ scene, states, edges }: { scene: Scene; states: StateRow[]; ed
     const background = heatColour(theme, edge.probability);
     return (
       <td style={{ background, color: inkOn(background) }} {...transitionTip(edge)}>
-        {formatShare(edge.probability)}
+        {formatChance(edge.probability)}
       </td>
     );
   };
@@ -188,7 +209,7 @@ export function Transitions({ scene }: { scene: Scene }) {
       </Card>
       <Card
         title="Transition matrix"
-        note={part}
+
         aside={<HeatLegend label="Probability" low="0%" high="100%" />}
       >
         <Matrix {...shown} />
