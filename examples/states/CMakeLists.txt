@@ -1,0 +1,7 @@
+add_executable(philosophers philosophers.c)
+rankscope_add_mpi_program(tickets tickets.c)
+foreach(name philosophers tickets)
+  target_link_libraries(${name} PRIVATE rankscope_api Threads::Threads m)
+  target_compile_options(${name} PRIVATE -O2 -g)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
+endforeach()
