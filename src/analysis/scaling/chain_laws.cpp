@@ -4,26 +4,12 @@
 #include <map>
 #include <random>
 
+#include "analysis/scaling/study.hpp"
+
 namespace rankscope::scaling {
 namespace {
 
 using sequences::Chain;
-
-/// The values of one quantity, by the setting at which they were measured.
-class Series {
- public:
-  void add(const Setting& at, double value) { values_[at].push_back(value); }
-
-  Fit fit() const {
-    std::vector<Point> points;
-    points.reserve(values_.size());
-    for (const auto& [at, values] : values_) points.push_back({at, values});
-    return fit_law(points);
-  }
-
- private:
-  std::map<Setting, std::vector<double>> values_;
-};
 
 const Chain::Node* node_named(const Chain& chain, const std::string& name) {
   const auto found =
@@ -37,19 +23,19 @@ double probability_of(const Chain& chain, const Chain::Node& from, const std::st
   return 0;
 }
 
-/// A run that never left `from` says nothing of where it leads. Nothing if no run took this transition.
-std::optional<Fit> fit_transition(std::span<const ChainSample> samples, const std::string& from,
+/// A run that never left `from` says nothing of where it leads. None if no run took this transition.
+std::vector<Point> probabilities_of(std::span<const ChainSample> samples, const std::string& from,
                                   const std::string& to) {
-  Series series;
+  std::vector<Point> points;
   bool was_taken = false;
   for (const ChainSample& sample : samples) {
     const Chain::Node* node = node_named(sample.chain, from);
     if (node == nullptr || node->edges.empty()) continue;
     const double probability = probability_of(sample.chain, *node, to);
-    series.add(sample.at, probability);
+    add_measurement(points, sample.at, probability);
     was_taken = was_taken || probability > 0;
   }
-  return was_taken ? std::optional(series.fit()) : std::nullopt;
+  return was_taken ? points : std::vector<Point>();
 }
 
 /// From a normal distribution whose two halves reach the ends of the 95% interval.
@@ -69,16 +55,16 @@ Estimate with_spread(double value, std::vector<double> draws) {
 }  // namespace
 
 ChainLaws::ChainLaws(std::span<const ChainSample> samples, std::span<const std::string> useful_states) {
-  std::map<std::string, Series> holdings;
-  Series entities;
+  std::map<std::string, std::vector<Point>> holdings;
+  std::vector<Point> entities;
   for (const ChainSample& sample : samples) {
-    entities.add(sample.at, sample.entities);
+    add_measurement(entities, sample.at, sample.entities);
     for (const Chain::Node& node : sample.chain.nodes)
-      if (node.visits > 0) holdings[node.state.name].add(sample.at, node.mean_holding);
+      if (node.visits > 0) add_measurement(holdings[node.state.name], sample.at, node.mean_holding);
   }
-  entities_ = entities.fit();
+  entities_ = fit_law(entities);
   for (const auto& [name, holding] : holdings) {
-    State state{.name = name, .is_useful = std::ranges::count(useful_states, name) > 0, .holding = holding.fit()};
+    State state{.name = name, .is_useful = std::ranges::count(useful_states, name) > 0, .holdings = holding, .holding = fit_law(holding)};
     for (const ChainSample& sample : samples) {
       const Chain::Node* node = node_named(sample.chain, name);
       state.is_in_every_run = state.is_in_every_run && node != nullptr;
@@ -88,8 +74,8 @@ ChainLaws::ChainLaws(std::span<const ChainSample> samples, std::span<const std::
   }
   for (State& from : states_)
     for (uint32_t to = 0; to < states_.size(); ++to)
-      if (auto fit = fit_transition(samples, from.name, states_[to].name))
-        from.transitions.push_back({to, std::move(*fit)});
+      if (const auto points = probabilities_of(samples, from.name, states_[to].name); !points.empty())
+        from.transitions.push_back({to, points, fit_law(points)});
 }
 
 /// `pick` gives a value for each law. Each state's probabilities are then scaled to add up to 1.

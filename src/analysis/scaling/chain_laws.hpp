@@ -25,14 +25,16 @@ class ChainLaws {
  public:
   struct Transition {
     uint32_t to = 0;
-    Fit probability;
+    std::vector<Point> probabilities;  ///< as measured
+ Fit probability;
   };
   struct State {
     std::string name;
     bool is_useful = false;
     bool is_in_every_run = true;
     double seconds = 0;  ///< in all runs
-    Fit holding;
+    std::vector<Point> holdings;  ///< as measured
+ Fit holding;
     std::vector<Transition> transitions;
   };
 
