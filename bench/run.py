@@ -16,6 +16,7 @@ from groups import (
     balance_accuracy,
     balance_speed,
     causes,
+    chain_scaling,
     first_waits,
     log_size,
     memory,
@@ -47,6 +48,7 @@ GROUPS: dict[str, Callable[[Workbench], Iterator[Row]]] = {
     "balance-accuracy": balance_accuracy.measure,
     "model": model.measure,
     "scaling": scaling.measure,
+    "chain-scaling": chain_scaling.measure,
     "otf2": otf2.measure,
     "viewer": viewer.measure,
 }

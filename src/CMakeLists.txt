@@ -60,7 +60,7 @@ rankscope_folder(interchange/loads interchange/common mesh PkgConfig::brotli nlo
 rankscope_folder(interchange/vtk interchange/common mesh)
 rankscope_folder(analysis/balance analysis/replay balancers)
 rankscope_folder(interchange/measurements interchange/common scaling)
-rankscope_folder(analysis/scaling analysis/profile scaling)
+rankscope_folder(analysis/scaling analysis/profile analysis/states scaling)
 rankscope_folder(interchange/otf2 ingest)
 if(otf2_FOUND)
   target_link_libraries(rankscope_interchange_otf2 PRIVATE PkgConfig::otf2)

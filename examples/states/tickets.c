@@ -32,7 +32,8 @@ static void work(unsigned short random[3]) {
   for (;;) {
     long ticket = no_more;
     rankscope_state("worker", "waiting");
-    MPI_Sendrecv(NULL, 0, MPI_BYTE, server, 0, &ticket, 1, MPI_LONG, server, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    MPI_Sendrecv(NULL, 0, MPI_BYTE, server, 0, &ticket, 1, MPI_LONG, server, 0, MPI_COMM_WORLD,
+                 MPI_STATUS_IGNORE);
     if (ticket == no_more) break;
     rankscope_state("worker", "working");
     work_for_about(working_seconds, random);

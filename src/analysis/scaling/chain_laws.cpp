@@ -25,7 +25,7 @@ double probability_of(const Chain& chain, const Chain::Node& from, const std::st
 
 /// A run that never left `from` says nothing of where it leads. None if no run took this transition.
 std::vector<Point> probabilities_of(std::span<const ChainSample> samples, const std::string& from,
-                                  const std::string& to) {
+                                    const std::string& to) {
   std::vector<Point> points;
   bool was_taken = false;
   for (const ChainSample& sample : samples) {
@@ -42,7 +42,8 @@ std::vector<Point> probabilities_of(std::span<const ChainSample> samples, const 
 double draw_from(const Estimate& estimate, std::mt19937_64& random) {
   if (!estimate.low || !estimate.high) return estimate.value;
   const double score = std::normal_distribution()(random) / 1.96;
-  return estimate.value + score * (score < 0 ? estimate.value - *estimate.low : *estimate.high - estimate.value);
+  return estimate.value +
+         score * (score < 0 ? estimate.value - *estimate.low : *estimate.high - estimate.value);
 }
 
 Estimate with_spread(double value, std::vector<double> draws) {
@@ -64,7 +65,10 @@ ChainLaws::ChainLaws(std::span<const ChainSample> samples, std::span<const std::
   }
   entities_ = fit_law(entities);
   for (const auto& [name, holding] : holdings) {
-    State state{.name = name, .is_useful = std::ranges::count(useful_states, name) > 0, .holdings = holding, .holding = fit_law(holding)};
+    State state{.name = name,
+                .is_useful = std::ranges::count(useful_states, name) > 0,
+                .holdings = holding,
+                .holding = fit_law(holding)};
     for (const ChainSample& sample : samples) {
       const Chain::Node* node = node_named(sample.chain, name);
       state.is_in_every_run = state.is_in_every_run && node != nullptr;
@@ -85,7 +89,8 @@ Behaviour<double> ChainLaws::solve(const Pick& pick) const {
   Chain chain;
   chain.nodes.reserve(states_.size());
   for (const State& state : states_) {
-    Chain::Node node{.visits = 1, .seconds = state.seconds, .mean_holding = std::max(least, pick(state.holding))};
+    Chain::Node node{
+        .visits = 1, .seconds = state.seconds, .mean_holding = std::max(least, pick(state.holding))};
     double total = 0;
     for (const Transition& transition : state.transitions) {
       node.edges.push_back({transition.to, 1, std::clamp(pick(transition.probability), least, 1.0)});
@@ -110,7 +115,8 @@ Behaviour<Estimate> ChainLaws::predict(const Setting& at) const {
       solve([&](const Fit& fit) { return (estimates[&fit] = fit.estimate(at)).value; });
 
   std::vector<Behaviour<double>> draws(estimates[&entities_].low ? draw_count : 0);
-  std::mt19937_64 random(draw_count);  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same runs give the same answer
+  std::mt19937_64 random(
+      draw_count);  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same runs give the same answer
   for (Behaviour<double>& draw : draws)
     draw = solve([&](const Fit& fit) { return draw_from(estimates[&fit], random); });
 
@@ -134,7 +140,8 @@ Behaviour<double> ChainLaws::observed(const ChainSample& sample) const {
   for (const State& state : states_) {
     const Chain::Node* node = total > 0 ? node_named(sample.chain, state.name) : nullptr;
     behaviour.shares.push_back(node != nullptr ? node->seconds / total : 0);
-    behaviour.throughputs.push_back(node != nullptr ? sample.entities * static_cast<double>(node->visits) / total : 0);
+    behaviour.throughputs.push_back(
+        node != nullptr ? sample.entities * static_cast<double>(node->visits) / total : 0);
     behaviour.efficiency += state.is_useful ? behaviour.shares.back() : 0;
   }
   return behaviour;

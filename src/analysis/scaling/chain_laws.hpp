@@ -26,15 +26,15 @@ class ChainLaws {
   struct Transition {
     uint32_t to = 0;
     std::vector<Point> probabilities;  ///< as measured
- Fit probability;
+    Fit probability;
   };
   struct State {
     std::string name;
     bool is_useful = false;
     bool is_in_every_run = true;
-    double seconds = 0;  ///< in all runs
+    double seconds = 0;           ///< in all runs
     std::vector<Point> holdings;  ///< as measured
- Fit holding;
+    Fit holding;
     std::vector<Transition> transitions;
   };
 

@@ -32,6 +32,7 @@ std::vector<std::string> names_of_states(std::span<const ChainSample> samples) {
 
 std::vector<std::string> useful_states(const Arguments& arguments, const std::vector<std::string>& known) {
   std::vector<std::string> useful = arguments.all("useful");
+  if (useful.empty() && std::ranges::binary_search(known, "computing")) return {"computing"};
   for (const std::string& name : useful)
     if (std::ranges::find(known, name) == known.end())
       throw Error("--useful: no run has the state '{}'{}", name, suggestion(name, known));
@@ -48,7 +49,8 @@ class ChainRows {
     const auto& states = shared_->laws.states();
     if (has_efficiency) derive("useful_share", Unit::share, [](const auto& all) { return all.efficiency; });
     for (size_t index = 0; index < states.size(); ++index)
-      derive("share:" + states[index].name, Unit::share, [index](const auto& all) { return all.shares[index]; });
+      derive("share:" + states[index].name, Unit::share,
+             [index](const auto& all) { return all.shares[index]; });
     for (size_t index = 0; index < states.size(); ++index)
       derive("throughput:" + states[index].name, Unit::plain,
              [index](const auto& all) { return all.throughputs[index]; });
@@ -105,9 +107,10 @@ void warn_of_missing_states(const ChainLaws& laws, std::vector<std::string>& war
   for (const ChainLaws::State& state : laws.states())
     if (!state.is_in_every_run && state.seconds > 0.05 * total) names.push_back("'" + state.name + "'");
   if (!names.empty())
-    warnings.push_back(fmt::format("only some runs visit {}, so the chain changes its shape with the setting, "
-                                   "and its predictions are in doubt",
-                                   show_list(names)));
+    warnings.push_back(
+        fmt::format("only some runs visit {}, so the chain changes its shape with the setting, "
+                    "and its predictions are in doubt",
+                    show_list(names)));
 }
 
 }  // namespace
@@ -116,14 +119,15 @@ std::vector<Option> chain_options() {
   std::vector<Option> options = sequence_options();
   options.push_back({.name = "useful",
                      .value_name = "STATE",
-                     .help = "A state that counts towards efficiency; may be repeated",
+                     .help = "A state that counts towards useful_share; computing unless told",
                      .repeats = true});
   return options;
 }
 
 bool has_chosen_states(const Request& request) {
   return !sequences::state_variables(request.run().trace).empty() ||
-         std::ranges::any_of(chain_options(), [&](const Option& one) { return request.arguments.has(one.name); });
+         std::ranges::any_of(chain_options(),
+                             [&](const Option& one) { return request.arguments.has(one.name); });
 }
 
 std::vector<Fitted> fit_chain_quantities(const Request& request, const Study& study,
@@ -136,9 +140,10 @@ std::vector<Fitted> fit_chain_quantities(const Request& request, const Study& st
   std::erase_if(kept, [&](const ChainSample& sample) { return study.is_held_out(sample.at); });
   const std::vector<std::string> names = names_of_states(kept);
   if (names.size() > most_chain_states)
-    warnings.push_back(fmt::format("no chain is fitted, since the runs have {} states and the limit is {}; "
-                                   "merge or filter some with --transform",
-                                   names.size(), most_chain_states));
+    warnings.push_back(
+        fmt::format("no chain is fitted, since the runs have {} states and the limit is {}; "
+                    "merge or filter some with --transform",
+                    names.size(), most_chain_states));
   if (names.empty() || names.size() > most_chain_states) return {};
   const std::vector<std::string> useful = useful_states(request.arguments, names);
   ChainLaws laws(kept, useful);

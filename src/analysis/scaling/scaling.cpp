@@ -1,5 +1,6 @@
 #include "analysis/scaling/scaling.hpp"
 
+#include "analysis/scaling/chain_quantities.hpp"
 #include "analysis/scaling/outlook.hpp"
 #include "analysis/scaling/quantities.hpp"
 #include "base/error.hpp"
@@ -50,7 +51,9 @@ Report analyse_scaling(const Request& request) {
   if (!survey) survey = survey_runs(request, report.warnings);
   const Study& study = survey->study;
 
-  const std::vector<Fitted> fitted = fit_quantities(study, survey->quantities);
+  std::vector<Fitted> fitted = fit_quantities(study, survey->quantities);
+  const std::vector<Fitted> chain = fit_chain_quantities(request, study, report.warnings);
+  fitted.insert(has_chosen_states(request) ? fitted.begin() : fitted.end(), chain.begin(), chain.end());
   for (const auto& [quantity, model] : fitted) add_quantity(report, study, quantity, model);
   if (!fitted.empty()) describe_leader(report, study, fitted[0]);
   warn_of_lone_points(report, fitted);
@@ -68,15 +71,18 @@ Command scaling_command() {
   const auto repeating = [](const char* name, const char* value_name, const char* help) {
     return Option{.name = name, .value_name = value_name, .help = help, .repeats = true};
   };
-  return {.name = "scaling",
-          .help = "Fit laws to runs or measurements at a few sizes, and predict other sizes",
-          .analyse = scaling::analyse_scaling,
-          .options = {repeating("at", "SETTING", "Predict here, such as N=16, N=12,16 or p=512,n=9000"),
-                      repeating("hold-out", "SETTING", "Leave these runs out, and check their prediction"),
-                      repeating("parameter", "NAME", "ranks, a tag or a column; by default those that vary"),
-                      repeating("values", "LIST", "A parameter's value in each run, such as N=2,4,8"),
-                      repeating("quantity", "TEXT", "Only quantities whose name holds this text")},
-          .most_traces = SIZE_MAX};
+  Command command{
+      .name = "scaling",
+      .help = "Fit laws to runs or measurements at a few sizes, and predict other sizes",
+      .analyse = scaling::analyse_scaling,
+      .options = {repeating("at", "SETTING", "Predict here, such as N=16, N=12,16 or p=512,n=9000"),
+                  repeating("hold-out", "SETTING", "Leave these runs out, and check their prediction"),
+                  repeating("parameter", "NAME", "ranks, a tag or a column; by default those that vary"),
+                  repeating("values", "LIST", "A parameter's value in each run, such as N=2,4,8"),
+                  repeating("quantity", "TEXT", "Only quantities whose name holds this text")},
+      .most_traces = SIZE_MAX};
+  std::ranges::copy(scaling::chain_options(), std::back_inserter(command.options));
+  return command;
 }
 
 }  // namespace rankscope

@@ -83,9 +83,12 @@ std::vector<Point> points_to_fit(const Study& study, std::span<const Point> poin
 Model fit_quantity(const Study& study, const Quantity& quantity) {
   std::vector<Point> points = points_to_fit(study, quantity.points);
   if (quantity.kind == "efficiency") return fit_efficiency(study, std::move(points));
-  const Fit fit = fit_law(points);
+  return model_of(study, fit_law(points), quantity.unit);
+}
+
+Model model_of(const Study& study, const Fit& fit, Unit unit) {
   Model model{fit.law.formula(study.parameters), fit.law.error};
-  if (quantity.unit == Unit::share) {
+  if (unit == Unit::share) {
     model.estimate = [fit](const Setting& at) { return within_0_and_1(fit.estimate(at)); };
     return model;
   }

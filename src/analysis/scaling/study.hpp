@@ -47,6 +47,8 @@ struct Model {
 /// The law of the points that are not held out, of which there must be one. A share stays within 0 and 1.
 Model fit_quantity(const Study& study, const Quantity& quantity);
 
+Model model_of(const Study& study, const Fit& fit, Unit unit);
+
 /// A report with the empty tables `models`, `predictions`, `held_out` and `points`.
 Report empty_report();
 

@@ -1,0 +1,69 @@
+"""A chain that is fitted at a few sizes predicts others. The examples' states are the ones they go through."""
+
+import json
+import random
+import re
+
+import pytest
+
+from harness.paths import BUILD
+from harness.traces import Trace, only, rankscope, select
+
+
+def write_run(path, size):
+    """Work of 2 s leads to a queue of `size` s, or with odds 1 / size to a repair of 1 s."""
+    draw = random.Random(size)
+    lines = ["time,entity,state"]
+    for entity in range(size):
+        time = 0.0
+        for _ in range(4000):
+            after = ("repair", 1) if draw.random() < 1 / size else ("queue", size)
+            for state, mean in (("work", 2), after):
+                lines.append(f"{time:.6f},{entity},{state}")
+                time += mean * draw.uniform(0.5, 1.5)
+        lines.append(f"{time:.6f},{entity},")
+    path.write_text("\n".join(lines))
+    return path
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("chains")
+    return [*(write_run(folder / f"{size}.csv", size) for size in range(2, 7)), "--values", "N=2,3,4,5,6"]
+
+
+def test_a_planted_family_of_chains_is_predicted_far_away(runs):
+    report = json.loads(
+        rankscope("scaling", *runs, "--at", "N=20", "--useful", "work", "--format", "json").stdout
+    )
+    turn = 2 + 1 / 20 + 19
+    expected = {
+        "useful_share": 2 / turn,
+        "share:queue": 19 / turn,
+        "throughput:work": 20 / turn,
+        "holding:queue": 20,
+    }
+    for quantity, value in expected.items():
+        row = only(select(report["tables"]["predictions"], quantity=quantity, at="N=20"))
+        assert row["value"] == pytest.approx(value, rel=0.05), quantity
+        assert row["low"] <= value <= row["high"], quantity
+    shares = [row["value"] for row in report["tables"]["predictions"] if row["quantity"].startswith("share:")]
+    assert sum(shares) == pytest.approx(1)
+
+
+def test_an_unknown_useful_state_is_refused(runs):
+    result = rankscope("scaling", *runs, "--useful", "wrok", check=False)
+    assert result.returncode == 2 and "did you mean 'work'" in result.stderr
+
+
+def test_the_philosophers_meals_are_their_visits(tmp_path):
+    result = rankscope("record", "-o", tmp_path / "t", "--", BUILD / "examples" / "philosophers", 5, 0.3)
+    trace = Trace(tmp_path / "t")
+    meals = int(re.search(r"ate (\d+) meals", result.stdout)[1])
+    assert only(trace.table("states", "states", entity="all", state="eating"))["visits"] == meals
+
+
+def test_each_ticket_is_one_visit(openmpi):
+    trace = openmpi.record(openmpi.launch(BUILD / "examples" / "tickets", 0.3, ranks=4))
+    issued = int(re.search(r"issued (\d+) tickets", trace.result.stdout)[1])
+    assert only(trace.table("states", "states", entity="all", state="working"))["visits"] == issued
