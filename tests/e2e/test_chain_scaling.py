@@ -52,8 +52,8 @@ def test_a_planted_family_of_chains_is_predicted_far_away(runs):
 
 
 def test_an_unknown_useful_state_is_refused(runs):
-    result = rankscope("scaling", *runs, "--useful", "wrok", check=False)
-    assert result.returncode == 2 and "did you mean 'work'" in result.stderr
+    result = rankscope("scaling", *runs, "--useful", "wrok", status=2)
+    assert "did you mean 'work'" in result.stderr
 
 
 def test_the_philosophers_meals_are_their_visits(tmp_path):

@@ -62,8 +62,7 @@ Report analyse(const Request& request) {
 
 Interval measured_span(const Trace& trace) {
   const auto has_no_calls = [](const Rank& rank) { return rank.calls.empty(); };
-  const bool only_marks = !trace.phases.empty() && std::ranges::all_of(trace.ranks, has_no_calls);
-  if (trace.has_states || only_marks) return {0, trace.duration};
+  if (trace.has_states || std::ranges::all_of(trace.ranks, has_no_calls)) return {0, trace.duration};
   std::optional<Time> begin;
   Time end = 0;
   for (const Rank& rank : trace.ranks) {

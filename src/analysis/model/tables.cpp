@@ -104,8 +104,8 @@ Table model_checks(const Model& model) {
               "Checks",
               {{"check"},
                {"passed"},
-               {"p_value", Unit::plain, 1},
-               {"effect", Unit::plain, 2},
+               {"p_value", Unit::plain, Field::never_in_text},
+               {"effect", Unit::plain, Field::never_in_text},
                {"verdict"},
                {"statistic", Unit::plain, Field::never_in_text}}};
   for (const Check& check : model.checks)
