@@ -42,13 +42,14 @@ static void* dine(void* argument) {
   snprintf(name, sizeof name, "philosopher %d", seat->number);
   rankscope_entity(name);
 
+  rankscope_state("doing", "thinking");
   while (now() < closing_time) {
-    rankscope_state("doing", "thinking");
     work_for_about(thinking_seconds, random);
     rankscope_state("doing", "waiting");
     take_both(&seat->left_fork, right_fork);
     rankscope_state("doing", "eating");
     work_for_about(eating_seconds, random);
+    rankscope_state("doing", "thinking");  // before a neighbour can begin to eat
     pthread_mutex_unlock(right_fork);
     pthread_mutex_unlock(&seat->left_fork);
     ++seat->meals;

@@ -51,7 +51,7 @@ void clip_sequences(const Transform& transform, Sequences& sequences, Notes& not
     size_t longest = 0;
     for (Sequence& sequence : sequences.entities) {
       longest = std::max(longest, sequence.visits.size());
-      keep_visit_range(sequence, first, last + 1);
+      keep_visit_range(sequence, first - 1, last);
     }
     window = "events " + *events;
     extent = "the longest sequence has " + show_count(static_cast<int64_t>(longest), "event");

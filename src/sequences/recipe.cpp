@@ -129,8 +129,8 @@ std::pair<size_t, size_t> parse_event_range(std::string_view text, std::string_v
   const std::vector<std::string_view> ends = split(text, '-');
   if (ends.size() != 2 || text == "-")
     throw Error("{}: '{}' is not a range of events; write it like 100-500", place, printable(text));
-  const int64_t first = ends[0].empty() ? 0 : parse_integer(ends[0], place, 0, INT64_MAX);
-  const int64_t last = ends[1].empty() ? INT64_MAX : parse_integer(ends[1], place, 0, INT64_MAX);
+  const int64_t first = ends[0].empty() ? 1 : parse_integer(ends[0], place, 1, INT64_MAX);
+  const int64_t last = ends[1].empty() ? INT64_MAX : parse_integer(ends[1], place, 1, INT64_MAX);
   if (last < first) throw Error("{}: the events {} end before they begin", place, text);
   return {first, last};
 }

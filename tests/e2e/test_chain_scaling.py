@@ -56,11 +56,13 @@ def test_an_unknown_useful_state_is_refused(runs):
     assert "did you mean 'work'" in result.stderr
 
 
-def test_the_philosophers_meals_are_their_visits(tmp_path):
+def test_the_philosophers_meals_are_their_visits_and_five_forks_feed_two(tmp_path):
     result = rankscope("record", "-o", tmp_path / "t", "--", BUILD / "examples" / "philosophers", 5, 0.3)
     trace = Trace(tmp_path / "t")
     meals = int(re.search(r"ate (\d+) meals", result.stdout)[1])
     assert only(trace.table("states", "states", entity="all", state="eating"))["visits"] == meals
+    counts = [row["state"] for row in trace.table("states", "states", "--vector", "counts")]
+    assert counts and not any(re.search(r"[345] eating", state) for state in counts)
 
 
 def test_each_ticket_is_one_visit(openmpi):

@@ -84,7 +84,7 @@ std::string composites_found(const std::vector<std::string>& rows) {
 TEST(Recipe, ClipsByTimeShareAndEvent) {
   EXPECT_EQ(after("clip from=1.5s to=4s", {"AABBCC", "A"}), "p0@1.5 A:0.5 B:2;");
   EXPECT_EQ(after("clip from=50%", {"AABBCCDD"}), "p0@4 C:2 D:2;");
-  EXPECT_EQ(after("clip events=1-2", {"AABBCD", "A.B"}), "p0@2 B:2 C:1;p1@2 B:1;");
+  EXPECT_EQ(after("clip events=2-3", {"AABBCD", "A.B"}), "p0@2 B:2 C:1;p1@2 B:1;");
   EXPECT_THAT(refusal_of("clip from=3s"), HasSubstr("r:1: nothing lies in"));
 }
 

@@ -110,6 +110,6 @@ test("a row's label selects its entity, and a drag over events keeps the visits 
   }));
   await events.dragTo(events, { sourcePosition, targetPosition });
   await settled(page);
-  expect((await hashOf(page))["v.recipe"]).toBe("keep entities=bob\nclip events=3-4");
+  expect((await hashOf(page))["v.recipe"]).toBe("keep entities=bob\nclip events=4-5");
   expect(await legend(page)).toEqual([`${odd} 67%`, "chop 33%"]);
 });

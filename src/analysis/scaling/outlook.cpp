@@ -123,7 +123,9 @@ void describe_leader(Report& report, const Study& study, const Fitted& leader) {
   const std::vector<Point> points = points_to_fit(study, leader.quantity.points);
   const Setting target = largest_target(study);
   report.summary.push_back(fmt::format(
-      "From {}, {} {}. At {} that is {}.", show_count(std::ssize(points), "setting"), leader.quantity.name, leader.quantity.kind == "chain" ? "follows from the chain's laws" : "= " + leader.model.formula, study.text_of(target), show_estimate(leader, target)));
+      "From {}, {} {}. At {} that is {}.", show_count(std::ssize(points), "setting"), leader.quantity.name,
+      leader.quantity.kind == "chain" ? "follows from the chain's laws" : "= " + leader.model.formula,
+      study.text_of(target), show_estimate(leader, target)));
   report.listings.push_back(plot_of(study, leader));
   for (size_t parameter = 0; parameter < study.parameters.size(); ++parameter)
     warn_of_reach(report, study, points, parameter);

@@ -176,7 +176,7 @@ export function AgainstEvents({ scene, add, count = "200" }: PanelProps & { coun
     [order, shown],
   );
   const to = Math.max(first + 1, largest(blocks.map((block) => block.to)));
-  const visit = (event: number) => Math.min(to - 1, Math.floor(event)) - first;
+  const visit = (event: number) => Math.min(to - 1, Math.floor(event));
   return (
     <Card
       title="State against event number"
