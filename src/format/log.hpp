@@ -30,7 +30,16 @@ enum class ChunkKind : uint16_t {
 };
 
 /// What a stream holds. A reader skips, and names in a warning, contents that it does not know.
-enum class Content : uint16_t { definitions = 1, calls = 2, samples = 3, mesh = 4, states = 5 };
+enum class Content : uint16_t {
+  definitions = 1,
+  calls = 2,
+  samples = 3,
+  mesh = 4,
+  states = 5,
+  io = 6,
+  faults = 7,
+  probes = 8
+};
 
 constexpr uint32_t chunk_magic = 0x4b4e4843;  // "CHNK"
 

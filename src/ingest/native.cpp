@@ -178,7 +178,7 @@ void warn_of_unknown(Trace& trace, const logs::Job& job, const std::vector<Decod
   for (const auto& [rank, process] : job.ranks) {
     records += process.definitions.unknown_records;
     for (const auto& [id, stream] : process.log.streams)
-      streams += stream.content > format::Content::states ? 1 : 0;
+      streams += stream.content > format::Content::probes ? 1 : 0;
   }
   if (records > 0 || streams > 0)
     trace.warnings.push_back(fmt::format("skipped {} and {} of kinds that a later release of rankscope wrote",

@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/parallel.hpp"
+#include "resources/timed_rows.hpp"
 #include "simulation/time_map.hpp"
 
 namespace rankscope::simulation {
@@ -121,6 +122,7 @@ class RankRetimer {
       visit.interval = {map.latest(visit.interval.begin), map.latest(visit.interval.end)};
     }
     std::ranges::stable_sort(rank_.phases, {}, [](const PhaseVisit& visit) { return visit.interval.begin; });
+    std::erase_if(rank_.annexes, resources::is_derived);
     for (Annex& annex : rank_.annexes)
       for (Time& time : annex.times) time = map_of(annex.thread).latest(time);
     rank_.last_seen = std::max(last_edge_, maps_[0].latest(rank_.last_seen));

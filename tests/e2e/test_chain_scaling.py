@@ -1,4 +1,4 @@
-"""A chain that is fitted at a few sizes predicts others. The examples' states are the ones they go through."""
+"""A chain that is fitted at a few sizes predicts others; the examples record the states they go through."""
 
 import json
 import random

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/parallel.hpp"
+#include "resources/timed_rows.hpp"
 
 namespace rankscope::saved {
 namespace {
@@ -172,8 +173,9 @@ class Validator {
     each(rank.phases, "visit to a phase", [&](const PhaseVisit& row) {
       return is_saved_interval(row.interval) && row.phase < trace_.phases.size();
     });
-    each(rank.annexes, "annex",
-         [](const Annex& row) { return std::ranges::all_of(row.times, is_saved_time); });
+    each(rank.annexes, "annex", [](const Annex& row) {
+      return !resources::is_derived(row) && std::ranges::all_of(row.times, is_saved_time);
+    });
     each(rank.pauses, "pause", is_saved_interval);
     each(rank.running, "state", is_saved_interval);
   }

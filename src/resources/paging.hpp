@@ -1,0 +1,33 @@
+// A rank's use of memory: counters over time, and single faults if they were recorded.
+#pragma once
+
+#include "resources/timed_rows.hpp"
+
+namespace rankscope::resources {
+
+/// The names of the metrics in `Rank::readings` that describe the whole process. All but the resident size
+/// are running totals since it started.
+namespace usage {
+constexpr std::string_view minor_faults = "minor_faults", major_faults = "major_faults";
+constexpr std::string_view resident = "resident", storage_read = "storage_read",
+                           storage_written = "storage_written";
+constexpr std::string_view voluntary_switches = "voluntary_switches",
+                           involuntary_switches = "involuntary_switches";
+constexpr std::string_view user_time = "user_time", system_time = "system_time";  ///< in seconds
+}  // namespace usage
+
+/// Its interval runs from when the kernel began to handle it until it was done.
+struct Fault {
+  static constexpr uint16_t content = first_derived_content + 2;
+
+  uint64_t address = 0;
+  LocationId line;      ///< the user's, also where the fault was within a library that it called
+  uint32_t region = 0;  ///< the memory's name, such as "[heap]" or a mapped file, in `Trace::files`
+  uint32_t thread = 0;
+  uint32_t is_major = 0;
+};
+static_assert(sizeof(Fault) == 24);
+
+using Faults = TimedRows<Fault>;
+
+}  // namespace rankscope::resources
