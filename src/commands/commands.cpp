@@ -9,6 +9,7 @@
 #include "analysis/events/events.hpp"
 #include "analysis/hang/hang.hpp"
 #include "analysis/info/info.hpp"
+#include "analysis/io/io.hpp"
 #include "analysis/mesh/mesh.hpp"
 #include "analysis/messages/messages.hpp"
 #include "analysis/patterns/patterns.hpp"
@@ -56,6 +57,7 @@ const std::vector<Command>& all_commands() {
       diff_command(),              //
       replay_with_save_command(),  //
       hang_command(),              //
+      io_command(),                //
       counters_command(),          //
       mesh_command(),              //
       balance_command(),           //
