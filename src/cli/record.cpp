@@ -44,6 +44,7 @@ std::map<std::string, std::string> recorder_settings(const Arguments& arguments)
     settings[format::sampler_variable] = *sampler;
   if (const auto only = arguments.text("only")) settings[format::groups_variable] = groups(*only);
   if (arguments.has("callers")) settings[format::callers_variable] = "1";
+  if (arguments.has("faults")) settings[format::faults_variable] = "1";
   if (arguments.has("paused")) settings[format::paused_variable] = "1";
   return settings;
 }
@@ -79,6 +80,7 @@ Subcommand record_subcommand() {
                   {"force", "", "Replace a trace that is already there"},
                   {"mpi", "NAME", "openmpi or mpich; by default, the one that the command uses"},
                   {"callers", "", "Record the whole call path of each MPI call"},
+                  {"faults", "", "Record each page fault, with its line and the memory that it touched"},
                   {"sample-rate", "HZ",
                    "Samples a second of each thread's CPU time; 100 by default, 0 for none"},
                   {"only", "GROUPS",

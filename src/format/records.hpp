@@ -57,7 +57,22 @@ enum class Extension : uint8_t {
 /// A samples stream is a run of (record, time, subject, value).
 enum class SampleRecord : uint8_t { sample = 1, reading = 2, lost = 3 };
 
-enum class Counter : uint8_t { descheduled_ns = 1 };
+enum class Counter : uint8_t {
+  descheduled_ns = 1,
+  minor_faults = 2,
+  major_faults = 3,
+  resident = 4,
+  storage_read = 5,
+  storage_written = 6,
+  voluntary_switches = 7,
+  involuntary_switches = 8,
+  user_us = 9,
+  system_us = 10,
+  system_minor_faults = 11,  ///< this and the rest are those of which the stream of faults has no record
+  system_major_faults = 12,
+  lost_minor_faults = 13,
+  lost_major_faults = 14,
+};
 
 /// A call site with the arguments of one operation. Programs repeat these, so streams refer back to them.
 struct Tuple {

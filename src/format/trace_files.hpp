@@ -17,6 +17,7 @@ constexpr const char* clock_variable = "RANKSCOPE_CLOCK";
 
 constexpr const char* groups_variable = "RANKSCOPE_GROUPS";
 constexpr const char* callers_variable = "RANKSCOPE_CALLERS";
+constexpr const char* faults_variable = "RANKSCOPE_FAULTS";
 constexpr const char* paused_variable = "RANKSCOPE_PAUSED";
 constexpr const char* sample_rate_variable = "RANKSCOPE_SAMPLE_RATE";
 constexpr const char* sampler_variable = "RANKSCOPE_SAMPLER";

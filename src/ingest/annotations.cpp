@@ -4,9 +4,35 @@
 
 #include "format/mesh_records.hpp"
 #include "format/varint.hpp"
+#include "resources/paging.hpp"
 
 namespace rankscope {
 namespace {
+
+struct CounterMeaning {
+  std::string_view name;
+  std::string_view unit;
+  double steps_per_unit = 1;
+  bool accumulates = true;
+};
+
+/// By `format::Counter`, from 1.
+constexpr auto counter_meanings = std::to_array<CounterMeaning>({
+    {"descheduled", "s", 1e9},
+    {resources::usage::minor_faults, ""},
+    {resources::usage::major_faults, ""},
+    {resources::usage::resident, "bytes", 1, false},
+    {resources::usage::storage_read, "bytes"},
+    {resources::usage::storage_written, "bytes"},
+    {resources::usage::voluntary_switches, ""},
+    {resources::usage::involuntary_switches, ""},
+    {resources::usage::user_time, "s", 1e6},
+    {resources::usage::system_time, "s", 1e6},
+    {resources::usage::system_minor_faults, ""},
+    {resources::usage::system_major_faults, ""},
+    {resources::usage::lost_minor_faults, ""},
+    {resources::usage::lost_major_faults, ""},
+});
 
 void add_pauses(Rank& rank, const logs::Definitions& process, const TickScale& scale) {
   bool is_paused = false;
@@ -53,8 +79,7 @@ Annex annex_of(const logs::Process& process, const logs::Stream& stream) {
   return annex;
 }
 
-uint64_t decode_samples(Rank& rank, const logs::Process& process, const ProcessNames& names,
-                        MetricId descheduled) {
+uint64_t decode_samples(Rank& rank, const logs::Process& process, const ProcessNames& names) {
   const auto stream = std::ranges::find(process.log.streams, format::Content::samples,
                                         [](const auto& entry) { return entry.second.content; });
   if (stream == process.log.streams.end()) return 0;
@@ -71,9 +96,10 @@ uint64_t decode_samples(Rank& rank, const logs::Process& process, const ProcessN
           const uint64_t value = in.number();
           if (in.failed()) break;
           if (record == format::SampleRecord::lost) lost += value;
-          if (record == format::SampleRecord::reading &&
-              subject == static_cast<uint64_t>(format::Counter::descheduled_ns))
-            rank.readings.push_back({time, static_cast<double>(value) / 1e9, descheduled});
+          if (record == format::SampleRecord::reading && subject - 1 < counter_meanings.size())
+            rank.readings.push_back(
+                {time, static_cast<double>(value) / counter_meanings[subject - 1].steps_per_unit,
+                 MetricId(subject)});
           if (record == format::SampleRecord::sample && value > 0 && value < names.code.frames.size())
             rank.samples.push_back(
                 {time, names.code.frames[value],
@@ -85,6 +111,19 @@ uint64_t decode_samples(Rank& rank, const logs::Process& process, const ProcessN
                            [](const Sample& sample) { return std::pair(sample.thread, sample.time); });
   std::ranges::stable_sort(rank.readings, {}, &Reading::time);
   return lost;
+}
+
+void name_counters(Trace& trace, Catalogue& catalogue) {
+  std::array<bool, counter_meanings.size()> is_used{true};
+  for (const Rank& rank : trace.ranks)
+    for (const Reading& reading : rank.readings) is_used[reading.metric - 1] = true;
+  std::array<MetricId, counter_meanings.size()> metrics;
+  for (size_t i = 0; i < metrics.size(); ++i)
+    if (const CounterMeaning& meaning = counter_meanings[i]; is_used[i])
+      metrics[i] =
+          catalogue.metric({std::string(meaning.name), std::string(meaning.unit), meaning.accumulates});
+  for (Rank& rank : trace.ranks)
+    for (Reading& reading : rank.readings) reading.metric = metrics[reading.metric - 1];
 }
 
 void add_mesh_annex(Rank& rank, const logs::Process& process, const TickScale& scale) {

@@ -12,8 +12,10 @@ std::map<uint64_t, uint32_t> thread_numbers(const logs::Process& process);
 Annex annex_of(const logs::Process& process, const logs::Stream& stream);
 
 /// After the rank's calls. Ranks may be done in parallel. Gives the number of samples that were lost.
-uint64_t decode_samples(Rank& rank, const logs::Process& process, const ProcessNames& names,
-                        MetricId descheduled);
+uint64_t decode_samples(Rank& rank, const logs::Process& process, const ProcessNames& names);
+
+/// After all ranks' samples, whose readings hold a `format::Counter` in place of a metric until then.
+void name_counters(Trace& trace, Catalogue& catalogue);
 
 /// Keeps the whole steps of the process's mesh stream, if it has any.
 void add_mesh_annex(Rank& rank, const logs::Process& process, const TickScale& scale);

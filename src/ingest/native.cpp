@@ -8,6 +8,7 @@
 #include "format/trace_files.hpp"
 #include "ingest/annotations.hpp"
 #include "ingest/endings.hpp"
+#include "ingest/faults.hpp"
 #include "ingest/link.hpp"
 #include "ingest/state_annexes.hpp"
 #include "logs/addresses.hpp"
@@ -199,7 +200,6 @@ Trace read_native(const Path& folder, std::optional<size_t> wanted_job) {
 
   Catalogue catalogue(trace, job.size);
   const std::vector<ProcessNames> names = name_everything(trace, catalogue, job, symbols);
-  const MetricId descheduled = catalogue.metric({"descheduled", "s", true});
   std::atomic<uint64_t> lost_samples = 0;
   std::vector<Decoded> decoded(names.size());
   {
@@ -209,11 +209,13 @@ Trace read_native(const Path& folder, std::optional<size_t> wanted_job) {
       decoded[index] = decode_calls(trace, process, names[index], progress);
       decoded[index].unknown_records +=
           add_state_annexes(trace.ranks[names[index].rank], process, names[index].scale);
-      lost_samples += decode_samples(trace.ranks[names[index].rank], process, names[index], descheduled);
+      lost_samples += decode_samples(trace.ranks[names[index].rank], process, names[index]);
       add_mesh_annex(trace.ranks[names[index].rank], process, names[index].scale);
       set_ending(trace, process, names[index], decoded[index]);
     });
   }
+  name_counters(trace, catalogue);
+  decoded.front().unknown_records += add_faults(trace, job, names);
   std::vector<std::vector<Skipped>> skipped(job.size);
   std::string phase_warning;
   for (size_t index = 0; index < names.size(); ++index) {

@@ -6,7 +6,8 @@
 namespace rankscope::resources {
 
 /// The names of the metrics in `Rank::readings` that describe the whole process. All but the resident size
-/// are running totals since it started.
+/// are running totals since it started. Each runs straight between its readings, and stands still after the
+/// last.
 namespace usage {
 constexpr std::string_view minor_faults = "minor_faults", major_faults = "major_faults";
 constexpr std::string_view resident = "resident", storage_read = "storage_read",
@@ -14,6 +15,10 @@ constexpr std::string_view resident = "resident", storage_read = "storage_read",
 constexpr std::string_view voluntary_switches = "voluntary_switches",
                            involuntary_switches = "involuntary_switches";
 constexpr std::string_view user_time = "user_time", system_time = "system_time";  ///< in seconds
+/// Where single faults were recorded, those that have no row. A metric is there only if it has some.
+constexpr std::string_view system_minor_faults = "minor_faults_in_system_calls",
+                           system_major_faults = "major_faults_in_system_calls";
+constexpr std::string_view lost_minor_faults = "minor_faults_lost", lost_major_faults = "major_faults_lost";
 }  // namespace usage
 
 /// Its interval runs from when the kernel began to handle it until it was done.

@@ -34,6 +34,15 @@ uint32_t native_frame(uint32_t parent, CodeAddress place) {
                [&](Define& record) { record.number(place.module).number(place.offset); });
 }
 
+uint32_t frame_of_stack(std::span<const uintptr_t> stack) {
+  uint32_t innermost = 0;
+  for (size_t depth = stack.size(); depth-- > 0;) {
+    const CodeAddress place = find_in_modules(stack[depth]);
+    innermost = native_frame(innermost, place.module != 0 ? place : CodeAddress());
+  }
+  return innermost;
+}
+
 uint32_t source_frame(uint32_t parent, const char* file, const char* function, int line) {
   const uint64_t names =
       XXH3_64bits_withSeed(file, std::strlen(file), XXH3_64bits(function, std::strlen(function)));

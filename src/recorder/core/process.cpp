@@ -70,20 +70,6 @@ void* keep_log_fresh(void* /*unused*/) {
   }
 }
 
-/// The helper blocks every signal, so that each still goes to a thread of the program's.
-void start_helper() {
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  pthread_t helper{};
-  if (pthread_create(&helper, nullptr, keep_log_fresh, nullptr) == 0) {
-    pthread_setname_np(helper, "rankscope");
-    pthread_detach(helper);
-  }
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
-}
-
 [[gnu::destructor]] void finish_recording() {
   if (!is_recording() || getpid() != recorded_pid) return;
   const KeepErrno keep;
@@ -134,10 +120,23 @@ void begin_recording() {
   pthread_atfork(nullptr, nullptr, [] { stage = Stage::off; });
   flush();
   stage = Stage::recording;
-  start_helper();
+  start_helper(keep_log_fresh);
 }
 
 }  // namespace
+
+void start_helper(void* (*work)(void*)) {
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  pthread_t helper{};
+  if (pthread_create(&helper, nullptr, work, nullptr) == 0) {
+    pthread_setname_np(helper, helper_name);
+    pthread_detach(helper);
+  }
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+}
 
 void start_recording() {
   static pthread_once_t once = PTHREAD_ONCE_INIT;

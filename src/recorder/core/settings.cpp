@@ -27,6 +27,7 @@ void read_settings() {
   }
   recorded_classes = settings.chosen_classes;
   settings.callers = *text(format::callers_variable) != '\0';
+  settings.faults = *text(format::faults_variable) != '\0';
   settings.start_paused = *text(format::paused_variable) != '\0';
   const long rate = format::first_number({format::sample_rate_variable});
   settings.sample_period_ns = rate == 0 ? 0 : 1'000'000'000 / (rate > 0 ? rate : format::usual_sample_rate);

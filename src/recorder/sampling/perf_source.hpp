@@ -1,7 +1,7 @@
 // Samples one thread through perf_event_open. The kernel takes the snapshots, and no signal is sent.
 #pragma once
 
-#include "recorder/sampling/snapshot.hpp"
+#include "recorder/sampling/perf_buffer.hpp"
 
 namespace rankscope::recorder {
 
@@ -9,15 +9,14 @@ class PerfSource {
  public:
   /// False where perf events are forbidden, or no more memory may be locked.
   bool start(int thread, uint64_t period_ns);
-  void stop();
-  bool is_started() const { return mapping_ != nullptr; }
+  void stop() { buffer_.unmap(); }
+  bool is_started() const { return buffer_.is_mapped(); }
 
   /// Gives the number of samples that the kernel had no room for.
   uint64_t drain(int thread, SnapshotSink sink);
 
  private:
-  void* mapping_ = nullptr;
-  size_t data_size_ = 0;
+  PerfBuffer buffer_;
 };
 
 }  // namespace rankscope::recorder

@@ -1,12 +1,8 @@
 #include "recorder/sampling/sampler.hpp"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <sched.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-#include <utility>
 
 #include "format/varint.hpp"
 #include "recorder/core/clock.hpp"
@@ -17,9 +13,13 @@
 #include "recorder/core/process.hpp"
 #include "recorder/core/settings.hpp"
 #include "recorder/core/stream.hpp"
+#include "recorder/sampling/faults.hpp"
 #include "recorder/sampling/perf_source.hpp"
+#include "recorder/sampling/thread_finder.hpp"
+#include "recorder/sampling/tick_ruler.hpp"
 #include "recorder/sampling/timer_source.hpp"
 #include "recorder/sampling/unwinder.hpp"
+#include "recorder/sampling/usage.hpp"
 
 namespace rankscope::recorder {
 namespace {
@@ -37,10 +37,10 @@ Mutex mutex;
 Stream stream;
 std::array<Sampled, 512> threads;
 size_t threads_used;
-nlink_t known_links;
+ThreadFinder finder;
 int schedule_file = -1;
-ClockReading first_reading;
-ClockReading last_reading;
+UsageCounters usage_counters;
+TickRuler ruler;
 uint64_t last_ticks;
 
 void write(SampleRecord record, uint64_t ticks, uint64_t subject, uint64_t value) {
@@ -51,12 +51,8 @@ void write(SampleRecord record, uint64_t ticks, uint64_t subject, uint64_t value
   last_ticks = ticks;
 }
 
-uint64_t ticks_at(uint64_t monotonic) {
-  const double rate =
-      static_cast<double>(last_reading.ticks - first_reading.ticks) /
-      static_cast<double>(std::max<uint64_t>(1, last_reading.monotonic - first_reading.monotonic));
-  const auto ago = static_cast<double>(static_cast<int64_t>(last_reading.monotonic - monotonic));
-  return last_reading.ticks - static_cast<int64_t>(ago * rate);
+void write_reading(format::Counter counter, uint64_t ticks, uint64_t value) {
+  write(SampleRecord::reading, ticks, static_cast<uint64_t>(counter), value);
 }
 
 void write_sample(int thread, const Snapshot& snapshot) {
@@ -67,12 +63,7 @@ void write_sample(int thread, const Snapshot& snapshot) {
   if (std::ranges::any_of(
           stack, [](uintptr_t address) { return find_in_modules(address).origin == Origin::recorder; }))
     return;
-  uint32_t frame = 0;
-  for (size_t depth = stack.size(); depth-- > 0;) {
-    const CodeAddress place = find_in_modules(stack[depth]);
-    frame = native_frame(frame, place.module != 0 ? place : CodeAddress());
-  }
-  write(SampleRecord::sample, ticks_at(snapshot.monotonic), thread, frame);
+  write(SampleRecord::sample, ruler.ticks_at(snapshot.monotonic), thread, frame_of_stack(stack));
 }
 
 /// Null if there are too many.
@@ -92,21 +83,6 @@ const char* watch(Sampled& entry) {
   return entry.timer.start(entry.thread, settings.sample_period_ns) ? "timer" : "";
 }
 
-/// The folder's link count follows the number of threads, so it is opened only when that has changed.
-void find_new_threads() {
-  struct stat about{};
-  if (stat("/proc/self/task", &about) != 0 || std::exchange(known_links, about.st_nlink) == about.st_nlink)
-    return;
-  DIR* folder = opendir("/proc/self/task");
-  if (folder == nullptr) return;
-  const int helper = gettid();
-  while (const dirent* entry = readdir(folder))
-    if (const auto thread = static_cast<int>(std::strtol(entry->d_name, nullptr, 10));
-        thread > 0 && thread != helper)
-      entry_for(thread);
-  closedir(folder);
-}
-
 void drain_samples() {
   scan_modules();
   for (Sampled& entry : std::span(threads).first(threads_used)) {
@@ -115,12 +91,12 @@ void drain_samples() {
     if (!entry.is_watched && cpu_time > settings.sample_period_ns) watch(entry);
     const uint64_t lost =
         entry.perf.drain(entry.thread, write_sample) + entry.timer.drain(entry.thread, write_sample);
-    if (lost > 0) write(SampleRecord::lost, last_reading.ticks, entry.thread, lost);
+    if (lost > 0) write(SampleRecord::lost, ruler.now(), entry.thread, lost);
     if (cpu_time > 0) continue;
     entry.perf.stop();
     entry.timer.stop();
     entry = {};
-    known_links = 0;
+    finder.forget();
   }
 }
 
@@ -130,17 +106,19 @@ void read_counters() {
   if (pread(schedule_file, line.data(), line.size() - 1, 0) <= 0) return;
   char* rest = nullptr;
   if (std::strtoull(line.data(), &rest, 10) == 0) return;
-  write(SampleRecord::reading, last_reading.ticks, static_cast<uint64_t>(format::Counter::descheduled_ns),
-        std::strtoull(rest, nullptr, 10));
+  write_reading(format::Counter::descheduled_ns, ruler.now(), std::strtoull(rest, nullptr, 10));
 }
 
 void on_beat(Beat beat) {
   const Lock lock(mutex);
-  last_reading = read_clocks();
+  ruler.update();
   if (settings.sample_period_ns > 0) {
-    if (beat != Beat::flush) find_new_threads();
+    if (beat != Beat::flush) finder.look([](int thread) { entry_for(thread); });
     drain_samples();
   }
+  // The counters are read last, so that they include every fault that has a record.
+  const UnseenFaults unseen = tally_faults(beat == Beat::flush);
+  usage_counters.read(ticks(), unseen, write_reading);
   if (beat != Beat::flush) return;
   read_counters();
   stream.drain();
@@ -164,10 +142,14 @@ void start_sampling() {
   const Lock lock(mutex);
   if (!stream.open(process_id(), format::Content::samples)) return;
   schedule_file = out_of_the_way(open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC));
-  first_reading = last_reading = read_clocks();
+  ruler.start();
   read_counters();
+  if (settings.sample_period_ns > 0 || settings.faults) open_unwinder();
+  usage_counters.open();
+  usage_counters.read(ticks(), {}, write_reading);
+  // Faults have the first claim on locked memory, since samples can do with timers.
+  if (settings.faults) start_recording_faults();
   if (settings.sample_period_ns > 0) {
-    open_unwinder();
     const char* method = watch(*entry_for(gettid()));
     Define(format::Definition::sampling).number(settings.sample_period_ns).text(method);
   }

@@ -140,6 +140,8 @@ unw_addr_space_t space;
 void open_unwinder() { space = open_space(); }
 
 std::span<uintptr_t> unwind_snapshot(const Snapshot& snapshot, std::span<uintptr_t> addresses) {
+  static Mutex unwinding;
+  const Lock lock(unwinding);
   static uint32_t unloads;
   size_t count = 0;
   addresses[count++] = snapshot.instruction;

@@ -9,7 +9,7 @@ namespace rankscope::recorder {
 void open_unwinder();
 
 /// Fills `addresses`, innermost first, each within an instruction, and gives the part that was filled.
-/// Without libunwind that is the innermost alone. For one thread at a time.
+/// Without libunwind that is the innermost alone.
 std::span<uintptr_t> unwind_snapshot(const Snapshot& snapshot, std::span<uintptr_t> addresses);
 
 }  // namespace rankscope::recorder
