@@ -43,6 +43,7 @@ std::map<std::string, std::string> recorder_settings(const Arguments& arguments)
   if (const auto sampler = arguments.choice("sampler", {"perf", "timer"}))
     settings[format::sampler_variable] = *sampler;
   if (const auto only = arguments.text("only")) settings[format::groups_variable] = groups(*only);
+  if (arguments.has("no-io")) settings[format::no_io_variable] = "1";
   if (arguments.has("callers")) settings[format::callers_variable] = "1";
   if (arguments.has("faults")) settings[format::faults_variable] = "1";
   if (arguments.has("paused")) settings[format::paused_variable] = "1";
@@ -85,6 +86,7 @@ Subcommand record_subcommand() {
                    "Samples a second of each thread's CPU time; 100 by default, 0 for none"},
                   {"only", "GROUPS",
                    "Record only these of p2p, collectives, communicators, one-sided and io"},
+                  {"no-io", "", "Leave out the reads and writes of files; calls of MPI-IO stay as MPI calls"},
                   {"paused", "", "Begin paused, until MPI_Pcontrol(1) or rankscope_resume()"},
                   {"tag", "KEY=VALUE", "Keep a setting of this run with the trace; may be repeated", 0, true},
                   {"note", "TEXT", "Keep a note with the trace"},

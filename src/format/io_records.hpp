@@ -14,7 +14,7 @@ enum class IoAction : uint8_t { read, write, open, close, seek, sync, other };
 enum class IoRecord : uint8_t {
   thread = 1,  ///< the system's id of the thread that made the calls that follow
   file = 2,    ///< number, path (length and bytes); it holds for all of the process's streams
-  call = 3,    ///< then bytes, and ticks taken
+  call = 3,    ///< then bytes, ticks taken and, if it stands for several, their count and busy ticks
   run = 4,     ///< then an `IoTotals`
   lost = 5,    ///< how many calls found no room
 };

@@ -16,6 +16,7 @@ constexpr const char* ring_variable = "RANKSCOPE_RING_DIR";
 constexpr const char* clock_variable = "RANKSCOPE_CLOCK";
 
 constexpr const char* groups_variable = "RANKSCOPE_GROUPS";
+constexpr const char* no_io_variable = "RANKSCOPE_NO_IO";
 constexpr const char* callers_variable = "RANKSCOPE_CALLERS";
 constexpr const char* faults_variable = "RANKSCOPE_FAULTS";
 constexpr const char* paused_variable = "RANKSCOPE_PAUSED";

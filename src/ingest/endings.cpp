@@ -14,7 +14,8 @@ Ending ending_of(const Trace& trace, const Rank& rank, const logs::Process& proc
   const Call* finalize = find_lifetime_call(trace, rank, FunctionClass::finalize);
   const bool finalized = finalize != nullptr && !finalize->is(Call::open);
   if (process.running) return Ending::running;
-  const bool without_mpi = process.definitions.sites.empty();
+  const bool without_mpi = std::ranges::none_of(
+      process.definitions.sites, [](const logs::Site& site) { return site.function.starts_with("MPI"); });
   if (process.definitions.exit_ticks) return finalized || without_mpi ? Ending::finished : Ending::exited;
   // A process that lived on had handled the signal.
   constexpr Time time_to_die = 2'000'000'000;

@@ -11,6 +11,7 @@
 #include "ingest/causality.hpp"
 #include "ingest/clocks.hpp"
 #include "ingest/messages.hpp"
+#include "resources/io.hpp"
 
 namespace rankscope {
 namespace {
@@ -46,9 +47,21 @@ std::optional<Time> first_mark(const Rank& rank) {
   return first;
 }
 
+/// From the beginning of the rank's first I/O to the end of its last.
+std::optional<Interval> io_span(const Rank& rank) {
+  const resources::IoCalls calls(rank);
+  if (calls.empty()) return std::nullopt;
+  Interval span = calls.interval(0);
+  for (size_t index = 1; index < calls.size(); ++index)
+    span = {std::min(span.begin, calls.interval(index).begin), std::max(span.end, calls.interval(index).end)};
+  return span;
+}
+
 void start_at_zero(Trace& trace) {
   Time first = std::numeric_limits<Time>::max();
   for (const Rank& rank : trace.ranks) first = std::min(first, first_mark(rank).value_or(first));
+  for (const Rank& rank : trace.ranks)
+    if (const auto span = io_span(rank)) first = std::min(first, span->begin);
   for (const Rank& rank : trace.ranks)
     for (const Thread& thread : rank.threads)
       if (thread.first_call < thread.end_call) first = std::min(first, rank.calls[thread.first_call].enter);
@@ -58,8 +71,8 @@ void start_at_zero(Trace& trace) {
     Rank& rank = trace.ranks[index];
     rank.map_times([&](Time time) { return std::max(time, first) - first; });
     if (trace.has_states || first_mark(rank)) return rank.last_seen;
-    if (rank.calls.empty()) rank.last_seen = 0;
-    Time end = 0;
+    Time end = io_span(rank).value_or(Interval{}).end;
+    if (rank.calls.empty()) rank.last_seen = end;
     for (const Thread& thread : rank.threads) {
       const auto calls = rank.calls_of(thread);
       const auto outermost = std::ranges::find(calls.rbegin(), calls.rend(), 0, &Call::depth);

@@ -9,6 +9,7 @@
 #include "ingest/annotations.hpp"
 #include "ingest/endings.hpp"
 #include "ingest/faults.hpp"
+#include "ingest/io_calls.hpp"
 #include "ingest/link.hpp"
 #include "ingest/state_annexes.hpp"
 #include "logs/addresses.hpp"
@@ -218,8 +219,10 @@ Trace read_native(const Path& folder, std::optional<size_t> wanted_job) {
   decoded.front().unknown_records += add_faults(trace, job, names);
   std::vector<std::vector<Skipped>> skipped(job.size);
   std::string phase_warning;
+  IoIngest io(trace, catalogue);
   for (size_t index = 0; index < names.size(); ++index) {
     const int rank = names[index].rank;
+    decoded[index].unknown_records += io.add(job.ranks.at(rank), names[index]);
     const std::string warning = add_phases(catalogue, trace.ranks[rank], job.ranks.at(rank).definitions,
                                            names[index], decoded[index].marks);
     if (phase_warning.empty()) phase_warning = warning;

@@ -18,6 +18,8 @@ struct IoCall {
   static constexpr uint16_t unfinished = 2;  ///< the rank was last seen in it
   static constexpr uint16_t collective = 4;  ///< of MPI-IO
   static constexpr uint16_t scattered = 8;   ///< of MPI-IO, through a view with holes
+  /// Folded calls that took turns in the file with other sites': together they leave no gap.
+  static constexpr uint16_t interleaved = 16;
 
   int64_t offset = -1;  ///< in bytes from the file's start, of the first call; -1 if unknown
   int64_t bytes = 0;    ///< that all of the calls moved

@@ -13,6 +13,10 @@ Room<uint8_t> fields;
 }  // namespace
 
 bool open_definitions(uint64_t process) { return stream.open(process, format::Content::definitions); }
+void reserve_definitions() {
+  const Lock lock(mutex);
+  fields.reserve(8192);
+}
 void drain_definitions() { stream.drain(); }
 void note_alive(uint64_t ticks) { stream.note_alive(ticks); }
 

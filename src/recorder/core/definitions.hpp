@@ -10,6 +10,8 @@
 namespace rankscope::recorder {
 
 bool open_definitions(uint64_t process);
+/// After this, a site or a module is defined without `malloc`.
+void reserve_definitions();
 void drain_definitions();
 void note_alive(uint64_t ticks);
 void note_progress(uint64_t completed_calls);

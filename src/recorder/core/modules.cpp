@@ -108,7 +108,11 @@ int visit(dl_phdr_info* info, size_t /*size*/, void* scan_number) {
 
 }  // namespace
 
-void set_mpi_address(const void* address) { mpi_address = reinterpret_cast<uintptr_t>(address); }
+void set_mpi_address(const void* address) {
+  mpi_address = reinterpret_cast<uintptr_t>(address);
+  for (Module* module = newest; module != nullptr; module = module->next)
+    if (module->holds(mpi_address)) module->origin = Origin::mpi;
+}
 
 void scan_modules() {
   const KeepErrno keep;

@@ -20,7 +20,7 @@ struct CodeAddress {
 /// Counts `dlclose` calls. An address may mean other code after each.
 inline std::atomic<uint32_t> unload_count;
 
-/// Marks the module that holds `address` as the MPI library. Call before any other function here.
+/// Marks the module that holds `address` as the MPI library.
 void set_mpi_address(const void* address);
 
 /// Brings the list up to date; cheap when nothing was loaded or unloaded.

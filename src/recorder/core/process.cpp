@@ -18,6 +18,8 @@
 #include "recorder/core/settings.hpp"
 #include "recorder/core/states.hpp"
 #include "recorder/core/thread.hpp"
+#include "recorder/io/mode.hpp"
+#include "recorder/io/thread_log.hpp"
 #include "recorder/mesh/output.hpp"
 
 namespace rankscope::recorder {
@@ -118,6 +120,7 @@ void begin_recording() {
   begin_threads();
   keep_scans_out_of_forks();
   pthread_atfork(nullptr, nullptr, [] { stage = Stage::off; });
+  io::begin_logging();
   flush();
   stage = Stage::recording;
   start_helper(keep_log_fresh);
@@ -150,6 +153,7 @@ void flush() {
   tell_listener(Beat::flush);
   drain_threads();
   drain_states();
+  io::drain_thread_logs();
   mesh::drain_steps();
   define_clock();
   drain_definitions();

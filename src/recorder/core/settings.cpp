@@ -26,6 +26,7 @@ void read_settings() {
       settings.chosen_classes |= bit_of(FunctionClass::completion);
   }
   recorded_classes = settings.chosen_classes;
+  settings.io = *text(format::no_io_variable) == '\0';
   settings.callers = *text(format::callers_variable) != '\0';
   settings.faults = *text(format::faults_variable) != '\0';
   settings.start_paused = *text(format::paused_variable) != '\0';

@@ -23,15 +23,8 @@ CodeAddress locate(void* address) {
 /// One byte before a return address lies within the call instruction, and so on the right line.
 void* call_before(void* return_address) { return static_cast<char*>(return_address) - 1; }
 
-/// `path` is the frame of the call itself, if its callers or its interpreted source are known.
-uint32_t define_site(const char* function, void* return_address, uint32_t path) {
-  const CodeAddress place = locate(call_before(return_address));
-  const std::array<uint64_t, 4> fields = {reinterpret_cast<uintptr_t>(function), place.module, place.offset,
-                                          path};
-  const uint64_t key = XXH3_64bits(fields.data(), sizeof fields) | 1;
-  const Lock lock(mutex);
-  if (const uint32_t* known = site_numbers.find(key)) return *known;
-  site_numbers.set(key, site_count);
+/// The caller locks.
+uint32_t write_site(const char* function, const CodeAddress& place, uint32_t path) {
   Define(format::Definition::site)
       .number(site_count)
       .text(function)
@@ -41,10 +34,29 @@ uint32_t define_site(const char* function, void* return_address, uint32_t path) 
   return site_count++;
 }
 
+/// `path` is the frame of the call itself, if its callers or its interpreted source are known.
+uint32_t define_site(const char* function, void* return_address, uint32_t path) {
+  const CodeAddress place = locate(call_before(return_address));
+  const std::array<uint64_t, 4> fields = {reinterpret_cast<uintptr_t>(function), place.module, place.offset,
+                                          path};
+  const uint64_t key = XXH3_64bits(fields.data(), sizeof fields) | 1;
+  const Lock lock(mutex);
+  if (const uint32_t* known = site_numbers.find(key)) return *known;
+  site_numbers.set(key, site_count);
+  return write_site(function, place, path);
+}
+
 /// No return address has the top bit set.
 void* as_address(uint64_t hash) { return reinterpret_cast<void*>(hash | uint64_t{1} << 63); }
 
 }  // namespace
+
+uint32_t add_site(const char* function, void* return_address, uint32_t path) {
+  CodeAddress place = find_in_modules(reinterpret_cast<uintptr_t>(call_before(return_address)));
+  if (place.module == 0 || unload_count > 0) place = locate(call_before(return_address));
+  const Lock lock(mutex);
+  return write_site(function, place, path);
+}
 
 void SiteCache::clear() {
   unloads_ = unload_count;

@@ -16,9 +16,16 @@ class Stream {
 
   uint32_t id() const { return slot_->stream; }
 
+  /// The bytes that were written so far.
+  uint64_t size() const { return slot_->base + written(); }
+
+  bool has_room(size_t size) const {
+    return static_cast<size_t>(begin() + format::slot_capacity - cursor_) >= size;
+  }
+
   /// Where the next `size` bytes go. Making room settles all that was written.
   uint8_t* reserve(size_t size) {
-    if (static_cast<size_t>(begin() + format::slot_capacity - cursor_) < size) [[unlikely]]
+    if (!has_room(size)) [[unlikely]]
       spill();
     return cursor_;
   }

@@ -1,0 +1,46 @@
+// Which file each descriptor is. One that was inherited or duplicated is looked up at its first use.
+#pragma once
+
+#include <array>
+#include <atomic>
+
+#include "recorder/io/callers.hpp"
+#include "recorder/io/io_log.hpp"
+#include "recorder/io/mode.hpp"
+
+namespace rankscope::recorder::io {
+
+struct Descriptor {
+  static constexpr uint32_t left_out = UINT32_MAX;
+
+  std::atomic<uint32_t> file;  ///< `no_file` until it is looked up
+  /// 1 + where the stdio stream on it stands; 0 if that must be asked.
+  std::atomic<int64_t> stream_position;
+};
+
+inline std::array<Descriptor, 65536> descriptors;
+
+uint32_t look_up_descriptor(int descriptor, const Caller& caller);
+
+/// `no_file` if calls on it are not to be recorded now.
+inline uint32_t file_of(int descriptor, const Caller& caller) {
+  if (!is_watching() || static_cast<size_t>(descriptor) >= descriptors.size()) return no_file;
+  const uint32_t file = descriptors[descriptor].file.load(std::memory_order_relaxed);
+  if (file == Descriptor::left_out) return no_file;
+  return file != no_file ? file : look_up_descriptor(descriptor, caller);
+}
+
+/// For a descriptor that was just opened.
+uint32_t adopt_descriptor(int descriptor, Party party);
+
+/// Always safe, since it only makes the next use ask the kernel.
+inline void forget_descriptor(int descriptor) {
+  if (static_cast<size_t>(descriptor) >= descriptors.size() || descriptors[descriptor].file == no_file)
+    return;
+  descriptors[descriptor].file = no_file;
+  descriptors[descriptor].stream_position = 0;
+}
+
+void forget_descriptors(unsigned first, unsigned last);
+
+}  // namespace rankscope::recorder::io

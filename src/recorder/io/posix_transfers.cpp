@@ -1,0 +1,107 @@
+// Wrappers of the POSIX calls that read, write and seek. Offsets are asked of the kernel, so they hold for
+// appending and for descriptors that share a position, even with another process.
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+
+#include "recorder/io/wrapper.hpp"
+
+namespace rankscope::recorder::io {
+
+namespace {
+
+constexpr off_t at_position = -1;
+
+/// Linux appends even where `pwrite` names an offset.
+off_t end_if_appending(int descriptor, off_t otherwise) {
+  struct stat about{};
+  const bool appends = (fcntl(descriptor, F_GETFL) & O_APPEND) != 0 && fstat(descriptor, &about) == 0;
+  return appends ? about.st_size : otherwise;
+}
+
+void find_offset(FileCall& call, int descriptor) {
+  const Busy busy;
+  off_t end = call.offset + call.bytes;
+  if (call.offset == at_position)
+    end = syscall(SYS_lseek, descriptor, off_t{0}, SEEK_CUR);
+  else if (call.action == IoAction::write)
+    end = end_if_appending(descriptor, end);
+  call.offset = end >= call.bytes ? end - call.bytes : -1;
+}
+
+template <class Real>
+ssize_t transfer(const Caller& caller, IoAction action, int descriptor, off_t offset, const Real& real) {
+  const uint32_t file = file_of(descriptor, caller);
+  if (file == no_file) return real();
+  Watch watch(caller, IoLayer::posix, action, file, offset, may_ask_python(descriptor));
+  const ssize_t result = real();
+  watch.stop();
+  if (result >= 0) {
+    watch.call.bytes = result;
+    find_offset(watch.call, descriptor);
+  }
+  watch.write(result < 0);
+  return result;
+}
+
+template <class Real>
+off_t seek_descriptor(const Caller& caller, int descriptor, const Real& real) {
+  const uint32_t file = file_of(descriptor, caller);
+  if (file == no_file) return real();
+  Watch watch(caller, IoLayer::posix, IoAction::seek, file, -1, may_ask_python(descriptor));
+  const off_t result = watch.call.offset = real();
+  watch.stop();
+  watch.write(result < 0);
+  return result;
+}
+
+}  // namespace
+
+#define TRANSFER(name, shown, action, offset, arguments, ...)                                               \
+  RANKSCOPE_WRAP(ssize_t, name, int fd, __VA_ARGS__) {                                                      \
+    return transfer(RANKSCOPE_CALLER(shown), IoAction::action, fd, offset, [&] { return next arguments; }); \
+  }
+
+TRANSFER(read, "read", read, at_position, (fd, data, size), void* data, size_t size)
+TRANSFER(__read_chk, "read", read, at_position, (fd, data, size, room), void* data, size_t size, size_t room)
+TRANSFER(write, "write", write, at_position, (fd, data, size), const void* data, size_t size)
+TRANSFER(readv, "readv", read, at_position, (fd, parts, count), const iovec* parts, int count)
+TRANSFER(writev, "writev", write, at_position, (fd, parts, count), const iovec* parts, int count)
+
+#define POSITIONED(name, shown, action) \
+  TRANSFER(name, shown, action, at, (fd, data, size, at), void* data, size_t size, off_t at)
+POSITIONED(pread, "pread", read)
+POSITIONED(pread64, "pread", read)
+POSITIONED(pwrite, "pwrite", write)
+POSITIONED(pwrite64, "pwrite", write)
+
+#define CHECKED(name)                                                                              \
+  TRANSFER(name, "pread", read, at, (fd, data, size, at, room), void* data, size_t size, off_t at, \
+           size_t room)
+CHECKED(__pread_chk)
+CHECKED(__pread64_chk)
+
+#define GATHERED(name, shown, action) \
+  TRANSFER(name, shown, action, at, (fd, parts, count, at), const iovec* parts, int count, off_t at)
+GATHERED(preadv, "preadv", read)
+GATHERED(preadv64, "preadv", read)
+GATHERED(pwritev, "pwritev", write)
+GATHERED(pwritev64, "pwritev", write)
+
+#define FLAGGED(name, shown, action)                                                                      \
+  TRANSFER(name, shown, action, at, (fd, parts, count, at, how), const iovec* parts, int count, off_t at, \
+           int how)
+FLAGGED(preadv2, "preadv2", read)
+FLAGGED(preadv64v2, "preadv2", read)
+FLAGGED(pwritev2, "pwritev2", write)
+FLAGGED(pwritev64v2, "pwritev2", write)
+
+RANKSCOPE_WRAP(off_t, lseek, int fd, off_t offset, int whence) {
+  return seek_descriptor(RANKSCOPE_CALLER("lseek"), fd, [&] { return next(fd, offset, whence); });
+}
+
+RANKSCOPE_WRAP(off_t, lseek64, int fd, off_t offset, int whence) {
+  return seek_descriptor(RANKSCOPE_CALLER("lseek"), fd, [&] { return next(fd, offset, whence); });
+}
+
+}  // namespace rankscope::recorder::io

@@ -1,0 +1,146 @@
+// What the wrappers of the C library's functions share.
+#pragma once
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <utility>
+
+#include "recorder/core/clock.hpp"
+#include "recorder/core/loader.hpp"
+#include "recorder/io/descriptors.hpp"
+#include "recorder/io/file_names.hpp"
+
+/// Begins the definition of the C library's `name`. Within C++ it has another name, which keeps it clear of
+/// the headers' macros, redirections and inline forms. The body may use `next` and `RANKSCOPE_CALLER`.
+#define RANKSCOPE_WRAP(Result, name, ...)                                           \
+  namespace wrapper_of_##name {                                                     \
+    RANKSCOPE_EXPORT [[gnu::noipa]] Result wrap_##name(__VA_ARGS__) __asm__(#name); \
+    constinit Next<Result(__VA_ARGS__)> next{#name};                                \
+    [[gnu::constructor]] static void find_next() { next.find(); }                   \
+  }                                                                                 \
+  Result wrapper_of_##name::wrap_##name(__VA_ARGS__)
+
+/// `shown` is the function's name in the source, so that every build of a program gives the same.
+#define RANKSCOPE_CALLER(shown) (Caller{shown, __builtin_return_address(0)})
+
+namespace rankscope::recorder::io {
+
+/// The function that the program would have called. It is found when the recorder is loaded, since `dlsym`
+/// is not for signal handlers and frees the text of `dlerror`; other libraries may call it even sooner.
+template <class Function>
+struct Next {
+  const char* name;
+  std::atomic<Function*> function = nullptr;
+
+  [[gnu::noinline]] Function* find() {
+    const KeepErrno keep;
+    function = reinterpret_cast<Function*>(system_dlsym(RTLD_NEXT, name));
+    if (function == nullptr) dlerror();
+    return function;
+  }
+
+  template <class... Arguments>
+  auto operator()(Arguments... arguments) {
+    Function* known = function.load(std::memory_order_relaxed);
+    return (known != nullptr ? known : find())(arguments...);
+  }
+};
+
+/// One call, from just before it is passed on. It holds nothing meanwhile, so the call may be cancelled or
+/// left by `longjmp`.
+struct Watch {
+  FileCall call;
+
+  Watch(const Caller& caller, IoLayer layer, IoAction action, uint32_t file, int64_t offset = -1,
+        bool may_ask_python = true)
+      : call{.layer = layer, .action = action, .file = file, .offset = offset} {
+    {
+      const Busy busy;
+      call.site = site_of(caller, may_ask_python);
+    }
+    if (is_in_mpi_call()) call.flags = format::io_flag::in_mpi;
+    call.begin = ticks();
+    begin_call(call);
+  }
+
+  void stop() { call.end = std::max(ticks(), call.begin); }
+
+  void write(bool failed) {
+    if (failed) call.flags |= format::io_flag::failed;
+    write_call(call);
+  }
+};
+
+/// Python writes to standard error from its handlers of fatal signals, where its lock must not be taken.
+constexpr bool may_ask_python(int descriptor) { return descriptor != STDERR_FILENO; }
+
+/// A call that moves no data, and fails with a result below zero.
+template <class Real>
+auto on_descriptor(const Caller& caller, IoLayer layer, IoAction action, int descriptor, const Real& real) {
+  const uint32_t file = file_of(descriptor, caller);
+  if (file == no_file) return real();
+  Watch watch(caller, layer, action, file, -1, may_ask_python(descriptor));
+  const auto result = real();
+  watch.stop();
+  watch.write(result < 0);
+  return result;
+}
+
+/// The descriptor is forgotten first, since another thread may get its number at once.
+template <class Real>
+int closing(const Caller& caller, IoLayer layer, int descriptor, const Real& real) {
+  const auto forget_and_close = [&] {
+    forget_descriptor(descriptor);
+    return real();
+  };
+  const bool is_recorded = is_watching() && static_cast<size_t>(descriptor) < descriptors.size() &&
+                           descriptors[descriptor].file != no_file && !is_vfork_child();
+  return is_recorded ? on_descriptor(caller, layer, IoAction::close, descriptor, forget_and_close)
+                     : forget_and_close();
+}
+
+/// Who calls; `recorder` also if nothing is to be recorded now.
+inline Party party_if_watching(const Caller& caller) {
+  if (!is_watching() || is_vfork_child()) return Party::recorder;
+  const Busy busy;
+  return party_of(caller);
+}
+
+inline uint32_t file_named(int folder, const char* path, Party party, Links links) {
+  if (party == Party::recorder) return no_file;
+  const Busy busy;
+  return file_at(folder, path, party, links);
+}
+
+/// `real` gives a descriptor. `path` names the file until then, and may be null.
+template <class Real>
+int opening(const Caller& caller, IoLayer layer, int folder, const char* path, const Real& real) {
+  const Party party = party_if_watching(caller);
+  if (party == Party::recorder) {
+    const int descriptor = real();
+    forget_descriptor(descriptor);
+    return descriptor;
+  }
+  const uint32_t named = file_named(folder, path, party, Links::keep);
+  if (named == no_file && path != nullptr) {
+    // It is most likely left out, and then needs no site.
+    const uint64_t begin = ticks();
+    const int descriptor = real();
+    const uint32_t file = adopt_descriptor(descriptor, party);
+    if (file == no_file) return descriptor;
+    Watch late(caller, layer, IoAction::open, file);
+    late.call.end = std::exchange(late.call.begin, begin);
+    late.write(false);
+    return descriptor;
+  }
+  Watch watch(caller, layer, IoAction::open, named);
+  const int descriptor = real();
+  watch.stop();
+  if (descriptor >= 0) watch.call.file = adopt_descriptor(descriptor, party);
+  watch.write(descriptor < 0);
+  return descriptor;
+}
+
+}  // namespace rankscope::recorder::io
