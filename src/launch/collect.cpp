@@ -57,7 +57,7 @@ void fetch_rings(const logs::Recording& recording) {
 }
 
 std::string what_was_recorded(const Totals& totals) {
-  const std::string calls = show_count(totals.calls - totals.lost, "MPI call");
+  std::string calls = show_count(totals.calls - totals.lost, "MPI call");
   if (!totals.has_states) return calls;
   return totals.calls == 0 ? "states" : calls + " and states";
 }

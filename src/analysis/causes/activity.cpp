@@ -1,8 +1,10 @@
 #include "analysis/causes/activity.hpp"
 
+#include <cmath>
 #include <map>
 #include <unordered_map>
 
+#include "analysis/causes/stalls.hpp"
 #include "base/parallel.hpp"
 
 namespace rankscope {
@@ -11,8 +13,19 @@ namespace {
 using Kind = Activity::Kind;
 
 auto key_of(const Activity& activity) {
-  return std::tuple(activity.kind, uint32_t{activity.site}, uint32_t{activity.next});
+  return std::tuple(activity.kind, uint32_t{activity.site}, uint32_t{activity.next}, uint32_t{activity.line});
 }
+
+/// A lane's pieces while they are cut anew. The last has no end.
+struct Pieces {
+  Column<Time> starts;
+  Column<uint32_t> activities;
+  size_t next = 0;
+
+  Interval span(size_t piece) const {
+    return {starts[piece], piece + 1 < starts.size() ? starts[piece + 1] : INT64_MAX};
+  }
+};
 
 /// Cuts one thread into pieces.
 class LaneBuilder {
@@ -35,6 +48,8 @@ class LaneBuilder {
     }
     leave_down_to(0);
     add_piece(around({}));
+    overlay(io_stalls(rank_, lane_.thread));
+    overlay(paging_stalls(trace_, rank_, lane_.thread));
     add_totals();
     return std::move(local_);
   }
@@ -81,15 +96,61 @@ class LaneBuilder {
   }
 
   void add_piece(const Activity& activity) {
-    uint32_t& recent =
-        recent_[(activity.site * 31 + activity.next * 7 + static_cast<uint32_t>(activity.kind)) %
-                recent_.size()];
+    lane_.starts.push_back(now_);
+    lane_.activities.push_back(number_of(activity));
+  }
+
+  uint32_t number_of(const Activity& activity) {
+    uint32_t& recent = recent_[(activity.site * 31 + activity.next * 7 + activity.line +
+                                static_cast<uint32_t>(activity.kind)) %
+                               recent_.size()];
     if (recent >= local_.size() || key_of(local_[recent]) != key_of(activity)) {
       recent = numbers_.try_emplace(key_of(activity), local_.size()).first->second;
       if (recent == local_.size()) local_.push_back(activity);
     }
+    return recent;
+  }
+
+  /// Gives each stall its time out of the program's own code. Stalls that overlap are taken together, and
+  /// share each piece out in proportion.
+  void overlay(const std::vector<Stall>& stalls) {
+    if (stalls.empty()) return;
+    Pieces old{std::move(lane_.starts), std::move(lane_.activities)};
+    now_ = 0;
+    for (auto first = stalls.begin(), end = first; first != stalls.end(); first = end) {
+      Time until = first->interval.end;
+      std::map<uint32_t, Time> busy;
+      for (; end != stalls.end() && (end == first || end->interval.begin < until); ++end) {
+        until = std::max(until, end->interval.end);
+        busy[number_of(end->activity)] += end->busy;
+      }
+      copy_pieces(old, first->interval.begin, {});
+      copy_pieces(old, until, busy);
+    }
+    copy_pieces(old, std::max(now_, old.starts.back()), {});
     lane_.starts.push_back(now_);
-    lane_.activities.push_back(recent);
+    lane_.activities.push_back(old.activities.back());
+  }
+
+  void copy_pieces(Pieces& old, Time until, const std::map<uint32_t, Time>& busy) {
+    const auto is_own = [&](size_t piece) { return local_[old.activities[piece]].is_own_code(); };
+    Time available = 0;
+    for (size_t piece = old.next; !busy.empty() && piece < old.starts.size() && old.starts[piece] < until;
+         ++piece)
+      if (is_own(piece)) available += old.span(piece).within({now_, until}).length();
+    Time wanted = 0;
+    for (const auto& [activity, time] : busy) wanted += time;
+    const auto whole = static_cast<double>(std::max({available, wanted, Time{1}}));
+    while (now_ < until) {
+      const Time end = std::min(until, old.span(old.next).end);
+      const auto length = static_cast<double>(end - now_);
+      if (is_own(old.next))
+        for (const auto& [activity, time] : busy)
+          advance(std::min<Time>(end, now_ + std::llround(length * static_cast<double>(time) / whole)),
+                  local_[activity]);
+      advance(end, local_[old.activities[old.next]]);
+      if (end == old.span(old.next).end) ++old.next;
+    }
   }
 
   void add_totals() {

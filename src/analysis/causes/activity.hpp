@@ -8,13 +8,17 @@ namespace rankscope {
 
 /// Something that a thread can be doing.
 struct Activity {
-  enum class Kind : uint8_t { waiting, mpi, region, between };
+  enum class Kind : uint8_t { waiting, mpi, region, between, io, paging };
 
   Kind kind = Kind::waiting;
   SiteId site;  ///< the call or region; for `between`, the MPI call before, if any
   SiteId next;  ///< for `between`, the MPI call after, if any
 
-  bool computes() const { return kind == Kind::region || kind == Kind::between; }
+  LocationId line;  ///< for `paging`, if single faults were recorded
+
+  bool is_own_code() const { return kind == Kind::region || kind == Kind::between; }
+  /// As efficiencies count it: all time outside MPI.
+  bool computes() const { return kind != Kind::waiting && kind != Kind::mpi; }
 };
 
 /// Time by activity. Clearing it costs only as much as filling it did.

@@ -31,7 +31,8 @@ Table item_table(const char* name, const char* title, std::initializer_list<Fiel
   table.fields.insert(table.fields.end(), {{"code"},
                                            {"caller", Unit::function, only_in_data},
                                            {"function", Unit::function, only_in_data},
-                                           {"called_from", Unit::site, 3}});
+                                           {"called_from", Unit::site, 3},
+                                           {"kind", Unit::plain, only_in_data}});
   table.rows_in_text = 8;
   return table;
 }
@@ -44,7 +45,8 @@ Row item_row(const Trace& trace, const Item& item, double total, std::initialize
   std::string code = describe_item(trace, item);
   if (constexpr std::string_view filler = "the code "; code.starts_with(filler)) code.erase(0, filler.size());
   row.insert(row.end(), {code, caller_cell(location), text_or_null(function_of(trace, item)),
-                         has_caller ? site_cell(trace.locations[item.called_from]) : Cell()});
+                         has_caller ? site_cell(trace.locations[item.called_from]) : Cell(),
+                         std::string(kind_of(trace, item))});
   return row;
 }
 
@@ -102,6 +104,16 @@ Table causes_table(const Trace& trace, std::span<const Item> items) {
   for (const Item& item : items)
     table.rows.push_back(item_row(
         trace, item, total, {item.cost.direct / 1e9, std::max(0.0, item.cost.all - item.cost.direct) / 1e9}));
+  return table;
+}
+
+Table caused_waits(const Run& run, std::string_view kind) {
+  const Activities activities(run.trace);
+  Table table =
+      causes_table(run.trace, all_items(activities, find_delays(activities, run.selection).charges));
+  std::erase_if(table.rows, [&](const Row& row) { return std::get<std::string>(row.back().value) != kind; });
+  table.name = "caused_waits";
+  table.title = "What it cost other ranks in waiting";
   return table;
 }
 

@@ -19,6 +19,9 @@ std::vector<Cause> find_causes(const Run& run, const Delays& delays, const std::
 
 Table causes_table(const Trace& trace, std::span<const Item> items);
 
+/// The rows of that table whose `kind` is this, such as "paging", under the name `caused_waits`.
+Table caused_waits(const Run& run, std::string_view kind);
+
 Command causes_command();
 
 }  // namespace rankscope

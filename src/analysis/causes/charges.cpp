@@ -103,12 +103,12 @@ std::vector<Item> itemise(const Activities& activities, int rank, const Charges&
   const std::map in_order(charges.by_activity.begin(), charges.by_activity.end());
   Cost computation;
   for (const auto& [activity, cost] : in_order)
-    if (activities.all[activity].computes()) computation.add(cost);
+    if (activities.all[activity].is_own_code()) computation.add(cost);
   std::vector<Item> items;
   const double sampled = add_sampled(activities.trace, rank, charges, computation, items);
   for (const auto& [id, cost] : in_order) {
     const Activity& activity = activities.all[id];
-    if (const Cost left = cost.times(activity.computes() ? 1 - sampled : 1); left.all > 0)
+    if (const Cost left = cost.times(activity.is_own_code() ? 1 - sampled : 1); left.all > 0)
       items.push_back({rank, activity, {}, {}, left});
   }
   return items;

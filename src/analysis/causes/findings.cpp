@@ -82,7 +82,12 @@ Cause describe_cause(const Run& run, const Delays& delays, const Group& group, T
         fmt::format(" {} of the cost is knock-on, through chains of waits.", show_share(knock_on));
   finding.start_s = seconds(worst.begin);
   finding.end_s = seconds(worst.end);
-  finding.next = run.command_line("profile", fmt::format("--ranks {}", item.rank));
+  const std::string kind(kind_of(trace, item));
+  const bool is_stall = kind == "io" || kind == "paging";
+  if (is_stall) finding.title = kind == "io" ? "Delay by I/O" : "Delay by paging";
+  if (kind == "paging" && !item.activity.line.exists())
+    finding.message += " That is an estimate from counters of page faults; record --faults finds the lines.";
+  finding.next = run.command_line(is_stall ? kind : "profile", fmt::format("--ranks {}", item.rank));
   return cause;
 }
 

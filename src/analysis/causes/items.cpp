@@ -38,13 +38,16 @@ std::vector<Item> all_items(const Activities& activities, const std::vector<Char
 
 const Location& location_of(const Trace& trace, const Item& item) {
   if (item.line.exists()) return trace.locations[item.line];
+  if (item.activity.line.exists()) return trace.locations[item.activity.line];
   const SiteId site = item.activity.next.exists() ? item.activity.next : item.activity.site;
   return site.exists() ? trace.location_of(site) : trace.locations[0];
 }
 
 std::string function_of(const Trace& trace, const Item& item) {
   if (item.line.exists()) return trace.locations[item.line].caller;
-  return item.activity.kind == Kind::mpi || item.activity.kind == Kind::region
+  if (item.activity.line.exists()) return trace.locations[item.activity.line].caller;
+  return item.activity.kind == Kind::mpi || item.activity.kind == Kind::region ||
+                 item.activity.kind == Kind::io
              ? trace.function_of(item.activity.site).name
              : "";
 }
@@ -59,12 +62,24 @@ std::string describe_item(const Trace& trace, const Item& item) {
   const Activity& activity = item.activity;
   if (activity.kind == Kind::waiting) return "a wait of its own";
   if (activity.kind == Kind::mpi) return describe_site(trace, activity.site);
+  if (activity.kind == Kind::io) return "I/O: " + describe_site(trace, activity.site);
+  if (activity.kind == Kind::paging)
+    return location_of(trace, item).site() ? "paging in " + describe_location(location_of(trace, item))
+                                           : "paging";
   if (activity.kind == Kind::region) return call_at(trace, activity.site);
   if (!activity.site.exists())
     return activity.next.exists() ? "the code before " + call_at(trace, activity.next) : "unknown code";
   if (!activity.next.exists()) return "the code after " + call_at(trace, activity.site);
   return fmt::format("the code between {} and {}", call_at(trace, activity.site),
                      call_at(trace, activity.next));
+}
+
+std::string_view kind_of(const Trace& trace, const Item& item) {
+  const Activity& activity = item.activity;
+  if (item.line.exists() || activity.is_own_code()) return "computation";
+  if (activity.kind == Kind::mpi)
+    return trace.function_of(activity.site).kind == FunctionClass::io ? "io" : "mpi";
+  return activity.kind == Kind::io ? "io" : activity.kind == Kind::paging ? "paging" : "waiting";
 }
 
 std::string group_of(const Trace& trace, const Item& item) {

@@ -17,6 +17,9 @@ std::string function_of(const Trace& trace, const Item& item);
 /// "refine (mesh.c:210)", "MPI_Send from swap (halo.c:8)", or "the code between … and …".
 std::string describe_item(const Trace& trace, const Item& item);
 
+/// "computation", "io", "paging", "mpi" or "waiting".
+std::string_view kind_of(const Trace& trace, const Item& item);
+
 /// Equal for the lines of one function, and for one activity, on any rank.
 std::string group_of(const Trace& trace, const Item& item);
 

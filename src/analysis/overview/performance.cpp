@@ -139,7 +139,7 @@ std::vector<Finding> find_losses(const Run& run, const Efficiency& efficiency,
     Finding& finding = findings.emplace_back(cause.finding);
     if (const double load = load_of(efficiency, finding.ranks); load > overloaded)
       finding.message += " " + describe_load(finding.ranks, load);
-    if (findings.size() == 1) finding.next = run.command_line("causes");
+    if (findings.size() == 1 && finding.title == "Delay") finding.next = run.command_line("causes");
   }
   std::ranges::move(others, std::back_inserter(findings));
   return findings;

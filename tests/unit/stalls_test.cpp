@@ -1,0 +1,69 @@
+// Waits that I/O or paging on another rank caused.
+#include "resources/io.hpp"
+#include "resources/paging.hpp"
+#include "support/answer.hpp"
+#include "support/trace_builder.hpp"
+
+namespace rankscope::test {
+namespace {
+
+constexpr Time millisecond = 1'000'000;
+
+/// Rank 1 waits 100 ms for rank 0, which spends them outside MPI.
+Trace late_for_barrier() {
+  auto builder = TraceBuilder(2);
+  builder.rank(0).init().barrier(100ms, 100ms).finalize(100ms);
+  builder.rank(1).init().barrier(0ms, 100ms).finalize(100ms);
+  Trace trace = builder.build();
+  trace.files = {"/data/out"};
+  trace.locations.push_back({.file = "dump.c", .line = 7, .caller = "dump"});
+  trace.functions.push_back({"write"});
+  trace.sites.push_back({FunctionId(trace.functions.size() - 1), LocationId(trace.locations.size() - 1)});
+  return trace;
+}
+
+double charged(const Answer& answer, const char* kind) {
+  return answer.number("causes", "seconds", {{"kind", kind}});
+}
+
+TEST(Stalls, FoldedWritesAreChargedOnlyTheirBusyTime) {
+  Trace trace = late_for_barrier();
+  const SiteId site(trace.sites.size() - 1);
+  resources::add_timed_row(trace.ranks[0],
+                           resources::IoCall{.count = 9, .busy = 30 * millisecond, .site = site},
+                           {0, 60 * millisecond});
+  resources::add_timed_row(trace.ranks[0],
+                           resources::IoCall{.count = 9, .busy = 40 * millisecond, .site = site},
+                           {10 * millisecond, 90 * millisecond});
+  const Answer answer(std::move(trace), "causes");
+  EXPECT_NEAR(answer.number("causes", "seconds", {{"kind", "io"}, {"rank", 0}, {"site", "dump.c:7"}}), 0.070,
+              1e-7);
+  EXPECT_NEAR(charged(answer, "computation"), 0.030, 1e-7);
+}
+
+TEST(Stalls, FaultsAreChargedToTheirLineWithTheShortGapsBetweenThem) {
+  Trace trace = late_for_barrier();
+  const resources::Fault fault{.line = LocationId(trace.locations.size() - 1)};
+  for (Time begin = 0; begin < 80 * millisecond; begin += 4000)
+    resources::add_timed_row(trace.ranks[0], fault, {begin, begin + 3000});
+  const Answer answer(std::move(trace), "causes");
+  EXPECT_NEAR(answer.number("causes", "seconds", {{"kind", "paging"}, {"site", "dump.c:7"}}), 0.080, 2e-6);
+  EXPECT_NEAR(charged(answer, "computation"), 0.020, 2e-6);
+}
+
+TEST(Stalls, SystemTimeIsPagingOnlyIfThereWereFaultsEnough) {
+  for (const double faults : {20'000.0, 20.0}) {
+    Trace trace = late_for_barrier();
+    trace.metrics = {{std::string(resources::usage::minor_faults)},
+                     {std::string(resources::usage::system_time)}};
+    for (const Reading reading :
+         {Reading{0, 0, MetricId(0)}, Reading{0, 0, MetricId(1)},
+          Reading{100 * millisecond, faults, MetricId(0)}, Reading{100 * millisecond, 0.06, MetricId(1)}})
+      trace.ranks[0].readings.push_back(reading);
+    EXPECT_NEAR(charged(Answer(std::move(trace), "causes"), "computation"), faults > 100 ? 0.040 : 0.100,
+                1e-7);
+  }
+}
+
+}  // namespace
+}  // namespace rankscope::test
