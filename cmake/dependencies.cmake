@@ -7,6 +7,7 @@ find_package(TBB REQUIRED)
 find_package(Boost CONFIG REQUIRED) # only the headers of Boost.Math
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(ZLIB REQUIRED)
+find_package(Zydis REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw libelf)
 pkg_check_modules(brotli REQUIRED IMPORTED_TARGET libbrotlidec)

@@ -14,7 +14,7 @@ USES: dict[str, list[str]] = {
     "base": [],
     "format": [],
     "recorder": ["format"],
-    "symbols": ["base"],
+    "symbols": ["base", "format"],
     "logs": ["format", "symbols"],
     "launch": ["logs"],
     "trace": ["base", "format"],

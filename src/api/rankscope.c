@@ -45,3 +45,33 @@ void rankscope_resume(void) {
   static _Atomic(Hook) hook;
   call(&hook, "rankscope_record_resume", NULL);
 }
+
+rankscope_value rankscope_integer(const char* name, int64_t value) {
+  return (rankscope_value){.name = name, .type = RANKSCOPE_INTEGER, .integer = value};
+}
+
+rankscope_value rankscope_real(const char* name, double value) {
+  return (rankscope_value){.name = name, .type = RANKSCOPE_REAL, .real = value};
+}
+
+rankscope_value rankscope_text(const char* name, const char* value) {
+  return (rankscope_value){.name = name, .type = RANKSCOPE_TEXT, .text = value};
+}
+
+void rankscope_probe(const char* name, int count, const rankscope_value* values) {
+  static _Atomic(Hook) known;
+  Hook hook = find_hook(&known, "rankscope_record_probe");
+  if (hook) ((__typeof__(&rankscope_probe))hook)(name, count, values);
+}
+
+void rankscope_probe_begin(const char* name, int count, const rankscope_value* values) {
+  static _Atomic(Hook) known;
+  Hook hook = find_hook(&known, "rankscope_record_probe_begin");
+  if (hook) ((__typeof__(&rankscope_probe))hook)(name, count, values);
+}
+
+void rankscope_probe_end(const char* name, int count, const rankscope_value* values) {
+  static _Atomic(Hook) known;
+  Hook hook = find_hook(&known, "rankscope_record_probe_end");
+  if (hook) ((__typeof__(&rankscope_probe))hook)(name, count, values);
+}

@@ -22,7 +22,7 @@ constexpr size_t longest_probe_text = 255;   ///< of names and text values
 constexpr size_t most_probe_values = 32;     ///< of the program's, in one record
 
 enum class ProbeKind : uint8_t { function, statement, mpi_calls, io_calls, phase, macro };
-constexpr std::array probe_kind_names = {"function", "statement", "mpi", "io", "phase", "macro"};
+inline constexpr std::array probe_kind_names = {"function", "statement", "mpi", "io", "phase", "macro"};
 
 /// All are the thread's own, but `resident`. Only a macro has `values`.
 enum class ProbeField : uint8_t {
@@ -37,9 +37,9 @@ enum class ProbeField : uint8_t {
   cpu,
   values
 };
-constexpr std::array probe_field_names = {"wall_time", "cpu_time",   "minor_faults",  "major_faults",
-                                          "resident",  "bytes_read", "bytes_written", "context_switches",
-                                          "cpu",       "values"};
+inline constexpr std::array probe_field_names = {
+    "wall_time",  "cpu_time",      "minor_faults",     "major_faults", "resident",
+    "bytes_read", "bytes_written", "context_switches", "cpu",          "values"};
 
 /// A level is read when the hit ends. The change of `values` is that of each number given at both ends.
 enum class ProbeMode : uint8_t { level, change };

@@ -12,6 +12,7 @@
 #include "ingest/clocks.hpp"
 #include "ingest/messages.hpp"
 #include "resources/io.hpp"
+#include "resources/probes.hpp"
 
 namespace rankscope {
 namespace {
@@ -37,12 +38,13 @@ void correct_clocks(Trace& trace, const std::vector<CollectiveSequence>& sequenc
                     show_count(static_cast<int64_t>(violations.all), "operation")));
 }
 
-/// The first state that the rank set or, if it made no call, the first phase.
+/// The first state that the rank set or probe that it hit or, if it made no call, the first phase.
 std::optional<Time> first_mark(const Rank& rank) {
   std::optional<Time> first;
   if (rank.calls.empty() && !rank.phases.empty()) first = rank.phases[0].interval.begin;
   for (const Annex& annex : rank.annexes)
-    if (annex.content == static_cast<uint16_t>(format::Content::states))
+    if (annex.content == static_cast<uint16_t>(format::Content::states) ||
+        annex.content == resources::probes_content)
       for (const Time time : annex.times) first = std::min(time, first.value_or(time));
   return first;
 }

@@ -11,6 +11,7 @@
 #include "ingest/faults.hpp"
 #include "ingest/io_calls.hpp"
 #include "ingest/link.hpp"
+#include "ingest/probe_annex.hpp"
 #include "ingest/state_annexes.hpp"
 #include "logs/addresses.hpp"
 #include "logs/manifest.hpp"
@@ -210,6 +211,8 @@ Trace read_native(const Path& folder, std::optional<size_t> wanted_job) {
       decoded[index] = decode_calls(trace, process, names[index], progress);
       decoded[index].unknown_records +=
           add_state_annexes(trace.ranks[names[index].rank], process, names[index].scale);
+      decoded[index].unknown_records +=
+          add_probe_annex(trace.ranks[names[index].rank], process, names[index].scale);
       lost_samples += decode_samples(trace.ranks[names[index].rank], process, names[index]);
       add_mesh_annex(trace.ranks[names[index].rank], process, names[index].scale);
       set_ending(trace, process, names[index], decoded[index]);
@@ -232,6 +235,7 @@ Trace read_native(const Path& folder, std::optional<size_t> wanted_job) {
   describe_settings(trace, job, lost_samples);
   add_recorder_cost(trace, job);
   warn_of_unknown(trace, job, decoded);
+  warn_of_probe_problems(trace);
   describe_endings(trace, job);
   link_ranks(trace, skipped);
   return trace;

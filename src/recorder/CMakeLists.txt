@@ -1,11 +1,11 @@
 # The recorder lives in other people's processes. It needs the C library alone, and no sanitizer.
 add_library(recorder_options INTERFACE)
-target_include_directories(recorder_options INTERFACE ${PROJECT_SOURCE_DIR}/src ${xxhash_INCLUDE_DIRS})
+target_include_directories(recorder_options INTERFACE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include ${xxhash_INCLUDE_DIRS})
 target_compile_options(recorder_options INTERFACE
   -O2 -flto=auto -fPIC -fno-exceptions -fno-rtti -fno-threadsafe-statics -fvisibility=hidden -funwind-tables
   -fno-tree-vectorize) # wide loads of what was just stored in words would stall
 
-file(GLOB core_sources CONFIGURE_DEPENDS core/*.cpp io/*.cpp mesh/*.cpp sampling/*.cpp)
+file(GLOB core_sources CONFIGURE_DEPENDS core/*.cpp io/*.cpp mesh/*.cpp probes/*.cpp sampling/*.cpp)
 add_library(recorder_core OBJECT ${core_sources})
 target_link_libraries(recorder_core PUBLIC recorder_options)
 

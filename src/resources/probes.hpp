@@ -44,7 +44,9 @@ struct Probe {
   std::vector<ProbeTally> tallies;   ///< for each rank that it was meant for
 };
 
-/// Decodes every record: planned probes in the plan's order, and then the other macros.
-std::vector<Probe> read_probes(const Trace& trace);
+enum class ProbeDetail : uint8_t { tallies, records };
+
+/// Planned probes in the plan's order, and then the other macros.
+std::vector<Probe> read_probes(const Trace& trace, ProbeDetail detail = ProbeDetail::records);
 
 }  // namespace rankscope::resources

@@ -30,6 +30,7 @@ bool write_at(uint64_t position, std::array<iovec, 2> parts) {
     const ssize_t written = pwritev(descriptor, parts.data(), parts.size(), static_cast<off_t>(position));
     if (written < 0 && errno == EINTR) continue;
     if (written <= 0) break;
+    written_by_this_thread += written;
     position += written;
     left -= written;
     size_t skip = written;

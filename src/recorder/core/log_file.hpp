@@ -5,6 +5,9 @@
 
 namespace rankscope::recorder::log_file {
 
+/// In bytes, so that probes can leave them out.
+[[gnu::tls_model("initial-exec")]] inline thread_local int64_t written_by_this_thread = 0;
+
 /// False, with errno set, if the log cannot be begun.
 bool create(const char* folder, const char* name, uint64_t process);
 

@@ -10,6 +10,7 @@
 #include "recorder/core/settings.hpp"
 #include "recorder/core/thread.hpp"
 #include "recorder/core/word_map.hpp"
+#include "recorder/probes/probes.hpp"
 
 namespace rankscope::recorder {
 namespace {
@@ -42,9 +43,11 @@ void mark_phase(format::Extension type, const char* name) {
       std::strncpy(early_phases[early_depth - 1].data(), name, longest_name);
     return;
   }
+  if (type == format::Extension::phase_end) probes::end_phase(name);
   Thread* thread = this_thread != nullptr ? this_thread : attach_thread();
   if (thread != nullptr && !thread->sealed)
     thread->log.mark(type, ticks(), std::array<int64_t, 1>{number_of(name)});
+  if (type == format::Extension::phase_begin) probes::begin_phase(name);
 }
 
 void write_pause() {
@@ -54,14 +57,6 @@ void write_pause() {
 }
 
 bool has_loaded_mpi() { return find_hidden_symbol("PMPI_Init") != nullptr; }
-
-/// Marks wait for MPI_Init, unless nothing suggests that it will come.
-void start_if_without_mpi() {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, [] {
-    if (!is_recording() && format::launcher_rank() < 0 && !has_loaded_mpi()) start_for_marks();
-  });
-}
 
 }  // namespace
 
@@ -73,6 +68,13 @@ void set_paused(bool paused) {
 bool is_paused() { return paused_now.load(std::memory_order_relaxed); }
 
 uint64_t pause_number() { return pause_count.load(std::memory_order_relaxed); }
+
+void start_if_without_mpi() {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, [] {
+    if (!is_recording() && format::launcher_rank() < 0 && !has_loaded_mpi()) start_for_marks();
+  });
+}
 
 bool start_for_marks() {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -90,6 +92,7 @@ void write_early_marks() {
   if (written.exchange(true)) return;
   if (settings.start_paused) paused_now = true;
   if (paused_now) write_pause();
+  probes::start();
   for (size_t depth = 0; depth < std::min(early_depth, early_phases.size()); ++depth)
     mark_phase(format::Extension::phase_begin, early_phases[depth].data());
 }

@@ -16,7 +16,11 @@ uint64_t pause_number();
 /// Starts the recording without waiting for MPI_Init. False if there is none.
 bool start_for_marks();
 
-/// Writes the phases and the pause that began before the recording did. Only the first call does so.
+/// Marks wait for MPI_Init, unless nothing suggests that it will come.
+void start_if_without_mpi();
+
+/// Starts the probes, and writes the phases and the pause that began before the recording did. Only the first
+/// call does so.
 void write_early_marks();
 
 }  // namespace rankscope::recorder

@@ -122,6 +122,25 @@ void scan_modules() {
   finished_scan = scan;
 }
 
+std::optional<uintptr_t> bias_of_module(std::string_view id, std::string_view path) {
+  struct Search {
+    std::string_view id, path;
+    std::optional<uintptr_t> bias;
+  } search{id, path, {}};
+  const auto compare = [](dl_phdr_info* info, size_t /*size*/, void* wanted) {
+    auto& [id, path, bias] = *static_cast<Search*>(wanted);
+    Path resolved{};
+    const char* name = *info->dlpi_name != '\0' ? info->dlpi_name : "/proc/self/exe";
+    if (id.empty() ? realpath(name, resolved.data()) != nullptr && path == resolved.data()
+                   : id == build_id(*info))
+      bias = info->dlpi_addr;
+    return bias ? 1 : 0;
+  };
+  const Lock lock(scan_mutex);
+  dl_iterate_phdr(compare, &search);
+  return search.bias;
+}
+
 void keep_scans_out_of_forks() {
   const auto unlock = [] { pthread_mutex_unlock(&scan_mutex.handle); };
   pthread_atfork([] { pthread_mutex_lock(&scan_mutex.handle); }, unlock, unlock);

@@ -4,6 +4,8 @@
 
 #include <atomic>
 #include <cstdint>
+#include <optional>
+#include <string_view>
 
 namespace rankscope::recorder {
 
@@ -25,6 +27,9 @@ void set_mpi_address(const void* address);
 
 /// Brings the list up to date; cheap when nothing was loaded or unloaded.
 void scan_modules();
+
+/// What a loaded module adds to the addresses in its file. It is known by its build id, or else by its path.
+std::optional<uintptr_t> bias_of_module(std::string_view id, std::string_view path);
 
 /// A child that is forked during a scan would inherit the loader's lock, held for good.
 void keep_scans_out_of_forks();

@@ -21,6 +21,7 @@
 #include "recorder/io/mode.hpp"
 #include "recorder/io/thread_log.hpp"
 #include "recorder/mesh/output.hpp"
+#include "recorder/probes/probes.hpp"
 
 namespace rankscope::recorder {
 namespace {
@@ -68,6 +69,7 @@ void* keep_log_fresh(void* /*unused*/) {
     if (stage != Stage::recording) return nullptr;
     note_alive(ticks());
     tell_listener(Beat::ordinary);
+    probes::keep_watch();
     if (beat == beats_per_flush) flush();
   }
 }
@@ -154,6 +156,7 @@ void flush() {
   drain_threads();
   drain_states();
   io::drain_thread_logs();
+  probes::drain();
   mesh::drain_steps();
   define_clock();
   drain_definitions();

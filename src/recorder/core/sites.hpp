@@ -28,6 +28,7 @@ class SiteCache {
   bool is_from_user(void* return_address);
 
   Origin origin(void* address);
+  void* beyond_binding(void* return_address);
 
  private:
   struct Entry {
@@ -42,7 +43,6 @@ class SiteCache {
                            bits)];
   }
   void clear();
-  void* beyond_binding(void* return_address);
   [[gnu::noinline]] uint32_t find_site(const char* function, void* return_address);
   uint32_t site_with_callers(const char* function, void* return_address);
   uint32_t python_site(const char* function, void* return_address);

@@ -5,6 +5,7 @@
 #include "recorder/core/settings.hpp"
 #include "recorder/mpi/behaviours.hpp"
 #include "recorder/mpi/call.hpp"
+#include "recorder/probes/probes.hpp"
 
 namespace rankscope::recorder {
 namespace {
@@ -66,6 +67,14 @@ CallLog::Mode mode_for(const Function& function) {
   return thread.sites.is_from_user(invocation.return_address);
 }
 
+[[gnu::noinline]] int run_probed(Call& call, Thread& thread, const Invocation& invocation) {
+  const size_t hits = probes::begin_call(format::ProbeKind::mpi_calls, invocation.function.name(),
+                                         thread.sites.beyond_binding(invocation.return_address));
+  const int code = invocation.function.behaviour(call);
+  probes::end_call(hits);
+  return code;
+}
+
 }  // namespace
 
 [[gnu::noinline]] int intercept(Invocation& invocation) {
@@ -85,7 +94,10 @@ CallLog::Mode mode_for(const Function& function) {
   Call call{invocation, *thread, thread->sites.site(function.name(), invocation.return_address), entered};
   const CallLog::Mode outer_mode = thread->log.mode;
   thread->log.mode = mode_for(function);
-  const int code = mpi.usable || initialises(function) ? function.behaviour(call) : plain(call);
+  const int code = probes::wants_mpi_calls.load(std::memory_order_relaxed) && mpi.usable
+                       ? run_probed(call, *thread, invocation)
+                   : mpi.usable || initialises(function) ? function.behaviour(call)
+                                                         : plain(call);
   thread->log.mode = outer_mode;
   thread->depth = depth;
   thread->sealed = false;

@@ -1,0 +1,175 @@
+#include "recorder/probes/breakpoints.hpp"
+
+#include <dlfcn.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "recorder/core/loader.hpp"
+#include "recorder/core/process.hpp"
+#include "recorder/core/settings.hpp"
+#include "recorder/probes/probed_thread.hpp"
+#include "recorder/sampling/thread_finder.hpp"
+
+namespace rankscope::recorder::probes {
+namespace {
+
+std::array<Target, format::most_breakpoints> target_room;
+std::span<Target> targets;
+int trap_signal;
+std::atomic<bool> is_armed;
+
+void note_for_all(const char* problem, const char* detail = "") {
+  for (const Target& target : targets) note_problem(*target.probe, problem, detail);
+}
+
+#ifdef __x86_64__
+constexpr bool has_debug_registers = true;
+
+void on_trap(int /*signal*/, siginfo_t* info, void* context) {
+  if (!is_armed || !is_recording() || !AtWork::is_possible()) return;
+  const AtWork at_work;
+  const KeepErrno keep;
+  ProbedThread* thread = find_this_thread();
+  if (thread == nullptr || info->si_code != POLL_IN) return;
+  auto& registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
+  const Trap trap{static_cast<uintptr_t>(registers[REG_RIP]), static_cast<uintptr_t>(registers[REG_RSP]),
+                  info->si_fd};
+  for (Watch& watch : thread->watches) watch.end_if_left(trap, thread->meter);
+  constexpr greg_t resume_flag = 1 << 16;  // the instruction then runs without trapping again
+  for (Watch& watch : thread->watches)
+    if (watch.prepare(trap)) registers[REG_EFL] |= resume_flag;
+  for (Watch& watch : thread->watches) watch.begin_if_entered(thread->meter);
+}
+#else
+constexpr bool has_debug_registers = false;
+
+void on_trap(int /*signal*/, siginfo_t* /*info*/, void* /*context*/) {}
+#endif
+
+/// False if it needs more registers than there are.
+bool read_target(Target& target, Probe& probe) {
+  target = {.probe = &probe};
+  format::ByteReader entries(probe.plan.entries);
+  while (!entries.at_end() && target.entry_count < target.entries.size())
+    target.entries[target.entry_count++] = probe.bias + entries.number();
+  format::ByteReader exits(probe.plan.exits);
+  while (!exits.at_end() && target.exit_count < target.exits.size())
+    target.exits[target.exit_count++] = {probe.bias + exits.number(), exits.number(), exits.number() != 0};
+  target.registers = std::max(target.entry_count, target.exit_count);
+  return entries.at_end() && exits.at_end() && target.entry_count > 0;
+}
+
+void choose_targets() {
+  size_t left = format::most_breakpoints;
+  for (Probe& probe : planned_probes()) {
+    const auto kind = probe.plan.kind;
+    if (!probe.is_on || (kind != format::ProbeKind::function && kind != format::ProbeKind::statement))
+      continue;
+    Target target;
+    if (!read_target(target, probe) || target.registers > left) {
+      note_problem(probe, "the processor has too few debug registers");
+      continue;
+    }
+    left -= target.registers;
+    targets = std::span(target_room).first(targets.size() + 1);
+    targets.back() = target;
+  }
+  for (Target& target : targets) {
+    const size_t spare = target.exit_count > 0 ? std::min({left, target.entry_count, target.exit_count}) : 0;
+    target.registers += spare;
+    left -= spare;
+  }
+}
+
+int free_signal() {
+  for (const int signal : {SIGURG, SIGWINCH}) {
+    if (signal == SIGURG && settings.prefer_timers) continue;  // the sampler's
+    struct sigaction action{};
+    if (sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_DFL) return signal;
+  }
+  return 0;
+}
+
+/// The handler may run into a probe itself. That signal must come at once, to be dropped, and not afterwards.
+void take_signal() {
+  struct sigaction action{};
+  action.sa_sigaction = on_trap;
+  action.sa_flags = SA_SIGINFO | SA_RESTART | SA_NODEFER;
+  sigfillset(&action.sa_mask);
+  sigdelset(&action.sa_mask, trap_signal);
+  sigaction(trap_signal, &action, nullptr);
+}
+
+void watch_thread(int id) {
+  const Lock lock(probed_mutex);
+  ProbedThread* thread = is_armed ? probed_thread(id) : nullptr;
+  if (thread == nullptr || thread->is_watched) return;
+  thread->is_watched = true;
+  for (size_t index = 0; index < targets.size(); ++index)
+    if (!thread->watches[index].open(targets[index], id, trap_signal) && errno != ESRCH)
+      note_problem(*targets[index].probe, "a thread got no hardware breakpoint: ", std::strerror(errno));
+  for (Watch& watch : thread->watches) watch.arm();
+}
+
+struct ThreadStart {
+  void* (*function)(void*);
+  void* argument;
+};
+
+void* start_watched(void* given) {
+  const ThreadStart start = *static_cast<ThreadStart*>(given);
+  std::free(given);
+  {
+    const KeepErrno keep;
+    watch_thread(gettid());
+  }
+  return start.function(start.argument);
+}
+
+}  // namespace
+
+void arm_breakpoints() {
+  choose_targets();
+  if (targets.empty()) return;
+  if (!has_debug_registers) return note_for_all("function and statement probes need an x86-64 processor");
+  trap_signal = free_signal();
+  if (trap_signal == 0) return note_for_all("the program uses both SIGURG and SIGWINCH");
+  DebugRegister trial;
+  if (!trial.open(gettid(), trap_signal))
+    return note_for_all(
+        "perf_event_open gives no hardware breakpoints here (see kernel.perf_event_paranoid): ",
+        std::strerror(errno));
+  trial.close();
+  take_signal();
+  is_armed = true;
+  watch_thread(gettid());
+  ThreadFinder().look(watch_thread);
+}
+
+void check_breakpoint_signal() {
+  struct sigaction action{};
+  if (!is_armed || sigaction(trap_signal, nullptr, &action) != 0 || action.sa_sigaction == on_trap) return;
+  const Lock lock(probed_mutex);
+  is_armed = false;
+  for (const ProbedThread* thread = newest_probed; thread != nullptr; thread = thread->next)
+    for (const Watch& watch : thread->watches) watch.disable();
+  note_for_all("it was stopped when the program took over ", trap_signal == SIGURG ? "SIGURG" : "SIGWINCH");
+}
+
+/// Each thread needs registers of its own before its first instruction.
+RANKSCOPE_EXPORT int pthread_create(pthread_t* thread, const pthread_attr_t* attributes,
+                                    void* (*function)(void*), void* argument) noexcept {
+  static std::atomic<decltype(&pthread_create)> next;
+  if (next == nullptr)
+    next = reinterpret_cast<decltype(&pthread_create)>(system_dlsym(RTLD_NEXT, "pthread_create"));
+  auto* start = is_armed && is_recording() ? allocate<ThreadStart>() : nullptr;
+  if (start == nullptr) return next.load()(thread, attributes, function, argument);
+  *start = {function, argument};
+  const int code = next.load()(thread, attributes, start_watched, start);
+  if (code != 0) std::free(start);
+  return code;
+}
+
+}  // namespace rankscope::recorder::probes

@@ -1,0 +1,13 @@
+// Function and statement probes, on every thread. Traps come as SIGURG or SIGWINCH, whichever the program
+// leaves alone. Both are ignored by default, so unlike SIGTRAP a stray one ends no process.
+#pragma once
+
+namespace rankscope::recorder::probes {
+
+/// After the plan is read and its modules are found.
+void arm_breakpoints();
+
+/// Gives way if the program has since taken the signal for itself.
+void check_breakpoint_signal();
+
+}  // namespace rankscope::recorder::probes

@@ -1,0 +1,194 @@
+#include "recorder/probes/meter.hpp"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <bit>
+
+#include "recorder/core/clock.hpp"
+#include "recorder/core/files.hpp"
+#include "recorder/core/log_file.hpp"
+#include "recorder/core/marks.hpp"
+
+namespace rankscope::recorder::probes {
+namespace {
+
+using format::ProbeField;
+using format::ProbeValueType;
+
+rusage thread_usage() {
+  rusage usage{};
+  getrusage(RUSAGE_THREAD, &usage);
+  return usage;
+}
+
+ino_t inode_of(int descriptor) {
+  struct stat about{};
+  return fstat(descriptor, &about) == 0 ? about.st_ino : 0;
+}
+
+int64_t number_after(const char* text, const char* label) {
+  const char* at = std::strstr(text, label);
+  if (at == nullptr) return Reading::unknown;
+  int64_t number = 0;
+  for (at += std::strlen(label); *at >= '0' && *at <= '9'; ++at) number = 10 * number + (*at - '0');
+  return number;
+}
+
+std::string_view bounded(const char* text) {
+  return text != nullptr ? std::string_view(text, strnlen(text, format::longest_probe_text)) : "";
+}
+
+void add_values(Record& record, Values values) {
+  for (const rankscope_value& value : values.first(std::min(values.size(), format::most_probe_values))) {
+    const auto type = static_cast<ProbeValueType>(value.type);
+    if (type < ProbeValueType::integer || type > ProbeValueType::text) continue;
+    record.number(value.type).text(bounded(value.name));
+    if (type == ProbeValueType::integer) record.number(format::zigzag(value.integer));
+    if (type == ProbeValueType::real) record.fixed(std::bit_cast<uint64_t>(value.real));
+    if (type == ProbeValueType::text) record.text(bounded(value.text));
+  }
+}
+
+bool count_hit(Hit& hit, Probe& probe, uint64_t number) {
+  hit.probe = &probe;
+  hit.number = number;
+  hit.is_kept = (number - 1) % probe.plan.every == 0 && !is_paused();
+  ++probe.seen;
+  if (!hit.is_kept) ++probe.skipped;
+  return hit.is_kept;
+}
+
+}  // namespace
+
+size_t CounterFile::read(const char* path, std::span<char> text) {
+  if (descriptor_ < 0) {
+    descriptor_ = out_of_the_way(static_cast<int>(syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC)));
+    inode_ = inode_of(descriptor_);
+  }
+  const size_t size = std::max(0L, syscall(SYS_pread64, descriptor_, text.data(), text.size() - 1, 0));
+  text[size] = '\0';
+  return size;
+}
+
+void CounterFile::close() {
+  if (descriptor_ >= 0 && inode_of(descriptor_) == inode_) syscall(SYS_close, descriptor_);
+  descriptor_ = -1;
+}
+
+/// Keeps the faults of writing a record out of the hits that are open around it.
+class Meter::OwnFaults {
+ public:
+  explicit OwnFaults(Meter& meter) : meter_(meter), matters_(faults_are_wanted && meter.open_hits_ > 0) {
+    add(-1);
+  }
+  OwnFaults(const OwnFaults&) = delete;
+  OwnFaults& operator=(const OwnFaults&) = delete;
+  ~OwnFaults() { add(1); }
+
+ private:
+  void add(int sign) {
+    if (!matters_) return;
+    const rusage usage = thread_usage();
+    meter_.own_minor_faults_ += sign * usage.ru_minflt;
+    meter_.own_major_faults_ += sign * usage.ru_majflt;
+  }
+
+  Meter& meter_;
+  bool matters_;
+};
+
+void Meter::read_usage(Reading& reading) const {
+  const rusage usage = thread_usage();
+  reading[ProbeField::minor_faults] = usage.ru_minflt - own_minor_faults_;
+  reading[ProbeField::major_faults] = usage.ru_majflt - own_major_faults_;
+  reading[ProbeField::context_switches] = usage.ru_nvcsw + usage.ru_nivcsw;
+}
+
+void Meter::read_traffic(Reading& reading) {
+  Line text;
+  const size_t size = traffic_.read("/proc/thread-self/io", text);
+  const auto less = [](int64_t count, int64_t own) {
+    return count == Reading::unknown ? count : count - own;
+  };
+  reading[ProbeField::bytes_read] = less(number_after(text.data(), "rchar: "), own_bytes_read_);
+  reading[ProbeField::bytes_written] =
+      less(number_after(text.data(), "wchar: "), log_file::written_by_this_thread);
+  own_bytes_read_ += static_cast<int64_t>(size);
+}
+
+int64_t Meter::read_resident() {
+  Line text;
+  own_bytes_read_ += static_cast<int64_t>(memory_.read("/proc/self/statm", text));
+  const int64_t pages = number_after(text.data(), " ");
+  return pages == Reading::unknown ? pages : pages * getpagesize();
+}
+
+/// Faults come last, so that those of a first reading fall before the hit.
+void Meter::read(const Probe& probe, Reading& reading) {
+  if (probe.wants(ProbeField::resident)) reading[ProbeField::resident] = read_resident();
+  if (probe.wants(ProbeField::bytes_read) || probe.wants(ProbeField::bytes_written)) read_traffic(reading);
+  if (probe.wants(ProbeField::cpu)) reading[ProbeField::cpu] = sched_getcpu();
+  if (probe.wants(ProbeField::cpu_time))
+    reading[ProbeField::cpu_time] = static_cast<int64_t>(nanoseconds(CLOCK_THREAD_CPUTIME_ID));
+  if (probe.wants(ProbeField::minor_faults) || probe.wants(ProbeField::major_faults) ||
+      probe.wants(ProbeField::context_switches))
+    read_usage(reading);
+}
+
+void Meter::write(Hit& hit, Reading& last, Values values) const {
+  Record record(format::ProbeRecordType::hit, *hit.probe);
+  record.number(thread).number(hit.number).number(hit.first.ticks);
+  record.number(last.ticks - std::min(last.ticks, hit.first.ticks));
+  for (format::ByteReader in(hit.probe->plan.fields); !in.at_end();) {
+    const uint64_t index = in.number();
+    const bool is_change = in.number() == static_cast<uint64_t>(format::ProbeMode::change);
+    if (!format::is_counter(static_cast<ProbeField>(index))) continue;
+    const int64_t now = index < last.counters.size() ? last.counters[index] : Reading::unknown;
+    const int64_t before = now != Reading::unknown && is_change ? hit.first.counters[index] : 0;
+    record.number(now == Reading::unknown || before == Reading::unknown ? 0
+                                                                        : 1 + format::zigzag(now - before));
+  }
+  if (hit.probe->wants(ProbeField::values)) add_values(record, values);
+}
+
+void Meter::begin(Hit& hit, Probe& probe, uint64_t number, Values values) {
+  if (!count_hit(hit, probe, number)) return;
+  if (!values.empty() && probe.wants(ProbeField::values)) {
+    const OwnFaults own(*this);
+    Record record(format::ProbeRecordType::first_values, probe);
+    add_values(record.number(thread).number(number), values);
+  }
+  ++open_hits_;
+  read(probe, hit.first);
+  hit.first.ticks = ticks();
+}
+
+void Meter::end(Hit& hit, Values values) {
+  if (!hit.is_kept) return;
+  Reading last{.ticks = ticks()};
+  read(*hit.probe, last);
+  --open_hits_;
+  const OwnFaults own(*this);
+  write(hit, last, values);
+}
+
+void Meter::point(Probe& probe, uint64_t number, Values values) {
+  Hit hit;
+  if (!count_hit(hit, probe, number)) return;
+  hit.first.ticks = ticks();
+  read(probe, hit.first);
+  const OwnFaults own(*this);
+  write(hit, hit.first, values);
+}
+
+void Meter::close() {
+  traffic_.close();
+  memory_.close();
+}
+
+}  // namespace rankscope::recorder::probes

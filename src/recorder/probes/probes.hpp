@@ -1,0 +1,26 @@
+// What the rest of the recorder tells the probes.
+#pragma once
+
+#include <atomic>
+
+#include "format/probe_plan.hpp"
+
+namespace rankscope::recorder::probes {
+
+/// Reads the plan, if there is one, and arms its probes. Call once, when the rank is known.
+void start();
+
+/// For the helper thread's every beat.
+void keep_watch();
+void drain();
+
+void begin_phase(const char* name);
+void end_phase(const char* name);
+
+inline std::atomic<bool> wants_mpi_calls, wants_io_calls;
+
+/// Around a call that returns to the user's code at `return_address`. Gives the number of hits that began.
+size_t begin_call(format::ProbeKind kind, const char* function, const void* return_address);
+void end_call(size_t hits);
+
+}  // namespace rankscope::recorder::probes

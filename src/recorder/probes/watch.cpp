@@ -1,0 +1,130 @@
+#include "recorder/probes/watch.hpp"
+
+namespace rankscope::recorder::probes {
+namespace {
+
+constexpr const char* blocked_signal = "a thread blocked the signal of the breakpoints, so hits are lost";
+
+uintptr_t word_at(uintptr_t stack) { return *reinterpret_cast<const uintptr_t*>(stack); }
+
+}  // namespace
+
+bool Watch::open(const Target& target, int thread, int signal) {
+  target_ = &target;
+  for (DebugRegister& each : registers()) {
+    if (each.open(thread, signal)) continue;
+    const KeepErrno keep;
+    close();
+    return false;
+  }
+  return true;
+}
+
+bool Watch::is_entry(uintptr_t instruction) const {
+  return std::ranges::count(std::span(target_->entries).first(target_->entry_count), instruction) > 0;
+}
+
+bool Watch::caused(const Trap& trap) {
+  return std::ranges::count(registers(), trap.descriptor, &DebugRegister::descriptor) > 0;
+}
+
+void Watch::await_return(uintptr_t stack) {
+  state_ = State::awaiting_return;
+  stack_ = stack;
+  return_address_ = word_at(stack);
+}
+
+void Watch::finish(Meter& meter, bool is_whole) {
+  is_whole ? meter.end(hit_) : meter.abandon(hit_);
+  state_ = State::outside;
+}
+
+void Watch::leave_statement(const Trap& trap, Meter& meter) {
+  const auto exits = std::span(target_->exits).first(target_->exit_count);
+  const auto exit = std::ranges::find(exits, trap.instruction, &format::StatementExit::offset);
+  if (exit != exits.end()) {
+    if (trap.stack + exit->stack_growth < stack_) return;  // of a recursive call
+    exit->is_tail_call ? await_return(trap.stack) : finish(meter, true);
+  } else if (is_entry(trap.instruction) ? trap.stack >= stack_ : caused(trap)) {
+    finish(meter, false);  // left by an exception or a longjmp, or the exit's signal came late
+  }
+}
+
+/// The register watches the return address on the stack. So recursive calls cost nothing, and after an
+/// exception or a longjmp the next call that reuses the place gives the jump away.
+void Watch::leave_function(const Trap& trap, Meter& meter) {
+  if (trap.stack > stack_)
+    finish(meter, trap.stack == stack_ + sizeof(uintptr_t) && trap.instruction == return_address_);
+  else if (trap.stack == stack_ && caused(trap) &&
+           (is_entry(trap.instruction) || word_at(stack_) != return_address_))
+    finish(meter, false);
+}
+
+void Watch::end_if_left(const Trap& trap, Meter& meter) {
+  if (target_ == nullptr) return;
+  if (state_ == State::in_statement) {
+    leave_statement(trap, meter);
+  } else if (state_ == State::awaiting_return) {
+    leave_function(trap, meter);
+  } else if (caused(trap) && !is_entry(trap.instruction)) {
+    ++hits_;
+    ++target_->probe->seen;
+    if (!target_->probe->has_problem.exchange(true))
+      Record(format::ProbeRecordType::problem, *target_->probe).text(blocked_signal);
+  }
+}
+
+bool Watch::prepare(const Trap& trap) {
+  if (target_ == nullptr) return false;
+  is_entering_ = state_ == State::outside && is_entry(trap.instruction);
+  if (is_entering_) {
+    state_ = State::in_statement;
+    stack_ = trap.stack;
+    if (target_->probe->plan.kind == format::ProbeKind::function) await_return(trap.stack);
+    for (const format::StatementExit& exit : std::span(target_->exits).first(target_->exit_count))
+      if (exit.is_tail_call && exit.offset == trap.instruction) await_return(trap.stack);
+  }
+  place_registers();
+  return is_entry(trap.instruction);
+}
+
+void Watch::begin_if_entered(Meter& meter) {
+  if (is_entering_) meter.begin(hit_, *target_->probe, ++hits_);
+}
+
+/// Registers that a statement can spare stay on its entries, to notice when it was left by a jump.
+void Watch::place_registers() {
+  if (target_ == nullptr) return;
+  using On = DebugRegister::On;
+  size_t used = 0;
+  const size_t exits = state_ == State::in_statement ? target_->exit_count : 0;
+  if (state_ == State::awaiting_return)
+    registers_[used++].set(On::access, stack_);
+  else
+    for (; used < std::min(target_->entry_count, target_->registers - exits); ++used)
+      registers_[used].set(On::execution, target_->entries[used]);
+  for (size_t exit = 0; exit < exits; ++exit)
+    registers_[used++].set(On::execution, target_->exits[exit].offset);
+  for (DebugRegister& spare : registers().subspan(used)) spare.set(On::nothing, 0);
+}
+
+void Watch::disable() const {
+  for (const DebugRegister& each : registers_) each.disable();
+}
+
+void Watch::count_unseen() {
+  if (target_ == nullptr || hits_ > 0 || has_counted_unseen_) return;
+  uint64_t traps = 0;
+  for (const DebugRegister& each : registers()) traps += each.traps();
+  if (traps == 0) return;
+  has_counted_unseen_ = true;
+  target_->probe->seen += traps;
+  note_problem(*target_->probe, blocked_signal);
+}
+
+void Watch::close() {
+  for (DebugRegister& each : registers_) each.close();
+  target_ = nullptr;
+}
+
+}  // namespace rankscope::recorder::probes
