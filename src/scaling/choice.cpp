@@ -106,6 +106,23 @@ bool turns_negative(const Law& law, const Fit& fit) {
   return false;
 }
 
+/// Do the points rise, or fall, at every step and more than fourfold in all? Any constant then misses some
+/// point by a factor of two, though with so few points a rough law may fail the F test.
+bool has_steep_trend(std::span<const Point> points) {
+  bool rises = true, falls = true;
+  double least = INFINITY, most = 0;
+  for (const Point& a : points) {
+    least = std::min(least, a.mean());
+    most = std::max(most, a.mean());
+    for (const Point& b : points) {
+      if (&a == &b || !std::ranges::equal(a.at, b.at, std::less_equal())) continue;
+      rises = rises && a.mean() < b.mean();
+      falls = falls && a.mean() > b.mean();
+    }
+  }
+  return points.size() > 2 && rises != falls && least > 0 && most > 4 * least;
+}
+
 class LawSearch {
  public:
   LawSearch(std::span<const Point> points, Fit& fit)
@@ -263,11 +280,14 @@ Fit fit_law(std::span<const Point> points) {
   const std::vector<Candidate> candidates = search.run();
   const auto constant = std::ranges::find(candidates, 0, &Candidate::terms);
   if (constant == candidates.end()) return fit;  // the values are too large or too small to square
-  fit.law = search.law_of(*std::find_if(candidates.begin(), constant, [&](const Candidate& candidate) {
+  const bool is_steep = has_steep_trend(points);
+  const auto last = is_steep ? candidates.end() : constant;
+  const auto chosen = std::find_if(candidates.begin(), last, [&](const Candidate& candidate) {
     // Some pair of terms meets any three points.
     return (candidate.terms() == 1 || points.size() > 3) && !turns_negative(search.law_of(candidate), fit) &&
-           search.beats_constant(candidate, *constant);
-  }));
+           (is_steep ? candidate.squares < constant->squares : search.beats_constant(candidate, *constant));
+  });
+  fit.law = search.law_of(chosen != last ? *chosen : *constant);
   if (has_interval) fit.rivals = rivals_among(candidates, search, fit, independent_points(points));
   return fit;
 }

@@ -23,7 +23,8 @@ Recipe parse_recipe(const std::string& file, std::string_view text);
 /// Text that `parse_recipe` reads back.
 std::string recipe_text(const Recipe& recipe);
 
-/// Adds to `notes` a sentence on what each transform did. Throws for an unknown state or entity.
+/// Adds to `notes` a sentence on what each transform did. A note that begins with the transform's place
+/// warns of a name that the run lacks. Throws if it has none of a list.
 Sequences apply(const Recipe& recipe, Sequences sequences, std::vector<std::string>& notes);
 
 /// When the shares of the states have settled; nothing if they are steady from the start, or never.

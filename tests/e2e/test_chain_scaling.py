@@ -69,3 +69,20 @@ def test_each_ticket_is_one_visit(openmpi):
     trace = openmpi.record(openmpi.launch(BUILD / "examples" / "tickets", 0.3, ranks=4))
     issued = int(re.search(r"issued (\d+) tickets", trace.result.stdout)[1])
     assert only(trace.table("states", "states", entity="all", state="working"))["visits"] == issued
+
+
+def test_a_useful_state_inside_a_composite_is_explained(runs):
+    recipe = ["--transform", "aggregate turn=work,queue"]
+    result = rankscope("scaling", *runs, *recipe, "--useful", "queue", status=2)
+    assert "part of the composite state 'turn'" in result.stderr
+
+
+def test_an_end_state_is_left_out_with_a_warning(tmp_path):
+    rows = "".join(f"{4 * turn},e,a\n{4 * turn + 1},e,b\n" for turn in range(10))
+    paths = [tmp_path / f"{size}.csv" for size in (1, 2, 3)]
+    for path in paths:
+        path.write_text(f"time,entity,state\n{rows}40,e,done\n50,e,\n")
+    report = json.loads(rankscope("scaling", *paths, "--values", "N=1,2,3", "--format", "json").stdout)
+    assert "leaves out 'done'" in " ".join(report["warnings"])
+    row = only(select(report["tables"]["predictions"], quantity="share:b", at="N=6"))
+    assert row["value"] == pytest.approx(0.75)

@@ -247,3 +247,28 @@ def test_graphviz_names_are_escaped(tmp_path):
 def test_a_damaged_model_is_refused_with_the_place(tmp_path, old, new, complaint):
     (tmp_path / "m.json").write_text(V1.read_text().replace(old, new))
     assert complaint in rankscope("model", "--load", tmp_path / "m.json", status=2).stderr
+
+
+def test_the_time_before_absorption_leads(written):
+    path = written([("a", 1), ("b", 3)] * 10 + [("done", 5), ("done", 0)])
+    rows = Model(path).tables["before_absorption"]
+    assert columns(rows, "state") == ["b", "a"]
+    assert columns(rows, "share", "expected_s") == [approx((0.75, 30)), approx((0.25, 10))]
+    assert "absorbed after 40.0 s" in rankscope("model", path).stdout.split("semi-Markov")[0]
+
+
+def test_a_large_effect_within_the_scatter_is_no_pass(written):
+    steady = [("a", 1), ("b", 1)] * 225
+    path = written(steady + [("c", 100)] + steady * 3)
+    check = Model(path).checks["stationarity"]
+    assert check["effect"] > 0.2 and check["passed"] is None
+    assert "every check" not in " ".join(rankscope("model", path).stdout.split())
+
+
+def test_an_edited_model_loses_its_intervals_and_checks(tmp_path):
+    edited, again = tmp_path / "m.json", tmp_path / "again.json"
+    edited.write_text(V1.read_text().replace('"mean_holding_s":1.5', '"mean_holding_s":6.5'))
+    assert "do not follow" in rankscope("model", "--load", edited, "--save", again).stderr
+    for model in (Model("--load", edited), Model("--load", again)):
+        assert model.column("share") == approx({"think": 0.2, "wait": 0.15, "meal": 0.65})
+        assert set(model.column("low").values()) == {None} and not model.checks

@@ -146,3 +146,32 @@ def test_relearn_at_its_largest_size_from_the_others(data):
     rows = scaling(data / "scaling/relearn_data.txt", "--hold-out", "n=9000")["tables"]["held_out"]
     row = only(select(rows, quantity="main()", at="p=512,n=9000"))
     assert row["measured"] == 2536.75 and abs(row["error"]) < 0.2
+
+
+def test_a_steep_rise_that_no_law_fits_is_not_a_constant(written):
+    assert predicted(scaling(written("p,time\n1,1\n2,9\n4,300\n"), "--at", "p=8"), "time")["value"] > 300
+
+
+@pytest.mark.parametrize("whole", [1, 100])
+def test_efficiency_and_speed_up_follow_amdahls_law(written, whole):
+    rows = [f"{p},{whole / (0.9 + 0.1 * p)},{p / (0.9 + 0.1 * p)}\n" for p in (1, 2, 4, 8, 16)]
+    answer = scaling(written("p,efficiency,speed-up\n" + "".join(rows)), "--at", "p=91")
+    assert predicted(answer, "efficiency")["value"] == approx(whole / 10)
+    assert predicted(answer, "speed-up")["value"] == approx(9.1)
+
+
+def test_a_law_that_is_negative_at_the_target_is_warned_of(written):
+    table = written("p,time\n" + "".join(f"{p},{p - 8}\n" for p in (10, 20, 30, 40, 50)))
+    assert "the law is negative for 'time'" in only(scaling(table, "--at", "p=5")["warnings"])
+
+
+def test_a_text_that_is_the_same_in_every_row_names_nothing(written):
+    answer = scaling(written("p,machine,time\n1,big,8\n2,big,4\n4,big,2\n"))
+    assert columns(answer["tables"]["models"], "quantity", "formula") == [("time", "8 / p")]
+
+
+def test_a_row_of_totals_is_no_measurement(written):
+    rows = "p,time\n1,8\n2,4\n4,2\nTotal,14\n"
+    assert "times.csv:5: p is 'Total'" in rankscope("scaling", written(rows), status=2).stderr
+    answer = scaling(written("region,p=1,p=2,p=4\na,8,4,2\nb,1,1,1\nTotal,9,5,3\n"))
+    assert "Total" not in only(answer["findings"])["message"]

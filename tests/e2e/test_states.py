@@ -148,3 +148,38 @@ def test_an_empty_selection_says_so(small):
 )
 def test_an_unknown_name_gets_advice(small, option, value, advice):
     assert advice in rankscope("states", small, option, value, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "text, expected",
+    [
+        ("start,end,entity,state\n1,2,e,b\n0,1,e,a\n8,20,e,a\n", [("a", 1), ("b", 1), ("a", 12)]),
+        ("start,duration (ms),state\n0,1000,a\n1,500,b\n8,2000,a\n", [("a", 1), ("b", 0.5), ("a", 2)]),
+        ("time,state\n2024-02-28 23:59:59.5,a\n2024-03-01T01:00+01:00,\n", [("a", 86400.5)]),
+        ("time (min),state\n0,a\n1.5,\n", [("a", 90)]),
+        ("time (h),state\n0,a\n0.123456789,\n", [("a", approx(444.4444404))]),
+        ("time,philosopher,state\n0,p,a\n1,q,b\n3,q,\n", [("a", 3), ("b", 2)]),
+    ],
+)
+def test_layouts_of_a_table(tmp_path, text, expected):
+    (tmp_path / "t.csv").write_text(text)
+    found = tables(tmp_path / "t.csv")
+    assert columns(found["visits"], "state", "holding_s") == expected
+    assert columns(found["transitions"], "from", "to") == [("a", "b")] * text.startswith("start")
+
+
+def test_milliseconds_since_1970_get_advice(tmp_path):
+    (tmp_path / "t.csv").write_text("time,state\n1700000000000,a\n1700000001000,b\n")
+    assert "'time (ms)'" in rankscope("states", tmp_path / "t.csv", status=2).stderr
+
+
+@pytest.mark.parametrize("command", ["states", "model"])
+def test_a_misspelt_state_in_a_list_is_a_warning(small, command):
+    assert "no state 'offf'" in rankscope(command, small, "--transform", "merge x=on,offf").stderr
+
+
+def test_one_of_several_variables_is_taken(tmp_path):
+    path = tmp_path / "t.csv"
+    path.write_text("time,variable,state\n0,job,a\n0,use,x\n1,job,b\n4,use,y\n")
+    assert columns(tables(path)["states"], "state", "share") == [("b", 0.75), ("a", 0.25)]
+    assert "--by also offers use" in rankscope("model", path).stdout

@@ -12,6 +12,7 @@ namespace rankscope::model {
 namespace {
 
 constexpr double largest_trifle = 0.05;
+constexpr double large_effect = 4 * largest_trifle;
 
 using Groups = std::vector<std::vector<const Batch*>>;
 using Measure = std::vector<double> Batch::*;
@@ -101,6 +102,14 @@ void compare_both_measures(const Groups& groups, const Batch& total, Disagreemen
 Check judged(std::string name, const Disagreement& found, std::string_view compared) {
   if (found.tests == 0) return untested(std::move(name));
   const bool is_real = found.corrected() < significance;
+  if (!is_real && found.effect > large_effect)
+    return {std::move(name),
+            std::nullopt,
+            found.f,
+            found.corrected(),
+            found.effect,
+            fmt::format("cannot tell: {} differ by {}, but scatter as widely", compared,
+                        show_share(found.effect))};
   return {std::move(name),
           !(is_real && found.matters()),
           found.f,

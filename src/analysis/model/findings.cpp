@@ -42,7 +42,7 @@ void add_dead_ends(const Chain& chain, const sequences::Classes& classes, std::v
     findings.push_back(
         {"absorbing", "The chain is absorbed",
          fmt::format("Nothing ever follows {}, so the long run is spent there. The column observed_share "
-                     "describes the run as it was; to model the time before, cut the end off with --to.",
+                     "describes the run as it was; to check the time before, cut the end off with --to.",
                      some_names(chain, absorbing))});
   else if (!classes.endings.empty())
     findings.push_back({"absorbing", "The run ends in states that it never comes back from",

@@ -44,7 +44,7 @@ struct Context {
 
 struct Check {
   std::string name;
-  std::optional<bool> passed;  ///< unknown if there was too little to test
+  std::optional<bool> passed;  ///< unknown if there was too little to test, or too much scatter
   std::optional<double> statistic, p_value, effect;
   std::string verdict;
 };
@@ -54,6 +54,7 @@ struct Model {
   std::vector<StateFit> states;  ///< by node
   std::vector<Context> contexts;
   std::vector<Check> checks;
+  bool has_intervals = true;  ///< false once it has been edited by hand
 };
 
 /// Linear in the visits. Throws if there is none.

@@ -138,7 +138,12 @@ Memory test_memory(const Observed& observed) {
               p_value,
               std::max(0.0, score.value),
               "earlier states give no steady gain"};
-  if (check.passed == true) return {check};
+  if (p_value >= significance && score.value > 4 * trifling_bits) {
+    check.passed.reset();
+    check.verdict =
+        fmt::format("cannot tell: earlier states gain {:.2f} bits, but not steadily", score.value);
+  }
+  if (check.passed != false) return {check};
   check.verdict =
       fmt::format("the last {} states predict better than one, by {:.2f} bits", order, score.value);
   return {check, common_contexts(grams.all, order)};

@@ -1,5 +1,6 @@
 #include "analysis/model/model.hpp"
 
+#include "analysis/model/absorption.hpp"
 #include "analysis/model/findings.hpp"
 #include "analysis/model/generate.hpp"
 #include "analysis/model/model_file.hpp"
@@ -11,14 +12,15 @@
 namespace rankscope {
 namespace {
 
-model::Model fit_to_runs(const Request& request, std::vector<std::string>& notes) {
+model::Model fit_to_runs(const Request& request, Report& report) {
   if (request.runs.empty()) throw Error("model needs a trace to fit, or a saved model with --load FILE");
   std::vector<sequences::Sequences> all(request.runs.size());
   std::vector<const sequences::Sequences*> runs(all.size());
   for (size_t run = 0; run < all.size(); ++run) {
     Extracted extracted = extract_sequences(request.runs[run], request);
-    for (const std::string& note : extracted.notes)
-      notes.push_back(all.size() > 1 ? request.runs[run].name + ": " + note : note);
+    const std::string prefix = all.size() > 1 ? request.runs[run].name + ": " : "";
+    for (const std::string& note : extracted.notes) report.summary.push_back(prefix + note);
+    for (const std::string& warning : extracted.warnings) report.warnings.push_back(prefix + warning);
     all[run] = std::move(extracted.sequences);
     runs[run] = &all[run];
   }
@@ -46,8 +48,11 @@ std::string model_headline(const model::Model& model) {
                      show_count(std::ssize(model.states), "state"), show_count(transitions, "transition"),
                      checks_that(false) > 0
                          ? fmt::format("It fails {} of {} checks.", checks_that(false), model.checks.size())
-                     : checks_that(std::nullopt) > 0 ? "That is too few to check it fully."
-                                                     : "It passes every check.");
+                     : checks_that(std::nullopt) > 0
+                         ? fmt::format("{} of {} checks cannot tell whether it holds.",
+                                       checks_that(std::nullopt), model.checks.size())
+                     : model.checks.empty() ? "It is not checked."
+                                            : "It passes every check.");
 }
 
 }  // namespace
@@ -59,10 +64,15 @@ Modelled make_model(const Request& request) {
   Report report;
   const auto saved = std::ranges::find(request.files, "load", &TextFile::option);
   const auto fitted = std::make_shared<const model::Model>(
-      saved != request.files.end() ? load_model(request, *saved) : fit_to_runs(request, report.summary));
+      saved != request.files.end() ? load_model(request, *saved) : fit_to_runs(request, report));
   const sequences::Classes classes = find_classes(fitted->chain);
-  report.summary.push_back(model_headline(*fitted));
+  if (!fitted->has_intervals)
+    report.warnings.push_back(saved->name +
+                              ": its shares do not follow from its chain, as after an edit; they are worked "
+                              "out again, and the intervals and checks are dropped");
   report.tables = model::model_tables(*fitted, classes);
+  model::describe_absorption(*fitted, classes, report);
+  report.summary.push_back(model_headline(*fitted));
   report.findings = model::model_findings(*fitted, classes, request);
   if (rows)
     report.tables.insert(report.tables.begin(), model::generated_table(fitted, *rows, seed.value_or(1)));

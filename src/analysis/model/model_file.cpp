@@ -154,6 +154,25 @@ Check read_check(const ModelValue& item) {
           item["verdict"].text()};
 }
 
+bool shares_follow(const Chain& chain, std::span<const ModelValue> states) {
+  const std::vector<double> shares = long_run_shares(chain);
+  for (size_t at = 0; at < shares.size(); ++at) {
+    const ModelJson& stored = states[at]["share"].json;
+    if (!stored.is_number() || std::abs(stored.get<double>() - shares[at]) > 1e-4) return false;
+  }
+  return true;
+}
+
+void drop_stale_parts(Model& model) {
+  model.has_intervals = false;
+  model.checks.clear();
+  for (StateFit& fit : model.states) {
+    fit.share = {};
+    std::ranges::fill(fit.edges, Bounds());
+    fit.holding.distance.reset();
+  }
+}
+
 ModelJson parse_model_json(const std::string& file, std::string_view text) {
   try {
     return ModelJson::parse(text, [&](int depth, ModelJson::parse_event_t, const ModelJson&) {
@@ -178,8 +197,12 @@ std::string model_json(const Model& model) {
     text += item.dump(-1, ' ', false, ModelJson::error_handler_t::replace);
   };
   const std::vector<double> shares = long_run_shares(model.chain);
-  for (size_t at = 0; at < shares.size(); ++at)
-    add_line(state_json(model.chain.nodes[at], model.states[at], shares[at]));
+  for (size_t at = 0; at < shares.size(); ++at) {
+    ModelJson state = state_json(model.chain.nodes[at], model.states[at], shares[at]);
+    // Else the next reader would take what is left of the intervals for real ones.
+    if (!model.has_intervals) state["share"] = nullptr;
+    add_line(state);
+  }
   text += "],\n \"contexts\": [";
   for (const Context& context : model.contexts)
     add_line({{"history", context.history}, {"next", edges_json(context.edges, {})}});
@@ -210,6 +233,7 @@ Model parse_model(const std::string& file, std::string_view text) {
   for (const ModelValue& item : root["contexts"].items())
     model.contexts.push_back(read_context(item, states.size()));
   for (const ModelValue& item : root["checks"].items()) model.checks.push_back(read_check(item));
+  if (!shares_follow(model.chain, states)) drop_stale_parts(model);
   return model;
 }
 

@@ -6,7 +6,8 @@
 namespace rankscope::model {
 
 std::string model_json(const Model& model);
-/// Errors name `file` and the place in it.
+/// Errors name `file` and the place in it. A model whose shares no longer follow from its chain loses its
+/// intervals and checks.
 Model parse_model(const std::string& file, std::string_view text);
 
 std::string model_graphviz(const Model& model);

@@ -5,6 +5,8 @@
 namespace rankscope::model {
 namespace {
 
+Cell bound_cell(const Model& model, double bound) { return model.has_intervals ? Cell(bound) : Cell(); }
+
 Table model_states(const Model& model, const std::vector<double>& shares, const std::vector<size_t>& order) {
   Table table{"states",
               "States in the long run, with 95% intervals",
@@ -25,8 +27,9 @@ Table model_states(const Model& model, const std::vector<double>& shares, const 
   for (const size_t at : order) {
     const Chain::Node& node = model.chain.nodes[at];
     const StateFit& fit = model.states[at];
-    table.rows.push_back({"all", node.state.name, shares[at], node.mean_holding, fit.share.low,
-                          fit.share.high, total > 0 ? Cell(node.seconds / total) : Cell(), node.visits,
+    table.rows.push_back({"all", node.state.name, shares[at], node.mean_holding,
+                          bound_cell(model, fit.share.low), bound_cell(model, fit.share.high),
+                          total > 0 ? Cell(node.seconds / total) : Cell(), node.visits,
                           family_names[static_cast<size_t>(fit.holding.family)], node.holding_deviation,
                           fit.holding.shape > 0 ? Cell(fit.holding.shape) : Cell(), fit.holding.distance});
   }
@@ -48,7 +51,7 @@ Table model_transitions(const Model& model, const std::vector<size_t>& order) {
       const Chain::Edge& edge = nodes[from].edges[at];
       const Bounds& bounds = model.states[from].edges[at];
       table.rows.push_back({nodes[from].state.name, nodes[edge.to].state.name, edge.probability, edge.count,
-                            bounds.low, bounds.high});
+                            bound_cell(model, bounds.low), bound_cell(model, bounds.high)});
     }
   return table;
 }

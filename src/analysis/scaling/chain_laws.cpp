@@ -84,13 +84,20 @@ ChainLaws::ChainLaws(std::span<const ChainSample> samples, std::span<const std::
 
 /// `pick` gives a value for each law. Each state's probabilities are then scaled to add up to 1.
 template <class Pick>
-Behaviour<double> ChainLaws::solve(const Pick& pick) const {
+Chain ChainLaws::chain_with(const Pick& pick) const {
   constexpr double least = 1e-12;  // keeps the chain in one piece where a law reaches 0
+  const auto is_entered = [&](size_t index) {
+    return std::ranges::any_of(states_, [&](const State& from) {
+      return std::ranges::count(from.transitions, index, &Transition::to) > 0;
+    });
+  };
   Chain chain;
   chain.nodes.reserve(states_.size());
   for (const State& state : states_) {
     Chain::Node node{
         .visits = 1, .seconds = state.seconds, .mean_holding = std::max(least, pick(state.holding))};
+    // With no time of its own, a dead end counts as an ending, and does not take the whole long run.
+    if (state.transitions.empty() && is_entered(chain.nodes.size())) node.seconds = 0;
     double total = 0;
     for (const Transition& transition : state.transitions) {
       node.edges.push_back({transition.to, 1, std::clamp(pick(transition.probability), least, 1.0)});
@@ -99,6 +106,21 @@ Behaviour<double> ChainLaws::solve(const Pick& pick) const {
     for (Chain::Edge& edge : node.edges) edge.probability /= total;
     chain.nodes.push_back(std::move(node));
   }
+  return chain;
+}
+
+std::vector<std::string> ChainLaws::endings() const {
+  const Chain chain = chain_with([](const Fit&) { return 1.0; });
+  const sequences::Classes classes = sequences::find_classes(chain);
+  std::vector<std::string> names;
+  for (const uint32_t node : classes.endings)
+    if (!classes.closed.empty() || chain.nodes[node].edges.empty()) names.push_back(states_[node].name);
+  return names;
+}
+
+template <class Pick>
+Behaviour<double> ChainLaws::solve(const Pick& pick) const {
+  const Chain chain = chain_with(pick);
   Behaviour<double> behaviour{sequences::long_run_shares(chain)};
   const double entities = std::max(1.0, pick(entities_));
   for (size_t index = 0; index < states_.size(); ++index) {

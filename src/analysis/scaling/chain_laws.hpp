@@ -43,6 +43,9 @@ class ChainLaws {
 
   const std::vector<State>& states() const { return states_; }
 
+  /// The states that end a run. The shares are those of a run that goes on instead.
+  std::vector<std::string> endings() const;
+
   /// The intervals come from solving the chain for many draws from the laws' own intervals.
   Behaviour<Estimate> predict(const Setting& at) const;
 
@@ -50,6 +53,8 @@ class ChainLaws {
   Behaviour<double> observed(const ChainSample& sample) const;
 
  private:
+  template <class Pick>
+  sequences::Chain chain_with(const Pick& pick) const;
   template <class Pick>
   Behaviour<double> solve(const Pick& pick) const;
 

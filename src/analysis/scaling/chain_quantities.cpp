@@ -13,9 +13,12 @@ namespace {
 
 constexpr size_t most_chain_states = 40;
 
-ChainSample sample_of(const Run& run, const Request& request, const Setting& at) {
+ChainSample sample_of(const Run& run, const Request& request, const Setting& at,
+                      std::vector<std::string>& warnings) {
   try {
-    const sequences::Sequences sequences = extract_sequences(run, request).sequences;
+    const Extracted extracted = extract_sequences(run, request);
+    for (const std::string& warning : extracted.warnings) warnings.push_back(run.name + ": " + warning);
+    const sequences::Sequences& sequences = extracted.sequences;
     const std::array all = {&sequences};
     return {at, sequences::fit_chain(all), static_cast<double>(sequences.entities.size())};
   } catch (const Error& error) {
@@ -30,12 +33,25 @@ std::vector<std::string> names_of_states(std::span<const ChainSample> samples) {
   return {names.begin(), names.end()};
 }
 
-std::vector<std::string> useful_states(const Arguments& arguments, const std::vector<std::string>& known) {
+void refuse_part_of_composite(const std::string& name, std::span<const ChainSample> samples) {
+  for (const ChainSample& sample : samples)
+    for (const sequences::Chain::Node& node : sample.chain.nodes)
+      for (const auto& [part, mean] : node.state.cycle)
+        if (part == name)
+          throw Error(
+              "--useful: '{}' is now part of the composite state '{}'; name that, or leave out the aggregate",
+              name, node.state.name);
+}
+
+std::vector<std::string> useful_states(const Arguments& arguments, std::span<const ChainSample> samples) {
+  const std::vector<std::string> known = names_of_states(samples);
   std::vector<std::string> useful = arguments.all("useful");
   if (useful.empty() && std::ranges::binary_search(known, "computing")) return {"computing"};
   for (const std::string& name : useful)
-    if (std::ranges::find(known, name) == known.end())
+    if (std::ranges::find(known, name) == known.end()) {
+      refuse_part_of_composite(name, samples);
       throw Error("--useful: no run has the state '{}'{}", name, suggestion(name, known));
+    }
   return useful;
 }
 
@@ -113,6 +129,15 @@ void warn_of_missing_states(const ChainLaws& laws, std::vector<std::string>& war
                     show_list(names)));
 }
 
+void warn_of_endings(const ChainLaws& laws, std::vector<std::string>& warnings) {
+  std::vector<std::string> names = laws.endings();
+  for (std::string& name : names) name = fmt::format("'{}'", name);
+  if (!names.empty())
+    warnings.push_back(fmt::format(
+        "the chain leaves out {}, where runs end; its shares are those of a run that goes on instead",
+        show_list(names)));
+}
+
 }  // namespace
 
 std::vector<Option> chain_options() {
@@ -135,7 +160,7 @@ std::vector<Fitted> fit_chain_quantities(const Request& request, const Study& st
   std::vector<ChainSample> all;
   all.reserve(study.settings.size());
   for (size_t index = 0; index < study.settings.size(); ++index)
-    all.push_back(sample_of(request.runs[index], request, study.settings[index]));
+    all.push_back(sample_of(request.runs[index], request, study.settings[index], warnings));
   std::vector<ChainSample> kept = all;
   std::erase_if(kept, [&](const ChainSample& sample) { return study.is_held_out(sample.at); });
   const std::vector<std::string> names = names_of_states(kept);
@@ -145,9 +170,12 @@ std::vector<Fitted> fit_chain_quantities(const Request& request, const Study& st
                     "merge or filter some with --transform",
                     names.size(), most_chain_states));
   if (names.empty() || names.size() > most_chain_states) return {};
-  const std::vector<std::string> useful = useful_states(request.arguments, names);
+  const std::vector<std::string> useful = useful_states(request.arguments, kept);
   ChainLaws laws(kept, useful);
-  if (has_chosen_states(request)) warn_of_missing_states(laws, warnings);
+  if (has_chosen_states(request)) {
+    warn_of_missing_states(laws, warnings);
+    warn_of_endings(laws, warnings);
+  }
   return ChainRows(study, all, std::move(laws)).make(!useful.empty());
 }
 

@@ -69,6 +69,27 @@ Quantity quantity_of(const Measurements::Heading& heading, const Measurements::E
   return quantity;
 }
 
+/// Efficiencies and speed-ups are known by their names, if their values agree.
+void recognise_ratio(Quantity& quantity) {
+  std::string name = lower_case(quantity.name);
+  std::erase_if(name, [](char letter) { return letter == ' ' || letter == '-' || letter == '_'; });
+  double least = INFINITY, most = 0;
+  for (const Point& point : quantity.points) {
+    least = std::min(least, std::ranges::min(point.values));
+    most = std::max(most, std::ranges::max(point.values));
+  }
+  if (quantity.unit != Unit::plain || least <= 0) return;
+  // A little above 1 is a superlinear run, not a tiny percentage.
+  const bool in_per_cent = most > 5 && most <= 100;
+  if (name.find("efficiency") != std::string::npos && (most <= 1 || in_per_cent)) {
+    quantity.kind = "efficiency";
+    quantity.unit = in_per_cent ? Unit::plain : Unit::share;
+  } else if (name.find("speedup") != std::string::npos) {
+    quantity.kind = "speedup";
+  }
+  if (quantity.kind != "measurement") quantity.part_of.clear();
+}
+
 }  // namespace
 
 std::optional<Survey> survey_files(const Request& request, std::vector<std::string>& warnings) {
@@ -92,6 +113,7 @@ std::optional<Survey> survey_files(const Request& request, std::vector<std::stri
     }
   }
   if (survey.quantities.empty()) throw Error("{}: no column holds measured numbers", request.run().name);
+  std::ranges::for_each(survey.quantities, recognise_ratio);
   return survey;
 }
 

@@ -17,25 +17,42 @@ Estimate within_0_and_1(Estimate estimate) {
 }
 
 /// It is the time lost for each useful second, 1/e - 1, that grows like a cost; and any such loss gives an
-/// efficiency within 0 and 1.
-Model fit_efficiency(const Study& study, std::vector<Point> points) {
+/// efficiency within 0 and 1. `whole` is 1, or 100 for per cent.
+Model fit_efficiency(const Study& study, std::vector<Point> points, double whole) {
   double lost_squares = 0;
   for (Point& point : points) {
-    lost_squares += std::pow(1 - point.mean(), 2) / static_cast<double>(points.size());
-    for (double& value : point.values) value = 1 / std::clamp(value, 1e-9, 1.0) - 1;
+    lost_squares += std::pow(1 - point.mean() / whole, 2) / static_cast<double>(points.size());
+    for (double& value : point.values) value = 1 / std::clamp(value / whole, 1e-9, 1.0) - 1;
   }
   const Fit fit = fit_law(points);
   Law inverse = fit.law;
   inverse.constant += 1;
-  const auto estimate = [fit](const Setting& at) -> Estimate {
+  const auto estimate = [fit, whole](const Setting& at) -> Estimate {
     const auto [loss, low, high] = fit.estimate(at);
-    if (!low || !high) return {1 / (1 + loss)};
-    return {1 / (1 + loss), 1 / (1 + *high), 1 / (1 + *low)};
+    if (!low || !high) return {whole / (1 + loss)};
+    return {whole / (1 + loss), whole / (1 + *high), whole / (1 + *low)};
   };
-  return {inverse.terms.empty() ? fmt::format("{:.4g}", 1 / inverse.constant)
-                                : fmt::format("1 / ({})", inverse.formula(study.parameters)),
+  return {inverse.terms.empty() ? fmt::format("{:.4g}", whole / inverse.constant)
+                                : fmt::format("{} / ({})", whole, inverse.formula(study.parameters)),
           fit.law.error ? std::optional(*fit.law.error * std::sqrt(lost_squares)) : std::nullopt, estimate,
-          [fit](const Setting& at) { return 1 / (1 + fit.value(at)); }};
+          [fit, whole](const Setting& at) { return whole / (1 + fit.value(at)); }};
+}
+
+/// Its inverse is a time, which has a law. Where that time may be 0, the speed-up has no interval.
+Model fit_speed_up(const Study& study, std::vector<Point> points) {
+  std::vector<Point> times = points;
+  for (Point& point : times)
+    for (double& value : point.values) value = 1 / value;
+  const Fit fit = fit_law(times);
+  if (std::ranges::any_of(study.targets, [&](const Setting& at) { return fit.value(at) <= 0; }))
+    return model_of(study, fit_law(points), Unit::plain);
+  const auto estimate = [fit](const Setting& at) -> Estimate {
+    const auto [time, low, high] = fit.estimate(at);
+    if (!low || !high || *low <= 0) return {1 / time};
+    return {1 / time, 1 / *high, 1 / *low};
+  };
+  return {fmt::format("1 / ({})", fit.law.formula(study.parameters)), fit.law.error, estimate,
+          [fit](const Setting& at) { return 1 / fit.value(at); }};
 }
 
 std::vector<Row>& rows_of(Report& report, const std::string& name) {
@@ -82,12 +99,17 @@ std::vector<Point> points_to_fit(const Study& study, std::span<const Point> poin
 
 Model fit_quantity(const Study& study, const Quantity& quantity) {
   std::vector<Point> points = points_to_fit(study, quantity.points);
-  if (quantity.kind == "efficiency") return fit_efficiency(study, std::move(points));
+  if (quantity.kind == "efficiency")
+    return fit_efficiency(study, std::move(points), quantity.unit == Unit::share ? 1 : 100);
+  if (quantity.kind == "speedup") return fit_speed_up(study, std::move(points));
   return model_of(study, fit_law(points), quantity.unit);
 }
 
 Model model_of(const Study& study, const Fit& fit, Unit unit) {
   Model model{fit.law.formula(study.parameters), fit.law.error};
+  model.is_below_zero = [fit](const Setting& at) {
+    return fit.law.value(at) < fit.value(at) - 1e-9 * fit.smallest_size;
+  };
   if (unit == Unit::share) {
     model.estimate = [fit](const Setting& at) { return within_0_and_1(fit.estimate(at)); };
     return model;

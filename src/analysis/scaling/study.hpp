@@ -40,6 +40,7 @@ struct Model {
   std::function<Estimate(const Setting&)> estimate;
   std::function<double(const Setting&)>
       quick_value;  ///< optional: the estimate's value, without its interval
+  std::function<bool(const Setting&)> is_below_zero;  ///< optional: is the law negative, and 0 given instead?
 
   double value(const Setting& at) const { return quick_value ? quick_value(at) : estimate(at).value; }
 };

@@ -102,6 +102,24 @@ void drop_unvisited_states(Sequences& all) {
   });
 }
 
+/// Pooled variables would share one whole. Named entities and joint states may need any of them.
+std::vector<std::string> default_variables(std::vector<std::string> known, const sequences::Recipe& recipe,
+                                           const Arguments& arguments) {
+  if (known.size() > 1 && !arguments.has("entity") &&
+      std::ranges::count(recipe, "combine", &sequences::Transform::verb) == 0)
+    known.resize(1);
+  return known;
+}
+
+void move_warnings_from_notes(Extracted& result) {
+  const auto warnings = std::ranges::stable_partition(result.notes, [&](const std::string& note) {
+    return std::ranges::none_of(result.recipe,
+                                [&](const auto& line) { return note.starts_with(line.place + ": "); });
+  });
+  result.warnings.assign(warnings.begin(), warnings.end());
+  result.notes.erase(warnings.begin(), warnings.end());
+}
+
 }  // namespace
 
 std::vector<Option> sequence_options() {
@@ -144,9 +162,10 @@ std::vector<std::string> sequence_sources(const Trace& trace) {
 
 Extracted extract_sequences(const Run& run, const Request& request) {
   Extracted result{.recipe = recipe_asked(request)};
-  std::vector<std::string> variables = sequences::state_variables(run.trace);
+  const std::vector<std::string> known = sequences::state_variables(run.trace);
   const auto by = request.arguments.text("by");
-  if (by) variables = variables_asked(run.trace, variables, *by);
+  const std::vector<std::string> variables = by ? variables_asked(run.trace, known, *by)
+                                                : default_variables(known, result.recipe, request.arguments);
   result.by = variables.empty() ? by.value_or("activity") : fmt::format("{}", fmt::join(variables, ","));
   std::vector<int> ranks = variables.empty() ? run.selection.ranks() : std::vector<int>();
   Sequences all = variables.empty() ? rank_sequences(run.trace, run.selection, result.by)
@@ -156,6 +175,13 @@ Extracted extract_sequences(const Run& run, const Request& request) {
   result.sequences = sequences::apply(result.recipe, std::move(all), result.notes);
   drop_empty_entities(result.sequences);
   drop_unvisited_states(result.sequences);
+  move_warnings_from_notes(result);
+  if (!by && variables.size() < known.size())
+    result.notes.push_back(fmt::format("This is the state variable '{}'; --by also offers {}.", known[0],
+                                       first_few_names({known.begin() + 1, known.end()})));
+  if (variables.size() > 1 && result.sequences.entities.size() > 1)
+    result.notes.emplace_back(
+        "Pooled shares are of all these variables' time together; --by NAME takes one.");
   return result;
 }
 

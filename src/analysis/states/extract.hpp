@@ -15,6 +15,7 @@ struct Extracted {
   sequences::Recipe recipe;
   sequences::Sequences sequences;  ///< of the selection, after the recipe
   std::vector<std::string> notes;
+  std::vector<std::string> warnings;  ///< names in the recipe that the run lacks
 };
 
 /// The lines of --recipe, then of --transform, then the `combine` that --vector stands for.
@@ -24,7 +25,8 @@ sequences::Recipe recipe_asked(const Request& request);
 std::vector<std::string> sequence_sources(const Trace& trace);
 
 /// Every entity and state of the result has a visit, so there may be none.
-/// Without --by, the program's own state variables if it has any, and else the ranks' activity.
+/// Without --by, the program's first state variable (all of them for --entity or a `combine`), and else the
+/// ranks' activity.
 Extracted extract_sequences(const Run& run, const Request& request);
 
 }  // namespace rankscope

@@ -92,6 +92,7 @@ Report analyse_states(const Request& request) {
   Report report{.summary = study_summary(*study),
                 .tables = study_tables(study, points),
                 .listings = study_pictures(*study, request.arguments.text("show").value_or("time"))};
+  report.warnings = study->extracted.warnings;
   report.tables.push_back(about_study(*study, request.run().trace));
   return report;
 }

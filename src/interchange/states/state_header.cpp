@@ -30,9 +30,36 @@ bool find_time_column(StateHeader& header, const std::vector<std::string>& names
       const std::string& title = header.titles[column];
       const bool in_brackets =
           !stem.empty() && csv::letters_of(title.substr(0, title.find_first_of("(["))) == stem;
-      if (in_brackets || csv::unit_named(header.unit)) return true;
+      if (in_brackets || (stem.empty() ? csv::unit_named(header.unit) : state_unit_named(header.unit)))
+        return true;
     }
   return false;
+}
+
+void find_end_column(StateHeader& header, const std::vector<std::string>& names) {
+  for (const std::string_view stem :
+       {"endtime", "end", "stoptime", "stop", "finishtime", "finish", "duration", "dur"})
+    for (size_t column = 0; column < names.size(); ++column) {
+      if (!names[column].starts_with(stem)) continue;
+      const std::string unit = names[column].substr(stem.size());
+      if (!unit.empty() && !state_unit_named(unit)) continue;
+      header.end = column;
+      header.end_is_duration = stem.starts_with("dur");
+      header.end_unit = unit.empty() ? header.unit : unit;
+      return;
+    }
+}
+
+/// The one column that has no other meaning, if there is just one.
+std::vector<size_t> lone_unknown_column(const StateHeader& header, const std::vector<std::string>& names) {
+  std::vector<size_t> unknown;
+  for (size_t column = 0; column < names.size(); ++column)
+    if (column != header.time && column != header.state && column != header.variable &&
+        column != header.end &&
+        !is_among(names[column], {"", "index", "row", "event", "value", "note", "notes", "comment",
+                                  "comments", "message", "description", "reason"}))
+      unknown.push_back(column);
+  return unknown.size() == 1 ? unknown : std::vector<size_t>();
 }
 
 std::optional<StateHeader> state_header_in(std::string_view line, char separator) {
@@ -45,6 +72,7 @@ std::optional<StateHeader> state_header_in(std::string_view line, char separator
   if (!state && header.variable) state = column_titled(names, {"value"});
   if (!state || !find_time_column(header, names)) return std::nullopt;
   header.state = *state;
+  find_end_column(header, names);
   if (const auto entity = column_titled(names, {"entity", "entityid", "entityname"})) {
     header.entity = {*entity};
     return header;
@@ -53,6 +81,7 @@ std::optional<StateHeader> state_header_in(std::string_view line, char separator
     if (is_among(names[column], {"rank", "process", "pid", "thread", "tid", "worker", "task", "actor",
                                  "agent", "component", "object", "resource", "node", "name", "id"}))
       header.entity.push_back(column);
+  if (header.entity.empty()) header.entity = lone_unknown_column(header, names);
   return header;
 }
 
@@ -77,6 +106,14 @@ bool is_bare_table(std::span<const std::string_view> lines, char separator) {
 }
 
 }  // namespace
+
+std::optional<Time> state_unit_named(std::string_view name) {
+  constexpr Time minute = 60'000'000'000;
+  if (is_among(name, {"min", "mins", "minute", "minutes"})) return minute;
+  if (is_among(name, {"h", "hr", "hrs", "hour", "hours"})) return 60 * minute;
+  if (is_among(name, {"day", "days"})) return 24 * (60 * minute);
+  return csv::unit_named(name);
+}
 
 std::optional<StateHeader> find_state_header(const Path& path) {
   constexpr size_t most_lines = 100;

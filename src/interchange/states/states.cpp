@@ -9,6 +9,7 @@
 #include "ingest/link.hpp"
 #include "interchange/common/numbers.hpp"
 #include "interchange/common/tally.hpp"
+#include "interchange/states/dates.hpp"
 #include "interchange/states/state_header.hpp"
 #include "trace/catalogue.hpp"
 
@@ -18,7 +19,7 @@ namespace {
 /// The usual time, of a few digits on each side of the point, needs no long double, which is slow to read.
 std::optional<Time> quick_time_in(std::string_view text, Time unit) {
   const size_t point = text.find('.');
-  if (point > 9 || text.size() - point > 10) return time_in(text, unit);
+  if (unit > 1'000'000'000 || point > 9 || text.size() - point > 10) return time_in(text, unit);
   const auto whole = number_in<uint32_t>(text.substr(0, point));
   const auto fraction = number_in<uint32_t>(text.substr(point + 1));
   if (!whole || !fraction) return time_in(text, unit);
@@ -38,19 +39,22 @@ class StateTable {
       : path_(path), input_(path), header_(std::move(header)), marks_(header_.separator) {
     while (input_.line_number() < header_.line && input_.next_line()) {
     }
-    const auto unit = csv::unit_named(header_.unit.empty() ? "s" : header_.unit);
+    const auto unit = state_unit_named(header_.unit.empty() ? "s" : header_.unit);
     if (!unit)
-      throw Error("{}: unknown unit of time '{}'; use s, ms, us or ns", input_.place(),
+      throw Error("{}: unknown unit of time '{}'; use s, ms, us, ns, min, h or days", input_.place(),
                   excerpt(header_.unit));
     unit_ = *unit;
+    end_unit_ = state_unit_named(header_.end_unit).value_or(unit_);
     used_ = header_.entity;
     used_.insert(used_.end(), {header_.time, header_.state, header_.variable.value_or(header_.state)});
     least_width_ = std::ranges::max(used_) + 1;
+    if (header_.end) used_.push_back(*header_.end);
   }
 
   Trace read() {
     while (next_row()) add_row();
     if (!input_.damage().empty()) cut_off(input_.place() + ": " + input_.damage());
+    end_spans();
     skipped_.warn("rows were left out", trace_.warnings);
     if (annex_.times.empty())
       throw Error("{}: holds no states{}", path_.string(),
@@ -58,7 +62,7 @@ class StateTable {
     warn_of_columns();
     const auto [first, last] = std::ranges::minmax(annex_.times);
     constexpr Time longest = Time{10} * 366 * 24 * 3600 * 1'000'000'000;
-    if (last - first > longest)
+    if (last > first + longest)
       throw Error(
           "{}: its times span more than ten years, which is the limit; name their unit as in 'time (ns)'",
           path_.string());
@@ -73,6 +77,15 @@ class StateTable {
   }
 
  private:
+  /// A row of a table that has ends or durations.
+  struct Span {
+    std::pair<uint64_t, uint64_t> track;  ///< its entity and variable
+    Time begin = 0;
+    std::optional<Time> end;
+
+    auto operator<=>(const Span&) const = default;
+  };
+
   void cut_off(const std::string& place_and_cause) {
     trace_.complete = false;
     trace_.warnings.push_back(place_and_cause + "; the rest is lost");
@@ -132,6 +145,26 @@ class StateTable {
     return number_of(name);
   }
 
+  std::optional<Time> time_of_cell(const std::string& cell, Time unit) {
+    if (const auto date = time_of_date(cell)) return date;
+    const auto number = marks_.plain(cell);
+    if (!number)
+      throw Error(
+          "{}: the time '{}' can be read in two ways; write times with a decimal point and no grouping",
+          input_.place(), excerpt(cell));
+    return quick_time_in(*number, unit);
+  }
+
+  /// A time that is too large is most often one since 1970, in a smaller unit.
+  std::string fault_of_time(const std::string& cell) const {
+    if (header_.unit.empty())
+      for (const char* unit : {"ms", "us", "ns"})
+        if (time_in(cell, state_unit_named(unit).value_or(1)))
+          return fmt::format("rows whose time is too large for seconds (name its unit, as in 'time ({})')",
+                             unit);
+    return "rows whose time is no plain number, or too large";
+  }
+
   void add_row() {
     if (std::ranges::all_of(cells_, &std::string::empty) || cells_[0].starts_with('#')) return;
     if (cells_.size() < least_width_)
@@ -139,29 +172,55 @@ class StateTable {
                                  : cut_off(input_.place() + ": the file ends within a row");
     while (cells_.size() > header_.titles.size() && cells_.back().empty()) cells_.pop_back();
     if (cells_.size() > header_.titles.size()) return skip("rows with more cells than the header");
-    const auto number = marks_.plain(cells_[header_.time]);
-    if (!number)
-      throw Error(
-          "{}: the time '{}' can be read in two ways; write times with a decimal point and no grouping",
-          input_.place(), excerpt(cells_[header_.time]));
-    const auto time = quick_time_in(*number, unit_);
-    if (!time) return skip("rows whose time is no plain number, or too large");
+    const auto time = time_of_cell(cells_[header_.time], unit_);
+    if (!time) return skip(fault_of_time(cells_[header_.time]));
+    std::optional<Time> end;
+    if (header_.end && *header_.end < cells_.size() && !cells_[*header_.end].empty()) {
+      end = time_of_cell(cells_[*header_.end], end_unit_);
+      if (end && header_.end_is_duration) *end += *time;
+      if (!end || *end < *time) return skip("rows whose end is no time, or before their start");
+    }
     const uint64_t entity = entity_of_row();
     if (entity == 0 && !header_.entity.empty()) return skip("rows without an entity");
     const bool has_variable = header_.variable && !cells_[*header_.variable].empty();
     const uint64_t variable = has_variable ? number_of(cells_[*header_.variable]) : usual_variable_;
-    const uint64_t state = number_of(cells_[header_.state]);
+    set_state(*time, entity, variable, number_of(cells_[header_.state]));
+    if (header_.end) spans_.push_back({{entity, variable}, *time, end});
+  }
+
+  /// A gap follows each span that its track's next one does not touch.
+  void end_spans() {
+    std::ranges::sort(spans_);
+    int64_t overlaps = 0;
+    for (size_t at = 0; at < spans_.size(); ++at) {
+      const auto& [track, begin, end] = spans_[at];
+      if (!end) continue;
+      const bool is_last = at + 1 == spans_.size() || spans_[at + 1].track != track;
+      // A start and a duration that were rounded apart miss the next start by a little.
+      const Time slack = header_.end_is_duration ? (*end - begin) / 1000 : 0;
+      if (is_last || *end + slack < spans_[at + 1].begin)
+        set_state(*end, track.first, track.second, 0);
+      else if (*end - slack > spans_[at + 1].begin)
+        ++overlaps;
+    }
+    if (overlaps > 0)
+      trace_.warnings.push_back(fmt::format("{}: cut {} short, where the entity's next begins",
+                                            path_.string(), show_count(overlaps, "overlapping interval")));
+  }
+
+  void set_state(Time time, uint64_t entity, uint64_t variable, uint64_t state) {
     append(format::max_state_record_size, [&](uint8_t* out) {
       return format::put_state_record(out, format::StateRecord::set, {0, entity, variable, state});
     });
-    annex_.times.push_back(*time);
+    annex_.times.push_back(time);
   }
 
   Path path_;
   TextInput input_;
   StateHeader header_;
   csv::DecimalMarks marks_;
-  Time unit_ = 1;
+  Time unit_ = 1, end_unit_ = 1;
+  std::vector<Span> spans_;
   std::vector<size_t> used_;  ///< columns
   size_t least_width_ = 0;
   std::vector<std::string> cells_;

@@ -27,7 +27,7 @@ interface Check {
   verdict: string;
 }
 
-const outcome = ({ passed }: Check) => (passed === null ? "not tested" : passed ? "passed" : "failed");
+const outcome = ({ passed }: Check) => (passed === null ? "cannot tell" : passed ? "passed" : "failed");
 const formatP = (p: Maybe) => (p !== null && p < 0.001 ? "< 0.001" : formatNumber(p));
 
 const checkColumns: Column<Check>[] = [
