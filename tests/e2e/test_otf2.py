@@ -88,6 +88,8 @@ def test_clock_offsets_intercommunicators_lines_and_files(planted):
     assert planted.waited(kind="late_sender") == pytest.approx(0.040)
     assert only(planted.events(function="MPI_Send"))["site"] == "app.c:12"
     assert columns(planted.table("info", "files"), "path", "bytes_written") == [("/data/out.bin", 2_000_000)]
+    row = only(planted.table("io", "files"))
+    assert (row["path"], row["layer"], row["bytes_written"]) == ("/data/out.bin", "posix", 2_000_000)
     assert warnings(planted) == "OTF2 records that no analysis uses: 1 OmpFork"
 
 

@@ -5,6 +5,7 @@
 #include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "ingest/endings.hpp"
+#include "ingest/file_operations.hpp"
 #include "ingest/link.hpp"
 #include "interchange/otf2/otf2.hpp"
 #include "interchange/otf2/streams.hpp"
@@ -222,6 +223,7 @@ Trace read_archive(const Path& anchor) {
   warn_of_omissions(layout, all, trace.warnings);
   if (layout.is_eztrace) warn_of_bare_calls(trace);
   link_ranks(trace);
+  add_file_operation_rows(trace);
   return trace;
 }
 

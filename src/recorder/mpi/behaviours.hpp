@@ -53,6 +53,20 @@ int remote_access(Call& call);
 int file_access(Call& call);
 int collective_file_access(Call& call);
 
+// file_calls.cpp
+int open_file(Call& call);
+int close_file(Call& call);
+int delete_file(Call& call);
+int transfer(Call& call);
+int collective_transfer(Call& call);
+int end_split_read(Call& call);
+int set_view(Call& call);
+int seek_file(Call& call);
+int seek_shared(Call& call);
+int sync_file(Call& call);
+int manage_file(Call& call);
+int query_file(Call& call);
+
 // call.cpp
 int plain(Call& call);
 int poll(Call& call);

@@ -82,7 +82,8 @@ void publish_awaited(CallLog& log, const Batch& batch, uint64_t poll_run) {
 
 /// Any receive may be cancelled by another thread while this one waits for it.
 bool needs_status(const Request* request) {
-  return is_active(request) && (request->cancel_asked || request->operation.kind() == OpKind::receive);
+  return is_active(request) && (request->cancel_asked || request->operation.kind() == OpKind::receive ||
+                                request->file_read.bytes > 0);
 }
 
 /// An operation is counted when it is posted in a pause, unless only its end tells what it took.
@@ -97,6 +98,7 @@ void settle_skipped(CallLog& log, const Request& request, const MPI_Status& stat
 void add_completed(const Call& call, RequestList& completed, Request* request, const MPI_Status* status) {
   if (!is_active(request)) return;
   completed.add(*request);
+  if (status != nullptr && request->file_read.bytes > 0) settle_read(request->file_read, *status);
   // MPI_Isendrecv's status is left empty by some MPIs, and so is that of a receive from MPI_PROC_NULL.
   if (status != nullptr && needs_status(request) && request->operation_count == 1 &&
       request->operation.peer != format::null_process) {

@@ -23,6 +23,7 @@ enum class Role : uint8_t {
   partitions, root, reduction,
   comm, new_comm, freed_comm, window, new_window, freed_window, file, new_file, freed_file, session,
   message, request, request_value, status, flag, count, index, indices, done_count,
+  path, mode, offset, element_type, file_type,
   end
   // clang-format on
 };

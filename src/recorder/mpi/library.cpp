@@ -46,10 +46,12 @@ bool find_handles() {
 
 bool find_library() {
   bool found = find_handles();
-#define RANKSCOPE_FIND(name)                                                          \
-  mpi.name = reinterpret_cast<decltype(mpi.name)>(find_hidden_symbol("PMPI_" #name)); \
-  found = found && mpi.name != nullptr;
-  RANKSCOPE_MPI_QUERIES(RANKSCOPE_FIND)
+#define RANKSCOPE_FIND(name) \
+  mpi.name = reinterpret_cast<decltype(mpi.name)>(find_hidden_symbol("PMPI_" #name));
+#define RANKSCOPE_REQUIRE(name) RANKSCOPE_FIND(name) found = found && mpi.name != nullptr;
+  RANKSCOPE_MPI_QUERIES(RANKSCOPE_REQUIRE)
+  RANKSCOPE_MPI_FILE_QUERIES(RANKSCOPE_FIND)
+#undef RANKSCOPE_REQUIRE
 #undef RANKSCOPE_FIND
   mpi.in_place = MPI_IN_PLACE;
   set_mpi_address(reinterpret_cast<void*>(mpi.Comm_rank));

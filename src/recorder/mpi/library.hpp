@@ -12,7 +12,9 @@
   X(Cart_shift) X(Cartdim_get) X(Comm_group) X(Comm_rank) X(Comm_remote_group) X(Comm_size) X(Comm_test_inter) \
   X(Dist_graph_neighbors) X(Dist_graph_neighbors_count) X(Error_class) X(Graph_neighbors) \
   X(Graph_neighbors_count) X(Group_free) X(Group_rank) X(Group_size) X(Group_translate_ranks) X(Query_thread) \
-  X(Topo_test) X(Type_size_x)
+  X(Topo_test) X(Type_get_extent_x) X(Type_get_true_extent_x) X(Type_size_x)
+// An MPI may be built without these.
+#define RANKSCOPE_MPI_FILE_QUERIES(X) X(File_get_byte_offset) X(File_get_position)
 // clang-format on
 
 namespace rankscope::recorder {
@@ -22,6 +24,7 @@ struct Library {
   // NOLINTBEGIN(readability-identifier-naming,bugprone-macro-parentheses)
 #define RANKSCOPE_DECLARE(name) decltype(&PMPI_##name) name = nullptr;
   RANKSCOPE_MPI_QUERIES(RANKSCOPE_DECLARE)
+  RANKSCOPE_MPI_FILE_QUERIES(RANKSCOPE_DECLARE)
 #undef RANKSCOPE_DECLARE
   // NOLINTEND(readability-identifier-naming,bugprone-macro-parentheses)
 

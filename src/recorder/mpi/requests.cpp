@@ -78,6 +78,7 @@ void keep_request(const Invocation& arguments, std::span<const format::Tuple> op
   request->operation = operations.front();
   request->operation_count = operations.size();
   request->poll_run = 0;
+  request->file_read.bytes = 0;
   request->cancel_asked = false;
   request->active = name != nullptr;
   request->is_persistent = name == nullptr;

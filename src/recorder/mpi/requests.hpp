@@ -12,6 +12,15 @@
 
 namespace rankscope::recorder {
 
+/// A read of a file, recorded with the size that was asked for.
+struct PendingRead {
+  uint64_t begin = 0;
+  int64_t bytes = 0;  ///< 0 if there is no such read
+};
+
+/// Corrects the size of the read if its status tells of less.
+[[gnu::noinline]] void settle_read(PendingRead& read, const MPI_Status& status);
+
 struct Request {
   uint64_t key = 0;
   const void* variable = nullptr;  ///< where MPI stored the handle; tells equal handles apart
@@ -22,6 +31,7 @@ struct Request {
   uint32_t operation_count = 0;  ///< two for MPI_Isendrecv, whose `operation` is the send
   format::RequestName name;      ///< of the first operation
   uint64_t poll_run = 0;         ///< the last run of polls that named it
+  PendingRead file_read;
   bool is_persistent = false;
   bool active = false;
   bool cancel_asked = false;
