@@ -50,7 +50,7 @@ rankscope_folder(analysis/causes analysis/machine analysis/profile)
 rankscope_folder(analysis/replay analysis/profile analysis/machine simulation)
 rankscope_folder(analysis/patterns analysis/pattern_language analysis/waits analysis/phases)
 rankscope_folder(analysis/overview analysis/causes analysis/profile analysis/hazards analysis/patterns
-  analysis/replay mesh sequences)
+  analysis/io analysis/replay mesh sequences)
 rankscope_folder(analysis/diff analysis/waits analysis/profile)
 rankscope_folder(analysis/counters analysis/common)
 rankscope_folder(analysis/states analysis/waits sequences)

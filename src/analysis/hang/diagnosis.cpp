@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "analysis/common/describe.hpp"
+#include "analysis/hang/open_io.hpp"
 #include "base/text.hpp"
 
 namespace rankscope {
@@ -249,8 +250,11 @@ class Doctor {
                              describe_position(trace_, longest), show_seconds(seconds(longest.duration))));
     if (finding.ranks.size() > 1)
       finding.message += sentence(fmt::format("in all, {} work outside MPI", show_ranks(finding.ranks)));
+    const auto io = find_open_io(trace_, longest);
+    if (io) set_place(finding, trace_.location_of(io->first));
     finding.message +=
-        longest.state == State::polling
+        io ? "That call has not returned, so look at the file and its storage."
+        : longest.state == State::polling
             ? "It does other work between its polls; if it only sleeps there, the job may be stuck."
             : "It is computing, or stuck in code of its own.";
     conclude("slow", fmt::format("The job {} slow, with no deadlock in MPI", is()));

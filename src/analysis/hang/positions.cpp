@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "analysis/common/describe.hpp"
+#include "analysis/hang/open_io.hpp"
 #include "base/text.hpp"
 
 namespace rankscope {
@@ -56,6 +57,8 @@ Position position_of(const Trace& trace, int number, int thread) {
       find_polling(rank, {calls.begin(), last.base()}, position);
     }
   }
+  if (const auto io = find_open_io(trace, position); io && position.state != State::blocked)
+    position = {number, thread, State::computing, position.call, io->second};
   position.duration = rank.last_seen - position.since;
   return position;
 }
@@ -140,14 +143,17 @@ std::string describe_position(const Trace& trace, const Position& position) {
   const Rank& rank = trace.ranks[position.rank];
   const Call* call = position.call.exists() ? &rank.calls[position.call] : nullptr;
   const std::string site = call != nullptr ? describe_site(trace, call->site) : "";
+  const std::string io = describe_open_io(trace, position);
   switch (position.state) {
     case State::blocked:
       return "in " + site;
     case State::polling:
       return "polling " + site;
     case State::computing:
+      if (!io.empty()) return "outside MPI, in " + io;
       return call != nullptr ? "outside MPI after " + site : "outside MPI";
     case State::gone:
+      if (!io.empty()) return describe_end(trace, rank, ", during " + io);
       return describe_end(trace, rank,
                           call == nullptr ? "" : (call->is(Call::open) ? ", during " : ", after ") + site);
     default:

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "analysis/common/describe.hpp"
+#include "analysis/io/io.hpp"
 #include "mesh/history.hpp"
 #include "sequences/variables.hpp"
 
@@ -193,6 +194,7 @@ Report analyse(const Request& request) {
   Report report{.tables = {summary_table(run, by_rank), run_table(run.trace), clocks_table(run.trace.clocks),
                            ranks_table(run, by_rank), threads_table(run), files_table(run),
                            communicators_table(run.trace)}};
+  if (const std::string io = mention_io(run); !io.empty()) report.summary.push_back(io);
   if (mesh::has_mesh(run.trace))
     report.summary.push_back("It holds a mesh. See: " + run.command_line("mesh"));
   if (!sequences::state_variables(run.trace).empty())

@@ -6,6 +6,7 @@
 #include "analysis/efficiency/ideal.hpp"
 #include "analysis/hang/diagnosis.hpp"
 #include "analysis/hazards/hazards.hpp"
+#include "analysis/io/findings.hpp"
 #include "analysis/overview/decline.hpp"
 #include "analysis/overview/gains.hpp"
 #include "analysis/overview/performance.hpp"
@@ -135,11 +136,13 @@ Report analyse(const Request& request) {
   Report report{.findings = find_losses(run, efficiency, waits)};
   // Other findings refer to the causes by their place, so those stay first.
   const auto is_lesser = [](const Finding& finding) { return finding.seconds && finding.kind != "cause"; };
-  for (Finding& collective : find_hand_written_collectives(run)) {
+  std::vector<Finding> habits = find_hand_written_collectives(run);
+  std::ranges::move(io::find_io_faults(run, {run.trace, run.selection}), std::back_inserter(habits));
+  for (Finding& habit : habits) {
     const auto costs_less = [&](const Finding& other) {
-      return is_lesser(other) && other.seconds < collective.seconds;
+      return is_lesser(other) && other.seconds < habit.seconds;
     };
-    report.findings.insert(std::ranges::find_if(report.findings, costs_less), std::move(collective));
+    report.findings.insert(std::ranges::find_if(report.findings, costs_less), std::move(habit));
   }
   if (auto decline = find_decline(run))
     report.findings.insert(std::ranges::find_if(report.findings, is_lesser), std::move(*decline));

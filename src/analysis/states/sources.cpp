@@ -5,6 +5,7 @@
 #include "analysis/phases/phases.hpp"
 #include "analysis/waits/wait_states.hpp"
 #include "base/error.hpp"
+#include "resources/io.hpp"
 
 namespace rankscope {
 namespace {
@@ -92,20 +93,51 @@ StateId activity_in(FunctionClass kind) {
   return kind == FunctionClass::io ? io_state : communicating_state;
 }
 
+/// The main thread's I/O outside MPI, latest first. Folded calls do not say when each was made, so their time
+/// is put at their end, or before that of other calls which ended later.
+std::vector<Interval> io_intervals(const Rank& rank) {
+  const resources::IoCalls calls(rank);
+  std::vector<Interval> intervals;
+  for (size_t index = 0; index < calls.size(); ++index)
+    if (const Time end = calls.interval(index).end;
+        calls[index].thread == 0 && !calls[index].mpi_call.exists())
+      intervals.push_back({end - calls[index].busy, end});
+  std::ranges::sort(intervals, std::greater(), &Interval::end);
+  for (size_t index = 1; index < intervals.size(); ++index) {
+    const Time end = std::min(intervals[index].end, intervals[index - 1].begin);
+    intervals[index] = {end - intervals[index].length(), end};
+  }
+  return intervals;
+}
+
 Sequence activity_sequence(const Trace& trace, const Rank& rank, Interval span) {
   InnermostState states(span, trace.has_states ? other_state : computing_state);
   const Column<Wait> waits = find_waits(trace, rank);
   const Wait* wait = waits.begin();
+  std::vector<Interval> io = io_intervals(rank);
+  const auto enter_io_before = [&](Time time) {
+    for (; !io.empty() && io.back().begin < time; io.pop_back()) {
+      states.enter({io.back().begin, std::min(io.back().end, time)}, io_state);
+      if (io.back().end <= time) continue;
+      io.back().begin = time;
+      return;
+    }
+  };
   for (const Call& call : main_thread_calls(rank)) {
     if (!trace.is_mpi_call(call)) continue;
     const Interval busy = busy_interval(rank, call);
-    if (!call.is(Call::within_mpi)) states.enter(busy, activity_in(trace.function_of(call.site).kind));
+    if (!call.is(Call::within_mpi)) {
+      enter_io_before(busy.begin);
+      states.enter(busy, activity_in(trace.function_of(call.site).kind));
+      if (!io.empty()) io.back().begin = std::max(io.back().begin, busy.end);
+    }
     const auto moved = [&](Time time) { return busy.begin + rank.busy_part(call, time - call.enter); };
     for (; wait != waits.end() && wait->call <= rank.id_of(call); ++wait)
       if (wait->call == rank.id_of(call))
         states.enter({moved(wait->interval.begin), moved(wait->interval.end)},
                      StateId(first_wait_state + static_cast<size_t>(wait->kind)));
   }
+  enter_io_before(span.end);
   return trace.has_states ? with_running(states.finish(), rank, span) : states.finish();
 }
 
