@@ -52,6 +52,7 @@ rankscope_folder(analysis/patterns analysis/pattern_language analysis/waits anal
 rankscope_folder(analysis/overview analysis/causes analysis/profile analysis/hazards analysis/patterns
   analysis/io analysis/replay mesh sequences)
 rankscope_folder(analysis/diff analysis/waits analysis/profile)
+rankscope_folder(analysis/paging analysis/common)
 rankscope_folder(analysis/counters analysis/common)
 rankscope_folder(analysis/states analysis/waits sequences)
 target_link_libraries(rankscope_analysis_states PRIVATE Eigen3::Eigen)
@@ -71,7 +72,7 @@ else()
     SOURCES interchange/otf2/otf2.cpp COMPILE_DEFINITIONS RANKSCOPE_WITHOUT_OTF2)
 endif()
 rankscope_folder(commands ingest analysis/info analysis/events analysis/messages analysis/overview
-  analysis/replay analysis/states
+  analysis/replay analysis/states analysis/paging
   analysis/scaling interchange/measurements
   analysis/counters analysis/diff interchange/otf2 interchange/paraver interchange/chrome interchange/csv
   interchange/states

@@ -12,6 +12,7 @@
 #include "analysis/io/io.hpp"
 #include "analysis/mesh/mesh.hpp"
 #include "analysis/messages/messages.hpp"
+#include "analysis/paging/paging.hpp"
 #include "analysis/patterns/patterns.hpp"
 #include "analysis/phases/phases.hpp"
 #include "analysis/profile/profile.hpp"
@@ -58,6 +59,7 @@ const std::vector<Command>& all_commands() {
       replay_with_save_command(),  //
       hang_command(),              //
       io_command(),                //
+      paging_command(),            //
       counters_command(),          //
       mesh_command(),              //
       balance_command(),           //

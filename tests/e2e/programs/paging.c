@@ -94,6 +94,8 @@ static int touch_while_loader_is_held(struct dl_phdr_info* module, size_t length
 }
 
 /// The recorder looks at the loaded modules before it empties a buffer, so it must wait for all of these.
-static void unattended(void) { dl_iterate_phdr(touch_while_loader_is_held, fresh_pages((size_t)2 * planted)); }
+static void unattended(void) {
+  dl_iterate_phdr(touch_while_loader_is_held, fresh_pages((size_t)2 * planted));
+}
 
 MAIN(MPI_THREAD_FUNNELED, CASE(burst), CASE(places), CASE(mapped), CASE(unattended))
