@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "cli/hang_watch.hpp"
 #include "cli/subcommands.hpp"
+#include "commands/option_files.hpp"
 #include "format/trace_files.hpp"
 #include "launch/process_tree.hpp"
 
@@ -61,6 +62,7 @@ std::map<std::string, std::string> tags(const Arguments& arguments) {
 }
 
 int record(const std::vector<std::string>& command, const Arguments& arguments) {
+  const auto probe_file = arguments.text("probes");
   launch::exit_like(launch::record({.command = command,
                                     .folder = arguments.text("output"),
                                     .force = arguments.has("force"),
@@ -68,6 +70,8 @@ int record(const std::vector<std::string>& command, const Arguments& arguments) 
                                     .settings = recorder_settings(arguments),
                                     .tags = tags(arguments),
                                     .note = arguments.text("note").value_or(""),
+                                    .probe_file = probe_file.value_or(""),
+                                    .probe_text = probe_file ? read_text_file(*probe_file) : "",
                                     .watch = hang_watch(arguments)}));
 }
 
@@ -87,6 +91,7 @@ Subcommand record_subcommand() {
                   {"only", "GROUPS",
                    "Record only these of p2p, collectives, communicators, one-sided and io"},
                   {"no-io", "", "Leave out the reads and writes of files; calls of MPI-IO stay as MPI calls"},
+                  {"probes", "FILE", "Also measure the code and calls that this TOML file selects"},
                   {"paused", "", "Begin paused, until MPI_Pcontrol(1) or rankscope_resume()"},
                   {"tag", "KEY=VALUE", "Keep a setting of this run with the trace; may be repeated", 0, true},
                   {"note", "TEXT", "Keep a note with the trace"},

@@ -22,6 +22,7 @@
 #include "base/text.hpp"
 #include "commands/export.hpp"
 #include "commands/html_report.hpp"
+#include "commands/list_probes.hpp"
 #include "commands/save_model.hpp"
 #include "commands/save_recipe.hpp"
 #include "commands/save_replay.hpp"
@@ -61,6 +62,7 @@ const std::vector<Command>& all_commands() {
       io_command(),                //
       paging_command(),            //
       counters_command(),          //
+      probes_with_list_command(),  //
       mesh_command(),              //
       balance_command(),           //
       states_with_save_command(),  //
@@ -98,6 +100,7 @@ Selection select(const Trace& trace, const Arguments& arguments) {
 
 bool writes_files(const Command& command, const Arguments& arguments) {
   return arguments.has("html") || arguments.has("save") ||
+         (command.name == "probes" && arguments.has("list")) ||
          std::ranges::any_of(arguments.all("method"), balance::is_plugin) ||
          std::ranges::find(command.options, "output", &Option::name) != command.options.end();
 }

@@ -13,7 +13,8 @@ const std::vector<Option>& selection_options();
 /// Throws if an option is malformed or does not fit the trace.
 Selection select(const Trace& trace, const Arguments& arguments);
 
-/// Would the command write a file, or load a plug-in, with these options? Then no server may offer it.
+/// Would the command write a file, read a binary or load a plug-in, with these options? Then no server may
+/// offer it.
 bool writes_files(const Command& command, const Arguments& arguments);
 
 /// The command's Report, with its name and the traces' own warnings.

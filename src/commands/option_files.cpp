@@ -30,17 +30,6 @@ std::string read_bounded(const std::string& path) {
   return text;
 }
 
-std::string read_text(const std::string& path) {
-  constexpr std::string_view utf8_mark = "\xef\xbb\xbf";
-  std::string text = read_bounded(path);
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
-    throw Error("{}: is UTF-16; save it as UTF-8, or convert it with 'iconv -f UTF-16 -t UTF-8'", path);
-  if (text.find('\0') != std::string::npos)
-    throw Error("{}: holds a zero byte, so it is binary or UTF-16; it must be UTF-8 text", path);
-  if (text.starts_with(utf8_mark)) text.erase(0, utf8_mark.size());
-  return text;
-}
-
 bool takes_presets(const Option& option) { return option.value_name.ends_with("|PRESET"); }
 
 void expect_file_or_preset(const Command& command, const TextFile& file) {
@@ -55,12 +44,23 @@ void expect_file_or_preset(const Command& command, const TextFile& file) {
 
 }  // namespace
 
+std::string read_text_file(const std::string& path) {
+  constexpr std::string_view utf8_mark = "\xef\xbb\xbf";
+  std::string text = read_bounded(path);
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
+    throw Error("{}: is UTF-16; save it as UTF-8, or convert it with 'iconv -f UTF-16 -t UTF-8'", path);
+  if (text.find('\0') != std::string::npos)
+    throw Error("{}: holds a zero byte, so it is binary or UTF-16; it must be UTF-8 text", path);
+  if (text.starts_with(utf8_mark)) text.erase(0, utf8_mark.size());
+  return text;
+}
+
 std::vector<TextFile> read_option_files(const Command& command, const Arguments& arguments) {
   std::vector<TextFile> files = inline_option_files(command, arguments);
   for (TextFile& file : files) {
     file.name = std::move(file.text);
     expect_file_or_preset(command, file);
-    file.text = read_text(file.name);
+    file.text = read_text_file(file.name);
   }
   return files;
 }

@@ -5,7 +5,10 @@
 
 namespace rankscope {
 
-/// Each value is a path. Throws unless the file is UTF-8 text of a modest size.
+/// Throws unless the file is UTF-8 text of a modest size.
+std::string read_text_file(const std::string& path);
+
+/// Each value is the path of such a file.
 std::vector<TextFile> read_option_files(const Command& command, const Arguments& arguments);
 
 /// Each value is the text itself, so that a request over HTTP can read no file.

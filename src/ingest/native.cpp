@@ -172,6 +172,7 @@ void add_properties(Trace& trace, const Path& folder) {
                       {"mpi", manifest.mpi}};
   for (const auto& [key, value] : manifest.tags) trace.properties.emplace_back("tag." + key, value);
   if (!manifest.note.empty()) trace.properties.emplace_back("note", manifest.note);
+  if (!manifest.probes.empty()) trace.properties.emplace_back("probes", manifest.probes);
 }
 
 void warn_of_unknown(Trace& trace, const logs::Job& job, const std::vector<Decoded>& decoded) {

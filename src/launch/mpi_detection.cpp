@@ -69,12 +69,14 @@ class Search {
 
   Detection result() {
     if (found_.mpi.empty()) found_.mpi = by_launcher_;
+    if (found_.programs.empty()) found_.programs = other_programs_;
     return found_;
   }
 
  private:
   void examine_file(const std::string& word, const Path& program, int depth) {
-    if (is_launcher(Path(word).filename()) || is_launcher(program.filename())) {
+    const bool launches = is_launcher(Path(word).filename()) || is_launcher(program.filename());
+    if (launches) {
       found_.has_launcher = true;
       if (by_launcher_.empty()) by_launcher_ = mpi_of_launcher(program.filename());
     }
@@ -82,6 +84,10 @@ class Search {
       if (linkage->defines_symbol) found_.static_program = program;
       for (const std::string& library : linkage->needed)
         if (found_.mpi.empty()) found_.mpi = mpi_of_library(library);
+      const bool links_mpi = std::ranges::any_of(
+          linkage->needed, [](const std::string& library) { return !mpi_of_library(library).empty(); });
+      std::vector<Path>& programs = links_mpi ? found_.programs : other_programs_;
+      if (!launches && std::ranges::count(programs, program) == 0) programs.push_back(program);
       return;
     }
     constexpr uintmax_t largest_script = uintmax_t{64} * 1024;
@@ -94,6 +100,7 @@ class Search {
 
   Detection found_;
   std::string by_launcher_;
+  std::vector<Path> other_programs_;
   std::set<std::string> seen_;
 };
 

@@ -11,6 +11,7 @@ struct Detection {
   std::string mpi;                     ///< "openmpi", "mpich", or "" if nothing gave it away
   std::optional<Path> static_program;  ///< a program in the command that has MPI linked in
   bool has_launcher = false;
+  std::vector<Path> programs;  ///< those that link MPI; if none does, all but the launcher
 };
 
 /// Looks at the programs that the command names, also within shell scripts, and then at its launcher.

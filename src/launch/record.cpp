@@ -12,6 +12,7 @@
 #include "launch/first_death.hpp"
 #include "launch/process_tree.hpp"
 #include "launch/trace_folder.hpp"
+#include "probes/plan.hpp"
 
 namespace rankscope::launch {
 namespace {
@@ -45,12 +46,18 @@ int record(RecordOptions options) {
   const long rank = detected.has_launcher ? -1 : format::launcher_rank();
   const bool inside_launcher = rank >= 0;
 
+  const std::string probe_plan =
+      options.probe_file.empty()
+          ? ""
+          : format::encode_plan(probes::plan_probes(
+                probes::parse_probe_file(options.probe_file, options.probe_text), detected.programs));
+
   const Path name = options.folder.value_or(default_folder(!inside_launcher && !options.force));
   prepare_folder(name,
                  {options.command, std::filesystem::current_path(),
                   fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))), options.mpi, options.tags,
-                  options.note, inside_launcher ? launch_name() : ""},
-                 options.force);
+                  options.note, inside_launcher ? launch_name() : "", options.probe_text},
+                 options.force, probe_plan);
   const Path folder = std::filesystem::canonical(name);
   Variables variables = options.settings;
   variables[format::trace_variable] = folder;

@@ -17,6 +17,7 @@ struct RecordOptions {
   std::map<std::string, std::string> settings;  ///< variables for the recorder; see format/trace_files.hpp
   std::map<std::string, std::string> tags;
   std::string note;
+  std::string probe_file, probe_text;  ///< its name and content, if there is one
 
   /// Called about twice a second while the job runs, in one `record` process only. Returns true to end it.
   std::function<bool(const Path& folder)> watch;

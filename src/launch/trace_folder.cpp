@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "format/launcher_environment.hpp"
 #include "format/log.hpp"
+#include "format/probe_plan.hpp"
 #include "format/trace_files.hpp"
 #include "launch/process_tree.hpp"
 
@@ -58,8 +59,8 @@ bool is_prepared_for(const Path& folder, const std::string& launch) {
 void remove_trace_files(const Path& folder) {
   for (const Path& log : logs::log_files(folder)) fs::remove(log);
   for (const Path& ring : files_in(folder, format::ring_extension)) fs::remove(ring);
-  for (const char* name :
-       {format::index_name, format::symbols_name, format::manifest_name, format::forwarding_name})
+  for (const char* name : {format::index_name, format::symbols_name, format::manifest_name,
+                           format::forwarding_name, format::probe_plan_name})
     fs::remove(folder / name);
 }
 
@@ -105,7 +106,8 @@ Path default_folder(bool numbered) {
   return folder;
 }
 
-void prepare_folder(const Path& folder, const logs::Manifest& manifest, bool force) {
+void prepare_folder(const Path& folder, const logs::Manifest& manifest, bool force,
+                    std::string_view probe_plan) {
   std::error_code problem;
   create_directories(folder, problem);
   if (!is_directory(folder))
@@ -115,6 +117,8 @@ void prepare_folder(const Path& folder, const logs::Manifest& manifest, bool for
     if (!lock.try_lock()) continue;
     if (is_prepared_for(folder, manifest.launch)) return;
     make_room(folder, force);
+    // The manifest comes last, since it tells other ranks that they may start.
+    if (!probe_plan.empty()) write_file(folder / format::probe_plan_name, probe_plan);
     return logs::write_manifest(folder, manifest);
   }
 }
@@ -122,6 +126,7 @@ void prepare_folder(const Path& folder, const logs::Manifest& manifest, bool for
 void discard_folder(const Path& folder) {
   std::error_code ignored;
   fs::remove(folder / format::manifest_name, ignored);
+  fs::remove(folder / format::probe_plan_name, ignored);
   fs::remove(folder, ignored);
 }
 

@@ -13,7 +13,8 @@ Path default_folder(bool numbered);
 
 /// If `manifest.launch` is set, other ranks may be doing the same at once, and all share one trace.
 /// `force` replaces a trace's own files and no others.
-void prepare_folder(const Path& folder, const logs::Manifest& manifest, bool force);
+void prepare_folder(const Path& folder, const logs::Manifest& manifest, bool force,
+                    std::string_view probe_plan);
 
 /// Takes away a trace that holds nothing.
 void discard_folder(const Path& folder);

@@ -12,7 +12,7 @@
 namespace rankscope::logs {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Manifest, command, directory, started, mpi, tags, note,
-                                                launch)
+                                                launch, probes)
 
 namespace {
 

@@ -17,6 +17,7 @@ struct Manifest {
   std::map<std::string, std::string> tags;
   std::string note;
   std::string launch;  ///< the same for all `record` processes that one launcher started
+  std::string probes;  ///< the text of the probe file
 };
 
 /// Does the folder hold a manifest or a log of ours?

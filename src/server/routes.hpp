@@ -13,6 +13,9 @@ std::string answer_matrix(const Query& query);
 std::string answer_groups(const Query& query);
 std::string answer_source(const Query& query);
 
+// probe_lines.cpp
+std::string answer_probe_lines(const Query& query);
+
 // tracks.cpp
 std::string answer_tile(const Query& query);
 std::string answer_phases(const Query& query);

@@ -106,6 +106,7 @@ void add_routes(httplib::Server& server, const Session& session) {
                                                                        {"matrix", answer_matrix},
                                                                        {"groups", answer_groups},
                                                                        {"source", answer_source},
+                                                                       {"probe-lines", answer_probe_lines},
                                                                        {"instances", answer_instances},
                                                                        {"library", answer_library},
                                                                        {"mesh", answer_mesh},

@@ -1,20 +1,17 @@
 #include "symbols/debug_info.hpp"
 
 #include <cxxabi.h>
-#include <dwarf.h>
-#include <elfutils/libdwfl.h>
-#include <sys/stat.h>
 
 #include <map>
 #include <vector>
 
-#include "base/error.hpp"
 #include "base/runtime_libraries.hpp"
+#include "symbols/dwarf_entries.hpp"
 
 namespace rankscope {
 namespace {
 
-std::string text(const char* value) { return value != nullptr ? value : ""; }
+using dwarf::for_each_child;
 
 /// Entries by the addresses that they cover.
 class RangeMap {
@@ -38,12 +35,6 @@ class RangeMap {
   std::map<Dwarf_Addr, std::pair<Dwarf_Addr, Dwarf_Die>> ranges_;
 };
 
-template <class Visit>
-void for_each_child(Dwarf_Die& parent, const Visit& visit) {
-  Dwarf_Die child;
-  for (int end = dwarf_child(&parent, &child); end == 0; end = dwarf_siblingof(&child, &child)) visit(child);
-}
-
 /// Functions nest in namespaces, Fortran modules and other functions, so this looks everywhere.
 void add_functions(Dwarf_Die& parent, RangeMap& functions) {
   for_each_child(parent, [&](Dwarf_Die& die) {
@@ -60,43 +51,6 @@ void add_inlined(Dwarf_Die& parent, Dwarf_Addr address, std::vector<Dwarf_Die>& 
   });
 }
 
-std::string string_attribute(Dwarf_Die& die, unsigned name) {
-  Dwarf_Attribute attribute;
-  return text(dwarf_formstring(dwarf_attr_integrate(&die, name, &attribute)));
-}
-
-Dwarf_Word number_attribute(Dwarf_Die& die, unsigned name) {
-  Dwarf_Attribute attribute;
-  Dwarf_Word value = 0;
-  dwarf_formudata(dwarf_attr(&die, name, &attribute), &value);
-  return value;
-}
-
-std::string function_name(Dwarf_Die& die) {
-  const std::string linkage = string_attribute(die, DW_AT_linkage_name);
-  return linkage.starts_with("_Z") ? demangled(linkage) : string_attribute(die, DW_AT_name);
-}
-
-bool is_system_header(const std::string& file) {
-  return file.starts_with("/usr/include/") || file.starts_with("/usr/lib/") ||
-         file.find("/include/c++/") != std::string::npos;
-}
-
-bool is_same_file(Dwfl_Module* module, const Binary& binary) {
-  if (binary.build_id.empty()) {
-    struct stat about{};
-    return stat(binary.path.c_str(), &about) == 0 && static_cast<uint64_t>(about.st_size) == binary.size &&
-           static_cast<uint64_t>(about.st_mtim.tv_sec) * 1'000'000'000 + about.st_mtim.tv_nsec ==
-               binary.modified;
-  }
-  const unsigned char* bits = nullptr;
-  GElf_Addr where = 0;
-  std::string id;
-  for (int i = 0, size = dwfl_module_build_id(module, &bits, &where); i < size; ++i)
-    id += fmt::format("{:02x}", bits[i]);
-  return id == binary.build_id;
-}
-
 }  // namespace
 
 std::string demangled(const std::string& name) {
@@ -110,8 +64,7 @@ std::string demangled(const std::string& name) {
 }
 
 struct DebugInfo::State {
-  std::unique_ptr<Dwfl, void (*)(Dwfl*)> session{nullptr, dwfl_end};
-  Dwfl_Module* module = nullptr;
+  dwarf::OpenBinary file;
   Dwarf_Addr bias = 0;
   RangeMap units;  // .debug_aranges would do, but Clang leaves it out
   std::map<void*, RangeMap> functions_by_unit;
@@ -131,20 +84,21 @@ struct DebugInfo::State {
     Dwarf_Line* row = unit != nullptr ? dwarf_getsrc_die(unit, address) : nullptr;
     int line = 0;
     if (row == nullptr || dwarf_lineno(row, &line) != 0) return {};
-    Symbol symbol{.file = text(dwarf_linesrc(row, nullptr, nullptr)), .line = static_cast<uint32_t>(line)};
+    Symbol symbol{.file = dwarf::text(dwarf_linesrc(row, nullptr, nullptr)),
+                  .line = static_cast<uint32_t>(line)};
     std::vector<Dwarf_Die> chain = functions_around(*unit, address);
     Dwarf_Files* files = nullptr;
     dwarf_getsrcfiles(unit, &files, nullptr);
     std::vector<Symbol> levels;
     for (;; chain.pop_back()) {
-      if (!chain.empty()) symbol.function = function_name(chain.back());
+      if (!chain.empty()) symbol.function = dwarf::function_name(chain.back());
       if (symbol.line == 0) symbol.file.clear();
-      if (!symbol.file.starts_with('/')) symbol.directory = string_attribute(*unit, DW_AT_comp_dir);
-      if (chain.size() <= 1 || !is_system_header(symbol.file)) levels.push_back(symbol);
+      if (!symbol.file.starts_with('/')) symbol.directory = dwarf::string_attribute(*unit, DW_AT_comp_dir);
+      if (chain.size() <= 1 || !dwarf::is_system_header(symbol.file)) levels.push_back(symbol);
       if (chain.size() <= 1) break;
-      symbol = {.file = text(
-                    dwarf_filesrc(files, number_attribute(chain.back(), DW_AT_call_file), nullptr, nullptr)),
-                .line = static_cast<uint32_t>(number_attribute(chain.back(), DW_AT_call_line))};
+      symbol = {.file = dwarf::text(dwarf_filesrc(
+                    files, dwarf::number_attribute(chain.back(), DW_AT_call_file), nullptr, nullptr)),
+                .line = static_cast<uint32_t>(dwarf::number_attribute(chain.back(), DW_AT_call_line))};
     }
     symbol = levels.front();
     symbol.inlined_at.assign(levels.begin() + 1, levels.end());
@@ -155,33 +109,19 @@ struct DebugInfo::State {
     GElf_Off within = 0;
     GElf_Sym entry{};
     const std::string name =
-        text(dwfl_module_addrinfo(module, address, &within, &entry, nullptr, nullptr, nullptr));
+        dwarf::text(dwfl_module_addrinfo(file.module, address, &within, &entry, nullptr, nullptr, nullptr));
     return within < entry.st_size ? demangled(name.substr(0, name.find('@'))) : "";
   }
 };
 
-DebugInfo::DebugInfo(const Binary& binary) : state_(std::make_unique<State>()) {
-  static const Dwfl_Callbacks callbacks = {dwfl_build_id_find_elf, dwfl_standard_find_debuginfo,
-                                           dwfl_offline_section_address, nullptr};
-  static const Dwfl_Callbacks without_debug_files = {
-      dwfl_build_id_find_elf,
-      [](Dwfl_Module*, void**, const char*, Dwarf_Addr, const char*, const char*, GElf_Word, char**) {
-        return -1;
-      },
-      dwfl_offline_section_address, nullptr};
+DebugInfo::DebugInfo(const Binary& binary)
+    : state_(std::make_unique<State>(State{.file = dwarf::OpenBinary(binary.path)})) {
   State& state = *state_;
-  const char* path = binary.path.c_str();
-  struct stat about{};
-  if (stat(path, &about) != 0 || !S_ISREG(about.st_mode))
-    throw Error("{} is not on this machine", binary.path);
-  state.session.reset(dwfl_begin(is_runtime_library(binary.path) ? &without_debug_files : &callbacks));
-  state.module = dwfl_report_elf(state.session.get(), path, path, -1, 0, true);
-  dwfl_report_end(state.session.get(), nullptr, nullptr);
-  if (state.module == nullptr || !is_same_file(state.module, binary))
-    throw Error("{} has changed since the run", binary.path);
+  state.file.expect(binary);
   // Its lines would mean nothing to the user, and its separate debug file is slow to unpack.
   if (is_runtime_library(binary.path)) return;
-  for (Dwarf_Die* unit = nullptr; (unit = dwfl_module_nextcu(state.module, unit, &state.bias)) != nullptr;)
+  for (Dwarf_Die* unit = nullptr;
+       (unit = dwfl_module_nextcu(state.file.module, unit, &state.bias)) != nullptr;)
     state.units.add(*unit);
 }
 

@@ -70,6 +70,7 @@ Table run_table(const Trace& trace) {
   Table table{
       .name = "run", .title = "Run", .fields = {{"format"}}, .rows = {{trace.format}}, .is_record = true};
   for (const auto& [name, value] : trace.properties) {
+    if (name == "probes") continue;  // a whole file, which the command of that name shows
     table.fields.push_back({name});
     table.rows[0].push_back(text_or_null(value));
   }
