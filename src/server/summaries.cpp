@@ -9,6 +9,9 @@
 #include "commands/commands.hpp"
 #include "commands/option_files.hpp"
 #include "report/render.hpp"
+#include "resources/io.hpp"
+#include "resources/paging.hpp"
+#include "resources/probes.hpp"
 #include "server/routes.hpp"
 #include "tiles/matrix.hpp"
 
@@ -38,6 +41,12 @@ std::vector<Object> describe_sites(const OpenTrace& open) {
         .add("line", location.line);
   }
   return sites;
+}
+
+bool any_rank_has_annex(const Trace& trace, uint16_t content) {
+  return std::ranges::any_of(trace.ranks, [&](const Rank& rank) {
+    return std::ranges::find(rank.annexes, content, &Annex::content) != rank.annexes.end();
+  });
 }
 
 struct LineCost {
@@ -98,6 +107,9 @@ std::string answer_trace(const Query& query) {
       .add("has_calls",
            std::ranges::any_of(trace.ranks, [](const Rank& rank) { return !rank.calls.empty(); }))
       .add("has_mesh", mesh::has_mesh(trace))
+      .add("has_io", any_rank_has_annex(trace, resources::IoCall::content))
+      .add("has_paging", std::ranges::count(trace.metrics, resources::usage::minor_faults, &Metric::name) > 0)
+      .add("has_probes", any_rank_has_annex(trace, resources::probes_content))
       .add_list("warnings", cells_of(trace.warnings))
       .add_objects("ranks", describe_ranks(trace))
       .add_list("phases", cells_of(phase_names(trace)))

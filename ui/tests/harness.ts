@@ -44,7 +44,7 @@ export function tables(...args: string[]) {
 }
 
 /** Compiles a C program of this folder against the API, and returns its path. */
-export function compile(name: string): string {
+export function compile(name: string, ...options: string[]): string {
   const [source, program] = [join(repository, `ui/tests/${name}.c`), join(scratch, name)];
   const script = '"$(command -v mpicc.openmpi || command -v mpicc)" "$@"';
   execFileSync("sh", [
@@ -57,6 +57,7 @@ export function compile(name: string): string {
     `-I${build}/include`,
     `-L${build}/lib`,
     "-lrankscope",
+    ...options,
   ]);
   return program;
 }

@@ -21,6 +21,9 @@ export interface TraceInfo {
   complete: boolean;
   has_calls: boolean;
   has_mesh: boolean;
+  has_io: boolean;
+  has_paging: boolean;
+  has_probes: boolean;
   warnings: string[];
   ranks: { host: string; threads: string[] }[];
   phases: string[];
@@ -151,6 +154,7 @@ export interface Routes {
     problem?: string;
     lines: Columns<"line" | "calls" | "mpi_s" | "wait_s" | "sampled_s">;
   };
+  "probe-lines": { lines: number[] };
   instances: {
     variants: Variant[];
     blocks: Columns<"variant" | "start_s" | "end_s" | "count" | "broken">;

@@ -2,6 +2,7 @@
 import { useEffect, useState } from "preact/hooks";
 import type { Routes } from "../../shell/api";
 import { useData } from "../../shell/data";
+import { downloadText } from "../../shell/download";
 import { keptText, ownPatterns } from "../../shell/own_patterns";
 import { Card } from "../common/parts";
 
@@ -26,11 +27,6 @@ function useSettled(text: string): string {
     return () => clearTimeout(timer);
   }, [text]);
   return settled;
-}
-
-function save(text: string, name: string): void {
-  const href = `data:text/plain;charset=utf-8,${encodeURIComponent(text)}`;
-  Object.assign(document.createElement("a"), { href, download: `${name}.pattern` }).click();
 }
 
 function Fault({ text }: { text: string }) {
@@ -95,7 +91,7 @@ export function Editor() {
       <button disabled={!searched} onClick={() => ownPatterns.set("")}>
         Library only
       </button>
-      <button disabled={!text.trim()} onClick={() => save(text, name ?? "own")}>
+      <button disabled={!text.trim()} onClick={() => downloadText(`${name ?? "own"}.pattern`, text)}>
         Save as file
       </button>
     </span>

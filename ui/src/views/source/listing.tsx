@@ -47,10 +47,13 @@ interface ListingProps {
   text: string;
   costs: LineCost[];
   current: number | undefined;
-  onPick: (line: number) => void;
+  /** The other end of a range that begins or ends at `current`. */
+  other?: number;
+  classOf?: (line: number) => string;
+  onPick: (line: number, extend: boolean) => void;
 }
 
-export function Listing({ path, text, costs, current, onPick }: ListingProps) {
+export function Listing({ path, text, costs, current, other = current, classOf, onPick }: ListingProps) {
   const lines = useMemo(() => highlight(path, text), [path, text]);
   const byLine = useMemo(() => new Map(costs.map((cost) => [cost.line, cost])), [costs]);
   const box = useRef<HTMLDivElement>(null);
@@ -81,7 +84,13 @@ export function Listing({ path, text, costs, current, onPick }: ListingProps) {
           {shown.map((pieces, index) => {
             const line = first + index + 1;
             return (
-              <div key={line} class="line" aria-current={line === current} onClick={() => onPick(line)}>
+              <div
+                key={line}
+                class={`line ${classOf?.(line) ?? ""}`}
+                aria-current={(line - current!) * (line - other!) <= 0}
+                onMouseDown={(event) => event.shiftKey && classOf && event.preventDefault()}
+                onClick={(event) => onPick(line, event.shiftKey)}
+              >
                 <Margin cost={byLine.get(line)} most_s={most_s} />
                 <span class="line-number">{line}</span>
                 <span class="text">

@@ -1,4 +1,5 @@
-// The program's text: where the time went, line by line, and the calls that each line made.
+// The program's text: where the time went, line by line, and the calls that each line made. Its
+// parameters are `file` and `line` and, while `probing`, the `last` line of a range.
 import { useMemo, useState } from "preact/hooks";
 import type { Columns } from "../../shell/api";
 import { Loaded, Notice, useData } from "../../shell/data";
@@ -12,6 +13,7 @@ import { baseName } from "../common/links";
 import { numberColumn } from "../common/parts";
 import { LineEvents } from "./line_events";
 import { Listing, margins, timeOf, type LineCost } from "./listing";
+import { ProbePanel, useProbes } from "./probe_panel";
 import "./source.css";
 
 const mostFiles = 200;
@@ -62,7 +64,7 @@ function Files({ files, current }: { files: string[]; current: number }) {
         {matches.slice(0, mostFiles).map((file) => (
           <button
             aria-pressed={file === current}
-            onClick={() => setParams({ file: String(file), line: "" })}
+            onClick={() => setParams({ file: String(file), line: "", last: "" })}
             {...withTooltip({ title: files[file] })}
           >
             {baseName(files[file])}
@@ -76,6 +78,19 @@ function Files({ files, current }: { files: string[]; current: number }) {
   );
 }
 
+/** While probes are being defined: the lines that have code, and the look of each line. */
+function useProbedLines(file: number, path: string, probing: boolean) {
+  const [probes] = useProbes();
+  const answer = useData("probe-lines", probing ? { file } : null);
+  const codeLines = (answer.query?.file === file && answer.value?.lines) || [];
+  const classOf = (line: number) => {
+    if (probes.some((probe) => probe.path === path && probe.first <= line && line <= probe.last))
+      return "probed";
+    return codeLines.length === 0 || codeLines.includes(line) ? "" : "no-code";
+  };
+  return { codeLines, classOf: probing ? classOf : undefined };
+}
+
 function Browser({ trace, selection }: ViewProps) {
   const { file, line: named } = placeOf({ trace, selection });
   const answer = useData("source", { ...selectionQuery(selection), file });
@@ -83,10 +98,27 @@ function Browser({ trace, selection }: ViewProps) {
   const lines = data.value?.lines;
   const costs = useMemo(() => (lines ? costliestFirst(lines) : []), [lines]);
   const line = named ?? costs.at(0)?.line;
-  const pick = (line: number) => setParams({ file: String(file), line: String(line) });
+  const probing = Boolean(selection.params.probing);
+  const anchor = line ?? 1;
+  const other = (probing && Number(selection.params.last)) || anchor;
+  const chosen = { path: trace.files[file], first: Math.min(anchor, other), last: Math.max(anchor, other) };
+  const { codeLines, classOf } = useProbedLines(file, chosen.path, probing);
+  const pick = (picked: number, extend = false) =>
+    setParams(
+      extend && probing
+        ? { file: `${file}`, line: `${anchor}`, last: `${picked}` }
+        : { file: `${file}`, line: `${picked}`, last: "" },
+    );
   return (
     <div class="source">
       <aside class="source-index">
+        <button
+          class="probing"
+          aria-pressed={probing}
+          onClick={() => setParams({ probing: probing ? "" : "1", last: "" })}
+        >
+          Define probes
+        </button>
         <Files files={trace.files} current={file} />
         {costs.length > 0 && <h2>Costliest lines</h2>}
         {costs.slice(0, mostHotLines).map((cost) => (
@@ -99,7 +131,15 @@ function Browser({ trace, selection }: ViewProps) {
         <Loaded data={data}>
           {({ path, text, problem }) =>
             text !== null ? (
-              <Listing path={path} text={text} costs={costs} current={line} onPick={pick} />
+              <Listing
+                path={path}
+                text={text}
+                costs={costs}
+                current={probing ? anchor : line}
+                other={probing ? other : line}
+                classOf={classOf}
+                onPick={pick}
+              />
             ) : (
               <div class="no-text">
                 <Notice kind="error">{problem}</Notice>
@@ -109,7 +149,10 @@ function Browser({ trace, selection }: ViewProps) {
           }
         </Loaded>
       </div>
-      {line !== undefined && <LineEvents trace={trace} selection={selection} file={file} line={line} />}
+      {probing && <ProbePanel trace={trace} lines={chosen} codeLines={codeLines} />}
+      {!probing && line !== undefined && (
+        <LineEvents trace={trace} selection={selection} file={file} line={line} />
+      )}
     </div>
   );
 }

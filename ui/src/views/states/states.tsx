@@ -2,6 +2,7 @@
 import { useMemo, useRef, useState } from "preact/hooks";
 import type { Query } from "../../shell/api";
 import { Loaded, useCommand } from "../../shell/data";
+import { downloadText } from "../../shell/download";
 import { formatCount } from "../../shell/format";
 import { useKeys } from "../../shell/keys";
 import { setParams } from "../../shell/navigation";
@@ -28,11 +29,6 @@ import "./states.css";
 const recipeFile = "states.recipe";
 const nothing: Picked = { states: [], entities: [] };
 
-function download(lines: string[]): void {
-  const href = `data:text/plain;charset=utf-8,${encodeURIComponent(recipeText(lines))}`;
-  Object.assign(document.createElement("a"), { href, download: recipeFile }).click();
-}
-
 /** Other states make the recipe's names meaningless, so its lines are undone. */
 function SourceMenu({ about, by = "", recipe }: { about?: About; by?: string; recipe: Recipe }) {
   const current = by || (about?.by ?? "");
@@ -54,7 +50,7 @@ function SourceMenu({ about, by = "", recipe }: { about?: About; by?: string; re
 
 function Steps({ recipe, notes, command }: { recipe: Recipe; notes: Tables["recipe"]; command: string }) {
   const save = (
-    <button class="controls" onClick={() => download(recipe.lines)}>
+    <button class="controls" onClick={() => downloadText(recipeFile, recipeText(recipe.lines))}>
       Download
     </button>
   );

@@ -1,5 +1,5 @@
 // The timeline view: a row for each rank along time. Its parameters are `open` (ranks), `folded` (phases),
-// `counters`, `path`, `group`, `patterns` and `hideLinks`.
+// `counters`, `path`, `group`, `patterns`, `hideLinks` and `hideResources`.
 import { useRef } from "preact/hooks";
 import { keyOf } from "../../shell/calls";
 import { Notice } from "../../shell/data";
@@ -15,6 +15,7 @@ import { PanZoom } from "../../widgets/pan_zoom";
 import { axisHeightPx, drawAxis, makeScale } from "../../widgets/plot";
 import { PatternChoice, patternItems, patternStatus } from "../patterns/controls";
 import { blockTip, withBlock } from "../patterns/draw_marks";
+import { ResourceTracks, tracksHeightPx } from "../resources/tracks";
 import { counterHeightPx, CounterTrack } from "./counter";
 import { drawScene } from "./draw";
 import { targetAt, tipFor, type Target } from "./pointing";
@@ -111,6 +112,8 @@ function Controls({ trace, selection, scene }: ViewProps & { scene?: Scene }) {
       {toggle("Messages", "hideLinks", "1", !params.hideLinks)}
       {toggle("Critical path", "path")}
       {toggle("Group alike", "group")}
+      {(trace.has_io || trace.has_paging) &&
+        toggle("Faults and I/O", "hideResources", "1", !params.hideResources)}
       {single.length > 0 && single.length <= mostOpenRanks && toggle("Threads", "open", formatRanks(single))}
       {scene?.phases &&
         scene.phases.names.length > 0 &&
@@ -142,7 +145,8 @@ export function Timeline(props: ViewProps) {
   const counters = [...trace.metrics.keys()].filter((index) =>
     ["all", `${index}`].includes(selection.params.counters),
   );
-  const roomPx = heightPx - axisHeightPx - Math.min(heightPx / 2, counters.length * counterHeightPx);
+  const belowPx = counters.length * counterHeightPx + tracksHeightPx(trace, selection);
+  const roomPx = heightPx - axisHeightPx - Math.min(heightPx * 0.6, belowPx);
   const { scene, error } = useScene(props, scale.widthPx, roomPx);
   return (
     <div class="plot-view">
@@ -183,6 +187,7 @@ export function Timeline(props: ViewProps) {
         {counters.map((index) => (
           <CounterTrack key={index} {...props} index={index} span={span} />
         ))}
+        <ResourceTracks {...props} span={span} />
       </PanZoom>
       <footer>
         <p class="status">{scene && status(scene)}</p>
