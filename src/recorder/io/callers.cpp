@@ -102,6 +102,12 @@ void prepare_callers() {
 
 bool is_in_mpi_call() { return this_thread != nullptr && this_thread->depth > 0; }
 
+void* user_address(const Caller& caller) {
+  const Busy busy;
+  return code_at(caller.return_address) == Code::runtime ? beyond_runtime(caller.return_address)
+                                                         : caller.return_address;
+}
+
 Party party_of(const Caller& caller) {
   const Code code = code_at(caller.return_address);
   if (code == Code::recorder) return Party::recorder;

@@ -18,6 +18,9 @@ void prepare_callers();
 
 bool is_in_mpi_call();
 
+/// The return address in the code that called the C++ or Fortran library, if one of them made the call.
+void* user_address(const Caller& caller);
+
 // For these two, the thread is `Busy`.
 Party party_of(const Caller& caller);
 

@@ -11,6 +11,7 @@
 #include "recorder/core/loader.hpp"
 #include "recorder/io/descriptors.hpp"
 #include "recorder/io/file_names.hpp"
+#include "recorder/probes/probes.hpp"
 
 /// Begins the definition of the C library's `name`. Within C++ it has another name, which keeps it clear of
 /// the headers' macros, redirections and inline forms. The body may use `next` and `RANKSCOPE_CALLER`.
@@ -52,6 +53,7 @@ struct Next {
 /// left by `longjmp`.
 struct Watch {
   FileCall call;
+  size_t probe_hits = 0;
 
   Watch(const Caller& caller, IoLayer layer, IoAction action, uint32_t file, int64_t offset = -1,
         bool may_ask_python = true)
@@ -61,11 +63,17 @@ struct Watch {
       call.site = site_of(caller, may_ask_python);
     }
     if (is_in_mpi_call()) call.flags = format::io_flag::in_mpi;
+    if (probes::wants_io_calls.load(std::memory_order_relaxed)) [[unlikely]]
+      probe_hits = probes::begin_call(format::ProbeKind::io_calls, caller.function, user_address(caller));
     call.begin = ticks();
     begin_call(call);
   }
 
-  void stop() { call.end = std::max(ticks(), call.begin); }
+  void stop() {
+    call.end = std::max(ticks(), call.begin);
+    if (probe_hits > 0) [[unlikely]]
+      probes::end_call(probe_hits);
+  }
 
   void write(bool failed) {
     if (failed) call.flags |= format::io_flag::failed;
@@ -131,6 +139,7 @@ int opening(const Caller& caller, IoLayer layer, int folder, const char* path, c
     const uint32_t file = adopt_descriptor(descriptor, party);
     if (file == no_file) return descriptor;
     Watch late(caller, layer, IoAction::open, file);
+    late.stop();
     late.call.end = std::exchange(late.call.begin, begin);
     late.write(false);
     return descriptor;

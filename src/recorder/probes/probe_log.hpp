@@ -5,6 +5,7 @@
 
 #include "format/probe_records.hpp"
 #include "recorder/core/support.hpp"
+#include "recorder/io/mode.hpp"
 
 namespace rankscope::recorder::probes {
 
@@ -49,6 +50,7 @@ class Record {
   Record& text(std::string_view value);
 
  private:
+  io::NoCancel no_cancel_;
   Lock lock_;
   format::ProbeRecordType type_;
   uint8_t* end_;
