@@ -12,11 +12,12 @@ enum class IoAction : uint8_t { read, write, open, close, seek, sync, other };
 /// `call` and `run` begin alike: flags, layer, action, site, file, offset + 1, and the ticks from the
 /// beginning of the stream's last finished call or run to their own (zigzag).
 enum class IoRecord : uint8_t {
-  thread = 1,  ///< the system's id of the thread that made the calls that follow
-  file = 2,    ///< number, path (length and bytes); it holds for all of the process's streams
-  call = 3,    ///< then bytes, ticks taken and, if it stands for several, their count and busy ticks
-  run = 4,     ///< then an `IoTotals`
-  lost = 5,    ///< how many calls found no room
+  thread = 1,     ///< the system's id of the thread that made the calls that follow
+  file = 2,       ///< number, path (length and bytes); it holds for all of the process's streams
+  call = 3,       ///< then bytes, ticks taken and, if it stands for several, their count and busy ticks
+  run = 4,        ///< then an `IoTotals`
+  lost = 5,       ///< how many calls found no room
+  shortened = 6,  ///< the ticks at which an MPI-IO read began, and the bytes that it turned out to get
 };
 
 /// Of folded calls. It is updated in place.

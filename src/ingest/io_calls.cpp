@@ -31,6 +31,7 @@ struct LoggedIo {
 struct ProcessIo {
   std::vector<LoggedIo> calls;
   std::unordered_map<uint64_t, std::string> paths;
+  std::unordered_map<Time, int64_t> shortened;  ///< the bytes of MPI-IO reads, by when they began
   uint64_t unknown = 0;
   uint64_t lost = 0;
   bool malformed = false;
@@ -65,6 +66,9 @@ class IoStreamDecoder {
       result_.paths[number] = in.text();
     } else if (type == IoRecord::call || type == IoRecord::run) {
       call(type, in);
+    } else if (type == IoRecord::shortened) {
+      const Time begin = names_.scale.time(in.number());
+      result_.shortened[begin] = static_cast<int64_t>(std::min(in.number(), most_io_bytes));
     } else if (type == IoRecord::lost) {
       result_.lost += std::min(in.number(), most_io_bytes);
     } else {
@@ -134,6 +138,10 @@ ProcessIo decode_io(const logs::Process& process, const ProcessNames& names) {
     logs::read_stream(stream, MappedFile(process.log.file).bytes(),
                       [&](std::span<const uint8_t> bytes) { return decoder.decode(bytes); });
   }
+  for (LoggedIo& call : result.calls)
+    if (const auto real = result.shortened.find(call.interval.begin);
+        real != result.shortened.end() && call.row.layer == resources::IoLayer::mpiio)
+      call.row.bytes = real->second;
   return result;
 }
 

@@ -84,4 +84,10 @@ void write_call(const FileCall& call) {
     log->close();
 }
 
+void correct_bytes(uint64_t begin, int64_t bytes) {
+  if (!is_watching() || mode != Mode::logging) return;
+  const Busy busy;
+  if (ThreadLog* log = thread_log()) log->shorten_read(begin, bytes);
+}
+
 }  // namespace rankscope::recorder::io

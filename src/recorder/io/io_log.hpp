@@ -34,4 +34,7 @@ void begin_call(const FileCall& call);
 
 void write_call(const FileCall& call);
 
+/// For an MPI-IO read, on any thread, that got less than it asked for after its call had returned.
+void correct_bytes(uint64_t begin, int64_t bytes);
+
 }  // namespace rankscope::recorder::io

@@ -75,11 +75,13 @@ void ThreadLog::finish_record(uint8_t* record, uint8_t* end) {
   stream_.advance(end);
 }
 
-void ThreadLog::write_number(IoRecord type, uint64_t number) {
+void ThreadLog::write_numbers(IoRecord type, std::initializer_list<uint64_t> numbers) {
   drop_unfinished();
   uint8_t* out = room(max_io_record_size);
   out[0] = static_cast<uint8_t>(type);
-  finish_record(out, put(out + 2, number));
+  uint8_t* end = out + 2;
+  for (const uint64_t number : numbers) end = put(end, number);
+  finish_record(out, end);
   publish();
 }
 

@@ -28,8 +28,11 @@ class ThreadLog {
   void close();
   void drain() { stream_.drain(); }
 
-  void set_thread(uint64_t id) { write_number(format::IoRecord::thread, id); }
-  void count_lost(uint64_t calls) { write_number(format::IoRecord::lost, calls); }
+  void set_thread(uint64_t id) { write_numbers(format::IoRecord::thread, {id}); }
+  void count_lost(uint64_t calls) { write_numbers(format::IoRecord::lost, {calls}); }
+  void shorten_read(uint64_t begin, uint64_t bytes) {
+    write_numbers(format::IoRecord::shortened, {begin, bytes});
+  }
   void define_file(uint32_t number, std::string_view path);
 
   void begin(const FileCall& call);
@@ -58,7 +61,7 @@ class ThreadLog {
   uint8_t* put_head(uint8_t* out, format::IoRecord type, const FileCall& call) const;
   uint8_t* put_call(uint8_t* out, const FileCall& call) const;
   void finish_record(uint8_t* record, uint8_t* end);
-  void write_number(format::IoRecord type, uint64_t number);
+  void write_numbers(format::IoRecord type, std::initializer_list<uint64_t> numbers);
   void put_unfinished(const FileCall& call);
   void drop_unfinished();
   void publish();
