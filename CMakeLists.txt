@@ -12,6 +12,7 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON) # programs are installed as they were built
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>")
 # GCC 12 sees overlapping copies in std::string that are not there.
 add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>")
@@ -21,6 +22,7 @@ if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER) # with a base folder, all checkou
   set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
 endif()
 
+include(cmake/optional.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/folders.cmake)
 include(cmake/mpi.cmake)
@@ -31,3 +33,6 @@ add_subdirectory(examples)
 add_subdirectory(bench EXCLUDE_FROM_ALL)
 enable_testing()
 add_subdirectory(tests)
+
+include(cmake/install.cmake)
+include(cmake/package.cmake)

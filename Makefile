@@ -2,6 +2,7 @@
 # lacks; with INSTALL_PACKAGES=no it uses whatever CMake finds instead.
 
 INSTALL_PACKAGES ?= yes
+PREFIX ?= /usr/local
 # The system's Python, which is the one that sees the distribution's pytest.
 PYTHON ?= /usr/bin/python3
 
@@ -20,12 +21,22 @@ define build
 cmake --build --preset $(1) --target $(2)
 endef
 
-.PHONY: all demo test test-sanitize lint format bench clean
+# A source archive has the viewer built, and needs no Node.js.
+in_archive := $(wildcard ui/prebuilt)
+
+.PHONY: all install package demo test test-packages test-sanitize lint format bench clean
 .NOTPARALLEL:
 
 all:
 	$(call install,build)
 	$(call build,default,all)
+
+install: all
+	cmake --install build --prefix "$(PREFIX)"
+
+package:
+	$(call install,build package)
+	$(call build,default,package $(if $(in_archive),,source_archive))
 
 demo: all
 	rm -rf build/heat.trace
@@ -34,15 +45,20 @@ demo: all
 	@echo; echo "To see this run in a browser: build/bin/rankscope view build/heat.trace"
 
 test:
-	$(call install,build test)
+	$(call install,build test package)
 	$(call build,default,all tests)
 	ctest --preset default
 	RANKSCOPE_BUILD="$(CURDIR)/build" $(PYTHON) -m pytest tests/e2e
-	RANKSCOPE_BUILD="$(CURDIR)/build" npm --prefix ui test
+	$(if $(in_archive),,RANKSCOPE_BUILD="$(CURDIR)/build" npm --prefix ui test)
+
+test-packages:
+	$(call install,build test package)
+	$(call build,default,all source_archive)
+	RANKSCOPE_BUILD="$(CURDIR)/build" $(PYTHON) -m pytest tests/e2e/from_source.py
 
 test-sanitize: export UBSAN_OPTIONS ?= halt_on_error=1:print_stacktrace=1
 test-sanitize:
-	$(call install,build test)
+	$(call install,build test package)
 	$(call build,sanitize,all tests)
 	ctest --preset sanitize
 	RANKSCOPE_BUILD="$(CURDIR)/build-sanitize" $(PYTHON) -m pytest tests/e2e

@@ -7,11 +7,19 @@ find_package(TBB REQUIRED)
 find_package(Boost CONFIG REQUIRED) # only the headers of Boost.Math
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(ZLIB REQUIRED)
-find_package(Zydis REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw libelf)
-pkg_check_modules(brotli REQUIRED IMPORTED_TARGET libbrotlidec)
 pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus) # its CMake package would compile it from headers
 pkg_check_modules(xxhash REQUIRED libxxhash) # only its header is used
-pkg_check_modules(otf2 IMPORTED_TARGET otf2>=3.0) # without it, OTF2 archives are refused with a message
+
+pkg_check_modules(otf2 IMPORTED_TARGET otf2>=3.0)
+rankscope_optional(otf2 "${otf2_FOUND}")
+pkg_check_modules(brotli IMPORTED_TARGET libbrotlidec)
+rankscope_optional(brotli "${brotli_FOUND}")
+find_package(Zydis 4 QUIET)
+rankscope_optional(zydis "${Zydis_FOUND}")
+find_path(RANKSCOPE_LIBUNWIND_INCLUDE_DIR libunwind-x86_64.h) # the recorder opens the library by name
+rankscope_optional(libunwind "${RANKSCOPE_LIBUNWIND_INCLUDE_DIR}")
+find_program(RANKSCOPE_FORTRAN gfortran DOC "The compiler for the Fortran modules")
+rankscope_optional(gfortran "${RANKSCOPE_FORTRAN}")

@@ -1,11 +1,15 @@
-# Builds the viewer's page from ui/, and sets viewer_page to it. Without Node.js, or if its packages cannot
-# be had, everything else still builds.
+# Builds the viewer's page from ui/, and sets viewer_page to it. A source archive has it built already.
+# Without Node.js, or if its packages cannot be had, everything else still builds.
 option(RANKSCOPE_VIEWER "Build the viewer's page, if npm is there" ON)
 find_program(RANKSCOPE_NPM npm)
 set(ui ${PROJECT_SOURCE_DIR}/ui)
 set(viewer_page "")
-if(NOT RANKSCOPE_VIEWER OR NOT RANKSCOPE_NPM OR NOT EXISTS ${ui}/package-lock.json)
-  message(STATUS "The viewer is left out; it needs Node.js and npm")
+if(RANKSCOPE_VIEWER AND EXISTS ${ui}/prebuilt/index.html)
+  set(viewer_page ${ui}/prebuilt/index.html)
+  set_property(GLOBAL PROPERTY RANKSCOPE_VIEWER_LICENCES ${ui}/prebuilt/LICENSE.viewer)
+  return()
+endif()
+if(NOT RANKSCOPE_VIEWER OR NOT RANKSCOPE_NPM OR "node" IN_LIST unwanted)
   return()
 endif()
 
@@ -18,6 +22,19 @@ if(${ui}/package-lock.json IS_NEWER_THAN ${ui}/node_modules/.package-lock.json)
     return()
   endif()
 endif()
+
+# The page holds its libraries, so their licences go wherever it does.
+set(licences "The viewer's page includes these libraries.\n")
+file(READ ${ui}/package.json manifest)
+string(JSON count LENGTH ${manifest} dependencies)
+foreach(number RANGE 1 ${count})
+  math(EXPR index "${number} - 1")
+  string(JSON library MEMBER ${manifest} dependencies ${index})
+  file(READ ${ui}/node_modules/${library}/LICENSE licence)
+  string(APPEND licences "\n== ${library} ==\n\n${licence}")
+endforeach()
+file(WRITE ${PROJECT_BINARY_DIR}/LICENSE.viewer "${licences}")
+set_property(GLOBAL PROPERTY RANKSCOPE_VIEWER_LICENCES ${PROJECT_BINARY_DIR}/LICENSE.viewer)
 
 set(viewer_page ${PROJECT_BINARY_DIR}/ui/index.html)
 file(GLOB_RECURSE ui_sources CONFIGURE_DEPENDS ${ui}/src/*)

@@ -32,7 +32,8 @@ USES: dict[str, list[str]] = {
     "analysis": ["trace", "report", "simulation", "balancers", "sequences", "scaling", "probes"],
     "commands": ["ingest", "interchange", "tiles"],
     "server": ["commands", "tiles", "launch"],
-    "cli": ["server"],
+    "doctor": ["launch", "report", "recorder", "balancers"],
+    "cli": ["server", "doctor"],
     "mpi_programs": ["commands"],
 }
 

@@ -9,6 +9,7 @@
 #include "balancers/protocol.hpp"
 #include "balancers/workers.hpp"
 #include "base/error.hpp"
+#include "base/loading.hpp"
 #include "base/text.hpp"
 
 namespace rankscope::balancers {
@@ -20,7 +21,7 @@ struct KnownMethod {
   std::string_view plugin, package;
   bool needs_positions = false;
 
-  Path library() const { return plugin_folder() / fmt::format("balancer-{}.so", plugin); }
+  Path library() const { return parts_folder() / fmt::format("balancer-{}.so", plugin); }
 };
 
 constexpr std::array<KnownMethod, 8> known_methods{{
@@ -132,6 +133,8 @@ std::string obstacle(const std::string& method, const mesh::Graph& graph) {
     return "it needs the positions of elements, and this mesh has none";
   if (!exists(known->library(), ignored))
     return fmt::format("this build lacks it; install {} and build rankscope again", known->package);
+  if (const std::string failure = load_failure(known->library()); !failure.empty())
+    return fmt::format("its plug-in does not load ({}); install {}", failure, known->package);
   return "";
 }
 

@@ -19,6 +19,7 @@
 #include "balancers/methods.hpp"
 #include "balancers/protocol.hpp"
 #include "base/error.hpp"
+#include "base/loading.hpp"
 #include "base/text.hpp"
 
 namespace rankscope::balancers {
@@ -86,7 +87,7 @@ class WorkerProcess {
 
  private:
   void spawn(int far_end) {
-    std::string program = plugin_folder() / "balancer-worker";
+    std::string program = parts_folder() / "balancer-worker";
     std::string socket = std::to_string(far_end);
     std::string file = std::to_string(file_.number);
     const std::array<char*, 4> words{program.data(), socket.data(), file.data(), nullptr};
@@ -203,10 +204,6 @@ class WorkerPool {
 };
 
 }  // namespace
-
-Path plugin_folder() {
-  return std::filesystem::canonical("/proc/self/exe").parent_path().parent_path() / "lib" / "rankscope";
-}
 
 Answer partition_in_worker(const Path& library, const std::string& method, const Problem& problem) {
   static WorkerPool pool;

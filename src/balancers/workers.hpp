@@ -6,9 +6,6 @@
 
 namespace rankscope::balancers {
 
-/// Where the worker program and our own plug-ins are.
-Path plugin_folder();
-
 /// Waits for a free worker. The answer is unchecked. Throws an Error that gives only the cause.
 Answer partition_in_worker(const Path& library, const std::string& method, const Problem& problem);
 

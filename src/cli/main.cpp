@@ -23,6 +23,7 @@ int main(int argc, char** argv) {
     std::vector<Subcommand> subcommands = {record_subcommand(), calibrate_subcommand()};
     for (const Command& command : all_commands()) subcommands.push_back(analysis_subcommand(command));
     subcommands.push_back(view_subcommand());
+    subcommands.push_back(doctor_subcommand());
     return dispatch(subcommands, argc, argv);
   } catch (const QuotingError& problem) {
     std::fputs(("error: " + printable_lines(problem.what())).c_str(), stderr);

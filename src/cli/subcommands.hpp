@@ -9,6 +9,7 @@ namespace rankscope {
 Subcommand record_subcommand();
 Subcommand calibrate_subcommand();
 Subcommand view_subcommand();
+Subcommand doctor_subcommand();
 Subcommand analysis_subcommand(const Command& command);
 
 /// Of the terminal behind that descriptor, or COLUMNS.

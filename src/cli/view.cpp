@@ -32,7 +32,8 @@ void open_browser(const std::string& url) {
 int view(const std::vector<std::string>& names, const Arguments& arguments) {
   if (server::embedded_page().empty() && std::getenv("RANKSCOPE_UI") == nullptr)
     throw Error(
-        "this rankscope was built without the viewer; install Node.js and npm and build it again, or use "
+        "this rankscope was built without the viewer; install Node.js and npm and build it again, build it "
+        "from the source archive, or use "
         "'report --html'");
   const auto port = static_cast<int>(arguments.integer("port", 0, UINT16_MAX).value_or(0));
   server::Session session;

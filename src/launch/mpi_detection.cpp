@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/error.hpp"
+#include "base/loading.hpp"
 #include "base/text.hpp"
 #include "symbols/linkage.hpp"
 
@@ -39,9 +40,11 @@ std::string mpi_of_launcher(const std::string& name) {
   return name.find("hydra") != std::string::npos || name.ends_with(".mpich") ? "mpich" : "";
 }
 
+constexpr std::array launcher_names = {"mpirun", "mpiexec", "orterun", "prterun", "srun", "aprun", "jsrun"};
+
 bool is_launcher(const std::string& name) {
-  constexpr std::array names = {"mpirun", "mpiexec", "orterun", "prterun", "srun", "aprun", "jsrun"};
-  return std::ranges::any_of(names, [&](const char* launcher) { return name.starts_with(launcher); });
+  return std::ranges::any_of(launcher_names,
+                             [&](const char* launcher) { return name.starts_with(launcher); });
 }
 
 std::vector<std::string> words_of(std::string_view script) {
@@ -119,9 +122,18 @@ Detection detect_mpi(const std::vector<std::string>& command) {
   return search.result();
 }
 
+std::vector<Launcher> launchers_on_path() {
+  std::vector<Launcher> launchers;
+  std::set<Path> seen;
+  for (const std::string stem : launcher_names)
+    for (const char* suffix : {"", ".openmpi", ".mpich"})
+      if (const auto program = find_program(stem + suffix); program && seen.insert(*program).second)
+        launchers.push_back({stem + suffix, *program, mpi_of_launcher(program->filename())});
+  return launchers;
+}
+
 Path find_recorder(std::string& mpi) {
-  const Path folder =
-      std::filesystem::canonical("/proc/self/exe").parent_path().parent_path() / "lib" / "rankscope";
+  const Path folder = parts_folder();
   const auto recorder = [&](const std::string& name) {
     return folder / fmt::format("librankscope-{}.so", name);
   };
@@ -130,8 +142,11 @@ Path find_recorder(std::string& mpi) {
       if (mpi.empty() && exists(recorder(name))) mpi = name;
   }
   if (!exists(recorder(mpi)))
-    throw Error("{}: there is no recorder for {}; build rankscope with that MPI's mpicc on the PATH",
-                folder.string(), mpi.empty() ? "any MPI" : mpi);
+    throw Error(
+        "{}: there is no recorder for {}; load its module or install {}, and build rankscope again with its "
+        "mpicc on the PATH",
+        folder.string(), mpi.empty() ? "any MPI" : mpi,
+        mpi.empty() ? "libopenmpi-dev or libmpich-dev" : "lib" + mpi + "-dev");
   return recorder(mpi);
 }
 

@@ -18,6 +18,15 @@ struct Detection {
 /// It runs none of them.
 Detection detect_mpi(const std::vector<std::string>& command);
 
+struct Launcher {
+  std::string name;
+  Path program;
+  std::string mpi;  ///< "" for one that starts any MPI, such as srun
+};
+
+/// Each program once, under its most usual name.
+std::vector<Launcher> launchers_on_path();
+
 /// The recorder for that MPI; for "", the one that is likeliest here. Throws if it was not built.
 Path find_recorder(std::string& mpi);
 

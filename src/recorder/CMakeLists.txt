@@ -8,6 +8,11 @@ target_compile_options(recorder_options INTERFACE
 file(GLOB core_sources CONFIGURE_DEPENDS core/*.cpp io/*.cpp mesh/*.cpp probes/*.cpp sampling/*.cpp)
 add_library(recorder_core OBJECT ${core_sources})
 target_link_libraries(recorder_core PUBLIC recorder_options)
+if(with_libunwind)
+  set_source_files_properties(sampling/unwinder.cpp PROPERTIES INCLUDE_DIRECTORIES ${RANKSCOPE_LIBUNWIND_INCLUDE_DIR})
+else()
+  set_source_files_properties(sampling/unwinder.cpp PROPERTIES COMPILE_DEFINITIONS RANKSCOPE_WITHOUT_LIBUNWIND)
+endif()
 
 file(GLOB mpi_sources CONFIGURE_DEPENDS mpi/*.cpp)
 add_custom_target(recorders)

@@ -1,7 +1,9 @@
 #include "symbols/machine_code.hpp"
 
-#include <Zydis/Zydis.h>
 #include <gelf.h>
+#ifndef RANKSCOPE_WITHOUT_ZYDIS
+#include <Zydis/Zydis.h>
+#endif
 
 #include <memory>
 
@@ -24,6 +26,14 @@ void add_function_starts(Elf* elf, Elf_Scn* table, const GElf_Shdr& header, std:
       starts.insert(symbol.st_value);
 }
 
+#ifdef RANKSCOPE_WITHOUT_ZYDIS
+Instruction decode_instruction(std::span<const uint8_t>, uint64_t) {
+  throw Error(
+      "this rankscope was built without Zydis, which probes on statements and inlined functions need; use "
+      "the "
+      "macro, or install Zydis 4 (libzydis-dev on Debian) and build it again");
+}
+#else
 Instruction::Kind kind_of_instruction(const ZydisDecodedInstruction& decoded,
                                       const ZydisDecodedOperand& first) {
   using Kind = Instruction::Kind;
@@ -52,6 +62,19 @@ std::optional<int64_t> growth_of(const ZydisDecodedInstruction& decoded,
   if (decoded.mnemonic == ZYDIS_MNEMONIC_ADD) return -operands[1].imm.value.s;
   return std::nullopt;
 }
+
+Instruction decode_instruction(std::span<const uint8_t> bytes, uint64_t address) {
+  ZydisDecoder decoder;
+  ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+  ZydisDecodedInstruction decoded;
+  std::array<ZydisDecodedOperand, ZYDIS_MAX_OPERAND_COUNT> operands{};
+  if (ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, bytes.data(), bytes.size(), &decoded, operands.data())))
+    return {};
+  const uint64_t next = address + decoded.length;
+  return {kind_of_instruction(decoded, operands[0]), next, next + operands[0].imm.value.u,
+          growth_of(decoded, operands.data())};
+}
+#endif
 
 }  // namespace
 
@@ -87,16 +110,7 @@ const std::pair<const uint64_t, MachineCode::Section>* MachineCode::section_of(u
 Instruction MachineCode::at(uint64_t address) const {
   const auto* section = section_of(address);
   if (section == nullptr) return {};
-  const auto bytes = section->second.bytes.subspan(address - section->first);
-  ZydisDecoder decoder;
-  ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-  ZydisDecodedInstruction decoded;
-  std::array<ZydisDecodedOperand, ZYDIS_MAX_OPERAND_COUNT> operands{};
-  if (ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, bytes.data(), bytes.size(), &decoded, operands.data())))
-    return {};
-  const uint64_t next = address + decoded.length;
-  return {kind_of_instruction(decoded, operands[0]), next, next + operands[0].imm.value.u,
-          growth_of(decoded, operands.data())};
+  return decode_instruction(section->second.bytes.subspan(address - section->first), address);
 }
 
 bool MachineCode::begins_function(uint64_t address) const {

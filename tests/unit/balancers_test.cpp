@@ -7,8 +7,8 @@
 #include <random>
 #include <sstream>
 
-#include "balancers/workers.hpp"
 #include "base/error.hpp"
+#include "base/loading.hpp"
 #include "base/parallel.hpp"
 
 namespace rankscope::balancers {
@@ -87,7 +87,7 @@ BalanceCase square_grid(int side, int parts, bool has_edges = true) {
   return grid;
 }
 
-std::string built_file(const std::string& name) { return plugin_folder().parent_path().parent_path() / name; }
+std::string built_file(const std::string& name) { return parts_folder().parent_path().parent_path() / name; }
 
 class EveryBalancer : public testing::TestWithParam<std::string> {
  protected:

@@ -1,6 +1,8 @@
 #include "interchange/loads/vt_file.hpp"
 
+#ifndef RANKSCOPE_WITHOUT_BROTLI
 #include <brotli/decode.h>
+#endif
 
 #include <nlohmann/json.hpp>
 
@@ -18,7 +20,17 @@ struct Unpacked {
   bool is_whole = false;
 };
 
-Unpacked unpack_brotli(std::span<const uint8_t> bytes, size_t enough) {
+#ifdef RANKSCOPE_WITHOUT_BROTLI
+Unpacked unpack_brotli(const Path& path, std::span<const uint8_t>, size_t) {
+  if (path.extension() != ".br") return {};
+  throw Error(
+      "{}: this rankscope was built without Brotli; unpack the files with 'brotli -d', or install "
+      "libbrotli-dev "
+      "and build it again",
+      path.string());
+}
+#else
+Unpacked unpack_brotli(const Path&, std::span<const uint8_t> bytes, size_t enough) {
   const std::unique_ptr<BrotliDecoderState, void (*)(BrotliDecoderState*)> decoder(
       BrotliDecoderCreateInstance(nullptr, nullptr, nullptr), BrotliDecoderDestroyInstance);
   if (!decoder) throw std::bad_alloc();
@@ -36,6 +48,7 @@ Unpacked unpack_brotli(std::span<const uint8_t> bytes, size_t enough) {
   }
   return unpacked;
 }
+#endif
 
 constexpr size_t vt_head_size = 64 << 10;
 
@@ -53,7 +66,7 @@ nlohmann::json parse_loads(const Path& path) {
   const MappedFile file(path);
   Unpacked unpacked;
   if (!begins_like_loads(file.text())) {
-    unpacked = unpack_brotli(file.bytes(), largest);
+    unpacked = unpack_brotli(path, file.bytes(), largest);
     if (unpacked.text.size() >= largest)
       throw Error("{}: unpacks to more than 1 GiB, which is the limit for one rank", path.string());
     if (!unpacked.is_whole || !begins_like_loads(unpacked.text))
@@ -190,7 +203,8 @@ bool is_vt_file(const Path& path) {
   std::error_code problem;
   if (!is_regular_file(path, problem)) return false;
   const MappedFile file(path);
-  return begins_like_loads(file.text()) || begins_like_loads(unpack_brotli(file.bytes(), vt_head_size).text);
+  return begins_like_loads(file.text()) ||
+         begins_like_loads(unpack_brotli(path, file.bytes(), vt_head_size).text);
 }
 
 VtFile read_vt_file(const Path& path) {

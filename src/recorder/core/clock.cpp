@@ -13,8 +13,7 @@ double ticks_per_nanosecond = 1;
 
 bool kernel_trusts_cycles() {
 #ifdef __x86_64__
-  const auto source = read_line("/sys/devices/system/clocksource/clocksource0/current_clocksource");
-  return std::strcmp(source.data(), "tsc") == 0;
+  return std::strcmp(kernel_clock_source().data(), "tsc") == 0;
 #else
   return false;
 #endif

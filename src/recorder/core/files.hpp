@@ -15,6 +15,11 @@ using Line = std::array<char, 256>;
 /// The first line of a small file, or "".
 Line read_line(const char* path);
 
+/// Such as "tsc", or "".
+inline Line kernel_clock_source() {
+  return read_line("/sys/devices/system/clocksource/clocksource0/current_clocksource");
+}
+
 /// The target of a symbolic link, or "".
 Path read_link(const char* path);
 

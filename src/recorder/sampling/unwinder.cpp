@@ -1,6 +1,6 @@
 #include "recorder/sampling/unwinder.hpp"
 
-#if defined(__x86_64__) && __has_include(<libunwind-x86_64.h>)
+#if defined(__x86_64__) && !defined(RANKSCOPE_WITHOUT_LIBUNWIND)
 
 #include <dlfcn.h>
 #include <libunwind-x86_64.h>
