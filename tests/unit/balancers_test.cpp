@@ -7,6 +7,7 @@
 #include <random>
 #include <sstream>
 
+#include "balancers/balancer.hpp"
 #include "base/error.hpp"
 #include "base/loading.hpp"
 #include "base/parallel.hpp"
