@@ -42,8 +42,9 @@ bool is_simple(const std::string& text) {
 }
 
 void append_object(std::string& out, const std::vector<Field>& fields, const Row& row) {
+  out += '{';
   for (size_t column = 0; column < fields.size(); ++column) {
-    out += column == 0 ? "{" : ", ";
+    if (column > 0) out += ", ";
     append_json(out, fields[column].name);
     out += ": ";
     append_json(out, row[column]);
@@ -58,6 +59,44 @@ void append_finding(std::string& out, const Finding& f) {
   append_object(out, fields,
                 {f.kind, f.title, f.message, f.seconds, f.share, f.ranks, f.site, text_or_null(f.caller),
                  text_or_null(f.next), f.start_s, f.end_s, f.part_of});
+}
+
+/// What a column's values are, as programs are told; null if it has no unit.
+Cell unit_name(Unit unit) {
+  switch (unit) {
+    case Unit::plain:
+      return {};
+    case Unit::number:
+      return "identifier";
+    case Unit::count:
+    case Unit::repeats:
+      return "count";
+    case Unit::remark:
+      return "flag";
+    case Unit::seconds:
+    case Unit::moment:
+      return "seconds";
+    case Unit::bytes:
+      return "bytes";
+    case Unit::share:
+      return "share";
+    case Unit::ratio:
+      return "ratio";
+    case Unit::site:
+      return "site";
+    case Unit::function:
+      return "function";
+  }
+  return {};
+}
+
+void append_columns(std::string& out, const Table& table) {
+  Row units;
+  for (const Field& field : table.fields) units.push_back(unit_name(field.unit));
+  out += out.empty() ? "\n  " : ",\n  ";
+  append_json(out, table.name);
+  out += ": ";
+  append_object(out, table.fields, units);
 }
 
 template <class Item, class Append>
@@ -120,6 +159,7 @@ void render_json(const Report& report, const RenderOptions& options, const Sink&
   Buffer out{sink,
              fmt::format("{{\"schema\": {}, \"command\": \"{}\",\n \"tables\": {{", schema, report.command)};
   const char* separator = "\n  ";
+  std::string columns;
   for (const Table& table : report.tables) {
     if (only != nullptr && only != &table) continue;
     out.text += std::exchange(separator, ",\n  ");
@@ -130,8 +170,9 @@ void render_json(const Report& report, const RenderOptions& options, const Sink&
       append_object(out.text, table.fields, row);
     });
     out.text += ']';
+    append_columns(columns, table);
   }
-  out.text += '}';
+  out.text += "},\n \"columns\": {" + columns + "}";
   append_list(out.text, "summary", report.summary, append_json);
   append_list(out.text, "findings", report.findings, append_finding);
   append_list(out.text, "warnings", report.warnings, append_json);
