@@ -81,7 +81,7 @@ Subcommand record_subcommand() {
   return {
       .name = "record",
       .help = "Run an MPI program and record it, around its launcher or inside it",
-      .options = {{"output", "DIR", "The trace to write; by default rankscope.trace", 'o'},
+      .options = {{"output", "DIR", "The trace to write; rankscope.trace by default", 'o'},
                   {"force", "", "Replace a trace that is already there"},
                   {"mpi", "NAME", "openmpi or mpich; by default, the one that the command uses"},
                   {"callers", "", "Record the whole call path of each MPI call"},
@@ -93,7 +93,7 @@ Subcommand record_subcommand() {
                   {"no-io", "", "Leave out the reads and writes of files; calls of MPI-IO stay as MPI calls"},
                   {"probes", "FILE", "Also measure the code and calls that this TOML file selects"},
                   {"paused", "", "Begin paused, until MPI_Pcontrol(1) or rankscope_resume()"},
-                  {"tag", "KEY=VALUE", "Keep a setting of this run with the trace; may be repeated", 0, true},
+                  {"tag", "KEY=VALUE", "Keep a setting of this run with the trace", 0, true},
                   {"note", "TEXT", "Keep a note with the trace"},
                   {"hang-timeout", "TIME",
                    "Explain where the job is, once no rank has completed a call for this long"},

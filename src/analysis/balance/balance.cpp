@@ -151,7 +151,9 @@ Command balance_command() {
   std::vector<Option> options = balance::setup_options();
   options.push_back({.name = "machine",
                      .value_name = "FILE|PRESET",
-                     .help = "The machine to predict for; fitted from the trace unless told",
+                     .help = "The machine to predict for: a file, " +
+                             show_list(simulation::preset_names(), "or") +
+                             "; fitted from the trace by default",
                      .reads_file = true});
   options.push_back({"metric", "NAME", "The cost to balance"});
   return {"balance", "Try load balancers on a recorded mesh: which, how often, on how many ranks",

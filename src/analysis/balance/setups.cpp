@@ -81,22 +81,22 @@ bool is_plugin(std::string_view method) {
 std::vector<Option> setup_options() {
   return {
       {.name = "parts",
-       .value_name = "N,…",
-       .help = "How many ranks; as recorded unless told",
+       .value_name = "LIST",
+       .help = "How many ranks, such as 8,16; as recorded by default",
        .repeats = true},
       {.name = "method",
-       .value_name = "A,B",
+       .value_name = "LIST",
        .help = "recorded, static, blocks, greedy, diffusion, rcb, rib, hsfc, hypergraph, metis, scotch, or a "
-               "plug-in's path; all unless told",
+               "plug-in's path; all by default",
        .repeats = true},
       {.name = "policy",
-       .value_name = "A,B",
-       .help = "never, every:K, imbalance:X or adaptive; a few of these unless told",
+       .value_name = "LIST",
+       .help = "never, every:K, imbalance:X or adaptive; a few of these by default",
        .repeats = true},
       {"foresight", "", "Give balancers each step's true costs, which no real one has"},
       {"inherit", "HOW", "A refined element's children each expect its cost (copy), or share it (split)"},
-      {"speeds", "LIST", "Of unequal processors, part by part, such as 1,1,2; the list repeats"},
-      {"cost-unit", "TIME", "What a cost of 1 takes; 1s unless told"},
+      {"speeds", "LIST", "The speeds of unequal processors, part by part, such as 1,1,2; the list repeats"},
+      {"cost-unit", "TIME", "What a cost of 1 takes; 1s by default"},
       {"partition-time", "TIME", "What one partitioning takes in your program, in place of the estimate"}};
 }
 

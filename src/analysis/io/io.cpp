@@ -103,7 +103,7 @@ Command io_command() {
           io::analyse_io,
           {{"file", "TEXT", "Only this path, or the files whose paths contain this text"},
            {"layer", "NAME", "Only posix, stdio or mpiio; posix includes the calls made under MPI-IO"},
-           {"points", "N", "Bins of time in the bandwidth table (default 60)"}}};
+           {"points", "N", "How many steps of time the table bandwidth has; 60 by default"}}};
 }
 
 }  // namespace rankscope

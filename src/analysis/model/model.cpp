@@ -86,7 +86,7 @@ Command model_command() {
                                   .help = "Read a saved model, in place of a trace",
                                   .reads_file = true},
                                  {"generate", "N", "Draw a synthetic sequence of N rows from the model"},
-                                 {"seed", "N", "The seed for --generate; 1 unless told"}});
+                                 {"seed", "N", "The seed for --generate; 1 by default"}});
   return {.name = "model",
           .help = "Fit a semi-Markov chain to the states of one or more runs, and check it",
           .analyse = [](const Request& request) { return make_model(request).report; },

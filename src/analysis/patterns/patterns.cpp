@@ -159,22 +159,23 @@ Report analyse(const Request& request) {
 }  // namespace
 
 Command patterns_command() {
-  return {.name = "patterns",
-          .help = "The run as known patterns of communication, and where one broke",
-          .analyse = analyse,
-          .options = {{.name = "file",
-                       .value_name = "FILE",
-                       .help = "Add your own patterns; may be repeated",
-                       .repeats = true,
-                       .reads_file = true},
-                      {"only", "PATTERN", "Search for this one alone; may be repeated", 0, true},
-                      {"expect", "PATTERN", "Exit 1 if it is broken or absent; with --phase, from any visit",
-                       0, true},
-                      {"each", "", "A row for each instance, with no folding"},
-                      {"gap", "N", "How many unrelated events a rank may have within an instance (8)"},
-                      {"list", "", "List the patterns that are known; needs no trace"},
-                      {"show", "PATTERN", "Show a pattern's text and reference graph; needs no trace"}},
-          .fewest_traces = 0};
+  return {
+      .name = "patterns",
+      .help = "The run as known patterns of communication, and where one broke",
+      .analyse = analyse,
+      .options = {{.name = "file",
+                   .value_name = "FILE",
+                   .help = "Add your own patterns",
+                   .repeats = true,
+                   .reads_file = true},
+                  {"only", "PATTERN", "Search for this pattern alone", 0, true},
+                  {"expect", "PATTERN", "Exit with 1 if it is broken or absent; with --phase, from any visit",
+                   0, true},
+                  {"each", "", "List each instance, with no folding"},
+                  {"gap", "N", "How many unrelated events a rank may have within an instance; 8 by default"},
+                  {"list", "", "List the patterns that are known; needs no trace"},
+                  {"show", "PATTERN", "Show a pattern's text and reference graph; needs no trace"}},
+      .fewest_traces = 0};
 }
 
 std::vector<Finding> find_hand_written_collectives(const Run& run) {

@@ -91,11 +91,11 @@ std::vector<Option> replay_case_options() {
   return {
       {.name = "machine",
        .value_name = "FILE|PRESET",
-       .help = "The machine to predict for: a file, or " + presets,
+       .help = "The machine to predict for: a file, " + presets,
        .reads_file = true},
       {.name = "recorded-on",
        .value_name = "FILE|PRESET",
-       .help = "The machine of the recording; else it is fitted from the trace",
+       .help = "The machine of the recording: a file, " + presets + "; fitted from the trace by default",
        .reads_file = true},
       {"latency", "TIME", "What if the latency were this, such as 5us, or a multiple, such as x2"},
       {"bandwidth", "RATE", "What if the bandwidth were this, such as 10GB/s or x0.5"},

@@ -144,7 +144,7 @@ std::vector<Option> chain_options() {
   std::vector<Option> options = sequence_options();
   options.push_back({.name = "useful",
                      .value_name = "STATE",
-                     .help = "A state that counts towards useful_share; computing unless told",
+                     .help = "A state that counts towards useful_share; computing by default",
                      .repeats = true});
   return options;
 }

@@ -96,7 +96,7 @@ Command scaling_command() {
       .options = {repeating("at", "SETTING", "Predict here, such as N=16, N=12,16 or p=512,n=9000"),
                   repeating("hold-out", "SETTING", "Leave these runs out, and check their prediction"),
                   repeating("parameter", "NAME", "ranks, a tag or a column; by default those that vary"),
-                  repeating("values", "LIST", "A parameter's value in each run, such as N=2,4,8"),
+                  repeating("values", "KEY=VALUES", "A parameter's value in each run, such as N=2,4,8"),
                   repeating("quantity", "TEXT", "Only quantities whose name holds this text")},
       .most_traces = SIZE_MAX};
   std::ranges::copy(scaling::chain_options(), std::back_inserter(command.options));

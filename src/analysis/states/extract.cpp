@@ -127,7 +127,7 @@ std::vector<Option> sequence_options() {
       {"by", "WHAT",
        "What a state is: activity, function, phase, or a list of the program's state variables"},
       {.name = "entity", .value_name = "NAME", .help = "Only this entity, or rank", .repeats = true},
-      {"vector", "HOW", "How to take several entities: pooled (default), whole or counts"},
+      {"vector", "HOW", "How to take several entities: pooled (the default), whole or counts"},
       {.name = "recipe",
        .value_name = "FILE",
        .help = "Apply the transforms in this file",

@@ -103,11 +103,11 @@ Report analyse_states(const Request& request) {
 namespace rankscope {
 
 Command states_command() {
-  Command command{"states", "Show the run as sequences of states: shares, transitions, periods",
+  Command command{"states", "The run as sequences of states: shares, transitions, periods",
                   states::analyse_states, sequence_options()};
   command.options.push_back(
       {"show", "LIST",
-       "Pictures in text: time (default), events, spectrum, holding, matrix, occupancy, all or none"});
+       "Pictures in text: time (the default), events, spectrum, holding, matrix, occupancy, all or none"});
   command.options.push_back(
       {"points", "N", "Rows for each entity in the tables timeline and order; 500 by default"});
   return command;
