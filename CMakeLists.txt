@@ -28,6 +28,7 @@ include(cmake/folders.cmake)
 include(cmake/mpi.cmake)
 
 add_subdirectory(src)
+include(cmake/reference.cmake)
 add_subdirectory(plugins)
 add_subdirectory(examples)
 add_subdirectory(bench EXCLUDE_FROM_ALL)

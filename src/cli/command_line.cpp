@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "cli/usage.hpp"
 
 namespace rankscope {
 namespace {
@@ -16,11 +17,13 @@ void declare(CLI::App& parser, const Subcommand& subcommand) {
     if (option.value_name.empty())
       app.add_flag(names, option.help);
     else
-      app.add_option(names, option.help)
+      app.add_option(names)
+          ->description(help_of(option))
           ->type_name(option.value_name)
           ->expected(1)
           ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
   }
+  if (subcommand.operand_name.empty()) return;
   // Their number is checked later, for a clearer message.
   app.add_option(subcommand.operand_name, subcommand.operand_help)
       ->expected(0, -1)
@@ -57,13 +60,14 @@ int run(const Subcommand& subcommand, const CLI::App& app, const std::vector<std
   for (const Option& option : subcommand.options)
     for (const std::string& value : app.get_option("--" + option.name)->results())
       arguments.add(option.name, value);
-  std::vector<std::string> operands = app.get_option(subcommand.operand_name)->results();
+  std::vector<std::string> operands;
+  if (!subcommand.operand_name.empty()) operands = app.get_option(subcommand.operand_name)->results();
   operands.insert(operands.end(), after_dashes.begin(), after_dashes.end());
   const bool too_few = operands.size() < subcommand.fewest_operands;
   if (too_few || operands.size() > subcommand.most_operands)
     throw Error("{0} {1} {2} {3}, but got {4}; see 'rankscope {0} --help'", subcommand.name,
                 too_few ? "needs" : "takes", too_few ? subcommand.fewest_operands : subcommand.most_operands,
-                subcommand.operand_name, operands.size());
+                subcommand.operand_name.empty() ? "operands" : subcommand.operand_name, operands.size());
   return subcommand.run(operands, arguments);
 }
 

@@ -4,6 +4,7 @@
 
 #include "analysis/common/quoting_error.hpp"
 #include "base/text.hpp"
+#include "cli/reference.hpp"
 #include "cli/subcommands.hpp"
 #include "commands/commands.hpp"
 #include "report/render.hpp"
@@ -24,6 +25,7 @@ int main(int argc, char** argv) {
     for (const Command& command : all_commands()) subcommands.push_back(analysis_subcommand(command));
     subcommands.push_back(view_subcommand());
     subcommands.push_back(doctor_subcommand());
+    subcommands.push_back(reference_subcommand(subcommands));
     return dispatch(subcommands, argc, argv);
   } catch (const QuotingError& problem) {
     std::fputs(("error: " + printable_lines(problem.what())).c_str(), stderr);
