@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness.mpis import MPI_NAMES, Mpi  # noqa: E402
+from harness.paths import PROGRAMS, REPOSITORY  # noqa: E402
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -54,3 +56,12 @@ def data():
     """The folder of public traces that RANKSCOPE_TEST_DATA names; the test is skipped without it."""
     folder = os.environ.get("RANKSCOPE_TEST_DATA")
     return Path(folder).resolve() if folder else pytest.skip("RANKSCOPE_TEST_DATA is not set")
+
+
+@pytest.fixture(scope="session")
+def marked(installed_mpi):
+    """The trace of an mpi4py program with phases, states, a probe and a file, shared between tests."""
+    pytest.importorskip("mpi4py")
+    openmpi = installed_mpi("openmpi")
+    command = openmpi.launch(sys.executable, PROGRAMS / "python_marks.py")
+    return openmpi.record(command, env={"PYTHONPATH": str(REPOSITORY / "python")})

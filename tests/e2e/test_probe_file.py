@@ -9,7 +9,7 @@ import pytest
 from harness.paths import PROGRAMS, site
 from harness.processes import run
 from harness.traces import Trace, columns, only, rankscope, record_command, select
-from test_server import viewing
+from harness.viewer import viewing
 
 SOURCE = "probed.cpp"
 
