@@ -68,12 +68,12 @@ def real_time(bench: Workbench, program: Words, transport: Words = SHARED_MEMORY
     return replay(bench, record(bench, program, transport), "--machine", "ideal")[0]
 
 
-def lammps(bench: Workbench, example: str, steps: int, box: int = 10) -> Words:
+def lammps(bench: Workbench, example: str, steps: int, box: int = 10, output: str = "") -> Words:
     if not (LAMMPS_EXAMPLES / example).is_dir():
         raise BenchError(f"{LAMMPS_EXAMPLES / example} is missing; install lammps and lammps-examples")
     shutil.copytree(LAMMPS_EXAMPLES / example, bench.scratch, dirs_exist_ok=True)
     text = (bench.scratch / f"in.{example}").read_text()
-    text = re.sub(r"(?m)^run\s+\d+", f"run {bench.scaled(steps)}", text)
+    text = re.sub(r"(?m)^run\s+\d+", f"{output}run {bench.scaled(steps)}", text)
     script = bench.scratch / f"in.{example}-{box}"
     script.write_text(text.replace("block 0 10 0 10 0 10", "block" + f" 0 {box}" * 3))
     return ["lmp", "-in", script, "-log", "none", "-screen", "none"]

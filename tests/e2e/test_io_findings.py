@@ -26,6 +26,10 @@ def test_planted_fault(openmpi, case, ranks, kind, culprits, marker):
         assert (finding["ranks"], finding["site"]) == (culprits, trace.site(marker))
 
 
+def test_the_others_wait_is_charged_to_the_slow_write(openmpi):
+    record(openmpi, "alone").assert_wait_is_charged("io", "large", "Delay by I/O")
+
+
 def test_clean_program_gets_no_finding(openmpi):
     trace = record(openmpi, "clean")
     assert not KINDS & set(columns(trace.query("report")["findings"], "kind"))

@@ -57,6 +57,12 @@ def test_a_burst_is_charged_to_its_line(mpi):
     assert_burst_is_charged(record(mpi, "burst", "--faults"))
 
 
+def test_the_others_wait_is_charged_to_the_burst(openmpi):
+    trace = record(openmpi, "delay", "--faults")
+    tables_with_faults(trace)
+    trace.assert_wait_is_charged("paging", "burst", "Delay by paging")
+
+
 def test_a_user_who_is_not_root_gets_the_same(openmpi):
     if os.geteuid() != 0:
         pytest.skip("the other tests run without root already")

@@ -83,6 +83,15 @@ Table path_table(const Run& run, const Activities& activities, Report& report) {
   return table;
 }
 
+std::vector<Item> delays_of_selected_ranks(const Run& run) {
+  Selection everyone = run.selection;
+  everyone.keep_ranks(Selection(run.trace).ranks());
+  const Activities activities(run.trace);
+  std::vector<Item> items = all_items(activities, find_delays(activities, everyone).charges);
+  std::erase_if(items, [&](const Item& item) { return !run.selection.has_rank(item.rank); });
+  return items;
+}
+
 Report analyse(const Request& request) {
   const Run& run = request.run();
   const Activities activities(run.trace);
@@ -107,13 +116,16 @@ Table causes_table(const Trace& trace, std::span<const Item> items) {
   return table;
 }
 
-Table caused_waits(const Run& run, std::string_view kind) {
-  const Activities activities(run.trace);
-  Table table =
-      causes_table(run.trace, all_items(activities, find_delays(activities, run.selection).charges));
+Table caused_waits(const Request& request, std::string_view kind) {
+  const std::string name = "caused_waits";
+  const Run& run = request.run();
+  const bool is_wanted = request.arguments.text("table").value_or(name) == name;
+  Table table = causes_table(run.trace, is_wanted ? delays_of_selected_ranks(run) : std::vector<Item>());
   std::erase_if(table.rows, [&](const Row& row) { return std::get<std::string>(row.back().value) != kind; });
-  table.name = "caused_waits";
+  table.name = name;
   table.title = "What it cost other ranks in waiting";
+  table.when_empty = "";
+  table.rows_in_text = 5;
   return table;
 }
 

@@ -19,8 +19,9 @@ std::vector<Cause> find_causes(const Run& run, const Delays& delays, const std::
 
 Table causes_table(const Trace& trace, std::span<const Item> items);
 
-/// The rows of that table whose `kind` is this, such as "paging", under the name `caused_waits`.
-Table caused_waits(const Run& run, std::string_view kind);
+/// The rows of that table whose `kind` is this, such as "paging", under the name `caused_waits`. They are
+/// the selected ranks' delays, whoever waited. It is left empty if the request is for another table alone.
+Table caused_waits(const Request& request, std::string_view kind);
 
 Command causes_command();
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "analysis/causes/causes.hpp"
 #include "analysis/io/findings.hpp"
 #include "analysis/io/tables.hpp"
 #include "base/error.hpp"
@@ -76,12 +77,14 @@ Report analyse_io(const Request& request) {
   Report report{.tables = {files_table(scope, tallies), paths_table(run.trace, paths), ranks_table(tallies),
                            sites_table(run.trace, tallies), phases_table(scope), sizes_table(tallies),
                            std::move(bandwidth.table), offsets_table(scope, tallies, paths),
-                           calls_table(scope)}};
+                           calls_table(scope), caused_waits(request, "io")}};
   if (report.table("calls").size() == 0) {
     report.summary.push_back(why_no_io(run));
     for (Table& table : report.tables) table.in_text = false;
     return report;
   }
+  // Delays know their lines but not their files, so beside one file's tables they would mislead.
+  report.tables.back().in_text = scope.files.empty() && scope.layers.empty();
   summarise_io(tallies, paths, report);
   report.findings = find_io_faults(run, scope);
   if (!bandwidth.plot.text.empty()) report.listings.push_back(std::move(bandwidth.plot));

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "analysis/causes/causes.hpp"
 #include "analysis/common/describe.hpp"
 #include "analysis/paging/tables.hpp"
 #include "base/text.hpp"
@@ -87,7 +88,8 @@ Report analyse_paging(const Request& request) {
   const auto study = std::make_shared<const Study>(Study{run.trace, span, std::move(skylines)});
   return {.summary = paging_summary(*study),
           .tables = {sites_table(*study), peaks_table(*study), ranks_table(*study), regions_table(*study),
-                     correlations_table(*study), skyline_table(study, points), load_table(*study, points)},
+                     correlations_table(*study), skyline_table(study, points), load_table(*study, points),
+                     caused_waits(request, "paging")},
           .warnings = lost_fault_warnings(*study),
           .listings = drawings(*study)};
 }

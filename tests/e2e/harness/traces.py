@@ -96,6 +96,20 @@ class Trace:
             assert (findings[0]["kind"], findings[0]["ranks"]) == ("cause", [rank])
             assert function in findings[0]["caller"]
 
+    def assert_wait_is_charged(self, kind, marker, title):
+        """Rank 0's wait for rank 1, which the program measured as "wait", goes to `kind` on the marked line."""
+        waits = self.measured("wait")
+        place = {"rank": 1, "site": self.site(marker), "kind": kind}
+        cause = only(self.table("causes", "causes", **place))
+        # The rest is the loop itself, or time off the core on a busy machine.
+        assert 0.5 < cause["seconds"] / (waits[1].enter - waits[0].enter) < 1.05
+        for options in (), ("--ranks", "1"):
+            assert only(self.table(kind, "caused_waits", *options, **place))["seconds"] == cause["seconds"]
+        assert self.table(kind, "caused_waits", "--ranks", "0", **place) == []
+        for command in "causes", "report":
+            finding = only(select(self.query(command)["findings"], kind="cause", site=place["site"]))
+            assert finding["ranks"] == [1] and title in self.text(command)
+
     def assert_whole(self, ranks):
         summary = self.summary()
         expected = {"ranks": ranks, "complete": True, "unmatched": 0, "lost_events": 0}

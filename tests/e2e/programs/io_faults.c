@@ -23,9 +23,10 @@ static void small(void) {
 /// Writes over the same megabyte, so that the file stays small, and then meets the others.
 static void write_megabytes(int count) {
   const int file = open_own_file();
-  for (int i = 0; i < count; i++) CHECK(pwrite(file, block, sizeof block, 0) == sizeof block);  // @large
-  close(file);
   MPI_Barrier(WORLD);
+  for (int i = 0; i < count; i++) CHECK(pwrite(file, block, sizeof block, 0) == sizeof block);  // @large
+  MEASURE("wait", MPI_Barrier(WORLD));
+  close(file);
 }
 
 static void alone(void) { write_megabytes(rank == 1 ? 2048 : 0); }

@@ -38,14 +38,19 @@ static int cold_file(void) {
   return file;
 }
 
-static void burst(void) {
-  atexit(say_last_usage);
-  sleep_for(0.3);
+static void delay(void) {
+  MPI_Barrier(WORLD);
   if (rank == 1) {
     volatile char* memory = fresh_pages(planted);
     for (size_t i = 0; i < planted; i++) memory[i * page] = 1;  // @burst
   }
-  MPI_Barrier(WORLD);
+  MEASURE("wait", MPI_Barrier(WORLD));
+}
+
+static void burst(void) {
+  atexit(say_last_usage);
+  sleep_for(0.3);
+  delay();
   sleep_for(0.3);
 }
 
@@ -98,4 +103,4 @@ static void unattended(void) {
   dl_iterate_phdr(touch_while_loader_is_held, fresh_pages((size_t)2 * planted));
 }
 
-MAIN(MPI_THREAD_FUNNELED, CASE(burst), CASE(places), CASE(mapped), CASE(unattended))
+MAIN(MPI_THREAD_FUNNELED, CASE(delay), CASE(burst), CASE(places), CASE(mapped), CASE(unattended))
