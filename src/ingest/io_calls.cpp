@@ -159,6 +159,20 @@ void number_io_threads(Rank& rank, const logs::Process& process, std::vector<Log
   }
 }
 
+/// The shared pointer is never asked for, so such a call takes the offset of the system call that served it.
+void inherit_offsets(std::vector<LoggedIo>& sorted) {
+  LoggedIo* parent = nullptr;
+  for (LoggedIo& call : sorted) {
+    const IoCall& row = call.row;
+    if (row.layer == resources::IoLayer::mpiio) {
+      parent = row.offset < 0 && row.bytes > 0 && !row.is(IoCall::collective) ? &call : nullptr;
+    } else if (parent != nullptr && row.thread == parent->row.thread && row.file == parent->row.file &&
+               row.action == parent->row.action && call.interval.begin <= parent->interval.end) {
+      std::exchange(parent, nullptr)->row.offset = row.offset;
+    }
+  }
+}
+
 /// The MPI call that the thread was in at `time`, if it is in the trace.
 CallId mpi_call_at(const Rank& rank, uint32_t thread, Time time) {
   const auto calls = rank.calls_of(rank.threads[thread]);
@@ -184,6 +198,7 @@ uint64_t IoIngest::add(const logs::Process& process, const ProcessNames& names) 
   number_io_threads(rank, process, io.calls);
   std::ranges::stable_sort(
       io.calls, {}, [](const LoggedIo& call) { return std::pair(call.row.thread, call.interval.begin); });
+  inherit_offsets(io.calls);
   for (const LoggedIo& call : io.calls) rank.last_seen = std::max(rank.last_seen, call.interval.end);
   for (auto& [row, interval, thread_id, in_mpi] : io.calls) {
     row.file = file_index(io.paths.try_emplace(row.file, "(unknown)").first->second);

@@ -113,8 +113,8 @@ def test_a_collective_write_where_one_view_is_empty(job):
 
 def test_reads_that_meet_the_end_of_the_file(job):
     job.record("short_reads")
-    told = int(re.search(r"rank 0 was told of (\d+) bytes", job.trace.result.stdout)[1])
-    expected = [(60, 40), (200, 0), (80, 20), (88, told)]
+    waited, split = map(int, re.findall(r"rank 0 was told of (\d+) bytes", job.trace.result.stdout))
+    expected = [(60, 40), (200, 0), (80, waited), (88, split)]
     assert columns(job.calls(rank=0, action="read"), "offset", "bytes") == expected
 
 

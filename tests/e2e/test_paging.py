@@ -60,7 +60,8 @@ def test_a_burst_is_charged_to_its_line(mpi):
 def test_the_others_wait_is_charged_to_the_burst(openmpi):
     trace = record(openmpi, "delay", "--faults")
     tables_with_faults(trace)
-    trace.assert_wait_is_charged("paging", "burst", "Delay by paging")
+    on_core = float(re.search(r"share on a core (\S+)", trace.result.stderr)[1])
+    trace.assert_wait_is_charged("paging", "burst", "Delay by paging", at_least=on_core / 2)
 
 
 def test_a_user_who_is_not_root_gets_the_same(openmpi):

@@ -91,7 +91,7 @@ def test_fortran_inside_the_launcher(openmpi, tmp_path, level):
     assert columns(answer_of(trace)["tables"]["definitions"], "records") == [15, 15, 15]
 
 
-def test_a_target_in_a_linked_library(openmpi, tmp_path):
+def test_a_linked_library_is_probed_and_one_opened_too_late_is_warned_of(openmpi, tmp_path):
     linked = openmpi.compile("library.c", "-shared", "-fPIC")
     plugin = openmpi.compile("library.c", "-shared", "-fPIC", "-Dlibrary_barrier=plugin_barrier")
     path = probe_file(
@@ -99,7 +99,9 @@ def test_a_target_in_a_linked_library(openmpi, tmp_path):
     )
     command = openmpi.launch(openmpi.compile("modules.c", linked, "-ldl"), "barriers", plugin)
     trace = openmpi.record(command, options=("--probes", path))
-    assert columns(answer_of(trace)["tables"]["definitions"], "records") == [2, 2]
+    answer = answer_of(trace)
+    assert columns(answer["tables"]["definitions"], "records") == [2, 0]
+    assert re.search("plugin_barrier.*not loaded when the recording began", only(answer["warnings"]))
 
 
 @pytest.mark.parametrize(
@@ -135,12 +137,12 @@ def test_the_list_agrees_with_objdump_also_from_a_separate_debug_file(openmpi, t
     touch = only(listed(program, "--filter", "TOUCH")["functions"])
     assert (touch["function"], touch["site"]) == ("grid::touch(long)", site(SOURCE, "touch"))
 
-    run(["objcopy", "--only-keep-debug", program, tmp_path / "app.debug"])
+    run(["objcopy", "--only-keep-debug", program, tmp_path / "lines.debug"])
     run(["strip", "--strip-debug", program])
     assert columns(listed(program, "--filter", "touch")["functions"], "function", "site") == [
         ("grid::touch(long)", None)
     ]
-    run(["objcopy", f"--add-gnu-debuglink={tmp_path / 'app.debug'}", program])
+    run(["objcopy", f"--add-gnu-debuglink={tmp_path / 'lines.debug'}", program])
     assert listed(program)["lines"] == tables["lines"]
 
 

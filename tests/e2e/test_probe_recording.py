@@ -94,7 +94,9 @@ def test_needs_no_root(openmpi):
         command = openmpi.launch(shutil.copy(openmpi.compile("probed.c", *LINK), home), "planted")
         nobody = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", home / "bin" / "rankscope"]
         options = ["--probes", write_probes(home, PLANTED), "-o", "run.trace"]
-        result = openmpi.run([*nobody, "record", *options, "--", *command], {"HOME": name, "TMPDIR": name}, home)
+        result = openmpi.run(
+            [*nobody, "record", *options, "--", *command], {"HOME": name, "TMPDIR": name}, home
+        )
         assert_planted(skip_without_breakpoints(Trace(home / "run.trace", result=result)))
 
 
@@ -137,7 +139,9 @@ def test_errno_sigtrap_fork_and_exec_are_untouched(openmpi):
 
 
 def test_records_survive_a_kill(openmpi):
-    trace = record(openmpi, "killed", {"work": {"function": "work", "every": 3}}, status=None, output=lambda _: 0)
+    trace = record(
+        openmpi, "killed", {"work": {"function": "work", "every": 3}}, status=None, output=lambda _: 0
+    )
     assert records(trace, "work", "hit") == [1, 4, 7, 10]
     assert tally(trace, "work") == (10, 4, 0)
 
@@ -160,7 +164,9 @@ def test_macros_need_no_probe_file(openmpi):
 
 
 def test_a_probe_file_thins_macros_and_gives_them_fields(openmpi):
-    trace = record(openmpi, "macros", {"pair": {"macro": "pair", "every": 3, "fields": FAULTS + ["level:change"]}})
+    trace = record(
+        openmpi, "macros", {"pair": {"macro": "pair", "every": 3, "fields": FAULTS + ["level:change"]}}
+    )
     assert records(trace, "pair", "hit", "level_change") == [(1, 0), (4, 3)]
     assert_faults(records(trace, "pair", *FAULTS), [50, 50])
 
@@ -172,11 +178,14 @@ def test_macros_in_cpp_without_mpi(tmp_path):
     assert found == [(4, 0.5, "mesh", "text")]
 
 
-def test_fortran(openmpi):
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_fortran(openmpi, level):
     lines = f"{site('probed.F90', 'first')}-{site('probed.F90', 'last').rpartition(':')[2]}"
     probes = {"dump": {"statement": lines, "fields": BYTES}, "sum": {"calls": site("probed.F90", "sum")}}
-    trace = record(openmpi, "", probes, source="probed.F90")
-    assert records(trace, "dump", "bytes_written") == [800, 1600, 2400]
+    trace = record(openmpi, "", probes, source="probed.F90", flags=(level,))
+    written = records(trace, "dump", "bytes_written")
+    # The optimiser may lift some of the lines' code out of the loop, which is a hit of its own.
+    assert written == [800, 1600, 2400] or (level, written) == ("-O2", [0, 800, 1600, 2400])
     assert records(trace, "sum", "hit") == [1, 2, 3]
     assert records(trace, "step", "step", "scheme", "time") == [(n, "euler", n / 4) for n in (1, 2, 3)]
 

@@ -2,17 +2,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
-import {
-  build,
-  compile,
-  open,
-  rankscope,
-  repository,
-  scratch,
-  serve,
-  settled,
-  tables,
-} from "./harness";
+import { build, compile, open, rankscope, repository, scratch, serve, settled, tables } from "./harness";
 import { enter, plantRelay, press, tipAt } from "./plot";
 
 const fileName = "<img src=x onerror=alert(1)>.out";
@@ -84,7 +74,7 @@ test("clicked lines make a file that `record` takes, and its records come back",
   await press(page, "files.c");
   await press(page, "Define probes");
   await line("#include <mpi.h>").click();
-  expect(await page.getByRole("status").innerText()).toContain("no code");
+  expect(await page.locator("p[role=status]").innerText()).toContain("no code");
 
   await line("// written").click();
   await page.getByLabel("Measure").selectOption("calls");

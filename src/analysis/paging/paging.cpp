@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <map>
+
 #include "analysis/causes/causes.hpp"
 #include "analysis/common/describe.hpp"
 #include "analysis/paging/tables.hpp"
@@ -37,7 +39,22 @@ Row usage_row(const Study& study, const Skyline& skyline) {
           total_of(resources::usage::involuntary_switches)};
 }
 
-std::vector<std::string> paging_summary(const Study& study) {
+/// Text cuts the table short, and these rows come last in it.
+std::string describe_faults_without_lines(const Table& sites) {
+  const auto column = [&](const char* name) {
+    return std::ranges::find(sites.fields, name, &Field::name) - sites.fields.begin();
+  };
+  std::map<std::string, int64_t> faults;
+  for (const Row& row : sites.rows)
+    if (const auto* what = std::get_if<std::string>(&row[column("what")].value))
+      for (const char* kind : {"minor", "major"}) faults[*what] += std::get<int64_t>(row[column(kind)].value);
+  std::vector<std::string> parts;
+  parts.reserve(faults.size());
+  for (const auto& [what, count] : faults) parts.push_back(fmt::format("{} {}", show_count(count), what));
+  return parts.empty() ? "Each has a line." : fmt::format("Without a line: {}.", show_list(parts));
+}
+
+std::vector<std::string> paging_summary(const Study& study, const Table& sites) {
   if (study.ranks.empty())
     return {"These ranks have no counts of page faults; `rankscope record` takes them."};
   double minor = 0, major = 0, in_peaks = 0;
@@ -57,8 +74,8 @@ std::vector<std::string> paging_summary(const Study& study) {
                   peaks > 0 ? fmt::format("; {} of them in {}", show_share(in_peaks / (minor + major)),
                                           show_count(peaks, "peak"))
                             : "")};
-  if (!has_lines)
-    summary.emplace_back("Lines and regions of memory need `record --faults`, with perf events.");
+  summary.push_back(has_lines ? describe_faults_without_lines(sites)
+                              : "Lines and regions of memory need `record --faults`, with perf events.");
   return summary;
 }
 
@@ -86,8 +103,9 @@ Report analyse_paging(const Request& request) {
   });
   std::erase_if(skylines, [](const Skyline& skyline) { return skyline.usage.minor.empty(); });
   const auto study = std::make_shared<const Study>(Study{run.trace, span, std::move(skylines)});
-  return {.summary = paging_summary(*study),
-          .tables = {sites_table(*study), peaks_table(*study), ranks_table(*study), regions_table(*study),
+  const Table sites = sites_table(*study);
+  return {.summary = paging_summary(*study, sites),
+          .tables = {sites, peaks_table(*study), ranks_table(*study), regions_table(*study),
                      correlations_table(*study), skyline_table(study, points), load_table(*study, points),
                      caused_waits(request, "paging")},
           .warnings = lost_fault_warnings(*study),

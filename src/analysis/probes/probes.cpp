@@ -86,7 +86,8 @@ void summarise_probe(const Sheet& sheet, Table& summary, Table& ranks) {
       return column.adds_up ? rank.second.total : rank.second.highest;
     });
     add_probe_sum(summary, {sheet.name}, column, all);
-    summary.rows.back().push_back(column.is_label ? Cell() : Cell(most->first));
+    Cell& top_rank = summary.rows.back().emplace_back();
+    if (!column.is_label) top_rank.value = int64_t{most->first};
     for (const auto& [rank, sum] : by_rank) add_probe_sum(ranks, {sheet.name, rank}, column, sum);
   }
 }

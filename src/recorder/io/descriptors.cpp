@@ -1,5 +1,8 @@
 #include "recorder/io/descriptors.hpp"
 
+#include <fcntl.h>
+#include <sys/stat.h>
+
 #include "recorder/io/file_names.hpp"
 
 namespace rankscope::recorder::io {
@@ -16,6 +19,12 @@ uint32_t remember_descriptor(int descriptor, uint32_t file) {
 }
 
 }  // namespace
+
+std::optional<int64_t> end_if_appending(int descriptor) {
+  struct stat about {};
+  if ((fcntl(descriptor, F_GETFL) & O_APPEND) == 0 || fstat(descriptor, &about) != 0) return std::nullopt;
+  return about.st_size;
+}
 
 uint32_t look_up_descriptor(int descriptor, const Caller& caller) {
   const Busy busy;

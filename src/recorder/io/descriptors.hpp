@@ -3,6 +3,7 @@
 
 #include <array>
 #include <atomic>
+#include <optional>
 
 #include "recorder/io/callers.hpp"
 #include "recorder/io/io_log.hpp"
@@ -42,5 +43,8 @@ inline void forget_descriptor(int descriptor) {
 }
 
 void forget_descriptors(unsigned first, unsigned last);
+
+/// The size of the file, if all writes to the descriptor go to its end.
+std::optional<int64_t> end_if_appending(int descriptor);
 
 }  // namespace rankscope::recorder::io

@@ -1,6 +1,5 @@
 // Wrappers of the POSIX calls that read, write and seek. Offsets are asked of the kernel, so they hold for
 // appending and for descriptors that share a position, even with another process.
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 
@@ -12,20 +11,13 @@ namespace {
 
 constexpr off_t at_position = -1;
 
-/// Linux appends even where `pwrite` names an offset.
-off_t end_if_appending(int descriptor, off_t otherwise) {
-  struct stat about{};
-  const bool appends = (fcntl(descriptor, F_GETFL) & O_APPEND) != 0 && fstat(descriptor, &about) == 0;
-  return appends ? about.st_size : otherwise;
-}
-
 void find_offset(FileCall& call, int descriptor) {
   const Busy busy;
   off_t end = call.offset + call.bytes;
   if (call.offset == at_position)
     end = syscall(SYS_lseek, descriptor, off_t{0}, SEEK_CUR);
   else if (call.action == IoAction::write)
-    end = end_if_appending(descriptor, end);
+    end = end_if_appending(descriptor).value_or(end);  // Linux appends even where `pwrite` names an offset
   call.offset = end >= call.bytes ? end - call.bytes : -1;
 }
 

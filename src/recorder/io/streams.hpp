@@ -1,6 +1,8 @@
 // What the wrappers of stdio share. A stream's position is asked once after each seek, and then counted on.
 #pragma once
 
+#include <stdio_ext.h>
+
 #include <cstdio>
 
 #include "recorder/io/wrapper.hpp"
@@ -16,9 +18,11 @@ inline void forget_position(const FILE* stream) {
     descriptors[descriptor].stream_position = 0;
 }
 
-inline int64_t ask_position(FILE* stream) {
+inline int64_t ask_position(FILE* stream, IoAction action) {
   const Busy busy;
-  return ftello(stream);
+  // A stream that appends does not move to the end before it has written.
+  const auto end = action == IoAction::write ? end_if_appending(descriptor_of(stream)) : std::nullopt;
+  return end ? *end + static_cast<int64_t>(__fpending(stream)) : ftello(stream);
 }
 
 /// For `bytes_of` to give where only the change of position tells.
@@ -33,13 +37,13 @@ auto stream_transfer(const Caller& caller, IoAction action, FILE* stream, const 
   if (file == no_file) return real();
   std::atomic<int64_t>& position = descriptors[descriptor].stream_position;
   const int64_t known = position.load(std::memory_order_relaxed);
-  const int64_t offset = known > 0 ? known - 1 : ask_position(stream);
+  const int64_t offset = known > 0 ? known - 1 : ask_position(stream, action);
   Watch watch(caller, IoLayer::stdio, action, file, offset, false);
   const auto result = real();
   watch.stop();
   int64_t bytes = bytes_of(result);
   if (bytes == as_far_as_it_went)
-    bytes = offset >= 0 ? std::max<int64_t>(0, ask_position(stream) - offset) : 0;
+    bytes = offset >= 0 ? std::max<int64_t>(0, ask_position(stream, action) - offset) : 0;
   watch.call.bytes = bytes;
   position.store(offset >= 0 ? offset + bytes + 1 : 0, std::memory_order_relaxed);
   watch.write(bytes == 0 && ferror_unlocked(stream) != 0);

@@ -143,7 +143,8 @@ int note_transfer(Call& call, Behaviour behaviour, uint8_t flags) {
 }  // namespace
 
 void settle_read(PendingRead& read, const MPI_Status& status) {
-  const int64_t bytes = was_cancelled(status) ? 0 : received_bytes(status);
+  // No MPI cancels a read, and OMPIO leaves garbage in that flag.
+  const int64_t bytes = received_bytes(status);
   if (bytes >= 0 && bytes < read.bytes) io::correct_bytes(read.begin, bytes);
   read = {};
 }

@@ -5,6 +5,7 @@ import re
 import shutil
 from collections import Counter, namedtuple
 
+import pytest
 from harness.paths import RANKSCOPE, site
 from harness.processes import run
 
@@ -96,19 +97,20 @@ class Trace:
             assert (findings[0]["kind"], findings[0]["ranks"]) == ("cause", [rank])
             assert function in findings[0]["caller"]
 
-    def assert_wait_is_charged(self, kind, marker, title):
+    def assert_wait_is_charged(self, kind, marker, title, at_least=0.5):
         """Rank 0's wait for rank 1, which the program measured as "wait", goes to `kind` on the marked line."""
         waits = self.measured("wait")
         place = {"rank": 1, "site": self.site(marker), "kind": kind}
         cause = only(self.table("causes", "causes", **place))
         # The rest is the loop itself, or time off the core on a busy machine.
-        assert 0.5 < cause["seconds"] / (waits[1].enter - waits[0].enter) < 1.05
+        assert at_least < cause["seconds"] / (waits[1].enter - waits[0].enter) < 1.05
         for options in (), ("--ranks", "1"):
             assert only(self.table(kind, "caused_waits", *options, **place))["seconds"] == cause["seconds"]
         assert self.table(kind, "caused_waits", "--ranks", "0", **place) == []
         for command in "causes", "report":
-            finding = only(select(self.query(command)["findings"], kind="cause", site=place["site"]))
-            assert finding["ranks"] == [1] and title in self.text(command)
+            findings = select(self.query(command)["findings"], kind="cause", site=place["site"], ranks=[1])
+            assert only([row for row in findings if row["seconds"] == pytest.approx(cause["seconds"])])
+            assert title in self.text(command, "--limit", "0")
 
     def assert_whole(self, ranks):
         summary = self.summary()

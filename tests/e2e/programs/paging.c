@@ -38,11 +38,19 @@ static int cold_file(void) {
   return file;
 }
 
+static double cpu_now(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return time.tv_sec + 1e-9 * time.tv_nsec;
+}
+
 static void delay(void) {
   MPI_Barrier(WORLD);
   if (rank == 1) {
     volatile char* memory = fresh_pages(planted);
+    const double wall = now(), cpu = cpu_now();
     for (size_t i = 0; i < planted; i++) memory[i * page] = 1;  // @burst
+    fprintf(stderr, "share on a core %f\n", (cpu_now() - cpu) / (now() - wall));
   }
   MEASURE("wait", MPI_Barrier(WORLD));
 }

@@ -41,6 +41,7 @@ export function columnFor(trace: TraceInfo, rows: Row[], name: string): Column<R
     );
     return { title: "File", value: (row) => textOf(row.path), show };
   }
+  if (name === "ranks") return nameColumn(title, (row) => textOf(row.ranks) ?? "all");
   if (statistics.includes(name)) {
     const value = (row: Row) => row[name] as number | null;
     return { title, value, show: (row) => formatOf(`${name}_${row.unit}`)(value(row)) };
