@@ -17,7 +17,9 @@ def probe_file(fields: list[str]) -> str:
     lines = (Path(__file__).parent.parent / "probed.c").read_text().splitlines()
     line = next(number for number, text in enumerate(lines, 1) if text.endswith("// probed"))
     targets = {"function": "function", "statement": f"probed.c:{line}", "macro": "macro"}
-    return "".join(f'[[probe]]\n{kind} = "{targets[kind]}"\nfields = {json.dumps(fields)}\n' for kind in KINDS)
+    return "".join(
+        f'[[probe]]\n{kind} = "{targets[kind]}"\nfields = {json.dumps(fields)}\n' for kind in KINDS
+    )
 
 
 def costs(bench: Workbench, fields: list[str]) -> dict[str, float]:
