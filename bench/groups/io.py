@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from figures import Row
-from groups.replay_accuracy import lammps
+from groups.replay_accuracy import Words, lammps
 from groups.sampling import WORK_MS, lost_s
 from workbench import RANKS, BenchError, Tracer, Workbench
 
@@ -64,13 +64,13 @@ def estimated_slowdown(bench: Workbench, io_call_s: float) -> float:
 
 
 def peptide(bench: Workbench, io_call_s: float) -> Iterator[Row]:
-    plain = [
+    plain: Words = [
         bench.build / "mpirun",
         "-n",
         str(RANKS),
         *lammps(bench, "peptide", STEPS, output=PEPTIDE_OUTPUT),
     ]
-    recorded = [bench.rankscope, "record", "-o", "peptide.trace", "--force", "--", *plain]
+    recorded: Words = [bench.rankscope, "record", "-o", "peptide.trace", "--force", "--", *plain]
     wall_s: dict[bool, list[float]] = {False: [], True: []}
     estimates = []
     for order in bench.rounds(list(wall_s), ROUNDS):

@@ -98,7 +98,7 @@ class Trace:
             assert function in findings[0]["caller"]
 
     def assert_wait_is_charged(self, kind, marker, title, at_least=0.5):
-        """Rank 0's wait for rank 1, which the program measured as "wait", goes to `kind` on the marked line."""
+        """Rank 0's wait for rank 1, which the program measured as "wait", goes to `kind` on that line."""
         waits = self.measured("wait")
         place = {"rank": 1, "site": self.site(marker), "kind": kind}
         cause = only(self.table("causes", "causes", **place))
