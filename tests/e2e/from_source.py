@@ -11,12 +11,14 @@ from harness.processes import run
 from harness.traces import columns
 
 BUILD_TIMEOUT_S = 3600  # without ccache
+# Read before conftest.py gives the tests an empty one, in which ccache would find nothing.
+USERS_CACHE = {"XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache"))}
 OPTIONAL_LIBRARIES = "otf2,zydis,brotli,zoltan,metis,scotch,p4est,libunwind,gfortran,node"
 
 
 def build_without(source, parts, folder):
     run(["cmake", "--preset", "default", f"-DRANKSCOPE_WITHOUT={parts}"], cwd=source)
-    run(["cmake", "--build", "build"], cwd=source, timeout=BUILD_TIMEOUT_S)
+    run(["cmake", "--build", "build"], cwd=source, env=USERS_CACHE, timeout=BUILD_TIMEOUT_S)
     return install(source / "build", folder)
 
 
@@ -40,7 +42,9 @@ def archive(tmp_path_factory):
     run(["tar", "-xf", max(BUILD.glob("rankscope-*.tar.gz"), key=os.path.getmtime)], cwd=folder)
     [source] = folder.iterdir()
     command = ["make", "install", f"PREFIX={folder / 'prefix'}"]
-    run(command, cwd=source, env=path_without_node(folder / "programs"), timeout=BUILD_TIMEOUT_S)
+    run(
+        command, cwd=source, env=USERS_CACHE | path_without_node(folder / "programs"), timeout=BUILD_TIMEOUT_S
+    )
     return source
 
 
