@@ -6,7 +6,7 @@ set(runnable OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD
 install(DIRECTORY ${PROJECT_BINARY_DIR}/bin/ DESTINATION bin FILE_PERMISSIONS ${runnable})
 install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/rankscope/ DESTINATION lib/rankscope FILE_PERMISSIONS ${runnable})
 install(DIRECTORY ${PROJECT_BINARY_DIR}/share/ DESTINATION share OPTIONAL)
-install(DIRECTORY python/rankscope DESTINATION lib/python3/dist-packages OPTIONAL PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY python/rankscope DESTINATION lib/python3/dist-packages PATTERN __pycache__ EXCLUDE)
 
 install(DIRECTORY include/rankscope DESTINATION include)
 if(with_gfortran)

@@ -3,6 +3,7 @@
 import re
 import shlex
 import shutil
+import sys
 
 import pytest
 from harness.installations import Installation, copy_of_build, fixture_copy, install
@@ -59,7 +60,17 @@ def test_a_moved_tree_serves_the_page(installed, tmp_path):
 def test_everything_built_is_installed(installed):
     for folder in ("bin", "lib/rankscope", "include", "share"):
         assert files_under(BUILD / folder) <= files_under(installed.prefix / folder)
-    assert (installed.prefix / "share/doc/rankscope/LICENSE").exists()
+    for file in ("doc/rankscope/LICENSE", "man/man1/rankscope.1", "bash-completion/completions/rankscope"):
+        assert (installed.prefix / "share" / file).stat().st_size > 0
+
+
+def test_the_python_package_finds_the_program_of_its_tree(installed, tmp_path):
+    script = "import rankscope, sys; print(rankscope.__file__); rankscope.open(sys.argv[1]).waits()"
+    env = {"PYTHONPATH": str(installed.prefix / "lib/python3/dist-packages"), "PATH": "", "RANKSCOPE": ""}
+    result = run(
+        [sys.executable, "-B", "-c", script, fixture_copy("v1/trace", tmp_path)], env=env, cwd=tmp_path
+    )
+    assert result.stdout.startswith(str(installed.prefix))
 
 
 def test_no_installed_file_names_the_checkout_or_the_build(installed):
