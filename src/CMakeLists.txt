@@ -98,7 +98,7 @@ rankscope_folder(tiles analysis/waits)
 target_link_libraries(rankscope_commands PUBLIC rankscope_tiles)
 
 include(${PROJECT_SOURCE_DIR}/cmake/viewer.cmake)
-rankscope_optional(node "${viewer_page}")
+rankscope_optional(viewer "${viewer_page}")
 rankscope_folder(server commands tiles PkgConfig::httplib)
 if(viewer_page)
   target_sources(rankscope_server PRIVATE ${viewer_page})

@@ -11,7 +11,7 @@
 namespace rankscope::doctor {
 namespace {
 
-/// `name` is that of cmake/optional.cmake.
+/// `name` is the one given to rankscope_optional in CMake.
 Check check_built_in(const char* name, const char* purpose, const char* package) {
   if (std::ranges::count(split(RANKSCOPE_LEFT_OUT, ','), name) == 0) return {name, Status::ok, purpose};
   return {name, Status::limited, fmt::format("this build has no {}", purpose),
@@ -35,7 +35,7 @@ Check check_balancer(const char* name, const char* method) {
 }  // namespace
 
 Checks check_parts() {
-  return {check_built_in("node", "viewer", "Node.js and npm"),
+  return {check_built_in("viewer", "page for rankscope view", "Node.js and npm"),
           check_built_in("otf2", "reader and writer of OTF2", "libopen-trace-format2-dev"),
           check_built_in("zydis", "probes on statements", "libzydis-dev"),
           check_built_in("brotli", "reader of compressed load files", "libbrotli-dev"),

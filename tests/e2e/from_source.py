@@ -1,25 +1,15 @@
-"""Builds anew from the source archive and from a clone. `make test-packages` runs these."""
+"""Builds the source archive, with and without the optional dependencies. `make test-packages` runs these."""
 
 import os
-import shutil
 from pathlib import Path
 
 import pytest
-from harness.installations import Installation, fixture_copy, install
-from harness.paths import BUILD, REPOSITORY, site
+from harness.installations import BUILD_TIMEOUT_S, USERS_CACHE, Installation, build_without, fixture_copy
+from harness.paths import BUILD, site
 from harness.processes import run
 from harness.traces import columns
 
-BUILD_TIMEOUT_S = 3600  # without ccache
-# Read before conftest.py gives the tests an empty one, in which ccache would find nothing.
-USERS_CACHE = {"XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache"))}
 OPTIONAL_LIBRARIES = "otf2,zydis,brotli,zoltan,metis,scotch,p4est,libunwind,gfortran,node"
-
-
-def build_without(source, parts, folder):
-    run(["cmake", "--preset", "default", f"-DRANKSCOPE_WITHOUT={parts}"], cwd=source)
-    run(["cmake", "--build", "build"], cwd=source, env=USERS_CACHE, timeout=BUILD_TIMEOUT_S)
-    return install(source / "build", folder)
 
 
 def path_without_node(folder):
@@ -56,16 +46,6 @@ def bare(archive, tmp_path_factory):
 @pytest.fixture(scope="module")
 def only_mpich(archive, tmp_path_factory):
     return build_without(archive, f"openmpi,{OPTIONAL_LIBRARIES}", tmp_path_factory.mktemp("mpich"))
-
-
-def test_a_clone_records_and_reports_once_it_is_gone(openmpi, tmp_path):
-    if not (REPOSITORY / ".git").exists():
-        pytest.skip("this is no git checkout")
-    run(["git", "clone", "--depth=1", REPOSITORY.as_uri(), tmp_path / "clone"])
-    installed = build_without(tmp_path / "clone", "node", tmp_path)  # npm would need the network
-    shutil.rmtree(tmp_path / "clone")
-    installed.assert_records_and_reports(openmpi)
-    assert "install Node.js" in installed.run("view", fixture_copy("v1/trace", tmp_path), status=2).stderr
 
 
 def test_the_archive_needs_no_node(archive, openmpi, tmp_path):

@@ -1,4 +1,4 @@
-"""The present build, installed and moved, and as a .deb. from_source.py has the tests that build anew."""
+"""The present build, installed and moved, as a .deb, and from a clone. from_source.py tests the archive."""
 
 import re
 import shlex
@@ -6,7 +6,7 @@ import shutil
 import sys
 
 import pytest
-from harness.installations import Installation, copy_of_build, fixture_copy, install
+from harness.installations import Installation, build_without, copy_of_build, fixture_copy, install
 from harness.paths import BUILD, PROGRAMS, REPOSITORY
 from harness.processes import run
 from harness.traces import columns
@@ -112,6 +112,18 @@ def test_pkg_config(installed, openmpi, tmp_path, language, source, compiler):
     flags = shlex.split(run(["pkg-config", "--cflags", "--libs", "rankscope"], env=path).stdout)
     run([compiler, PROJECT / source, *flags, "-o", "marked"], cwd=tmp_path)
     assert_marks_its_phase(installed, openmpi, tmp_path / "marked")
+
+
+def test_a_clone_records_and_reports_once_it_is_gone(openmpi, tmp_path):
+    if not (REPOSITORY / ".git").exists():
+        pytest.skip("this is no git checkout")
+    if not shutil.which("ccache") or BUILD != (REPOSITORY / "build").resolve():
+        pytest.skip("ccache does not hold the default build, and a cold one is too slow")
+    run(["git", "clone", "--depth=1", REPOSITORY.as_uri(), tmp_path / "clone"])
+    installed = build_without(tmp_path / "clone", "node", tmp_path)  # npm would need the network
+    shutil.rmtree(tmp_path / "clone")
+    installed.assert_records_and_reports(openmpi)
+    assert "install Node.js" in installed.run("view", fixture_copy("v1/trace", tmp_path), status=2).stderr
 
 
 def test_the_deb_records_and_reports(deb, installed, openmpi, tmp_path):

@@ -1,12 +1,18 @@
 """Uses an installed rankscope as its user would, away from the checkout."""
 
 import json
+import os
 import shutil
 import urllib.request
+from pathlib import Path
 
 from harness.paths import BUILD, REPOSITORY
 from harness.processes import run, started
 from harness.traces import columns, only
+
+BUILD_TIMEOUT_S = 3600  # without ccache
+# Read before conftest.py gives the tests an empty one, in which ccache would find nothing.
+USERS_CACHE = {"XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache"))}
 
 
 class Installation:
@@ -44,6 +50,12 @@ def install(build, folder):
     """Installs under `folder`, and then moves the tree."""
     run(["cmake", "--install", build, "--prefix", folder / "first"])
     return Installation((folder / "first").rename(folder / "moved"))
+
+
+def build_without(source, parts, folder):
+    run(["cmake", "--preset", "default", f"-DRANKSCOPE_WITHOUT={parts}"], cwd=source)
+    run(["cmake", "--build", "build"], cwd=source, env=USERS_CACHE, timeout=BUILD_TIMEOUT_S)
+    return install(source / "build", folder)
 
 
 def copy_of_build(folder):
