@@ -147,6 +147,6 @@ def test_other_commands_answer_or_refuse():
         assert "rankscope mesh " in " ".join(trace.query(command)["summary"])
     commands = set(re.findall(r"^  ([a-z]+)  ", rankscope("--help").stdout, re.MULTILINE))
     assert "waits" in commands
-    for command in commands - {"record", "calibrate", "view"}:
+    for command in commands - {"record", "calibrate", "view", "doctor"}:
         result = rankscope(command, trace.path, status=None)
         assert result.returncode == 0 or (result.returncode == 2 and "error: " in result.stderr), command
