@@ -92,6 +92,13 @@ class Workbench:
     def rankscope(self) -> Path:
         return self.build / "bin" / "rankscope"
 
+    def first_s(self, command: str, trace: Path) -> float:
+        """The time of a command that has to build the index."""
+        # Not missing_ok: an index kept anywhere else would make this a second command.
+        (trace / "index").unlink()
+        os.sync()
+        return self.execute(self.rankscope, command, trace).seconds
+
     def summary(self, trace: Path) -> dict[str, Any]:
         report = json.loads(self.execute(self.rankscope, "info", trace, "--format", "json").stdout)
         return dict(report["tables"]["summary"][0])

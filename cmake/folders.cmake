@@ -1,13 +1,15 @@
 # What every target outside the recorder is built with.
 add_library(rankscope_options INTERFACE)
 target_include_directories(rankscope_options INTERFACE ${PROJECT_SOURCE_DIR}/src ${xxhash_INCLUDE_DIRS})
+target_link_options(rankscope_options INTERFACE LINKER:--build-id) # an index serves only the build that wrote it
 if(RANKSCOPE_FUZZ)
   set(RANKSCOPE_SANITIZE address,undefined)
   target_compile_options(rankscope_options INTERFACE -fsanitize=fuzzer-no-link)
 endif()
 if(RANKSCOPE_SANITIZE)
   target_compile_options(rankscope_options INTERFACE
-    -fsanitize=${RANKSCOPE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS)
+    -fsanitize=${RANKSCOPE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS
+    -DRANKSCOPE_SANITIZED)
   target_link_options(rankscope_options INTERFACE -fsanitize=${RANKSCOPE_SANITIZE})
 endif()
 

@@ -33,7 +33,7 @@ USES: dict[str, list[str]] = {
     "commands": ["ingest", "interchange", "tiles"],
     "server": ["commands", "tiles", "launch"],
     "doctor": ["launch", "report", "recorder", "balancers"],
-    "cli": ["server", "doctor"],
+    "cli": ["server", "doctor", "mpi_programs"],
     "mpi_programs": ["commands"],
 }
 

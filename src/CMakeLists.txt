@@ -12,7 +12,7 @@ rankscope_folder(format)
 target_sources(rankscope_format PRIVATE function_classes.inc)
 target_include_directories(rankscope_format PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
-rankscope_folder(base fmt::fmt TBB::tbb)
+rankscope_folder(base fmt::fmt TBB::tbb Boost::headers)
 rankscope_folder(symbols base format PkgConfig::libdw nlohmann_json::nlohmann_json)
 if(with_zydis)
   target_link_libraries(rankscope_symbols PUBLIC Zydis::Zydis)

@@ -1,6 +1,5 @@
 """`causes` against `waits`, each on a trace with no index, and how its time grows with the trace."""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,12 +8,6 @@ from workbench import PROGRAMS, RANKS, Tracer, Workbench
 
 CALLS = 10_000_000
 ROUNDS = 5
-
-
-def first_s(bench: Workbench, command: str, trace: Path) -> float:
-    (trace / "index").unlink()
-    os.sync()
-    return bench.execute(bench.rankscope, command, trace).seconds
 
 
 def recorded(bench: Workbench, program: str, calls: int) -> Path:
@@ -32,7 +25,7 @@ def measure(bench: Workbench) -> Iterator[Row]:
         }
         for order in bench.rounds(list(seconds), ROUNDS):
             for case in order:
-                seconds[case].append(first_s(bench, *case))
+                seconds[case].append(bench.first_s(*case))
         causes, waits, small = seconds.values()
         name = f"first causes, {program}, {calls / 1e6:g}M calls"
         yield Row(name, "s", causes, "first waits", waits, ratio_at_most=3)

@@ -1,37 +1,52 @@
-"""`waits` on a trace with no index, against otf2-print merely reading EZTrace's trace of the same program.
+"""`waits` on a trace with no index, against otf2-print merely reading EZTrace's trace of the same program;
+and a second `waits` and a first `report` against that first one.
 
-Both traces are in the page cache, as they are just after a run.
+All traces are in the page cache, as they are just after a run.
 """
 
 import os
 from collections.abc import Iterator
 
 from figures import Row
-from workbench import PROGRAMS, RANKS, Run, Tracer, Workbench
+from workbench import PROGRAMS, RANKS, Tracer, Workbench
 
 CALLS = 10_000_000
 ROUNDS = 5
 
 
-def reading_s(bench: Workbench, tracer: Tracer, run: Run) -> float:
-    if tracer is Tracer.EZTRACE:
-        return bench.execute("otf2-print", "--silent", run.trace / "eztrace_log.otf2").seconds
-    # Not missing_ok: an index kept anywhere else would make this a second `waits`.
-    (run.trace / "index").unlink()
-    return bench.execute(bench.rankscope, "waits", run.trace).seconds
+def measure_program(bench: Workbench, program: str, calls: int) -> Iterator[Row]:
+    ours, theirs = (
+        bench.run(tracer, program, calls // RANKS) for tracer in (Tracer.RANKSCOPE, Tracer.EZTRACE)
+    )
+    recorded = bench.recorded_calls(ours)
+
+    def otf2_print() -> float:
+        os.sync()
+        return bench.execute("otf2-print", "--silent", theirs.trace / "eztrace_log.otf2").seconds
+
+    cases = {
+        "otf2-print": otf2_print,
+        "first waits": lambda: bench.first_s("waits", ours.trace),
+        "second waits": lambda: bench.execute(bench.rankscope, "waits", ours.trace, "--from", "1ms").seconds,
+        "first report": lambda: bench.first_s("report", ours.trace),
+    }
+    seconds: dict[str, list[float]] = {name: [] for name in cases}
+    for order in bench.rounds(list(cases), ROUNDS):
+        for name in order:
+            seconds[name].append(cases[name]())
+    for name, peer, target in (
+        ("first waits", "otf2-print", 1 / 2),
+        ("second waits", "first waits", 1 / 3),
+        ("first report", "first waits", 5),
+    ):
+        title = f"{name}, {program}, {calls / 1e6:g}M calls"
+        yield Row(title, "s", seconds[name], peer, seconds[peer], ratio_at_most=target)
+    index, logs = (
+        (sum(f.stat().st_size for f in ours.trace.glob(name)) / recorded) for name in ("index", "*.log")
+    )
+    yield Row(f"index, {program}", "bytes/call", [index], "the logs", [logs], at_most=24)
 
 
 def measure(bench: Workbench) -> Iterator[Row]:
-    calls = bench.scaled(CALLS)
     for program in PROGRAMS:
-        seconds: dict[Tracer, list[float]] = {Tracer.RANKSCOPE: [], Tracer.EZTRACE: []}
-        runs = {tracer: bench.run(tracer, program, calls // RANKS) for tracer in seconds}
-        bench.recorded_calls(runs[Tracer.RANKSCOPE])
-        for order in bench.rounds(list(seconds), ROUNDS):
-            for tracer in order:
-                os.sync()
-                seconds[tracer].append(reading_s(bench, tracer, runs[tracer]))
-        name = f"first waits, {program}, {calls / 1e6:g}M calls"
-        yield Row(
-            name, "s", seconds[Tracer.RANKSCOPE], "otf2-print", seconds[Tracer.EZTRACE], ratio_at_most=1
-        )
+        yield from measure_program(bench, program, bench.scaled(CALLS))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from figures import Row
-from groups.causes import CALLS, ROUNDS, first_s, recorded
+from groups.causes import CALLS, ROUNDS, recorded
 from workbench import PROGRAMS, BenchError, Workbench
 
 MANY_RANKS = 4096
@@ -35,7 +35,7 @@ def compare(bench: Workbench, name: str, whole: Path, part: Path, parts: int) ->
     }
     for order in bench.rounds(list(seconds), ROUNDS):
         for case in order:
-            seconds[case].append(first_s(bench, *case))
+            seconds[case].append(bench.first_s(*case))
     patterns, waits, small = seconds.values()
     yield Row(f"first patterns, {name}", "s", patterns, "first waits", waits, ratio_at_most=3)
     # Half as much again as linear growth allows for caches.

@@ -2,15 +2,13 @@
 #pragma once
 
 #include <algorithm>
-#include <cstdlib>
 #include <span>
 #include <type_traits>
 #include <utility>
 
-namespace rankscope {
+#include "base/blocks.hpp"
 
-/// Like `realloc`, but throws when memory is short, and asks for huge pages for large blocks.
-void* resize_block(void* block, size_t bytes);
+namespace rankscope {
 
 template <class T>
 class Column {
@@ -24,7 +22,7 @@ class Column {
     return *this;
   }
   ~Column() {
-    if (capacity_ > 0) std::free(rows_);
+    if (capacity_ > 0) free_block(rows_);
   }
 
   /// The memory must outlive the column, which may then not be changed.

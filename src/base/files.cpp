@@ -1,6 +1,7 @@
 #include "base/files.hpp"
 
 #include <fcntl.h>
+#include <link.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -25,7 +26,7 @@ Error failure(const Path& path, std::string_view action, int code = errno) {
 MappedFile::MappedFile(const Path& path) {
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (descriptor < 0) throw failure(path, "read");
-  struct stat about{};
+  struct stat about {};
   const bool regular = fstat(descriptor, &about) == 0 && S_ISREG(about.st_mode);
   void* memory = regular && about.st_size > 0
                      ? mmap(nullptr, about.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0)
@@ -41,13 +42,27 @@ MappedFile::~MappedFile() {
   if (!bytes_.empty()) munmap(const_cast<uint8_t*>(bytes_.data()), bytes_.size());
 }
 
-NewFile::NewFile(Path path)
-    : path_(std::move(path)),
+WritableFile::WritableFile(Path path)
+    : path_(std::move(path)), descriptor_(open(path_.c_str(), O_WRONLY | O_CLOEXEC)) {
+  if (descriptor_ < 0) throw failure(path_, "write");
+}
+
+WritableFile::~WritableFile() {
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
+// Network file systems write back when any descriptor of the file is closed.
+void WritableFile::flush() const {
+  if (close(dup(descriptor_)) != 0) throw failure(path_, "write");
+}
+
+NewFile::NewFile(Path path, bool is_shared)
+    : WritableFile(std::move(path), -1),
       temporary_(fmt::format("{}.{:08x}.part", path_.string(), std::random_device()())) {
   // A file without a name vanishes with its process. Not every file system can make one.
   const Path folder = path_.has_parent_path() ? path_.parent_path() : ".";
-  descriptor_ =
-      access("/proc/self/fd", F_OK) == 0 ? open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666) : -1;
+  if (!is_shared && access("/proc/self/fd", F_OK) == 0)
+    descriptor_ = open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
   if (descriptor_ >= 0) return;
   descriptor_ = open(temporary_.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
   if (descriptor_ < 0) throw failure(path_, "write");
@@ -55,11 +70,10 @@ NewFile::NewFile(Path path)
 }
 
 NewFile::~NewFile() {
-  close(descriptor_);
   if (named_) unlink(temporary_.c_str());
 }
 
-void NewFile::write_at(uint64_t position, const void* bytes, size_t size) const {
+void WritableFile::write_at(uint64_t position, const void* bytes, size_t size) const {
   for (size_t done = 0; done < size;) {
     const ssize_t written = pwrite(descriptor_, static_cast<const char*>(bytes) + done, size - done,
                                    static_cast<off_t>(position + done));
@@ -104,8 +118,22 @@ std::vector<Path> files_in(const Path& folder, std::string_view extension) {
   return files;
 }
 
+std::string program_stamp() {
+  // Its notes hold the build id.
+  const auto add_notes = [](dl_phdr_info* program, size_t /*size*/, void* out) {
+    for (const auto& segment : std::span(program->dlpi_phdr, program->dlpi_phnum))
+      if (segment.p_type == PT_NOTE)
+        static_cast<std::string*>(out)->append(
+            reinterpret_cast<const char*>(program->dlpi_addr + segment.p_vaddr), segment.p_memsz);
+    return 1;
+  };
+  std::string notes;
+  dl_iterate_phdr(add_notes, &notes);
+  return notes;
+}
+
 std::string file_stamp(const Path& path) {
-  struct stat about{};
+  struct stat about {};
   if (stat(path.c_str(), &about) != 0) return "";
   return fmt::format("{} {} {}.{};", about.st_ino, about.st_size, about.st_mtim.tv_sec,
                      about.st_mtim.tv_nsec);

@@ -27,25 +27,42 @@ class MappedFile {
   std::span<const uint8_t> bytes_;
 };
 
-/// A file that appears under its name whole or not at all, whatever happens to the process.
-class NewFile {
+class WritableFile {
  public:
-  explicit NewFile(Path path);
-  NewFile(const NewFile&) = delete;
-  NewFile& operator=(const NewFile&) = delete;
-  ~NewFile();
+  /// It must exist.
+  explicit WritableFile(Path path);
+  WritableFile(const WritableFile&) = delete;
+  WritableFile& operator=(const WritableFile&) = delete;
+  ~WritableFile();
 
   /// Several threads may write at once.
   void write_at(uint64_t position, const void* bytes, size_t size) const;
+  /// Lets other hosts see what was written.
+  void flush() const;
+
+ protected:
+  WritableFile(Path path, int descriptor) : path_(std::move(path)), descriptor_(descriptor) {}
+
+  Path path_;
+  int descriptor_;
+};
+
+/// A file that appears under its name whole or not at all, whatever happens to the process.
+class NewFile : public WritableFile {
+ public:
+  /// If `is_shared`, other processes can write to it under the name `temporary()`.
+  explicit NewFile(Path path, bool is_shared = false);
+  ~NewFile();
+
+  /// Empty if it has no name yet.
+  Path temporary() const { return named_ ? temporary_ : Path(); }
   void append(std::string_view text);
 
   /// Replaces any file of that name.
   void commit();
 
  private:
-  Path path_;
   Path temporary_;
-  int descriptor_;
   bool named_ = false;
   uint64_t appended_ = 0;
 };
@@ -57,6 +74,9 @@ std::string read_if_possible(const Path& path);
 
 /// The files in `folder` with that extension, sorted by name.
 std::vector<Path> files_in(const Path& folder, std::string_view extension);
+
+/// Tells this build of the program from others, wherever it is installed.
+std::string program_stamp();
 
 /// Changes whenever the file does.
 std::string file_stamp(const Path& path);

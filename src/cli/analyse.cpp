@@ -6,6 +6,7 @@
 #include <deque>
 
 #include "base/error.hpp"
+#include "base/team.hpp"
 #include "base/text.hpp"
 #include "cli/subcommands.hpp"
 #include "commands/commands.hpp"
@@ -32,7 +33,13 @@ int analyse(const Command& command, const std::vector<std::string>& names, const
     const Trace& trace = traces.emplace_back(open_trace(name, arguments));
     request.runs.push_back({name, trace, select(trace, arguments)});
   }
+  std::optional<team::Alone> alone;
+  if (!command.is_shared || arguments.has("save")) {
+    if (!team::is_leader()) return 0;
+    alone.emplace();
+  }
   const Report report = run_command(command, request);
+  if (!team::is_leader()) return 0;
   (format == "json" ? render_json : format == "csv" ? render_csv : render_text)(report, options, write_out);
   for (const std::string& warning : report.warnings) fmt::print(stderr, "warning: {}\n", printable(warning));
   return report.check_failed ? 1 : 0;
@@ -52,8 +59,8 @@ size_t terminal_width(int descriptor) {
 Subcommand analysis_subcommand(const Command& command) {
   std::vector<Option> options = command.options;
   options.push_back({"format", "FORMAT", "text (the default), json or csv"});
-  options.push_back({"table", "NAME", "Only this table; CSV gives the first unless told"});
-  options.push_back({"limit", "N", "At most N rows a table, or all for 0; text shows 20 unless told"});
+  options.push_back({"table", "NAME", "Only this table; CSV gives the first by default"});
+  options.push_back({"limit", "N", "At most N rows a table, or all for 0; text shows 20 by default"});
   options.insert(options.end(), selection_options().begin(), selection_options().end());
   return {.name = command.name,
           .help = command.help,

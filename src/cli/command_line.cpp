@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include "base/error.hpp"
+#include "base/team.hpp"
 #include "base/text.hpp"
 #include "cli/usage.hpp"
 
@@ -86,14 +87,14 @@ int dispatch(const std::vector<Subcommand>& subcommands, int argc, char** argv) 
   try {
     parser.parse(static_cast<int>(dashes - argv), argv);
   } catch (const CLI::Success& shown) {
-    return parser.exit(shown);
+    return team::is_leader() ? parser.exit(shown) : 0;
   } catch (const CLI::ParseError& problem) {
     throw Error("{}; see --help", problem.what());
   }
   for (const Subcommand& subcommand : subcommands)
     if (parser.got_subcommand(subcommand.name))
       return run(subcommand, *parser.get_subcommand(subcommand.name), {std::min(dashes + 1, end), end});
-  std::cerr << parser.help();
+  if (team::is_leader()) std::cerr << parser.help();
   return 2;
 }
 

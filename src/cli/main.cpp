@@ -3,38 +3,59 @@
 #include <filesystem>
 
 #include "analysis/common/quoting_error.hpp"
+#include "base/team.hpp"
 #include "base/text.hpp"
+#include "cli/mpi_team.hpp"
 #include "cli/reference.hpp"
 #include "cli/subcommands.hpp"
 #include "commands/commands.hpp"
 #include "report/render.hpp"
 
+namespace rankscope {
 namespace {
 
-int fail(std::string_view message) {
-  std::fputs(fmt::format("error: {}\n", rankscope::printable(message)).c_str(), stderr);
-  return 2;
+/// rankscope-mpi offers only the analyses.
+int run(bool in_team, int argc, char** argv) {
+  std::vector<Subcommand> subcommands;
+  if (!in_team) subcommands = {record_subcommand(), calibrate_subcommand()};
+  for (const Command& command : all_commands()) subcommands.push_back(analysis_subcommand(command));
+  if (!in_team)
+    subcommands.insert(subcommands.end(),
+                       {view_subcommand(), doctor_subcommand(), reference_subcommand(subcommands)});
+  return dispatch(subcommands, argc, argv);
+}
+
+/// What to tell the user if `work` throws.
+std::optional<std::string> problem_of(const std::function<void()>& work) {
+  const auto line = [](std::string_view message) { return printable(message) + "\n"; };
+  try {
+    work();
+    return std::nullopt;
+  } catch (const team::Ended&) {
+    return std::nullopt;  // the member that ended it says why
+  } catch (const QuotingError& problem) {
+    return printable_lines(problem.what());
+  } catch (const std::bad_alloc&) {
+    return line("out of memory, and of room in TMPDIR");
+  } catch (const std::filesystem::filesystem_error& problem) {
+    return line(fmt::format("{}: {}", problem.path1().string(), problem.code().message()));
+  } catch (const std::exception& problem) {
+    return line(problem.what());
+  }
 }
 
 }  // namespace
+}  // namespace rankscope
 
 int main(int argc, char** argv) {
   using namespace rankscope;
-  try {
-    std::vector<Subcommand> subcommands = {record_subcommand(), calibrate_subcommand()};
-    for (const Command& command : all_commands()) subcommands.push_back(analysis_subcommand(command));
-    subcommands.push_back(view_subcommand());
-    subcommands.push_back(doctor_subcommand());
-    subcommands.push_back(reference_subcommand(subcommands));
-    return dispatch(subcommands, argc, argv);
-  } catch (const QuotingError& problem) {
-    std::fputs(("error: " + printable_lines(problem.what())).c_str(), stderr);
-    return 2;
-  } catch (const std::bad_alloc&) {
-    return fail("out of memory");
-  } catch (const std::filesystem::filesystem_error& problem) {
-    return fail(fmt::format("{}: {}", problem.path1().string(), problem.code().message()));
-  } catch (const std::exception& problem) {
-    return fail(problem.what());
-  }
+  std::optional<MpiTeam> mpi;
+  int status = 0;
+  const auto problem = team::leave(problem_of([&] {
+    if (std::string_view(argv[0]) == "rankscope-mpi") mpi.emplace();
+    status = run(mpi.has_value(), argc, argv);
+  }));
+  if (!team::is_leader()) return 0;
+  if (problem) std::fputs(("error: " + *problem).c_str(), stderr);
+  return problem ? 2 : status;
 }

@@ -43,32 +43,37 @@ void keep_filters(std::string& next, const Arguments& arguments) {
       next += fmt::format(" --{} {}", name, shell_word(*value));
 }
 
+Command shared(Command command) {
+  command.is_shared = true;
+  return command;
+}
+
 }  // namespace
 
 const std::vector<Command>& all_commands() {
   static const std::vector<Command> commands = {
-      report_with_html_command(),  //
-      info_command(),              //
-      events_command(),            //
-      profile_command(),           //
-      messages_command(),          //
-      patterns_command(),          //
-      waits_command(),             //
-      causes_command(),            //
-      efficiency_command(),        //
-      diff_command(),              //
-      replay_with_save_command(),  //
-      hang_command(),              //
-      io_command(),                //
-      paging_command(),            //
-      counters_command(),          //
-      probes_with_list_command(),  //
-      mesh_command(),              //
-      balance_command(),           //
-      states_with_save_command(),  //
-      model_with_save_command(),   //
-      scaling_command(),           //
-      export_command(),            //
+      report_with_html_command(),          //
+      info_command(),                      //
+      events_command(),                    //
+      shared(profile_command()),           //
+      shared(messages_command()),          //
+      patterns_command(),                  //
+      shared(waits_command()),             //
+      causes_command(),                    //
+      shared(efficiency_command()),        //
+      diff_command(),                      //
+      shared(replay_with_save_command()),  //
+      hang_command(),                      //
+      io_command(),                        //
+      paging_command(),                    //
+      counters_command(),                  //
+      probes_with_list_command(),          //
+      mesh_command(),                      //
+      shared(balance_command()),           //
+      states_with_save_command(),          //
+      model_with_save_command(),           //
+      scaling_command(),                   //
+      export_command(),                    //
   };
   return commands;
 }

@@ -1,6 +1,7 @@
 #include "commands/open_trace.hpp"
 
 #include "base/error.hpp"
+#include "base/sharing.hpp"
 #include "base/text.hpp"
 #include "commands/formats.hpp"
 #include "format/trace_files.hpp"
@@ -82,7 +83,14 @@ Trace open_trace(const Path& path, const Arguments& arguments) {
         [&] { return read_native(source.path, job); });
   if (job.value_or(1) != 1) throw Error("--job: {} holds only one job", path.string());
   const auto read = [&] { return source.format->read(path); };
-  return is_worth_an_index(source.files) ? through_index({path, source.files}, read) : read();
+  const bool is_indexed = is_worth_an_index(source.files);
+  // Other tools' files are read whole, so in a team the others wait for the leader's index.
+  if (team::size() > 1)
+    for_own_share(1, [&](size_t) {
+      if (is_indexed) through_index({path, source.files}, read);
+    });
+  const team::Alone alone;
+  return is_indexed ? through_index({path, source.files}, read) : read();
 }
 
 std::vector<Path> trace_files(const Path& path) {

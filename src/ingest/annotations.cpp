@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <bitset>
+
+#include "base/sharing.hpp"
 #include "format/mesh_records.hpp"
 #include "format/varint.hpp"
 #include "resources/paging.hpp"
@@ -114,16 +117,20 @@ uint64_t decode_samples(Rank& rank, const logs::Process& process, const ProcessN
 }
 
 void name_counters(Trace& trace, Catalogue& catalogue) {
-  std::array<bool, counter_meanings.size()> is_used{true};
-  for (const Rank& rank : trace.ranks)
-    for (const Reading& reading : rank.readings) is_used[reading.metric - 1] = true;
+  const auto by_rank = share_out(trace.ranks.size(), [&](size_t rank) {
+    std::bitset<counter_meanings.size()> is_used = 1;
+    for (const Reading& reading : trace.ranks[rank].readings) is_used[reading.metric - 1] = true;
+    return is_used;
+  });
   std::array<MetricId, counter_meanings.size()> metrics;
   for (size_t i = 0; i < metrics.size(); ++i)
-    if (const CounterMeaning& meaning = counter_meanings[i]; is_used[i])
+    if (const CounterMeaning& meaning = counter_meanings[i];
+        std::ranges::any_of(by_rank, [&](auto is_used) -> bool { return is_used[i]; }))
       metrics[i] =
           catalogue.metric({std::string(meaning.name), std::string(meaning.unit), meaning.accumulates});
-  for (Rank& rank : trace.ranks)
-    for (Reading& reading : rank.readings) reading.metric = metrics[reading.metric - 1];
+  for_own_share(trace.ranks.size(), [&](size_t rank) {
+    for (Reading& reading : trace.ranks[rank].readings) reading.metric = metrics[reading.metric - 1];
+  });
 }
 
 void add_mesh_annex(Rank& rank, const logs::Process& process, const TickScale& scale) {

@@ -183,7 +183,7 @@ class StreamDecoder {
     if (event_)
       event_->status = real;
     else if (!rank().ops.empty() && rank().ops.back().post == builder_.current())
-      process_.resolve(OpId(rank().ops.size() - 1), real);
+      process_.resolve(rank().ops.back().id, real);
   }
 
   void requests(Record record, ByteReader& in) {
@@ -216,9 +216,8 @@ class StreamDecoder {
   void failed(ByteReader& in) {
     in.number();
     if (in.failed() || builder_.depth() == 0) return in.fail();
-    rank().calls[builder_.current()].flags |= Call::failed;
-    for (const Op& op : rank().ops_posted_by(builder_.current()))
-      builder_.flag(OpId(&op - rank().ops.begin()), Envelope::no_effect);
+    rank().calls.add_flags(builder_.current(), Call::failed);
+    for (const Op& op : rank().ops_posted_by(builder_.current())) builder_.flag(op.id, Envelope::no_effect);
   }
 
   void poll_run(ByteReader& in) {

@@ -2,7 +2,7 @@
 
 #include <queue>
 
-#include "base/parallel.hpp"
+#include "base/sharing.hpp"
 #include "ingest/collectives.hpp"
 
 namespace rankscope {
@@ -26,6 +26,11 @@ class Shifts {
     return true;
   }
 
+  template <class Archive, class Self>
+  static void list_fields(Archive& archive, Self& self) {
+    archive(self.jumps_);
+  }
+
  private:
   struct Jump {
     Time at, shift;
@@ -40,8 +45,8 @@ struct Dependency {
   int rank;
 };
 
-std::vector<Dependency> dependencies_of(const Trace& trace, const Rank& rank) {
-  std::vector<Dependency> all;
+Column<Dependency> dependencies_of(const Trace& trace, const Rank& rank) {
+  Column<Dependency> all;
   for (const Op& op : rank.ops)
     if (const OpRef before = certain_predecessor(trace, rank, op);
         before.exists() && &trace.ranks[before.rank] != &rank)
@@ -53,25 +58,27 @@ std::vector<Dependency> dependencies_of(const Trace& trace, const Rank& rank) {
 /// Walks all ranks' dependencies in causal order.
 class Repair {
  public:
-  explicit Repair(const Trace& trace) : ranks_(trace.ranks.size()) {
-    for_each_in_parallel(ranks_.size(),
-                         [&](size_t r) { ranks_[r].dependencies = dependencies_of(trace, trace.ranks[r]); });
+  explicit Repair(const std::vector<Column<Dependency>>& dependencies) {
+    for (const Column<Dependency>& of_rank : dependencies)
+      ranks_.push_back({{of_rank.begin(), of_rank.end()}});
   }
 
-  uint64_t run() {
+  /// Gives the shifts by rank, and how many calls they lengthen.
+  std::pair<std::vector<Shifts>, uint64_t> run() {
     for (size_t rank = 0; rank < ranks_.size(); ++rank) settle(rank, false);
     // Only a wrong match, or times that are equal, can make a cycle. Cut it and go on.
     for (size_t rank = 0; rank < ranks_.size(); ++rank)
       while (!ranks_[rank].is_done()) settle(on_cycle(rank), true);
-    return moved_;
+    std::vector<Shifts> shifts;
+    shifts.reserve(ranks_.size());
+    for (State& state : ranks_) shifts.push_back(std::move(state.shifts));
+    return {std::move(shifts), moved_};
   }
-
-  const Shifts& shifts(size_t rank) const { return ranks_[rank].shifts; }
 
  private:
   using Waiter = std::pair<Time, size_t>;
   struct State {
-    std::vector<Dependency> dependencies;
+    std::span<const Dependency> dependencies;
     size_t next = 0;
     Shifts shifts;
     std::priority_queue<Waiter, std::vector<Waiter>, std::greater<>> waiters;
@@ -111,6 +118,17 @@ class Repair {
   uint64_t visit_ = 0;
 };
 
+[[gnu::flatten]] Violations violations_on(const Trace& trace, const Rank& rank) {
+  Violations found;
+  for (const Op& op : rank.ops) {
+    const OpRef before = certain_predecessor(trace, rank, op);
+    if (!before.exists() || trace.posting_call(before).enter <= rank.calls[op.done].leave) continue;
+    ++found.all;
+    found.within_one_clock += trace.ranks[before.rank].clock == rank.clock ? 1 : 0;
+  }
+  return found;
+}
+
 }  // namespace
 
 OpRef certain_predecessor(const Trace& trace, const Rank& rank, const Op& op) {
@@ -125,17 +143,8 @@ OpRef certain_predecessor(const Trace& trace, const Rank& rank, const Op& op) {
 }
 
 Violations count_violations(const Trace& trace) {
-  const auto by_rank = map_in_parallel(trace.ranks.size(), [&](size_t index) {
-    const Rank& rank = trace.ranks[index];
-    Violations found;
-    for (const Op& op : rank.ops) {
-      const OpRef before = certain_predecessor(trace, rank, op);
-      if (!before.exists() || trace.posting_call(before).enter <= rank.calls[op.done].leave) continue;
-      ++found.all;
-      found.within_one_clock += trace.ranks[before.rank].clock == rank.clock ? 1 : 0;
-    }
-    return found;
-  });
+  const auto by_rank =
+      share_out(trace.ranks.size(), [&](size_t index) { return violations_on(trace, trace.ranks[index]); });
   Violations total;
   for (const Violations& found : by_rank)
     total = {total.all + found.all, total.within_one_clock + found.within_one_clock};
@@ -143,11 +152,11 @@ Violations count_violations(const Trace& trace) {
 }
 
 uint64_t repair_causality(Trace& trace) {
-  Repair repair(trace);
-  const uint64_t moved = repair.run();
-  for_each_in_parallel(trace.ranks.size(),
-                       [&](size_t rank) { trace.ranks[rank].map_times(repair.shifts(rank)); });
-  return moved;
+  const auto dependencies =
+      share_out(trace.ranks.size(), [&](size_t rank) { return dependencies_of(trace, trace.ranks[rank]); });
+  const auto repair = from_leader([&] { return Repair(dependencies).run(); });
+  for_own_share(trace.ranks.size(), [&](size_t rank) { trace.ranks[rank].map_times(repair.first[rank]); });
+  return repair.second;
 }
 
 }  // namespace rankscope

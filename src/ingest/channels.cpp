@@ -1,5 +1,6 @@
 #include "ingest/channels.hpp"
 
+#include <map>
 #include <numeric>
 
 #include "trace/rank_builder.hpp"
@@ -21,9 +22,6 @@ std::optional<Channel> channel_of(const Envelope& envelope) {
 }  // namespace
 
 Channels::Channels(Rank& rank, std::span<const Skipped> skipped) {
-  for (const Skipped& gap : skipped)
-    if (const auto channel = channel_of(gap.channel)) skipped_[*channel].emplace_back(gap.time, gap.count);
-  for (auto& [channel, gaps] : skipped_) std::ranges::sort(gaps);
   std::vector<std::pair<Channel, uint32_t>> sorted;
   for (size_t id = 0; id < rank.envelopes.size(); ++id)
     if (const auto channel = channel_of(rank.envelopes[id])) sorted.emplace_back(*channel, id);
@@ -35,30 +33,31 @@ Channels::Channels(Rank& rank, std::span<const Skipped> skipped) {
     index_of[envelope] = channels_.size() - 1;
   }
 
-  starts_.assign(channels_.size() + 1, 0);
+  starts_.resize(channels_.size() + 1);
   for (const Op& op : rank.ops)
     if (const uint32_t index = index_of[op.envelope]; index != none) ++starts_[index + 1];
   std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
   ops_.resize(starts_.back());
-  std::vector<size_t> next = starts_;
-  for (OpId id(0); id < rank.ops.size(); ++id)
-    if (const uint32_t index = index_of[rank.ops[id].envelope]; index != none) ops_[next[index]++] = id;
+  std::vector<uint32_t> next(starts_.begin(), starts_.end());
+  for (const Op& op : rank.ops)
+    if (const uint32_t index = index_of[op.envelope]; index != none) ops_[next[index]++] = op.id;
   if (rank.threads.size() > 1) merge_threads(rank);
+  find_places(rank, skipped);
 }
 
 void Channels::merge_threads(Rank& rank) {
-  const auto call_of = [&](OpId op) -> const Call& { return rank.calls[rank.ops[op].post]; };
+  const auto call_of = [&](OpId op) { return rank.calls[rank.ops[op].post]; };
   const auto thread_of = [&](OpId op) { return rank.thread_of(rank.ops[op].post); };
   EnvelopeSet envelopes(rank.envelopes);
   const auto mark = [&](OpId op) {
     Envelope envelope = rank.envelope(rank.ops[op]);
     if (envelope.is(Envelope::ambiguous)) return;
     envelope.flags |= Envelope::ambiguous;
-    rank.ops[op].envelope = envelopes.intern(envelope);
+    rank.ops.set_envelope(op, envelopes.intern(envelope));
     ++ambiguous_;
   };
   for (size_t index = 0; index < channels_.size(); ++index) {
-    const std::span ops(ops_.begin() + starts_[index], ops_.begin() + starts_[index + 1]);
+    const std::span ops = ops_at(index);
     if (ops.empty() || thread_of(ops.front()) == thread_of(ops.back())) continue;
     std::ranges::stable_sort(ops, {}, [&](OpId op) { return call_of(op).enter; });
     if (channels_[index].role == Channel::Role::collective) continue;
@@ -75,25 +74,38 @@ void Channels::merge_threads(Rank& rank) {
   }
 }
 
-std::vector<int64_t> Channels::places_in(const Rank& rank, const Channel& channel) const {
-  std::vector<int64_t> places;
-  const auto gaps = skipped_.find(channel);
-  if (gaps == skipped_.end()) return places;
-  auto gap = gaps->second.begin();
-  uint64_t place = 0;
-  for (const OpId id : ops_of(channel)) {
-    const Op& op = rank.ops[id];
-    for (; gap != gaps->second.end() && gap->first <= rank.calls[op.post].enter; ++gap) place += gap->second;
-    places.push_back(static_cast<int64_t>(place));
-    place += rank.envelope(op).kind == OpKind::probe ? 0 : 1;
+void Channels::find_places(const Rank& rank, std::span<const Skipped> skipped) {
+  std::map<Channel, std::multimap<Time, int64_t>> irregular;  // with their gaps
+  for (const Skipped& gap : skipped)
+    if (const auto channel = channel_of(gap.channel)) irregular[*channel].emplace(gap.time, gap.count);
+  for (const Envelope& envelope : rank.envelopes)
+    if (const auto channel = channel_of(envelope); channel && envelope.kind == OpKind::probe)
+      irregular[*channel];
+  if (irregular.empty()) return;
+  for (size_t index = 0; index < channels_.size(); ++index) {
+    place_starts_.push_back(places_.size());
+    const auto gaps = irregular.find(channels_[index]);
+    if (gaps == irregular.end()) continue;
+    auto gap = gaps->second.begin();
+    uint64_t number = 0;
+    for (const OpId id : ops_at(index)) {
+      const Op& op = rank.ops[id];
+      for (; gap != gaps->second.end() && gap->first <= rank.calls[op.post].enter; ++gap)
+        number += gap->second;
+      places_.push_back({static_cast<int64_t>(number), rank.envelope(op).kind == OpKind::probe});
+      number += places_.back().only_looks ? 0 : 1;
+    }
   }
-  return places;
+  place_starts_.push_back(places_.size());
 }
 
-std::span<const OpId> Channels::ops_of(const Channel& channel) const {
-  const auto found = std::ranges::lower_bound(channels_, channel);
-  if (found == channels_.end() || *found != channel) return {};
-  return ops_of(found - channels_.begin());
+ChannelEnd Channels::end_of(const Channel& channel) const {
+  const size_t index = std::ranges::lower_bound(channels_, channel) - channels_.begin();
+  if (index == channels_.size() || channels_[index] != channel) return {};
+  ChannelEnd end{{ops_.begin() + starts_[index], ops_.begin() + starts_[index + 1]}};
+  if (!places_.empty())
+    end.places = {places_.begin() + place_starts_[index], places_.begin() + place_starts_[index + 1]};
+  return end;
 }
 
 }  // namespace rankscope

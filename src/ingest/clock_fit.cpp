@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <tuple>
 
 namespace rankscope {
 namespace {
@@ -24,14 +25,32 @@ std::optional<ClockEvidence::Point>& ClockEvidence::slice(Slices& slices, Time t
 }
 
 void ClockEvidence::at_least(Time time, Time correction) {
-  if (auto& kept = slice(lower_, time); !kept || correction > kept->correction) kept = {time, correction};
+  if (auto& kept = slice(lower_, time);
+      !kept || std::tie(correction, kept->time) > std::tie(kept->correction, time))
+    kept = {time, correction};
 }
 
 void ClockEvidence::at_most(Time time, Time correction) {
-  if (auto& kept = slice(upper_, time); !kept || correction < kept->correction) kept = {time, correction};
+  if (auto& kept = slice(upper_, time);
+      !kept || std::tie(correction, time) < std::tie(kept->correction, kept->time))
+    kept = {time, correction};
 }
 
-void ClockEvidence::probably(Time time, Time correction) { slice(likely_, time) = {time, correction}; }
+void ClockEvidence::probably(Time time, Time correction) {
+  if (auto& kept = slice(likely_, time);
+      !kept || std::tie(time, correction) > std::tie(kept->time, kept->correction))
+    kept = {time, correction};
+}
+
+void ClockEvidence::add(const ClockEvidence& other) {
+  const auto add_all = [&](const Slices& slices, void (ClockEvidence::*add_one)(Time, Time)) {
+    for (const auto& point : slices)
+      if (point) (this->*add_one)(point->time, point->correction);
+  };
+  add_all(other.lower_, &ClockEvidence::at_least);
+  add_all(other.upper_, &ClockEvidence::at_most);
+  add_all(other.likely_, &ClockEvidence::probably);
+}
 
 ClockEvidence::Bounds ClockEvidence::offsets_for(double drift) const {
   const auto offset = [&](const Point& point) {

@@ -24,6 +24,7 @@ struct ClockFit {
 /// Gathers bounds on the correction, keeping the tightest in each of a few slices of the run.
 class ClockEvidence {
  public:
+  ClockEvidence() = default;
   ClockEvidence(Time begin, Time end);
 
   void at_least(Time time, Time correction);
@@ -31,7 +32,15 @@ class ClockEvidence {
   /// From two events that were probably simultaneous.
   void probably(Time time, Time correction);
 
+  /// The result does not depend on the order in which evidence comes.
+  void add(const ClockEvidence& other);
+
   ClockFit fit() const;
+
+  template <class Archive, class Self>
+  static void list_fields(Archive& archive, Self& self) {
+    archive(self.begin_, self.end_, self.lower_, self.upper_, self.likely_);
+  }
 
  private:
   struct Point {
@@ -48,7 +57,7 @@ class ClockEvidence {
   double choose_drift() const;
   double largest_error(ClockLine chosen) const;
 
-  Time begin_, end_;
+  Time begin_ = 0, end_ = 0;
   Slices lower_, upper_, likely_;
 };
 

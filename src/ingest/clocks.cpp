@@ -4,7 +4,7 @@
 #include <map>
 #include <queue>
 
-#include "base/parallel.hpp"
+#include "base/sharing.hpp"
 #include "ingest/causality.hpp"
 #include "ingest/clock_fit.hpp"
 
@@ -43,6 +43,12 @@ class Evidence {
     pair({clock_a, 0}, {clock_b, 0}).probably(b.second, a.second - b.second);
   }
 
+  /// Takes in what the other members of the team found.
+  void pool() {
+    for (const auto& pairs : from_each(std::exchange(pairs_, {})))
+      for (const auto& [clocks, found] : pairs) pair({clocks.first, 0}, {clocks.second, 0}).add(found);
+  }
+
   const auto& pairs() const { return pairs_; }
   const auto& spans() const { return spans_; }
 
@@ -60,7 +66,8 @@ class Evidence {
 };
 
 void add_messages(const Trace& trace, Evidence& evidence) {
-  for (const Rank& rank : trace.ranks)
+  const team::Share own = team::share_of(trace.ranks.size());
+  for (const Rank& rank : std::span(trace.ranks).subspan(own.first, own.size()))
     for (const Op& op : rank.ops)
       if (rank.envelope(op).kind == OpKind::receive)
         if (const OpRef send = certain_predecessor(trace, rank, op); send.exists())
@@ -69,7 +76,8 @@ void add_messages(const Trace& trace, Evidence& evidence) {
 }
 
 void add_collectives(const Trace& trace, const CollectiveSequence& sequence, Evidence& evidence) {
-  for (size_t instance = 0; instance < sequence.length; ++instance) {
+  const team::Share own = team::share_of(sequence.length);
+  for (size_t instance = own.first; instance < own.end; ++instance) {
     const Rank* first = nullptr;
     std::pair<Time, Time> first_span;
     for (size_t member = 0; member < sequence.members.size(); ++member) {
@@ -92,18 +100,17 @@ void add_collectives(const Trace& trace, const CollectiveSequence& sequence, Evi
 /// MPI_Init and MPI_Finalize are barriers in practice, and the only evidence in a run with few messages.
 void add_lifetime(const Trace& trace, FunctionClass kind, Evidence& evidence) {
   const Rank* first = nullptr;
-  const Call* first_call = nullptr;
+  Call first_call;
   for (const Rank& rank : trace.ranks) {
-    const Call* call = find_lifetime_call(trace, rank, kind);
-    if (call == nullptr || call->is(Call::open) ||
-        trace.function_of(call->site).name.starts_with("MPI_Session"))
+    const auto call = find_lifetime_call(trace, rank, kind);
+    if (!call || call->is(Call::open) || trace.function_of(call->site).name.starts_with("MPI_Session"))
       continue;
     if (first != nullptr) {
-      evidence.met(first->clock, {first_call->enter, first_call->leave}, rank.clock,
+      evidence.met(first->clock, {first_call.enter, first_call.leave}, rank.clock,
                    {call->enter, call->leave});
     } else {
       first = &rank;
-      first_call = call;
+      first_call = *call;
     }
   }
 }
@@ -160,8 +167,10 @@ void align_clocks(Trace& trace, const std::vector<CollectiveSequence>& sequences
   Clocks& summary = trace.clocks;
   summary.count = std::max<size_t>(1, evidence.spans().size());
   if (summary.count == 1) return;
+  trace.storage = exchange_shares(trace.ranks);  // for the blockers
   add_messages(trace, evidence);
   for (const CollectiveSequence& sequence : sequences) add_collectives(trace, sequence, evidence);
+  evidence.pool();
   for (const FunctionClass kind : {FunctionClass::init, FunctionClass::finalize})
     add_lifetime(trace, kind, evidence);
 
@@ -172,7 +181,7 @@ void align_clocks(Trace& trace, const std::vector<CollectiveSequence>& sequences
     summary.largest_offset = std::max(summary.largest_offset, offset);
     summary.largest_drift = std::max(summary.largest_drift, std::abs(line.drift));
   }
-  for_each_in_parallel(trace.ranks.size(), [&](size_t index) {
+  for_own_share(trace.ranks.size(), [&](size_t index) {
     Rank& rank = trace.ranks[index];
     if (const auto line = lines.find(rank.clock); line != lines.end())
       rank.map_times([&](Time time) { return time + std::llround(line->second.at(time)); });

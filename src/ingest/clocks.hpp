@@ -2,7 +2,7 @@
 // message of its own for this, so it works on a job that never finalised, and on other tools' traces.
 #pragma once
 
-#include "ingest/collectives.hpp"
+#include "trace/collective_sequence.hpp"
 
 namespace rankscope {
 

@@ -11,8 +11,8 @@ namespace {
 
 Ending ending_of(const Trace& trace, const Rank& rank, const logs::Process& process, const TickScale& scale) {
   const format::Status& status = process.log.status;
-  const Call* finalize = find_lifetime_call(trace, rank, FunctionClass::finalize);
-  const bool finalized = finalize != nullptr && !finalize->is(Call::open);
+  const auto finalize = find_lifetime_call(trace, rank, FunctionClass::finalize);
+  const bool finalized = finalize && !finalize->is(Call::open);
   if (process.running) return Ending::running;
   const bool without_mpi = std::ranges::none_of(
       process.definitions.sites, [](const logs::Site& site) { return site.function.starts_with("MPI"); });

@@ -4,7 +4,6 @@
 
 #include <system_error>
 
-#include "base/parallel.hpp"
 #include "base/runtime_libraries.hpp"
 #include "base/text.hpp"
 #include "format/fault_records.hpp"
@@ -179,7 +178,9 @@ RankFaults decode_faults(const Trace& trace, const logs::Process& process, const
   return result;
 }
 
-std::string refusal_warning(const std::vector<int>& ranks, uint64_t error) {
+}  // namespace
+
+std::string fault_refusal_warning(const std::vector<int>& ranks, uint64_t error) {
   const std::string cause =
       error == 0 ? "--sampler timer turned perf events off"
                  : fmt::format("perf events were refused ({}; see kernel.perf_event_paranoid and ulimit -l)",
@@ -188,34 +189,14 @@ std::string refusal_warning(const std::vector<int>& ranks, uint64_t error) {
                      cause, show_ranks(ranks));
 }
 
-}  // namespace
-
-uint64_t add_faults(Trace& trace, const logs::Job& job, const std::vector<ProcessNames>& names) {
-  auto decoded = map_in_parallel(names.size(), [&](size_t index) {
-    return decode_faults(trace, job.ranks.at(names[index].rank), names[index]);
-  });
-  std::map<std::string, uint32_t> files;
-  for (size_t file = 0; file < trace.files.size(); ++file) files.try_emplace(trace.files[file], file);
-  std::map<uint64_t, std::vector<int>> refused;
-  uint64_t unknown_records = 0;
-  for (size_t index = 0; index < names.size(); ++index) {
-    const RankFaults faults = std::move(decoded[index]);
-    std::vector<std::optional<uint32_t>> file_of(faults.regions.size());
-    for (auto [row, interval] : faults.rows) {
-      std::optional<uint32_t>& file = file_of[row.region];
-      if (!file) {
-        const auto [entry, is_new] = files.try_emplace(faults.regions[row.region], trace.files.size());
-        if (is_new) trace.files.push_back(entry->first);
-        file = entry->second;
-      }
-      row.region = *file;
-      resources::add_timed_row(trace.ranks[names[index].rank], row, interval);
-    }
-    if (faults.refusal) refused[*faults.refusal].push_back(names[index].rank);
-    unknown_records += faults.unknown_records;
+FaultOutcome add_faults(Trace& trace, Catalogue& own, const logs::Process& process,
+                        const ProcessNames& names) {
+  const RankFaults faults = decode_faults(trace, process, names);
+  for (auto [row, interval] : faults.rows) {
+    row.region = own.file(faults.regions[row.region]);
+    resources::add_timed_row(trace.ranks[names.rank], row, interval);
   }
-  for (const auto& [error, ranks] : refused) trace.warnings.push_back(refusal_warning(ranks, error));
-  return unknown_records;
+  return {faults.refusal, faults.unknown_records};
 }
 
 }  // namespace rankscope

@@ -42,8 +42,8 @@ void add_rows_of_rank(const Trace& trace, Rank& rank) {
   CallId mpi_call;  // the outermost one around the present call
   for (const Call& call : rank.calls) {
     if (mpi_call.exists() && call.depth <= rank.calls[mpi_call].depth) mpi_call = {};
-    if (!mpi_call.exists() && trace.is_mpi_call(call)) mpi_call = rank.id_of(call);
-    for (const Op& op : rank.ops_posted_by(rank.id_of(call)))
+    if (!mpi_call.exists() && trace.is_mpi_call(call)) mpi_call = call.id;
+    for (const Op& op : rank.ops_posted_by(call.id))
       if (rank.envelope(op).kind == OpKind::file_access && rank.envelope(op).tag > 0)
         resources::add_timed_row(rank, row_of_operation(trace, rank, op, mpi_call), {call.enter, call.leave});
   }

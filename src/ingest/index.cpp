@@ -5,147 +5,104 @@
 #include <cstring>
 
 #include "base/error.hpp"
-#include "base/parallel.hpp"
-#include "base/progress.hpp"
+#include "base/joint_file.hpp"
+#include "base/sharing.hpp"
 #include "format/log.hpp"
-#include "format/varint.hpp"
-#include "ingest/archive.hpp"
+#include "format/trace_files.hpp"
 
 namespace rankscope {
 namespace {
 
-// The file is a header, the columns, a list of blocks with their checksums, and all other fields.
+// The file is a header, the columns of each part, and a directory with all other fields.
 struct Header {
   uint64_t key;
-  uint64_t columns_end;
-  uint64_t block_count;
-  uint64_t rest_checksum;
+  uint64_t directory_position;
+  uint64_t directory_checksum;
 };
 
-struct Block {
-  uint64_t position, size, checksum;
-};
-
-constexpr size_t largest_block = size_t{4} << 20;
-
-template <class T>
-constexpr bool is_column = false;
-template <class T>
-constexpr bool is_column<Column<T>> = true;
-
-template <class T>
-concept Sequence = requires(T sequence) { sequence.resize(0); } && !is_column<T>;
-
-struct Writer {
+/// The ranks that one member of a team wrote.
+struct Part {
+  JointFile::Extent columns;
+  size_t ranks = 0;
   std::string fields;
-  std::vector<Block> blocks;
-  std::vector<const uint8_t*> sources;
-  uint64_t columns_end = sizeof(Header);
-
-  template <class... Values>
-  void operator()(const Values&... values) {
-    (write(values), ...);
-  }
-
-  template <class T>
-  void write(const T& value) {
-    if constexpr (is_column<T>) {
-      (*this)(columns_end, value.size());
-      add_blocks(reinterpret_cast<const uint8_t*>(value.begin()), value.size() * sizeof *value.begin());
-    } else if constexpr (Sequence<T>) {
-      write(value.size());
-      for (const auto& item : value) write(item);
-    } else if constexpr (std::is_trivially_copyable_v<T>) {
-      fields.append(reinterpret_cast<const char*>(&value), sizeof value);
-    } else {
-      list_fields(*this, value);
-    }
-  }
-
-  void add_blocks(const uint8_t* bytes, size_t size) {
-    for (size_t done = 0; done < size; done += largest_block) {
-      blocks.push_back({columns_end + done, std::min(largest_block, size - done)});
-      sources.push_back(bytes + done);
-    }
-    columns_end += (size + 7) / 8 * 8;
-  }
 };
 
-/// For bytes whose checksums were right.
-struct Reader {
-  std::span<const uint8_t> file;
-  format::ByteReader fields;
-
-  template <class... Values>
-  void operator()(Values&... values) {
-    (read(values), ...);
-  }
-
-  template <class T>
-  void read(T& value) {
-    if constexpr (is_column<T>) {
-      using Row = std::remove_reference_t<decltype(*value.begin())>;
-      const uint64_t position = fields.fixed();
-      value = T::view({reinterpret_cast<const Row*>(file.data() + position), fields.fixed()});
-    } else if constexpr (Sequence<T>) {
-      value.resize(fields.fixed());
-      for (auto& item : value) read(item);
-    } else if constexpr (std::is_trivially_copyable_v<T>) {
-      std::ranges::copy(fields.bytes(sizeof value), reinterpret_cast<uint8_t*>(&value));
-    } else {
-      list_fields(*this, value);
-    }
-  }
-};
-
-void write_index(const Path& path, uint64_t key, const Trace& trace) {
-  NewFile file(path);
-  Writer writer;
-  writer.write(trace);
-  Progress progress("Writing the index", writer.blocks.size());
-  for_each_in_parallel(writer.blocks.size(), [&](size_t index) {
-    Block& block = writer.blocks[index];
-    block.checksum = XXH3_64bits(writer.sources[index], block.size);
-    file.write_at(block.position, writer.sources[index], block.size);
-    progress.advance(1);
-  });
-  std::string rest(std::as_bytes(std::span(writer.blocks)).size(), '\0');
-  std::copy_n(reinterpret_cast<const char*>(writer.blocks.data()), rest.size(), rest.begin());
-  rest += writer.fields;
-  const Header header{key, writer.columns_end, writer.blocks.size(),
-                      XXH3_64bits_withSeed(rest.data(), rest.size(), writer.blocks.size())};
-  file.write_at(header.columns_end, rest.data(), rest.size());
-  file.write_at(0, &header, sizeof header);
-  file.commit();
+std::string pack_tables(Trace& trace) {
+  std::vector<Rank> ranks = std::exchange(trace.ranks, {});
+  Packer packer;
+  packer(trace);
+  trace.ranks = std::move(ranks);
+  return std::move(packer.fields());
 }
 
-std::optional<Trace> read_index(const Path& path, uint64_t key) {
-  auto file = std::make_shared<MappedFile>(path);
-  const auto bytes = file->bytes();
-  Header header{};
-  if (bytes.size() < sizeof header) return std::nullopt;
-  std::memcpy(&header, bytes.data(), sizeof header);
-  if (header.key != key || header.columns_end > bytes.size()) return std::nullopt;
-  const auto rest = bytes.subspan(header.columns_end);
-  if (XXH3_64bits_withSeed(rest.data(), rest.size(), header.block_count) != header.rest_checksum)
-    return std::nullopt;
+/// Gives the size of this process's columns.
+uint64_t write_index(const Path& path, uint64_t key, Trace& trace) {
+  JointFile file(path);
+  const team::Share own = team::share_of(trace.ranks.size());
+  Packer ranks;
+  for (size_t rank = own.first; rank < own.end; ++rank) ranks(trace.ranks[rank]);
+  const std::vector<Part> parts =
+      from_each(Part{file.write_columns(sizeof(Header), ranks), own.size(), std::move(ranks.fields())});
+  Packer directory;
+  if (team::is_leader()) directory(pack_tables(trace), parts);
+  const std::string& bytes = directory.fields();
+  const Header header{key, parts.back().columns.position + parts.back().columns.size,
+                      XXH3_64bits(bytes.data(), bytes.size())};
+  file.write_at(header.directory_position, bytes);
+  file.write_at(0, {reinterpret_cast<const char*>(&header), sizeof header});
+  file.commit();
+  return ranks.columns_size();
+}
 
-  const std::span blocks(reinterpret_cast<const Block*>(rest.data()), header.block_count);
+bool is_intact(std::span<const uint8_t> file, const std::vector<Part>& parts, size_t member, size_t members) {
+  std::vector<std::pair<std::span<const uint8_t>, uint64_t>> blocks;
+  for (const Part& part : parts)
+    for (auto rest = file.subspan(part.columns.position, part.columns.size);
+         const uint64_t checksum : part.columns.checksums) {
+      blocks.emplace_back(rest.first(std::min(rest.size(), JointFile::block_size)), checksum);
+      rest = rest.subspan(blocks.back().first.size());
+    }
+  const size_t first = blocks.size() * member / members;
   std::atomic<bool> intact = true;
-  for_each_in_parallel(blocks.size(), [&](size_t index) {
-    if (XXH3_64bits(bytes.data() + blocks[index].position, blocks[index].size) != blocks[index].checksum)
-      intact = false;
+  for_each_in_parallel(blocks.size() * (member + 1) / members - first, [&](size_t index) {
+    const auto& [bytes, checksum] = blocks[first + index];
+    if (XXH3_64bits(bytes.data(), bytes.size()) != checksum) intact = false;
   });
-  if (!intact) return std::nullopt;
+  return intact;
+}
+
+enum class Trust : uint8_t { check_columns, just_written };
+
+/// The members of a team each check a share of the columns.
+Trace read_index(const Path& path, uint64_t key, Trust trust) {
   Trace trace;
-  Reader{bytes, format::ByteReader(rest.subspan(blocks.size_bytes()))}.read(trace);
-  trace.storage = std::move(file);
+  team::together([&, member = team::member(), members = team::size()] {
+    const auto require = [&](bool holds) {
+      if (!holds) throw Error("{}: stale or damaged", path.string());
+    };
+    auto file = std::make_shared<MappedFile>(path);
+    const auto bytes = file->bytes();
+    require(bytes.size() >= sizeof(Header));
+    const auto header = Unpacker(bytes.data()).next<Header>();
+    require(header.key == key && header.directory_position <= bytes.size());
+    const auto rest = bytes.subspan(header.directory_position);
+    require(XXH3_64bits(rest.data(), rest.size()) == header.directory_checksum);
+    Unpacker directory(rest.data());
+    Unpacker(directory.next<std::string>().data())(trace);
+    const auto parts = directory.next<std::vector<Part>>();
+    require(trust == Trust::just_written || is_intact(bytes, parts, member, members));
+    for (const Part& part : parts) {
+      Unpacker ranks(part.fields.data(), bytes.data() + part.columns.position);
+      for (size_t left = part.ranks; left > 0; --left) ranks(trace.ranks.emplace_back());
+    }
+    trace.storage = std::move(file);
+  });
   return trace;
 }
 
-/// An index serves only the program that wrote it, and only these very files: a copy is indexed afresh.
+/// An index serves only the build that wrote it, and only these very files: a copy is indexed afresh.
 uint64_t key_of(const IndexedSource& source) {
-  std::string stamps = file_stamp("/proc/self/exe") + source.variant;
+  std::string stamps = program_stamp() + source.variant;
   for (const Path& file : source.files) stamps += file.filename().string() + file_stamp(file);
   return XXH3_64bits(stamps.data(), stamps.size());
 }
@@ -160,38 +117,63 @@ Path place_in_cache(const Path& source) {
          fmt::format("{:016x}.index", XXH3_64bits(name.data(), name.size()));
 }
 
-void prepare_cache(const Path& folder) {
+void remove_older(const Path& folder, std::string_view extension, std::chrono::days age,
+                  const std::function<bool(const std::string& name)>& is_ours) {
   std::error_code ignored;
-  create_directories(folder, ignored);
-  const auto stale = std::filesystem::file_time_type::clock::now() - std::chrono::days(14);
-  for (const Path& index : files_in(folder, ".index"))
-    if (last_write_time(index, ignored) < stale) remove(index, ignored);
+  const auto stale = std::filesystem::file_time_type::clock::now() - age;
+  for (const Path& file : files_in(folder, extension))
+    if (is_ours(file.filename()) && last_write_time(file, ignored) < stale) remove(file, ignored);
+}
+
+/// Clears away old indexes in the cache, and what killed processes left half written.
+void prepare_folder(const Path& folder, bool is_cache) {
+  std::error_code ignored;
+  if (is_cache) create_directories(folder, ignored);
+  if (!is_directory(folder, ignored)) return;
+  if (is_cache)
+    remove_older(folder, ".index", std::chrono::days(14), [](const std::string&) { return true; });
+  remove_older(folder, ".part", std::chrono::days(1), [&](const std::string& name) {
+    return is_cache || name.starts_with(format::index_name) || name.starts_with("exchange.");
+  });
+}
+
+/// Gives the first result, or nothing if `work` throws for every place.
+template <class Work>
+std::optional<Trace> try_each(const std::vector<Path>& places, const Work& work) {
+  for (const Path& place : places) {
+    try {
+      return work(place);
+    } catch (const Error&) {
+      continue;  // missing, stale, read-only or full
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace
 
 Trace through_index(const IndexedSource& source, const std::function<Trace()>& read) {
-  const uint64_t key = key_of(source);
-  const std::array places = {source.own_place, place_in_cache(source.path)};
-  for (const Path& place : places) {
-    try {
-      if (auto trace = read_index(place, key)) return std::move(*trace);
-    } catch (const Error&) {
-      continue;  // there is none
-    }
-  }
+  const uint64_t key = from_leader([&] { return key_of(source); });
+  std::vector<Path> places = from_leader([&] {
+    return std::vector{source.own_place, place_in_cache(source.path)};
+  });
+  std::erase(places, Path());
+  std::vector<Path> folders;
+  std::ranges::transform(places, std::back_inserter(folders), &Path::parent_path);
+  team::use_folders(folders);
+  if (auto found =
+          try_each(places, [&](const Path& place) { return read_index(place, key, Trust::check_columns); }))
+    return std::move(*found);
+
   Trace trace = read();
-  if (trace.is_running()) return trace;
-  for (const Path& place : places) {
-    if (place.empty()) continue;
-    try {
-      if (place != source.own_place) prepare_cache(place.parent_path());
-      write_index(place, key, trace);
-      break;
-    } catch (const Error&) {
-      continue;  // read-only or full; the trace itself is all that the caller needs
-    }
-  }
+  const auto keep = [&](const Path& place) {
+    for_own_share(1, [&](size_t) { prepare_folder(place.parent_path(), place != source.own_place); });
+    // A large trace gives its memory back, and a team gets all ranks.
+    const bool is_small = write_index(place, key, trace) < private_memory_budget() / 4 && team::size() == 1;
+    return is_small ? std::move(trace) : read_index(place, key, Trust::just_written);
+  };
+  if (auto kept = trace.is_running() ? std::nullopt : try_each(places, keep)) return std::move(*kept);
+  if (team::size() > 1) trace.storage = exchange_shares(trace.ranks);
   return trace;
 }
 

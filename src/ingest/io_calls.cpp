@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <unordered_map>
+
 #include "base/text.hpp"
 #include "format/io_records.hpp"
 #include "format/varint.hpp"
@@ -178,7 +180,7 @@ CallId mpi_call_at(const Rank& rank, uint32_t thread, Time time) {
   const auto calls = rank.calls_of(rank.threads[thread]);
   for (auto call = std::ranges::upper_bound(calls, time, {}, &Call::enter); call != calls.begin();) {
     --call;
-    if (call->leave >= time) return CallId(&*call - rank.calls.begin());
+    if (call->leave >= time) return call->id;
     if (call->depth == 0) break;
   }
   return {};
@@ -186,14 +188,9 @@ CallId mpi_call_at(const Rank& rank, uint32_t thread, Time time) {
 
 }  // namespace
 
-uint32_t IoIngest::file_index(const std::string& path) {
-  const auto [entry, is_new] = files_.try_emplace(path, trace_.files.size());
-  if (is_new) trace_.files.push_back(path);
-  return entry->second;
-}
-
-uint64_t IoIngest::add(const logs::Process& process, const ProcessNames& names) {
-  Rank& rank = trace_.ranks[names.rank];
+uint64_t add_io(Trace& trace, Catalogue& own, const logs::Process& process, const ProcessNames& names,
+                std::vector<std::string>& warnings) {
+  Rank& rank = trace.ranks[names.rank];
   ProcessIo io = decode_io(process, names);
   number_io_threads(rank, process, io.calls);
   std::ranges::stable_sort(
@@ -201,23 +198,23 @@ uint64_t IoIngest::add(const logs::Process& process, const ProcessNames& names) 
   inherit_offsets(io.calls);
   for (const LoggedIo& call : io.calls) rank.last_seen = std::max(rank.last_seen, call.interval.end);
   for (auto& [row, interval, thread_id, in_mpi] : io.calls) {
-    row.file = file_index(io.paths.try_emplace(row.file, "(unknown)").first->second);
+    row.file = own.file(io.paths.try_emplace(row.file, "(unknown)").first->second);
     if (in_mpi) row.mpi_call = mpi_call_at(rank, row.thread, interval.begin);
     if (row.is(IoCall::unfinished)) {
       interval.end = rank.last_seen;
       row.busy = interval.length();
     }
     if (row.is_child()) {
-      const Site parent = trace_.sites[rank.calls[row.mpi_call].site];
-      row.site = catalogue_.site(trace_.sites[row.site].function, parent.location, parent.callers);
+      const Site parent = trace.sites[rank.calls[row.mpi_call].site];
+      row.site = own.site(trace.sites[row.site].function, parent.location, parent.callers);
     }
     resources::add_timed_row(rank, row, interval);
   }
   if (io.malformed)
-    trace_.warnings.push_back(fmt::format("the I/O of rank {} could be read only in part", names.rank));
+    warnings.push_back(fmt::format("the I/O of rank {} could be read only in part", names.rank));
   if (io.lost > 0)
-    trace_.warnings.push_back(fmt::format("on rank {}, {} before MPI_Init found no room", names.rank,
-                                          show_count(static_cast<int64_t>(io.lost), "I/O call")));
+    warnings.push_back(fmt::format("on rank {}, {} before MPI_Init found no room", names.rank,
+                                   show_count(static_cast<int64_t>(io.lost), "I/O call")));
   return io.unknown;
 }
 

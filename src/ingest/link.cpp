@@ -4,12 +4,14 @@
 
 #include <limits>
 
-#include "base/parallel.hpp"
 #include "base/progress.hpp"
+#include "base/sharing.hpp"
 #include "base/text.hpp"
 #include "format/log.hpp"
+#include "ingest/blockers.hpp"
 #include "ingest/causality.hpp"
 #include "ingest/clocks.hpp"
+#include "ingest/collectives.hpp"
 #include "ingest/messages.hpp"
 #include "resources/io.hpp"
 #include "resources/probes.hpp"
@@ -17,7 +19,9 @@
 namespace rankscope {
 namespace {
 
-void correct_clocks(Trace& trace, const std::vector<CollectiveSequence>& sequences) {
+void correct_clocks(Trace& trace) {
+  trace.storage = exchange_shares(trace.ranks);
+  const std::vector<CollectiveSequence> sequences = collective_sequences(trace);
   find_blockers(trace, sequences);
   Violations violations = count_violations(trace);
   if (violations.within_one_clock > 0)  // then those ranks do not share a clock after all
@@ -27,6 +31,7 @@ void correct_clocks(Trace& trace, const std::vector<CollectiveSequence>& sequenc
   // A repair may change who came last to a collective, which may call for another.
   constexpr int most_rounds = 4;
   for (int round = 0;; ++round) {
+    trace.storage = exchange_shares(trace.ranks);
     find_blockers(trace, sequences);
     violations = count_violations(trace);
     if (violations.all == 0 || round == most_rounds) break;
@@ -59,19 +64,25 @@ std::optional<Interval> io_span(const Rank& rank) {
   return span;
 }
 
+Time first_event(const Rank& rank) {
+  Time first = first_mark(rank).value_or(std::numeric_limits<Time>::max());
+  if (const auto span = io_span(rank)) first = std::min(first, span->begin);
+  for (const Thread& thread : rank.threads)
+    if (thread.first_call < thread.end_call) first = std::min(first, rank.calls[thread.first_call].enter);
+  return first;
+}
+
 void start_at_zero(Trace& trace) {
   Time first = std::numeric_limits<Time>::max();
-  for (const Rank& rank : trace.ranks) first = std::min(first, first_mark(rank).value_or(first));
-  for (const Rank& rank : trace.ranks)
-    if (const auto span = io_span(rank)) first = std::min(first, span->begin);
-  for (const Rank& rank : trace.ranks)
-    for (const Thread& thread : rank.threads)
-      if (thread.first_call < thread.end_call) first = std::min(first, rank.calls[thread.first_call].enter);
+  for (const Time time :
+       share_out(trace.ranks.size(), [&](size_t rank) { return first_event(trace.ranks[rank]); }))
+    first = std::min(first, time);
   if (first == std::numeric_limits<Time>::max()) first = 0;
   if (trace.has_states) first = std::min<Time>(first, 0);  // states cover the trace from its own zero
-  const auto ends = map_in_parallel(trace.ranks.size(), [&](size_t index) {
+  const auto ends = share_out(trace.ranks.size(), [&](size_t index) {
     Rank& rank = trace.ranks[index];
-    rank.map_times([&](Time time) { return std::max(time, first) - first; });
+    rank.calls.shift(-first);
+    rank.map_times_beside_calls([&](Time time) { return std::max(time, first) - first; });
     if (trace.has_states || first_mark(rank)) return rank.last_seen;
     Time end = io_span(rank).value_or(Interval{}).end;
     if (rank.calls.empty()) rank.last_seen = end;
@@ -86,21 +97,26 @@ void start_at_zero(Trace& trace) {
   trace.duration = ends.empty() ? 0 : std::ranges::max(ends);
 }
 
-}  // namespace
-
-void link_ranks(Trace& trace, const std::vector<std::vector<Skipped>>& skipped) {
-  Progress progress("Matching messages", 3);
-  const auto channels = map_in_parallel(trace.ranks.size(), [&](size_t rank) {
+/// Gives the number of operations whose order is in doubt.
+int64_t pair_operations(Trace& trace, const std::vector<std::vector<Skipped>>& skipped) {
+  Progress progress("Matching messages", 2);
+  const auto channels = share_out(trace.ranks.size(), [&](size_t rank) {
     return Channels(trace.ranks[rank], skipped.empty() ? std::span<const Skipped>() : skipped[rank]);
   });
   progress.advance(1);
   match_messages(trace, channels);
-  progress.advance(1);
-  correct_clocks(trace, group_collectives(trace, channels));
-  start_at_zero(trace);
-
+  group_collectives(trace, channels);
   int64_t ambiguous = 0;
   for (const Channels& rank : channels) ambiguous += static_cast<int64_t>(rank.ambiguous());
+  return ambiguous;
+}
+
+}  // namespace
+
+void link_ranks(Trace& trace, const std::vector<std::vector<Skipped>>& skipped) {
+  const int64_t ambiguous = pair_operations(trace, skipped);
+  correct_clocks(trace);
+  start_at_zero(trace);
   if (ambiguous > 0)
     trace.warnings.push_back(
         fmt::format("the order of {} is ambiguous: threads posted them at the same time with the "

@@ -2,37 +2,40 @@
 
 #include <map>
 
-#include "base/parallel.hpp"
+#include "base/sharing.hpp"
 
 namespace rankscope {
 namespace {
 
-/// One end of a channel.
-struct End {
-  End(Rank& rank, const Channels& channels, const Channel& channel)
-      : rank(rank), ops(channels.ops_of(channel)), places(channels.places_in(rank, channel)) {}
-
-  Rank& rank;
-  std::span<const OpId> ops;
-  std::vector<int64_t> places;
-};
-
-void match_channel(const End& sender, const End& receiver) {
+/// Calls `link(send, receive, only_looks)` for each pair.
+template <class Link>
+void match_channel(const ChannelEnd& sender, const ChannelEnd& receiver, const Link& link) {
   size_t send = 0;
-  int64_t received = 0;
-  const auto place_of_send = [&] {
-    return sender.places.empty() ? static_cast<int64_t>(send) : sender.places[send];
-  };
   for (size_t index = 0; index < receiver.ops.size(); ++index) {
-    Op& receive = receiver.rank.ops[receiver.ops[index]];
-    const bool takes = receiver.rank.envelope(receive).kind == OpKind::receive;  // a probe only looks
-    const int64_t place = receiver.places.empty() ? received : receiver.places[index];
-    received += takes ? 1 : 0;
-    while (send < sender.ops.size() && place_of_send() < place) ++send;
+    const ChannelPlace place = receiver.place(index);
+    while (send < sender.ops.size() && sender.place(send).number < place.number) ++send;
     if (send == sender.ops.size()) return;
-    if (place_of_send() != place) continue;
-    receive.link = sender.ops[send];
-    if (takes) sender.rank.ops[sender.ops[send++]].link = receiver.ops[index];
+    if (sender.place(send).number != place.number) continue;
+    link(sender.ops[send], receiver.ops[index], place.only_looks);
+    send += place.only_looks ? 0 : 1;
+  }
+}
+
+/// Each rank links its own operations, so that no other has to write to it.
+void link_messages(Ops& ops, int32_t number, const std::vector<Channels>& channels) {
+  using Role = Channel::Role;
+  for (const Channel& channel : channels[number].all()) {
+    if (channel.role == Role::collective) continue;
+    const bool sends = channel.role == Role::send;
+    const ChannelEnd own = channels[number].end_of(channel);
+    const ChannelEnd other = channels[channel.peer].end_of(
+        {sends ? Role::receive : Role::send, channel.communicator, number, channel.tag});
+    if (sends)
+      match_channel(own, other, [&](OpId send, OpId receive, bool only_looks) {
+        if (!only_looks) ops.set_link(send, receive);
+      });
+    else
+      match_channel(other, own, [&](OpId send, OpId receive, bool) { ops.set_link(receive, send); });
   }
 }
 
@@ -65,18 +68,10 @@ void link_failed_probes(Rank& rank) {
 }  // namespace
 
 void match_messages(Trace& trace, const std::vector<Channels>& channels) {
-  for_each_in_parallel(trace.ranks.size(), [&](size_t receiver) {
-    const Channels& own = channels[receiver];
-    for (size_t index = 0; index < own.all().size(); ++index) {
-      const Channel& channel = own.all()[index];
-      if (channel.role != Channel::Role::receive) continue;
-      const Channel other_end{Channel::Role::send, channel.communicator, static_cast<int32_t>(receiver),
-                              channel.tag};
-      match_channel({trace.ranks[channel.peer], channels[channel.peer], other_end},
-                    {trace.ranks[receiver], own, channel});
-    }
+  for_own_share(trace.ranks.size(), [&](size_t rank) {
+    link_messages(trace.ranks[rank].ops, static_cast<int32_t>(rank), channels);
+    link_failed_probes(trace.ranks[rank]);
   });
-  for_each_in_parallel(trace.ranks.size(), [&](size_t rank) { link_failed_probes(trace.ranks[rank]); });
 }
 
 }  // namespace rankscope

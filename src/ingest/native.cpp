@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "base/error.hpp"
-#include "base/parallel.hpp"
+#include "base/sharing.hpp"
 #include "base/text.hpp"
 #include "format/trace_files.hpp"
 #include "ingest/annotations.hpp"
@@ -11,6 +11,7 @@
 #include "ingest/faults.hpp"
 #include "ingest/io_calls.hpp"
 #include "ingest/link.hpp"
+#include "ingest/own_names.hpp"
 #include "ingest/probe_annex.hpp"
 #include "ingest/state_annexes.hpp"
 #include "logs/addresses.hpp"
@@ -88,11 +89,13 @@ class ClockScales {
   uint64_t epoch_;
 };
 
+/// By rank, for this process's share.
 std::vector<ProcessNames> name_everything(Trace& trace, Catalogue& catalogue, const logs::Job& job,
                                           const SymbolTable& symbols) {
   CommunicatorNames communicators(trace, catalogue);
   const ClockScales clocks(job);
-  std::vector<ProcessNames> all;
+  std::vector<ProcessNames> all(trace.ranks.size());
+  const team::Share own = team::share_of(all.size());
   for (Rank& rank : trace.ranks) rank.ending = Ending::missing;
   for (const auto& [number, process] : job.ranks) {
     const logs::Definitions& about = process.definitions;
@@ -103,10 +106,12 @@ std::vector<ProcessNames> name_everything(Trace& trace, Catalogue& catalogue, co
     rank.pid = about.pid;
     rank.cpus = logs::unpack(about.cpus, most_cpus).value_or(std::vector<int>());
     rank.clock = clocks.number(process);
-    all.push_back({number, clocks.scale(process),
-                   name_code(trace, catalogue, symbols, about, {status.crash_module, status.crash_offset}),
-                   communicators.add_process(about, rank)});
-    rank.crash_location = all.back().code.crash;
+    ProcessNames names{
+        number, clocks.scale(process),
+        name_code(trace, catalogue, symbols, about, {status.crash_module, status.crash_offset}),
+        communicators.add_process(about, rank)};
+    rank.crash_location = names.code.crash;
+    if (own.has(number)) all[number] = std::move(names);
   }
   return all;
 }
@@ -175,10 +180,8 @@ void add_properties(Trace& trace, const Path& folder) {
   if (!manifest.probes.empty()) trace.properties.emplace_back("probes", manifest.probes);
 }
 
-void warn_of_unknown(Trace& trace, const logs::Job& job, const std::vector<Decoded>& decoded) {
-  uint64_t records = 0;
+void warn_of_unknown(Trace& trace, const logs::Job& job, uint64_t records) {
   int64_t streams = 0;
-  for (const Decoded& process : decoded) records += process.unknown_records;
   for (const auto& [rank, process] : job.ranks) {
     records += process.definitions.unknown_records;
     for (const auto& [id, stream] : process.log.streams)
@@ -190,6 +193,65 @@ void warn_of_unknown(Trace& trace, const logs::Job& job, const std::vector<Decod
                                          show_count(streams, "stream")));
 }
 
+/// What reading one rank tells of the whole trace.
+struct RankOutcome {
+  OwnNames names;
+  uint64_t unknown_records = 0, lost_samples = 0;
+  std::optional<uint64_t> fault_refusal;
+  std::vector<std::string> warnings;
+  std::string phase_warning;
+};
+
+RankOutcome read_rank(Trace& trace, const logs::Process& process, const ProcessNames& names,
+                      std::vector<Skipped>& skipped, Progress& progress) {
+  Rank& rank = trace.ranks[names.rank];
+  Decoded decoded = decode_calls(trace, process, names, progress);
+  skipped = std::move(decoded.skipped);
+  RankOutcome outcome{.unknown_records = decoded.unknown_records};
+  outcome.unknown_records += add_state_annexes(rank, process, names.scale);
+  outcome.unknown_records += add_probe_annex(rank, process, names.scale);
+  outcome.lost_samples = decode_samples(rank, process, names);
+  add_mesh_annex(rank, process, names.scale);
+  set_ending(trace, process, names, decoded);
+
+  Trace tables;
+  Catalogue own(tables, 0);
+  const FaultOutcome faults = add_faults(trace, own, process, names);
+  outcome.fault_refusal = faults.refusal;
+  outcome.unknown_records += faults.unknown_records + add_io(trace, own, process, names, outcome.warnings);
+  outcome.phase_warning = add_phases(own, rank, process.definitions, names, decoded.marks);
+  outcome.names = {std::move(tables.files), std::move(tables.sites), std::move(tables.phases)};
+  return outcome;
+}
+
+void take_in_names(Trace& trace, Catalogue& catalogue, const std::vector<RankOutcome>& outcomes) {
+  name_counters(trace, catalogue);
+  std::vector<Renumbering> numbers;
+  numbers.reserve(outcomes.size());
+  for (const RankOutcome& outcome : outcomes) numbers.emplace_back(catalogue, outcome.names);
+  for_own_share(outcomes.size(), [&](size_t rank) { numbers[rank].apply(trace.ranks[rank]); });
+}
+
+void describe_recording(Trace& trace, const logs::Job& job, const std::vector<RankOutcome>& outcomes) {
+  RankOutcome all;
+  std::map<uint64_t, std::vector<int>> refused;
+  for (int rank = 0; rank < std::ssize(outcomes); ++rank) {
+    const RankOutcome& outcome = outcomes[rank];
+    all.unknown_records += outcome.unknown_records;
+    all.lost_samples += outcome.lost_samples;
+    if (all.phase_warning.empty()) all.phase_warning = outcome.phase_warning;
+    if (outcome.fault_refusal) refused[*outcome.fault_refusal].push_back(rank);
+    trace.warnings.insert(trace.warnings.end(), outcome.warnings.begin(), outcome.warnings.end());
+  }
+  for (const auto& [error, ranks] : refused) trace.warnings.push_back(fault_refusal_warning(ranks, error));
+  if (!all.phase_warning.empty()) trace.warnings.push_back(all.phase_warning);
+  describe_settings(trace, job, all.lost_samples);
+  add_recorder_cost(trace, job);
+  warn_of_unknown(trace, job, all.unknown_records);
+  warn_of_probe_problems(trace);
+  describe_endings(trace, job);
+}
+
 }  // namespace
 
 Trace read_native(const Path& folder, std::optional<size_t> wanted_job) {
@@ -198,47 +260,24 @@ Trace read_native(const Path& folder, std::optional<size_t> wanted_job) {
   const logs::Recording recording = logs::scan_recording(folder);
   trace.warnings = recording.warnings;
   const logs::Job& job = choose_job(folder, recording, wanted_job, trace);
-  const SymbolTable symbols = logs::resolve_symbols(folder, recording);
+  const SymbolTable symbols = from_leader([&] { return logs::resolve_symbols(folder, recording); });
   trace.warnings.insert(trace.warnings.end(), symbols.warnings.begin(), symbols.warnings.end());
 
   Catalogue catalogue(trace, job.size);
   const std::vector<ProcessNames> names = name_everything(trace, catalogue, job, symbols);
-  std::atomic<uint64_t> lost_samples = 0;
-  std::vector<Decoded> decoded(names.size());
-  {
-    Progress progress("Reading calls", recording.log_bytes);
-    for_each_in_parallel(names.size(), [&](size_t index) {
-      const logs::Process& process = job.ranks.at(names[index].rank);
-      decoded[index] = decode_calls(trace, process, names[index], progress);
-      decoded[index].unknown_records +=
-          add_state_annexes(trace.ranks[names[index].rank], process, names[index].scale);
-      decoded[index].unknown_records +=
-          add_probe_annex(trace.ranks[names[index].rank], process, names[index].scale);
-      lost_samples += decode_samples(trace.ranks[names[index].rank], process, names[index]);
-      add_mesh_annex(trace.ranks[names[index].rank], process, names[index].scale);
-      set_ending(trace, process, names[index], decoded[index]);
-    });
-  }
-  name_counters(trace, catalogue);
-  decoded.front().unknown_records += add_faults(trace, job, names);
   std::vector<std::vector<Skipped>> skipped(job.size);
-  std::string phase_warning;
-  IoIngest io(trace, catalogue);
-  for (size_t index = 0; index < names.size(); ++index) {
-    const int rank = names[index].rank;
-    decoded[index].unknown_records += io.add(job.ranks.at(rank), names[index]);
-    const std::string warning = add_phases(catalogue, trace.ranks[rank], job.ranks.at(rank).definitions,
-                                           names[index], decoded[index].marks);
-    if (phase_warning.empty()) phase_warning = warning;
-    skipped[rank] = std::move(decoded[index].skipped);
-  }
-  if (!phase_warning.empty()) trace.warnings.push_back(phase_warning);
-  describe_settings(trace, job, lost_samples);
-  add_recorder_cost(trace, job);
-  warn_of_unknown(trace, job, decoded);
-  warn_of_probe_problems(trace);
-  describe_endings(trace, job);
+  const auto outcomes = [&] {
+    Progress progress("Reading calls", recording.log_bytes / team::size());
+    return share_out(job.size, [&](size_t rank) {
+      const auto process = job.ranks.find(static_cast<int>(rank));
+      return process != job.ranks.end()
+                 ? read_rank(trace, process->second, names[rank], skipped[rank], progress)
+                 : RankOutcome();
+    });
+  }();
+  take_in_names(trace, catalogue, outcomes);
   link_ranks(trace, skipped);
+  describe_recording(trace, job, outcomes);
   return trace;
 }
 

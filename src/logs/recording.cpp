@@ -4,8 +4,8 @@
 #include <chrono>
 
 #include "base/error.hpp"
-#include "base/parallel.hpp"
 #include "base/progress.hpp"
+#include "base/sharing.hpp"
 #include "base/text.hpp"
 #include "format/trace_files.hpp"
 #include "logs/manifest.hpp"
@@ -135,9 +135,9 @@ uint64_t read_progress(const Path& folder) {
 }
 
 Recording scan_recording(const Path& folder) {
-  const std::vector<Path> files = log_files(folder);
+  const std::vector<Path> files = from_leader([&] { return log_files(folder); });
   Progress progress("Checking logs", files.size());
-  auto results = map_in_parallel(files.size(), [&](size_t index) {
+  auto results = share_out(files.size(), [&](size_t index) {
     FileResult result = read_file(files[index]);
     progress.advance(1);
     return result;

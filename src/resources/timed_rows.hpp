@@ -35,6 +35,13 @@ class TimedRows {
   std::span<const Time> times_;
 };
 
+template <class Row>
+std::span<Row> rows_to_change(Rank& rank) {
+  const auto annex = std::ranges::find(rank.annexes, Row::content, &Annex::content);
+  if (annex == rank.annexes.end()) return {};
+  return {reinterpret_cast<Row*>(annex->bytes.begin()), annex->bytes.size() / sizeof(Row)};
+}
+
 /// Rows are added by thread, and within a thread by the time they begin.
 template <class Row>
 void add_timed_row(Rank& rank, const Row& row, Interval interval) {

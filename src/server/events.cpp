@@ -25,7 +25,7 @@ std::optional<std::vector<CallRef>> find_calls(const Scene& scene, const std::ve
       for (const CallId id : calls.enclosing)
         if (passes(rank.calls[id])) found.emplace_back(number, id);
       for (const Call& call : calls.entered) {
-        if (passes(call)) found.emplace_back(number, rank.id_of(call));
+        if (passes(call)) found.emplace_back(number, call.id);
         if (found.size() > most_calls) return std::nullopt;
       }
     }
@@ -91,7 +91,7 @@ class Detail {
 
   void add_call(int number, const Rank& rank, CallId id) {
     const Call& call = rank.calls[id];
-    const auto ops = call.is(Call::folded) ? std::span<const Op>() : rank.ops_posted_by(id);
+    const auto ops = call.is(Call::folded) ? OpSpan() : rank.ops_posted_by(id);
     const Envelope first = ops.empty() ? Envelope() : rank.envelope(ops.front());
     const bool has_tag = first.kind >= OpKind::send && first.kind <= OpKind::probe;
     const size_t index = calls_.size();
@@ -111,7 +111,7 @@ class Detail {
 
   /// A call that never returned waits to its end, as the tiles show it, if it has a peer or a collective.
   void add_unanswered(size_t index, int number, const Rank& rank, const Call& call) {
-    const CallId id = rank.id_of(call);
+    const CallId id = call.id;
     const auto waits = open_.scene.waits_from(number, id);
     if (!waits.empty() && waits.front().call == id) return;
     const auto posted = rank.ops_posted_by(id);
@@ -126,7 +126,7 @@ class Detail {
   /// Called once for each operation that a shown call posts or completes.
   void add_operation(int number, const Rank& rank, const Op& op) {
     const Envelope& envelope = rank.envelope(op);
-    const OpRef own{number, OpId(&op - rank.ops.begin())};
+    const OpRef own{number, op.id};
     if (is_collective(envelope.kind) || (envelope.is_message() && envelope.peer >= 0))
       events_.operations.push_back({own, index_of(number, op.post), index_of(number, op.done)});
     if (!op.link.exists() || !filter_.accepts(envelope)) return;
@@ -207,14 +207,14 @@ std::string answer_search(const Query& query) {
     if (matches.size() > limit) matches.resize(limit);
   };
   Matches all;
-  for (const Matches& part : map_ranks(trace, selection, [&](int number, const Rank& rank) {
+  for (const Matches& part : map_ranks(trace, selection, [&](int number, const Rank&rank) {
          Matches found;
          const CallFilter passes(filter, rank);
          for (const Thread& thread : rank.threads) {
            size_t in_thread = 0;
            for (const Call& call : rank.calls_of(thread))
              if (passes(call) && selection.touches(number, call) && ++in_thread <= limit)
-               found.earliest.emplace_back(call.enter, number, rank.id_of(call));
+               found.earliest.emplace_back(call.enter, number, call.id);
            found.total += in_thread;
          }
          return found;

@@ -20,7 +20,7 @@ OpenTrace::OpenTrace(std::string name, Trace opened)
     if (numbers.size() > files_.size()) files_.push_back(path);
   }
   last_completions_ = map_in_parallel(trace.ranks.size(), [&](size_t number) {
-    const Column<Op>& ops = trace.ranks[number].ops;
+    const Ops& ops = trace.ranks[number].ops;
     std::vector<uint32_t> last((ops.size() + ops_per_block - 1) / ops_per_block);
     for (size_t id = 0; id < ops.size(); ++id)
       if (ops[id].done.exists())

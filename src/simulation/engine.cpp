@@ -42,10 +42,13 @@ Engine::Engine(const Trace& trace, const Script& script, const Machine& machine,
   std::optional<Time> earliest;
   for (int number = 0; number < std::ssize(trace.ranks); ++number) {
     const Rank& rank = trace.ranks[number];
-    const Call* init = trace.has_states ? nullptr : find_lifetime_call(trace, rank, FunctionClass::init);
-    if (init != nullptr) earliest = std::min(earliest.value_or(init->leave), init->leave);
+    Time start = 0;
+    if (const auto init = find_lifetime_call(trace, rank, FunctionClass::init); init && !trace.has_states) {
+      start = init->leave;
+      earliest = std::min(earliest.value_or(start), start);
+    }
     first_walkers_.push_back(static_cast<uint32_t>(walkers_.size()));
-    for (const Thread& thread : rank.threads) add_walker(number, thread, init != nullptr ? init->leave : 0);
+    for (const Thread& thread : rank.threads) add_walker(number, thread, start);
     if (changes.keeps_times) outcome_.calls.emplace_back(rank.calls.size(), Interval{-1, -1});
   }
   outcome_.start = earliest.value_or(0);
@@ -236,8 +239,8 @@ void Engine::leave_call(Walker& walker) {
   walker.recorded = std::max(walker.recorded, is_mpi(kind) && !trace_.has_states ? call.leave : call.enter);
   // The processor's own prefetcher cannot follow thousands of ranks.
   constexpr size_t ahead = 12;
-  __builtin_prefetch(&call + ahead);
-  __builtin_prefetch(rank.ops.begin() + walker.op + ahead);
+  rank.calls.prefetch(walker.call + ahead);
+  rank.ops.prefetch(walker.op + ahead);
   __builtin_prefetch(script_.completions[walker.number].begin() + walker.completion + 2 * ahead);
   __builtin_prefetch(states_.begin() + script_.first_ops[walker.number] + walker.op + ahead);
   walker.call = walker.after_call;

@@ -52,8 +52,8 @@ class Observer {
 
  private:
   const Envelope& envelope(OpRef op) const { return trace_.ranks[op.rank].envelope(trace_.op(op)); }
-  const Call& post(OpRef op) const { return trace_.posting_call(op); }
-  const Call& done(OpRef op) const { return trace_.ranks[op.rank].calls[trace_.op(op).done]; }
+  Call post(OpRef op) const { return trace_.posting_call(op); }
+  Call done(OpRef op) const { return trace_.ranks[op.rank].calls[trace_.op(op).done]; }
   OpRef partner(OpRef op) const { return Trace::partner(trace_.ranks[op.rank], trace_.op(op)); }
   size_t network_of(OpRef op) const { return nodes_[op.rank] == nodes_[partner(op).rank] ? 0 : 1; }
   NetworkTimings& timings(OpRef op) { return seen_.networks[network_of(op)]; }
@@ -109,7 +109,7 @@ class Observer {
   /// The operations that the same call completes, itself included. Those posted far away are missed.
   std::vector<OpRef> completed_with(OpRef op) const {
     constexpr size_t reach = 64;
-    const Column<Op>& ops = trace_.ranks[op.rank].ops;
+    const Ops& ops = trace_.ranks[op.rank].ops;
     std::vector<OpRef> together;
     for (size_t id = op.op - std::min<size_t>(op.op, reach); id < std::min(ops.size(), op.op + reach); ++id)
       if (ops[id].done == ops[op.op].done) together.push_back({op.rank, OpId(id)});
@@ -117,12 +117,12 @@ class Observer {
   }
 
   void add_send(OpRef op) {
-    if (is_alone(op) && (&post(op) != &done(op) || !needs_both_ends(op)))
+    if (is_alone(op) && (post(op).id != done(op).id || !needs_both_ends(op)))
       timings(op).sends.push_back({envelope(op).bytes, duration_of(post(op))});
   }
 
   void add_receive(OpRef op) {
-    if (is_alone(op) && &post(op) != &done(op) && post(op).leave < post(partner(op)).enter)
+    if (is_alone(op) && post(op).id != done(op).id && post(op).leave < post(partner(op)).enter)
       seen_.postings.push_back(duration_of(post(op)));
   }
 
@@ -141,7 +141,7 @@ class Observer {
       if (!envelope(other).is_message() || !partner(other).exists()) return;
       const bool is_receive = envelope(other).kind == OpKind::receive;
       if ((is_receive || needs_both_ends(other)) && start_of(other) > start) return;
-      costly += is_receive || &post(other) == &call ? 1 : 0;
+      costly += is_receive || post(other).id == call.id ? 1 : 0;
       if (is_receive == receives && start - start_of(other) <= call.leave - start)
         under_way += static_cast<double>(envelope(other).bytes);
     }
@@ -160,7 +160,7 @@ class Observer {
 
   void add_collective(OpRef op) {
     const Envelope& own = envelope(op);
-    if ((own.kind != OpKind::barrier && own.kind != OpKind::all_to_all) || &post(op) != &done(op)) return;
+    if ((own.kind != OpKind::barrier && own.kind != OpKind::all_to_all) || post(op).id != done(op).id) return;
     const std::vector<int>& group = trace_.groups[trace_.communicators[own.communicator].group];
     const Schedule schedule(operation_of(trace_.function_of(post(op).site).name),
                             static_cast<int>(group.size()), 0, own.bytes, own.received);

@@ -28,7 +28,9 @@ void for_each_edge(const Rank& rank, const Thread& thread, const Visit& visit) {
 class RankRetimer {
  public:
   RankRetimer(Trace& trace, int number, const Changes& changes, const Outcome& outcome)
-      : rank_(trace.ranks[number]), simulated_(outcome.calls[number]) {
+      : rank_(trace.ranks[number]),
+        calls_(rank_.calls.begin(), rank_.calls.end()),
+        simulated_(outcome.calls[number]) {
     bool has_stopped = false;
     for (const Stop& stop : std::ranges::equal_range(outcome.stops, number, {}, &Stop::rank)) {
       simulated_[stop.call].begin = stop.time;
@@ -43,13 +45,15 @@ class RankRetimer {
       });
     if (trace.has_states)
       maps_[0].add(trace.duration, outcome.ends[number]);
-    else if (!has_stopped && find_lifetime_call(trace, rank_, FunctionClass::finalize) == nullptr)
+    else if (!has_stopped && !find_lifetime_call(trace, rank_, FunctionClass::finalize))
       maps_[0].add(rank_.last_seen, outcome.ends[number]);
   }
 
   void retime(double speed) {
     const std::vector<Time> computed = computation_in_folds(speed);
     for (size_t thread = 0; thread < rank_.threads.size(); ++thread) retime_calls(thread);
+    rank_.calls = {};
+    for (const Call& call : calls_) rank_.calls.push_back(call);
     for (size_t row = 0; row < computed.size(); ++row) {
       const Call& call = rank_.calls[rank_.folds[row].call];
       rank_.folds[row].busy = std::max<Time>(0, call.leave - call.enter - computed[row]);
@@ -62,9 +66,7 @@ class RankRetimer {
   Time known(CallId call, bool is_entry) const {
     return is_entry ? simulated_[call].begin : simulated_[call].end;
   }
-  Time& edge(CallId call, bool is_entry) {
-    return is_entry ? rank_.calls[call].enter : rank_.calls[call].leave;
-  }
+  Time& edge(CallId call, bool is_entry) { return is_entry ? calls_[call].enter : calls_[call].leave; }
 
   /// A thread that makes no MPI call keeps step with the main one.
   const TimeMap& map_of(size_t thread) const {
@@ -140,6 +142,7 @@ class RankRetimer {
   }
 
   Rank& rank_;
+  std::vector<Call> calls_;          ///< while their times change
   std::vector<Interval> simulated_;  ///< by call
   std::vector<TimeMap> maps_;        ///< by thread
   Time last_edge_ = 0;

@@ -77,7 +77,7 @@ void add_thread(const Scene& scene, ThreadRef thread, Interval span, const Filte
     if (call.enter < covered || (fills_gaps && category == Category::compute) || !passes(call)) return;
     if (fills_gaps) sums.add({covered, call.enter}, Category::compute);
     covered = call.enter;
-    const CallId id = rank.id_of(call);
+    const CallId id = call.id;
     if (!waits) waits = scene.waits_from(thread.rank, id);
     for (; !waits->empty() && waits->front().call <= id; waits = waits->subspan(1))
       if (waits->front().call == id) add_part(call, waits->front().interval.end, Category::waiting);

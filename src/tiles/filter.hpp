@@ -28,7 +28,7 @@ class CallFilter {
     return (filter_.sites.empty() || filter_.sites[call.site]) &&
            duration >= filter_.min_duration.value_or(0) &&
            duration <= filter_.max_duration.value_or(INT64_MAX) &&
-           (has_operation_.empty() || has_operation_[rank_.id_of(call)]);
+           (has_operation_.empty() || has_operation_[call.id]);
   }
 
  private:

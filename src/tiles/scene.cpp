@@ -38,7 +38,7 @@ Scene::Prepared Scene::prepare(const Rank& rank) const {
   for (const Call& call : rank.calls) {
     stack.resize(call.depth);
     prepared.parents.push_back(stack.empty() ? CallId() : stack.back());
-    stack.push_back(rank.id_of(call));
+    stack.push_back(call.id);
   }
   return prepared;
 }
@@ -47,7 +47,7 @@ Interval Scene::life_of(ThreadRef ref) const {
   const Rank& rank = trace.ranks[ref.rank];
   const auto calls = rank.calls_of(rank.threads[ref.thread]);
   if (calls.empty()) return {};
-  CallId last = rank.id_of(calls.back());
+  CallId last = calls.back().id;
   while (rank.calls[last].depth > 0) last = ranks_[ref.rank].parents[last];
   const bool was_stopped = rank.ending != Ending::finished && !rank.threads[ref.thread].ended;
   return {calls.front().enter, std::max(rank.calls[last].leave, was_stopped ? rank.last_seen : 0)};
@@ -68,7 +68,7 @@ Scene::Window Scene::calls_in(ThreadRef ref, Interval window) const {
   };
   const auto first = entered_from(window.begin, guess(calls.size(), window.begin, trace.duration));
   Window found{{}, {first, std::max(first, entered_from(window.end, first - calls.begin()))}};
-  for (CallId id = first == calls.begin() ? CallId() : rank.id_of(*(first - 1)); id.exists();
+  for (CallId id = first == calls.begin() ? CallId() : first[-1].id; id.exists();
        id = rank.calls[id].depth > 0 ? ranks_[ref.rank].parents[id] : CallId())
     if (rank.calls[id].leave > window.begin) found.enclosing.push_back(id);
   std::ranges::reverse(found.enclosing);

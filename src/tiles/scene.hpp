@@ -33,7 +33,7 @@ class Scene {
 
   struct Window {
     std::vector<CallId> enclosing;  ///< entered before the window and still under way, outermost first
-    std::span<const Call> entered;  ///< within it
+    CallSpan entered;               ///< within it
   };
   Window calls_in(ThreadRef ref, Interval window) const;
 

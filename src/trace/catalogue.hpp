@@ -19,6 +19,7 @@ class Catalogue {
   FrameId frame(FrameId parent, LocationId location);
   MetricId metric(const Metric& metric);
   PhaseId phase(PhaseId parent, const std::string& name);
+  uint32_t file(const std::string& path);
   uint32_t group(const std::vector<int>& members);
 
   /// Always a new one, since communicators with the same members are still distinct.
@@ -32,6 +33,7 @@ class Catalogue {
   std::unordered_map<uint64_t, FrameId> frames_;
   std::unordered_map<std::string, MetricId> metrics_;
   std::map<std::pair<uint32_t, std::string>, PhaseId> phases_;
+  std::unordered_map<std::string, uint32_t> files_;
   std::map<std::vector<int>, uint32_t> groups_;
 };
 

@@ -5,7 +5,7 @@
 namespace rankscope {
 namespace {
 
-std::span<const Participation> parts_on(const Rank& rank, CommId communicator) {
+ParticipationSpan parts_on(const Rank& rank, CommId communicator) {
   const auto found = std::ranges::equal_range(
       rank.collectives, communicator, std::less(),
       [&](const Participation& part) { return rank.envelope(rank.ops[part.op]).communicator; });
@@ -16,8 +16,7 @@ CollectiveSequence sequence_of(const Trace& trace, CommId id) {
   CollectiveSequence sequence{id};
   const auto add_group = [&](uint32_t group) {
     for (const int rank : trace.groups[group]) {
-      sequence.members.push_back(
-          {rank, rank >= 0 ? parts_on(trace.ranks[rank], id) : std::span<const Participation>()});
+      sequence.members.push_back({rank, rank >= 0 ? parts_on(trace.ranks[rank], id) : ParticipationSpan()});
       if (const auto parts = sequence.members.back().parts; !parts.empty())
         sequence.length = std::max<size_t>(sequence.length, parts.back().instance + 1);
     }

@@ -8,7 +8,7 @@ namespace rankscope {
 struct CollectiveSequence {
   struct Member {
     int rank;
-    std::span<const Participation> parts;
+    ParticipationSpan parts;
   };
 
   CommId communicator;
@@ -22,7 +22,7 @@ struct CollectiveSequence {
     if (instance < m.parts.size() && m.parts[instance].instance == instance)
       return {m.rank, m.parts[instance].op};
     const auto part = std::ranges::lower_bound(m.parts, instance, {}, &Participation::instance);
-    return part != m.parts.end() && part->instance == instance ? OpRef{m.rank, part->op} : OpRef{};
+    return part != m.parts.end() && part->instance == instance ? OpRef{m.rank, (*part).op} : OpRef{};
   }
 };
 

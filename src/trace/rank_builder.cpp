@@ -38,7 +38,7 @@ void RankBuilder::begin_thread(std::string name) {
 
 void RankBuilder::end_thread(Time last_seen) {
   while (!stack_.empty()) {
-    rank_.calls[current()].flags |= Call::open;
+    rank_.calls.add_flags(current(), Call::open);
     leave(last_seen);
   }
   Thread& thread = rank_.threads.back();
@@ -55,13 +55,13 @@ void RankBuilder::resolve(OpId op, int32_t peer, int32_t tag, int64_t bytes) {
   envelope.peer = peer;
   envelope.tag = tag;
   envelope.bytes = bytes;
-  rank_.ops[op].envelope = intern(envelope);
+  rank_.ops.set_envelope(op, intern(envelope));
 }
 
 void RankBuilder::flag(OpId op, uint16_t flag) {
   Envelope envelope = rank_.envelope(rank_.ops[op]);
   envelope.flags |= flag;
-  rank_.ops[op].envelope = intern(envelope);
+  rank_.ops.set_envelope(op, intern(envelope));
 }
 
 CallId RankBuilder::add_poll_run(Time start, Time end, std::span<const Polls> polls) {
@@ -75,8 +75,8 @@ CallId RankBuilder::add_poll_run(Time start, Time end, std::span<const Polls> po
     const Time to = start + std::llround(static_cast<double>(end - start) * so_far / total);
     const CallId row = enter(from, site.site);
     leave(from = to);
-    Call& call = rank_.calls[row];
-    call.flags |= Call::folded;
+    rank_.calls.add_flags(row, Call::folded);
+    const Call call = rank_.calls[row];
     rank_.folds.push_back({row, run, site.count, std::min(site.busy, call.leave - call.enter)});
   }
   return run;

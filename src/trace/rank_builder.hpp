@@ -50,7 +50,8 @@ class RankBuilder {
 
   /// Leaves the innermost call, of which there must be one.
   void leave(Time time) {
-    rank_.calls[stack_.back()].leave = now_ = std::max(now_, time);
+    now_ = std::max(now_, time);
+    rank_.calls.set_leave(stack_.back(), now_);
     stack_.pop_back();
   }
 
@@ -68,7 +69,7 @@ class RankBuilder {
     return OpId(rank_.ops.size() - 1);
   }
 
-  void complete(OpId op, CallId call) { rank_.ops[op].done = call; }
+  void complete(OpId op, CallId call) { rank_.ops.set_done(op, call); }
   /// Sets what a receive or probe really got.
   void resolve(OpId op, int32_t peer, int32_t tag, int64_t bytes);
   void flag(OpId op, uint16_t flag);

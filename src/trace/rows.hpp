@@ -1,4 +1,4 @@
-// The rows of a rank's columns. They are plain values, stored in the index as they lie in memory.
+// The rows of a rank's columns. They are plain values; packed.hpp stores the most numerous kinds.
 #pragma once
 
 #include <algorithm>
@@ -42,10 +42,11 @@ struct Call {
   SiteId site;
   uint16_t depth = 0;
   uint16_t flags = 0;
+  CallId id;
 
   bool is(uint16_t flag) const { return (flags & flag) != 0; }
+  void operator&() const = delete;  ///< a row is a copy; use `id`
 };
-static_assert(sizeof(Call) == 24);
 
 /// The failed polls of one site within a run of polls. A run's rows share out its time, one after another.
 struct Fold {
@@ -94,8 +95,10 @@ struct Op {
   EnvelopeId envelope;
   /// A message's or probe's partner among the peer's ops; a collective's row in `Rank::collectives`.
   OpId link;
+  OpId id;
+
+  void operator&() const = delete;  ///< a row is a copy; use `id`
 };
-static_assert(sizeof(Op) == 16);
 
 /// An operation that an open call, or a run of failed polls, was waiting for.
 struct Await {

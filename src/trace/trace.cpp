@@ -17,18 +17,18 @@ int Rank::thread_of(CallId call) const {
                           threads.begin());
 }
 
-const Fold& Rank::fold_of(const Call& call) const {
-  return *std::ranges::lower_bound(folds, id_of(call), std::less(), &Fold::call);
+const Fold& Rank::fold_at(CallId call) const {
+  return *std::ranges::lower_bound(folds, call, std::less(), &Fold::call);
 }
 
-Time Rank::folded_part(const Call& call, Time time) const {
-  const Time span = call.leave - call.enter;
-  const Time busy = std::min(fold_of(call).busy, span);
+Time Rank::folded_part(CallId call, Time time) const {
+  const Time span = calls[call].leave - calls[call].enter;
+  const Time busy = std::min(fold_at(call).busy, span);
   if (time >= span) return busy;
   return std::llround(static_cast<double>(busy) * static_cast<double>(time) / static_cast<double>(span));
 }
 
-std::span<const Op> Rank::ops_posted_by(CallId call) const {
+OpSpan Rank::ops_posted_by(CallId call) const {
   const auto found = std::ranges::equal_range(ops, call, std::less(), &Op::post);
   return {found.begin(), found.end()};
 }
@@ -47,17 +47,16 @@ bool Trace::is_running() const {
   return std::ranges::any_of(ranks, [](const Rank& rank) { return rank.ending == Ending::running; });
 }
 
-const Call* find_lifetime_call(const Trace& trace, const Rank& rank, FunctionClass kind) {
-  if (rank.threads.empty()) return nullptr;
-  const auto calls = rank.calls_of(rank.threads.front());
+std::optional<Call> find_lifetime_call(const Trace& trace, const Rank& rank, FunctionClass kind) {
+  const CallSpan calls = rank.main_calls();
   for (size_t step = 0; step < calls.size(); ++step) {
     const Call& call = calls[kind == FunctionClass::init ? step : calls.size() - 1 - step];
     const FunctionClass found = trace.function_of(call.site).kind;
-    if (found == kind) return &call;
+    if (found == kind) return call;
     // No other MPI call can lie before the one or after the other.
     if (is_mpi(found) && found != FunctionClass::local && !call.is(Call::within_mpi)) break;
   }
-  return nullptr;
+  return std::nullopt;
 }
 
 }  // namespace rankscope

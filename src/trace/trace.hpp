@@ -8,7 +8,7 @@
 
 #include "base/column.hpp"
 #include "format/function_class.hpp"
-#include "trace/rows.hpp"
+#include "trace/packed.hpp"
 
 namespace rankscope {
 
@@ -113,13 +113,13 @@ struct Rank {
   std::vector<Thread> threads;  ///< the one that initialised MPI first
   std::vector<Neighbourhood> neighbourhoods;
   std::vector<Annex> annexes;
-  Column<Call> calls;
+  Calls calls;
   Column<Fold> folds;  ///< by call
-  Column<Op> ops;
+  Ops ops;
   Column<Envelope> envelopes;
-  Column<Await> awaits;               ///< by call
-  Column<Participation> collectives;  ///< by communicator, then instance
-  Column<Reading> readings;           ///< those of one thread and metric are in order of time
+  Column<Await> awaits;        ///< by call
+  Participations collectives;  ///< by communicator, then instance
+  Column<Reading> readings;    ///< those of one thread and metric are in order of time
   Column<Flow> flows;
   Column<Sample> samples;     ///< by thread, then time
   Column<PhaseVisit> phases;  ///< by the time they begin
@@ -127,32 +127,35 @@ struct Rank {
   Column<Interval> running;   ///< when the main thread computed, if `Trace::has_states`
 
   const Envelope& envelope(const Op& op) const { return envelopes[op.envelope]; }
-  std::span<const Call> calls_of(const Thread& thread) const {
-    return {calls.begin() + thread.first_call, calls.begin() + thread.end_call};
+  CallSpan calls_of(const Thread& thread) const { return calls.span(thread.first_call, thread.end_call); }
+  /// Those of the thread that initialised MPI.
+  CallSpan main_calls() const { return threads.empty() ? CallSpan() : calls_of(threads.front()); }
+  [[gnu::always_inline]] bool is_complete(const Op& op) const {
+    return op.done.exists() && !calls[op.done].is(Call::open);
   }
-  CallId id_of(const Call& call) const { return CallId(&call - calls.begin()); }
-  bool is_complete(const Op& op) const { return op.done.exists() && !calls[op.done].is(Call::open); }
   int thread_of(CallId call) const;
 
-  const Fold& fold_of(const Call& call) const;
+  const Fold& fold_of(const Call& call) const { return fold_at(call.id); }
   /// How many calls the row stands for.
   uint64_t count_of(const Call& call) const { return call.is(Call::folded) ? fold_of(call).count : 1; }
   /// How much of `time`, a part of the row's span, was spent in the function.
   Time busy_part(const Call& call, Time time) const {
-    return call.is(Call::folded) ? folded_part(call, time) : time;
+    return call.is(Call::folded) ? folded_part(call.id, time) : time;
   }
 
-  std::span<const Op> ops_posted_by(CallId call) const;
+  OpSpan ops_posted_by(CallId call) const;
   std::span<const Await> awaits_of(CallId call) const;
   std::span<const int> sources_on(CommId communicator) const;
 
   /// Applies a rising function to every time.
   template <class Map>
   void map_times(const Map& map) {
-    for (Call& call : calls) {
-      call.enter = map(call.enter);
-      call.leave = map(call.leave);
-    }
+    calls.map_times(map);
+    map_times_beside_calls(map);
+  }
+
+  template <class Map>
+  void map_times_beside_calls(const Map& map) {
     for (Reading& reading : readings) reading.time = map(reading.time);
     for (Sample& sample : samples) sample.time = map(sample.time);
     const auto map_both = [&](Interval& interval) { interval = {map(interval.begin), map(interval.end)}; };
@@ -165,7 +168,8 @@ struct Rank {
   }
 
  private:
-  Time folded_part(const Call& call, Time time) const;
+  const Fold& fold_at(CallId call) const;
+  Time folded_part(CallId call, Time time) const;
 };
 
 struct Clocks {
@@ -206,18 +210,18 @@ struct Trace {
   bool is_mpi_call(const Call& call) const { return is_mpi(function_of(call.site).kind); }
   bool is_running() const;
 
-  const Op& op(OpRef ref) const { return ranks[ref.rank].ops[ref.op]; }
-  const Call& posting_call(OpRef ref) const { return ranks[ref.rank].calls[op(ref).post]; }
+  [[gnu::always_inline]] Op op(OpRef ref) const { return ranks[ref.rank].ops[ref.op]; }
+  [[gnu::always_inline]] Call posting_call(OpRef ref) const { return ranks[ref.rank].calls[op(ref).post]; }
 
   /// The operation whose start `op` cannot complete without, if the trace has it.
-  static OpRef partner(const Rank& rank, const Op& op) {
+  [[gnu::always_inline]] static OpRef partner(const Rank& rank, const Op& op) {
     if (!op.link.exists()) return {};
     const Envelope& envelope = rank.envelope(op);
     return is_collective(envelope.kind) ? rank.collectives[op.link].blocker : OpRef{envelope.peer, op.link};
   }
 };
 
-/// The main thread's first call of class `init`, or its last of class `finalize`; null if it has none.
-const Call* find_lifetime_call(const Trace& trace, const Rank& rank, FunctionClass kind);
+/// The main thread's first call of class `init`, or its last of class `finalize`, if it has one.
+std::optional<Call> find_lifetime_call(const Trace& trace, const Rank& rank, FunctionClass kind);
 
 }  // namespace rankscope

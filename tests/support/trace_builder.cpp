@@ -198,8 +198,8 @@ void RankScript::finish(Time last_event) {
     ends(Ending::killed, Moment(last_event));
   if (last_seen_) rank.last_seen = std::max(rank.last_seen, last_seen_->count());
   if (rank.calls.empty()) rank.last_seen = 0;
-  for (Call& call : rank.calls)
-    if (call.is(Call::open)) call.leave = rank.last_seen;
+  for (const Call& call : rank.calls)
+    if (call.is(Call::open)) rank.calls.set_leave(call.id, rank.last_seen);
   if (rank.ending == Ending::missing) rank.threads.clear();
 }
 

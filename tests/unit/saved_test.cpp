@@ -87,12 +87,12 @@ TEST(Saved, EveryCutAndEveryChangedByteIsRefused) {
 
 TEST(Saved, ImpossibleRowsAreRefusedDespiteRightChecksums) {
   const std::vector<std::pair<std::string, void (*)(Rank&)>> faults = {
-      {"call", [](Rank& rank) { rank.calls[1].site = SiteId(99); }},
-      {"call", [](Rank& rank) { rank.calls[1].depth = 5; }},
-      {"run of polls", [](Rank& rank) { rank.calls[1].flags = Call::folded; }},
+      {"call", [](Rank& rank) { rank.calls.set_site(CallId(1), SiteId(99)); }},
+      {"call", [](Rank& rank) { rank.calls.set_leave(CallId(1), -1); }},
+      {"run of polls", [](Rank& rank) { rank.calls.add_flags(CallId(1), Call::folded); }},
       {"thread", [](Rank& rank) { ++rank.threads[0].end_call; }},
       {"envelope", [](Rank& rank) { rank.envelopes[0].peer = 2; }},
-      {"link", [](Rank& rank) { rank.ops[0].link = OpId(1); }},
+      {"link", [](Rank& rank) { rank.ops.set_link(OpId(0), OpId(1)); }},
       {"sample", [](Rank& rank) { rank.samples.push_back({}); }}};
   for (const auto& [what, plant] : faults) {
     Trace trace = two_regions_and_a_message();

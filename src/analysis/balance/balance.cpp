@@ -6,7 +6,7 @@
 #include "analysis/balance/setups.hpp"
 #include "analysis/replay/cases.hpp"
 #include "base/error.hpp"
-#include "base/parallel.hpp"
+#include "base/sharing.hpp"
 #include "base/text.hpp"
 #include "simulation/fit.hpp"
 #include "simulation/machine_file.hpp"
@@ -42,7 +42,7 @@ class Overhead {
     if (rank.threads.empty()) return 0;
     window.end = std::min(window.end, rank.last_seen);
     Time time = window.length();
-    const std::span<const Call> calls = rank.calls_of(rank.threads.front());
+    const CallSpan calls = rank.calls_of(rank.threads.front());
     size_t& next = next_calls_[number];
     const auto counts = [&](const Call& call) {
       return trace_.is_mpi_call(call) && !call.is(Call::within_mpi);
@@ -71,26 +71,59 @@ std::pair<simulation::Machine, std::string> machine_to_balance_on(const Request&
   return {{}, "an ideal network, where halos and migration are free; --machine gives them a cost"};
 }
 
-/// A balancer that fails takes only its own trial with it.
-void advance_all(std::vector<Trial>& trials, const mesh::Step& step, double outside,
-                 std::vector<std::string>& warnings) {
-  const auto failures = map_in_parallel(trials.size(), [&](size_t index) -> std::string {
-    try {
-      trials[index].advance(step, outside);
-      return "";
-    } catch (const Error& problem) {
-      return fmt::format("step {}: {}", step.number, problem.what());
-    }
-  });
-  std::vector<Trial> kept;
-  for (size_t index = 0; index < trials.size(); ++index) {
-    if (failures[index].empty())
-      kept.push_back(std::move(trials[index]));
-    else if (std::ranges::count(warnings, failures[index]) == 0)
-      warnings.push_back(failures[index]);
+/// The trials of this process: in a team, every so many, since like ones stand together and cost alike.
+class OwnTrials {
+ public:
+  OwnTrials(std::vector<balance::Setup> setups, const simulation::Machine& machine, size_t metric)
+      : count_(setups.size()) {
+    team::together([&, member = team::member(), members = team::size()] {
+      for (size_t index = member; index < setups.size(); index += members)
+        trials_.emplace_back(std::move(setups[index]), machine, metric);
+    });
+    failures_.resize(trials_.size());
   }
-  if (kept.empty()) throw Error("{}", failures.front());
-  trials = std::move(kept);
+
+  /// A balancer that fails takes only its own trial with it. False if none is left.
+  bool advance(const mesh::Step& step, double outside) {
+    for_each_in_parallel(trials_.size(), [&](size_t index) {
+      try {
+        if (failures_[index].empty()) trials_[index].advance(step, outside);
+      } catch (const Error& problem) {
+        failures_[index] = fmt::format("step {}: {}", step.number, problem.what());
+      }
+    });
+    return std::ranges::count(failures_, "") > 0;
+  }
+
+  /// Of the whole team, in the order of the setups.
+  std::vector<balance::TrialResult> results() const {
+    std::vector<balance::TrialResult> own;
+    own.reserve(trials_.size());
+    for (size_t index = 0; index < trials_.size(); ++index)
+      own.push_back({trials_[index].setup(), trials_[index].rows(), trials_[index].partitioner_seconds(),
+                     failures_[index]});
+    auto by_member = from_each(std::move(own));
+    std::vector<balance::TrialResult> all;
+    all.reserve(count_);
+    for (size_t index = 0; index < count_; ++index)
+      all.push_back(std::move(by_member[index % by_member.size()][index / by_member.size()]));
+    return all;
+  }
+
+ private:
+  size_t count_;
+  std::vector<Trial> trials_;
+  std::vector<std::string> failures_;
+};
+
+/// Failures become warnings, unless all failed.
+void drop_failed(std::vector<balance::TrialResult>& trials, std::vector<std::string>& warnings) {
+  const std::string first = trials.front().failure;
+  for (const balance::TrialResult& trial : trials)
+    if (!trial.failure.empty() && std::ranges::count(warnings, trial.failure) == 0)
+      warnings.push_back(trial.failure);
+  std::erase_if(trials, [](const balance::TrialResult& trial) { return !trial.failure.empty(); });
+  if (trials.empty()) throw Error("{}", first);
 }
 
 Report analyse_balance(const Request& request) {
@@ -104,25 +137,27 @@ Report analyse_balance(const Request& request) {
   const bool is_timed = metric == 0 && !request.arguments.has("cost-unit") && has_calls(run.trace);
   Overhead overhead(run.trace);
   Report report;
-  std::vector<Trial> trials;
+  std::optional<OwnTrials> own;
   size_t most_elements = 0;
   double all_outside = 0;
   const Interval window = run.selection.window();
   while (const mesh::Step* step = history.next()) {
     const double outside = is_timed ? overhead.of(*step) : 0;
-    if (step->interval && step->interval->end < window.begin && trials.empty()) continue;
+    if (step->interval && step->interval->end < window.begin && !own) continue;
     if (step->interval && step->interval->begin >= window.end) break;
-    if (trials.empty())
-      for (balance::Setup& setup :
-           balance::setups_for(request, *step->graph, history.size(), report.warnings))
-        trials.emplace_back(std::move(setup), machine, metric);
-    advance_all(trials, *step, outside, report.warnings);
+    if (!own)
+      own.emplace(balance::setups_for(request, *step->graph, history.size(), report.warnings), machine,
+                  metric);
+    // The leader reports on all steps, whatever became of its own trials.
+    if (!own->advance(*step, outside) && (team::size() == 1 || !team::is_leader())) break;
     all_outside += outside;
     most_elements = std::max(most_elements, step->graph->size());
   }
-  if (trials.empty()) throw Error("{}: no step of the mesh lies in this selection", run.name);
+  if (!own) throw Error("{}: no step of the mesh lies in this selection", run.name);
+  std::vector<balance::TrialResult> trials = own->results();
+  drop_failed(trials, report.warnings);
 
-  const int64_t steps = std::ssize(trials.front().rows());
+  const int64_t steps = std::ssize(trials.front().rows);
   report.summary.push_back(fmt::format("{} of up to {}, by {}, on {}.", show_count(steps, "step"),
                                        show_count(static_cast<int64_t>(most_elements), "element"),
                                        history.metrics()[metric], machine_words));

@@ -11,20 +11,20 @@ namespace rankscope::balance {
 namespace {
 
 struct Tally {
-  const Trial* trial;
+  const TrialResult* trial;
   StepResult sum;  ///< with means for the imbalance, cut and halo bytes
   int64_t balancings = 0;
 
-  const Setup& setup() const { return trial->setup(); }
+  const Setup& setup() const { return trial->setup; }
   std::string policy() const { return setup().method == "recorded" ? "recorded" : setup().policy.name(); }
   bool is_baseline() const { return setup().method == "recorded" || setup().method == "static"; }
   std::string name() const { return is_baseline() ? setup().method : setup().method + ", " + policy(); }
 };
 
-Tally tally_of(const Trial& trial) {
+Tally tally_of(const TrialResult& trial) {
   Tally tally{&trial};
   StepResult& sum = tally.sum;
-  for (const StepResult& row : trial.rows()) {
+  for (const StepResult& row : trial.rows) {
     for (const auto field : {&StepResult::imbalance, &StepResult::halo_bytes, &StepResult::migrated_bytes,
                              &StepResult::computation, &StepResult::halo, &StepResult::partitioning,
                              &StepResult::migration, &StepResult::lower_bound})
@@ -33,7 +33,7 @@ Tally tally_of(const Trial& trial) {
     sum.migrated += row.migrated;
     tally.balancings += row.was_balanced ? 1 : 0;
   }
-  const int64_t steps = std::ssize(trial.rows());
+  const int64_t steps = std::ssize(trial.rows);
   sum.imbalance /= static_cast<double>(steps);
   sum.halo_bytes /= static_cast<double>(steps);
   sum.cut = (sum.cut + steps / 2) / steps;
@@ -65,8 +65,7 @@ Table methods_table(const std::vector<Tally>& tallies) {
     table.rows.push_back({tally.setup().method, tally.policy(), tally.setup().parts, sum.total(),
                           sum.computation, sum.halo, sum.partitioning, sum.migration, sum.imbalance, sum.cut,
                           tally.balancings, sum.halo_bytes, sum.migrated, sum.lower_bound,
-                          tally.trial->partitioner_seconds(),
-                          tally.setup().foresight && !tally.is_baseline()});
+                          tally.trial->partitioner_seconds, tally.setup().foresight && !tally.is_baseline()});
   }
   return table;
 }
@@ -89,7 +88,7 @@ Table trial_steps_table(const std::vector<Tally>& tallies) {
                {"lower_bound_s", Unit::seconds, 5}}};
   table.in_text = false;
   for (const Tally& tally : tallies)
-    for (const StepResult& row : tally.trial->rows())
+    for (const StepResult& row : tally.trial->rows)
       table.rows.push_back({tally.setup().method, tally.policy(), tally.setup().parts, row.step,
                             row.imbalance, row.cut, static_cast<int64_t>(row.halo_bytes), row.migrated,
                             static_cast<int64_t>(row.migrated_bytes), row.was_balanced, row.total(),
@@ -131,12 +130,12 @@ Listing plot_of_steps(const Rivals& rivals) {
   Plot plot{.x = {.label = "step"}, .y = {.label = "time", .show = show_seconds}};
   const Tally& best = *rivals.front();
   PlotSeries bound{"lower bound"};
-  for (const StepResult& row : best.trial->rows())
+  for (const StepResult& row : best.trial->rows)
     bound.points.push_back({static_cast<double>(row.step), row.lower_bound});
   const Tally* other = baseline_of(rivals) != nullptr ? baseline_of(rivals) : rivals.back();
   for (const Tally* tally : other == &best ? Rivals{&best} : Rivals{&best, other}) {
     PlotSeries& series = plot.series.emplace_back(PlotSeries{tally->name()});
-    for (const StepResult& row : tally->trial->rows())
+    for (const StepResult& row : tally->trial->rows)
       series.points.push_back({static_cast<double>(row.step), row.total()});
   }
   plot.series.push_back(std::move(bound));
@@ -168,10 +167,10 @@ Listing plot_of_parts(const std::map<int, Rivals>& by_parts) {
 
 }  // namespace
 
-void add_results(const std::vector<Trial>& trials, Report& report) {
+void add_results(const std::vector<TrialResult>& trials, Report& report) {
   std::vector<Tally> tallies;
   tallies.reserve(trials.size());
-  for (const Trial& trial : trials) tallies.push_back(tally_of(trial));
+  for (const TrialResult& trial : trials) tallies.push_back(tally_of(trial));
   std::ranges::stable_sort(tallies, {},
                            [](const Tally& one) { return std::pair(one.setup().parts, one.sum.total()); });
   std::map<int, Rivals> by_parts;
@@ -193,7 +192,7 @@ void add_results(const std::vector<Trial>& trials, Report& report) {
   }
   report.tables = {methods_table(tallies), trial_steps_table(tallies), std::move(advised)};
   if (by_parts.size() > 1) report.listings.push_back(plot_of_parts(by_parts));
-  if (trials.front().rows().size() > 1) report.listings.push_back(plot_of_steps(by_parts.rbegin()->second));
+  if (trials.front().rows.size() > 1) report.listings.push_back(plot_of_steps(by_parts.rbegin()->second));
 }
 
 }  // namespace rankscope::balance

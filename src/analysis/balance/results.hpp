@@ -6,7 +6,14 @@
 
 namespace rankscope::balance {
 
-/// There must be a trial.
-void add_results(const std::vector<Trial>& trials, Report& report);
+struct TrialResult {
+  Setup setup;
+  std::vector<StepResult> rows;
+  double partitioner_seconds = 0;
+  std::string failure;  ///< of the balancer, in the step after the last row
+};
+
+/// There must be a trial, and none that failed.
+void add_results(const std::vector<TrialResult>& trials, Report& report);
 
 }  // namespace rankscope::balance

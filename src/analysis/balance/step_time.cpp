@@ -31,8 +31,8 @@ double time_of_exchange(std::span<const mesh::Traffic> traffic, const simulation
   for (size_t index = 0; index < traffic.size(); ++index) {
     const auto& [source, destination, bytes] = traffic[index];
     const OpId send = add_transfer(trace.ranks[source], OpKind::send, destination, bytes);
-    trace.ranks[source].ops[send].link = receives[index];
-    trace.ranks[destination].ops[receives[index]].link = send;
+    trace.ranks[source].ops.set_link(send, receives[index]);
+    trace.ranks[destination].ops.set_link(receives[index], send);
   }
   for (Rank& rank : trace.ranks) {
     rank.calls.push_back({0, 0, site});

@@ -44,7 +44,7 @@ class LaneBuilder {
         add_polls(call);
       else
         add_waits(call);
-      stack_.push_back(&call);
+      stack_.push_back(call);
     }
     leave_down_to(0);
     add_piece(around({}));
@@ -59,19 +59,17 @@ class LaneBuilder {
     return {call.is(Call::within_mpi) || trace_.is_mpi_call(call) ? Kind::mpi : Kind::region, call.site};
   }
   Activity around(SiteId next) const {
-    return stack_.empty() ? Activity{Kind::between, previous_, next} : inside(*stack_.back());
+    return stack_.empty() ? Activity{Kind::between, previous_, next} : inside(stack_.back());
   }
 
   void leave_down_to(size_t depth) {
     for (; stack_.size() > depth; stack_.pop_back()) {
-      advance(stack_.back()->leave, inside(*stack_.back()));
-      previous_ = stack_.back()->site;
+      advance(stack_.back().leave, inside(stack_.back()));
+      previous_ = stack_.back().site;
     }
   }
 
-  bool has_wait(const Call& call) const {
-    return wait_ != lane_.waits.end() && wait_->call == rank_.id_of(call);
-  }
+  bool has_wait(const Call& call) const { return wait_ != lane_.waits.end() && wait_->call == call.id; }
 
   void add_waits(const Call& call) {
     // Calls made from within a waiting call are passed over.
@@ -167,7 +165,7 @@ class LaneBuilder {
   const Rank& rank_;
   Lane& lane_;
   std::span<const Wait>::iterator wait_;
-  std::vector<const Call*> stack_;
+  std::vector<Call> stack_;
   SiteId previous_;
   Time now_ = 0;
   std::vector<Activity> local_;

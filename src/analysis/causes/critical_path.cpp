@@ -12,8 +12,8 @@ std::optional<uint32_t> last_lane(const Activities& activities) {
   Time latest = -1;
   for (size_t number = 0; number < activities.trace.ranks.size(); ++number) {
     const Rank& rank = activities.trace.ranks[number];
-    const Call* finalize = find_lifetime_call(activities.trace, rank, FunctionClass::finalize);
-    const Time end = finalize != nullptr ? finalize->enter : rank.last_seen;
+    const auto finalize = find_lifetime_call(activities.trace, rank, FunctionClass::finalize);
+    const Time end = finalize ? finalize->enter : rank.last_seen;
     if (rank.threads.empty() || end <= latest) continue;
     latest = end;
     last = activities.first_lane[number];

@@ -42,6 +42,7 @@ struct Command {
   std::vector<Option> options;
   size_t fewest_traces = 1;
   size_t most_traces = 1;
+  bool is_shared = false;  ///< every member of a team runs it; see base/sharing.hpp
 };
 
 }  // namespace rankscope

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "analysis/common/share_ranks.hpp"
 #include "analysis/efficiency/efficiency.hpp"
-#include "base/parallel.hpp"
 
 namespace rankscope {
 namespace {
@@ -18,20 +18,59 @@ void add(Part& sum, const Part& part) {
   ++sum.ranks;
 }
 
+/// `count` parts of `stride` visits each, from the visit `first` (counted from 0) on.
+struct Cut {
+  size_t first, stride, count;
+};
+
 std::vector<Part> measure_on_rank(const Run& run, Interval span, int number, std::span<const Interval> visits,
-                                  size_t stride) {
+                                  Cut cut) {
+  if (run.trace.ranks[number].ending == Ending::missing) return {};
   const Interval active = active_span(run.trace, run.trace.ranks[number], span);
-  std::vector<Part> parts((visits.size() + stride - 1) / stride);
-  for (size_t i = 0; i < visits.size(); ++i) {
+  visits = visits.subspan(std::min(cut.first, visits.size()));
+  std::vector<Part> parts(cut.count);
+  size_t hint = 0;
+  for (size_t i = 0; i < std::min(visits.size(), cut.count * cut.stride); ++i) {
     const Interval visit = visits[i].within(span);
     const Time time = run.selection.overlap(number, visit);
     if (time == 0) continue;
-    Part& part = parts[i / stride];
+    Part& part = parts[i / cut.stride];
     if (part.visits++ == 0) part.extent.begin = visit.begin;
     part.extent.end = visit.end;
     part.longest += time;
-    part.most_useful += useful_time(run.trace, run.selection, number, visit.within(active));
+    part.most_useful += useful_time(run.trace, run.selection, number, visit.within(active), hint);
   }
+  return parts;
+}
+
+void add(std::vector<Part>& sums, const std::vector<Part>& of_rank) {
+  for (size_t i = 0; i < of_rank.size(); ++i) add(sums[i], of_rank[i]);
+}
+
+/// Few parts are shared out by rank, and many by part, which bounds the memory. Either way ranks are summed
+/// in order, so that the result is always the same.
+std::vector<Part> measure_parts(const Run& run, const Visits& visits, Cut cut) {
+  constexpr size_t batch = 128;
+  const Interval span = measured_span(run.trace);
+  std::vector<Part> parts;
+  if (cut.count <= batch) {
+    parts.resize(cut.count);
+    const auto on_rank = [&](int number, const Rank&) {
+      return measure_on_rank(run, span, number, visits[number], cut);
+    };
+    for (const auto& of_rank : share_ranks(run.trace, run.selection, on_rank)) add(parts, of_rank);
+    return parts;
+  }
+  auto batches = share_out((cut.count + batch - 1) / batch, [&](size_t index) {
+    const Cut own{cut.first + index * batch * cut.stride, cut.stride,
+                  std::min(batch, cut.count - index * batch)};
+    std::vector<Part> sums(own.count);
+    for (const int number : run.selection.ranks())
+      add(sums, measure_on_rank(run, span, number, visits[number], own));
+    return sums;
+  });
+  parts.reserve(cut.count);
+  for (auto& sums : batches) std::ranges::copy(std::exchange(sums, {}), std::back_inserter(parts));
   return parts;
 }
 
@@ -89,23 +128,7 @@ Table iterations_table(std::vector<Part> each, const PartColumns& columns) {
 std::vector<Part> measure_visits(const Run& run, const Visits& visits, size_t stride, size_t first) {
   const size_t count = count_visits(visits);
   if (count < first) return {};
-  const Interval span = measured_span(run.trace);
-  std::vector<Part> parts((count - first) / stride + 1);
-  // A few ranks at a time bound the memory, and summing them in order keeps the result the same each time.
-  constexpr size_t batch = 16;
-  const std::vector<int>& ranks = run.selection.ranks();
-  for (size_t done = 0; done < ranks.size(); done += batch) {
-    const auto measured = map_in_parallel(std::min(batch, ranks.size() - done), [&](size_t index) {
-      const std::span own(visits[ranks[done + index]]);
-      return measure_on_rank(run, span, ranks[done + index], own.subspan(std::min(first - 1, own.size())),
-                             stride);
-    });
-    for (size_t index = 0; index < measured.size(); ++index) {
-      if (run.trace.ranks[ranks[done + index]].ending == Ending::missing) continue;
-      for (size_t i = 0; i < parts.size(); ++i)
-        add(parts[i], i < measured[index].size() ? measured[index][i] : Part());
-    }
-  }
+  std::vector<Part> parts = measure_parts(run, visits, {first - 1, stride, (count - first) / stride + 1});
   for (size_t i = 0; i < parts.size(); ++i) {
     parts[i].first = first + i * stride;
     parts[i].last = std::min(count, parts[i].first + stride - 1);

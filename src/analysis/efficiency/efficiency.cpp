@@ -3,8 +3,10 @@
 #include <limits>
 
 #include "analysis/common/describe.hpp"
+#include "analysis/common/share_ranks.hpp"
 #include "analysis/efficiency/breakdown.hpp"
 #include "analysis/efficiency/ideal.hpp"
+#include "base/gallop.hpp"
 
 namespace rankscope {
 namespace {
@@ -67,30 +69,36 @@ Interval measured_span(const Trace& trace) {
   Time end = 0;
   for (const Rank& rank : trace.ranks) {
     if (rank.calls.empty()) continue;
-    if (const Call* init = find_lifetime_call(trace, rank, FunctionClass::init))
+    if (const auto init = find_lifetime_call(trace, rank, FunctionClass::init))
       begin = std::min(begin.value_or(init->leave), init->leave);
-    const Call* finalize = find_lifetime_call(trace, rank, FunctionClass::finalize);
-    end = std::max(end, finalize != nullptr ? finalize->enter : trace.duration);
+    const auto finalize = find_lifetime_call(trace, rank, FunctionClass::finalize);
+    end = std::max(end, finalize ? finalize->enter : trace.duration);
   }
   return {begin.value_or(0), end};
 }
 
 Interval active_span(const Trace& trace, const Rank& rank, Interval span) {
   if (trace.has_states) return span;
-  if (const Call* init = find_lifetime_call(trace, rank, FunctionClass::init))
+  if (const auto init = find_lifetime_call(trace, rank, FunctionClass::init))
     span.begin = std::max(span.begin, init->leave);
-  if (const Call* end = find_lifetime_call(trace, rank, FunctionClass::finalize))
+  if (const auto end = find_lifetime_call(trace, rank, FunctionClass::finalize))
     span.end = std::min(span.end, end->enter);
   if (rank.ending != Ending::finished) span.end = std::min(span.end, rank.last_seen);
   return span;
 }
 
 Time useful_time(const Trace& trace, const Selection& selection, int number, Interval span) {
+  size_t hint = 0;
+  return useful_time(trace, selection, number, span, hint);
+}
+
+Time useful_time(const Trace& trace, const Selection& selection, int number, Interval span, size_t& hint) {
   const Rank& rank = trace.ranks[number];
   if (trace.has_states) return running_time(selection, number, rank, span);
   if (rank.threads.empty()) return 0;
-  const auto calls = rank.calls_of(rank.threads.front());
-  auto call = std::ranges::lower_bound(calls, span.begin, {}, &Call::enter);
+  const CallSpan calls = rank.main_calls();
+  auto call =
+      calls.begin() + gallop(calls.size(), hint, [&](size_t row) { return calls[row].enter >= span.begin; });
   // An MPI call that began earlier may still be under way.
   if (call != calls.begin()) --call;
   while (call != calls.begin() && call->is(Call::within_mpi)) --call;
@@ -98,6 +106,7 @@ Time useful_time(const Trace& trace, const Selection& selection, int number, Int
   for (; call != calls.end() && call->enter < span.end; ++call)
     if (trace.is_mpi_call(*call) && !call->is(Call::within_mpi))
       useful -= rank.busy_part(*call, selection.overlap(number, span.within({call->enter, call->leave})));
+  hint = call - calls.begin();
   return useful;
 }
 
@@ -118,7 +127,7 @@ bool is_significant(Time cost, Time rank_time) {
 
 Efficiency measure_efficiency(const Trace& trace, const Selection& selection) {
   const Interval span = measured_span(trace);
-  const auto useful = map_ranks(trace, selection, [&](int number, const Rank& rank) {
+  const auto useful = share_ranks(trace, selection, [&](int number, const Rank& rank) {
     return useful_time(trace, selection, number, active_span(trace, rank, span));
   });
   Efficiency result;

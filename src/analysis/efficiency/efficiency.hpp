@@ -14,6 +14,8 @@ Interval active_span(const Trace& trace, const Rank& rank, Interval span);
 
 /// The selected part of `span` in which the main thread of rank `number` computed.
 Time useful_time(const Trace& trace, const Selection& selection, int number, Interval span);
+/// Quicker for spans that follow each other, given the same `hint`.
+Time useful_time(const Trace& trace, const Selection& selection, int number, Interval span, size_t& hint);
 
 /// The selected part of the measured span, summed over the selected ranks.
 Time rank_time(const Trace& trace, const Selection& selection);

@@ -1,6 +1,7 @@
 #include "analysis/efficiency/ideal.hpp"
 
 #include "analysis/common/describe.hpp"
+#include "base/sharing.hpp"
 #include "simulation/replay.hpp"
 
 namespace rankscope {
@@ -22,10 +23,21 @@ double replayed_seconds(const Run& run, const simulation::Outcome& outcome, int 
   for (const Call& call : rank.calls_of(rank.threads.front())) {
     // On the ideal network failed polls cost nothing, and the work between them is counted above.
     if (call.enter >= active.begin && call.leave <= active.end && !call.is(Call::folded))
-      add({call.enter, call.leave}, outcome.calls[number][rank.id_of(call)].length());
+      add({call.enter, call.leave}, outcome.calls[number][call.id].length());
   }
   add({std::min(active.end, span.end - 1), span.end}, outcome.start + outcome.span() - outcome.ends[number]);
   return total;
+}
+
+/// 0 if the replay stops early.
+double ideal_seconds(const Run& run, const Efficiency& efficiency) {
+  const Interval span = measured_span(run.trace);
+  const bool is_whole = efficiency.span == span.length();
+  const simulation::Outcome outcome =
+      simulation::Replayer(run.trace).run(simulation::Machine(), {.keeps_times = !is_whole});
+  if (!outcome.stops.empty()) return 0;
+  const auto of_rank = [&](int number, const Rank&) { return replayed_seconds(run, outcome, number, span); };
+  return is_whole ? seconds(outcome.span()) : std::ranges::max(map_ranks(run.trace, run.selection, of_rank));
 }
 
 }  // namespace
@@ -42,14 +54,7 @@ bool has_all_dependencies(const Trace& trace) {
 
 void add_serialisation_and_transfer(const Run& run, Efficiency& efficiency) {
   if (!efficiency.load_balance || !has_all_dependencies(run.trace)) return;
-  const Interval span = measured_span(run.trace);
-  const bool is_whole = efficiency.span == span.length();
-  const simulation::Outcome outcome =
-      simulation::Replayer(run.trace).run(simulation::Machine(), {.keeps_times = !is_whole});
-  if (!outcome.stops.empty()) return;
-  const auto of_rank = [&](int number, const Rank&) { return replayed_seconds(run, outcome, number, span); };
-  const double ideal =
-      is_whole ? seconds(outcome.span()) : std::ranges::max(map_ranks(run.trace, run.selection, of_rank));
+  const double ideal = from_leader([&] { return ideal_seconds(run, efficiency); });
   const double recorded = seconds(efficiency.span);
   constexpr double rounding = 1e-3;
   if (ideal <= 0 || ideal > recorded * (1 + rounding)) return;

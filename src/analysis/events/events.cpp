@@ -11,7 +11,7 @@ namespace {
 
 /// Peer, tag, communicator and bytes of the call's first operation.
 void add_operation(Row& row, const Rank& rank, const Call& call) {
-  const auto ops = call.is(Call::folded) ? std::span<const Op>() : rank.ops_posted_by(rank.id_of(call));
+  const auto ops = call.is(Call::folded) ? OpSpan() : rank.ops_posted_by(call.id);
   const Envelope envelope = ops.empty() ? Envelope() : rank.envelope(ops.front());
   const bool has_tag = envelope.kind >= OpKind::send && envelope.kind <= OpKind::probe && envelope.tag >= 0;
   const bool moves_nothing = envelope.peer == format::null_process || envelope.is(Envelope::no_effect);
@@ -24,7 +24,7 @@ void add_operation(Row& row, const Rank& rank, const Call& call) {
 
 Cell file_cell(const Trace& trace, const Rank& rank, const Call& call) {
   if (trace.files.empty()) return {};
-  for (const Op& op : rank.ops_posted_by(rank.id_of(call)))
+  for (const Op& op : rank.ops_posted_by(call.id))
     if (const Envelope& envelope = rank.envelope(op);
         envelope.kind == OpKind::file_access && envelope.tag > 0)
       return trace.files[envelope.tag - 1];
@@ -34,11 +34,10 @@ Cell file_cell(const Trace& trace, const Rank& rank, const Call& call) {
 struct Cursor {
   int rank;
   int thread;
-  const Call* call;
-  const Call* end;
+  CallSpan::Iterator call, end;
 
   bool operator>(const Cursor& other) const {
-    return std::tie(call->enter, rank, thread) > std::tie(other.call->enter, other.rank, other.thread);
+    return std::tuple(call->enter, rank, thread) > std::tuple(other.call->enter, other.rank, other.thread);
   }
 };
 
@@ -111,7 +110,7 @@ void stream_events(const Run& run, bool with_io, const RowVisitor& visit) {
     const Rank& rank = run.trace.ranks[number];
     for (int thread = 0; thread < std::ssize(rank.threads); ++thread) {
       const auto calls = rank.calls_of(rank.threads[thread]);
-      push_next({number, thread, calls.data(), calls.data() + calls.size()});
+      push_next({number, thread, calls.begin(), calls.end()});
     }
   }
   std::vector<Cell> sites;

@@ -19,16 +19,16 @@ constexpr Time longest_poll_silence = 750'000'000;
 
 void add_awaited(const Rank& rank, CallId call, Position& position) {
   for (const Op& op : rank.ops_posted_by(call))
-    if (!rank.envelope(op).is(Envelope::nonblocking)) position.awaited.emplace_back(&op - rank.ops.begin());
+    if (!rank.envelope(op).is(Envelope::nonblocking)) position.awaited.push_back(op.id);
   for (const Await& await : rank.awaits_of(call)) position.awaited.push_back(await.op);
 }
 
-void find_polling(const Rank& rank, std::span<const Call> calls, Position& position) {
+void find_polling(const Rank& rank, CallSpan calls, Position& position) {
   position.state = State::polling;
   const CallId run = rank.fold_of(calls.back()).run;
   add_awaited(rank, run, position);
   Time busy = 0;
-  for (const Call* row = &rank.calls[run]; row <= &calls.back(); ++row) busy += rank.fold_of(*row).busy;
+  for (const Call& row : rank.calls.span(run, calls.back().id + 1)) busy += rank.fold_of(row).busy;
   position.spins = 2 * busy >= rank.last_seen - rank.calls[run].enter;
   for (auto row = calls.rbegin(); row != calls.rend() && row->is(Call::folded); ++row)
     position.since = row->enter;
@@ -48,7 +48,7 @@ Position position_of(const Trace& trace, int number, int thread) {
     return trace.is_mpi_call(call) && (call.is(Call::open) || !call.is(Call::within_mpi));
   });
   if (last != calls.rend()) {
-    position.call = rank.id_of(*last);
+    position.call = last->id;
     position.since = last->is(Call::open) ? last->enter : last->leave;
     if (last->is(Call::open)) {
       position.state = State::blocked;
@@ -141,8 +141,8 @@ std::string describe_arguments(const Trace& trace, const Position& position) {
 
 std::string describe_position(const Trace& trace, const Position& position) {
   const Rank& rank = trace.ranks[position.rank];
-  const Call* call = position.call.exists() ? &rank.calls[position.call] : nullptr;
-  const std::string site = call != nullptr ? describe_site(trace, call->site) : "";
+  const auto call = position.call.exists() ? std::optional<Call>(rank.calls[position.call]) : std::nullopt;
+  const std::string site = call ? describe_site(trace, call->site) : "";
   const std::string io = describe_open_io(trace, position);
   switch (position.state) {
     case State::blocked:
@@ -151,11 +151,10 @@ std::string describe_position(const Trace& trace, const Position& position) {
       return "polling " + site;
     case State::computing:
       if (!io.empty()) return "outside MPI, in " + io;
-      return call != nullptr ? "outside MPI after " + site : "outside MPI";
+      return call ? "outside MPI after " + site : "outside MPI";
     case State::gone:
       if (!io.empty()) return describe_end(trace, rank, ", during " + io);
-      return describe_end(trace, rank,
-                          call == nullptr ? "" : (call->is(Call::open) ? ", during " : ", after ") + site);
+      return describe_end(trace, rank, !call ? "" : (call->is(Call::open) ? ", during " : ", after ") + site);
     default:
       return rank.ending == Ending::missing ? "not recorded" : "unknown, since the record is cut off";
   }

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "analysis/common/describe.hpp"
+#include "base/sharing.hpp"
 #include "base/text.hpp"
 
 namespace rankscope {
@@ -68,7 +69,7 @@ Traffic traffic_from(const Run& run, int number) {
 }
 
 template <class Key>
-std::map<Key, Volume> merged(const std::vector<Traffic>& ranks, std::map<Key, Volume> Traffic::* part) {
+std::map<Key, Volume> merged(const std::vector<Traffic>& ranks, std::map<Key, Volume> Traffic::*part) {
   std::map<Key, Volume> all;
   for (const Traffic& rank : ranks)
     for (const auto& [key, volume] : rank.*part) all[key].add(volume);
@@ -167,8 +168,8 @@ Table each_message_table(const Run& run, int64_t count) {
 
 Report analyse(const Request& request) {
   const Run& run = request.run();
-  const auto ranks = map_in_parallel(run.trace.ranks.size(),
-                                     [&](size_t rank) { return traffic_from(run, static_cast<int>(rank)); });
+  const auto ranks = share_out(run.trace.ranks.size(),
+                               [&](size_t rank) { return traffic_from(run, static_cast<int>(rank)); });
   Volume total;
   for (const auto& [bits, volume] : merged(ranks, &Traffic::by_size_class)) total.add(volume);
   int64_t unreceived = 0;

@@ -26,7 +26,7 @@ struct Found {
   }
 
   /// The call that starts a send or a collective, or completes a receive.
-  const Call& call_of(int number, OpId event) const {
+  Call call_of(int number, OpId event) const {
     const Rank& rank = run.trace.ranks[number];
     const Op& op = rank.ops[event];
     return rank.calls[rank.envelope(op).kind == OpKind::receive && op.done.exists() ? op.done : op.post];

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "base/parallel.hpp"
+#include "base/sharing.hpp"
 
 namespace rankscope {
 namespace {
@@ -13,19 +13,14 @@ constexpr size_t longest_burst = 64;
 /// A site's calls on one rank. They come in bursts of `period`, and a long gap follows call `first_end`.
 struct Rhythm {
   std::vector<Time> entries;  ///< on a clock that stands still in MPI, so that waiting does not blur the gaps
-  const Call* first = nullptr;
-  const Call* last = nullptr;
+  Interval extent;            ///< from the first call to the last
   size_t period = 1;
   size_t first_end = 0;
 
-  Time span() const { return entries.size() < fewest_turns ? 0 : last->leave - first->enter; }
+  Time span() const { return entries.size() < fewest_turns ? 0 : extent.length(); }
   size_t turns() const { return (entries.size() - first_end + period - 1) / period; }
   size_t end_of(size_t turn) const { return first_end + turn * period; }
 };
-
-std::span<const Call> main_calls(const Rank& rank) {
-  return rank.threads.empty() ? std::span<const Call>() : rank.calls_of(rank.threads.front());
-}
 
 /// How often a poll fails is chance.
 bool is_regular(const Call& call) { return !call.is(Call::within_mpi | Call::folded | Call::open); }
@@ -34,11 +29,11 @@ bool is_regular(const Call& call) { return !call.is(Call::within_mpi | Call::fol
 std::vector<Rhythm> gather(const Trace& trace, const Rank& rank) {
   std::vector<Rhythm> sites(trace.sites.size());
   Time in_mpi = 0;
-  for (const Call& call : main_calls(rank)) {
+  for (const Call& call : rank.main_calls()) {
     if (is_regular(call)) {
       Rhythm& site = sites[call.site];
-      if (site.entries.empty()) site.first = &call;
-      site.last = &call;
+      if (site.entries.empty()) site.extent.begin = call.enter;
+      site.extent.end = call.leave;
       site.entries.push_back(call.enter - in_mpi);
     }
     if (trace.is_mpi_call(call) && !call.is(Call::within_mpi))
@@ -96,14 +91,14 @@ std::vector<SiteId> loop_sites(std::vector<Rhythm>& sites) {
 /// The site whose burst is the last to end in the middle turn.
 SiteId closing_site(const Rank& rank, const std::vector<Rhythm>& sites, const std::vector<bool>& in_loop) {
   std::vector<size_t> seen(sites.size());
-  const Call* last = nullptr;
-  for (const Call& call : main_calls(rank)) {
+  std::optional<Call> last;
+  for (const Call& call : rank.main_calls()) {
     if (!in_loop[call.site] || !is_regular(call)) continue;
     const Rhythm& site = sites[call.site];
-    if (seen[call.site]++ == site.end_of(site.turns() / 2) && (last == nullptr || call.leave >= last->leave))
-      last = &call;
+    if (seen[call.site]++ == site.end_of(site.turns() / 2) && (!last || call.leave >= last->leave))
+      last = call;
   }
-  return last != nullptr ? last->site : SiteId();
+  return last ? last->site : SiteId();
 }
 
 /// The first turn may compute before its first call, so it gets a usual length where there is room.
@@ -111,7 +106,7 @@ Time loop_begin(const Rank& rank, const std::vector<bool>& in_loop, const std::v
   std::vector<Time> lengths;
   for (const Interval turn : std::span(turns).subspan(1)) lengths.push_back(turn.length());
   Time earliest = 0;
-  for (const Call& call : main_calls(rank)) {
+  for (const Call& call : rank.main_calls()) {
     if (in_loop[call.site])
       return std::min(call.enter, std::max(earliest, turns.front().end - quantile(lengths, 0.5)));
     earliest = std::max(earliest, call.leave < turns.front().end ? call.leave : call.enter);
@@ -123,7 +118,7 @@ Time loop_begin(const Rank& rank, const std::vector<bool>& in_loop, const std::v
 std::vector<Interval> turns_of(const Rank& rank, SiteId closing, const Rhythm& rhythm,
                                const std::vector<bool>& in_loop) {
   std::vector<Time> leaves;
-  for (const Call& call : main_calls(rank))
+  for (const Call& call : rank.main_calls())
     if (call.site == closing && is_regular(call)) leaves.push_back(call.leave);
   if (leaves.empty() || leaves.size() * rhythm.period % rhythm.entries.size() != 0) return {};
   std::vector<Interval> turns(rhythm.turns());
@@ -141,7 +136,7 @@ std::vector<Interval> turns_of(const Rank& rank, SiteId closing, const Rhythm& r
 std::optional<size_t> reference_rank(const Trace& trace) {
   std::vector<std::pair<size_t, size_t>> counts;
   for (size_t rank = 0; rank < trace.ranks.size(); ++rank)
-    if (const size_t calls = main_calls(trace.ranks[rank]).size(); calls >= fewest_turns)
+    if (const size_t calls = trace.ranks[rank].main_calls().size(); calls >= fewest_turns)
       counts.emplace_back(calls, rank);
   if (counts.empty()) return std::nullopt;
   std::ranges::sort(counts);
@@ -158,7 +153,7 @@ std::vector<std::vector<Interval>> find_main_loop(const Trace& trace) {
   for (const SiteId site : loop_sites(sites)) in_loop[site] = true;
   const SiteId closing = closing_site(trace.ranks[*reference], sites, in_loop);
   if (!closing.exists()) return {};
-  auto turns = map_in_parallel(trace.ranks.size(), [&](size_t rank) {
+  std::vector<std::vector<Interval>> turns = share_out(trace.ranks.size(), [&](size_t rank) {
     return turns_of(trace.ranks[rank], closing, sites[closing], in_loop);
   });
   for (size_t rank = 0; rank < turns.size(); ++rank)

@@ -4,7 +4,7 @@
 
 #include "analysis/phases/main_loop.hpp"
 #include "base/error.hpp"
-#include "base/parallel.hpp"
+#include "base/sharing.hpp"
 #include "base/text.hpp"
 #include "report/names.hpp"
 
@@ -56,7 +56,7 @@ Visits visits_of_region(const Trace& trace, const std::string& name) {
     wanted.push_back(!is_mpi(function.kind) &&
                      (function.name == name || short_function(function.name) == name));
   if (std::ranges::count(wanted, true) == 0) return {};
-  return map_in_parallel(trace.ranks.size(), [&](size_t rank) {
+  return share_out(trace.ranks.size(), [&](size_t rank) {
     std::vector<Interval> intervals;
     for (const Call& call : trace.ranks[rank].calls)
       if (wanted[trace.sites[call.site].function]) intervals.push_back({call.enter, call.leave});

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "analysis/common/describe.hpp"
+#include "analysis/common/share_ranks.hpp"
 #include "analysis/profile/samples.hpp"
 
 namespace rankscope {
@@ -154,7 +155,7 @@ std::vector<TreeNode> call_tree(const Trace& trace, const Selection& selection,
   TreeBuilder builder(trace);
   builder.add_samples(sampled);
   const auto on_rank = [&](int number, const Rank& rank) { return paths_on_rank(selection, number, rank); };
-  for (const auto& paths : map_ranks(trace, selection, on_rank)) builder.add_calls(paths);
+  for (const auto& paths : share_ranks(trace, selection, on_rank)) builder.add_calls(paths);
   return builder.finish();
 }
 

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "analysis/common/describe.hpp"
+#include "analysis/common/share_ranks.hpp"
 
 namespace rankscope {
 namespace {
@@ -49,7 +50,7 @@ std::vector<SiteTime> time_by_site(const Trace& trace, const Selection& selectio
     return time_on_rank(trace, selection, plain, number, rank);
   };
   auto number = selection.ranks().begin();
-  for (const auto& rank : map_ranks(trace, selection, on_rank)) {
+  for (const auto& rank : share_ranks(trace, selection, on_rank)) {
     for (const SiteTime& part : rank) {
       SiteTime& sum = sites[part.site];
       sum = {part.site,

@@ -22,7 +22,7 @@ std::vector<SameMoment> same_moments(const Rank& rank, int number, Interval span
       moments.push_back({recorded, std::min(simulated, outcome.ends[number])});
   };
   for (const Call& call : rank.calls_of(rank.threads.front())) {
-    const Interval simulated = outcome.calls[number][rank.id_of(call)];
+    const Interval simulated = outcome.calls[number][call.id];
     add(call.enter, simulated.begin);
     add(call.leave, simulated.end);
   }

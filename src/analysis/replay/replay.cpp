@@ -6,7 +6,7 @@
 
 #include "analysis/replay/limits.hpp"
 #include "analysis/replay/sweep.hpp"
-#include "base/parallel.hpp"
+#include "base/sharing.hpp"
 #include "base/text.hpp"
 
 namespace rankscope {
@@ -121,7 +121,7 @@ Report analyse_replay(const Request& request) {
   const size_t last = cases.size() - 1;
   cases.push_back(ideal_network_case(cases.front()));
   const Predictor predictor(request);
-  const auto results = map_in_parallel(cases.size(), [&](size_t index) {
+  const auto results = share_out(cases.size(), [&](size_t index) {
     return predictor.replay(cases[index].machine, cases[index].changes);
   });
   const ReplayedTime& asked = results[last];

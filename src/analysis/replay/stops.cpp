@@ -64,7 +64,7 @@ void add_ended_rows(Table& table, const Trace& trace, const simulation::Outcome&
     const Rank& rank = trace.ranks[number];
     if (rank.ending == Ending::finished || rank.threads.empty() ||
         std::ranges::binary_search(outcome.stops, number, {}, &simulation::Stop::rank) ||
-        find_lifetime_call(trace, rank, FunctionClass::finalize) != nullptr)
+        find_lifetime_call(trace, rank, FunctionClass::finalize))
       continue;
     table.rows.push_back({number, "ended_early", Cell(), Cell(), Cell(), int64_t{1}, seconds(rank.last_seen),
                           seconds(outcome.ends[number])});

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "base/parallel.hpp"
+#include "base/sharing.hpp"
 #include "base/text.hpp"
 #include "report/plot.hpp"
 #include "simulation/machine_file.hpp"
@@ -89,7 +89,7 @@ void add_sweeps(Report& report, const Predictor& predictor, const ReplayCase& ba
     std::vector<simulation::Machine> machines;
     for (const SweptValue& value : sweep.values)
       simulation::set_key(machines.emplace_back(base.machine), sweep.key + "=" + value.text, "--sweep");
-    const auto times = map_in_parallel(
+    const auto times = share_out(
         machines.size(), [&](size_t index) { return predictor.replay(machines[index], base.changes).time; });
     for (size_t index = 0; index < times.size(); ++index)
       table.rows.push_back({sweep.key, sweep.values[index].text, sweep.values[index].number,
@@ -100,7 +100,7 @@ void add_sweeps(Report& report, const Predictor& predictor, const ReplayCase& ba
 }
 
 void add_latency_tolerance(Report& report, const Predictor& predictor, const ReplayCase& base, Time time) {
-  const std::optional<double> latency = search_tolerance(predictor, base, time);
+  const std::optional<double> latency = from_leader([&] { return search_tolerance(predictor, base, time); });
   report.tables.push_back(
       {.name = "tolerance",
        .title = "Latency tolerance",

@@ -63,10 +63,6 @@ void append_part(const Sequence& from, Interval part, Sequence& to) {
   to.end = part.end;
 }
 
-std::span<const Call> main_thread_calls(const Rank& rank) {
-  return rank.threads.empty() ? std::span<const Call>() : rank.calls_of(rank.threads.front());
-}
-
 /// A row of folded polls does not say when it polled, so that time is put at its end.
 Interval busy_interval(const Rank& rank, const Call& call) {
   return {call.leave - rank.busy_part(call, call.leave - call.enter), call.leave};
@@ -123,7 +119,7 @@ Sequence activity_sequence(const Trace& trace, const Rank& rank, Interval span) 
       return;
     }
   };
-  for (const Call& call : main_thread_calls(rank)) {
+  for (const Call& call : rank.main_calls()) {
     if (!trace.is_mpi_call(call)) continue;
     const Interval busy = busy_interval(rank, call);
     if (!call.is(Call::within_mpi)) {
@@ -132,8 +128,8 @@ Sequence activity_sequence(const Trace& trace, const Rank& rank, Interval span) 
       if (!io.empty()) io.back().begin = std::max(io.back().begin, busy.end);
     }
     const auto moved = [&](Time time) { return busy.begin + rank.busy_part(call, time - call.enter); };
-    for (; wait != waits.end() && wait->call <= rank.id_of(call); ++wait)
-      if (wait->call == rank.id_of(call))
+    for (; wait != waits.end() && wait->call <= call.id; ++wait)
+      if (wait->call == call.id)
         states.enter({moved(wait->interval.begin), moved(wait->interval.end)},
                      StateId(first_wait_state + static_cast<size_t>(wait->kind)));
   }
@@ -143,7 +139,7 @@ Sequence activity_sequence(const Trace& trace, const Rank& rank, Interval span) 
 
 Sequence function_sequence(const Trace& trace, const Rank& rank, Interval span) {
   InnermostState states(span, StateId(trace.functions.size()));
-  for (const Call& call : main_thread_calls(rank))
+  for (const Call& call : rank.main_calls())
     states.enter(busy_interval(rank, call), StateId(trace.sites[call.site].function));
   return states.finish();
 }

@@ -6,17 +6,18 @@ namespace rankscope {
 namespace {
 
 /// Adds the time for which `call` was held up by `op`, as if it waited for nothing else.
-void add_candidate(const Trace& trace, const Rank& rank, const Op& op, CallId id, Column<Wait>& waits) {
+[[gnu::always_inline]] inline void add_candidate(const Trace& trace, const Rank& rank, const Op& op,
+                                                 CallId id, Column<Wait>& waits) {
   const OpRef cause = Trace::partner(rank, op);
   if (!cause.exists()) return;
-  const Call& call = rank.calls[id];
+  const Time enter = rank.calls[id].enter;
   const Time arrival = trace.posting_call(cause).enter;
-  if (arrival <= call.enter) return;
+  if (arrival <= enter) return;
   const auto kind = kind_of_wait(rank.envelope(op).kind);
   if (!kind) return;
   // A send that was over before its receive was posted had been buffered.
   if (kind == WaitKind::late_receiver && op.done.exists() && arrival >= rank.calls[op.done].leave) return;
-  waits.push_back({{call.enter, arrival}, id, cause, *kind});
+  waits.push_back({{enter, arrival}, id, cause, *kind});
 }
 
 void add_awaited(const Trace& trace, const Rank& rank, const Await& await, Column<Wait>& waits) {
@@ -27,14 +28,11 @@ void add_awaited(const Trace& trace, const Rank& rank, const Await& await, Colum
     add_candidate(trace, rank, op, row->call, waits);
 }
 
-/// Keeps each call's latest arrival of each kind, and gives each kind only what the earlier ones left.
-void share_out(const Rank& rank, Column<Wait>& waits) {
-  const auto order = [](const Wait& wait) {
-    return uint64_t{wait.call} << 8 | static_cast<uint8_t>(wait.kind);
-  };
-  if (!std::ranges::is_sorted(waits, {}, &Wait::call)) std::ranges::stable_sort(waits, {}, order);
+/// Keeps each call's latest arrival of each kind, and gives each kind only what the earlier ones left. The
+/// candidates are in the order of their calls, and the waits take their place.
+std::span<const Wait> divide_calls(const Rank& rank, std::span<Wait> waits) {
   size_t kept = 0;
-  for (Wait *first = waits.begin(), *end = first; first != waits.end(); first = end) {
+  for (auto first = waits.begin(), end = first; first != waits.end(); first = end) {
     while (end != waits.end() && end->call == first->call) ++end;
     if (end - first > 1)
       std::sort(first, end, [](const Wait& a, const Wait& b) {
@@ -50,7 +48,7 @@ void share_out(const Rank& rank, Column<Wait>& waits) {
       waits[kept++] = wait;
     }
   }
-  waits.resize(kept);
+  return waits.first(kept);
 }
 
 }  // namespace
@@ -92,13 +90,38 @@ const char* title_of(WaitKind kind) {
   return titles[static_cast<size_t>(kind)];
 }
 
+void for_each_batch_of_waits(const Trace& trace, const Rank& rank,
+                             const std::function<void(std::span<const Wait>)>& use) {
+  constexpr size_t batch = 1024;
+  Column<Wait> candidates;
+  const Await* await = rank.awaits.begin();
+  const auto finish_before = [&](uint32_t call) {
+    for (; await != rank.awaits.end() && await->call < call; ++await)
+      add_awaited(trace, rank, *await, candidates);
+    if (!std::ranges::is_sorted(candidates, {}, &Wait::call))
+      std::ranges::stable_sort(candidates, {}, &Wait::call);
+    Wait* const end = std::ranges::lower_bound(candidates, call, std::less(), &Wait::call);
+    use(divide_calls(rank, {candidates.begin(), end}));
+    candidates.resize(std::shift_left(candidates.begin(), candidates.end(), end - candidates.begin()) -
+                      candidates.begin());
+  };
+  // With several threads, an operation may be completed by a call in an earlier row.
+  size_t limit = rank.threads.size() > 1 ? SIZE_MAX : batch;
+  for (const Op& op : rank.ops) {
+    if (candidates.size() >= limit) [[unlikely]] {
+      finish_before(op.post);
+      limit = batch + 2 * candidates.size();
+    }
+    if (op.done.exists()) add_candidate(trace, rank, op, op.done, candidates);
+  }
+  finish_before(CallId::none);
+}
+
 Column<Wait> find_waits(const Trace& trace, const Rank& rank) {
   Column<Wait> waits;
-  waits.reserve(rank.ops.size());
-  for (const Op& op : rank.ops)
-    if (op.done.exists()) add_candidate(trace, rank, op, op.done, waits);
-  for (const Await& await : rank.awaits) add_awaited(trace, rank, await, waits);
-  share_out(rank, waits);
+  for_each_batch_of_waits(trace, rank, [&](std::span<const Wait> batch) {
+    for (const Wait& wait : batch) waits.push_back(wait);
+  });
   return waits;
 }
 

@@ -2,6 +2,8 @@
 // docs/analyses.md gives the definitions.
 #pragma once
 
+#include <functional>
+
 #include "trace/selection.hpp"
 
 namespace rankscope {
@@ -34,6 +36,9 @@ struct Wait {
 
 /// One rank's waits, in the order of its calls. No two of one thread overlap.
 Column<Wait> find_waits(const Trace& trace, const Rank& rank);
+/// The same, without holding them all.
+void for_each_batch_of_waits(const Trace& trace, const Rank& rank,
+                             const std::function<void(std::span<const Wait>)>& use);
 
 /// The selected part of a wait.
 inline Time time_lost(const Rank& rank, int number, const Wait& wait, const Selection& selection) {

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "analysis/common/describe.hpp"
+#include "analysis/common/share_ranks.hpp"
 #include "analysis/efficiency/efficiency.hpp"
 #include "base/text.hpp"
 
@@ -26,9 +27,9 @@ std::vector<WaitSum> sum_on_rank(const Trace& trace, const Selection& selection,
                                  const Rank& rank) {
   std::vector<WaitSum> sums;
   std::unordered_map<uint64_t, size_t> places;
-  for (const Wait& wait : find_waits(trace, rank)) {
+  const auto add = [&](const Wait& wait) {
     const Time time = time_lost(rank, number, wait, selection);
-    if (time == 0) continue;
+    if (time == 0) return;
     const SiteId site = rank.calls[wait.call].site;
     const auto [place, is_new] = places.try_emplace(key_of(wait.kind, site), sums.size());
     if (is_new) sums.push_back({wait.kind, site});
@@ -38,7 +39,9 @@ std::vector<WaitSum> sum_on_rank(const Trace& trace, const Selection& selection,
     add_time(sum.causes, wait.cause.rank, time);
     if (const Interval shown = wait.interval.within(selection.window()); shown.length() > sum.worst.length())
       sum.worst = shown;
-  }
+  };
+  for_each_batch_of_waits(trace, rank,
+                          [&](std::span<const Wait> batch) { std::ranges::for_each(batch, add); });
   for (WaitSum& sum : sums) sum.waiters = {{number, sum.time}};
   return sums;
 }
@@ -111,7 +114,7 @@ std::vector<WaitSum> sum_waits_by_rank(const Trace& trace, const Selection& sele
   const auto on_rank = [&](int number, const Rank& rank) {
     return sum_on_rank(trace, selection, number, rank);
   };
-  for (auto& sums : map_ranks(trace, selection, on_rank)) std::ranges::move(sums, std::back_inserter(all));
+  for (auto& sums : share_ranks(trace, selection, on_rank)) std::ranges::move(sums, std::back_inserter(all));
   sort_largest_first(trace, all);
   return all;
 }

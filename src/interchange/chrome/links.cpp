@@ -88,7 +88,7 @@ CallId Links::call_of(const Point& point) const {
   const Rank& rank = draft_.trace.ranks[point.track->rank];
   const auto calls = rank.calls_of(rank.threads[point.track->first_thread]);
   const auto next = std::ranges::lower_bound(calls, point.time, {}, &Call::enter);
-  return next == calls.end() ? CallId() : rank.id_of(*next);
+  return next == calls.end() ? CallId() : next->id;
 }
 
 bool Links::tie_message(const Point& from, const Point& to) {

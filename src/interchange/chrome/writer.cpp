@@ -109,7 +109,7 @@ class Writer {
     return warnings;
   }
 
-  const Call& call_of(int rank, CallId id) const { return trace_.ranks[rank].calls[id]; }
+  Call call_of(int rank, CallId id) const { return trace_.ranks[rank].calls[id]; }
   bool is_shown(int rank, CallId id) const {
     return id.exists() && selection_.has_rank(rank) && selection_.touches(rank, call_of(rank, id));
   }
@@ -161,7 +161,7 @@ class Writer {
   }
 
   void write_operation(const Rank& rank, const Call& call) {
-    const auto ops = rank.ops_posted_by(rank.id_of(call));
+    const auto ops = rank.ops_posted_by(call.id);
     if (ops.empty() || call.is(Call::folded)) return;
     const Envelope& first = rank.envelope(ops.front());
     if (is_collective(first.kind) && first.communicator.exists()) {
@@ -180,7 +180,7 @@ class Writer {
     for (int thread = 0; thread < std::ssize(rank.threads); ++thread)
       for (const Call& call : rank.calls_of(rank.threads[thread])) {
         if (!selection_.touches(number, call)) continue;
-        const Interval span = shown(number, rank.id_of(call));
+        const Interval span = shown(number, call.id);
         const Site& site = trace_.sites[call.site];
         const char* category = trace_.is_mpi_call(call)         ? "mpi"
                                : rank.threads[thread].is_device ? "gpu"

@@ -16,7 +16,7 @@ std::vector<CallId> parents_in(const Rank& rank) {
   for (const Call& call : rank.calls) {
     stack.resize(call.depth);
     parents.push_back(stack.empty() ? CallId() : stack.back());
-    stack.push_back(rank.id_of(call));
+    stack.push_back(call.id);
   }
   return parents;
 }
@@ -108,7 +108,7 @@ CallId Draft::call_on(int rank, const Thread& thread, Time time, Edge edge, Filt
   const auto after = std::ranges::upper_bound(calls, edge == Edge::enter ? time : time - 1, {}, &Call::enter);
   if (after == calls.begin()) return {};
   int instants = 8;  // calls that took no time may lie just before the one that begins at `time`
-  for (CallId id = owner.id_of(*(after - 1)); id.exists();) {
+  for (CallId id = after[-1].id; id.exists();) {
     const Call& call = owner.calls[id];
     if (call.leave >= time && (filter == nullptr || filter(function_of(rank, id).kind))) return id;
     const bool sideways = id > thread.first_call && owner.calls[id - 1].enter == time && instants-- > 0;

@@ -102,7 +102,7 @@ void add_calls(const Column<Call>& calls, RankBuilder& builder, Tally& mended) {
   for (const Call& call : calls) {
     leave_until(call.depth);
     const CallId id = builder.enter(call.enter, call.site);
-    builder.rank().calls[id].flags |= call.flags;
+    builder.rank().calls.add_flags(id, call.flags);
     ends.push_back(call.leave);
     if (call.is(Call::open)) mended.add("calls without an end, which stay open until the trace ends");
   }

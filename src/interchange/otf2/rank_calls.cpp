@@ -84,14 +84,14 @@ void RankReader::enter_at(OTF2_RegionRef region, const Attributes& given) {
       site_for(region, given.place, stack_.empty() ? LocationId(0) : stack_.back().about->as_caller);
   const CallId call = builder_.enter(now_, known.site);
   stack_.push_back({region, known.about});
-  rank_.calls[call].flags |= given[Extra::call_flags] & (Call::open | Call::failed);
+  rank_.calls.add_flags(call, given[Extra::call_flags] & (Call::open | Call::failed));
   if (given[Extra::polls] > 0) fold(call, given);
 }
 
 void RankReader::fold(CallId call, const Attributes& given) {
   const bool continues =
       given[Extra::continues_run] != 0 && !rank_.folds.empty() && rank_.folds.back().call + 1 == call;
-  rank_.calls[call].flags |= Call::folded;
+  rank_.calls.add_flags(call, Call::folded);
   rank_.folds.push_back({call, continues ? rank_.folds.back().run : call,
                          static_cast<uint64_t>(given[Extra::polls]),
                          std::max<Time>(0, given[Extra::busy_ns])});

@@ -19,7 +19,8 @@ void order_by_posting(Rank& rank) {
   std::vector<OpId> moved_to(order.size());
   for (size_t place = 0; place < order.size(); ++place) moved_to[order[place]] = OpId(place);
   for (Await& await : rank.awaits) await.op = moved_to[await.op];
-  std::ranges::stable_sort(rank.ops, std::less(), &Op::post);
+  const Ops unordered = std::exchange(rank.ops, {});
+  for (const uint32_t op : order) rank.ops.push_back(unordered[op]);
 }
 
 }  // namespace
@@ -74,7 +75,7 @@ bool RankReader::try_to_complete(const Completion& completion) {
   if (completion.envelope) {
     Envelope envelope = *completion.envelope;
     envelope.flags |= Envelope::nonblocking;
-    rank_.ops[op].envelope = builder_.intern(envelope);
+    rank_.ops.set_envelope(op, builder_.intern(envelope));
   }
   if (completion.flags != 0) builder_.flag(op, completion.flags);
   return true;
@@ -215,7 +216,7 @@ void RankReader::end_io(OTF2_IoHandleRef handle, uint64_t bytes, uint64_t id) {
   Envelope envelope = rank_.envelope(rank_.ops[op]);
   if (mode == OTF2_IO_OPERATION_MODE_READ) envelope.received = size_of(bytes);
   if (mode == OTF2_IO_OPERATION_MODE_WRITE) envelope.bytes = size_of(bytes);
-  rank_.ops[op].envelope = builder_.intern(envelope);
+  rank_.ops.set_envelope(op, builder_.intern(envelope));
   if (envelope.is(Envelope::nonblocking)) builder_.complete(op, current_call());
 }
 

@@ -27,7 +27,8 @@ void adopt_sites(const Layout& layout, const std::vector<Outcome>& outcomes, Tra
       trace.communicators[communicator].created_by = layout.regions.at(region).name;
   }
   for_each_in_parallel(sites.size(), [&](size_t rank) {
-    for (Call& call : trace.ranks[rank].calls) call.site = sites[rank][call.site];
+    Calls& calls = trace.ranks[rank].calls;
+    for (const Call& call : calls) calls.set_site(call.id, sites[rank][call.site]);
   });
 }
 
@@ -36,11 +37,11 @@ uint64_t open_calls(const Rank& rank) {
 }
 
 Ending infer_ending(const Trace& trace, const Rank& rank, const Outcome& outcome, bool has_open_calls) {
-  const Call* finalize = find_lifetime_call(trace, rank, FunctionClass::finalize);
-  if (finalize != nullptr && !finalize->is(Call::open)) return Ending::finished;
+  const auto finalize = find_lifetime_call(trace, rank, FunctionClass::finalize);
+  if (finalize && !finalize->is(Call::open)) return Ending::finished;
   if (has_open_calls) return outcome.ends_paused ? Ending::cut_off : Ending::killed;
   // Some tools record neither MPI_Init nor MPI_Finalize.
-  const bool began = find_lifetime_call(trace, rank, FunctionClass::init) != nullptr;
+  const bool began = find_lifetime_call(trace, rank, FunctionClass::init).has_value();
   if (!began) return Ending::finished;
   return outcome.ends_paused ? Ending::cut_off : Ending::exited;
 }
@@ -176,7 +177,7 @@ void warn_of_bare_calls(Trace& trace) {
   for (const Rank& rank : trace.ranks)
     for (const Call& call : rank.calls) {
       if (!moves[trace.sites[call.site].function] || call.is(Call::open) ||
-          !rank.ops_posted_by(rank.id_of(call)).empty())
+          !rank.ops_posted_by(call.id).empty())
         continue;
       names.insert(trace.function_of(call.site).name);
       ++count;

@@ -58,13 +58,13 @@ class EventWriter {
     now_ = 0;
     choose_readings(&thread - rank_.threads.data());
     if (&thread == rank_.threads.data()) choose_pauses();
-    std::vector<const Call*> stack;
+    std::vector<Call> stack;
     for (const Call& call : rank_.calls_of(thread)) {
       if (!is_selected(call)) continue;
-      for (; !stack.empty() && stack.back()->depth >= call.depth; stack.pop_back()) leave(*stack.back());
-      enter(*stack.emplace_back(&call));
+      for (; !stack.empty() && stack.back().depth >= call.depth; stack.pop_back()) leave(stack.back());
+      enter(stack.emplace_back(call));
     }
-    for (; !stack.empty(); stack.pop_back()) leave(*stack.back());
+    for (; !stack.empty(); stack.pop_back()) leave(stack.back());
     advance(trace_.duration);
   }
 
@@ -119,10 +119,10 @@ class EventWriter {
       Output::check(
           OTF2_AttributeList_AddSourceCodeLocationRef(attributes_.get(), line_attribute, site.location));
     add(Extra::call_flags, call.flags & (Call::open | Call::failed));
-    const CallId awaiting = call.is(Call::folded) ? describe_polls(call) : rank_.id_of(call);
+    const CallId awaiting = call.is(Call::folded) ? describe_polls(call) : call.id;
     write(OTF2_EvtWriter_Enter, site.function);
-    for (const Op& op : rank_.ops_posted_by(rank_.id_of(call)))
-      if (keeps_[id_of(op)]) post(op);
+    for (const Op& op : rank_.ops_posted_by(call.id))
+      if (keeps_[op.id]) post(op);
     if (!awaiting.exists()) return;
     // What failed probes waited for comes after them, and is found again by matching.
     for (const Await& await : rank_.awaits_of(awaiting))
@@ -144,16 +144,14 @@ class EventWriter {
 
   void leave(const Call& call) {
     advance(call.leave);
-    const CallId id = rank_.id_of(call);
+    const CallId id = call.id;
     for (const Op& op : rank_.ops_posted_by(id))
-      if (keeps_[id_of(op)] && !is_nonblocking(op)) complete(op);
+      if (keeps_[op.id] && !is_nonblocking(op)) complete(op);
     const auto done = [&](OpId op) { return rank_.ops[op].done; };
     for (const OpId op : std::ranges::equal_range(completions_, id, std::less(), done))
       complete(rank_.ops[op]);
     write(OTF2_EvtWriter_Leave, trace_.sites[call.site].function);
   }
-
-  OpId id_of(const Op& op) const { return OpId(&op - rank_.ops.begin()); }
 
   /// The peer's rank among this rank's partners on the communicator, as the definitions list them.
   std::optional<uint32_t> local_peer(const Envelope& envelope) {
@@ -201,7 +199,7 @@ class EventWriter {
     add(Extra::bytes, envelope.bytes);
     add(Extra::received, envelope.received);
     add(Extra::flags, envelope.flags);
-    note(Note::posts, id_of(op));
+    note(Note::posts, op.id);
   }
 
   void post(const Op& op) {
@@ -211,13 +209,13 @@ class EventWriter {
     if (e.kind == OpKind::send) {
       add_flags(e);
       if (is_nonblocking(op))
-        write(OTF2_EvtWriter_MpiIsend, *peer, e.communicator, e.tag, e.bytes, id_of(op));
+        write(OTF2_EvtWriter_MpiIsend, *peer, e.communicator, e.tag, e.bytes, op.id);
       else
         write(OTF2_EvtWriter_MpiSend, *peer, e.communicator, e.tag, e.bytes);
     } else if (is_nonblocking(op)) {
       write(e.kind == OpKind::receive ? OTF2_EvtWriter_MpiIrecvRequest
                                       : OTF2_EvtWriter_NonBlockingCollectiveRequest,
-            id_of(op));
+            op.id);
     } else if (e.kind != OpKind::receive) {
       write(OTF2_EvtWriter_MpiCollectiveBegin);
     }
@@ -228,17 +226,16 @@ class EventWriter {
     const auto peer = standard_peer(op);
     if (!peer || e.kind == OpKind::send) {
       if (!is_nonblocking(op)) return;
-      return peer ? write(OTF2_EvtWriter_MpiIsendComplete, id_of(op)) : note(Note::completes, id_of(op));
+      return peer ? write(OTF2_EvtWriter_MpiIsendComplete, op.id) : note(Note::completes, op.id);
     }
     add_flags(e);
     if (e.kind == OpKind::receive)
-      return is_nonblocking(op)
-                 ? write(OTF2_EvtWriter_MpiIrecv, *peer, e.communicator, e.tag, e.bytes, id_of(op))
-                 : write(OTF2_EvtWriter_MpiRecv, *peer, e.communicator, e.tag, e.bytes);
+      return is_nonblocking(op) ? write(OTF2_EvtWriter_MpiIrecv, *peer, e.communicator, e.tag, e.bytes, op.id)
+                                : write(OTF2_EvtWriter_MpiRecv, *peer, e.communicator, e.tag, e.bytes);
     const OTF2_CollectiveOp kind = collective_op(trace_.function_of(rank_.calls[op.post].site).name, e.kind);
     if (is_nonblocking(op))
       write(OTF2_EvtWriter_NonBlockingCollectiveComplete, kind, e.communicator, *peer, e.bytes, e.received,
-            id_of(op));
+            op.id);
     else
       write(OTF2_EvtWriter_MpiCollectiveEnd, kind, e.communicator, *peer, e.bytes, e.received);
   }

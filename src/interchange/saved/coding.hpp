@@ -11,11 +11,22 @@
 namespace rankscope::saved {
 
 template <class T>
-concept Record = requires { fields(Of<T>()); };
+concept Record = requires {
+  fields(Of<T>());
+};
 template <class T>
-concept List = requires(T list) { list.resize(0); } && !std::is_same_v<T, std::string>;
+concept List = requires(T list) {
+  list.resize(0);
+}
+&&!std::is_same_v<T, std::string>;
 template <class T>
-concept RowId = requires(T id) { id.exists(); };
+concept Packed = requires {
+  typename T::Row;
+};
+template <class T>
+concept RowId = requires(T id) {
+  id.exists();
+};
 
 inline void put_number(std::string& out, uint64_t value) {
   std::array<uint8_t, format::max_varint_size> bytes{};
@@ -46,12 +57,18 @@ void put_column(std::string& out, const Rows& rows, const Get& get) {
   if constexpr (Record<Value>) {
     const auto put_field = [&](auto field) {
       std::string column;
-      put_column(column, rows, [&](const auto& row) -> auto& { return get(row).*field.member; });
+      put_column(
+          column, rows, [&](const auto& row) -> auto& { return get(row).*field.member; });
       put_number(out, field.number);
       put_text(out, column);
     };
     std::apply([&](auto... field) { (put_field(field), ...); }, fields(Of<Value>()));
     put_number(out, 0);
+  } else if constexpr (Packed<Value>) {
+    for (const auto& row : rows) {
+      const std::vector<typename Value::Row> plain(get(row).begin(), get(row).end());
+      put_column(out, std::span(&plain, 1), std::identity());
+    }
   } else if constexpr (List<Value>) {
     for (const auto& row : rows) {
       put_number(out, get(row).size());
@@ -81,7 +98,8 @@ void read_fields(format::ByteReader& in, Rows& rows, const Get& get) {
     format::ByteReader column(in.bytes(in.number()));
     const auto read_field = [&](auto field) {
       if (field.number != number) return;
-      read_column(column, rows, [&](auto& row) -> auto& { return get(row).*field.member; });
+      read_column(
+          column, rows, [&](auto& row) -> auto& { return get(row).*field.member; });
       if (column.failed() || !column.at_end()) in.fail();
     };
     std::apply([&](auto... field) { (read_field(field), ...); }, fields(Of<Value>()));
@@ -93,6 +111,12 @@ void read_column(format::ByteReader& in, Rows& rows, const Get& get) {
   using Value = std::remove_cvref_t<decltype(get(*rows.begin()))>;
   if constexpr (Record<Value>) {
     read_fields(in, rows, get);
+  } else if constexpr (Packed<Value>) {
+    for (auto& row : rows) {
+      std::array<std::vector<typename Value::Row>, 1> plain;
+      read_column(in, plain, std::identity());
+      for (const auto& item : plain[0]) get(row).push_back(item);
+    }
   } else if constexpr (List<Value>) {
     for (auto& row : rows) {
       const uint64_t count = in.number();

@@ -5,7 +5,7 @@
 #include "base/error.hpp"
 #include "base/parallel.hpp"
 #include "format/log.hpp"
-#include "ingest/collectives.hpp"
+#include "ingest/blockers.hpp"
 #include "interchange/saved/coding.hpp"
 #include "interchange/saved/validation.hpp"
 

@@ -61,15 +61,14 @@ class Validator {
     each(rank.ops, "link of an operation", [&](const Op& op) {
       if (!op.link.exists()) return true;
       const Envelope& own = rank.envelope(op);
-      const auto id = static_cast<uint32_t>(&op - rank.ops.begin());
       if (is_collective(own.kind))
-        return op.link < rank.collectives.size() && rank.collectives[op.link].op == id;
+        return op.link < rank.collectives.size() && rank.collectives[op.link].op == op.id;
       if (own.peer < 0 || op.link >= trace_.ranks[own.peer].ops.size()) return false;
       const Op& partner = trace_.op({own.peer, op.link});
       const Envelope& other = trace_.ranks[own.peer].envelope(partner);
       if (other.peer != number) return false;
       if (own.kind == OpKind::probe) return other.kind == OpKind::send;
-      return partner.link == id && std::min(own.kind, other.kind) == OpKind::send &&
+      return partner.link == op.id && std::min(own.kind, other.kind) == OpKind::send &&
              std::max(own.kind, other.kind) == OpKind::receive;
     });
     each(rank.flows, "flow", [&](const Flow& flow) {
@@ -103,7 +102,7 @@ class Validator {
     require(calls == rank.calls.size() && ops == rank.ops.size(), "thread");
   }
 
-  void check_calls(std::span<const Call> calls) const {
+  void check_calls(CallSpan calls) const {
     std::vector<Time> leaves;
     Time now = 0;
     for (const Call& call : calls) {
@@ -121,7 +120,7 @@ class Validator {
     const Fold* fold = rank.folds.begin();
     for (const Call& call : rank.calls) {
       if (!call.is(Call::folded)) continue;
-      require(fold != rank.folds.end() && fold->call == rank.id_of(call) && fold->run <= fold->call &&
+      require(fold != rank.folds.end() && fold->call == call.id && fold->run <= fold->call &&
                   rank.calls[fold->run].is(Call::folded) && is_saved_time(fold->busy),
               "run of polls");
       ++fold;
@@ -138,20 +137,20 @@ class Validator {
              (row.kind != OpKind::file_access || row.tag <= std::ssize(trace_.files));
     });
     for (const Thread& thread : rank.threads)
-      each(std::span(rank.ops.begin() + thread.first_op, rank.ops.begin() + thread.end_op), "operation",
-           [&](const Op& op) {
-             return op.post >= thread.first_call && op.post < thread.end_call &&
-                    is_none_or_below(op.done, rank.calls.size()) && op.envelope < rank.envelopes.size();
-           });
+      each(rank.ops.span(thread.first_op, thread.end_op), "operation", [&](const Op& op) {
+        return op.post >= thread.first_call && op.post < thread.end_call &&
+               is_none_or_below(op.done, rank.calls.size()) && op.envelope < rank.envelopes.size();
+      });
     each(rank.awaits, "awaited operation",
          [&](const Await& row) { return row.call < rank.calls.size() && row.op < rank.ops.size(); });
     require(std::ranges::is_sorted(rank.awaits, std::less(), &Await::call), "order of awaited operations");
   }
 
   void check_collectives(const Rank& rank) const {
-    each(rank.collectives, "collective", [&](const Participation& part) {
+    each(std::views::iota(size_t{0}, rank.collectives.size()), "collective", [&](size_t row) {
+      const Participation part = rank.collectives[row];
       return part.op < rank.ops.size() && is_collective(rank.envelope(rank.ops[part.op]).kind) &&
-             rank.ops[part.op].link == &part - rank.collectives.begin();
+             rank.ops[part.op].link == row;
     });
     const auto place = [&](const Participation& part) {
       return std::pair<uint32_t, uint32_t>(rank.envelope(rank.ops[part.op]).communicator, part.instance);

@@ -75,23 +75,23 @@ class ActionWriter {
     const Thread& main = rank_.threads.front();
     if (main.end_op < rank_.ops.size())
       losses_.left_out.add("ranks' operations on threads other than the main one");
-    const Call* init = find_lifetime_call(trace_, rank_, FunctionClass::init);
-    const Call* finalize = find_lifetime_call(trace_, rank_, FunctionClass::finalize);
-    Time now = init != nullptr ? init->leave : 0;
+    const auto init = find_lifetime_call(trace_, rank_, FunctionClass::init);
+    const auto finalize = find_lifetime_call(trace_, rank_, FunctionClass::finalize);
+    Time now = init ? init->leave : 0;
     // SimGrid starts all ranks at once.
-    if (init != nullptr) computed_ += selected({part_.start, now});
+    if (init) computed_ += selected({part_.start, now});
     for (const Call& call : rank_.calls_of(main)) {
-      if (&call == finalize) break;
+      if (finalize && call.id == finalize->id) break;
       if (trace_.is_mpi_call(call) && !call.is(Call::within_mpi) && call.enter >= now) {
         computed_ += selected({now, call.enter});
         account_for(call);
         now = call.leave;
       }
-      const auto ops = rank_.ops_posted_by(rank_.id_of(call));
+      const auto ops = rank_.ops_posted_by(call.id);
       for (const Op& op : ops) post(op, ops.size() == 1 && op.done == op.post);
-      complete(rank_.id_of(call));
+      complete(call.id);
     }
-    computed_ += selected({now, finalize != nullptr ? finalize->enter : rank_.last_seen});
+    computed_ += selected({now, finalize ? finalize->enter : rank_.last_seen});
   }
 
   /// The time within an MPI call that is no communication.
@@ -103,7 +103,7 @@ class ActionWriter {
   }
 
   void post(const Op& op, bool blocks) {
-    const OpRef own{number_, OpId(&op - rank_.ops.begin())};
+    const OpRef own{number_, op.id};
     const Envelope& envelope = rank_.envelope(op);
     if (!part_.has(own) || envelope.is(Envelope::no_effect)) return;
     if (envelope.is_message())
@@ -226,7 +226,7 @@ Part::Part(const Trace& whole, const Selection& chosen)
   int next = 0;
   for (const int rank : selection.ranks()) numbers_[rank] = next++;
   for (const int rank : selection.ranks())
-    if (const Call* init = find_lifetime_call(trace, trace.ranks[rank], FunctionClass::init))
+    if (const auto init = find_lifetime_call(trace, trace.ranks[rank], FunctionClass::init))
       start = std::min(start, init->leave);
   for (const CollectiveSequence& sequence : sequences) {
     auto& instances = collectives.emplace_back();

@@ -1,0 +1,70 @@
+"""Every command on 100 million calls, and on 16,384 ranks, with 2 GB of private memory and 1,024 open files;
+against the same on a tenth of the size. And the memory of each process of rankscope-mpi.
+
+`waits` comes first and builds the index. The limit is `ulimit -d`, which counts all private memory that a
+process has asked for, used or not.
+"""
+
+import os
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from figures import Row
+from workbench import Workbench
+
+LIMITS = ("prlimit", "--data=2000000000", "--nofile=1024")
+CALLS_AN_ITERATION = 9  # of a 2-D halo, on each rank
+COMMANDS = (
+    "waits info events profile messages efficiency causes patterns report hang replay io paging states model"
+).split()
+
+
+def generate(bench: Workbench, ranks: int, calls: int) -> Path:
+    trace = bench.scratch / f"{ranks}-{calls}.trace"
+    size = ("--ranks", str(ranks), "--iterations", str(calls // ranks // CALLS_AN_ITERATION))
+    bench.execute(bench.build / "bench" / "generate", "-o", trace, *size, "--noise", "0.2")
+    os.sync()
+    return trace
+
+
+def compare(bench: Workbench, title: str, large: Path, small: Path) -> Iterator[Row]:
+    def limited_s(command: str, trace: Path) -> float:
+        os.sync()
+        return bench.execute(*LIMITS, bench.rankscope, command, trace).seconds
+
+    for command in COMMANDS:
+        whole, tenth = limited_s(command, large), limited_s(command, small)
+        yield Row(f"{command}, {title}", "s", [whole], "a tenth", [tenth], ratio_at_most=12)
+    for trace in (large, small):
+        shutil.rmtree(trace)
+
+
+def measure(bench: Workbench) -> Iterator[Row]:
+    calls = bench.scaled(100_000_000)
+    yield from compare(
+        bench, f"{calls / 1e6:g}M calls", *(generate(bench, 16, n) for n in (calls, calls // 10))
+    )
+    each = bench.scaled(1000)
+    yield from compare(bench, "16,384 ranks", *(generate(bench, n, n * each) for n in (16_384, 1_640)))
+
+
+def largest_process_mb(bench: Workbench, size: int, command: str, trace: Path) -> float:
+    """Resident memory at its peak, which includes the mapped files."""
+    (trace / "index").unlink(missing_ok=True)
+    usage = bench.scratch / "usage"
+    usage.write_text("")
+    timed = ("/usr/bin/time", "--append", "-f", "%M", "-o", str(usage))
+    program = bench.build / "bin" / "rankscope-mpi"
+    bench.execute(bench.build / "mpirun", "-n", str(size), *timed, program, command, trace)
+    return max(map(int, usage.read_text().split())) * 1024 / 1e6
+
+
+def measure_team(bench: Workbench) -> Iterator[Row]:
+    trace = generate(bench, 64, bench.scaled(40_000_000))
+    for command in ("waits", "messages", "profile", "efficiency"):
+        sizes = (1, 2, 3, 8)
+        peaks = [largest_process_mb(bench, size, command, trace) for size in sizes]
+        for size, peak, before, fewer in zip(sizes[1:], peaks[1:], peaks, sizes):
+            title = f"first {command}, largest of {size} processes"
+            yield Row(title, "MB", [peak], f"of {fewer}", [before], ratio_at_most=1)

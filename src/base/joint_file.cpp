@@ -1,0 +1,54 @@
+#include "base/joint_file.hpp"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "base/progress.hpp"
+#include "base/sharing.hpp"
+
+namespace rankscope {
+
+JointFile::JointFile(const Path& path) {
+  const bool is_shared = team::size() > 1;
+  temporary_ = from_leader([&] { return file_.emplace(path, is_shared).temporary(); });
+}
+
+JointFile::Extent JointFile::write_columns(uint64_t position, const Packer& packer) const {
+  // Hosts that write to one page, or one stripe, would get in each other's way.
+  const auto sizes = from_each(packer.columns_size());
+  for (size_t member = 0; member < team::member(); ++member)
+    position = (position + sizes[member] + block_size - 1) / block_size * block_size;
+  Extent extent{position, packer.columns_size()};
+  extent.checksums.resize((extent.size + block_size - 1) / block_size);
+  team::together([&] {
+    std::optional<WritableFile> joined;
+    const WritableFile& file = file_ ? static_cast<const WritableFile&>(*file_) : joined.emplace(temporary_);
+    Progress progress("Writing the index", extent.checksums.size());
+    for_each_in_parallel(extent.checksums.size(), [&](size_t block) {
+      thread_local std::vector<uint8_t> buffer;
+      buffer.resize(std::min(block_size, extent.size - block * block_size));
+      packer.copy_columns(block * block_size, buffer);
+      extent.checksums[block] = XXH3_64bits(buffer.data(), buffer.size());
+      file.write_at(position + block * block_size, buffer.data(), buffer.size());
+      progress.advance(1);
+    });
+    if (!temporary_.empty()) file.flush();
+  });
+  return extent;
+}
+
+void JointFile::write_at(uint64_t position, std::string_view bytes) const {
+  team::together([&] {
+    if (!file_) return;
+    file_->write_at(position, bytes.data(), bytes.size());
+    if (!temporary_.empty()) file_->flush();
+  });
+}
+
+void JointFile::commit() {
+  team::together([&] {
+    if (file_) file_->commit();
+  });
+}
+
+}  // namespace rankscope

@@ -1,0 +1,33 @@
+// A new file that all members of a team write. Like a NewFile, it appears whole or not at all.
+#pragma once
+
+#include "base/files.hpp"
+#include "base/parcel.hpp"
+
+namespace rankscope {
+
+/// Every member makes each of these calls, and all throw if one fails.
+class JointFile {
+ public:
+  static constexpr size_t block_size = size_t{1} << 20;
+
+  explicit JointFile(const Path& path);
+
+  /// Where a member's columns lie, with a checksum for each block.
+  struct Extent {
+    uint64_t position = 0, size = 0;
+    std::vector<uint64_t> checksums;
+  };
+  /// The leader's begin at `position`, and the others' follow.
+  Extent write_columns(uint64_t position, const Packer& packer) const;
+
+  /// Only the leader's bytes count.
+  void write_at(uint64_t position, std::string_view bytes) const;
+  void commit();
+
+ private:
+  std::optional<NewFile> file_;  ///< the leader's
+  Path temporary_;
+};
+
+}  // namespace rankscope

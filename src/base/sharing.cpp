@@ -1,0 +1,91 @@
+#include "base/sharing.hpp"
+
+#include <linux/magic.h>
+#include <sys/vfs.h>
+
+#include <random>
+
+#include "base/error.hpp"
+#include "base/joint_file.hpp"
+
+namespace rankscope {
+namespace {
+
+/// Columns up to this size, over all members, travel as messages.
+constexpr uint64_t most_in_messages = uint64_t{4} << 20;
+
+using ParcelReader = std::function<void(size_t member, Unpacker parcel)>;
+
+Storage exchange_by_messages(Packer& own, const ParcelReader& read) {
+  std::string columns(own.columns_size(), '\0');
+  if (!columns.empty()) own.copy_columns(0, {reinterpret_cast<uint8_t*>(columns.data()), columns.size()});
+  const auto all = std::make_shared<std::vector<std::string>>(team::gather(std::move(columns)));
+  const auto fields = team::gather(std::move(own.fields()));
+  for (size_t member = 0; member < fields.size(); ++member)
+    if (member != team::member()) read(member, Unpacker(fields[member].data(), (*all)[member].data()));
+  return all;
+}
+
+/// NFS alone takes a removed file away from the hosts that still have it open.
+void remove_when_possible(const Path& file) {
+  struct statfs about {};
+  std::error_code ignored;
+  if (statfs(file.c_str(), &about) == 0 && about.f_type != NFS_SUPER_MAGIC)
+    remove(file, ignored);
+  else
+    team::remove_at_end(file);
+}
+
+struct Delivery {
+  std::shared_ptr<MappedFile> file;
+  uint64_t position = 0;  ///< of this member's columns
+};
+
+Delivery deliver_through(const Path& folder, const Packer& own) {
+  const Path path =
+      from_leader([&] { return folder / fmt::format("exchange.{:08x}.part", std::random_device()()); });
+  JointFile file(path);
+  Delivery delivery{.position = file.write_columns(0, own).position};
+  file.commit();
+  const bool leads = team::is_leader();
+  try {
+    team::together([&] { delivery.file = std::make_shared<MappedFile>(path); });
+  } catch (const Error&) {
+    if (leads) team::remove_at_end(path);
+    throw;
+  }
+  if (leads) remove_when_possible(path);
+  return delivery;
+}
+
+Delivery deliver(const Packer& own) {
+  std::string problem = "there is none";
+  for (const Path& folder : team::folders()) {
+    std::error_code ignored;
+    if (team::is_leader()) create_directories(folder, ignored);
+    try {
+      return deliver_through(folder, own);
+    } catch (const Error& error) {
+      problem = error.what();
+    }
+  }
+  throw Error("the processes need a folder that all can write, the trace's or XDG_CACHE_HOME: {}", problem);
+}
+
+}  // namespace
+
+Storage exchange_parcels(Packer& own, const ParcelReader& read) {
+  uint64_t total = 0;
+  for (const std::string& size : team::gather(std::to_string(own.columns_size()))) total += std::stoull(size);
+  if (total <= most_in_messages) return exchange_by_messages(own, read);
+  const Delivery delivery = deliver(own);
+  const auto positions = from_each(delivery.position);
+  const auto fields = team::gather(std::move(own.fields()));
+  const auto bytes = delivery.file->bytes();
+  for (size_t member = 0; member < fields.size(); ++member)
+    if (member != team::member())
+      read(member, Unpacker(fields[member].data(), bytes.data() + std::min(positions[member], bytes.size())));
+  return delivery.file;
+}
+
+}  // namespace rankscope

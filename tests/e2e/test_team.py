@@ -1,0 +1,106 @@
+"""rankscope-mpi gives what one process gives, from logs and from its own index."""
+
+import json
+
+import pytest
+from harness.generated import generated
+from harness.jobs import scratch_in
+from harness.paths import BUILD, REPOSITORY
+from harness.traces import Trace, rankscope
+
+FIXTURES = REPOSITORY / "tests" / "fixtures"
+
+
+def in_team(mpi, size, *words, **options):
+    return mpi.run(mpi.launch(BUILD / "bin" / "rankscope-mpi", *words, ranks=size), **options)
+
+
+def assert_same(mpi, size, path, *commands):
+    """The team indexes afresh for the first command."""
+    index = path / "index"
+    expected = [rankscope(command, path, *options, "--format", "json") for command, *options in commands]
+    if index.is_file():
+        index.unlink()
+    for (command, *options), alone in zip(commands, expected):
+        shared = in_team(mpi, size, command, path, *options, "--format", "json")
+        assert (shared.stdout, shared.stderr) == (alone.stdout, alone.stderr), command
+
+
+@pytest.fixture(scope="module")
+def halo(tmp_path_factory):
+    """Large enough that the processes hand over their ranks through files."""
+    return generated(tmp_path_factory.mktemp("team") / "halo.trace", "halo2d", 12, 3000)
+
+
+@pytest.mark.parametrize("size", [1, 2, 3, 8])
+def test_analyses_by_rank(openmpi, halo, size):
+    assert_same(openmpi, size, halo.path, ["profile"], ["messages"], ["waits"], ["efficiency"])
+    assert not list(halo.path.glob("*.part"))
+
+
+@pytest.mark.parametrize("size", [1, 2, 3, 8])
+def test_sweeps_by_case(openmpi, tmp_path, size):
+    trace = generated(tmp_path / "run.trace", "collectives", 5, 50)
+    assert_same(
+        openmpi, size, trace.path, ["replay", "--machine", "ethernet", "--sweep", "latency=1us..1ms:5"]
+    )
+    words = ["balance", FIXTURES / "v1" / "mesh", "--parts", "2,3", "--format", "json"]
+    shared, alone = (json.loads(run.stdout) for run in (in_team(openmpi, size, *words), rankscope(*words)))
+    for row in shared["tables"]["methods"] + alone["tables"]["methods"]:
+        del row["partitioner_cpu_s"]
+    assert shared == alone
+
+
+def test_its_index_serves_every_other_command(openmpi, halo):
+    expected = halo.query("report")
+    index = halo.path / "index"
+    index.unlink()
+    in_team(openmpi, 3, "info", halo.path)
+    written = index.stat()
+    assert halo.query("report") == expected
+    assert (index.stat().st_ino, index.stat().st_mtime_ns) == (written.st_ino, written.st_mtime_ns)
+
+
+def test_filters(openmpi, halo):
+    filters = ["--ranks", "1,7-9", "--phase", "iteration:5-900", "--from", "10ms"]
+    assert_same(openmpi, 3, halo.path, ["waits", *filters], ["efficiency", *filters])
+
+
+def test_clocks_that_disagree(openmpi, tmp_path):
+    shim = openmpi.compile("skewed_clock.c", "-shared", "-fPIC", "-Wl,--as-needed")
+    program = [openmpi.compile("clocks.c"), "ping_pong"]
+    skewed = ["sh", "-c", f'LD_PRELOAD="$LD_PRELOAD:{shim}" exec "$@"', "sh", *program]
+    command = openmpi.launch(*program, ":", "-n", 1, *skewed, ranks=1)
+    trace = openmpi.record(command, options=["--clock", "monotonic"], status=None, env=scratch_in(tmp_path))
+    assert_same(openmpi, 3, trace.path, ["messages", "--each"], ["info"])
+
+
+@pytest.mark.parametrize(
+    "fixture", sorted(path.parent for path in FIXTURES.glob("v1/*/trace.json")), ids=lambda path: path.name
+)
+def test_each_kind_of_stream(openmpi, tmp_path, fixture):
+    path = Trace(fixture).copy(tmp_path / "run.trace").path
+    assert_same(openmpi, 2, path, ["events", "--io"], ["profile"])
+
+
+def test_another_tools_trace(openmpi):
+    assert_same(openmpi, 2, FIXTURES / "paraver" / "small.prv", ["waits"])
+
+
+def test_under_mpich(mpich, halo):
+    assert_same(mpich, 2, halo.path, ["waits"])
+
+
+@pytest.mark.parametrize("words, cause", [(["--ranks", "99"], "--ranks"), (["--table", "none"], "none")])
+def test_an_error_is_told_once(openmpi, halo, words, cause):
+    result = in_team(openmpi, 3, "waits", halo.path, *words, status=2)
+    errors = [line for line in result.stderr.splitlines() if line.startswith("error:")]
+    assert len(errors) == 1 and cause in errors[0]
+
+
+def test_an_error_in_one_process_ends_all(openmpi, halo, tmp_path):
+    trace = halo.copy(tmp_path / "run.trace")
+    last = max(trace.path.glob("*.log"))
+    last.unlink()
+    last.mkdir()
+    assert f"error: {last}" in in_team(openmpi, 3, "waits", trace.path, status=2).stderr
