@@ -98,15 +98,19 @@ class LaneBuilder {
     lane_.activities.push_back(number_of(activity));
   }
 
-  uint32_t number_of(const Activity& activity) {
+  [[gnu::always_inline]] uint32_t number_of(const Activity& activity) {
     uint32_t& recent = recent_[(activity.site * 31 + activity.next * 7 + activity.line +
                                 static_cast<uint32_t>(activity.kind)) %
                                recent_.size()];
-    if (recent >= local_.size() || key_of(local_[recent]) != key_of(activity)) {
-      recent = numbers_.try_emplace(key_of(activity), local_.size()).first->second;
-      if (recent == local_.size()) local_.push_back(activity);
-    }
+    if (recent >= local_.size() || key_of(local_[recent]) != key_of(activity)) [[unlikely]]
+      recent = look_up(activity);
     return recent;
+  }
+
+  [[gnu::noinline]] uint32_t look_up(Activity activity) {
+    const uint32_t number = numbers_.try_emplace(key_of(activity), local_.size()).first->second;
+    if (number == local_.size()) local_.push_back(activity);
+    return number;
   }
 
   /// Gives each stall its time out of the program's own code. Stalls that overlap are taken together, and
@@ -170,12 +174,12 @@ class LaneBuilder {
   Time now_ = 0;
   std::vector<Activity> local_;
   std::map<decltype(key_of({})), uint32_t> numbers_;
-  std::array<uint32_t, 509> recent_{};
+  std::array<uint32_t, 512> recent_{};
 };
 
 }  // namespace
 
-void Lane::tally(Interval interval, int sign, Tally& tally, size_t& hint) const {
+[[gnu::flatten]] void Lane::tally(Interval interval, int sign, Tally& tally, size_t& hint) const {
   if (interval.length() == 0) return;
   const auto piece_at = [&](Time time) {
     hint = gallop(starts.size(), hint, [&](size_t piece) { return starts[piece] > time; });

@@ -39,9 +39,10 @@ std::optional<size_t> lasting_rise(const std::vector<double>& values, double fac
   const std::vector before(values.begin(), values.begin() + static_cast<ptrdiff_t>(rise));
   const std::vector after(values.begin() + static_cast<ptrdiff_t>(rise), values.end());
   const std::vector end(values.end() - static_cast<ptrdiff_t>(least), values.end());
-  const bool is_large = std::min(quantile(after, 0.5), quantile(end, 0.5)) >= factor * quantile(before, 0.5);
+  const double high = factor * quantile(before, 0.5);
+  if (quantile(end, 0.5) < high || quantile(after, 0.5) < high) return std::nullopt;
   const bool is_clear = quantile(after, 0.1) > 1.1 * quantile(before, 0.9);
-  return is_large && is_clear ? std::optional(rise) : std::nullopt;
+  return is_clear ? std::optional(rise) : std::nullopt;
 }
 
 struct Typical {

@@ -122,30 +122,53 @@ Report report_without_mpi(const Run& run, const Efficiency& efficiency) {
   return report;
 }
 
+/// The results of the analyses that go through the whole run.
+struct Survey {
+  std::vector<WaitSum> waits;
+  std::vector<Finding> losses, habits, hazards;
+  std::optional<Finding> decline;
+};
+
+/// Each has stretches that use one core only, so they run side by side.
+Survey survey(const Run& run, const Efficiency& efficiency) {
+  Survey found;
+  const std::array<std::function<void()>, 4> tasks = {
+      [&] {
+        const Activities activities(run.trace);
+        found.waits = merge_ranks(run.trace, sum_waits_by_rank(run.trace, run.selection, activities.waits));
+        found.losses = find_losses(run, efficiency, activities, found.waits);
+      },
+      [&] {
+        found.habits = find_hand_written_collectives(run);
+        std::ranges::move(io::find_io_faults(run, {run.trace, run.selection}),
+                          std::back_inserter(found.habits));
+      },
+      [&] { found.hazards = find_hazards(run); }, [&] { found.decline = find_decline(run); }};
+  for_each_in_parallel(tasks.size(), [&](size_t index) { tasks[index](); });
+  return found;
+}
+
 Report analyse(const Request& request) {
   const Run& run = request.run();
   Efficiency efficiency = measure_efficiency(run.trace, run.selection);
   const auto in_mpi = [](const Function& function) { return is_mpi(function.kind); };
   if (std::ranges::none_of(run.trace.functions, in_mpi) && !run.trace.has_states)
     return report_without_mpi(run, efficiency);
-  const auto waits = merge_ranks(run.trace, sum_waits_by_rank(run.trace, run.selection));
+  auto [waits, losses, habits, hazards, decline] = survey(run, efficiency);
   Time waited = 0;
   for (const WaitSum& sum : waits) waited += sum.time;
   for (const auto& [site, time] : time_blocked_for_good(run)) waited += time;
 
-  Report report{.findings = find_losses(run, efficiency, waits)};
+  Report report{.findings = std::move(losses)};
   // Other findings refer to the causes by their place, so those stay first.
   const auto is_lesser = [](const Finding& finding) { return finding.seconds && finding.kind != "cause"; };
-  std::vector<Finding> habits = find_hand_written_collectives(run);
-  std::ranges::move(io::find_io_faults(run, {run.trace, run.selection}), std::back_inserter(habits));
   for (Finding& habit : habits) {
     const auto costs_less = [&](const Finding& other) {
       return is_lesser(other) && other.seconds < habit.seconds;
     };
     report.findings.insert(std::ranges::find_if(report.findings, costs_less), std::move(habit));
   }
-  if (auto decline = find_decline(run))
-    report.findings.insert(std::ranges::find_if(report.findings, is_lesser), std::move(*decline));
+  if (decline) report.findings.insert(std::ranges::find_if(report.findings, is_lesser), std::move(*decline));
   introduce(run, efficiency, report);
   summarise(run, efficiency, waited, report);
   if (mesh::has_mesh(run.trace))
@@ -155,7 +178,6 @@ Report analyse(const Request& request) {
     report.summary.push_back("The program set state variables. See: " + run.command_line("states"));
   if (efficiency.span == 0) report.summary.emplace_back("Nothing was recorded in this selection.");
   if (!run.trace.complete) add_diagnosis(run, report);
-  std::vector<Finding> hazards = find_hazards(run);
   for (const Finding& hazard : hazards)
     if (report.warnings.empty() || (&hazard - 1)->kind != hazard.kind)
       report.warnings.push_back(lower_case(hazard.title) + " (see the findings)");

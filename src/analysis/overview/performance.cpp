@@ -121,10 +121,9 @@ std::vector<std::pair<SiteId, Time>> time_blocked_for_good(const Run& run) {
   return blocked;
 }
 
-std::vector<Finding> find_losses(const Run& run, const Efficiency& efficiency,
+std::vector<Finding> find_losses(const Run& run, const Efficiency& efficiency, const Activities& activities,
                                  const std::vector<WaitSum>& waits) {
   const Time total = rank_time(run.trace, run.selection);
-  const Activities activities(run.trace);
   const Delays delays = find_delays(activities, run.selection);
   const std::vector<Cause> causes = find_causes(run, delays, all_items(activities, delays.charges));
   std::vector<Finding> others;

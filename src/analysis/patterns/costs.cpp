@@ -39,7 +39,8 @@ class RankCosts {
   void measure() {
     add_operations();
     add_polls();
-    if (is_selected_ && current_.exists()) add_waits();
+    if (is_selected_ && current_.exists())
+      for_each_batch_of_waits(graph_.trace, rank_, [&](std::span<const Wait> waits) { add_waits(waits); });
     flush();
   }
 
@@ -89,8 +90,8 @@ class RankCosts {
     }
   }
 
-  void add_waits() {
-    for (const Wait& wait : find_waits(graph_.trace, rank_)) {
+  void add_waits(std::span<const Wait> waits) {
+    for (const Wait& wait : waits) {
       if (!owner_of_call_[wait.call].exists()) continue;
       turn_to(owner_of_call_[wait.call]);
       share_.waiting += time_lost(rank_, number_, wait, selection_);

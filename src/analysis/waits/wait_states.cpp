@@ -5,6 +5,11 @@
 namespace rankscope {
 namespace {
 
+/// Of two ranks that arrive together, the lower one is named.
+bool is_later(Time arrival, OpRef cause, const Wait& other) {
+  return arrival > other.interval.end || (arrival == other.interval.end && cause.rank < other.cause.rank);
+}
+
 /// Adds the time for which `call` was held up by `op`, as if it waited for nothing else.
 [[gnu::always_inline]] inline void add_candidate(const Trace& trace, const Rank& rank, const Op& op,
                                                  CallId id, Column<Wait>& waits) {
@@ -17,7 +22,10 @@ namespace {
   if (!kind) return;
   // A send that was over before its receive was posted had been buffered.
   if (kind == WaitKind::late_receiver && op.done.exists() && arrival >= rank.calls[op.done].leave) return;
-  waits.push_back({{enter, arrival}, id, cause, *kind});
+  const bool is_rival = !waits.empty() && waits.back().call == id && waits.back().kind == kind;
+  if (is_rival && !is_later(arrival, cause, waits.back())) return;
+  if (!is_rival) waits.push_back({});
+  waits.back() = {{enter, arrival}, id, cause, *kind};
 }
 
 void add_awaited(const Trace& trace, const Rank& rank, const Await& await, Column<Wait>& waits) {
@@ -36,45 +44,21 @@ std::span<const Wait> divide_calls(const Rank& rank, std::span<Wait> waits) {
     while (end != waits.end() && end->call == first->call) ++end;
     if (end - first > 1)
       std::sort(first, end, [](const Wait& a, const Wait& b) {
-        return std::tie(a.kind, b.interval.end, a.cause.rank) <
-               std::tie(b.kind, a.interval.end, b.cause.rank);
+        return a.kind != b.kind ? a.kind < b.kind : is_later(a.interval.end, a.cause, b);
       });
     const Call& call = rank.calls[first->call];
     Time taken = call.enter;
-    for (Wait wait : std::span(first, end)) {
-      wait.interval = {taken, std::min(wait.interval.end, call.leave)};
-      if (wait.interval.length() == 0) continue;
-      taken = wait.interval.end;
-      waits[kept++] = wait;
+    for (const Wait& wait : std::span(first, end)) {
+      const Time until = std::min(wait.interval.end, call.leave);
+      if (until <= taken) continue;
+      waits[kept] = wait;
+      waits[kept++].interval = {std::exchange(taken, until), until};
     }
   }
   return waits.first(kept);
 }
 
 }  // namespace
-
-std::optional<WaitKind> kind_of_wait(OpKind kind) {
-  switch (kind) {
-    case OpKind::receive:
-    case OpKind::probe:
-      return WaitKind::late_sender;
-    case OpKind::send:
-      return WaitKind::late_receiver;
-    case OpKind::barrier:
-      return WaitKind::wait_at_barrier;
-    case OpKind::all_to_all:
-    case OpKind::neighbourhood:
-      return WaitKind::wait_at_nxn;
-    case OpKind::one_to_all:
-      return WaitKind::late_broadcast;
-    case OpKind::all_to_one:
-      return WaitKind::early_reduce;
-    case OpKind::scan:
-      return WaitKind::early_scan;
-    default:
-      return std::nullopt;
-  }
-}
 
 const char* name_of(WaitKind kind) {
   constexpr std::array<const char*, wait_kind_count> names = {

@@ -21,7 +21,28 @@ enum class WaitKind : uint8_t {
 constexpr size_t wait_kind_count = 7;
 
 /// Nothing for an operation that waits for no partner.
-std::optional<WaitKind> kind_of_wait(OpKind kind);
+inline std::optional<WaitKind> kind_of_wait(OpKind kind) {
+  switch (kind) {
+    case OpKind::receive:
+    case OpKind::probe:
+      return WaitKind::late_sender;
+    case OpKind::send:
+      return WaitKind::late_receiver;
+    case OpKind::barrier:
+      return WaitKind::wait_at_barrier;
+    case OpKind::all_to_all:
+    case OpKind::neighbourhood:
+      return WaitKind::wait_at_nxn;
+    case OpKind::one_to_all:
+      return WaitKind::late_broadcast;
+    case OpKind::all_to_one:
+      return WaitKind::early_reduce;
+    case OpKind::scan:
+      return WaitKind::early_scan;
+    default:
+      return std::nullopt;
+  }
+}
 
 const char* name_of(WaitKind kind);
 /// "Late sender".

@@ -23,28 +23,47 @@ uint64_t key_of(WaitKind kind, SiteId site) {
   return uint64_t{site} * wait_kind_count + static_cast<size_t>(kind);
 }
 
-std::vector<WaitSum> sum_on_rank(const Trace& trace, const Selection& selection, int number,
-                                 const Rank& rank) {
-  std::vector<WaitSum> sums;
-  std::unordered_map<uint64_t, size_t> places;
-  const auto add = [&](const Wait& wait) {
-    const Time time = time_lost(rank, number, wait, selection);
-    if (time == 0) return;
-    const SiteId site = rank.calls[wait.call].site;
-    const auto [place, is_new] = places.try_emplace(key_of(wait.kind, site), sums.size());
-    if (is_new) sums.push_back({wait.kind, site});
-    WaitSum& sum = sums[place->second];
-    sum.time += time;
-    ++sum.count;
-    add_time(sum.causes, wait.cause.rank, time);
-    if (const Interval shown = wait.interval.within(selection.window()); shown.length() > sum.worst.length())
-      sum.worst = shown;
-  };
-  for_each_batch_of_waits(trace, rank,
-                          [&](std::span<const Wait> batch) { std::ranges::for_each(batch, add); });
-  for (WaitSum& sum : sums) sum.waiters = {{number, sum.time}};
-  return sums;
-}
+class RankSums {
+ public:
+  RankSums(const Selection& selection, int number, const Rank& rank)
+      : selection_(selection), number_(number), rank_(rank) {}
+
+  [[gnu::flatten]] void add(std::span<const Wait> waits) {
+    for (const Wait& wait : waits) {
+      const Time time = time_lost(rank_, number_, wait, selection_);
+      if (time == 0) continue;
+      WaitSum& sum = sum_for(wait.kind, rank_.calls[wait.call].site);
+      sum.time += time;
+      ++sum.count;
+      add_time(sum.causes, wait.cause.rank, time);
+      if (const Interval shown = wait.interval.within(selection_.window());
+          shown.length() > sum.worst.length())
+        sum.worst = shown;
+    }
+  }
+
+  std::vector<WaitSum> take() {
+    for (WaitSum& sum : sums_) sum.waiters = {{number_, sum.time}};
+    return std::move(sums_);
+  }
+
+ private:
+  WaitSum& sum_for(WaitKind kind, SiteId site) {
+    uint32_t& place = recent_[key_of(kind, site) % recent_.size()];
+    if (place >= sums_.size() || sums_[place].site != site || sums_[place].kind != kind) [[unlikely]] {
+      place = places_.try_emplace(key_of(kind, site), sums_.size()).first->second;
+      if (place == sums_.size()) sums_.push_back({kind, site});
+    }
+    return sums_[place];
+  }
+
+  const Selection& selection_;
+  int number_;
+  const Rank& rank_;
+  std::vector<WaitSum> sums_;
+  std::unordered_map<uint64_t, uint32_t> places_;
+  std::array<uint32_t, 256> recent_{};
+};
 
 void sort_largest_first(const Trace& trace, std::vector<WaitSum>& sums) {
   std::ranges::stable_sort(sums, [&](const WaitSum& a, const WaitSum& b) {
@@ -109,10 +128,16 @@ Report analyse(const Request& request) {
 
 }  // namespace
 
-std::vector<WaitSum> sum_waits_by_rank(const Trace& trace, const Selection& selection) {
+std::vector<WaitSum> sum_waits_by_rank(const Trace& trace, const Selection& selection,
+                                       std::span<const Column<Wait>> known) {
   std::vector<WaitSum> all;
   const auto on_rank = [&](int number, const Rank& rank) {
-    return sum_on_rank(trace, selection, number, rank);
+    RankSums sums(selection, number, rank);
+    if (known.empty())
+      for_each_batch_of_waits(trace, rank, [&](std::span<const Wait> batch) { sums.add(batch); });
+    else
+      sums.add(known[number]);
+    return sums.take();
   };
   for (auto& sums : share_ranks(trace, selection, on_rank)) std::ranges::move(sums, std::back_inserter(all));
   sort_largest_first(trace, all);

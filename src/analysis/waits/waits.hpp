@@ -20,8 +20,10 @@ struct WaitSum {
   Interval worst;
 };
 
-/// One for each rank, kind and site; largest first.
-std::vector<WaitSum> sum_waits_by_rank(const Trace& trace, const Selection& selection);
+/// One for each rank, kind and site; largest first. `known` has each rank's waits, if they were found
+/// already.
+std::vector<WaitSum> sum_waits_by_rank(const Trace& trace, const Selection& selection,
+                                       std::span<const Column<Wait>> known = {});
 
 /// One for each kind and site; largest first.
 std::vector<WaitSum> merge_ranks(const Trace& trace, const std::vector<WaitSum>& by_rank);
