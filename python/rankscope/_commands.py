@@ -34,8 +34,8 @@ class Trace(Traces):
         Args:
             gains: Predict by replay what fixing each top finding would gain.
             html: Also write the report as one page with pictures.
-            table: Only this table; CSV gives the first unless told.
-            limit: At most N rows a table, or all for 0; text shows 20 unless told.
+            table: Only this table; CSV gives the first by default.
+            limit: At most N rows a table, or all for 0; text shows 20 by default.
             ranks: Only these ranks, such as 0-3,7.
             from_: Only from this time after the first event, such as 1.5s.
             to: Only up to this time.
@@ -72,8 +72,8 @@ class Trace(Traces):
         """What the trace holds, and whether it is whole.
 
         Args:
-            table: Only this table; CSV gives the first unless told.
-            limit: At most N rows a table, or all for 0; text shows 20 unless told.
+            table: Only this table; CSV gives the first by default.
+            limit: At most N rows a table, or all for 0; text shows 20 by default.
             ranks: Only these ranks, such as 0-3,7.
             from_: Only from this time after the first event, such as 1.5s.
             to: Only up to this time.
@@ -110,8 +110,8 @@ class Trace(Traces):
 
         Args:
             io: Also list POSIX and stdio calls on files.
-            table: Only this table; CSV gives the first unless told.
-            limit: At most N rows a table, or all for 0; text shows 20 unless told.
+            table: Only this table; CSV gives the first by default.
+            limit: At most N rows a table, or all for 0; text shows 20 by default.
             ranks: Only these ranks, such as 0-3,7.
             from_: Only from this time after the first event, such as 1.5s.
             to: Only up to this time.
@@ -147,8 +147,8 @@ class Trace(Traces):
         """Time by function, call site, call path, phase and iteration.
 
         Args:
-            table: Only this table; CSV gives the first unless told.
-            limit: At most N rows a table, or all for 0; text shows 20 unless told.
+            table: Only this table; CSV gives the first by default.
+            limit: At most N rows a table, or all for 0; text shows 20 by default.
             ranks: Only these ranks, such as 0-3,7.
             from_: Only from this time after the first event, such as 1.5s.
             to: Only up to this time.
@@ -185,8 +185,8 @@ class Trace(Traces):
 
         Args:
             each: List each message too.
-            table: Only this table; CSV gives the first unless told.
-            limit: At most N rows a table, or all for 0; text shows 20 unless told.
+            table: Only this table; CSV gives the first by default.
+            limit: At most N rows a table, or all for 0; text shows 20 by default.
             ranks: Only these ranks, such as 0-3,7.
             from_: Only from this time after the first event, such as 1.5s.
             to: Only up to this time.
@@ -236,8 +236,8 @@ class Trace(Traces):
             gap: How many unrelated events a rank may have within an instance; 8 by default.
             list: List the patterns that are known; needs no trace.
             show: Show a pattern's text and reference graph; needs no trace.
-            table: Only this table; CSV gives the first unless told.
-            limit: At most N rows a table, or all for 0; text shows 20 unless told.
+            table: Only this table; CSV gives the first by default.
+            limit: At most N rows a table, or all for 0; text shows 20 by default.
             ranks: Only these ranks, such as 0-3,7.
             from_: Only from this time after the first event, such as 1.5s.
             to: Only up to this time.
@@ -279,8 +279,8 @@ class Trace(Traces):
         """Time lost waiting for other ranks, by kind, rank and site.
 
         Args:
-            table: Only this table; CSV gives the first unless told.
-            limit: At most N rows a table, or all for 0; text shows 20 unless told.
+            table: Only this table; CSV gives the first by default.
+            limit: At most N rows a table, or all for 0; text shows 20 by default.
             ranks: Only these ranks, such as 0-3,7.
             from_: Only from this time after the first event, such as 1.5s.
             to: Only up to this time.
@@ -315,8 +315,8 @@ class Trace(Traces):
         """Which rank and line cost the others their waiting; the critical path.
 
         Args:
-            table: Only this table; CSV gives the first unless told.
-            limit: At most N rows a table, or all for 0; text shows 20 unless told.
+            table: Only this table; CSV gives the first by default.
+            limit: At most N rows a table, or all for 0; text shows 20 by default.
             ranks: Only these ranks, such as 0-3,7.
             from_: Only from this time after the first event, such as 1.5s.
             to: Only up to this time.
@@ -352,8 +352,8 @@ class Trace(Traces):
 
         Args:
             others: More traces, as paths or opened.
-            table: Only this table; CSV gives the first unless told.
-            limit: At most N rows a table, or all for 0; text shows 20 unless told.
+            table: Only this table; CSV gives the first by default.
+            limit: At most N rows a table, or all for 0; text shows 20 by default.
             ranks: Only these ranks, such as 0-3,7.
             from_: Only from this time after the first event, such as 1.5s.
             to: Only up to this time.
@@ -393,8 +393,8 @@ class Trace(Traces):
             others: More traces, as paths or opened.
             before: The first N traces are repeats before the change, and the rest after it.
             fail_over: Exit with 1 if the run time grew by more than this, such as 5%.
-            table: Only this table; CSV gives the first unless told.
-            limit: At most N rows a table, or all for 0; text shows 20 unless told.
+            table: Only this table; CSV gives the first by default.
+            limit: At most N rows a table, or all for 0; text shows 20 by default.
             ranks: Only these ranks, such as 0-3,7.
             from_: Only from this time after the first event, such as 1.5s.
             to: Only up to this time.
@@ -461,8 +461,8 @@ class Trace(Traces):
             tolerance: Find the added latency that slows the run by 5%.
             save: Also write the simulated run as a trace.
             force: Let --save replace a file.
-            table: Only this table; CSV gives the first unless told.
-            limit: At most N rows a table, or all for 0; text shows 20 unless told.
+            table: Only this table; CSV gives the first by default.
+            limit: At most N rows a table, or all for 0; text shows 20 by default.
             ranks: Only these ranks, such as 0-3,7.
             from_: Only from this time after the first event, such as 1.5s.
             to: Only up to this time.
@@ -510,8 +510,8 @@ class Trace(Traces):
         """Whether a running or dead job is stuck, where each rank is, and why.
 
         Args:
-            table: Only this table; CSV gives the first unless told.
-            limit: At most N rows a table, or all for 0; text shows 20 unless told.
+            table: Only this table; CSV gives the first by default.
+            limit: At most N rows a table, or all for 0; text shows 20 by default.
             ranks: Only these ranks, such as 0-3,7.
             from_: Only from this time after the first event, such as 1.5s.
             to: Only up to this time.
@@ -552,8 +552,8 @@ class Trace(Traces):
             file: Only this path, or the files whose paths contain this text.
             layer: Only posix, stdio or mpiio; posix includes the calls made under MPI-IO.
             points: How many steps of time the table bandwidth has; 60 by default.
-            table: Only this table; CSV gives the first unless told.
-            limit: At most N rows a table, or all for 0; text shows 20 unless told.
+            table: Only this table; CSV gives the first by default.
+            limit: At most N rows a table, or all for 0; text shows 20 by default.
             ranks: Only these ranks, such as 0-3,7.
             from_: Only from this time after the first event, such as 1.5s.
             to: Only up to this time.
@@ -593,8 +593,8 @@ class Trace(Traces):
 
         Args:
             points: How many steps of time the tables skyline and load have; 100 by default.
-            table: Only this table; CSV gives the first unless told.
-            limit: At most N rows a table, or all for 0; text shows 20 unless told.
+            table: Only this table; CSV gives the first by default.
+            limit: At most N rows a table, or all for 0; text shows 20 by default.
             ranks: Only these ranks, such as 0-3,7.
             from_: Only from this time after the first event, such as 1.5s.
             to: Only up to this time.
@@ -632,8 +632,8 @@ class Trace(Traces):
 
         Args:
             each: List every reading too.
-            table: Only this table; CSV gives the first unless told.
-            limit: At most N rows a table, or all for 0; text shows 20 unless told.
+            table: Only this table; CSV gives the first by default.
+            limit: At most N rows a table, or all for 0; text shows 20 by default.
             ranks: Only these ranks, such as 0-3,7.
             from_: Only from this time after the first event, such as 1.5s.
             to: Only up to this time.
@@ -673,8 +673,8 @@ class Trace(Traces):
         Args:
             list: In place of a trace: the functions, lines and fields that can be probed.
             filter: With --list: only functions and files whose names hold this.
-            table: Only this table; CSV gives the first unless told.
-            limit: At most N rows a table, or all for 0; text shows 20 unless told.
+            table: Only this table; CSV gives the first by default.
+            limit: At most N rows a table, or all for 0; text shows 20 by default.
             ranks: Only these ranks, such as 0-3,7.
             from_: Only from this time after the first event, such as 1.5s.
             to: Only up to this time.
@@ -715,8 +715,8 @@ class Trace(Traces):
         Args:
             metric: The cost to show.
             steps: Only these steps, such as 10-20,30.
-            table: Only this table; CSV gives the first unless told.
-            limit: At most N rows a table, or all for 0; text shows 20 unless told.
+            table: Only this table; CSV gives the first by default.
+            limit: At most N rows a table, or all for 0; text shows 20 by default.
             ranks: Only these ranks, such as 0-3,7.
             from_: Only from this time after the first event, such as 1.5s.
             to: Only up to this time.
@@ -775,8 +775,8 @@ class Trace(Traces):
             machine: The machine to predict for: a file, ideal, shared-memory, infiniband, ethernet-10g or
                 ethernet-1g; fitted from the trace by default.
             metric: The cost to balance.
-            table: Only this table; CSV gives the first unless told.
-            limit: At most N rows a table, or all for 0; text shows 20 unless told.
+            table: Only this table; CSV gives the first by default.
+            limit: At most N rows a table, or all for 0; text shows 20 by default.
             ranks: Only these ranks, such as 0-3,7.
             from_: Only from this time after the first event, such as 1.5s.
             to: Only up to this time.
@@ -840,8 +840,8 @@ class Trace(Traces):
             points: Rows for each entity in the tables timeline and order; 500 by default.
             save: Also write the transforms as a recipe.
             force: Let --save replace a file.
-            table: Only this table; CSV gives the first unless told.
-            limit: At most N rows a table, or all for 0; text shows 20 unless told.
+            table: Only this table; CSV gives the first by default.
+            limit: At most N rows a table, or all for 0; text shows 20 by default.
             ranks: Only these ranks, such as 0-3,7.
             from_: Only from this time after the first event, such as 1.5s.
             to: Only up to this time.
@@ -906,8 +906,8 @@ class Trace(Traces):
             seed: The seed for --generate; 1 by default.
             save: Write the model (.json), its graph (.dot, .gv) or what --generate draws (.csv).
             force: Let --save replace a file.
-            table: Only this table; CSV gives the first unless told.
-            limit: At most N rows a table, or all for 0; text shows 20 unless told.
+            table: Only this table; CSV gives the first by default.
+            limit: At most N rows a table, or all for 0; text shows 20 by default.
             ranks: Only these ranks, such as 0-3,7.
             from_: Only from this time after the first event, such as 1.5s.
             to: Only up to this time.
@@ -975,8 +975,8 @@ class Trace(Traces):
             recipe: Apply the transforms in this file.
             transform: Then apply this one, such as 'clip from=warmup' or 'aggregate auto'; one or several.
             useful: A state that counts towards useful_share; computing by default; one or several.
-            table: Only this table; CSV gives the first unless told.
-            limit: At most N rows a table, or all for 0; text shows 20 unless told.
+            table: Only this table; CSV gives the first by default.
+            limit: At most N rows a table, or all for 0; text shows 20 by default.
             ranks: Only these ranks, such as 0-3,7.
             from_: Only from this time after the first event, such as 1.5s.
             to: Only up to this time.
@@ -1028,8 +1028,8 @@ class Trace(Traces):
             as_: chrome, otf2, simgrid or vtk.
             output: The file or folder to make.
             force: Replace a file, or an earlier export, of that name.
-            table: Only this table; CSV gives the first unless told.
-            limit: At most N rows a table, or all for 0; text shows 20 unless told.
+            table: Only this table; CSV gives the first by default.
+            limit: At most N rows a table, or all for 0; text shows 20 by default.
             ranks: Only these ranks, such as 0-3,7.
             from_: Only from this time after the first event, such as 1.5s.
             to: Only up to this time.

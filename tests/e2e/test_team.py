@@ -42,7 +42,7 @@ def test_analyses_by_rank(openmpi, halo, size):
 def test_sweeps_by_case(openmpi, tmp_path, size):
     trace = generated(tmp_path / "run.trace", "collectives", 5, 50)
     assert_same(
-        openmpi, size, trace.path, ["replay", "--machine", "ethernet", "--sweep", "latency=1us..1ms:5"]
+        openmpi, size, trace.path, ["replay", "--machine", "infiniband", "--sweep", "latency=1us..1ms:5"]
     )
     words = ["balance", FIXTURES / "v1" / "mesh", "--parts", "2,3", "--format", "json"]
     shared, alone = (json.loads(run.stdout) for run in (in_team(openmpi, size, *words), rankscope(*words)))
