@@ -91,9 +91,9 @@ double independent_points(std::span<const Point> points) {
 
 /// Looks outwards from the points, along each parameter and along both.
 bool turns_negative(const Law& law, const Fit& fit) {
-  const bool has_negative =
-      law.constant < 0 ||
-      std::ranges::any_of(law.terms, [](const Law::Term& term) { return term.coefficient < 0; });
+  const bool has_negative = law.constant < 0 || std::ranges::any_of(law.terms, [](const Law::Term& term) {
+                              return term.coefficient < 0;
+                            });
   if (fit.is_signed || (!has_negative && std::ranges::min(fit.lowest) >= 1)) return false;
   Setting at = fit.lowest;
   for (const double factor : {0x1p60, 0x1p20, 1024.0, 128.0, 32.0, 8.0, 4.0, 2.0, 1.0})
@@ -121,6 +121,15 @@ bool has_steep_trend(std::span<const Point> points) {
     }
   }
   return points.size() > 2 && rises != falls && least > 0 && most > 4 * least;
+}
+
+/// Relative errors forgive a law that is far too low, so one may lie below the highest point even at twice
+/// its size.
+bool falls_short(const Law& law, std::span<const Point> points, const Fit& fit) {
+  const Point& highest = *std::ranges::max_element(points, {}, &Point::mean);
+  Setting beyond = fit.highest;
+  for (double& value : beyond) value *= 2;
+  return highest.at == fit.highest && law.value(beyond) < highest.mean();
 }
 
 class LawSearch {
@@ -282,11 +291,15 @@ Fit fit_law(std::span<const Point> points) {
   if (constant == candidates.end()) return fit;  // the values are too large or too small to square
   const bool is_steep = has_steep_trend(points);
   const auto last = is_steep ? candidates.end() : constant;
-  const auto chosen = std::find_if(candidates.begin(), last, [&](const Candidate& candidate) {
+  const auto is_sound = [&](const Candidate& candidate) {
     // Some pair of terms meets any three points.
     return (candidate.terms() == 1 || points.size() > 3) && !turns_negative(search.law_of(candidate), fit) &&
            (is_steep ? candidate.squares < constant->squares : search.beats_constant(candidate, *constant));
+  };
+  auto chosen = std::find_if(candidates.begin(), last, [&](const Candidate& candidate) {
+    return is_sound(candidate) && !(is_steep && falls_short(search.law_of(candidate), points, fit));
   });
+  if (chosen == last) chosen = std::find_if(candidates.begin(), last, is_sound);
   fit.law = search.law_of(chosen != last ? *chosen : *constant);
   if (has_interval) fit.rivals = rivals_among(candidates, search, fit, independent_points(points));
   return fit;

@@ -38,7 +38,9 @@ def test_a_rank_that_ends_badly_is_named(mpi, tmp_path, case, kind, marker):
     options = {"status": None, "env": scratch_in(tmp_path)}
     plain = mpi.run(launch(mpi, case), **options)
     trace = mpi.record(launch(mpi, case), SOURCE, **options)
-    assert trace.result.returncode == plain.returncode != 0
+    # MPICH's launcher reports the rank that left or the one that it killed, whichever it notices first.
+    either = {3, 9} if (mpi.name, case) == ("mpich", "exits") else {plain.returncode}
+    assert {trace.result.returncode, plain.returncode} <= either - {0}
     assert_usable_but_incomplete(trace)
     finding = only(trace.query("hang")["findings"])
     assert (finding["kind"], finding["ranks"]) == (kind, [1])

@@ -44,7 +44,9 @@ def test_sweeps_by_case(openmpi, tmp_path, size):
     assert_same(
         openmpi, size, trace.path, ["replay", "--machine", "infiniband", "--sweep", "latency=1us..1ms:5"]
     )
-    words = ["balance", FIXTURES / "v1" / "mesh", "--parts", "2,3", "--format", "json"]
+    mesh = Trace(FIXTURES / "v1" / "mesh").copy(tmp_path / "mesh").path
+    # The partitioners' own time is measured anew in each run.
+    words = ["balance", mesh, "--parts", "2,3", "--partition-time", "1ms", "--format", "json"]
     shared, alone = (json.loads(run.stdout) for run in (in_team(openmpi, size, *words), rankscope(*words)))
     for row in shared["tables"]["methods"] + alone["tables"]["methods"]:
         del row["partitioner_cpu_s"]
