@@ -2,7 +2,9 @@
 
 #include <cxxabi.h>
 
+#include <algorithm>
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "base/runtime_libraries.hpp"
@@ -33,6 +35,47 @@ class RangeMap {
 
  private:
   std::map<Dwarf_Addr, std::pair<Dwarf_Addr, Dwarf_Die>> ranges_;
+};
+
+/// The symbol table in order of address, since libdw would search all of it for each one.
+class SymbolMap {
+ public:
+  explicit SymbolMap(Dwfl_Module* module) {
+    for (int index = 0, count = dwfl_module_getsymtab(module); index < count; ++index) {
+      GElf_Sym symbol{};
+      GElf_Addr begin = 0;
+      const char* name = dwfl_module_getsym_info(module, index, &symbol, &begin, nullptr, nullptr, nullptr);
+      if (name == nullptr || symbol.st_size == 0 || symbol.st_shndx == SHN_UNDEF ||
+          GELF_ST_TYPE(symbol.st_info) == STT_TLS)
+        continue;
+      const int binding = GELF_ST_BIND(symbol.st_info);
+      entries_.push_back({begin, begin + symbol.st_size,
+                          binding == STB_GLOBAL ? 0
+                          : binding == STB_WEAK ? 1
+                                                : 2,
+                          name});
+    }
+    // Of a function's names, the most public one stays.
+    std::ranges::stable_sort(entries_, {},
+                             [](const Entry& entry) { return std::pair(entry.begin, entry.privacy); });
+    entries_.erase(std::ranges::unique(entries_, {}, &Entry::begin).begin(), entries_.end());
+  }
+
+  /// "" outside every symbol.
+  std::string name_at(GElf_Addr address) const {
+    const auto after = std::ranges::upper_bound(entries_, address, {}, &Entry::begin);
+    if (after == entries_.begin() || address >= after[-1].end) return "";
+    const std::string name = after[-1].name;
+    return demangled(name.substr(0, name.find('@')));
+  }
+
+ private:
+  struct Entry {
+    GElf_Addr begin, end;
+    int privacy;
+    const char* name;
+  };
+  std::vector<Entry> entries_;
 };
 
 /// Functions nest in namespaces, Fortran modules and other functions, so this looks everywhere.
@@ -68,6 +111,7 @@ struct DebugInfo::State {
   Dwarf_Addr bias = 0;
   RangeMap units;  // .debug_aranges would do, but Clang leaves it out
   std::map<void*, RangeMap> functions_by_unit;
+  std::optional<SymbolMap> symbols;
 
   std::vector<Dwarf_Die> functions_around(Dwarf_Die& unit, Dwarf_Addr address) {
     const auto [functions, is_new] = functions_by_unit.try_emplace(unit.addr);
@@ -105,12 +149,9 @@ struct DebugInfo::State {
     return symbol;
   }
 
-  std::string from_symbol_table(uint64_t address) const {
-    GElf_Off within = 0;
-    GElf_Sym entry{};
-    const std::string name =
-        dwarf::text(dwfl_module_addrinfo(file.module, address, &within, &entry, nullptr, nullptr, nullptr));
-    return within < entry.st_size ? demangled(name.substr(0, name.find('@'))) : "";
+  std::string from_symbol_table(uint64_t address) {
+    if (!symbols) symbols.emplace(file.module);
+    return symbols->name_at(address);
   }
 };
 
