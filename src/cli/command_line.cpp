@@ -65,6 +65,9 @@ int run(const Subcommand& subcommand, const CLI::App& app, const std::vector<std
   if (!subcommand.operand_name.empty()) operands = app.get_option(subcommand.operand_name)->results();
   operands.insert(operands.end(), after_dashes.begin(), after_dashes.end());
   const bool too_few = operands.size() < subcommand.fewest_operands;
+  if (too_few && subcommand.operands_are_a_command)
+    throw Error("{0} needs a {1} after --; see 'rankscope {0} --help'", subcommand.name,
+                subcommand.operand_name);
   if (too_few || operands.size() > subcommand.most_operands)
     throw Error("{0} {1} {2} {3}, but got {4}; see 'rankscope {0} --help'", subcommand.name,
                 too_few ? "needs" : "takes", too_few ? subcommand.fewest_operands : subcommand.most_operands,

@@ -51,6 +51,8 @@ class Instance {
       wait_for_lower_ranks();
     else if (kind == OpKind::neighbourhood)
       wait_for_neighbours();
+    else if (kind == OpKind::other_collective)
+      wait_on_file();
   }
 
  private:
@@ -100,6 +102,20 @@ class Instance {
     set_from(0, last_partner(0, false));
     if (const size_t split = sequence_.first_group_size; split < size())
       set_from(split, last_partner(split, false));
+  }
+
+  /// MPI may let a member through early. One that left before the last came was busy with the file instead.
+  void wait_on_file() {
+    const OpRef last = last_partner(0, false);
+    if (!last.exists()) return;
+    const Call latest = trace_.posting_call(last);
+    if (trace_.function_of(latest.site).kind != FunctionClass::io) return;
+    for (size_t member = 0; member < size(); ++member) {
+      const OpRef ref = at(member);
+      const CallId done = ref.exists() ? trace_.op(ref).done : CallId();
+      set_from(member,
+               done.exists() && trace_.ranks[ref.rank].calls[done].leave > latest.enter ? last : OpRef{});
+    }
   }
 
   void wait_for_root() {

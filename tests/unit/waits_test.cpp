@@ -103,6 +103,19 @@ TEST(Waits, AllWaitForTheLastAtABarrierOrAllreduce) {
   EXPECT_EQ(waited(trace, WaitKind::wait_at_nxn), (Milliseconds{0, 30, 5}));
 }
 
+TEST(Waits, ACollectiveOnAFileWaitsOnlyIfItOutlastsTheLastArrival) {
+  auto trace = TraceBuilder(3);
+  trace.rank(0).operation(10ms, 60ms, "MPI_File_write_all", OpKind::other_collective, {});
+  trace.rank(1).operation(10ms, 30ms, "MPI_File_write_all", OpKind::other_collective, {});
+  trace.rank(2).operation(50ms, 60ms, "MPI_File_write_all", OpKind::other_collective, {});
+  const Trace built = trace.build();
+  const auto waits = find_waits(built, built.ranks[0]);
+  ASSERT_EQ(waits.size(), 1U);
+  EXPECT_EQ(waits[0].kind, WaitKind::wait_at_nxn);
+  EXPECT_EQ(waits[0].interval.length(), Moment(40ms).count());
+  EXPECT_TRUE(find_waits(built, built.ranks[1]).empty());
+}
+
 TEST(Waits, AWaitEndsWithItsCall) {
   auto trace = TraceBuilder(2);
   trace.rank(0).operation(0ms, 4ms, "MPI_Alltoallv", OpKind::all_to_all, {});

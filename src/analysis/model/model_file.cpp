@@ -223,8 +223,8 @@ Model parse_model(const std::string& file, std::string_view text) {
   if (!json.is_object() || root["format"].json != model_format)
     throw Error("{}: not a model; 'rankscope model RUN --save FILE.json' writes one", file);
   if (const int64_t version = root["version"].whole(); version != model_version)
-    throw Error("{}: a model of version {}, but this rankscope reads only version {}", file, version,
-                model_version);
+    throw Error("{}: a model of version {}, but this rankscope reads version {}; use a newer one", file,
+                version, model_version);
   Model model;
   const std::vector<ModelValue> states = root["states"].items();
   for (const ModelValue& state : states) read_state(state, states.size(), model);

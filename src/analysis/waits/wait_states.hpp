@@ -32,6 +32,7 @@ inline std::optional<WaitKind> kind_of_wait(OpKind kind) {
       return WaitKind::wait_at_barrier;
     case OpKind::all_to_all:
     case OpKind::neighbourhood:
+    case OpKind::other_collective:
       return WaitKind::wait_at_nxn;
     case OpKind::one_to_all:
       return WaitKind::late_broadcast;
