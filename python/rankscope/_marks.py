@@ -31,6 +31,7 @@ class _ThreadStates(threading.local):
 
 
 _INTEGER, _REAL, _TEXT = 1, 2, 3
+_open_pauses: list[None] = []
 _of_thread = _ThreadStates()
 _of_entities: dict[tuple[str | None, str], str | None] = {}
 
@@ -133,12 +134,15 @@ def resume() -> None:
 
 @contextmanager
 def paused() -> Iterator[None]:
-    """Pauses for a `with` block or a decorated function, and then resumes."""
+    """Pauses for a `with` block or a decorated function. The last of several such blocks to end resumes."""
+    _open_pauses.append(None)
     pause()
     try:
         yield
     finally:
-        resume()
+        _open_pauses.pop()
+        if not _open_pauses:
+            resume()
 
 
 def _value(name: str, value: object) -> _Value:

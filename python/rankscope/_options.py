@@ -51,10 +51,18 @@ def repeated(name: str, values: object) -> list[str]:
     return [word for value in _items(values) for word in single(name, value)]
 
 
+def _setting(name: str, key: str, values: object) -> dict[str, object]:
+    """A machine's times and rates need their units."""
+    unit = "s" if key.endswith(("latency", "overhead")) else "B/s" if key.endswith("bandwidth") else ""
+    if not unit or name not in ("set", "sweep"):
+        return {key: values}
+    return {key: [f"{float(one):.15g}{unit}" if isinstance(one, Real) else one for one in _items(values)]}
+
+
 def settings(name: str, values: object) -> list[str]:
-    return repeated(
-        name, [{key: item} for key, item in values.items()] if isinstance(values, Mapping) else values
-    )
+    if isinstance(values, Mapping):
+        values = [_setting(name, str(key), item) for key, item in values.items()]
+    return repeated(name, values)
 
 
 def _in_unit(unit: str, factor: int = 1) -> Callable[[str, object], list[str]]:

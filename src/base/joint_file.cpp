@@ -10,14 +10,17 @@ namespace rankscope {
 
 JointFile::JointFile(const Path& path) {
   const bool is_shared = team::size() > 1;
-  temporary_ = from_leader([&] { return file_.emplace(path, is_shared).temporary(); });
+  temporary_ = from_leader([&] {
+    if (file_.emplace(path, is_shared); is_shared) team::remove_at_end(file_->temporary());
+    return file_->temporary();
+  });
 }
 
 JointFile::Extent JointFile::write_columns(uint64_t position, const Packer& packer) const {
-  // Hosts that write to one page, or one stripe, would get in each other's way.
+  constexpr uint64_t page = 4096;  // hosts that write to the same one would get in each other's way
   const auto sizes = from_each(packer.columns_size());
   for (size_t member = 0; member < team::member(); ++member)
-    position = (position + sizes[member] + block_size - 1) / block_size * block_size;
+    position = (position + sizes[member] + page - 1) / page * page;
   Extent extent{position, packer.columns_size()};
   extent.checksums.resize((extent.size + block_size - 1) / block_size);
   team::together([&] {

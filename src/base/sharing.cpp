@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/joint_file.hpp"
+#include "base/text.hpp"
 
 namespace rankscope {
 namespace {
@@ -27,13 +28,10 @@ Storage exchange_by_messages(Packer& own, const ParcelReader& read) {
 }
 
 /// NFS alone takes a removed file away from the hosts that still have it open.
-void remove_when_possible(const Path& file) {
+void remove_if_harmless(const Path& file) {
   struct statfs about {};
   std::error_code ignored;
-  if (statfs(file.c_str(), &about) == 0 && about.f_type != NFS_SUPER_MAGIC)
-    remove(file, ignored);
-  else
-    team::remove_at_end(file);
+  if (statfs(file.c_str(), &about) == 0 && about.f_type != NFS_SUPER_MAGIC) remove(file, ignored);
 }
 
 struct Delivery {
@@ -46,19 +44,16 @@ Delivery deliver_through(const Path& folder, const Packer& own) {
       from_leader([&] { return folder / fmt::format("exchange.{:08x}.part", std::random_device()()); });
   JointFile file(path);
   Delivery delivery{.position = file.write_columns(0, own).position};
+  if (team::is_leader()) team::remove_at_end(path);
   file.commit();
-  const bool leads = team::is_leader();
-  try {
-    team::together([&] { delivery.file = std::make_shared<MappedFile>(path); });
-  } catch (const Error&) {
-    if (leads) team::remove_at_end(path);
-    throw;
-  }
-  if (leads) remove_when_possible(path);
+  team::together([&] { delivery.file = std::make_shared<MappedFile>(path); });
+  if (team::is_leader()) remove_if_harmless(path);
   return delivery;
 }
 
-Delivery deliver(const Packer& own) {
+/// Nothing if no folder can take it, but messages can.
+std::optional<Delivery> deliver(const Packer& own, uint64_t total) {
+  constexpr uint64_t most_without_folder = 1'000'000'000;
   std::string problem = "there is none";
   for (const Path& folder : team::folders()) {
     std::error_code ignored;
@@ -69,7 +64,9 @@ Delivery deliver(const Packer& own) {
       problem = error.what();
     }
   }
-  throw Error("the processes need a folder that all can write, the trace's or XDG_CACHE_HOME: {}", problem);
+  if (total <= most_without_folder) return std::nullopt;
+  throw Error("the processes need {} free in a folder that all can write, the trace's or XDG_CACHE_HOME: {}",
+              show_bytes(static_cast<double>(total)), problem);
 }
 
 }  // namespace
@@ -77,15 +74,15 @@ Delivery deliver(const Packer& own) {
 Storage exchange_parcels(Packer& own, const ParcelReader& read) {
   uint64_t total = 0;
   for (const std::string& size : team::gather(std::to_string(own.columns_size()))) total += std::stoull(size);
-  if (total <= most_in_messages) return exchange_by_messages(own, read);
-  const Delivery delivery = deliver(own);
-  const auto positions = from_each(delivery.position);
+  const auto delivery = total > most_in_messages ? deliver(own, total) : std::nullopt;
+  if (!delivery) return exchange_by_messages(own, read);
+  const auto positions = from_each(delivery->position);
   const auto fields = team::gather(std::move(own.fields()));
-  const auto bytes = delivery.file->bytes();
+  const auto bytes = delivery->file->bytes();
   for (size_t member = 0; member < fields.size(); ++member)
     if (member != team::member())
       read(member, Unpacker(fields[member].data(), bytes.data() + std::min(positions[member], bytes.size())));
-  return delivery.file;
+  return delivery->file;
 }
 
 }  // namespace rankscope

@@ -1,6 +1,9 @@
 #include "base/team.hpp"
 
+#include <unistd.h>
+
 #include <atomic>
+#include <csignal>
 #include <cstring>
 
 #include "base/error.hpp"
@@ -14,10 +17,26 @@ struct Membership {
   bool has_ended = false;
   std::optional<std::string> first_problem;
   std::vector<Path> folders;
-  std::vector<Path> leftovers;
 };
 
 Membership membership;
+
+/// A list that only grows, so that a signal handler can walk it.
+struct Leftover {
+  std::string path;
+  const Leftover* next;
+};
+std::atomic<const Leftover*> leftovers;
+
+void remove_leftovers() {
+  for (const Leftover* file = leftovers; file != nullptr; file = file->next) unlink(file->path.c_str());
+}
+
+void end_by_signal(int number) {
+  remove_leftovers();
+  std::signal(number, SIG_DFL);
+  std::raise(number);
+}
 
 enum class Reason : uint64_t { meets, leaves, fails };
 
@@ -49,13 +68,16 @@ std::vector<std::string> meet(Reason reason, std::string_view own) {
 
 }  // namespace
 
-void join(Transport transport) { membership.transport = std::move(transport); }
+void join(Transport transport) {
+  membership.transport = std::move(transport);
+  for (const int number : {SIGINT, SIGTERM, SIGHUP})
+    if (std::signal(number, end_by_signal) == SIG_IGN) std::signal(number, SIG_IGN);
+}
 
 std::optional<std::string> leave(const std::optional<std::string>& problem) {
   if (membership.transport.size == 1) return problem;
   if (!membership.has_ended) meet(problem ? Reason::fails : Reason::leaves, problem.value_or(""));
-  std::error_code ignored;
-  for (const Path& file : membership.leftovers) remove(file, ignored);
+  remove_leftovers();
   return membership.first_problem;
 }
 
@@ -102,6 +124,6 @@ void use_folders(std::vector<Path> folders) {
 }
 const std::vector<Path>& folders() { return membership.folders; }
 
-void remove_at_end(const Path& file) { membership.leftovers.push_back(file); }
+void remove_at_end(const Path& file) { leftovers = new Leftover{file, leftovers}; }
 
 }  // namespace rankscope::team

@@ -2,6 +2,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstring>
 #include <deque>
 
@@ -26,6 +27,7 @@ int analyse(const Command& command, const std::vector<std::string>& names, const
   const std::string format = arguments.choice("format", {"text", "json", "csv"}).value_or("text");
   const RenderOptions options{arguments.text("table"), arguments.integer("limit", 0, INT64_MAX),
                               terminal_width(STDOUT_FILENO)};
+  std::signal(SIGXFSZ, SIG_IGN);  // an index past `ulimit -f` is then like one on a full disk
   std::deque<Trace> traces;
   Request request{.arguments = arguments, .files = read_option_files(command, arguments)};
   for (std::string name : names) {

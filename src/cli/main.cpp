@@ -3,25 +3,30 @@
 #include <filesystem>
 
 #include "analysis/common/quoting_error.hpp"
+#include "base/error.hpp"
 #include "base/team.hpp"
 #include "base/text.hpp"
 #include "cli/mpi_team.hpp"
 #include "cli/reference.hpp"
 #include "cli/subcommands.hpp"
+#include "cli/usage.hpp"
 #include "commands/commands.hpp"
 #include "report/render.hpp"
 
 namespace rankscope {
 namespace {
 
-/// rankscope-mpi offers only the analyses.
 int run(bool in_team, int argc, char** argv) {
-  std::vector<Subcommand> subcommands;
-  if (!in_team) subcommands = {record_subcommand(), calibrate_subcommand()};
+  std::vector<Subcommand> subcommands = {record_subcommand(), calibrate_subcommand()};
   for (const Command& command : all_commands()) subcommands.push_back(analysis_subcommand(command));
-  if (!in_team)
-    subcommands.insert(subcommands.end(),
-                       {view_subcommand(), doctor_subcommand(), reference_subcommand(subcommands)});
+  subcommands.insert(subcommands.end(),
+                     {view_subcommand(), doctor_subcommand(), reference_subcommand(subcommands)});
+  if (in_team)
+    std::erase_if(subcommands, [&](const Subcommand& subcommand) {
+      if (!is_analysis(subcommand) && argc > 1 && subcommand.name == argv[1])
+        throw Error("rankscope-mpi runs only analyses; use 'rankscope {}'", subcommand.name);
+      return !is_analysis(subcommand);
+    });
   return dispatch(subcommands, argc, argv);
 }
 

@@ -23,7 +23,7 @@ The commands that take the options of every analysis read such a trace, or that 
 Begin with \fBrankscope report\fR, whose findings each name the command to run next.
 .PP
 \fBrankscope\-mpi\fR shares an analysis out among \fIK\fR processes that see the same file system.
-It takes the same commands and options, and gives the same results.
+It takes the analyses and their options, and gives the same results, but for times that \fBbalance\fR measures.
 .PP
 Results go to standard output; progress, warnings and errors go to standard error.
 A \fITIME\fR has a unit, as in 1.5s, 20ms or 300us.
@@ -37,6 +37,15 @@ constexpr std::string_view manual_closing = R"(.SH EXIT STATUS
 .TP
 .B COLUMNS
 The width of text, in place of the terminal's.
+.TP
+.B RANKSCOPE_MEMORY
+The megabytes of private memory past which large arrays go to a scratch file in TMPDIR; 1000 by default.
+.TP
+.B RANKSCOPE_MPI
+The MPI of \fBrankscope\-mpi\fR, openmpi or mpich, where the launcher does not tell.
+.TP
+.B RANKSCOPE_RING_DIR
+A local folder for the recorder's rings.
 .TP
 .B XDG_CACHE_HOME
 The index of a read-only trace is kept in the folder rankscope there; ~/.cache by default.

@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "base/loading.hpp"
 #include "base/team.hpp"
+#include "base/text.hpp"
 #include "launch/mpi_detection.hpp"
 #include "mpi_programs/team.h"
 
@@ -14,7 +15,12 @@ namespace rankscope {
 namespace {
 
 std::string launchers_mpi() {
-  if (const char* named = std::getenv("RANKSCOPE_MPI")) return named;
+  if (const char* text = std::getenv("RANKSCOPE_MPI")) {
+    std::string named = lower_case(text);
+    if (named != "openmpi" && named != "mpich")
+      throw Error("RANKSCOPE_MPI is '{}', but must be openmpi or mpich", named);
+    return named;
+  }
   if (std::getenv("OMPI_COMM_WORLD_SIZE") != nullptr) return "openmpi";
   return std::getenv("MPI_LOCALNRANKS") != nullptr ? "mpich" : "";
 }

@@ -90,10 +90,12 @@ Checks check_storage(const Path& folder) {
   }
   const Check rings = check_rings(trial);
   rmdir(trial.c_str());
-  return {{"folder", Status::ok, existing.string() + " can be written"},
-          check_file_system(existing),
-          check_space(existing),
-          rings};
+  Check writable{"folder", Status::ok, existing.string() + " can be written"};
+  if (std::error_code ignored; !exists(folder, ignored) && !exists(absolute(folder).parent_path(), ignored))
+    writable = {"folder", Status::limited,
+                fmt::format("{} does not exist; {}", folder.string(), writable.found),
+                "check its spelling, and that its file system is mounted"};
+  return {writable, check_file_system(existing), check_space(existing), rings};
 }
 
 }  // namespace rankscope::doctor

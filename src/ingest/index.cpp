@@ -117,24 +117,18 @@ Path place_in_cache(const Path& source) {
          fmt::format("{:016x}.index", XXH3_64bits(name.data(), name.size()));
 }
 
-void remove_older(const Path& folder, std::string_view extension, std::chrono::days age,
-                  const std::function<bool(const std::string& name)>& is_ours) {
+/// Clears away what killed processes left half written, and old indexes in the cache.
+void tidy(const Path& folder, bool is_cache) {
+  const auto now = std::filesystem::file_time_type::clock::now();
   std::error_code ignored;
-  const auto stale = std::filesystem::file_time_type::clock::now() - age;
-  for (const Path& file : files_in(folder, extension))
-    if (is_ours(file.filename()) && last_write_time(file, ignored) < stale) remove(file, ignored);
-}
-
-/// Clears away old indexes in the cache, and what killed processes left half written.
-void prepare_folder(const Path& folder, bool is_cache) {
-  std::error_code ignored;
-  if (is_cache) create_directories(folder, ignored);
-  if (!is_directory(folder, ignored)) return;
-  if (is_cache)
-    remove_older(folder, ".index", std::chrono::days(14), [](const std::string&) { return true; });
-  remove_older(folder, ".part", std::chrono::days(1), [&](const std::string& name) {
-    return is_cache || name.starts_with(format::index_name) || name.starts_with("exchange.");
-  });
+  for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
+    const std::string name = entry.path().filename();
+    const bool is_part = name.ends_with(".part") &&
+                         (is_cache || name.starts_with(format::index_name) || name.starts_with("exchange."));
+    if (!is_part && !(is_cache && name.ends_with(".index"))) continue;
+    if (entry.last_write_time(ignored) < now - std::chrono::days(is_part ? 1 : 14))
+      remove(entry.path(), ignored);
+  }
 }
 
 /// Gives the first result, or nothing if `work` throws for every place.
@@ -161,13 +155,17 @@ Trace through_index(const IndexedSource& source, const std::function<Trace()>& r
   std::vector<Path> folders;
   std::ranges::transform(places, std::back_inserter(folders), &Path::parent_path);
   team::use_folders(folders);
+  if (team::is_leader() && !source.own_place.empty()) tidy(source.own_place.parent_path(), false);
   if (auto found =
           try_each(places, [&](const Path& place) { return read_index(place, key, Trust::check_columns); }))
     return std::move(*found);
 
   Trace trace = read();
   const auto keep = [&](const Path& place) {
-    for_own_share(1, [&](size_t) { prepare_folder(place.parent_path(), place != source.own_place); });
+    if (std::error_code ignored; team::is_leader() && place != source.own_place) {
+      create_directories(place.parent_path(), ignored);
+      tidy(place.parent_path(), true);
+    }
     // A large trace gives its memory back, and a team gets all ranks.
     const bool is_small = write_index(place, key, trace) < private_memory_budget() / 4 && team::size() == 1;
     return is_small ? std::move(trace) : read_index(place, key, Trust::just_written);

@@ -39,7 +39,8 @@ void correct_clocks(Trace& trace) {
   }
   if (violations.all > 0)
     trace.warnings.push_back(
-        fmt::format("{} still end before their partners begin; the trace contradicts itself",
+        fmt::format("the clocks could not be made to agree for {}, each ending before its partner begins; "
+                    "short waits there may be wrong",
                     show_count(static_cast<int64_t>(violations.all), "operation")));
 }
 

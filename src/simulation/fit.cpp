@@ -19,11 +19,11 @@ double typical_time(std::vector<double> times) {
   return std::accumulate(times.begin(), end, 0.0) / static_cast<double>(end - times.begin());
 }
 
-struct CostLine {
+struct FittedLine {
   double fixed = 0, per_byte = 0;
 
   double at(double bytes) const { return fixed + bytes * per_byte; }
-  CostLine times(double factor) const { return {fixed * factor, per_byte * factor}; }
+  FittedLine times(double factor) const { return {fixed * factor, per_byte * factor}; }
 };
 
 /// The sizes of one protocol.
@@ -54,7 +54,7 @@ class CostCurve {
       if (from != knots_.begin()->first) bounds.insert(from);
   }
 
-  CostLine line_from(int64_t bytes) const {
+  FittedLine line_from(int64_t bytes) const {
     if (empty()) return {};
     const auto after = knots_.upper_bound(bytes);
     const Knot& knot = (after == knots_.begin() ? after : std::prev(after))->second;
@@ -72,7 +72,7 @@ class CostCurve {
     double weight() const { return std::min(count, 4 * well_observed) / (time * time + 1); }
   };
 
-  CostLine fit_line() const {
+  FittedLine fit_line() const {
     double weights = 0, bytes = 0, time = 0;
     for (const auto& [from, knot] : knots_) {
       weights += knot.weight();
@@ -85,7 +85,7 @@ class CostCurve {
     // same at a few kilobytes.
     constexpr double break_even = 4096;
     if (knots_.rbegin()->second.bytes < 2 * knots_.begin()->second.bytes + break_even / 8)
-      return CostLine{break_even, 1}.times(time / (break_even + bytes));
+      return FittedLine{break_even, 1}.times(time / (break_even + bytes));
     double spread = 0, covariance = 0;
     for (const auto& [from, knot] : knots_) {
       spread += knot.weight() * (knot.bytes - bytes) * (knot.bytes - bytes);
@@ -96,11 +96,11 @@ class CostCurve {
   }
 
   std::map<int64_t, Knot> knots_;
-  CostLine line_;
+  FittedLine line_;
 };
 
 /// The overheads are part of the transfer, so they are cut down to fit into it.
-Costs costs_from(int64_t from_bytes, CostLine transfer, CostLine send, CostLine receive) {
+Costs costs_from(int64_t from_bytes, FittedLine transfer, FittedLine send, FittedLine receive) {
   const double overheads = send.fixed + receive.fixed;
   const double cut = overheads > transfer.fixed ? transfer.fixed / overheads : 1;
   return {.from_bytes = from_bytes,
@@ -127,9 +127,9 @@ std::vector<Costs> fit_pieces(const NetworkTimings& seen, SizeRange range) {
   receives.add_bounds(bounds);
   std::vector<Costs> pieces;
   for (const int64_t from : bounds) {
-    const CostLine send = sends.line_from(from).times(part);
-    const CostLine receive = receives.line_from(from).times(part);
-    const CostLine least{send.fixed + receive.fixed, std::max(send.per_byte, receive.per_byte)};
+    const FittedLine send = sends.line_from(from).times(part);
+    const FittedLine receive = receives.line_from(from).times(part);
+    const FittedLine least{send.fixed + receive.fixed, std::max(send.per_byte, receive.per_byte)};
     pieces.push_back(costs_from(from, transfers.empty() ? least : transfers.line_from(from), send, receive));
   }
   return pieces;

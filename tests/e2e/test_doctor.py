@@ -89,3 +89,8 @@ def test_refused_perf_events_limit_recording_but_do_not_stop_it(tmp_path):
     checks = doctor(tmp_path, before=refusing, env={"ASAN_OPTIONS": "detect_leaks=0"})
     for name in ("samples", "page faults", "breakpoints"):
         assert checks[name]["status"] == "limited" and "Permission denied" in checks[name]["found"]
+
+
+def test_a_folder_whose_parent_is_missing_too(tmp_path):
+    assert doctor(tmp_path / "run.trace")["folder"]["status"] == "ok"
+    assert "does not exist" in doctor(tmp_path / "scrtach" / "me")["folder"]["found"]

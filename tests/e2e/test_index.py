@@ -1,6 +1,7 @@
 """The index under pressure: little memory, few descriptors, a full disk, rivals and interruptions."""
 
 import json
+import os
 import signal
 import time
 from contextlib import ExitStack, suppress
@@ -89,3 +90,14 @@ def test_a_full_disk(large, tmp_path):
     command = [RANKSCOPE, "waits", "run", "--format", "json"]
     result = run(["unshare", "--mount", "sh", "-c", script, "sh", *command], env=everything_there)
     assert (tables(result.stdout), result.stderr) == (large.query("waits")["tables"], "")
+
+
+def test_what_a_killed_command_left_is_removed_a_day_later(trace):
+    trace.summary()
+    old, fresh, foreign = (trace.path / name for name in ("exchange.1.part", "index.2.part", "notes.part"))
+    for path in (old, fresh, foreign):
+        path.touch()
+    for path in (old, foreign):
+        os.utime(path, (0, time.time() - 25 * 3600))
+    trace.summary()
+    assert sorted(strangers(trace)) == ["index", fresh.name, foreign.name]

@@ -106,3 +106,14 @@ def test_an_error_in_one_process_ends_all(openmpi, halo, tmp_path):
     last.unlink()
     last.mkdir()
     assert f"error: {last}" in in_team(openmpi, 3, "waits", trace.path, status=2).stderr
+
+
+def test_with_no_folder_to_share_it_uses_messages(openmpi, halo, tmp_path):
+    trace = halo.copy(tmp_path / "run.trace")
+    words = ["waits", trace.path, "--format", "json"]
+    command = openmpi.launch("prlimit", "--fsize=1000000", BUILD / "bin" / "rankscope-mpi", *words, ranks=3)
+    # Shared memory would need larger files too.
+    loopback = {"OMPI_MCA_btl": "self,tcp", "OMPI_MCA_btl_tcp_if_include": "lo"}
+    result = openmpi.run(command, env=loopback)
+    assert json.loads(result.stdout)["tables"] == halo.query("waits")["tables"]
+    assert not (trace.path / "index").exists() and not list(trace.path.glob("*.part"))

@@ -21,7 +21,7 @@ constexpr size_t most_attempts = 100;
 constexpr size_t longest_name = 40;
 
 /// The unexplained messages of one site on one channel.
-struct Lane {
+struct RankLane {
   const Channel* channel = nullptr;
   std::vector<ItemId> items;
 
@@ -32,7 +32,7 @@ struct Lane {
 /// Those of one site on one communicator.
 struct Traffic {
   SiteId site;
-  std::vector<Lane> lanes;
+  std::vector<RankLane> lanes;
   std::string tag, bytes;  ///< as conditions, if all its messages agree on them
 };
 
@@ -44,7 +44,7 @@ struct Loop {
   int64_t messages() const {
     int64_t sum = 0;
     for (const Traffic* part : parts)
-      for (const Lane& lane : part->lanes) sum += lane.count();
+      for (const RankLane& lane : part->lanes) sum += lane.count();
     return sum;
   }
 };
@@ -52,7 +52,7 @@ struct Loop {
 /// One end of the message that is `nth` on its lane in each turn.
 struct End {
   const Traffic* traffic;
-  const Lane* lane;
+  const RankLane* lane;
   int64_t nth;
   bool sends;
 
@@ -61,10 +61,10 @@ struct End {
 };
 
 void find_conditions(const EventGraph& graph, Traffic& traffic) {
-  const Lane& front = traffic.lanes.front();
+  const RankLane& front = traffic.lanes.front();
   const Envelope& first = graph.envelope(*front.channel, graph.items[front.items.front()]);
   bool same_tag = true, same_bytes = true;
-  for (const Lane& lane : traffic.lanes) {
+  for (const RankLane& lane : traffic.lanes) {
     for (const ItemId item : lane.items) {
       const Envelope& envelope = graph.envelope(*lane.channel, graph.items[item]);
       same_tag &= envelope.tag == first.tag;
@@ -85,7 +85,7 @@ std::vector<Traffic> unexplained_traffic(const EventGraph& graph, const Matches&
       const SiteId site = graph.items[item].site;
       const auto [at, is_new] = indexes.try_emplace(uint64_t{channel.communicator} << 32 | site, all.size());
       if (is_new) all.emplace_back().site = site;
-      std::vector<Lane>& lanes = all[at->second].lanes;
+      std::vector<RankLane>& lanes = all[at->second].lanes;
       if (lanes.empty() || lanes.back().channel != &channel) lanes.emplace_back().channel = &channel;
       lanes.back().items.push_back(item);
     }
@@ -95,13 +95,13 @@ std::vector<Traffic> unexplained_traffic(const EventGraph& graph, const Matches&
 }
 
 /// The greatest divisor of all counts, or of all but one that is near a multiple of it.
-int64_t turns_of(const std::vector<Lane>& lanes) {
+int64_t turns_of(const std::vector<RankLane>& lanes) {
   std::vector<int64_t> divisor_from(lanes.size() + 1);
   for (size_t index = lanes.size(); index-- > 0;)
     divisor_from[index] = std::gcd(divisor_from[index + 1], lanes[index].count());
   int64_t best = divisor_from[0], divisor_before = 0;
   for (size_t index = 0; index < lanes.size(); ++index) {
-    const Lane& lane = lanes[index];
+    const RankLane& lane = lanes[index];
     const int64_t turns = std::gcd(divisor_before, divisor_from[index + 1]);
     if (turns > best && std::abs(lane.count() - lane.per_turn(turns) * turns) <= turns / 8) best = turns;
     divisor_before = std::gcd(divisor_before, lane.count());
@@ -186,7 +186,7 @@ std::optional<Turn> turn_of(const EventGraph& graph, const Loop& loop) {
   turn.repeats = loop.turns;
   std::map<int, std::vector<End>> ends;
   for (const Traffic* part : loop.parts) {
-    for (const Lane& lane : part->lanes) {
+    for (const RankLane& lane : part->lanes) {
       const int64_t count = lane.per_turn(loop.turns);
       for (int64_t nth = 0; nth < count; ++nth) {
         for (const bool sends : {true, false}) {
@@ -232,7 +232,8 @@ std::vector<Role> roles_on(const Group& group, const Turn& turn) {
 std::string name_after(std::string_view caller, size_t number) {
   std::string name = lower_case(caller.substr(0, std::min(caller.find('('), longest_name)));
   const auto is_letter = [](char c) { return 'a' <= c && c <= 'z'; };
-  std::ranges::replace_if(name, [&](char c) { return !is_letter(c) && (c < '0' || c > '9'); }, '_');
+  std::ranges::replace_if(
+      name, [&](char c) { return !is_letter(c) && (c < '0' || c > '9'); }, '_');
   return fmt::format("{}_{}", !name.empty() && is_letter(name[0]) ? name : "unnamed", number);
 }
 

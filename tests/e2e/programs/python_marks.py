@@ -33,6 +33,8 @@ try:
 except ValueError:
     world.Bcast(bytearray(1))
 with rankscope.paused():
+    with rankscope.paused():
+        pass
     world.Allreduce(MPI.IN_PLACE, bytearray(1), MPI.BOR)
 world.Scan(MPI.IN_PLACE, bytearray(1), MPI.BOR)
 if world.rank == 0:
