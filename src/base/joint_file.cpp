@@ -21,6 +21,8 @@ JointFile::Extent JointFile::write_columns(uint64_t position, const Packer& pack
   const auto sizes = from_each(packer.columns_size());
   for (size_t member = 0; member < team::member(); ++member)
     position = (position + sizes[member] + page - 1) / page * page;
+  // Linux maps a file in the pieces in which it was written, and a member wants little of most ranks.
+  const size_t piece = team::size() > 1 ? size_t{64} << 10 : block_size;
   Extent extent{position, packer.columns_size()};
   extent.checksums.resize((extent.size + block_size - 1) / block_size);
   team::together([&] {
@@ -32,7 +34,9 @@ JointFile::Extent JointFile::write_columns(uint64_t position, const Packer& pack
       buffer.resize(std::min(block_size, extent.size - block * block_size));
       packer.copy_columns(block * block_size, buffer);
       extent.checksums[block] = XXH3_64bits(buffer.data(), buffer.size());
-      file.write_at(position + block * block_size, buffer.data(), buffer.size());
+      for (size_t done = 0; done < buffer.size(); done += piece)
+        file.write_at(position + block * block_size + done, &buffer[done],
+                      std::min(piece, buffer.size() - done));
       progress.advance(1);
     });
     if (!temporary_.empty()) file.flush();

@@ -42,6 +42,7 @@ int analyse(const Command& command, const std::vector<std::string>& names, const
   }
   const Report report = run_command(command, request);
   if (!team::is_leader()) return 0;
+  alone.emplace();
   (format == "json" ? render_json : format == "csv" ? render_csv : render_text)(report, options, write_out);
   for (const std::string& warning : report.warnings) fmt::print(stderr, "warning: {}\n", printable(warning));
   return report.check_failed ? 1 : 0;

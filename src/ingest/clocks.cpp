@@ -3,6 +3,7 @@
 #include <cmath>
 #include <map>
 #include <queue>
+#include <set>
 
 #include "base/sharing.hpp"
 #include "ingest/causality.hpp"
@@ -163,10 +164,13 @@ std::map<uint32_t, ClockLine> chain_fits(const Evidence& evidence, Clocks& summa
 }  // namespace
 
 void align_clocks(Trace& trace, const std::vector<CollectiveSequence>& sequences) {
-  Evidence evidence(trace);
+  std::set<uint32_t> clocks;
+  for (const Rank& rank : trace.ranks)
+    if (!rank.calls.empty()) clocks.insert(rank.clock);
   Clocks& summary = trace.clocks;
-  summary.count = std::max<size_t>(1, evidence.spans().size());
+  summary.count = std::max<size_t>(1, clocks.size());
   if (summary.count == 1) return;
+  Evidence evidence(trace);
   trace.storage = exchange_shares(trace.ranks);  // for the blockers
   add_messages(trace, evidence);
   for (const CollectiveSequence& sequence : sequences) add_collectives(trace, sequence, evidence);

@@ -26,7 +26,7 @@ def path_with(folder, launcher):
 
 
 def test_a_sound_host_passes_and_the_folder_is_untouched(openmpi, mpich, tmp_path):
-    checks = doctor(tmp_path / "not" / "made" / "yet")
+    checks = doctor(tmp_path / "not_made_yet")
     for name in ("mpirun", "openmpi recorder", "mpich recorder", "folder", "rings"):
         assert checks[name]["status"] == "ok"
     assert (

@@ -65,16 +65,16 @@ Report analyse(const Request& request) {
 Interval measured_span(const Trace& trace) {
   const auto has_no_calls = [](const Rank& rank) { return rank.calls.empty(); };
   if (trace.has_states || std::ranges::all_of(trace.ranks, has_no_calls)) return {0, trace.duration};
-  std::optional<Time> begin;
-  Time end = 0;
-  for (const Rank& rank : trace.ranks) {
-    if (rank.calls.empty()) continue;
-    if (const auto init = find_lifetime_call(trace, rank, FunctionClass::init))
-      begin = std::min(begin.value_or(init->leave), init->leave);
+  const auto spans = share_out(trace.ranks.size(), [&](size_t number) -> Interval {
+    const Rank& rank = trace.ranks[number];
+    const auto init = find_lifetime_call(trace, rank, FunctionClass::init);
     const auto finalize = find_lifetime_call(trace, rank, FunctionClass::finalize);
-    end = std::max(end, finalize ? finalize->enter : trace.duration);
-  }
-  return {begin.value_or(0), end};
+    return {init ? init->leave : INT64_MAX, finalize             ? finalize->enter
+                                            : rank.calls.empty() ? 0
+                                                                 : trace.duration};
+  });
+  const Time begin = std::ranges::min(spans, {}, &Interval::begin).begin;
+  return {begin != INT64_MAX ? begin : 0, std::ranges::max(spans, {}, &Interval::end).end};
 }
 
 Interval active_span(const Trace& trace, const Rank& rank, Interval span) {
