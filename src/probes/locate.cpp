@@ -126,15 +126,17 @@ std::vector<uint32_t> files_named(const CodeMap& code, const std::string& name) 
   return found;
 }
 
-void place_lines(const CodeMap& code, uint32_t file, const Definition& probe, format::ProbeSpec& spec) {
+OwnCode place_lines(const CodeMap& code, uint32_t file, const Definition& probe, format::ProbeSpec& spec) {
   const auto is_chosen = [&](uint32_t in_file, uint32_t line) {
     return in_file == file && probe.first_line <= line && line <= probe.last_line;
   };
   const bool is_statement = probe.kind == TargetKind::statement;
+  OwnCode own;
   for (size_t i = 0; i + 1 < code.lines.size(); ++i) {
     const CodeLine& row = code.lines[i];
     if (!is_chosen(row.file, row.line)) continue;
     spec.ranges.push_back({row.address, code.lines[i + 1].address});
+    if (!row.has_exact_marks) own.push_back(spec.ranges.back());  // an exact mark means a hit each time
     if (!row.is_statement) continue;
     spec.entries.push_back(row.address);
     if (is_statement) spec.ranges.push_back(stretch_from(code, row.address, row.has_exact_marks));
@@ -142,15 +144,18 @@ void place_lines(const CodeMap& code, uint32_t file, const Definition& probe, fo
   for (const CodeFunction& function : code.functions) {
     if (!function.is_inlined || !is_chosen(function.call_file, function.call_line)) continue;
     add_ranges(spec.ranges, function);
+    add_ranges(own, function);
     spec.entries.push_back(function.entry);
     if (is_statement) spec.ranges.push_back(stretch_from(code, function.entry, false));
   }
   if (spec.entries.empty()) refuse_lines(code, file, probe);
   tidy_placement(spec);
   if (!is_statement) spec.entries.clear();
+  return own;
 }
 
-void place_function(const CodeMap& code, std::vector<const CodeFunction*> copies, format::ProbeSpec& spec) {
+OwnCode place_function(const CodeMap& code, std::vector<const CodeFunction*> copies,
+                       format::ProbeSpec& spec) {
   // The compiler splits off a function's slow part, which only the function's own first part calls.
   const auto is_part = [](const CodeFunction* copy) {
     return copy->symbol.find(".part.") != std::string::npos;
@@ -158,13 +163,16 @@ void place_function(const CodeMap& code, std::vector<const CodeFunction*> copies
   if (!std::ranges::all_of(copies, is_part)) std::erase_if(copies, is_part);
   const bool is_inlined = std::ranges::any_of(copies, &CodeFunction::is_inlined);
   spec.kind = is_inlined ? format::ProbeKind::statement : format::ProbeKind::function;
+  OwnCode own;
   for (const CodeFunction* copy : copies) {
     spec.entries.push_back(copy->entry);
     if (!is_inlined) continue;
     add_ranges(spec.ranges, *copy);
+    add_ranges(own, *copy);
     spec.ranges.push_back(stretch_from(code, copy->entry, true));
   }
   tidy_placement(spec);
+  return own;
 }
 
 }  // namespace rankscope::probes

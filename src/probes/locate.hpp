@@ -17,11 +17,14 @@ std::string bare_function_name(std::string_view name);
 /// The files with code whose paths end in `name`, as indexes of `code.files`.
 std::vector<uint32_t> files_named(const CodeMap& code, const std::string& name);
 
+/// The code whose loops lie within one hit. `ranges` may hold more: what an optimiser mixed in.
+using OwnCode = std::vector<format::CodeRange>;
+
 /// Sets `entries` and `ranges`. Throws, with the nearest line that has code, if these have none.
-void place_lines(const CodeMap& code, uint32_t file, const Definition& probe, format::ProbeSpec& spec);
+OwnCode place_lines(const CodeMap& code, uint32_t file, const Definition& probe, format::ProbeSpec& spec);
 
 /// Sets `entries`. A function that was inlined somewhere has no return to wait for, so it becomes a
 /// statement, with `ranges`.
-void place_function(const CodeMap& code, std::vector<const CodeFunction*> copies, format::ProbeSpec& spec);
+OwnCode place_function(const CodeMap& code, std::vector<const CodeFunction*> copies, format::ProbeSpec& spec);
 
 }  // namespace rankscope::probes

@@ -55,6 +55,7 @@ void place_in_code(const Definition& probe, const CodeMap& code, ProbeSpec& spec
   spec.module_path = code.binary.path;
   for (size_t at = 0; at < code.binary.build_id.size(); at += 2)
     spec.build_id += static_cast<char>(std::stoi(code.binary.build_id.substr(at, 2), nullptr, 16));
+  OwnCode own;
   if (probe.kind == TargetKind::function) {
     const auto copies = functions_named(code, probe.target);
     const std::string first = bare_function_name(copies.front()->name);
@@ -62,16 +63,16 @@ void place_in_code(const Definition& probe, const CodeMap& code, ProbeSpec& spec
       if (const std::string other = bare_function_name(copy->name); other != first)
         throw Error("{}: '{}' may be '{}' or '{}'; write one of them", probe.place, probe.target, first,
                     other);
-    place_function(code, copies, spec);
+    own = place_function(code, copies, spec);
   } else {
     const std::vector<uint32_t> files = files_named(code, probe.file);
     if (files.size() > 1)
       throw Error("{}: '{}' may be {} or {}; write more of its path", probe.place, probe.file,
                   code.files[files[0]], code.files[files[1]]);
-    place_lines(code, files.front(), probe, spec);
+    own = place_lines(code, files.front(), probe, spec);
   }
   try {
-    if (spec.kind == ProbeKind::statement) symbols::follow_statement(spec);
+    if (spec.kind == ProbeKind::statement) symbols::follow_statement(spec, own);
   } catch (const Error& problem) {
     throw Error("{}: {}", probe.place, problem.what());
   }

@@ -1,5 +1,6 @@
 #include "symbols/statement_flow.hpp"
 
+#include "base/error.hpp"
 #include "symbols/machine_code.hpp"
 
 namespace rankscope::symbols {
@@ -8,6 +9,11 @@ namespace {
 using Addresses = std::set<uint64_t>;
 using Flow = Instruction::Kind;
 using Growth = std::optional<int64_t>;
+
+bool lies_in(const std::vector<format::CodeRange>& ranges, uint64_t address) {
+  return std::ranges::any_of(ranges,
+                             [&](auto range) { return address >= range.begin && address < range.end; });
+}
 
 /// The instructions that run between an entry and an exit.
 struct StatementBody {
@@ -20,6 +26,12 @@ struct StatementBody {
     exit = {address, std::max(exit.stack_growth, bytes), exit.is_tail_call || is_tail_call};
   }
 };
+
+[[noreturn]] void refuse_loop() {
+  throw Error(
+      "this code begins with a loop, and the optimiser left no instruction that runs just once before it; "
+      "begin a range of lines earlier, or use a macro");
+}
 
 class StatementFlow {
  public:
@@ -41,6 +53,26 @@ class StatementFlow {
     }
     while (const auto further = side_entry(kept)) kept.insert(*further);
     return kept;
+  }
+
+  /// Code that begins with a loop may have no instruction of its own before it, and would be entered anew in
+  /// each round. The instructions that lead into the loop then stand in for its entries.
+  Addresses before_own_loops(const Addresses& entries, const std::vector<format::CodeRange>& own) const {
+    const Addresses inside = body(entries).inside;
+    Addresses reached_from_within;
+    bool loops = false;
+    for (const uint64_t address : inside)
+      for (const uint64_t next : successors(code_.at(address))) {
+        if (!entries.contains(next) || !lies_in(own, address)) continue;
+        reached_from_within.insert(next);
+        loops = loops || next <= address;
+      }
+    if (!loops) return entries;
+    Addresses moved;
+    for (const uint64_t entry : entries)
+      moved.merge(reached_from_within.contains(entry) ? ways_into(entry, inside) : Addresses{entry});
+    if (moved.empty()) refuse_loop();
+    return moved;
   }
 
   StatementBody body(const Addresses& entries) const {
@@ -91,14 +123,31 @@ class StatementFlow {
   bool continues_at(uint64_t address, const Addresses& entries) const {
     constexpr int longest_gap = 12;
     for (int length = 0; length <= longest_gap && !entries.contains(address); ++length) {
-      if (std::ranges::any_of(ranges_,
-                              [&](auto range) { return address >= range.begin && address < range.end; }))
-        return true;
+      if (lies_in(ranges_, address)) return true;
       const Instruction step = code_.at(address);
       if (step.kind > Flow::padding && (step.kind != Flow::jump || is_tail_call(step))) return false;
       address = step.kind == Flow::jump ? step.target : step.next;
     }
     return false;
+  }
+
+  /// The instructions of its function, other than those `inside`, that lead straight to `entry`.
+  Addresses ways_into(uint64_t entry, const Addresses& inside) const {
+    Addresses ways;
+    bool is_reached = true;  // padding after a jump is not
+    uint64_t address = code_.function_of(entry);
+    do {
+      const Instruction step = code_.at(address);
+      is_reached = is_reached || step.kind != Flow::padding;
+      if (is_reached && !inside.contains(address) && std::ranges::count(successors(step), entry) > 0) {
+        if (step.kind == Flow::call || step.kind == Flow::branch) refuse_loop();
+        ways.insert(address);
+      }
+      is_reached = is_reached && step.kind <= Flow::branch;
+      if (step.next <= address) break;
+      address = step.next;
+    } while (!code_.begins_function(address));
+    return ways;
   }
 
   /// A start that control can reach without passing one of `entries`.
@@ -125,9 +174,9 @@ class StatementFlow {
 
 }  // namespace
 
-void follow_statement(format::ProbeSpec& probe) {
+void follow_statement(format::ProbeSpec& probe, const std::vector<format::CodeRange>& own) {
   const StatementFlow flow(probe);
-  const Addresses entries = flow.entries();
+  const Addresses entries = flow.before_own_loops(flow.entries(), own);
   probe.entries.assign(entries.begin(), entries.end());
   probe.exits.clear();
   for (const auto& [address, exit] : flow.body(entries).exits) probe.exits.push_back(exit);
