@@ -1,53 +1,21 @@
 // What the wrappers of the C library's functions share.
 #pragma once
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <unistd.h>
 
 #include <utility>
 
 #include "recorder/core/clock.hpp"
-#include "recorder/core/loader.hpp"
+#include "recorder/core/wrap.hpp"
 #include "recorder/io/descriptors.hpp"
 #include "recorder/io/file_names.hpp"
 #include "recorder/probes/probes.hpp"
-
-/// Begins the definition of the C library's `name`. Within C++ it has another name, which keeps it clear of
-/// the headers' macros, redirections and inline forms. The body may use `next` and `RANKSCOPE_CALLER`.
-#define RANKSCOPE_WRAP(Result, name, ...)                                           \
-  namespace wrapper_of_##name {                                                     \
-    RANKSCOPE_EXPORT [[gnu::noipa]] Result wrap_##name(__VA_ARGS__) __asm__(#name); \
-    constinit Next<Result(__VA_ARGS__)> next{#name};                                \
-    [[gnu::constructor]] static void find_next() { next.find(); }                   \
-  }                                                                                 \
-  Result wrapper_of_##name::wrap_##name(__VA_ARGS__)
 
 /// `shown` is the function's name in the source, so that every build of a program gives the same.
 #define RANKSCOPE_CALLER(shown) (Caller{shown, __builtin_return_address(0)})
 
 namespace rankscope::recorder::io {
-
-/// The function that the program would have called. It is found when the recorder is loaded, since `dlsym`
-/// is not for signal handlers and frees the text of `dlerror`; other libraries may call it even sooner.
-template <class Function>
-struct Next {
-  const char* name;
-  std::atomic<Function*> function = nullptr;
-
-  [[gnu::noinline]] Function* find() {
-    const KeepErrno keep;
-    function = reinterpret_cast<Function*>(system_dlsym(RTLD_NEXT, name));
-    if (function == nullptr) dlerror();
-    return function;
-  }
-
-  template <class... Arguments>
-  auto operator()(Arguments... arguments) {
-    Function* known = function.load(std::memory_order_relaxed);
-    return (known != nullptr ? known : find())(arguments...);
-  }
-};
 
 /// One call, from just before it is passed on. It holds nothing meanwhile, so the call may be cancelled or
 /// left by `longjmp`.

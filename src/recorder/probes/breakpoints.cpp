@@ -9,6 +9,7 @@
 #include "recorder/core/loader.hpp"
 #include "recorder/core/process.hpp"
 #include "recorder/core/settings.hpp"
+#include "recorder/core/signals.hpp"
 #include "recorder/probes/probed_thread.hpp"
 #include "recorder/sampling/thread_finder.hpp"
 
@@ -27,15 +28,15 @@ void note_for_all(const char* problem, const char* detail = "") {
 #ifdef __x86_64__
 constexpr bool has_debug_registers = true;
 
-void on_trap(int /*signal*/, siginfo_t* info, void* context) {
+void on_trap(const siginfo_t& info, void* context) {
   if (!is_armed || !is_recording() || !AtWork::is_possible()) return;
   const AtWork at_work;
   const KeepErrno keep;
   ProbedThread* thread = find_this_thread();
-  if (thread == nullptr || info->si_code != POLL_IN) return;
+  if (thread == nullptr) return;
   auto& registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
   const Trap trap{static_cast<uintptr_t>(registers[REG_RIP]), static_cast<uintptr_t>(registers[REG_RSP]),
-                  info->si_fd};
+                  info.si_fd};
   for (Watch& watch : thread->watches) watch.end_if_left(trap, thread->meter);
   constexpr greg_t resume_flag = 1 << 16;  // the instruction then runs without trapping again
   for (Watch& watch : thread->watches)
@@ -45,7 +46,7 @@ void on_trap(int /*signal*/, siginfo_t* info, void* context) {
 #else
 constexpr bool has_debug_registers = false;
 
-void on_trap(int /*signal*/, siginfo_t* /*info*/, void* /*context*/) {}
+void on_trap(const siginfo_t& /*info*/, void* /*context*/) {}
 #endif
 
 /// False if it needs more registers than there are.
@@ -83,23 +84,24 @@ void choose_targets() {
   }
 }
 
-int free_signal() {
-  for (const int signal : {SIGURG, SIGWINCH}) {
-    if (signal == SIGURG && settings.prefer_timers) continue;  // the sampler's
-    struct sigaction action{};
-    if (sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_DFL) return signal;
-  }
-  return 0;
+void on_missed_trap(const siginfo_t& info) {
+  if (!is_armed || !is_recording() || !AtWork::is_possible()) return;
+  const AtWork at_work;
+  const KeepErrno keep;
+  if (ProbedThread* thread = find_this_thread())
+    for (Watch& watch : thread->watches) watch.note_missed(info.si_fd);
 }
 
 /// The handler may run into a probe itself. That signal must come at once, to be dropped, and not afterwards.
-void take_signal() {
-  struct sigaction action{};
-  action.sa_sigaction = on_trap;
-  action.sa_flags = SA_SIGINFO | SA_RESTART | SA_NODEFER;
-  sigfillset(&action.sa_mask);
-  sigdelset(&action.sa_mask, trap_signal);
-  sigaction(trap_signal, &action, nullptr);
+constexpr SignalUser trap_user{.is_own = [](const siginfo_t& info) { return info.si_code == POLL_IN; },
+                               .handle = on_trap,
+                               .missed = on_missed_trap,
+                               .is_reentrant = true};
+
+int take_signal() {
+  // With timers, SIGURG is the sampler's.
+  if (!settings.prefer_timers && borrow_signal(SIGURG, trap_user)) return SIGURG;
+  return borrow_signal(SIGWINCH, trap_user) ? SIGWINCH : 0;
 }
 
 void watch_thread(int id) {
@@ -134,28 +136,26 @@ void arm_breakpoints() {
   choose_targets();
   if (targets.empty()) return;
   if (!has_debug_registers) return note_for_all("function and statement probes need an x86-64 processor");
-  trap_signal = free_signal();
-  if (trap_signal == 0) return note_for_all("the program uses both SIGURG and SIGWINCH");
   DebugRegister trial;
-  if (!trial.open(gettid(), trap_signal))
+  if (!trial.open(gettid(), SIGURG))
     return note_for_all(
         "perf_event_open gives no hardware breakpoints here (see kernel.perf_event_paranoid): ",
         std::strerror(errno));
   trial.close();
-  take_signal();
+  trap_signal = take_signal();
+  if (trap_signal == 0) return note_for_all("the program uses both SIGURG and SIGWINCH");
   is_armed = true;
   watch_thread(gettid());
   ThreadFinder().look(watch_thread);
 }
 
 void check_breakpoint_signal() {
-  struct sigaction action{};
-  if (!is_armed || sigaction(trap_signal, nullptr, &action) != 0 || action.sa_sigaction == on_trap) return;
+  if (!is_armed || holds_signal(trap_signal)) return;
   const Lock lock(probed_mutex);
   is_armed = false;
   for (const ProbedThread* thread = newest_probed; thread != nullptr; thread = thread->next)
     for (const Watch& watch : thread->watches) watch.disable();
-  note_for_all("it was stopped when the program took over ", trap_signal == SIGURG ? "SIGURG" : "SIGWINCH");
+  note_for_all("it was stopped when the program took over ", borrowed_signal_name(trap_signal));
 }
 
 /// Each thread needs registers of its own before its first instruction.

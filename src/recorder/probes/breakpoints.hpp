@@ -7,7 +7,7 @@ namespace rankscope::recorder::probes {
 /// After the plan is read and its modules are found.
 void arm_breakpoints();
 
-/// Gives way if the program has since taken the signal for itself.
+/// Gives way if the program has since taken the signal, in a way that goes round the wrappers.
 void check_breakpoint_signal();
 
 }  // namespace rankscope::recorder::probes

@@ -65,7 +65,8 @@ void close_hit(ProbedThread& thread, Fits fits, Values values = {}) {
 }
 
 void close_hit_of(ProbedThread& thread, const Probe& probe, Values values = {}) {
-  close_hit(thread, [&](const Probe& open) { return &open == &probe; }, values);
+  close_hit(
+      thread, [&](const Probe& open) { return &open == &probe; }, values);
 }
 
 template <class Action>
@@ -134,6 +135,7 @@ void keep_watch() {
 
 void drain() {
   if (stage == Stage::exiting) {
+    check_breakpoint_signal();
     const Lock lock(probed_mutex);
     for (ProbedThread* thread = newest_probed; thread != nullptr; thread = thread->next)
       for (Watch& watch : thread->watches) watch.count_unseen();

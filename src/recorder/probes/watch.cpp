@@ -1,9 +1,14 @@
 #include "recorder/probes/watch.hpp"
 
+#include <csignal>
+
 namespace rankscope::recorder::probes {
 namespace {
 
-constexpr const char* blocked_signal = "a thread blocked the signal of the breakpoints, so hits are lost";
+const char* blocked_signal(int signal) {
+  return signal == SIGURG ? "a thread blocked the signal of the breakpoints, SIGURG, so hits are lost"
+                          : "a thread blocked the signal of the breakpoints, SIGWINCH, so hits are lost";
+}
 
 uintptr_t word_at(uintptr_t stack) { return *reinterpret_cast<const uintptr_t*>(stack); }
 
@@ -11,6 +16,7 @@ uintptr_t word_at(uintptr_t stack) { return *reinterpret_cast<const uintptr_t*>(
 
 bool Watch::open(const Target& target, int thread, int signal) {
   target_ = &target;
+  signal_ = signal;
   for (DebugRegister& each : registers()) {
     if (each.open(thread, signal)) continue;
     const KeepErrno keep;
@@ -69,9 +75,13 @@ void Watch::end_if_left(const Trap& trap, Meter& meter) {
   } else if (caused(trap) && !is_entry(trap.instruction)) {
     ++hits_;
     ++target_->probe->seen;
-    if (!target_->probe->has_problem.exchange(true))
-      Record(format::ProbeRecordType::problem, *target_->probe).text(blocked_signal);
+    note_missed(trap.descriptor);
   }
+}
+
+void Watch::note_missed(int descriptor) {
+  if (target_ != nullptr && caused({.descriptor = descriptor}) && !target_->probe->has_problem.exchange(true))
+    Record(format::ProbeRecordType::problem, *target_->probe).text(blocked_signal(signal_));
 }
 
 bool Watch::prepare(const Trap& trap) {
@@ -119,7 +129,7 @@ void Watch::count_unseen() {
   if (traps == 0) return;
   has_counted_unseen_ = true;
   target_->probe->seen += traps;
-  note_problem(*target_->probe, blocked_signal);
+  note_problem(*target_->probe, blocked_signal(signal_));
 }
 
 void Watch::close() {

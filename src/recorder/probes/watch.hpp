@@ -16,9 +16,9 @@ struct Target {
 };
 
 struct Trap {
-  uintptr_t instruction;
-  uintptr_t stack;
-  int descriptor;  ///< of one of the registers that caused it
+  uintptr_t instruction = 0;
+  uintptr_t stack = 0;
+  int descriptor = -1;  ///< of one of the registers that caused it
 };
 
 class Watch {
@@ -32,6 +32,8 @@ class Watch {
   /// True if the instruction is an entry.
   bool prepare(const Trap& trap);
   void begin_if_entered(Meter& meter);
+  /// The signal of a register came late or never. Safe in a signal handler.
+  void note_missed(int descriptor);
 
   void disable() const;
   void close();
@@ -52,6 +54,7 @@ class Watch {
 
   const Target* target_ = nullptr;
   std::array<DebugRegister, format::most_breakpoints> registers_;
+  int signal_ = 0;
   State state_ = State::outside;
   bool is_entering_ = false;
   bool has_counted_unseen_ = false;

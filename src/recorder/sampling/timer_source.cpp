@@ -11,6 +11,7 @@
 #include <cstring>
 
 #include "recorder/core/clock.hpp"
+#include "recorder/core/signals.hpp"
 #include "recorder/core/support.hpp"
 
 namespace rankscope::recorder {
@@ -31,10 +32,18 @@ namespace {
 
 constexpr int sample_signal = SIGURG;
 
-void on_timer(int /*signal*/, siginfo_t* info, [[maybe_unused]] void* context) {
-  if (info->si_code != SI_TIMER) return;
+/// A timer's signal points into this, which tells it from those of the program's timers.
+std::array<TimerSource::Queue*, 512> timer_queues;
+
+bool is_from_timer(const siginfo_t& info) {
+  const auto offset =
+      reinterpret_cast<uintptr_t>(info.si_value.sival_ptr) - reinterpret_cast<uintptr_t>(timer_queues.data());
+  return info.si_code == SI_TIMER && offset < sizeof timer_queues;
+}
+
+void on_timer(const siginfo_t& info, [[maybe_unused]] void* context) {
   const KeepErrno keep;
-  auto& queue = *static_cast<TimerSource::Queue*>(info->si_value.sival_ptr);
+  auto& queue = **static_cast<TimerSource::Queue**>(info.si_value.sival_ptr);
   if (queue.written - queue.read == queue.entries.size()) {
     ++queue.lost;
     return;
@@ -48,7 +57,7 @@ void on_timer(int /*signal*/, siginfo_t* info, [[maybe_unused]] void* context) {
   snapshot.frame_pointer = registers[REG_RBP];
 #endif
   snapshot.stack = std::span(stack).first(read_memory(snapshot.stack_pointer, stack));
-  queue.lost += info->si_overrun;
+  queue.lost += info.si_overrun;
   ++queue.written;
 }
 
@@ -61,21 +70,9 @@ bool kernel_defers_timers() {
   return std::strcmp(system.machine, "x86_64") == 0 && (major > 5 || (major == 5 && minor >= 10));
 }
 
-bool handler_is_ours() {
-  struct sigaction action{};
-  return sigaction(sample_signal, nullptr, &action) == 0 && action.sa_sigaction == on_timer;
-}
+constexpr SignalUser timer_user{is_from_timer, on_timer};
 
-bool install_handler() {
-  struct sigaction action{};
-  if (sigaction(sample_signal, nullptr, &action) != 0 || action.sa_handler != SIG_DFL)
-    return handler_is_ours();
-  action.sa_sigaction = on_timer;
-  action.sa_flags = SA_SIGINFO | SA_RESTART;
-  return sigaction(sample_signal, &action, nullptr) == 0;
-}
-
-/// A signal that is kept pending would interrupt the ppoll or sigwait that lets it in.
+/// Such a thread would give no samples, and might read the signal from a signalfd.
 bool blocks_signal(int thread) {
   std::array<char, 4096> text{};
   std::snprintf(text.data(), text.size(), "/proc/self/task/%d/status", thread);
@@ -93,19 +90,21 @@ bool blocks_signal(int thread) {
 clockid_t cpu_clock_of(int thread) { return static_cast<clockid_t>(~static_cast<unsigned>(thread) << 3 | 6); }
 
 bool TimerSource::start(int thread, uint64_t period_ns) {
-  if (!kernel_defers_timers() || blocks_signal(thread) || !install_handler()) return false;
-  void* memory = std::malloc(sizeof(Queue));
+  if (!kernel_defers_timers() || blocks_signal(thread) || !borrow_signal(sample_signal, timer_user))
+    return false;
+  Queue** slot = std::ranges::find(timer_queues, nullptr);
+  void* memory = slot != timer_queues.end() ? std::malloc(sizeof(Queue)) : nullptr;
   if (memory == nullptr) return false;
   sigevent event{};
   event.sigev_notify = SIGEV_THREAD_ID;
   event.sigev_signo = sample_signal;
-  event.sigev_value.sival_ptr = new (memory) Queue;
+  event.sigev_value.sival_ptr = static_cast<void*>(slot);
   event._sigev_un._tid = thread;
   if (timer_create(cpu_clock_of(thread), &event, &timer_) != 0) {
     std::free(memory);
     return false;
   }
-  queue_ = static_cast<Queue*>(memory);
+  queue_ = *slot = new (memory) Queue;
   const timespec period{static_cast<time_t>(period_ns / 1'000'000'000),
                         static_cast<long>(period_ns % 1'000'000'000)};
   const itimerspec schedule{period, period};
@@ -114,14 +113,16 @@ bool TimerSource::start(int thread, uint64_t period_ns) {
 }
 
 void TimerSource::stop() {
-  if (is_started()) timer_delete(timer_);
+  if (!is_started()) return;
+  timer_delete(timer_);
+  *std::ranges::find(timer_queues, queue_) = nullptr;
   std::free(queue_);
   queue_ = nullptr;
 }
 
 uint64_t TimerSource::drain(int thread, SnapshotSink sink) {
   if (!is_started()) return 0;
-  if (const itimerspec never{}; !handler_is_ours()) timer_settime(timer_, 0, &never, nullptr);
+  if (const itimerspec never{}; !holds_signal(sample_signal)) timer_settime(timer_, 0, &never, nullptr);
   for (; queue_->read < queue_->written; ++queue_->read)
     sink(thread, queue_->entries[queue_->read % queue_->entries.size()].snapshot);
   return queue_->lost.exchange(0);

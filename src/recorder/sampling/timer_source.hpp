@@ -1,8 +1,7 @@
 // Samples one thread with a timer on its CPU time, where perf events are forbidden.
 //
 // The signal cannot make a system call fail with EINTR: since Linux 5.10 on x86-64, such timers fire only
-// on the way back to user code. On other kernels this source refuses to start. It uses SIGURG, which is
-// ignored by default, and stops if the program takes that signal for itself.
+// on the way back to user code. On other kernels this source refuses to start. It borrows SIGURG.
 #pragma once
 
 #include <ctime>
