@@ -36,6 +36,7 @@ struct ProcessIo {
   std::unordered_map<Time, int64_t> shortened;  ///< the bytes of MPI-IO reads, by when they began
   uint64_t unknown = 0;
   uint64_t lost = 0;
+  uint64_t interrupting = 0;
   bool malformed = false;
 };
 
@@ -73,6 +74,7 @@ class IoStreamDecoder {
       result_.shortened[begin] = static_cast<int64_t>(std::min(in.number(), most_io_bytes));
     } else if (type == IoRecord::lost) {
       result_.lost += std::min(in.number(), most_io_bytes);
+      if (!in.at_end()) result_.interrupting += std::min(in.number(), most_io_bytes);
     } else {
       ++result_.unknown;
     }
@@ -215,6 +217,10 @@ uint64_t add_io(Trace& trace, Catalogue& own, const logs::Process& process, cons
   if (io.lost > 0)
     warnings.push_back(fmt::format("on rank {}, {} before MPI_Init found no room", names.rank,
                                    show_count(static_cast<int64_t>(io.lost), "I/O call")));
+  if (io.interrupting > 0)
+    warnings.push_back(
+        fmt::format("on rank {}, the totals of I/O lack {} by signal handlers that interrupted the recorder",
+                    names.rank, show_count(static_cast<int64_t>(io.interrupting), "call")));
   return io.unknown;
 }
 

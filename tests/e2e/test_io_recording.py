@@ -113,6 +113,10 @@ def test_signals_cancellation_children_and_pauses(openmpi, tmp_path):
     assert found["parent.dat"] == (0, 40_004) and "child.dat" not in found
     assert only(calls(trace, "parent.dat", site=trace.site("resumed")))["offset"] == 40_003
     assert not any(columns(trace.table("io", "calls"), "unfinished"))
+    unseen = sum(
+        map(int, re.findall(r"lack (\d+) calls? by signal", str(trace.query("io")).replace(",", "")))
+    )
+    assert found["alarms.dat"][1] + unseen == (tmp_path / "alarms.dat").stat().st_size
 
 
 def test_calls_outside_mpi_count_and_widen_the_trace(mpi, tmp_path):

@@ -31,6 +31,19 @@ inline uint32_t file_of(int descriptor, const Caller& caller) {
   return file != no_file ? file : look_up_descriptor(descriptor, caller);
 }
 
+/// As `file_of`, for a read or write. The recorder moves no data through the program's descriptors, so such a
+/// call during its work comes from a signal handler.
+inline uint32_t file_to_transfer(int descriptor, const Caller& caller) {
+  if (is_watching()) [[likely]]
+    return file_of(descriptor, caller);
+  if (mode.load(std::memory_order_relaxed) == Mode::off ||
+      static_cast<size_t>(descriptor) >= descriptors.size())
+    return no_file;
+  const uint32_t file = descriptors[descriptor].file;
+  if (file != no_file && file != Descriptor::left_out) count_interrupting_call();
+  return no_file;
+}
+
 /// For a descriptor that was just opened.
 uint32_t adopt_descriptor(int descriptor, Party party);
 

@@ -15,6 +15,7 @@ namespace {
 Mutex io_logs_mutex;
 std::atomic<ThreadLog*> newest_io_log;  // the list only grows
 pthread_key_t io_log_key;
+std::atomic<uint64_t> interrupting_calls;  // that are not yet in a log
 
 void detach_thread_log(void* value) {
   if (!is_watching()) return;
@@ -61,7 +62,15 @@ ThreadLog* attach_thread_log() {
   return own_log;
 }
 
+void count_interrupting_call() {
+  if (!is_paused()) ++interrupting_calls;
+}
+
 void drain_thread_logs() {
+  if (stage == Stage::exiting && interrupting_calls > 0 && is_watching()) {
+    const Busy busy;
+    if (ThreadLog* log = thread_log()) log->count_interrupting(interrupting_calls.exchange(0));
+  }
   for (ThreadLog* log = newest_io_log; log != nullptr; log = log->next) log->drain();
 }
 
@@ -80,6 +89,8 @@ void write_call(const FileCall& call) {
   ThreadLog* log = thread_log();
   if (log == nullptr) return;
   log->write(as_logged(call));
+  if (interrupting_calls.load(std::memory_order_relaxed) > 0) [[unlikely]]
+    log->count_interrupting(interrupting_calls.exchange(0));
   if (stage.load(std::memory_order_relaxed) == Stage::exiting) [[unlikely]]
     log->close();
 }

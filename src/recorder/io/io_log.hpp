@@ -34,6 +34,9 @@ void begin_call(const FileCall& call);
 
 void write_call(const FileCall& call);
 
+/// For a read or write that cannot be recorded, because its signal handler has interrupted the recorder.
+void count_interrupting_call();
+
 /// For an MPI-IO read, on any thread, that got less than it asked for after its call had returned.
 void correct_bytes(uint64_t begin, int64_t bytes);
 

@@ -23,7 +23,7 @@ void find_offset(FileCall& call, int descriptor) {
 
 template <class Real>
 ssize_t transfer(const Caller& caller, IoAction action, int descriptor, off_t offset, const Real& real) {
-  const uint32_t file = file_of(descriptor, caller);
+  const uint32_t file = file_to_transfer(descriptor, caller);
   if (file == no_file) return real();
   Watch watch(caller, IoLayer::posix, action, file, offset, may_ask_python(descriptor));
   const ssize_t result = real();

@@ -33,7 +33,7 @@ template <class Real, class BytesOf>
 auto stream_transfer(const Caller& caller, IoAction action, FILE* stream, const Real& real,
                      const BytesOf& bytes_of) {
   const int descriptor = descriptor_of(stream);
-  const uint32_t file = file_of(descriptor, caller);
+  const uint32_t file = file_to_transfer(descriptor, caller);
   if (file == no_file) return real();
   std::atomic<int64_t>& position = descriptors[descriptor].stream_position;
   const int64_t known = position.load(std::memory_order_relaxed);

@@ -30,6 +30,7 @@ class ThreadLog {
 
   void set_thread(uint64_t id) { write_numbers(format::IoRecord::thread, {id}); }
   void count_lost(uint64_t calls) { write_numbers(format::IoRecord::lost, {calls}); }
+  void count_interrupting(uint64_t calls) { write_numbers(format::IoRecord::lost, {0, calls}); }
   void shorten_read(uint64_t begin, uint64_t bytes) {
     write_numbers(format::IoRecord::shortened, {begin, bytes});
   }
