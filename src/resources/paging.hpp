@@ -35,4 +35,11 @@ static_assert(sizeof(Fault) == 24);
 
 using Faults = TimedRows<Fault>;
 
+/// Whether a fault's line is the recorder's own code.
+inline bool is_recorders(const Location& location) {
+  return location.caller.starts_with("rankscope::recorder::") || std::string_view(location.module)
+                                                                     .substr(location.module.rfind('/') + 1)
+                                                                     .starts_with("librankscope-");
+}
+
 }  // namespace rankscope::resources

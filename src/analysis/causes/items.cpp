@@ -4,6 +4,7 @@
 
 #include "analysis/common/describe.hpp"
 #include "report/names.hpp"
+#include "resources/paging.hpp"
 
 namespace rankscope {
 namespace {
@@ -63,6 +64,8 @@ std::string describe_item(const Trace& trace, const Item& item) {
   if (activity.kind == Kind::waiting) return "a wait of its own";
   if (activity.kind == Kind::mpi) return describe_site(trace, activity.site);
   if (activity.kind == Kind::io) return "I/O: " + describe_site(trace, activity.site);
+  if (activity.kind == Kind::paging && resources::is_recorders(location_of(trace, item)))
+    return "paging in the recorder";
   if (activity.kind == Kind::paging)
     return location_of(trace, item).site() ? "paging in " + describe_location(location_of(trace, item))
                                            : "paging";

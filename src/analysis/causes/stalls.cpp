@@ -10,19 +10,25 @@ using Kind = Activity::Kind;
 
 /// The kernel's own times leave out the way into it and back, so a gap between two faults on one line that
 /// is about as short as a fault counts too.
-std::vector<Stall> stalls_of_faults(const resources::Faults& faults, uint32_t thread) {
+std::vector<Stall> stalls_of_faults(const Trace& trace, const resources::Faults& faults, uint32_t thread) {
   constexpr Time longest_return = 10'000;
   std::vector<Stall> stalls;
+  LocationId recorder;  // one of its lines stands for all
   for (size_t index = 0; index < faults.size(); ++index) {
     if (faults[index].thread != thread) continue;
     const Interval interval = faults.interval(index);
+    LocationId line = faults[index].line;
+    if (line.exists() && resources::is_recorders(trace.locations[line])) {
+      if (!recorder.exists()) recorder = line;
+      line = recorder;
+    }
     Stall* last = stalls.empty() ? nullptr : &stalls.back();
-    if (last != nullptr && last->activity.line == faults[index].line &&
+    if (last != nullptr && last->activity.line == line &&
         interval.begin - last->interval.end <= std::min(2 * interval.length(), longest_return)) {
       last->interval.end = std::max(last->interval.end, interval.end);
       last->busy = last->interval.length();
     } else {
-      stalls.push_back({interval, interval.length(), {.kind = Kind::paging, .line = faults[index].line}});
+      stalls.push_back({interval, interval.length(), {.kind = Kind::paging, .line = line}});
     }
   }
   return stalls;
@@ -90,7 +96,7 @@ std::vector<Stall> io_stalls(const Rank& rank, uint32_t thread) {
 }
 
 std::vector<Stall> paging_stalls(const Trace& trace, const Rank& rank, uint32_t thread) {
-  if (const resources::Faults faults(rank); !faults.empty()) return stalls_of_faults(faults, thread);
+  if (const resources::Faults faults(rank); !faults.empty()) return stalls_of_faults(trace, faults, thread);
   return thread == 0 ? stalls_of_counters(trace, rank) : std::vector<Stall>();
 }
 

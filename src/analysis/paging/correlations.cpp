@@ -32,7 +32,8 @@ struct BinnedSkyline {
   }
 };
 
-/// Pearson's; nothing if there are under three values, or either side is level but for rounding.
+/// Pearson's, to two decimals; nothing if there are under three values, or either side is level but for
+/// rounding.
 std::optional<double> linear_correlation(const Binned& a, const Binned& b) {
   if (a.size() < 3) return std::nullopt;
   const auto count = static_cast<double>(a.size());
@@ -49,7 +50,7 @@ std::optional<double> linear_correlation(const Binned& a, const Binned& b) {
   constexpr double rounding = 1e-12;
   if (square_a <= rounding * (1 + mean_a * mean_a) || square_b <= rounding * (1 + mean_b * mean_b))
     return std::nullopt;
-  return std::clamp(both / std::sqrt(square_a * square_b), -1.0, 1.0);
+  return static_cast<double>(whole(100 * both / std::sqrt(square_a * square_b))) / 100;
 }
 
 double mean_during(const Bins& bins, const Binned& values, Interval interval) {

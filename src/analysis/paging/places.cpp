@@ -54,9 +54,12 @@ std::vector<WeighedRow> site_rows(const Study& study, const Usage& usage) {
                 [&](const resources::Fault& fault, Time) { return &by_line[fault.line]; });
   FaultTally left{whole(usage.amount(usage.minor, study.span)), whole(usage.amount(usage.major, study.span))};
   std::vector<WeighedRow> rows;
+  FaultTally recorders;
   for (const auto& [line, tally] : by_line) {
     const Location& location = study.trace.locations[line];
-    if (!location.site()) continue;
+    const bool is_recorders = resources::is_recorders(location);
+    if (is_recorders) recorders = {recorders.minor + tally.minor, recorders.major + tally.major};
+    if (is_recorders || !location.site()) continue;
     rows.push_back({{true, tally.count()},
                     {usage.rank, site_cell(location), tally.minor, tally.major, caller_cell(location),
                      seconds(tally.time), Cell()}});
@@ -75,6 +78,7 @@ std::vector<WeighedRow> site_rows(const Study& study, const Usage& usage) {
     return whole(usage.rise(Curve(study.trace, study.trace.ranks[usage.rank], metric), study.span));
   };
   namespace names = resources::usage;
+  add_rest("in the recorder", recorders.minor, recorders.major);
   add_rest("before recording began", whole(usage.initial(usage.minor, study.span)),
            whole(usage.initial(usage.major, study.span)));
   add_rest("in system calls", unseen(names::system_minor_faults), unseen(names::system_major_faults));

@@ -16,7 +16,7 @@ struct Stretch {
 struct Skyline {
   Usage usage;
   std::vector<Stretch> stretches;  ///< between readings
-  double background = 0;           ///< the median rate over time
+  double background = 0;           ///< the median rate over the calm time
   std::vector<Stretch> peaks;
 
   bool peaks_within(Interval interval) const;

@@ -1,10 +1,22 @@
 #include "analysis/paging/usage.hpp"
 
 #include <cmath>
+#include <utility>
 
 #include "resources/paging.hpp"
 
 namespace rankscope::paging {
+namespace {
+
+std::vector<Time> times_of_faults(const resources::Faults& faults, bool major) {
+  std::vector<Time> times;
+  for (size_t i = 0; i < faults.size(); ++i)
+    if ((faults[i].is_major != 0) == major) times.push_back(faults.interval(i).begin);
+  std::ranges::sort(times);
+  return times;
+}
+
+}  // namespace
 
 Curve::Curve(const Trace& trace, const Rank& rank, std::string_view metric) {
   const size_t id = std::ranges::find(trace.metrics, metric, &Metric::name) - trace.metrics.begin();
@@ -34,6 +46,31 @@ double Curve::highest(Interval interval) const {
   return most;
 }
 
+void Curve::refine(const std::vector<Time>& events) {
+  if (empty() || events.empty()) return;
+  constexpr Time most_parts = 100;
+  const auto before = [&](Time time) {
+    return static_cast<double>(std::ranges::lower_bound(events, time) - events.begin());
+  };
+  const std::vector<Time> times = std::exchange(times_, {times_.front()});
+  const std::vector<double> values = std::exchange(values_, {values_.front()});
+  for (size_t i = 1; i < times.size(); ++i) {
+    const double rise = values[i] - values[i - 1];
+    const double first = before(times[i - 1]);
+    const double known = before(times[i]) - first;
+    const double explained = std::min(known, rise);
+    const Time parts = std::clamp<Time>((times[i] - times[i - 1]) / shortest_stretch, 1, most_parts);
+    const Bins bins{{times[i - 1], times[i]}, static_cast<size_t>(explained > 0 ? parts : 1)};
+    for (size_t part = 1; part < bins.count; ++part) {
+      times_.push_back(bins[part].begin);
+      values_.push_back(values[i - 1] + explained * (before(times_.back()) - first) / known +
+                        (rise - explained) * static_cast<double>(part) / static_cast<double>(bins.count));
+    }
+    times_.push_back(times[i]);
+    values_.push_back(values[i]);
+  }
+}
+
 Usage::Usage(const Trace& trace, const Selection& chosen, int number)
     : selection(&chosen),
       rank(number),
@@ -41,7 +78,11 @@ Usage::Usage(const Trace& trace, const Selection& chosen, int number)
       major(trace, trace.ranks[number], resources::usage::major_faults),
       resident(trace, trace.ranks[number], resources::usage::resident),
       read(trace, trace.ranks[number], resources::usage::storage_read),
-      written(trace, trace.ranks[number], resources::usage::storage_written) {}
+      written(trace, trace.ranks[number], resources::usage::storage_written) {
+  const resources::Faults faults(trace.ranks[number]);
+  minor.refine(times_of_faults(faults, false));
+  major.refine(times_of_faults(faults, true));
+}
 
 double Usage::rise(const Curve& total, Interval interval) const {
   double sum = 0;

@@ -5,6 +5,9 @@
 
 namespace rankscope::paging {
 
+/// Over a shorter time, a rate of faults is noise.
+constexpr Time shortest_stretch = 10'000'000;
+
 /// One metric of a rank. It runs straight between readings, and is level before and after them.
 class Curve {
  public:
@@ -15,6 +18,10 @@ class Curve {
   const std::vector<Time>& times() const { return times_; }
   double at(Time time) const;
   double highest(Interval interval) const;
+
+  /// Adds points between the readings of a running total, from the sorted times of what it counts. What these
+  /// leave unexplained stays evenly spread.
+  void refine(const std::vector<Time>& events);
 
  private:
   std::vector<Time> times_;
