@@ -54,7 +54,8 @@ std::string show_finding(const Finding& finding, size_t number, size_t width) {
 }
 
 std::string show_table(const Table& table, uint64_t limit, size_t width) {
-  if (table.size() == 0) return wrapped("", fmt::format("{}: {}", table.title, table.when_empty), 2, width);
+  if (table.size() == 0)
+    return wrapped("", table.title + ": " + (table.when_empty.empty() ? "none" : table.when_empty), 2, width);
   std::string text = wrapped("", table.title, 0, width);
   if (!table.as_sentences) text += text_table(table, limit, width);
   for (size_t row = 0; table.as_sentences && row < std::min(table.size(), limit); ++row)

@@ -1,7 +1,7 @@
 """Planted ways of doing I/O badly are found at their ranks and lines, by `io` and by `report`."""
 
 import pytest
-from harness.traces import columns, only, select
+from harness.traces import columns, only, rankscope, select
 
 KINDS = {"small_requests", "one_rank_io", "io_straggler", "could_be_collective"}
 
@@ -37,3 +37,7 @@ def test_clean_program_gets_no_finding(openmpi):
     assert columns(parts, "ranks", "bytes_written", "access") == [
         ([rank], 65536, "sequential") for rank in range(2)
     ]
+
+
+def test_an_empty_table_that_was_asked_for_says_so(ring):
+    assert rankscope("io", ring.path, "--table", "caused_waits").stdout.endswith("waiting: none\n")

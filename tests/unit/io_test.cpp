@@ -103,6 +103,22 @@ TEST(Io, BandwidthSpreadsACallOverItsTime) {
   EXPECT_EQ(io.number("sizes", "from_bytes"), 256);
 }
 
+TEST(Io, FortransRecordMarkersLeaveAFileSequential) {
+  Trace trace = meeting_at({100ms});
+  Moment now = 0ms;
+  const auto write = [&](int64_t offset, int64_t bytes) {
+    plant(trace, 0, now, now + 1ms, {.offset = offset, .bytes = bytes});
+    now += 1ms;
+  };
+  write(0, 4);
+  for (int64_t record = 0; record < 5 * 1008; record += 1008) {
+    write(record + 4, 1000);
+    write(record, 4);         // its length
+    write(record + 1004, 8);  // that again, and room for the next one's
+  }
+  EXPECT_EQ(Answer(trace, "io").text("files", "access"), "sequential");
+}
+
 TEST(Io, TellsKindsOfAccess) {
   EXPECT_EQ(access_of({50}), "sequential");
   EXPECT_EQ(access_of({0, 10, 20, 30, 0, 10}), "sequential");

@@ -17,22 +17,45 @@ class StepFollower {
       return;
     }
     steps.sequential += piece.count - 1;
+    const std::optional<Patch> patch = std::exchange(patch_, std::nullopt);
     if (end_ < 0 || thread_ != piece.call->thread) {
       *this = {};
       run_ = piece.offset;
     } else if (piece.offset == end_) {
       ++steps.sequential;
+    } else if (patch && piece.offset == patch->end) {
+      --(steps.*patch->counted_as);
+      steps.sequential += 2;
+      run_ = patch->run;
+      stride_ = patch->stride;
     } else {
-      // The first jump has nothing to differ from.
-      const int64_t stride = piece.offset - std::exchange(run_, piece.offset);
-      ++(stride == stride_.value_or(stride) ? steps.strided : steps.random);
-      stride_ = stride;
+      jump(piece, steps);
     }
     thread_ = piece.call->thread;
     end_ = piece.offset + piece.bytes;
   }
 
  private:
+  /// Fortran goes back to fill in a record's length, and then on from where it was. That is no jump, so this
+  /// holds what is needed to take one back.
+  struct Patch {
+    int64_t end, run;
+    std::optional<int64_t> stride;
+    int64_t Steps::*counted_as;
+  };
+
+  void jump(const Piece& piece, Steps& steps) {
+    constexpr int64_t longest_marker = 8;
+    const int64_t stride = piece.offset - run_;
+    // The first jump has nothing to differ from.
+    const auto kind = stride == stride_.value_or(stride) ? &Steps::strided : &Steps::random;
+    if (piece.offset < end_ && piece.bytes <= longest_marker) patch_ = Patch{end_, run_, stride_, kind};
+    ++(steps.*kind);
+    run_ = piece.offset;
+    stride_ = stride;
+  }
+
+  std::optional<Patch> patch_;
   int64_t end_ = -1;
   int64_t run_ = 0;  ///< where the last jump landed
   std::optional<int64_t> stride_;
