@@ -65,8 +65,16 @@ void rankscope_probe_end(const char* name, int count, const rankscope_value* val
     function(name, (int)(sizeof rankscope_values_ / sizeof(rankscope_value)) - 1, rankscope_values_); \
   } while (0)
 
+/* An unsigned value that does not fit in an int64_t is kept as a real. */
 #ifdef __cplusplus
 extern "C++" {
+inline rankscope_value rankscope_value_(const char* name, unsigned long long value) {
+  return value >> 63 ? rankscope_real(name, static_cast<double>(value))
+                     : rankscope_integer(name, static_cast<int64_t>(value));
+}
+inline rankscope_value rankscope_value_(const char* name, unsigned long value) {
+  return rankscope_value_(name, static_cast<unsigned long long>(value));
+}
 template <class Integer>
 auto rankscope_value_(const char* name, Integer value) -> decltype(value % 2, rankscope_value()) {
   return rankscope_integer(name, static_cast<int64_t>(value));
@@ -87,12 +95,17 @@ inline rankscope_value rankscope_value_(const char* name, const char* value) {
 }
 }
 #define RANKSCOPE_VALUE(name, value) rankscope_value_(name, value)
-#else
+#elif defined(__STDC_VERSION__) && __STDC_VERSION__ >= 199901L
+static inline rankscope_value rankscope_unsigned_(const char* name, uint64_t value) {
+  return value >> 63 ? rankscope_real(name, (double)value) : rankscope_integer(name, (int64_t)value);
+}
 #define RANKSCOPE_VALUE(name, value) \
   _Generic((value),                  \
       float: rankscope_real,         \
       double: rankscope_real,        \
       long double: rankscope_real,   \
+      unsigned long: rankscope_unsigned_, \
+      unsigned long long: rankscope_unsigned_, \
       char*: rankscope_text,         \
       const char*: rankscope_text,   \
       default: rankscope_integer)(name, value)

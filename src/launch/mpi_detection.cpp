@@ -60,6 +60,18 @@ std::vector<std::string> words_of(std::string_view script) {
 
 class Search {
  public:
+  /// What follows an MPI program is its arguments, up to the colon before a launcher's next program.
+  void examine_command(const std::vector<std::string>& command) {
+    bool is_argument = false;
+    for (const std::string& word : command) {
+      if (word == ":") is_argument = false;
+      if (is_argument) continue;
+      examine({word}, 0);
+      const auto program = find_program(word);
+      is_argument = program && std::ranges::count(found_.programs, *program) > 0;
+    }
+  }
+
   void examine(const std::vector<std::string>& words, int depth) {
     for (const std::string& word : words) {
       if (!seen_.insert(word).second) continue;
@@ -118,7 +130,7 @@ std::string likeliest_mpi() {
 
 Detection detect_mpi(const std::vector<std::string>& command) {
   Search search;
-  search.examine(command, 0);
+  search.examine_command(command);
   return search.result();
 }
 

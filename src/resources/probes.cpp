@@ -60,6 +60,11 @@ NamedValues read_values(ByteReader& in) {
 }
 
 ProbeValue change_between(const ProbeValue& first, const ProbeValue& last) {
+  // An unsigned value turns real at 2^63.
+  if (std::holds_alternative<int64_t>(first) && std::holds_alternative<double>(last))
+    return std::get<double>(last) - static_cast<double>(std::get<int64_t>(first));
+  if (std::holds_alternative<double>(first) && std::holds_alternative<int64_t>(last))
+    return static_cast<double>(std::get<int64_t>(last)) - std::get<double>(first);
   if (first.index() != last.index()) return last;
   if (const auto* integer = std::get_if<int64_t>(&last))
     return static_cast<int64_t>(static_cast<uint64_t>(*integer) -

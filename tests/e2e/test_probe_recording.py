@@ -130,6 +130,36 @@ def test_a_hit_that_longjmp_leaves_is_lost(openmpi):
     assert records(trace, "jump", "hit") == [2, 4, 6]
     assert_faults(records(trace, "jump", *FAULTS), [7, 7, 7])
     assert tally(trace, "jump") == (6, 3, 3)
+    assert "lost 3 hits whose end never came" in " ".join(trace.query("probes")["warnings"])
+
+
+def test_says_why_a_probe_was_never_hit(openmpi):
+    trace = record(openmpi, "planted", {"main": {"function": "main"}, "none": {"calls": at("touch")}})
+    warnings = " ".join(trace.query("probes")["warnings"])
+    assert "placed in MPI_Init, and function main did not begin after that" in warnings
+    assert f"no recorded MPI or I/O call was made at {at('touch')}" in warnings
+
+
+@pytest.mark.parametrize("case", ["handler", "reset", "blocked_handler"])
+def test_the_program_does_not_see_the_signal_of_breakpoints(openmpi, case):
+    trace = record(openmpi, case, {"work": {"function": "work"}}, source="own_signals.c")
+    if case == "blocked_handler":
+        assert "SIGURG, so hits are lost" in " ".join(trace.query("probes")["warnings"])
+    else:
+        assert tally(trace, "work") == (10, 10, 0)
+
+
+@pytest.mark.parametrize("case", ["handler", "blocked"])
+def test_the_program_does_not_see_the_signal_of_the_timer(openmpi, case):
+    command = openmpi.launch(openmpi.compile("own_signals.c"), case, ranks=1)
+    openmpi.record_and_compare(command, options=("--sampler", "timer"))
+
+
+def test_an_argument_that_names_a_program_is_not_searched(openmpi):
+    command = openmpi.launch(openmpi.compile("probed.c", *LINK), "calls", openmpi.compile("own_signals.c"))
+    probes = write_probes(openmpi.new_directory(), {"work": {"function": "work"}})
+    trace = skip_without_breakpoints(openmpi.record(command, options=("--probes", probes)))
+    assert tally(trace, "work") == (20, 20, 0)
 
 
 def test_errno_sigtrap_fork_and_exec_are_untouched(openmpi):
@@ -161,6 +191,7 @@ def test_macros_need_no_probe_file(openmpi):
     assert records(trace, "point", "step", "half", "parity") == expected
     assert records(trace, "pair", "level") == [0, 11, 22, 33]
     assert records(trace, "bare", "wall_time") == [0]
+    assert records(trace, "unsigned", "most", "signed") == [(2.0**64, 2**63 - 1)]
 
 
 def test_a_probe_file_thins_macros_and_gives_them_fields(openmpi):
@@ -176,6 +207,7 @@ def test_macros_in_cpp_without_mpi(tmp_path):
     run(record_command(tmp_path / "run.trace", [tmp_path / "program"]))
     found = records(Trace(tmp_path / "run.trace"), "typed", "size", "ratio", "name", "word")
     assert found == [(4, 0.5, "mesh", "text")]
+    assert records(Trace(tmp_path / "run.trace"), "unsigned", "most") == [2.0**64]
 
 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
@@ -188,6 +220,24 @@ def test_fortran(openmpi, level):
     assert written == [800, 1600, 2400] or (level, written) == ("-O2", [0, 800, 1600, 2400])
     assert records(trace, "sum", "hit") == [1, 2, 3]
     assert records(trace, "step", "step", "scheme", "time") == [(n, "euler", n / 4) for n in (1, 2, 3)]
+
+
+def test_an_inlined_loop_is_one_hit_and_its_body_many(openmpi):
+    source = "probed_loop.F90"
+    lines = f"{site(source, 'first')}-{site(source, 'last').rpartition(':')[2]}"
+    for probes in ({"whole": {"function": "relax"}}, {"whole": {"statement": lines}}):
+        trace = record(
+            openmpi, "", probes | {"body": {"statement": site(source, "body")}}, 1, ("-O2",), source
+        )
+        assert tally(trace, "whole") == (5, 5, 0)
+        assert tally(trace, "body") == (5 * 98, 5 * 98, 0)
+
+
+@pytest.mark.skipif(os.uname().machine != "x86_64", reason="the loop is written for x86-64")
+def test_a_loop_with_nothing_before_it_is_refused(openmpi, tmp_path):
+    options = ("--probes", write_probes(tmp_path, {"spin": {"function": "spin"}}))
+    command = record_command(tmp_path / "run.trace", [openmpi.compile("probed.c", *LINK), "calls"], options)
+    assert "this code begins with a loop" in openmpi.run(command, status=2).stderr
 
 
 def test_version_1(tmp_path):

@@ -34,6 +34,9 @@ TEST(ProbeFile, MistakesAreToldWithTheirLineAndTheWayOut) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"", "p:1: this file has no [[probe]]"},
       {"novel = 1\nversion = 2", "p:2: this probe file has version 2"},
+      {"[[probe]]\nfunction = “work”", "write straight quotes"},
+      {"[[probe]]\nstatement = p.c:32 # hot", R"(a text needs quotes: statement = "p.c:32")"},
+      {"[[probe]]\nfields = [cpu]", "each text in a list needs quotes"},
       {"[[probes]]", "p:1: unknown key 'probes'; did you mean 'probe'?"},
       {"[probe]\nphase = 'a'", "p:1: each probe needs the header [[probe]]"},
       {"phase = 'a'", "p:1: 'phase' belongs under"},

@@ -133,6 +133,15 @@ Table probe_records_table(Sheet sheet) {
   return table;
 }
 
+std::string why_never_hit(const Sheet& sheet) {
+  const size_t space = sheet.target.find(' ');
+  const std::string kind = sheet.target.substr(0, space);
+  if (kind == "calls") return "no recorded MPI or I/O call was made at " + sheet.target.substr(space + 1);
+  if (kind == "function" || kind == "statement")
+    return fmt::format("probes are placed in MPI_Init, and {} did not begin after that", sheet.target);
+  return sheet.target + " did not run";
+}
+
 void define_probe(const Sheet& sheet, const Run& run, Table& definitions,
                   std::vector<std::string>& warnings) {
   uint64_t hits = 0;
@@ -151,9 +160,13 @@ void define_probe(const Sheet& sheet, const Run& run, Table& definitions,
   if (!sheet.ranks.empty() && sheet.ranks.back() > last_rank)
     warnings.push_back(fmt::format("probe '{}' is for {}, but the last rank of this run is {}", sheet.name,
                                    show_ranks(sheet.ranks), last_rank));
+  if (lost > 0 && problems.empty())
+    warnings.push_back(fmt::format(
+        "probe '{}' lost {} whose end never came, as after an exception, a longjmp or the end of the process",
+        sheet.name, show_count(static_cast<int64_t>(lost), "hit")));
   const bool is_asked_for = sheet.ranks.empty() || !sheet.tallies.empty();
   if (hits == 0 && sheet.records.empty() && problems.empty() && is_asked_for)
-    warnings.push_back(fmt::format("probe '{}' was never hit: {} did not run{}", sheet.name, sheet.target,
+    warnings.push_back(fmt::format("probe '{}' was never hit: {}{}", sheet.name, why_never_hit(sheet),
                                    std::ssize(run.selection.ranks()) <= last_rank || !sheet.ranks.empty()
                                        ? " on the chosen ranks"
                                        : ""));

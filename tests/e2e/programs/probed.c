@@ -53,6 +53,18 @@ APART static void may_jump(int jumps) {
   touch(7);
 }
 
+#ifdef __x86_64__
+static int rounds = 3;
+static inline __attribute__((always_inline)) void spin(void) {
+  __asm__ volatile("1: decl %0; jnz 1b" : "+m"(rounds));
+}
+
+APART void call_then_spin(void) {
+  fresh_pages(1);
+  spin();
+}
+#endif
+
 static void* worker(void* calls) {
   for (long i = 0; i < (long)calls; ++i) work(1);
   return NULL;
@@ -119,6 +131,7 @@ static void macros(void) {
     RANKSCOPE_PROBE_END("pair", RANKSCOPE_VALUE("level", 11 * step));
   }
   RANKSCOPE_PROBE("bare");
+  RANKSCOPE_PROBE("unsigned", RANKSCOPE_VALUE("most", UINT64_MAX), RANKSCOPE_VALUE("signed", UINT64_MAX / 2));
 }
 
 static void files(void) {
