@@ -24,7 +24,7 @@ endef
 # A source archive has the viewer built, and needs no Node.js.
 in_archive := $(wildcard ui/prebuilt)
 
-.PHONY: all install package demo test test-packages test-sanitize lint format bench clean
+.PHONY: all install package demo test test-packages test-sanitize test-threads fuzz lint format bench clean
 .NOTPARALLEL:
 
 all:
@@ -63,6 +63,21 @@ test-sanitize:
 	ctest --preset sanitize
 	RANKSCOPE_BUILD="$(CURDIR)/build-sanitize" $(PYTHON) -m pytest tests/e2e
 
+# Those that give the program's threads the most to do.
+threaded_tests := $(patsubst %,tests/e2e/test_%.py,index server otf2 saved mesh_inputs states paraver)
+test-threads: export TSAN_OPTIONS ?= halt_on_error=1
+test-threads:
+	$(call install,build test package)
+	$(call build,threads,all tests)
+	build-threads/tests/unit_tests --gtest_brief=1
+	RANKSCOPE_BUILD="$(CURDIR)/build-threads" $(PYTHON) -m pytest $(threaded_tests)
+
+FUZZ_SECONDS ?= 120
+fuzz:
+	$(call install,build test fuzz)
+	$(call build,fuzz,tests)
+	scripts/fuzz $(FUZZ_SECONDS)
+
 # clang-tidy needs the generated sources and the test libraries' headers. FILES="a.cpp b.py" lints only those.
 lint:
 	$(call install,build test lint)
@@ -80,4 +95,4 @@ bench:
 	$(PYTHON) bench/run.py $(BENCH_FLAGS)
 
 clean:
-	rm -rf build build-sanitize build-fuzz
+	rm -rf build build-sanitize build-threads build-fuzz

@@ -10,7 +10,7 @@ bool Filter::accepts(const Envelope& envelope) const {
          bytes <= max_bytes.value_or(INT64_MAX);
 }
 
-CallFilter::CallFilter(const Filter& filter, const Rank& rank) : filter_(filter), rank_(rank) {
+CallFilter::CallFilter(const Filter& filter, const Rank& rank) : filter_(filter) {
   if (!filter.asks_about_operations()) return;
   has_operation_.resize(rank.calls.size());
   for (const Op& op : rank.ops) {

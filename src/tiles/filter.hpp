@@ -33,7 +33,6 @@ class CallFilter {
 
  private:
   const Filter& filter_;
-  const Rank& rank_;
   std::vector<bool> has_operation_;
 };
 
