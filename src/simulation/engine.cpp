@@ -16,6 +16,11 @@ void for_each_overlap(const Rows& rows, Interval interval, const Part& part, con
   for (; row != rows.end() && part(*row).begin < interval.end; ++row) use(*row, interval.within(part(*row)));
 }
 
+template <class Row>
+void prefetch(const Column<Row>& column, size_t row) {
+  if (row < column.size()) __builtin_prefetch(&column[row]);
+}
+
 bool keeps_its_time(FunctionClass kind, bool has_ops) {
   if (kind == FunctionClass::io || kind == FunctionClass::init || kind == FunctionClass::finalize)
     return true;
@@ -241,8 +246,8 @@ void Engine::leave_call(Walker& walker) {
   constexpr size_t ahead = 12;
   rank.calls.prefetch(walker.call + ahead);
   rank.ops.prefetch(walker.op + ahead);
-  __builtin_prefetch(script_.completions[walker.number].begin() + walker.completion + 2 * ahead);
-  __builtin_prefetch(states_.begin() + script_.first_ops[walker.number] + walker.op + ahead);
+  prefetch(script_.completions[walker.number], walker.completion + 2 * ahead);
+  prefetch(states_, script_.first_ops[walker.number] + walker.op + ahead);
   walker.call = walker.after_call;
   walker.stage = Walker::Stage::computing;
 }
