@@ -219,7 +219,8 @@ bool Engine::complete_ops(Walker& walker) {
   return true;
 }
 
-void Engine::leave_call(Walker& walker) {
+// Flat, since GCC drops a call of a function that only prefetches.
+[[gnu::flatten]] void Engine::leave_call(Walker& walker) {
   const Rank& rank = *walker.rank;
   const Call& call = rank.calls[walker.call];
   const FunctionClass kind = script_.classes[call.site];

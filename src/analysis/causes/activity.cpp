@@ -179,7 +179,7 @@ class LaneBuilder {
 
 }  // namespace
 
-[[gnu::flatten]] void Lane::tally(Interval interval, int sign, Tally& tally, size_t& hint) const {
+[[gnu::flatten]] void Lane::tally(Interval interval, int sign, ActivityTimes& tally, size_t& hint) const {
   if (interval.length() == 0) return;
   const auto piece_at = [&](Time time) {
     hint = gallop(starts.size(), hint, [&](size_t piece) { return starts[piece] > time; });

@@ -22,9 +22,9 @@ struct Activity {
 };
 
 /// Time by activity. Clearing it costs only as much as filling it did.
-class Tally {
+class ActivityTimes {
  public:
-  explicit Tally(size_t activities) : times_(activities), is_used_(activities) {}
+  explicit ActivityTimes(size_t activities) : times_(activities), is_used_(activities) {}
 
   void add(uint32_t activity, Time time) {
     if (is_used_[activity] == 0) used_.push_back(activity);
@@ -59,7 +59,7 @@ struct Lane {
 
   /// Adds `sign` times its activity in the interval, at a cost that does not grow with the interval.
   /// `hint` speeds up the next query nearby.
-  void tally(Interval interval, int sign, Tally& tally, size_t& hint) const;
+  void tally(Interval interval, int sign, ActivityTimes& tally, size_t& hint) const;
 
   std::span<const Sample> samples_in(Interval interval) const;
 };

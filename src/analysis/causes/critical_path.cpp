@@ -62,7 +62,7 @@ std::vector<Charges> charge_steps(const Activities& activities, std::span<const 
     Charges charges;
     const int rank = static_cast<int>(number);
     if (!selection.has_rank(rank)) return charges;
-    Tally tally(activities.all.size());
+    ActivityTimes tally(activities.all.size());
     size_t hint = 0;
     for (const PathStep& step : by_rank[rank]) {
       const Lane& lane = activities.lanes[step.lane];

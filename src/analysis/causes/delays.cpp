@@ -46,7 +46,7 @@ class Excess {
   size_t own_hint_ = 0;
 
  public:
-  Tally tally;
+  ActivityTimes tally;
   Time waiting = 0, mpi = 0, computing = 0;
 };
 
