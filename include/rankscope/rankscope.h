@@ -99,15 +99,15 @@ inline rankscope_value rankscope_value_(const char* name, const char* value) {
 static inline rankscope_value rankscope_unsigned_(const char* name, uint64_t value) {
   return value >> 63 ? rankscope_real(name, (double)value) : rankscope_integer(name, (int64_t)value);
 }
-#define RANKSCOPE_VALUE(name, value) \
-  _Generic((value),                  \
-      float: rankscope_real,         \
-      double: rankscope_real,        \
-      long double: rankscope_real,   \
-      unsigned long: rankscope_unsigned_, \
+#define RANKSCOPE_VALUE(name, value)           \
+  _Generic((value),                            \
+      float: rankscope_real,                   \
+      double: rankscope_real,                  \
+      long double: rankscope_real,             \
+      unsigned long: rankscope_unsigned_,      \
       unsigned long long: rankscope_unsigned_, \
-      char*: rankscope_text,         \
-      const char*: rankscope_text,   \
+      char*: rankscope_text,                   \
+      const char*: rankscope_text,             \
       default: rankscope_integer)(name, value)
 #endif
 

@@ -26,7 +26,7 @@ Error failure(const Path& path, std::string_view action, int code = errno) {
 MappedFile::MappedFile(const Path& path) {
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (descriptor < 0) throw failure(path, "read");
-  struct stat about {};
+  struct stat about{};
   const bool regular = fstat(descriptor, &about) == 0 && S_ISREG(about.st_mode);
   void* memory = regular && about.st_size > 0
                      ? mmap(nullptr, about.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0)
@@ -133,7 +133,7 @@ std::string program_stamp() {
 }
 
 std::string file_stamp(const Path& path) {
-  struct stat about {};
+  struct stat about{};
   if (stat(path.c_str(), &about) != 0) return "";
   return fmt::format("{} {} {}.{};", about.st_ino, about.st_size, about.st_mtim.tv_sec,
                      about.st_mtim.tv_nsec);

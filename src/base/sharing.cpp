@@ -29,7 +29,7 @@ Storage exchange_by_messages(Packer& own, const ParcelReader& read) {
 
 /// NFS alone takes a removed file away from the hosts that still have it open.
 void remove_if_harmless(const Path& file) {
-  struct statfs about {};
+  struct statfs about{};
   std::error_code ignored;
   if (statfs(file.c_str(), &about) == 0 && about.f_type != NFS_SUPER_MAGIC) remove(file, ignored);
 }

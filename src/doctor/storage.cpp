@@ -27,7 +27,7 @@ Path nearest_existing(Path path) {
 }
 
 std::string file_system_type(const Path& folder) {
-  struct stat about {};
+  struct stat about{};
   stat(folder.c_str(), &about);
   const std::string device = fmt::format("{}:{}", major(about.st_dev), minor(about.st_dev));
   const std::string mounts = read_if_possible("/proc/self/mountinfo");

@@ -148,9 +148,8 @@ std::optional<Trace> try_each(const std::vector<Path>& places, const Work& work)
 
 Trace through_index(const IndexedSource& source, const std::function<Trace()>& read) {
   const uint64_t key = from_leader([&] { return key_of(source); });
-  std::vector<Path> places = from_leader([&] {
-    return std::vector{source.own_place, place_in_cache(source.path)};
-  });
+  std::vector<Path> places =
+      from_leader([&] { return std::vector{source.own_place, place_in_cache(source.path)}; });
   std::erase(places, Path());
   std::vector<Path> folders;
   std::ranges::transform(places, std::back_inserter(folders), &Path::parent_path);

@@ -91,9 +91,9 @@ double independent_points(std::span<const Point> points) {
 
 /// Looks outwards from the points, along each parameter and along both.
 bool turns_negative(const Law& law, const Fit& fit) {
-  const bool has_negative = law.constant < 0 || std::ranges::any_of(law.terms, [](const Law::Term& term) {
-                              return term.coefficient < 0;
-                            });
+  const bool has_negative =
+      law.constant < 0 ||
+      std::ranges::any_of(law.terms, [](const Law::Term& term) { return term.coefficient < 0; });
   if (fit.is_signed || (!has_negative && std::ranges::min(fit.lowest) >= 1)) return false;
   Setting at = fit.lowest;
   for (const double factor : {0x1p60, 0x1p20, 1024.0, 128.0, 32.0, 8.0, 4.0, 2.0, 1.0})

@@ -35,7 +35,8 @@ struct Sequence {
 
 struct State {
   std::string name;
-  /// Of a composite state: the names of the states that it runs through in order, and the mean seconds in each.
+  /// Of a composite state: the names of the states that it runs through in order, and the mean seconds in
+  /// each.
   std::vector<std::pair<std::string, double>> cycle;
 };
 

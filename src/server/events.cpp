@@ -207,7 +207,7 @@ std::string answer_search(const Query& query) {
     if (matches.size() > limit) matches.resize(limit);
   };
   Matches all;
-  for (const Matches& part : map_ranks(trace, selection, [&](int number, const Rank&rank) {
+  for (const Matches& part : map_ranks(trace, selection, [&](int number, const Rank& rank) {
          Matches found;
          const CallFilter passes(filter, rank);
          for (const Thread& thread : rank.threads) {

@@ -31,15 +31,13 @@ LocationId Catalogue::location(const Location& location) {
 }
 
 SiteId Catalogue::site(FunctionId function, LocationId location, FrameId callers) {
-  return intern(sites_, decltype(sites_)::key_type(function, location, callers), trace_.sites, [&] {
-    return Site{function, location, callers};
-  });
+  return intern(sites_, decltype(sites_)::key_type(function, location, callers), trace_.sites,
+                [&] { return Site{function, location, callers}; });
 }
 
 FrameId Catalogue::frame(FrameId parent, LocationId location) {
-  return intern(frames_, uint64_t{parent} << 32 | location, trace_.frames, [&] {
-    return Frame{parent, location};
-  });
+  return intern(frames_, uint64_t{parent} << 32 | location, trace_.frames,
+                [&] { return Frame{parent, location}; });
 }
 
 MetricId Catalogue::metric(const Metric& metric) {
@@ -47,9 +45,8 @@ MetricId Catalogue::metric(const Metric& metric) {
 }
 
 PhaseId Catalogue::phase(PhaseId parent, const std::string& name) {
-  return intern(phases_, decltype(phases_)::key_type(parent, name), trace_.phases, [&] {
-    return Phase{name, parent};
-  });
+  return intern(phases_, decltype(phases_)::key_type(parent, name), trace_.phases,
+                [&] { return Phase{name, parent}; });
 }
 
 uint32_t Catalogue::file(const std::string& path) {

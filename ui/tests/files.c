@@ -1,4 +1,5 @@
-// Each rank writes 4 blocks of 8 KiB to one file, at offsets that interleave; rank 1 then touches fresh pages.
+// Each rank writes 4 blocks of 8 KiB to one file, at offsets that interleave; rank 1 then touches fresh
+// pages.
 #include <fcntl.h>
 #include <mpi.h>
 #include <sys/mman.h>

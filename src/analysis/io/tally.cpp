@@ -41,7 +41,7 @@ class StepFollower {
   struct Patch {
     int64_t end, run;
     std::optional<int64_t> stride;
-    int64_t Steps::*counted_as;
+    int64_t Steps::* counted_as;
   };
 
   void jump(const Piece& piece, Steps& steps) {

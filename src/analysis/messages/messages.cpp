@@ -69,7 +69,7 @@ Traffic traffic_from(const Run& run, int number) {
 }
 
 template <class Key>
-std::map<Key, Volume> merged(const std::vector<Traffic>& ranks, std::map<Key, Volume> Traffic::*part) {
+std::map<Key, Volume> merged(const std::vector<Traffic>& ranks, std::map<Key, Volume> Traffic::* part) {
   std::map<Key, Volume> all;
   for (const Traffic& rank : ranks)
     for (const auto& [key, volume] : rank.*part) all[key].add(volume);

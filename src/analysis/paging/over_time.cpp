@@ -145,7 +145,7 @@ Table load_table(const Study& study, size_t points) {
 std::vector<Listing> drawings(const Study& study) {
   const std::vector<JobLoad> loads = cumulative_load(study, Plot().columns);
   if (loads.empty()) return {};
-  const auto series = [&](const char* name, double JobLoad::*amount) {
+  const auto series = [&](const char* name, double JobLoad::* amount) {
     PlotSeries line{.name = name};
     line.points.reserve(loads.size());
     for (const JobLoad& load : loads) line.points.push_back({load.time, load.*amount});

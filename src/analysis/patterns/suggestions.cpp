@@ -232,8 +232,7 @@ std::vector<Role> roles_on(const Group& group, const Turn& turn) {
 std::string name_after(std::string_view caller, size_t number) {
   std::string name = lower_case(caller.substr(0, std::min(caller.find('('), longest_name)));
   const auto is_letter = [](char c) { return 'a' <= c && c <= 'z'; };
-  std::ranges::replace_if(
-      name, [&](char c) { return !is_letter(c) && (c < '0' || c > '9'); }, '_');
+  std::ranges::replace_if(name, [&](char c) { return !is_letter(c) && (c < '0' || c > '9'); }, '_');
   return fmt::format("{}_{}", !name.empty() && is_letter(name[0]) ? name : "unnamed", number);
 }
 

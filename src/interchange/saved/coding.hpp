@@ -11,22 +11,13 @@
 namespace rankscope::saved {
 
 template <class T>
-concept Record = requires {
-  fields(Of<T>());
-};
+concept Record = requires { fields(Of<T>()); };
 template <class T>
-concept List = requires(T list) {
-  list.resize(0);
-}
-&&!std::is_same_v<T, std::string>;
+concept List = requires(T list) { list.resize(0); } && !std::is_same_v<T, std::string>;
 template <class T>
-concept Packed = requires {
-  typename T::Row;
-};
+concept Packed = requires { typename T::Row; };
 template <class T>
-concept RowId = requires(T id) {
-  id.exists();
-};
+concept RowId = requires(T id) { id.exists(); };
 
 inline void put_number(std::string& out, uint64_t value) {
   std::array<uint8_t, format::max_varint_size> bytes{};
@@ -57,8 +48,7 @@ void put_column(std::string& out, const Rows& rows, const Get& get) {
   if constexpr (Record<Value>) {
     const auto put_field = [&](auto field) {
       std::string column;
-      put_column(
-          column, rows, [&](const auto& row) -> auto& { return get(row).*field.member; });
+      put_column(column, rows, [&](const auto& row) -> auto& { return get(row).*field.member; });
       put_number(out, field.number);
       put_text(out, column);
     };
@@ -98,8 +88,7 @@ void read_fields(format::ByteReader& in, Rows& rows, const Get& get) {
     format::ByteReader column(in.bytes(in.number()));
     const auto read_field = [&](auto field) {
       if (field.number != number) return;
-      read_column(
-          column, rows, [&](auto& row) -> auto& { return get(row).*field.member; });
+      read_column(column, rows, [&](auto& row) -> auto& { return get(row).*field.member; });
       if (column.failed() || !column.at_end()) in.fail();
     };
     std::apply([&](auto... field) { (read_field(field), ...); }, fields(Of<Value>()));

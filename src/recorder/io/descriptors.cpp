@@ -21,7 +21,7 @@ uint32_t remember_descriptor(int descriptor, uint32_t file) {
 }  // namespace
 
 std::optional<int64_t> end_if_appending(int descriptor) {
-  struct stat about {};
+  struct stat about{};
   if ((fcntl(descriptor, F_GETFL) & O_APPEND) == 0 || fstat(descriptor, &about) != 0) return std::nullopt;
   return about.st_size;
 }

@@ -65,8 +65,7 @@ void close_hit(ProbedThread& thread, Fits fits, Values values = {}) {
 }
 
 void close_hit_of(ProbedThread& thread, const Probe& probe, Values values = {}) {
-  close_hit(
-      thread, [&](const Probe& open) { return &open == &probe; }, values);
+  close_hit(thread, [&](const Probe& open) { return &open == &probe; }, values);
 }
 
 template <class Action>
