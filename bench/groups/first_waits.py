@@ -5,7 +5,7 @@ All traces are in the page cache, as they are just after a run.
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from figures import Row
 from workbench import PROGRAMS, RANKS, Tracer, Workbench
@@ -24,7 +24,7 @@ def measure_program(bench: Workbench, program: str, calls: int) -> Iterator[Row]
         os.sync()
         return bench.execute("otf2-print", "--silent", theirs.trace / "eztrace_log.otf2").seconds
 
-    cases = {
+    cases: dict[str, Callable[[], float]] = {
         "otf2-print": otf2_print,
         "first waits": lambda: bench.first_s("waits", ours.trace),
         "second waits": lambda: bench.execute(bench.rankscope, "waits", ours.trace, "--from", "1ms").seconds,

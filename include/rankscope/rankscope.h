@@ -28,6 +28,8 @@ void rankscope_entity_state(const char* entity, const char* variable, const char
 void rankscope_pause(void);
 void rankscope_resume(void);
 
+/* NOLINTBEGIN(readability-identifier-naming): these are C's names */
+
 /* One of the program's values in a probe's record. */
 enum { RANKSCOPE_INTEGER = 1, RANKSCOPE_REAL = 2, RANKSCOPE_TEXT = 3 };
 typedef struct rankscope_value {
@@ -110,5 +112,6 @@ static inline rankscope_value rankscope_unsigned_(const char* name, uint64_t val
       const char*: rankscope_text,             \
       default: rankscope_integer)(name, value)
 #endif
+/* NOLINTEND(readability-identifier-naming) */
 
 #endif

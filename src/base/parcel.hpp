@@ -80,6 +80,9 @@ class Packer {
     } else if constexpr (parcel::PlainArray<T>) {
       write(value.size());
       fields_.append(reinterpret_cast<const char*>(value.data()), std::span(value).size_bytes());
+    } else if constexpr (requires { typename T::mapped_type; }) {
+      write(value.size());
+      for (const auto& [key, item] : value) (*this)(key, item);
     } else if constexpr (requires { typename T::value_type; }) {
       write(value.size());
       for (const auto& item : value) write(item);

@@ -74,7 +74,7 @@ class RowSpan {
 
 /// Gives a store with `size` and `operator[]` the rest of a range's members.
 template <class Store>
-class RowRange {
+class RowRange {  // NOLINT(bugprone-crtp-constructor-accessibility): stores are value-initialised
  public:
   auto begin() const { return at(0); }
   auto end() const { return at(self().size()); }

@@ -115,10 +115,12 @@ class File {
 
   void add_gap(size_t position, size_t size) {
     if (gaps_.contains(position + size)) size += remove_gap(position + size);
-    if (auto before = gaps_.lower_bound(position);
-        before != gaps_.begin() && (--before, before->first + before->second == position)) {
-      position = before->first;
-      size += remove_gap(position);
+    if (const auto after = gaps_.lower_bound(position); after != gaps_.begin()) {
+      const auto [before, length] = *std::prev(after);
+      if (before + length == position) {
+        position = before;
+        size += remove_gap(position);
+      }
     }
     gaps_[position] = size;
     gaps_by_size_.emplace(size, position);

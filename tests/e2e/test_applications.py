@@ -69,11 +69,11 @@ def test_peptide(openmpi, tmp_path, ranks):
 @needs_lammps
 def test_report_points_to_the_overloaded_rank_of_an_unbalanced_melt(openmpi, tmp_path):
     script = (LAMMPS_EXAMPLES / "melt" / "in.melt").read_text()
-    script = "processors 2 1 1\n" + re.sub(r"(?m)^run\s+\d+", "balance 0.9 x 0.15\nrun 500", script)
+    script = "processors 2 1 1\n" + re.sub(r"(?m)^run\s+\d+", "balance 0.9 x 0.15\nrun 1500", script)
     (tmp_path / "in.melt").write_text(script)
     command = openmpi.launch("lmp", "-in", "in.melt", "-log", "none")
     # At the default rate, a run this short has too few samples to rank its functions.
-    trace = openmpi.record(command, options=["--sample-rate", "1000"], cwd=tmp_path)
+    trace = openmpi.record(command, options=["--sample-rate", "250"], cwd=tmp_path)
     trace.assert_overloaded(1, "PairLJCut::compute")
 
 

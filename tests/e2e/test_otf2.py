@@ -113,7 +113,8 @@ def test_a_missing_event_file(planted):
 def test_cut_definitions_are_an_error(planted, name):
     file = planted.path / name
     file.write_bytes(file.read_bytes()[:25])
-    error = only(rankscope("info", planted.path, status=2).stderr.splitlines())
+    leaks = {"ASAN_OPTIONS": "detect_leaks=0"}  # libotf2 leaks an archive that it cannot open
+    error = only(rankscope("info", planted.path, status=2, env=leaks).stderr.splitlines())
     assert error.startswith(f"error: {file}: ") and "byte" in error
 
 

@@ -11,6 +11,12 @@ from harness.traces import Trace, rankscope
 FIXTURES = REPOSITORY / "tests" / "fixtures"
 
 
+# Under AddressSanitizer, the MPIs' own leaks would fail every process.
+@pytest.fixture(autouse=True)
+def no_check_of_leaks(monkeypatch):
+    monkeypatch.setenv("ASAN_OPTIONS", "detect_leaks=0")
+
+
 def in_team(mpi, size, *words, **options):
     return mpi.run(mpi.launch(BUILD / "bin" / "rankscope-mpi", *words, ranks=size), **options)
 

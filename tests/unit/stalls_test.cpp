@@ -35,7 +35,7 @@ TEST(Stalls, FoldedWritesAreChargedOnlyTheirBusyTime) {
   resources::add_timed_row(trace.ranks[0],
                            resources::IoCall{.count = 9, .busy = 40 * millisecond, .site = site},
                            {10 * millisecond, 90 * millisecond});
-  const Answer answer(std::move(trace), "causes");
+  const Answer answer(trace, "causes");
   EXPECT_NEAR(answer.number("causes", "seconds", {{"kind", "io"}, {"rank", 0}, {"site", "dump.c:7"}}), 0.070,
               1e-7);
   EXPECT_NEAR(charged(answer, "computation"), 0.030, 1e-7);
@@ -46,7 +46,7 @@ TEST(Stalls, FaultsAreChargedToTheirLineWithTheShortGapsBetweenThem) {
   const resources::Fault fault{.line = LocationId(trace.locations.size() - 1)};
   for (Time begin = 0; begin < 80 * millisecond; begin += 4000)
     resources::add_timed_row(trace.ranks[0], fault, {begin, begin + 3000});
-  const Answer answer(std::move(trace), "causes");
+  const Answer answer(trace, "causes");
   EXPECT_NEAR(answer.number("causes", "seconds", {{"kind", "paging"}, {"site", "dump.c:7"}}), 0.080, 2e-6);
   EXPECT_NEAR(charged(answer, "computation"), 0.020, 2e-6);
 }
@@ -60,8 +60,7 @@ TEST(Stalls, SystemTimeIsPagingOnlyIfThereWereFaultsEnough) {
          {Reading{0, 0, MetricId(0)}, Reading{0, 0, MetricId(1)},
           Reading{100 * millisecond, faults, MetricId(0)}, Reading{100 * millisecond, 0.06, MetricId(1)}})
       trace.ranks[0].readings.push_back(reading);
-    EXPECT_NEAR(charged(Answer(std::move(trace), "causes"), "computation"), faults > 100 ? 0.040 : 0.100,
-                1e-7);
+    EXPECT_NEAR(charged(Answer(trace, "causes"), "computation"), faults > 100 ? 0.040 : 0.100, 1e-7);
   }
 }
 

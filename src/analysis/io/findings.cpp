@@ -15,7 +15,8 @@ namespace {
 using SiteEntry = std::pair<SiteKey, SiteUse>;
 
 std::string mean_size(int64_t bytes, int64_t calls) {
-  return show_bytes(static_cast<double>(bytes / std::max<int64_t>(1, calls)));
+  const int64_t each = bytes / std::max<int64_t>(1, calls);
+  return show_bytes(static_cast<double>(each));
 }
 
 uint32_t main_file(const SiteUse& use) {

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <cmath>
 
 #include "analysis/paging/tables.hpp"
 #include "base/parallel.hpp"
@@ -87,7 +88,7 @@ Listing draw_skylines(const Study& study) {
     text += fmt::format("rank {:>5} ", skyline->usage.rank);
     for (size_t bin = 0; bin < bins.count; ++bin) {
       const auto height =
-          static_cast<size_t>(std::min(1.0, rate(skyline, bin) / top) * (blocks.size() - 1) + 0.5);
+          static_cast<size_t>(std::lround(std::min(1.0, rate(skyline, bin) / top) * (blocks.size() - 1)));
       text += skyline->peaks_within(bins[bin]) ? blocks[height] : rate(skyline, bin) > 0 ? "." : " ";
     }
     text += "|\n";

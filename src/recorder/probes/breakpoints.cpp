@@ -159,8 +159,11 @@ void check_breakpoint_signal() {
 }
 
 /// Each thread needs registers of its own before its first instruction.
-RANKSCOPE_EXPORT int pthread_create(pthread_t* thread, const pthread_attr_t* attributes,
-                                    void* (*function)(void*), void* argument) noexcept {
+RANKSCOPE_EXPORT int create_thread(pthread_t* thread, const pthread_attr_t* attributes,
+                                   void* (*function)(void*), void* argument) noexcept
+    __asm__("pthread_create");
+int create_thread(pthread_t* thread, const pthread_attr_t* attributes, void* (*function)(void*),
+                  void* argument) noexcept {
   static std::atomic<decltype(&pthread_create)> next;
   if (next == nullptr)
     next = reinterpret_cast<decltype(&pthread_create)>(system_dlsym(RTLD_NEXT, "pthread_create"));
