@@ -164,9 +164,9 @@ RANKSCOPE_EXPORT int create_thread(pthread_t* thread, const pthread_attr_t* attr
     __asm__("pthread_create");
 int create_thread(pthread_t* thread, const pthread_attr_t* attributes, void* (*function)(void*),
                   void* argument) noexcept {
-  static std::atomic<decltype(&pthread_create)> next;
+  static std::atomic<decltype(&create_thread)> next;
   if (next == nullptr)
-    next = reinterpret_cast<decltype(&pthread_create)>(system_dlsym(RTLD_NEXT, "pthread_create"));
+    next = reinterpret_cast<decltype(&create_thread)>(system_dlsym(RTLD_NEXT, "pthread_create"));
   auto* start = is_armed && is_recording() ? allocate<ThreadStart>() : nullptr;
   if (start == nullptr) return next.load()(thread, attributes, function, argument);
   *start = {function, argument};

@@ -111,6 +111,7 @@ static void killed(void) {
 }
 
 static int alarms;
+// NOLINTNEXTLINE(bugprone-signal-handler): it prints only on the way out
 static void on_alarm(int number) { CHECK(write(alarms, &number, 1) == 1); }
 
 static void* write_for_ever(void* file) {
@@ -128,6 +129,7 @@ static void disturbed(void) {
   file = create("parent.dat");
   const int other = create("child.dat");
   if (fork() == 0) _exit(write(other, data, 5) != 5);
+  // NOLINTNEXTLINE(bugprone-unsafe-functions): programs use it, so the recorder must bear it
   if (vfork() == 0) _exit(dup2(other, file) < 0 || write(file, data, 5) != 5);
   while (wait(NULL) > 0) continue;
   alarms = create("alarms.dat");
