@@ -1,6 +1,8 @@
 // Delays as findings.
 #include <fmt/core.h>
 
+#include <set>
+
 #include "analysis/causes/causes.hpp"
 #include "analysis/causes/items.hpp"
 #include "analysis/common/describe.hpp"
