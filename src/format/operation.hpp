@@ -16,7 +16,7 @@ enum class OpKind : uint8_t {
   all_to_all = 7,
   scan = 8,
   neighbourhood = 9,
-  other_collective = 10,  ///< constructors and collective I/O, for which no wait is defined
+  other_collective = 10,  ///< constructors and collective I/O
   remote_access = 11,
   file_access = 12,
 };

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "trace/prefetch.hpp"
+
 namespace rankscope::simulation {
 namespace {
 
@@ -14,11 +16,6 @@ void for_each_overlap(const Rows& rows, Interval interval, const Part& part, con
   auto row =
       std::ranges::upper_bound(rows, interval.begin, {}, [&](const auto& one) { return part(one).end; });
   for (; row != rows.end() && part(*row).begin < interval.end; ++row) use(*row, interval.within(part(*row)));
-}
-
-template <class Row>
-void prefetch(const Column<Row>& column, size_t row) {
-  if (row < column.size()) __builtin_prefetch(&column[row]);
 }
 
 bool keeps_its_time(FunctionClass kind, bool has_ops) {
@@ -56,6 +53,7 @@ Engine::Engine(const Trace& trace, const Script& script, const Machine& machine,
     for (const Thread& thread : rank.threads) add_walker(number, thread, start);
     if (changes.keeps_times) outcome_.calls.emplace_back(rank.calls.size(), Interval{-1, -1});
   }
+  first_walkers_.push_back(static_cast<uint32_t>(walkers_.size()));
   outcome_.start = earliest.value_or(0);
   outcome_.ends.resize(trace.ranks.size(), -1);
 }
@@ -79,17 +77,31 @@ void Engine::add_walker(int number, const Thread& thread, Time start) {
                       .slowness = 1 / machine_.speed_of(links_.node_of(number))});
 }
 
+[[gnu::flatten]] uint32_t Engine::next_actor() {
+  if (runnable_.empty()) {
+    const uint32_t actor = turns_.top().second;
+    turns_.pop();
+    return actor;
+  }
+  constexpr size_t ahead = 2, rows = 16;
+  if (runnable_.size() > 2 * ahead && std::max(runnable_[ahead], runnable_[2 * ahead]) < walkers_.size()) {
+    prefetch_columns(*walkers_[runnable_[2 * ahead]].rank);
+    const Walker& soon = walkers_[runnable_[ahead]];
+    const size_t op = soon.op - std::min<size_t>(soon.op, rows / 2);
+    prefetch_rows(soon.rank->calls, soon.call, rows);
+    prefetch_rows(soon.rank->ops, op, rows);
+    prefetch_rows(soon.rank->envelopes, 0, rows);
+    prefetch_rows(script_.completions[soon.number], soon.completion, rows);
+    prefetch_rows(states_, script_.first_ops[soon.number] + op, rows);
+  }
+  const uint32_t actor = runnable_.front();
+  runnable_.pop_front();
+  return actor;
+}
+
 Outcome Engine::run() {
-  std::ranges::reverse(runnable_);
   while (!runnable_.empty() || !turns_.empty()) {
-    uint32_t actor = 0;
-    if (runnable_.empty()) {
-      actor = turns_.top().second;
-      turns_.pop();
-    } else {
-      actor = runnable_.back();
-      runnable_.pop_back();
-    }
+    const uint32_t actor = next_actor();
     actor < walkers_.size() ? walk(actor) : take_part(actor);
   }
   for (const Walker& walker : walkers_) {
@@ -219,7 +231,6 @@ bool Engine::complete_ops(Walker& walker) {
   return true;
 }
 
-// Flat, since GCC drops a call of a function that only prefetches.
 [[gnu::flatten]] void Engine::leave_call(Walker& walker) {
   const Rank& rank = *walker.rank;
   const Call& call = rank.calls[walker.call];
@@ -243,12 +254,13 @@ bool Engine::complete_ops(Walker& walker) {
         is_before_start ? Interval{call.enter, call.leave}
                         : Interval{whole_nanoseconds(walker.entered), whole_nanoseconds(walker.clock)};
   walker.recorded = std::max(walker.recorded, is_mpi(kind) && !trace_.has_states ? call.leave : call.enter);
-  // The processor's own prefetcher cannot follow thousands of ranks.
-  constexpr size_t ahead = 12;
-  rank.calls.prefetch(walker.call + ahead);
-  rank.ops.prefetch(walker.op + ahead);
-  prefetch(script_.completions[walker.number], walker.completion + 2 * ahead);
-  prefetch(states_, script_.first_ops[walker.number] + walker.op + ahead);
+  if (!turns_.empty()) {  // then nobody knows who is next
+    constexpr size_t ahead = 12;
+    prefetch_rows(rank.calls, walker.call + ahead, 1);
+    prefetch_rows(rank.ops, walker.op + ahead, 1);
+    prefetch_rows(script_.completions[walker.number], walker.completion + 2 * ahead, 1);
+    prefetch_rows(states_, script_.first_ops[walker.number] + walker.op + ahead, 1);
+  }
   walker.call = walker.after_call;
   walker.stage = Walker::Stage::computing;
 }

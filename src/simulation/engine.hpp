@@ -65,6 +65,7 @@ class Engine {
 
   // engine.cpp
   void add_walker(int number, const Thread& thread, Time start);
+  uint32_t next_actor();
   void walk(uint32_t actor);
   bool enter_call(Walker& walker);
   bool post_ops(uint32_t actor);
@@ -100,13 +101,13 @@ class Engine {
 
   Column<OpState> states_;
   std::vector<Walker> walkers_;
-  std::vector<uint32_t> first_walkers_;  ///< by rank
+  std::vector<uint32_t> first_walkers_;  ///< by rank; and their number
   std::deque<Member> members_;           ///< their actor numbers follow the walkers'
   std::vector<uint32_t> idle_members_;
   std::unordered_map<MailKey, Mail, MailHash> mail_;
   std::unordered_multimap<const OpState*, OpRef> probes_;  ///< by the send that they wait for
 
-  std::vector<uint32_t> runnable_;
+  std::deque<uint32_t> runnable_;
   using Turn = std::pair<double, uint32_t>;
   std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns_;
   std::vector<std::pair<double, double>> arrivals_;

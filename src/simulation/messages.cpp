@@ -93,9 +93,8 @@ void Engine::post_probe(const Walker& walker, OpId id) {
 
 void Engine::set_ready(OpRef op, double time) {
   if (std::exchange(state(op).ready, time) != awaited) return;
-  const Rank& rank = trace_.ranks[op.rank];
-  const uint32_t actor =
-      first_walkers_[op.rank] + (rank.threads.size() == 1 ? 0 : rank.thread_of(rank.ops[op.op].done));
+  uint32_t actor = first_walkers_[op.rank];
+  if (first_walkers_[op.rank + 1] - actor > 1) actor += trace_.ranks[op.rank].thread_of(trace_.op(op).done);
   if (--walkers_[actor].pending == 0) runnable_.push_back(actor);
 }
 

@@ -68,11 +68,6 @@ class Calls : public RowRange<Calls> {
     origin_ = origin;
   }
 
-  void prefetch(size_t row) const {
-    for (const NarrowColumn* column : {&enters_, &lengths_, &sites_})
-      __builtin_prefetch(column->place_of(row));
-  }
-
   template <class Archive, class Self>
   static void list_fields(Archive& archive, Self& self) {
     archive(self.origin_, self.enters_, self.lengths_, self.sites_, self.marks_);
@@ -112,11 +107,6 @@ class Ops : public RowRange<Ops> {
   void set_envelope(OpId id, EnvelopeId envelope) { envelopes_.set(id, envelope); }
   void set_link(OpId id, OpId link) { links_.set(id, packing::optional(link)); }
   void reserve(size_t rows);
-
-  void prefetch(size_t row) const {
-    for (const NarrowColumn* column : {&posts_, &envelopes_, &links_})
-      __builtin_prefetch(column->place_of(row));
-  }
 
   template <class Archive, class Self>
   static void list_fields(Archive& archive, Self& self) {

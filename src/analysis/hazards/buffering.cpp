@@ -6,18 +6,19 @@
 
 #include "base/parallel.hpp"
 #include "trace/collective_sequence.hpp"
+#include "trace/prefetch.hpp"
 
 namespace rankscope {
 namespace {
 
 /// A thread, as a queue of operations that must complete in turn.
 struct Walker {
-  using Waiter = std::pair<uint32_t, size_t>;  // the call that it needs, and the walker
+  using Waiter = std::pair<uint32_t, size_t>;  // the operation that it needs, and the walker
 
   int rank = 0;
   std::span<const OpId> ops;  ///< by the call that completes them
   size_t next = 0;
-  uint32_t reached = 0;  ///< it has entered all calls up to this one
+  uint32_t posted = 0, end_op = 0;  ///< it has posted all its operations before the first of these
   std::optional<size_t> blocked_on;
   std::priority_queue<Waiter, std::vector<Waiter>, std::greater<>> waiters;
   uint64_t visit = 0;
@@ -52,10 +53,13 @@ class Walk {
         const auto end = std::partition_point(begin, ops_[number].cend(),
                                               [&](OpId id) { return rank.ops[id].done < thread.end_call; });
         ready_.push_back(walkers_.size());
-        walkers_.push_back(
-            {.rank = number, .ops = {std::exchange(begin, end), end}, .reached = thread.first_call});
+        walkers_.push_back({.rank = number,
+                            .ops = {std::exchange(begin, end), end},
+                            .posted = thread.first_op,
+                            .end_op = thread.end_op});
       }
     }
+    first_walker_.push_back(walkers_.size());
   }
 
   std::vector<OpRef> run() {
@@ -71,9 +75,12 @@ class Walk {
 
  private:
   size_t walker_of(OpRef op) const {
-    return first_walker_[op.rank] + trace_.ranks[op.rank].thread_of(trace_.op(op).post);
+    const size_t first = first_walker_[op.rank];
+    const auto all_but_last = std::span(walkers_).subspan(first, first_walker_[op.rank + 1] - first - 1);
+    return first + (std::ranges::upper_bound(all_but_last, uint32_t{op.op}, {}, &Walker::end_op) -
+                    all_but_last.begin());
   }
-  bool is_posted(OpRef op) const { return walkers_[walker_of(op)].reached >= trace_.op(op).post; }
+  bool is_posted(OpRef op) const { return op.op < walkers_[walker_of(op)].posted; }
 
   /// An operation that must be posted before `op` can complete, and is not yet.
   OpRef lacking(const Rank& rank, const Op& op) {
@@ -97,20 +104,30 @@ class Walk {
     const Rank& rank = trace_.ranks[walker.rank];
     for (walker.blocked_on.reset(); walker.next < walker.ops.size(); ++walker.next) {
       const Op& op = rank.ops[walker.ops[walker.next]];
-      walker.reached = op.done;
+      while (walker.posted < walker.end_op && rank.ops[walker.posted].post <= op.done) ++walker.posted;
       if (const OpRef needed = lacking(rank, op); needed.exists()) {
         walker.blocked_on = walker_of(needed);
-        walkers_[*walker.blocked_on].waiters.emplace(trace_.op(needed).post, index);
+        walkers_[*walker.blocked_on].waiters.emplace(needed.op, index);
         break;
       }
     }
-    if (!walker.blocked_on) walker.reached = CallId::none;
-    for (; !walker.waiters.empty() && walker.waiters.top().first <= walker.reached; walker.waiters.pop())
+    if (!walker.blocked_on) walker.posted = walker.end_op;
+    for (; !walker.waiters.empty() && walker.waiters.top().first < walker.posted; walker.waiters.pop())
       ready_.push_back(walker.waiters.top().second);
   }
 
-  void run_ready() {
-    for (; !ready_.empty(); ready_.pop_front()) advance(ready_.front());
+  [[gnu::flatten]] void run_ready() {
+    for (; !ready_.empty(); ready_.pop_front()) {
+      constexpr size_t ahead = 3, rows = 12;
+      if (ready_.size() > 2 * ahead) {
+        prefetch_columns(trace_.ranks[walkers_[ready_[2 * ahead]].rank]);
+        const Walker& soon = walkers_[ready_[ahead]];
+        prefetch_rows(trace_.ranks[soon.rank].ops, soon.posted, rows);
+        prefetch_rows(trace_.ranks[soon.rank].envelopes, 0, rows);
+        __builtin_prefetch(soon.ops.data() + soon.next);
+      }
+      advance(ready_.front());
+    }
   }
 
   OpRef stuck_op(size_t walker) const {

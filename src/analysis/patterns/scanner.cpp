@@ -90,7 +90,6 @@ bool Scanner::begin_lane(const Lane& lane, std::vector<uint32_t>& floors) {
   uint32_t& floor = floors[layout.graph.index_of(*lane.channel)];
   while (floor < end && !layout.claims.is_free(floor)) ++floor;
   uint32_t item = floor;
-  __builtin_prefetch(layout.graph.items.begin() + item + 1);
   for (const int32_t slot : lane.slots) {
     if (item == end || !layout.fits(slot, item)) return false;
     first_[slot] = item++;
@@ -103,8 +102,13 @@ int Scanner::find_wrong_place(const Positions& at) const {
   const auto count = static_cast<int>(layout.group.ranks.size());
   const auto search_chunk = [&](size_t index) {
     const int first = static_cast<int>(index) * chunk;
-    for (int place = first; place < std::min(count, first + chunk); ++place)
+    constexpr int ahead = 4;
+    for (int place = first; place < std::min(count, first + chunk); ++place) {
+      if (place + ahead < count)
+        for (const Watch& watch : watches_[place + ahead])
+          __builtin_prefetch(layout.graph.items.begin() + at[watch.node.slot]);
       if (fault_at(place, at) != nothing) return place;
+    }
     return count;
   };
   const int wrong = count <= chunk
@@ -120,8 +124,15 @@ bool Scanner::starts_at_once(std::vector<uint32_t>& floors) {
       if (layout.is_plain(node) && !begin_lane(layout.lane_of(node.slot), floors)) return false;
     if (fault_at(suspect_, first_) != nothing) return false;
   }
-  for (const Lane& lane : layout.lanes)
-    if (!begin_lane(lane, floors)) return false;
+  // With thousands of ranks, the lines that the last instance touched have left the caches.
+  constexpr size_t ahead = 24;
+  for (size_t index = 0; index < layout.lanes.size(); ++index) {
+    if (index + ahead < layout.lanes.size() && !layout.lanes[index + ahead].slots.empty()) {
+      const uint32_t soon = floors[layout.graph.index_of(*layout.lanes[index + ahead].channel)];
+      __builtin_prefetch(layout.claims.matches.owners.data() + soon);
+    }
+    if (!begin_lane(layout.lanes[index], floors)) return false;
+  }
   found_ = &first_;
   suspect_ = find_wrong_place(first_);
   return suspect_ == nothing;
