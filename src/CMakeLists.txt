@@ -121,6 +121,7 @@ set_source_files_properties(doctor/parts.cpp PROPERTIES COMPILE_DEFINITIONS RANK
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(rankscope ${cli_sources})
+rankscope_compile_in_batches(rankscope)
 target_link_libraries(rankscope PRIVATE rankscope_server rankscope_launch rankscope_simulation CLI11::CLI11)
 target_link_libraries(rankscope PRIVATE rankscope_doctor)
 target_compile_definitions(rankscope PRIVATE RANKSCOPE_VERSION="${PROJECT_VERSION}")

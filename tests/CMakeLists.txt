@@ -17,6 +17,7 @@ target_link_libraries(test_options INTERFACE rankscope_commands GTest::gmock rap
 
 file(GLOB unit_sources CONFIGURE_DEPENDS support/*.cpp unit/*.cpp)
 add_executable(unit_tests EXCLUDE_FROM_ALL ${unit_sources})
+rankscope_compile_in_batches(unit_tests)
 target_link_libraries(unit_tests PRIVATE test_options trace_generator GTest::gtest_main)
 set_source_files_properties(support/scratch.cpp PROPERTIES
   COMPILE_DEFINITIONS RANKSCOPE_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")

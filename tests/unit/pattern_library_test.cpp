@@ -43,7 +43,7 @@ Edges edges_of(const Reference& reference) {
   return edges;
 }
 
-Reference example(const std::string& wanted, const Library& from = library()) {
+Reference reference_of(const std::string& wanted, const Library& from = library()) {
   return build_example(parse_wanted(from, wanted, "--show")).reference;
 }
 
@@ -139,7 +139,8 @@ TEST(PatternLibrary, WavefrontsCrossEachLinkOnceFromEachCorner) {
     EXPECT_EQ(std::ssize(all), 4 * shapes(n, 2) + 8 * shapes(n, 3)) << n;
     for (const Built& built : all) EXPECT_EQ(std::ssize(built.reference.slots), grid_links(built, n));
   }
-  EXPECT_EQ(edges_of(example("wavefront(shape=2x2, corner=1)")), (Edges{{2, 0}, {2, 3}, {0, 1}, {3, 1}}));
+  EXPECT_EQ(edges_of(reference_of("wavefront(shape=2x2, corner=1)")),
+            (Edges{{2, 0}, {2, 3}, {0, 1}, {3, 1}}));
 }
 
 TEST(PatternLibrary, ShiftsAreNeitherRingsNorPairs) {
@@ -156,18 +157,18 @@ TEST(PatternLibrary, ShiftsAreNeitherRingsNorPairs) {
 }
 
 TEST(PatternLibrary, BinomialTreesHaveBothTextbookShapes) {
-  EXPECT_EQ(edges_of(example("binomial_broadcast(size=7, root=0, tree=doubling)")),
+  EXPECT_EQ(edges_of(reference_of("binomial_broadcast(size=7, root=0, tree=doubling)")),
             (Edges{{0, 1}, {0, 2}, {1, 3}, {0, 4}, {1, 5}, {2, 6}}));
-  EXPECT_EQ(edges_of(example("binomial_broadcast(size=7, root=0, tree=halving)")),
+  EXPECT_EQ(edges_of(reference_of("binomial_broadcast(size=7, root=0, tree=halving)")),
             (Edges{{0, 4}, {0, 2}, {4, 6}, {0, 1}, {2, 3}, {4, 5}}));
-  EXPECT_EQ(edges_of(example("binomial_reduction(size=5, root=3, tree=halving)")),
+  EXPECT_EQ(edges_of(reference_of("binomial_reduction(size=5, root=3, tree=halving)")),
             (Edges{{4, 3}, {1, 0}, {0, 3}, {2, 3}}));
 }
 
 std::string drawing_of(const std::string& body) {
   Library own;
   own.add("own.pattern", "pattern own {\n" + body + "\n}");
-  return draw(example("own", own));
+  return draw(reference_of("own", own));
 }
 
 TEST(PatternDrawing, RowsAreInCausalOrder) {
@@ -182,7 +183,7 @@ TEST(PatternDrawing, RowsAreInCausalOrder) {
 TEST(PatternDrawing, EachPlaceHasItsOrder) {
   EXPECT_THAT(drawing_of("any order { send to (me + 1) % size; recv from (me - 1) % size }; allreduce"),
               HasSubstr("\n0: {send 1, recv 3}; allreduce\n"));
-  const std::string farm = draw(example("master_worker(size=3, master=0, first=master)"));
+  const std::string farm = draw(reference_of("master_worker(size=3, master=0, first=master)"));
   EXPECT_THAT(
       farm, HasSubstr("\n0: {(send 1; recv 1; [any number: send 1; recv 1]; [optional: send 1]), (send 2;"));
   EXPECT_THAT(farm, HasSubstr("1 → 0, recv as wildcard  [block 1: any number]\n"));
@@ -194,7 +195,7 @@ TEST(PatternDrawing, MarksMessagesThatCanNeverStart) {
 }
 
 TEST(PatternDrawing, LargeGroupsAreCutDown) {
-  const std::string text = draw(example("all_to_all(size=40)"));
+  const std::string text = draw(reference_of("all_to_all(size=40)"));
   EXPECT_LT(std::ranges::count(text, '\n'), 120);
   EXPECT_THAT(text, HasSubstr("… and 1480 more\n"));
   EXPECT_THAT(text, HasSubstr("… and 24 more places\n"));

@@ -7,12 +7,13 @@
 namespace rankscope::otf2 {
 namespace {
 
-using Callbacks = OTF2_GlobalDefReaderCallbacks;
+using DefinitionCallbacks = OTF2_GlobalDefReaderCallbacks;
 using D = Definitions;
 
 /// Registers a lambda that captures nothing, and takes the definitions and then the record's fields.
 template <class Store, class... Fields>
-void on(Callbacks* callbacks, OTF2_ErrorCode (*set)(Callbacks*, OTF2_CallbackCode (*)(void*, Fields...)),
+void on(DefinitionCallbacks* callbacks,
+        OTF2_ErrorCode (*set)(DefinitionCallbacks*, OTF2_CallbackCode (*)(void*, Fields...)),
         Store /*store*/) {
   set(callbacks, [](void* definitions, Fields... fields) {
     Store()(*static_cast<D*>(definitions), fields...);
@@ -27,7 +28,7 @@ constexpr auto store_property = [](D& d, uint64_t owner, auto name, auto type, O
   if (type == OTF2_TYPE_STRING) (d.*Owners)[owner].emplace_back(name, value.stringRef);
 };
 
-void listen_for_system(Callbacks* callbacks) {
+void listen_for_system(DefinitionCallbacks* callbacks) {
   ON(Unknown, [](D& d) { ++d.unknown; });
   ON(ClockProperties, [](D& d, auto resolution, auto offset, auto...) {
     d.ticks_per_second = resolution;
@@ -44,7 +45,7 @@ void listen_for_system(Callbacks* callbacks) {
   ON(LocationProperty, store_property<&D::stream_properties>);
 }
 
-void listen_for_code(Callbacks* callbacks) {
+void listen_for_code(DefinitionCallbacks* callbacks) {
   ON(Region, [](D& d, auto id, auto name, auto, auto, auto, auto, auto, auto file, auto line, auto) {
     d.regions[id] = {name, {file, line}};
   });
@@ -53,7 +54,7 @@ void listen_for_code(Callbacks* callbacks) {
   ON(CallingContextProperty, store_property<&D::context_properties>);
 }
 
-void listen_for_mpi(Callbacks* callbacks) {
+void listen_for_mpi(DefinitionCallbacks* callbacks) {
   // EZTrace gives the list of all ranks and the world's group one id, so the types are kept apart.
   ON(Group, [](D& d, auto id, auto, auto type, auto paradigm, auto flags, auto count, auto* members) {
     if (paradigm != OTF2_PARADIGM_MPI) return;
@@ -71,7 +72,7 @@ void listen_for_mpi(Callbacks* callbacks) {
   ON(RmaWin, [](D& d, auto id, auto, auto comm, auto) { d.windows[id] = comm; });
 }
 
-void listen_for_metrics_and_files(Callbacks* callbacks) {
+void listen_for_metrics_and_files(DefinitionCallbacks* callbacks) {
   ON(MetricMember,
      [](D& d, auto id, auto name, auto, auto, auto mode, auto, auto base, auto power, auto unit) {
        d.members[id] = {name, unit, mode, std::pow(base == OTF2_BASE_BINARY ? 2 : 10, power)};
@@ -105,7 +106,8 @@ int64_t Definitions::number(const Properties& properties, std::string_view name)
 Definitions read_definitions(const Archive& archive) {
   const Path file = archive.definitions_file();
   archive.check_definitions(file);
-  const Owned<Callbacks, OTF2_GlobalDefReaderCallbacks_Delete> callbacks(OTF2_GlobalDefReaderCallbacks_New());
+  const Owned<DefinitionCallbacks, OTF2_GlobalDefReaderCallbacks_Delete> callbacks(
+      OTF2_GlobalDefReaderCallbacks_New());
   for (const auto listen : {listen_for_system, listen_for_code, listen_for_mpi, listen_for_metrics_and_files})
     listen(callbacks.get());
   Definitions definitions{.creator = archive.creator()};

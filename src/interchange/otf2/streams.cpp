@@ -5,7 +5,7 @@
 namespace rankscope::otf2 {
 namespace {
 
-using Callbacks = OTF2_EvtReaderCallbacks;
+using EventCallbacks = OTF2_EvtReaderCallbacks;
 
 struct Listener {
   RankReader& reader;
@@ -15,9 +15,10 @@ struct Listener {
 
 /// Registers a lambda that captures nothing, and takes the reader and then the record's fields.
 template <class Take, class... Fields>
-void on(Callbacks* callbacks,
-        OTF2_ErrorCode (*set)(Callbacks*, OTF2_CallbackCode (*)(OTF2_LocationRef, OTF2_TimeStamp, uint64_t,
-                                                                void*, OTF2_AttributeList*, Fields...)),
+void on(EventCallbacks* callbacks,
+        OTF2_ErrorCode (*set)(EventCallbacks*,
+                              OTF2_CallbackCode (*)(OTF2_LocationRef, OTF2_TimeStamp, uint64_t, void*,
+                                                    OTF2_AttributeList*, Fields...)),
         Take /*take*/) {
   set(callbacks, [](OTF2_LocationRef, OTF2_TimeStamp time, uint64_t, void* data,
                     OTF2_AttributeList* attributes, Fields... fields) {
@@ -38,7 +39,7 @@ void on(Callbacks* callbacks,
 #define USE(kind, method) ON(kind, [](RankReader& reader, auto... fields) { reader.method(fields...); })
 #define COUNT(kind) ON(kind, [](RankReader& reader, auto...) { ++reader.outcome().unused[#kind]; })
 
-void use_records(Callbacks* callbacks) {
+void use_records(EventCallbacks* callbacks) {
   USE(Enter, enter);
   USE(Leave, leave);
   USE(CallingContextEnter, enter_context);
@@ -70,7 +71,7 @@ void use_records(Callbacks* callbacks) {
   USE(ParameterUnsignedInt, parameter);
 }
 
-void count_other_records(Callbacks* callbacks) {
+void count_other_records(EventCallbacks* callbacks) {
   // clang-format off
   COUNT(Unknown); COUNT(BufferFlush); COUNT(MpiRequestTest); COUNT(OmpFork); COUNT(OmpJoin);
   COUNT(OmpAcquireLock); COUNT(OmpReleaseLock); COUNT(OmpTaskCreate); COUNT(OmpTaskSwitch);
@@ -116,7 +117,7 @@ std::string read_events(const Archive& archive, OTF2_LocationRef location, Liste
   if (whole_events == 0) return cut;
   OTF2_EvtReader* events = OTF2_Reader_GetEvtReader(archive.reader(), location);
   if (events == nullptr) return last_problem();
-  const Owned<Callbacks, OTF2_EvtReaderCallbacks_Delete> callbacks(OTF2_EvtReaderCallbacks_New());
+  const Owned<EventCallbacks, OTF2_EvtReaderCallbacks_Delete> callbacks(OTF2_EvtReaderCallbacks_New());
   use_records(callbacks.get());
   count_other_records(callbacks.get());
   check(OTF2_EvtReader_SetCallbacks(events, callbacks.get(), &listener), file, "read");
