@@ -38,6 +38,10 @@ class ThreadPlan:
     def add(self, rank, name, comm=0, peer=0, tag=0, size=0):
         self.lines[rank].append(f"{name} {comm} {peer} {tag} {size}\n")
 
+    def start_next(self):
+        for rank in self.ranks:
+            self.add(rank, "start_next")
+
     def make_communicators(self):
         """Splits the ranks in two, in a new order, and joins the parts by an intercommunicator."""
         order = self.random.sample(self.ranks, len(self.ranks))
@@ -95,17 +99,20 @@ class ThreadPlan:
                 self.add(rank, "barrier", comm)
 
 
-def write_plans(directory, seed, ranks, threads, steps):
-    """Writes the plans, and gives the messages that they send, by size."""
+def write_plans(directory, seed, ranks, threads, steps, creates_at_once):
+    """Writes the plans, and gives the messages that they send, by size.
+
+    Without `creates_at_once`, no two threads of a rank make communicators at the same time.
+    """
     generator = random.Random(seed)
     sizes = itertools.count(4)
     messages = {}
     for thread in range(threads):
         plan = ThreadPlan(generator, ranks, thread, sizes)
-        plan.make_communicators()
-        for step in generator.choices(
-            [plan.exchange, plan.collective, plan.make_communicators], [15, 4, 1], k=steps
-        ):
+        opening = [plan.start_next, plan.make_communicators]
+        weights = [15, 4, 1 if creates_at_once or thread == 0 else 0]  # Thread 0 starts last.
+        body = generator.choices([plan.exchange, plan.collective, plan.make_communicators], weights, k=steps)
+        for step in (opening if creates_at_once else opening[::-1]) + body:
             step()
         for rank, lines in plan.lines.items():
             (directory / f"plan.{rank}.{thread}").write_text("".join(lines))

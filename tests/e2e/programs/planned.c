@@ -146,17 +146,20 @@ static int collective(struct Thread* t, const struct Instruction* in) {
   return ++t->count;
 }
 
+static int start_next(const struct Instruction* in) {
+  return IS("start_next") && sem_post(&has_started) == 0;
+}
+
 static void* follow_plan(void* thread) {
   struct Thread* t = thread;
   mark(t);
-  sem_post(&has_started);
   char name[32];
   sprintf(name, "plan.%d.%d", rank, t->number);
   FILE* plan = fopen(name, "r");
-  if (plan == NULL) return NULL;
+  if (plan == NULL) return sem_post(&has_started), NULL;
   for (struct Instruction in;
        fscanf(plan, "%31s %d %d %d %d", in.name, &in.comm, &in.peer, &in.tag, &in.bytes) == 5;)
-    CHECK(send(t, &in) || receive(t, &in) || complete(t, &in) || collective(t, &in));
+    CHECK(start_next(&in) || send(t, &in) || receive(t, &in) || complete(t, &in) || collective(t, &in));
   fclose(plan);
   return NULL;
 }
