@@ -14,6 +14,7 @@ from figures import Row
 from workbench import Workbench
 
 LIMITS = ("prlimit", "--data=2000000000", "--nofile=1024")
+ROUNDS = 3
 CALLS_AN_ITERATION = 9  # of a 2-D halo, on each rank
 COMMANDS = (
     "waits info events profile messages efficiency causes patterns report hang replay io paging states model"
@@ -30,12 +31,17 @@ def generate(bench: Workbench, ranks: int, calls: int) -> Path:
 
 def compare(bench: Workbench, title: str, large: Path, small: Path) -> Iterator[Row]:
     def limited_s(command: str, trace: Path) -> float:
+        if command == "waits":
+            (trace / "index").unlink(missing_ok=True)
         os.sync()
         return bench.execute(*LIMITS, bench.rankscope, command, trace).seconds
 
     for command in COMMANDS:
-        whole, tenth = limited_s(command, large), limited_s(command, small)
-        yield Row(f"{command}, {title}", "s", [whole], "a tenth", [tenth], ratio_at_most=12)
+        seconds: dict[Path, list[float]] = {large: [], small: []}
+        for order in bench.rounds(list(seconds), ROUNDS):
+            for trace in order:
+                seconds[trace].append(limited_s(command, trace))
+        yield Row(f"{command}, {title}", "s", seconds[large], "a tenth", seconds[small], ratio_at_most=12)
     for trace in (large, small):
         shutil.rmtree(trace)
 
