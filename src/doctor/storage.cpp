@@ -91,7 +91,9 @@ Checks check_storage(const Path& folder) {
   const Check rings = check_rings(trial);
   rmdir(trial.c_str());
   Check writable{"folder", Status::ok, existing.string() + " can be written"};
-  if (std::error_code ignored; !exists(folder, ignored) && !exists(absolute(folder).parent_path(), ignored))
+  // A trace's own folder is for `record` to make.
+  const Path needed = folder.extension() == ".trace" ? absolute(folder).parent_path() : folder;
+  if (std::error_code ignored; !exists(needed, ignored))
     writable = {"folder", Status::limited,
                 fmt::format("{} does not exist; {}", folder.string(), writable.found),
                 "check its spelling, and that its file system is mounted"};

@@ -26,7 +26,7 @@ def path_with(folder, launcher):
 
 
 def test_a_sound_host_passes_and_the_folder_is_untouched(openmpi, mpich, tmp_path):
-    checks = doctor(tmp_path / "not_made_yet")
+    checks = doctor(tmp_path / "not_made_yet.trace")
     for name in ("mpirun", "openmpi recorder", "mpich recorder", "folder", "rings"):
         assert checks[name]["status"] == "ok"
     assert (
@@ -91,6 +91,7 @@ def test_refused_perf_events_limit_recording_but_do_not_stop_it(tmp_path):
         assert checks[name]["status"] == "limited" and "Permission denied" in checks[name]["found"]
 
 
-def test_a_folder_whose_parent_is_missing_too(tmp_path):
+def test_a_missing_folder_is_named_unless_record_would_make_it(tmp_path):
     assert doctor(tmp_path / "run.trace")["folder"]["status"] == "ok"
-    assert "does not exist" in doctor(tmp_path / "scrtach" / "me")["folder"]["found"]
+    for typed in ("scrtach", "scrtach/run.trace"):
+        assert "does not exist" in doctor(tmp_path / typed)["folder"]["found"]
