@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <new>
@@ -89,10 +90,18 @@ void free_block(void* block) noexcept {
 size_t private_memory_budget() {
   static const size_t budget = [] {
     constexpr size_t megabyte = 1'000'000;
-    const char* text = std::getenv("RANKSCOPE_MEMORY");
-    char* end = nullptr;
-    const size_t asked = text != nullptr ? std::strtoull(text, &end, 10) : 0;
-    if (end != text && *end == '\0') return std::min<size_t>(asked, UINT32_MAX) * megabyte;
+    // This runs inside operator new, so it can neither allocate nor throw.
+    if (const char* text = std::getenv("RANKSCOPE_MEMORY"); text != nullptr && *text != '\0') {
+      char* unit = nullptr;
+      const size_t asked = std::min<size_t>(std::strtoull(text, &unit, 10), UINT32_MAX);
+      const auto is = [&](const char* name) {
+        return *text >= '0' && *text <= '9' && strcasecmp(unit, name) == 0;
+      };
+      if (is("") || is("M") || is("MB")) return asked * megabyte;
+      if (is("G") || is("GB")) return asked * 1000 * megabyte;
+      std::fputs("warning: RANKSCOPE_MEMORY is ignored; give a whole number of MB or GB, such as 500 or 4G\n",
+                 stderr);
+    }
     rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
     getrlimit(RLIMIT_DATA, &limit);
     return std::min<size_t>(1000 * megabyte, limit.rlim_cur / 2);

@@ -6,8 +6,11 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <cerrno>
 #include <cstdint>
+#include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <map>
 #include <mutex>
 #include <set>
@@ -25,10 +28,14 @@ std::atomic<size_t> mapped_size;
 size_t rounded(size_t bytes, size_t unit) { return (bytes + unit - 1) / unit * unit; }
 
 int open_nameless_file() {
-  for (const char* folder : {static_cast<const char*>(std::getenv("TMPDIR")), "/var/tmp", "/tmp"}) {
+  const char* const chosen = std::getenv("TMPDIR");
+  for (const char* folder : {chosen, "/var/tmp", "/tmp"}) {
     if (folder == nullptr || *folder == '\0') continue;
     std::string name = std::string(folder) + "/rankscope-XXXXXX";
     const int descriptor = mkostemp(name.data(), O_CLOEXEC);
+    if (descriptor < 0 && folder == chosen)
+      std::fprintf(stderr, "warning: TMPDIR cannot take the scratch file (%s); trying /var/tmp and /tmp\n",
+                   std::strerror(errno));
     if (descriptor < 0) continue;
     unlink(name.c_str());
     return descriptor;

@@ -40,6 +40,7 @@ The width of text, in place of the terminal's.
 .TP
 .B RANKSCOPE_MEMORY
 The megabytes of private memory past which large arrays go to a scratch file in TMPDIR; 1000 by default.
+A unit may follow, as in 4G.
 .TP
 .B RANKSCOPE_MPI
 The MPI of \fBrankscope\-mpi\fR, openmpi or mpich, where the launcher does not tell.
@@ -58,6 +59,8 @@ rankscope waits run.trace \-\-ranks 0\-3 \-\-from 1.5s \-\-format csv
 .SH SEE ALSO
 .BR mpirun (1),
 .BR srun (1)
+.PP
+The guides are installed in share/doc/rankscope; begin with README.md.
 )";
 
 /// So that what is copied from the page can be typed, and no line is taken for a request.

@@ -92,6 +92,24 @@ def test_a_full_disk(large, tmp_path):
     assert (tables(result.stdout), result.stderr) == (large.query("waits")["tables"], "")
 
 
+@pytest.mark.parametrize(
+    "memory, warned",
+    [
+        ("0", "TMPDIR"),
+        ("1mb", "TMPDIR"),
+        ("1G", ""),
+        ("1.5G", "RANKSCOPE_MEMORY"),
+        ("-5", "RANKSCOPE_MEMORY"),
+    ],
+)
+def test_settings_that_cannot_be_used_are_named(large, tmp_path, memory, warned):
+    """TMPDIR is missing, which shows only if the budget is small enough to need it."""
+    settings = {"RANKSCOPE_MEMORY": memory, "TMPDIR": str(tmp_path / "missing")}
+    result = rankscope("causes", large.path, "--format", "json", env=settings)
+    assert tables(result.stdout) == large.query("causes")["tables"]
+    assert [line.split()[1] for line in result.stderr.splitlines()] == warned.split()
+
+
 def test_what_a_killed_command_left_is_removed_a_day_later(trace):
     trace.summary()
     old, fresh, foreign = (trace.path / name for name in ("exchange.1.part", "index.2.part", "notes.part"))
