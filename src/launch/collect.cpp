@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <thread>
 
 #include "base/text.hpp"
@@ -74,6 +75,9 @@ std::string why_nothing(const Outcome& outcome) {
         program->string());
   if (!outcome.detected.mpi.empty() && outcome.detected.mpi != outcome.mpi)
     return fmt::format("the command uses {0}, not {1}; try --mpi {0}", outcome.detected.mpi, outcome.mpi);
+  if (outcome.wait_status != 0)
+    return fmt::format("the command failed before any process called MPI_Init in a shared {} library",
+                       outcome.mpi);
   return fmt::format(
       "no process called MPI_Init in a shared {} library. If the program does use MPI, it is linked "
       "statically, "
@@ -103,6 +107,12 @@ void collect(const Path& folder, const Outcome& outcome) {
                   show_count(totals.ranks, "rank"),
                   recording.jobs.size() > 1 ? fmt::format(" of {} jobs", recording.jobs.size()) : "",
                   folder.string(), show_bytes(static_cast<double>(recording.log_bytes))));
+  const auto is_alone = [](const logs::Job& job) { return job.size == 1; };
+  if (recording.jobs.size() > 1 && std::ranges::all_of(recording.jobs, is_alone))
+    say(
+        fmt::format("warning: each process ran as a job of its own; if they should be one job, use the "
+                    "launcher of the program's MPI ({})",
+                    outcome.mpi));
   if (totals.lost > 0)
     say(fmt::format("warning: {} lost, because the trace could not be written",
                     show_count(totals.lost, "call")));

@@ -113,3 +113,15 @@ def test_the_wrong_recorder_is_explained(mpi, installed_mpi):
 
 def test_a_program_without_mpi_is_explained(mpi):
     assert_nothing_recorded(mpi.record_and_compare(mpi.launch("echo", "hello")), "MPI")
+
+
+def test_a_failed_launch_is_not_blamed_on_linking(mpi):
+    assert_nothing_recorded(mpi.record(mpi.launch("./mistyped"), status=None), "the command failed")
+
+
+def test_the_launcher_of_another_mpi_is_suspected(openmpi, mpich, tmp_path):
+    source = tmp_path / "empty.c"
+    source.write_text("#include <mpi.h>\nint main(void) { MPI_Init(0, 0); return MPI_Finalize(); }\n")
+    run(["mpicc.mpich", source, "-o", tmp_path / "empty"])
+    assert "use the launcher of" in openmpi.record(openmpi.launch(tmp_path / "empty")).result.stderr
+    assert "warning" not in mpich.record(mpich.launch(tmp_path / "empty")).result.stderr
