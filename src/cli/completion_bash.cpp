@@ -27,7 +27,9 @@ _rankscope() {
   local options='' operands=none values='' paths='' index
   COMPREPLY=()
   if ((COMP_CWORD == 1)); then
-    if [[ $current == -* ]]; then _rankscope_offer '--help --version'; else _rankscope_offer "$_rankscope_commands"; fi
+    values=$_rankscope_analyses
+    [[ ${COMP_WORDS[0]} == *rankscope-mpi ]] || values+=" $_rankscope_others"
+    if [[ $current == -* ]]; then _rankscope_offer '--help --version'; else _rankscope_offer "$values"; fi
     return
   fi
   _rankscope_command "${COMP_WORDS[1]}"
@@ -75,22 +77,24 @@ std::string bash_value_cases(std::string_view command, const std::vector<Option>
 }  // namespace
 
 std::string bash_completion(const std::vector<Subcommand>& subcommands) {
-  std::vector<std::string> names;
+  std::vector<std::string> analyses;
+  std::vector<std::string> others;
   std::string commands;
   std::string values;
   for (const Subcommand& subcommand : subcommands) {
-    names.push_back(subcommand.name);
+    (is_analysis(subcommand) ? analyses : others).push_back(subcommand.name);
     commands += bash_command_case(subcommand);
     values += bash_value_cases(subcommand.name, own_options(subcommand));
   }
   return fmt::format(
       "# Completion of rankscope for bash, from 'rankscope reference --format bash'.\n"
       "# shellcheck shell=bash\n\n"
-      "_rankscope_commands='{}'\n\n"
+      "_rankscope_analyses='{}'\n_rankscope_others='{}'\n\n"
       "_rankscope_command() {{\n  case $1 in\n{}  esac\n}}\n\n"
       "# Fails unless the option takes a value.\n"
       "_rankscope_value() {{\n  case $1:$2 in\n{}{}    *) return 1 ;;\n  esac\n}}\n{}",
-      fmt::join(names, " "), commands, values, bash_value_cases("*", common_options()), bash_driver);
+      fmt::join(analyses, " "), fmt::join(others, " "), commands, values,
+      bash_value_cases("*", common_options()), bash_driver);
 }
 
 }  // namespace rankscope

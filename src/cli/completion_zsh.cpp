@@ -47,10 +47,12 @@ std::vector<std::string> zsh_specifications(const Subcommand& subcommand) {
 }  // namespace
 
 std::string zsh_completion(const std::vector<Subcommand>& subcommands) {
-  std::string commands;
+  std::string analyses;
+  std::string others;
   std::string cases;
   for (const Subcommand& subcommand : subcommands) {
-    commands += fmt::format("  {}\n", shell_word(subcommand.name + ":" + subcommand.help));
+    (is_analysis(subcommand) ? analyses : others) +=
+        fmt::format("  {}\n", shell_word(subcommand.name + ":" + subcommand.help));
     cases += fmt::format("  {})\n    _arguments -S", subcommand.name);
     for (const std::string& specification : zsh_specifications(subcommand))
       cases += " \\\n      " + shell_word(specification);
@@ -60,6 +62,7 @@ std::string zsh_completion(const std::vector<Subcommand>& subcommands) {
       "#compdef rankscope rankscope-mpi\n"
       "# From 'rankscope reference --format zsh'.\n\n"
       "local -a subcommands=(\n{})\n"
+      "[[ $service == rankscope-mpi ]] || subcommands+=(\n{})\n"
       "if (( CURRENT == 2 )); then\n"
       "  _describe command subcommands || compadd -- --help --version\n"
       "  return\n"
@@ -67,7 +70,7 @@ std::string zsh_completion(const std::vector<Subcommand>& subcommands) {
       "shift words\n"
       "(( CURRENT-- ))\n"
       "case $words[1] in\n{}esac\n",
-      commands, cases);
+      analyses, others, cases);
 }
 
 }  // namespace rankscope

@@ -62,6 +62,8 @@ def test_the_manual_page_is_sound_and_has_every_option():
 COMPLETIONS = {
     "rankscope wai": "rankscope waits",
     "rankscope-mpi waits --ra": "rankscope-mpi waits --ranks",
+    "rankscope vi": "rankscope view",
+    "rankscope-mpi vi": "rankscope-mpi vi",
     "rankscope record --ra": "rankscope record --ra",
     "rankscope waits --format j": "rankscope waits --format json",
     "rankscope waits --format=c": "rankscope waits --format=csv",
