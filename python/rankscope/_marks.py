@@ -146,6 +146,8 @@ def paused() -> Iterator[None]:
 
 
 def _value(name: str, value: object) -> _Value:
+    if isinstance(value, Integral) and not -(2**63) <= int(value) < 2**63:
+        return _Value(_encoded(name), _TEXT, text=_encoded(value))
     if isinstance(value, Integral):
         return _Value(_encoded(name), _INTEGER, integer=int(value))
     if isinstance(value, Real):
@@ -154,6 +156,6 @@ def _value(name: str, value: object) -> _Value:
 
 
 def probe(name: str, /, **values: float | str) -> None:
-    """A record of these values at this moment, like RANKSCOPE_PROBE."""
+    """A record of these values at this moment, like RANKSCOPE_PROBE. An integer past 64 bits becomes text."""
     if hook := _hook("probe"):
         hook(_encoded(name), len(values), (_Value * len(values))(*(_value(*item) for item in values.items())))

@@ -183,6 +183,7 @@ def test_a_probe_keeps_the_types_of_its_values(marked):
     expected = [[0, 1.0, "é0"], [1, 0.5, "é1"], [2, 0.25, "é2"]]
     assert records[["number", "residual", "name"]].values.tolist() == expected
     assert records.number.dtype == "int64"
+    assert set(records.huge) == {str(2**70)}
 
 
 @needs_mpi4py

@@ -20,7 +20,7 @@ def solve(step):
     with rankscope.phase("halo"), rankscope.state("exchanging"):
         world.Barrier()
         world.Sendrecv_replace(bytearray(8), dest=1 - world.rank, source=1 - world.rank)
-    rankscope.probe("step", number=step, residual=0.5**step, name=f"é{step}")
+    rankscope.probe("step", number=step, residual=0.5**step, name=f"é{step}", huge=2**70)
 
 
 rankscope.entity(f"worker {world.rank}")
