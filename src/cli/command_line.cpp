@@ -77,19 +77,13 @@ int run(const Subcommand& subcommand, const CLI::App& app, const std::vector<std
 
 }  // namespace
 
-int dispatch(const std::vector<Subcommand>& subcommands, int argc, char** argv) {
+int dispatch(const Introduction& program, const std::vector<Subcommand>& subcommands, int argc, char** argv) {
   char** const end = argv + argc;
   char** const dashes = std::find(argv + 1, end, std::string_view("--"));
   check_words(subcommands, {argv + 1, dashes}, dashes != end);
-  const bool records = std::ranges::find(subcommands, "record", &Subcommand::name) != subcommands.end();
-  CLI::App parser(records ? "Records an MPI program, and says why it is slow or stuck."
-                          : "Shares an analysis of rankscope among MPI processes.",
-                  records ? "rankscope" : "rankscope-mpi");
+  CLI::App parser(program.purpose, program.name);
   parser.set_version_flag("--version", "rankscope " RANKSCOPE_VERSION);
-  parser.footer(
-      records
-          ? "To begin:\n  rankscope record -o run.trace -- mpirun -n 4 ./app\n  rankscope report run.trace"
-          : "To begin:\n  mpirun -n 8 rankscope-mpi waits run.trace");
+  parser.footer("To begin:\n" + program.first_steps);
   parser.require_subcommand(0, 1);
   for (const Subcommand& subcommand : subcommands) declare(parser, subcommand);
   try {

@@ -20,7 +20,14 @@ struct Subcommand {
   std::function<int(const std::vector<std::string>& operands, const Arguments& arguments)> run;
 };
 
+/// What a program's help says around its commands.
+struct Introduction {
+  std::string name;
+  std::string purpose;
+  std::string first_steps;
+};
+
 /// Runs the subcommand that the words name, or prints help. Throws on bad usage.
-int dispatch(const std::vector<Subcommand>& subcommands, int argc, char** argv);
+int dispatch(const Introduction& program, const std::vector<Subcommand>& subcommands, int argc, char** argv);
 
 }  // namespace rankscope

@@ -21,13 +21,18 @@ int run(bool in_team, int argc, char** argv) {
   for (const Command& command : all_commands()) subcommands.push_back(analysis_subcommand(command));
   subcommands.insert(subcommands.end(),
                      {view_subcommand(), doctor_subcommand(), reference_subcommand(subcommands)});
-  if (in_team)
-    std::erase_if(subcommands, [&](const Subcommand& subcommand) {
-      if (!is_analysis(subcommand) && argc > 1 && subcommand.name == argv[1])
-        throw Error("rankscope-mpi runs only analyses; use 'rankscope {}'", subcommand.name);
-      return !is_analysis(subcommand);
-    });
-  return dispatch(subcommands, argc, argv);
+  if (!in_team)
+    return dispatch({"rankscope", "Records an MPI program, and says why it is slow or stuck.",
+                     "  rankscope record -o run.trace -- mpirun -n 4 ./app\n  rankscope report run.trace"},
+                    subcommands, argc, argv);
+  std::erase_if(subcommands, [&](const Subcommand& subcommand) {
+    if (!is_analysis(subcommand) && argc > 1 && subcommand.name == argv[1])
+      throw Error("rankscope-mpi runs only analyses; use 'rankscope {}'", subcommand.name);
+    return !is_analysis(subcommand);
+  });
+  return dispatch({"rankscope-mpi", "Shares an analysis of rankscope among MPI processes.",
+                   "  mpirun -n 8 rankscope-mpi waits run.trace"},
+                  subcommands, argc, argv);
 }
 
 /// What to tell the user if `work` throws.
