@@ -146,11 +146,9 @@ def paused() -> Iterator[None]:
 
 
 def _value(name: str, value: object) -> _Value:
-    if isinstance(value, Integral) and not -(2**63) <= int(value) < 2**63:
-        return _Value(_encoded(name), _TEXT, text=_encoded(value))
-    if isinstance(value, Integral):
+    if isinstance(value, Integral) and -(2**63) <= int(value) < 2**63:
         return _Value(_encoded(name), _INTEGER, integer=int(value))
-    if isinstance(value, Real):
+    if isinstance(value, Real) and not isinstance(value, Integral):
         return _Value(_encoded(name), _REAL, real=float(value))
     return _Value(_encoded(name), _TEXT, text=_encoded(value))
 

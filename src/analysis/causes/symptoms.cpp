@@ -28,10 +28,11 @@ std::vector<int> find_roots(std::span<const Lane> lanes, const WaitLinks& links)
                    .load(std::memory_order_relaxed);
         if (root >= 0) break;
         const WaitLink& link = links[lane][wait];
-        if (link.passed_on <= 0.5)
-          root = lanes[link.other].rank;
+        lane = link.other;
+        if (link.passed_on > 0.5)
+          wait = longest_behind(lanes[lane], link);
         else
-          wait = longest_behind(lanes[lane = link.other], link);
+          root = lanes[lane].rank;
       }
       for (const size_t place : chain) std::atomic_ref(roots[place]).store(root, std::memory_order_relaxed);
       chain.clear();
