@@ -2,7 +2,7 @@ add_custom_target(bench)
 
 add_library(trace_generator STATIC generate_logs.cpp generate_shapes.cpp)
 target_include_directories(trace_generator PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(trace_generator PUBLIC rankscope_logs)
+target_link_libraries(trace_generator PUBLIC rankscope_library)
 add_executable(generate generate.cpp)
 target_link_libraries(generate PRIVATE trace_generator CLI11::CLI11)
 add_dependencies(bench generate)

@@ -7,7 +7,7 @@
 #include "base/error.hpp"
 #include "format/trace_files.hpp"
 #include "format/tuple_coding.hpp"
-#include "logs/manifest.hpp"
+#include "trace/logs/manifest.hpp"
 
 namespace rankscope::generate {
 namespace {

@@ -1,6 +1,8 @@
 # What every target outside the recorder is built with.
 add_library(rankscope_options INTERFACE)
 target_include_directories(rankscope_options INTERFACE ${PROJECT_SOURCE_DIR}/src ${xxhash_INCLUDE_DIRS})
+target_link_libraries(rankscope_options INTERFACE fmt::fmt TBB::tbb Boost::headers Eigen3::Eigen ZLIB::ZLIB
+  nlohmann_json::nlohmann_json PkgConfig::libdw PkgConfig::toml ${CMAKE_DL_LIBS})
 target_link_options(rankscope_options INTERFACE LINKER:--build-id) # an index serves only the build that wrote it
 if(RANKSCOPE_FUZZ)
   set(RANKSCOPE_SANITIZE address,undefined)
@@ -22,18 +24,30 @@ function(rankscope_compile_in_batches target)
   endif()
 endfunction()
 
-# rankscope_folder(analysis/waits trace report) makes the library rankscope_analysis_waits from the
-# sources in that folder. The other arguments are the folders and the outside libraries that it uses.
-function(rankscope_folder folder)
-  string(REPLACE "/" "_" name ${folder})
-  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${folder}/*.cpp)
-  add_library(rankscope_${name} STATIC ${sources})
-  rankscope_compile_in_batches(rankscope_${name})
-  target_link_libraries(rankscope_${name} PUBLIC rankscope_options)
-  foreach(used IN LISTS ARGN)
-    if(IS_DIRECTORY ${PROJECT_SOURCE_DIR}/src/${used})
-      string(REPLACE "/" "_" used rankscope_${used})
+# For a library that one folder alone needs.
+function(rankscope_use_library target library)
+  target_link_libraries(${target} PRIVATE ${library})
+  target_link_libraries(rankscope_library PRIVATE ${library})
+endfunction()
+
+# Compiles each folder under those named into rankscope_library. A folder that needs more, such as an optional
+# library, says so in its folder.cmake, where `target` is its own; a folder with a main.cpp is a program instead.
+function(rankscope_add_folders)
+  list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
+  file(GLOB_RECURSE folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${patterns})
+  list(TRANSFORM folders REPLACE "/[^/]*$" "")
+  list(REMOVE_DUPLICATES folders)
+  foreach(name IN LISTS folders)
+    set(folder ${CMAKE_CURRENT_SOURCE_DIR}/${name})
+    if(EXISTS ${folder}/main.cpp)
+      continue()
     endif()
-    target_link_libraries(rankscope_${name} PUBLIC ${used})
+    string(REPLACE "/" "_" target rankscope_${name})
+    file(GLOB sources ${folder}/*.cpp)
+    add_library(${target} OBJECT ${sources})
+    rankscope_compile_in_batches(${target})
+    target_link_libraries(${target} PRIVATE rankscope_options)
+    target_sources(rankscope_library PRIVATE $<TARGET_OBJECTS:${target}>)
+    include(${folder}/folder.cmake OPTIONAL)
   endforeach()
 endfunction()

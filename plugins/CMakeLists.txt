@@ -2,11 +2,11 @@
 # people's code.
 set(plugin_folder ${PROJECT_BINARY_DIR}/lib/rankscope)
 
-add_executable(balancer-worker ${PROJECT_SOURCE_DIR}/src/balancers/worker/main.cpp)
+add_executable(balancer-worker ${PROJECT_SOURCE_DIR}/src/features/mesh/balancers/worker/main.cpp)
 target_include_directories(balancer-worker PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(balancer-worker PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(balancer-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${plugin_folder})
-add_dependencies(rankscope_balancers balancer-worker)
+add_dependencies(rankscope_library balancer-worker)
 
 # rankscope_plugin(NAME header library [link item...]) builds balancer-NAME.so if the library is there.
 function(rankscope_plugin name header library)
@@ -21,7 +21,7 @@ function(rankscope_plugin name header library)
   target_include_directories(balancer-${name} SYSTEM PRIVATE ${${name}_INCLUDE_DIR})
   target_link_libraries(balancer-${name} PRIVATE ${${name}_LIBRARY} ${ARGN})
   set_target_properties(balancer-${name} PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${plugin_folder})
-  add_dependencies(rankscope_balancers balancer-${name})
+  add_dependencies(rankscope_library balancer-${name})
 endfunction()
 
 rankscope_plugin(metis metis.h metis)

@@ -13,7 +13,7 @@ endif()
 add_library(test_options INTERFACE)
 target_include_directories(test_options INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_options(test_options INTERFACE -O0)
-target_link_libraries(test_options INTERFACE rankscope_commands GTest::gmock rapidcheck)
+target_link_libraries(test_options INTERFACE rankscope_library GTest::gmock rapidcheck)
 
 file(GLOB unit_sources CONFIGURE_DEPENDS support/*.cpp unit/*.cpp)
 add_executable(unit_tests EXCLUDE_FROM_ALL ${unit_sources})
@@ -26,7 +26,6 @@ add_test(NAME unit COMMAND unit_tests --gtest_brief=1)
 
 add_library(faulty_balancer MODULE EXCLUDE_FROM_ALL support/faulty_balancer.c)
 target_include_directories(faulty_balancer PRIVATE ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(unit_tests PRIVATE rankscope_balancers)
 add_dependencies(unit_tests faulty_balancer strips)
 
 # Without libFuzzer the targets are only compiled, so that they cannot rot.

@@ -21,10 +21,10 @@ def test_direct_and_indirect_uses_pass(tmp_path: Path) -> None:
     result = check(
         tmp_path,
         {
-            "ingest/match.cpp": "trace/trace.hpp",
-            "cli/main.cpp": "base/error.hpp",
+            "ingest/match.cpp": "trace/model/trace.hpp",
+            "app/cli/main.cpp": "base/error.hpp",
             "recorder/mpi/send.cpp": "recorder/core/ring.hpp",
-            "analysis/causes/causes.cpp": "analysis/waits/waits.hpp",
+            "features/causes/causes.cpp": "features/waits/waits.hpp",
         },
     )
     assert (result.returncode, result.stderr) == (0, "")
@@ -34,8 +34,8 @@ def test_direct_and_indirect_uses_pass(tmp_path: Path) -> None:
     "source, header",
     [
         ("recorder/core/ring.cpp", "base/error.hpp"),
-        ("trace/trace.hpp", "ingest/match.hpp"),
-        ("analysis/waits/waits.cpp", "ingest/match.hpp"),
+        ("trace/model/trace.hpp", "ingest/match.hpp"),
+        ("features/waits/waits.cpp", "ingest/match.hpp"),
         ("interchange/otf2/read.cpp", "interchange/paraver/read.hpp"),
         ("base/error.cpp", "../trace/trace.hpp"),
     ],

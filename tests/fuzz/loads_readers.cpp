@@ -3,7 +3,7 @@
 //   cmake --preset fuzz && ninja -C build-fuzz fuzz_loads_readers
 //   mkdir corpus && build-fuzz/tests/fuzz_loads_readers -max_total_time=60 corpus tests/fixtures/loads
 #include "base/error.hpp"
-#include "interchange/loads/loads.hpp"
+#include "features/mesh/loads/loads.hpp"
 #include "support/mesh_checks.hpp"
 #include "support/scratch.hpp"
 

@@ -4,10 +4,10 @@
 //   mkdir corpus && cat tests/fixtures/v1/trace/*.log > corpus/both-ranks
 //   build-fuzz/tests/fuzz_log_reader -max_total_time=60 corpus
 #include "base/error.hpp"
-#include "ingest/native.hpp"
-#include "logs/streams.hpp"
 #include "support/damage.hpp"
 #include "support/scratch.hpp"
+#include "trace/logs/native.hpp"
+#include "trace/logs/streams.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace rankscope;

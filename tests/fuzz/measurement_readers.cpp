@@ -3,7 +3,7 @@
 //   cmake --preset fuzz && ninja -C build-fuzz fuzz_measurement_readers
 //   mkdir corpus && build-fuzz/tests/fuzz_measurement_readers corpus tests/fixtures/measurements
 #include "base/error.hpp"
-#include "interchange/measurements/measurements.hpp"
+#include "features/scaling/measurements/measurements.hpp"
 #include "support/damage.hpp"
 #include "support/scratch.hpp"
 

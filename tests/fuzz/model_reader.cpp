@@ -3,9 +3,9 @@
 //   cmake --preset fuzz && ninja -C build-fuzz fuzz_model_reader
 //   mkdir corpus && cp tests/fixtures/model/* corpus
 //   build-fuzz/tests/fuzz_model_reader -max_total_time=60 corpus
-#include "analysis/model/model.hpp"
-#include "analysis/model/model_file.hpp"
 #include "base/error.hpp"
+#include "features/states/model/model.hpp"
+#include "features/states/model/model_file.hpp"
 #include "report/render.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

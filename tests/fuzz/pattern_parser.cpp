@@ -1,12 +1,12 @@
 // Reads arbitrary bytes as a pattern file, and builds what it describes on a small group.
 //
 //   cmake --preset fuzz && ninja -C build-fuzz fuzz_pattern_parser
-//   mkdir corpus && cp src/analysis/pattern_language/library.pattern corpus
+//   mkdir corpus && cp src/features/patterns/language/library.pattern corpus
 //   build-fuzz/tests/fuzz_pattern_parser -max_total_time=60 corpus
 #include <cstdlib>
 
-#include "analysis/pattern_language/language.hpp"
 #include "base/error.hpp"
+#include "features/patterns/language/language.hpp"
 
 namespace {
 

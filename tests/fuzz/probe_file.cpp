@@ -3,12 +3,12 @@
 //   cmake --preset fuzz && ninja -C build-fuzz fuzz_probe_file
 //   mkdir corpus && cp tests/fixtures/v1/probes.toml corpus
 //   build-fuzz/tests/fuzz_probe_file -max_total_time=60 corpus
-#include "probes/probe_file.hpp"
+#include "features/probes/plan/probe_file.hpp"
 
 #include <cstdlib>
 
 #include "base/error.hpp"
-#include "probes/locate.hpp"
+#include "features/probes/plan/locate.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace rankscope::probes;

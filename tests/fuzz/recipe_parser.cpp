@@ -6,7 +6,7 @@
 #include <cstdlib>
 
 #include "base/error.hpp"
-#include "sequences/recipe.hpp"
+#include "engine/sequences/recipe.hpp"
 
 namespace {
 

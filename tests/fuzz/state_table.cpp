@@ -3,9 +3,9 @@
 //   cmake --preset fuzz && ninja -C build-fuzz fuzz_state_table
 //   mkdir corpus && build-fuzz/tests/fuzz_state_table -max_total_time=60 corpus tests/fixtures/states
 #include "base/error.hpp"
+#include "engine/sequences/variables.hpp"
+#include "features/states/tables/states.hpp"
 #include "format/log.hpp"
-#include "interchange/states/states.hpp"
-#include "sequences/variables.hpp"
 #include "support/damage.hpp"
 #include "support/scratch.hpp"
 

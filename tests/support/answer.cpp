@@ -1,7 +1,7 @@
 #include "support/answer.hpp"
 
-#include "commands/commands.hpp"
-#include "commands/option_files.hpp"
+#include "app/commands/commands.hpp"
+#include "app/commands/option_files.hpp"
 #include "report/render.hpp"
 
 namespace rankscope::test {

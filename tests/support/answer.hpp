@@ -6,8 +6,8 @@
 
 #include <gtest/gtest.h>
 
-#include "analysis/common/command.hpp"
 #include "base/error.hpp"
+#include "features/common/command.hpp"
 
 namespace rankscope::test {
 

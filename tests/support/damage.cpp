@@ -2,8 +2,8 @@
 
 #include <cstring>
 
+#include "app/commands/commands.hpp"
 #include "base/error.hpp"
-#include "commands/commands.hpp"
 #include "format/log.hpp"
 #include "report/render.hpp"
 

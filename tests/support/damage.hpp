@@ -1,7 +1,7 @@
 // What the tests of damaged input share with the fuzzers.
 #pragma once
 
-#include "trace/trace.hpp"
+#include "trace/model/trace.hpp"
 
 namespace rankscope::test {
 

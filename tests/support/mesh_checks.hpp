@@ -4,7 +4,7 @@
 #include <cmath>
 #include <map>
 
-#include "mesh/writer.hpp"
+#include "features/mesh/history/writer.hpp"
 
 namespace rankscope::test {
 

@@ -5,7 +5,7 @@
 #include <map>
 #include <set>
 
-#include "analysis/patterns/search.hpp"
+#include "features/patterns/search.hpp"
 #include "support/trace_builder.hpp"
 
 namespace rankscope::test {

@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "ingest/link.hpp"
+#include "trace/link/link.hpp"
 
 namespace rankscope::test {
 

@@ -10,8 +10,8 @@
 #include <chrono>
 #include <deque>
 
-#include "trace/catalogue.hpp"
-#include "trace/rank_builder.hpp"
+#include "trace/model/catalogue.hpp"
+#include "trace/model/rank_builder.hpp"
 
 namespace rankscope::test {
 

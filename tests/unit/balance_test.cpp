@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 
-#include "mesh/writer.hpp"
+#include "features/mesh/history/writer.hpp"
 #include "support/answer.hpp"
 #include "support/scratch.hpp"
-#include "trace/catalogue.hpp"
+#include "trace/model/catalogue.hpp"
 
 namespace rankscope::test {
 namespace {

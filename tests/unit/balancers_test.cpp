@@ -7,10 +7,10 @@
 #include <random>
 #include <sstream>
 
-#include "balancers/balancer.hpp"
 #include "base/error.hpp"
 #include "base/loading.hpp"
 #include "base/parallel.hpp"
+#include "features/mesh/balancers/balancer.hpp"
 
 namespace rankscope::balancers {
 namespace {

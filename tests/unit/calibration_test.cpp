@@ -1,5 +1,5 @@
 // Timings worked out by hand from a planted machine give that machine back.
-#include "simulation/calibration.hpp"
+#include "engine/replay/calibration.hpp"
 
 #include <gtest/gtest.h>
 

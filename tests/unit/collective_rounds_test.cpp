@@ -4,7 +4,7 @@
 
 #include <bitset>
 
-#include "simulation/collectives.hpp"
+#include "engine/replay/collectives.hpp"
 
 namespace rankscope::simulation {
 namespace {

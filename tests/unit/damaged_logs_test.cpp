@@ -2,11 +2,11 @@
 #include <cstring>
 
 #include "format/trace_files.hpp"
-#include "ingest/native.hpp"
-#include "logs/recording.hpp"
 #include "support/answer.hpp"
 #include "support/damage.hpp"
 #include "support/scratch.hpp"
+#include "trace/logs/native.hpp"
+#include "trace/logs/recording.hpp"
 
 namespace rankscope::test {
 namespace {

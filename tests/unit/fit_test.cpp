@@ -1,4 +1,4 @@
-#include "simulation/fit.hpp"
+#include "engine/replay/fit.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,9 +1,9 @@
 // Generated logs read back with the counts that follow from their parameters.
 #include "generate_shapes.hpp"
-#include "ingest/causality.hpp"
-#include "ingest/native.hpp"
 #include "support/answer.hpp"
 #include "support/scratch.hpp"
+#include "trace/link/causality.hpp"
+#include "trace/logs/native.hpp"
 
 namespace rankscope::test {
 namespace {

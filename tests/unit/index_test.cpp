@@ -1,5 +1,5 @@
 // The index gives back the trace that it was made from, or is made again.
-#include "ingest/index.hpp"
+#include "trace/index/index.hpp"
 
 #include "support/answer.hpp"
 #include "support/scratch.hpp"

@@ -1,10 +1,9 @@
 // `io` and its findings, on planted calls.
-#include "resources/io.hpp"
-
 #include <cmath>
 
 #include "support/answer.hpp"
 #include "support/trace_builder.hpp"
+#include "trace/model/io_calls.hpp"
 
 namespace rankscope::test {
 namespace {

@@ -1,5 +1,5 @@
 // Machine files, single keys, and the placement of ranks.
-#include "simulation/machine_file.hpp"
+#include "engine/replay/machine_file.hpp"
 
 #include <gmock/gmock.h>
 

@@ -5,8 +5,8 @@
 #include <random>
 #include <sstream>
 
-#include "interchange/vtk/vtk.hpp"
-#include "mesh/measures.hpp"
+#include "features/mesh/history/measures.hpp"
+#include "features/mesh/vtk.hpp"
 #include "support/answer.hpp"
 #include "support/mesh_checks.hpp"
 #include "support/scratch.hpp"

@@ -1,5 +1,5 @@
 // Skylines, peaks and loads, from counters whose every step is given.
-#include "resources/paging.hpp"
+#include "trace/model/paging.hpp"
 
 #include "support/answer.hpp"
 #include "support/trace_builder.hpp"

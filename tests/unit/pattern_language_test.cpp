@@ -1,8 +1,8 @@
 // The pattern language against docs/pattern-language.md.
 #include <gmock/gmock.h>
 
-#include "analysis/pattern_language/language.hpp"
 #include "base/error.hpp"
+#include "features/patterns/language/language.hpp"
 #include "support/answer.hpp"
 
 namespace rankscope::patterns {

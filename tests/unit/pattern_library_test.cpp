@@ -6,8 +6,8 @@
 #include <map>
 #include <set>
 
-#include "analysis/pattern_language/language.hpp"
 #include "base/text.hpp"
+#include "features/patterns/language/language.hpp"
 
 namespace rankscope::patterns {
 namespace {

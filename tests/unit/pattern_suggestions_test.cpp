@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "analysis/patterns/suggestions.hpp"
+#include "features/patterns/suggestions.hpp"
 #include "support/trace_builder.hpp"
 
 namespace rankscope::patterns {

@@ -3,9 +3,9 @@
 
 #include <random>
 
-#include "analysis/patterns/folding.hpp"
-#include "commands/commands.hpp"
-#include "commands/option_files.hpp"
+#include "app/commands/commands.hpp"
+#include "app/commands/option_files.hpp"
+#include "features/patterns/folding.hpp"
 #include "report/render.hpp"
 #include "support/answer.hpp"
 #include "support/scratch.hpp"

@@ -1,5 +1,5 @@
 // Phases, iterations, the breakdowns by them, and the call tree.
-#include "analysis/phases/phases.hpp"
+#include "engine/loops/phases.hpp"
 
 #include <random>
 

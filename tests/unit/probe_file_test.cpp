@@ -1,9 +1,9 @@
 // Reading probe files, and finding their targets in a line table that is written out here.
-#include "probes/probe_file.hpp"
+#include "features/probes/plan/probe_file.hpp"
 
 #include <gmock/gmock.h>
 
-#include "probes/locate.hpp"
+#include "features/probes/plan/locate.hpp"
 #include "support/answer.hpp"
 #include "support/scratch.hpp"
 

@@ -6,7 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "sequences/transforms.hpp"
+#include "engine/sequences/transforms.hpp"
 #include "support/property.hpp"
 #include "support/scratch.hpp"
 

@@ -2,7 +2,7 @@
 // than the simulated ones, so a recorded duration that leaked into the answer would show.
 #include <gtest/gtest.h>
 
-#include "simulation/replay.hpp"
+#include "engine/replay/replay.hpp"
 #include "support/trace_builder.hpp"
 
 namespace rankscope::test {

@@ -1,10 +1,10 @@
 // The saved trace's format, and the times of a simulated run.
 #include "interchange/saved/saved.hpp"
 
-#include "commands/commands.hpp"
-#include "commands/open_trace.hpp"
+#include "app/commands/commands.hpp"
+#include "app/commands/open_trace.hpp"
+#include "engine/replay/retime.hpp"
 #include "interchange/saved/coding.hpp"
-#include "simulation/retime.hpp"
 #include "support/answer.hpp"
 #include "support/scratch.hpp"
 #include "support/trace_builder.hpp"

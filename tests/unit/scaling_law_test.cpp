@@ -6,7 +6,7 @@
 #include <functional>
 #include <random>
 
-#include "scaling/law.hpp"
+#include "features/scaling/laws/law.hpp"
 
 namespace rankscope::scaling {
 namespace {

@@ -1,8 +1,8 @@
 // Waits that I/O or paging on another rank caused.
-#include "resources/io.hpp"
-#include "resources/paging.hpp"
 #include "support/answer.hpp"
 #include "support/trace_builder.hpp"
+#include "trace/model/io_calls.hpp"
+#include "trace/model/paging.hpp"
 
 namespace rankscope::test {
 namespace {

@@ -3,10 +3,10 @@
 #include <gmock/gmock.h>
 
 #include "base/error.hpp"
-#include "ingest/native.hpp"
-#include "interchange/states/states.hpp"
-#include "sequences/variables.hpp"
+#include "engine/sequences/variables.hpp"
+#include "features/states/tables/states.hpp"
 #include "support/scratch.hpp"
+#include "trace/logs/native.hpp"
 
 namespace rankscope {
 namespace {

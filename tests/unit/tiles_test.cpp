@@ -1,4 +1,4 @@
-#include "tiles/tiles.hpp"
+#include "engine/tiles/tiles.hpp"
 
 #include "support/property.hpp"
 #include "support/trace_builder.hpp"

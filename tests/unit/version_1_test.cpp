@@ -1,8 +1,8 @@
 // Files in format version 1. The recording is held against what follows from tests/fixtures/v1/program.c.
-#include "analysis/pattern_language/language.hpp"
-#include "ingest/native.hpp"
+#include "features/patterns/language/language.hpp"
 #include "support/answer.hpp"
 #include "support/scratch.hpp"
+#include "trace/logs/native.hpp"
 
 namespace rankscope::test {
 namespace {

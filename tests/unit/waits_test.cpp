@@ -1,7 +1,7 @@
 // The seven kinds of wait, with values worked out from their definitions.
 #include <cmath>
 
-#include "analysis/waits/wait_states.hpp"
+#include "engine/waits/wait_states.hpp"
 #include "support/answer.hpp"
 #include "support/trace_builder.hpp"
 

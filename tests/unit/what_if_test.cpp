@@ -1,5 +1,5 @@
 // The `replay` command. Recorded on the ideal machine, every time can be worked out by hand.
-#include "analysis/replay/scalings.hpp"
+#include "engine/replay/scalings.hpp"
 #include "support/answer.hpp"
 #include "support/scratch.hpp"
 #include "support/trace_builder.hpp"

@@ -2,7 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "interchange/common/numbers.hpp"
+#include "interchange/table/numbers.hpp"
 
 namespace rankscope::chrome {
 namespace {

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "base/text.hpp"
-#include "interchange/common/numbers.hpp"
+#include "interchange/table/numbers.hpp"
 
 namespace rankscope::chrome {
 namespace {

@@ -4,8 +4,8 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
-#include "interchange/common/tally.hpp"
-#include "interchange/common/text_input.hpp"
+#include "interchange/table/tally.hpp"
+#include "interchange/table/text_input.hpp"
 
 namespace rankscope::chrome {
 namespace {

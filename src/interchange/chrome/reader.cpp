@@ -5,8 +5,8 @@
 #include "base/text.hpp"
 #include "interchange/chrome/chrome.hpp"
 #include "interchange/chrome/events.hpp"
-#include "interchange/common/numbers.hpp"
-#include "interchange/common/text_input.hpp"
+#include "interchange/table/numbers.hpp"
+#include "interchange/table/text_input.hpp"
 
 namespace rankscope::chrome {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "ingest/link.hpp"
 #include "interchange/common/named_collectives.hpp"
+#include "trace/link/link.hpp"
 
 namespace rankscope {
 namespace {

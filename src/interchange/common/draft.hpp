@@ -6,7 +6,7 @@
 
 #include "base/files.hpp"
 #include "interchange/common/track.hpp"
-#include "trace/catalogue.hpp"
+#include "trace/model/catalogue.hpp"
 
 namespace rankscope {
 

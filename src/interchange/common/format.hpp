@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/files.hpp"
-#include "trace/selection.hpp"
+#include "trace/model/selection.hpp"
 
 namespace rankscope {
 

@@ -1,8 +1,8 @@
 // One thread of a text trace, as the file gives it, and how that becomes properly nested calls.
 #pragma once
 
-#include "interchange/common/tally.hpp"
-#include "trace/rank_builder.hpp"
+#include "interchange/table/tally.hpp"
+#include "trace/model/rank_builder.hpp"
 
 namespace rankscope {
 

@@ -5,10 +5,10 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "interchange/common/draft.hpp"
-#include "interchange/common/numbers.hpp"
-#include "interchange/common/table.hpp"
-#include "interchange/common/text_input.hpp"
 #include "interchange/csv/ties.hpp"
+#include "interchange/table/numbers.hpp"
+#include "interchange/table/table.hpp"
+#include "interchange/table/text_input.hpp"
 
 namespace rankscope::csv {
 namespace {

@@ -1,6 +1,6 @@
 #include "interchange/otf2/excerpt.hpp"
 
-#include "trace/collective_sequence.hpp"
+#include "trace/model/collective_sequence.hpp"
 
 namespace rankscope::otf2 {
 namespace {

@@ -2,7 +2,7 @@
 // the selection has to go too, or all later ones would meet the wrong partner.
 #pragma once
 
-#include "trace/selection.hpp"
+#include "trace/model/selection.hpp"
 
 namespace rankscope::otf2 {
 

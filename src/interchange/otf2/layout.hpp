@@ -3,7 +3,7 @@
 
 #include "interchange/otf2/definitions.hpp"
 #include "interchange/otf2/extension.hpp"
-#include "trace/catalogue.hpp"
+#include "trace/model/catalogue.hpp"
 
 namespace rankscope::otf2 {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "interchange/otf2/layout.hpp"
-#include "trace/rank_builder.hpp"
+#include "trace/model/rank_builder.hpp"
 
 namespace rankscope::otf2 {
 

@@ -4,11 +4,11 @@
 #include "base/error.hpp"
 #include "base/parallel.hpp"
 #include "base/text.hpp"
-#include "ingest/endings.hpp"
-#include "ingest/file_operations.hpp"
-#include "ingest/link.hpp"
 #include "interchange/otf2/otf2.hpp"
 #include "interchange/otf2/streams.hpp"
+#include "trace/link/file_operations.hpp"
+#include "trace/link/link.hpp"
+#include "trace/logs/endings.hpp"
 
 namespace rankscope::otf2 {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "base/error.hpp"
 #include "interchange/common/draft.hpp"
-#include "interchange/common/numbers.hpp"
+#include "interchange/table/numbers.hpp"
 
 namespace rankscope::paraver {
 namespace {

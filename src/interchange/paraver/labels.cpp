@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "interchange/common/numbers.hpp"
-#include "interchange/common/text_input.hpp"
+#include "interchange/table/numbers.hpp"
+#include "interchange/table/text_input.hpp"
 
 namespace rankscope::paraver {
 namespace {

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "base/files.hpp"
-#include "trace/trace.hpp"
+#include "trace/model/trace.hpp"
 
 namespace rankscope::paraver {
 

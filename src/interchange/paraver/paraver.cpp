@@ -5,8 +5,8 @@
 #include <set>
 
 #include "base/error.hpp"
-#include "interchange/common/text_input.hpp"
 #include "interchange/paraver/records.hpp"
+#include "interchange/table/text_input.hpp"
 
 namespace rankscope::paraver {
 namespace {

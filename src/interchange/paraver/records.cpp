@@ -2,8 +2,8 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "interchange/common/numbers.hpp"
-#include "interchange/common/text_input.hpp"
+#include "interchange/table/numbers.hpp"
+#include "interchange/table/text_input.hpp"
 
 namespace rankscope::paraver {
 namespace {

@@ -5,9 +5,9 @@
 #include "base/error.hpp"
 #include "base/parallel.hpp"
 #include "format/log.hpp"
-#include "ingest/blockers.hpp"
 #include "interchange/saved/coding.hpp"
 #include "interchange/saved/validation.hpp"
+#include "trace/link/blockers.hpp"
 
 namespace rankscope {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <type_traits>
 
-#include "trace/trace.hpp"
+#include "trace/model/trace.hpp"
 
 namespace rankscope::saved {
 

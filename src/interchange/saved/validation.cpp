@@ -2,7 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/parallel.hpp"
-#include "resources/timed_rows.hpp"
+#include "trace/model/timed_rows.hpp"
 
 namespace rankscope::saved {
 namespace {

@@ -1,7 +1,7 @@
 // Checks what analyses take for granted: that every id names a row, and that rows are in their order.
 #pragma once
 
-#include "trace/trace.hpp"
+#include "trace/model/trace.hpp"
 
 namespace rankscope::saved {
 

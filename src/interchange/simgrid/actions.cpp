@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "base/text.hpp"
-#include "simulation/collectives.hpp"
+#include "engine/replay/collectives.hpp"
 
 namespace rankscope::simgrid {
 namespace {

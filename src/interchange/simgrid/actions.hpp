@@ -1,9 +1,9 @@
 // A rank's calls as the actions of SimGrid's replay, which knows one communicator and one thread a rank.
 #pragma once
 
-#include "interchange/common/tally.hpp"
-#include "trace/collective_sequence.hpp"
-#include "trace/selection.hpp"
+#include "interchange/table/tally.hpp"
+#include "trace/model/collective_sequence.hpp"
+#include "trace/model/selection.hpp"
 
 namespace rankscope::simgrid {
 

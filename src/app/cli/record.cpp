@@ -1,0 +1,113 @@
+// `rankscope record` on the command line.
+#include "app/launch/record.hpp"
+
+#include "app/cli/hang_watch.hpp"
+#include "app/cli/subcommands.hpp"
+#include "app/commands/option_files.hpp"
+#include "app/launch/process_tree.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "format/trace_files.hpp"
+
+namespace rankscope {
+namespace {
+
+std::function<bool(const Path&)> hang_watch(const Arguments& arguments) {
+  if (const auto timeout = arguments.time("hang-timeout"))
+    return HangWatch(std::chrono::nanoseconds(*timeout), arguments.has("kill-on-hang"));
+  if (arguments.has("kill-on-hang"))
+    throw Error("--kill-on-hang needs --hang-timeout, such as --hang-timeout 60s");
+  return nullptr;
+}
+
+std::string groups(const std::string& typed) {
+  std::vector<std::string> known;
+  std::ranges::transform(function_groups, std::back_inserter(known), &FunctionGroup::name);
+  std::string chosen;
+  for (const std::string_view part : split(typed, ',')) {
+    const std::string name = lower_case(trimmed(part));
+    if (std::ranges::find(known, name) == known.end())
+      throw Error("--only: '{}' is not {}", name, show_list(known, "or"));
+    chosen += (chosen.empty() ? "" : ",") + name;
+  }
+  return chosen;
+}
+
+std::map<std::string, std::string> recorder_settings(const Arguments& arguments) {
+  std::map<std::string, std::string> settings;
+  if (const auto folder = arguments.text("ring-dir"))
+    settings[format::ring_variable] = std::filesystem::absolute(*folder);
+  if (const auto clock = arguments.choice("clock", {"tsc", "monotonic"}))
+    settings[format::clock_variable] = *clock;
+  if (const auto rate = arguments.integer("sample-rate", 0, 250))
+    settings[format::sample_rate_variable] = std::to_string(*rate);
+  if (const auto sampler = arguments.choice("sampler", {"perf", "timer"}))
+    settings[format::sampler_variable] = *sampler;
+  if (const auto only = arguments.text("only")) settings[format::groups_variable] = groups(*only);
+  if (arguments.has("no-io")) settings[format::no_io_variable] = "1";
+  if (arguments.has("callers")) settings[format::callers_variable] = "1";
+  if (arguments.has("faults")) settings[format::faults_variable] = "1";
+  if (arguments.has("paused")) settings[format::paused_variable] = "1";
+  return settings;
+}
+
+std::map<std::string, std::string> tags(const Arguments& arguments) {
+  std::map<std::string, std::string> all;
+  for (const std::string& tag : arguments.all("tag")) {
+    const size_t equals = tag.find('=');
+    if (equals == 0 || equals == std::string::npos) throw Error("--tag: '{}' is not KEY=VALUE", tag);
+    all[tag.substr(0, equals)] = tag.substr(equals + 1);
+  }
+  return all;
+}
+
+int record(const std::vector<std::string>& command, const Arguments& arguments) {
+  const auto probe_file = arguments.text("probes");
+  launch::exit_like(launch::record({.command = command,
+                                    .folder = arguments.text("output"),
+                                    .force = arguments.has("force"),
+                                    .mpi = arguments.choice("mpi", {"openmpi", "mpich"}).value_or(""),
+                                    .settings = recorder_settings(arguments),
+                                    .tags = tags(arguments),
+                                    .note = arguments.text("note").value_or(""),
+                                    .probe_file = probe_file.value_or(""),
+                                    .probe_text = probe_file ? read_text_file(*probe_file) : "",
+                                    .watch = hang_watch(arguments)}));
+}
+
+}  // namespace
+
+Subcommand record_subcommand() {
+  return {
+      .name = "record",
+      .help = "Run an MPI program and record it, around its launcher or inside it",
+      .options = {{"output", "DIR", "The trace to write; rankscope.trace by default", 'o'},
+                  {"force", "", "Replace a trace that is already there"},
+                  {"mpi", "NAME", "openmpi or mpich; by default, the one that the command uses"},
+                  {"callers", "", "Record the whole call path of each MPI call"},
+                  {"faults", "", "Record each page fault, with its line and the memory that it touched"},
+                  {"sample-rate", "HZ",
+                   "Samples a second of each thread's CPU time; 100 by default, 0 for none"},
+                  {"only", "GROUPS",
+                   "Record only these of p2p, collectives, communicators, one-sided and io"},
+                  {"no-io", "", "Leave out the reads and writes of files; calls of MPI-IO stay as MPI calls"},
+                  {"probes", "FILE", "Also measure the code and calls that this TOML file selects"},
+                  {"paused", "", "Begin paused, until MPI_Pcontrol(1) or rankscope_resume()"},
+                  {"tag", "KEY=VALUE", "Keep a setting of this run with the trace", 0, true},
+                  {"note", "TEXT", "Keep a note with the trace"},
+                  {"hang-timeout", "TIME",
+                   "Explain where the job is, once no rank has completed a call for this long"},
+                  {"kill-on-hang", "", "With --hang-timeout: then end the job"},
+                  {"ring-dir", "DIR",
+                   "A folder on each node for the newest events; by default the trace, or /dev/shm if "
+                   "that is remote"},
+                  {"sampler", "NAME", "perf (the default, where it is allowed) or timer"},
+                  {"clock", "NAME", "tsc (the default, where the kernel trusts it) or monotonic"}},
+      .operand_name = "COMMAND",
+      .operand_help = "After --, the command to run, such as: mpirun -n 4 ./app",
+      .most_operands = SIZE_MAX,
+      .operands_are_a_command = true,
+      .run = record};
+}
+
+}  // namespace rankscope

@@ -1,0 +1,102 @@
+#include "app/commands/open_trace.hpp"
+
+#include "app/commands/formats.hpp"
+#include "base/error.hpp"
+#include "base/sharing.hpp"
+#include "base/text.hpp"
+#include "format/trace_files.hpp"
+#include "trace/index/index.hpp"
+#include "trace/logs/manifest.hpp"
+#include "trace/logs/native.hpp"
+
+namespace rankscope {
+namespace {
+
+struct Source {
+  Path path;
+  std::vector<Path> files;
+  const InputFormat* format = nullptr;  ///< null for our own
+};
+
+/// The recorded trace that `path` names, by its folder or by one of its own files.
+std::optional<Path> own_folder(const Path& path) {
+  if (logs::is_trace(path)) return path;
+  const Path name = path.filename();
+  const bool ours = name == format::manifest_name || name == format::symbols_name ||
+                    name == format::index_name || name.extension() == format::log_extension ||
+                    name.extension() == format::ring_extension;
+  const Path folder = path.has_parent_path() ? path.parent_path() : ".";
+  return ours && is_regular_file(path) && logs::is_trace(folder) ? std::optional(folder) : std::nullopt;
+}
+
+/// The file to name in place of one that only goes with another tool's trace.
+std::optional<Path> main_file_beside(const Path& path) {
+  const Path extension = path.extension();
+  const std::string stem = Path(path).replace_extension();
+  std::vector<Path> candidates;
+  if (extension == ".pcf" || extension == ".row") candidates = {stem + ".prv", stem + ".prv.gz"};
+  if (extension == ".def" || extension == ".evt")
+    candidates = {stem + ".otf2", path.parent_path().string() + ".otf2"};
+  std::error_code problem;
+  for (const Path& candidate : candidates)
+    if (is_regular_file(candidate, problem)) return candidate;
+  return std::nullopt;
+}
+
+Source identify(const Path& path) {
+  std::error_code problem;
+  if (!exists(status(path, problem))) throw Error("{}: {}", path.string(), problem.message());
+  if (const auto folder = own_folder(path)) return {*folder, native_files(*folder)};
+  // Opening it tells a file that may not be read, or a pipe, from one of an unknown format.
+  const bool empty = is_directory(path) ? is_empty(path, problem) : MappedFile(path).bytes().empty();
+  std::vector<std::string> names = {"the folder that 'rankscope record' writes"};
+  for (const InputFormat& format : input_formats()) {
+    if (auto files = format.recognise(path); !files.empty()) return {path, std::move(files), &format};
+    names.push_back(format.name);
+  }
+  if (const auto file = main_file_beside(path))
+    throw Error("{}: only a part of a trace; name {} instead", path.string(), file->string());
+  throw Error("{}: not a trace{}; rankscope reads {}", path.string(), empty ? ", for it is empty" : "",
+              show_list(names));
+}
+
+/// A small trace is read about as fast as its index, which would only clutter the cache.
+bool is_worth_an_index(const std::vector<Path>& files) {
+  constexpr uintmax_t smallest = 1 << 20;
+  uintmax_t total = 0;
+  for (const Path& file : files) {
+    std::error_code problem;
+    const uintmax_t size = file_size(file, problem);
+    total += problem ? 0 : size;
+  }
+  return total > smallest;
+}
+
+}  // namespace
+
+Trace open_trace(const Path& path, const Arguments& arguments) {
+  const Source source = identify(path);
+  const auto job = arguments.integer("job", 1, INT32_MAX);
+  if (source.format == nullptr)
+    return through_index(
+        {source.path, source.files, std::to_string(job.value_or(0)), source.path / format::index_name},
+        [&] { return read_native(source.path, job); });
+  if (job.value_or(1) != 1) throw Error("--job: {} holds only one job", path.string());
+  const auto read = [&] { return source.format->read(path); };
+  const bool is_indexed = is_worth_an_index(source.files);
+  // Other tools' files are read whole, so in a team the others wait for the leader's index.
+  if (team::size() > 1)
+    for_own_share(1, [&](size_t) {
+      if (is_indexed) through_index({path, source.files}, read);
+    });
+  const team::Alone alone;
+  return is_indexed ? through_index({path, source.files}, read) : read();
+}
+
+std::vector<Path> trace_files(const Path& path) {
+  Source source = identify(path);
+  if (source.format == nullptr) source.files.push_back(source.path / format::symbols_name);
+  return source.files;
+}
+
+}  // namespace rankscope

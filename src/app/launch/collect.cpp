@@ -1,0 +1,131 @@
+#include "app/launch/collect.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "app/launch/record.hpp"
+#include "app/launch/trace_folder.hpp"
+#include "base/text.hpp"
+#include "format/trace_files.hpp"
+#include "trace/logs/addresses.hpp"
+
+namespace rankscope::launch {
+namespace {
+
+using namespace std::chrono_literals;
+
+struct Totals {
+  int64_t ranks = 0;
+  int64_t missing = 0;
+  int64_t running = 0;
+  int64_t calls = 0;
+  int64_t lost = 0;
+  bool cut_short = false;
+  bool has_states = false;
+};
+
+Totals totals_of(const logs::Recording& recording) {
+  Totals totals;
+  for (const logs::Job& job : recording.jobs) {
+    totals.ranks += std::ssize(job.ranks);
+    totals.missing += static_cast<int64_t>(job.size - job.ranks.size());
+    for (const auto& [rank, process] : job.ranks) {
+      totals.calls += static_cast<int64_t>(process.calls());
+      totals.lost += static_cast<int64_t>(process.log.status.lost_calls);
+      totals.running += process.running ? 1 : 0;
+      for (const auto& [id, stream] : process.log.streams)
+        totals.has_states |= stream.content == format::Content::states;
+      totals.cut_short |= !process.running && !process.definitions.exit_ticks;
+    }
+  }
+  return totals;
+}
+
+/// Rings that killed ranks left elsewhere on this node belong with their logs.
+void fetch_rings(const logs::Recording& recording) {
+  for (const logs::Job& job : recording.jobs) {
+    for (const auto& [rank, process] : job.ranks) {
+      const Path from = process.definitions.ring;
+      const Path to = Path(process.log.file).replace_extension(format::ring_extension);
+      if (process.running || !process.log.has_ring || exists(to) || from.filename() != to.filename())
+        continue;
+      write_file(to, MappedFile(from).text());
+      remove(from);
+    }
+  }
+}
+
+std::string what_was_recorded(const Totals& totals) {
+  std::string calls = show_count(totals.calls - totals.lost, "MPI call");
+  if (!totals.has_states) return calls;
+  return totals.calls == 0 ? "states" : calls + " and states";
+}
+
+const char* next_command(const Totals& totals, bool unfinished) {
+  if (totals.calls == 0 && totals.has_states) return "states";
+  return unfinished ? "hang" : "report";
+}
+
+std::string why_nothing(const Outcome& outcome) {
+  if (const auto& program = outcome.detected.static_program)
+    return fmt::format(
+        "{} has MPI linked in statically, where preloading cannot reach; link it with the shared MPI library",
+        program->string());
+  if (!outcome.detected.mpi.empty() && outcome.detected.mpi != outcome.mpi)
+    return fmt::format("the command uses {0}, not {1}; try --mpi {0}", outcome.detected.mpi, outcome.mpi);
+  if (outcome.wait_status != 0)
+    return fmt::format("the command failed before any process called MPI_Init in a shared {} library",
+                       outcome.mpi);
+  return fmt::format(
+      "no process called MPI_Init in a shared {} library. If the program does use MPI, it is linked "
+      "statically, "
+      "uses another MPI (see --mpi), or was started without LD_PRELOAD",
+      outcome.mpi);
+}
+
+}  // namespace
+
+void collect(const Path& folder, const Outcome& outcome) {
+  logs::Recording recording = logs::scan_recording(folder);
+  // Ranks may outlive their launcher, or this rank, by a moment. But if this rank failed, they wait for it to
+  // go.
+  const auto deadline = std::chrono::steady_clock::now() + 2s;
+  while ((!outcome.inside_launcher || outcome.wait_status == 0) && totals_of(recording).running > 0 &&
+         std::chrono::steady_clock::now() < deadline) {
+    std::this_thread::sleep_for(20ms);
+    recording = logs::scan_recording(folder);
+  }
+  for (const std::string& warning : recording.warnings) say("warning: " + warning);
+  if (recording.jobs.empty()) {
+    if (!outcome.inside_launcher && recording.warnings.empty()) discard_folder(folder);
+    return say("nothing was recorded: " + why_nothing(outcome));
+  }
+  const Totals totals = totals_of(recording);
+  say(fmt::format("recorded {} on {}{} in {} ({})", what_was_recorded(totals),
+                  show_count(totals.ranks, "rank"),
+                  recording.jobs.size() > 1 ? fmt::format(" of {} jobs", recording.jobs.size()) : "",
+                  folder.string(), show_bytes(static_cast<double>(recording.log_bytes))));
+  const auto is_alone = [](const logs::Job& job) { return job.size == 1; };
+  if (recording.jobs.size() > 1 && std::ranges::all_of(recording.jobs, is_alone))
+    say(
+        fmt::format("warning: each process ran as a job of its own; if they should be one job, use the "
+                    "launcher of the program's MPI ({})",
+                    outcome.mpi));
+  if (totals.lost > 0)
+    say(fmt::format("warning: {} lost, because the trace could not be written",
+                    show_count(totals.lost, "call")));
+  if (totals.missing > 0)
+    say(fmt::format(
+        "warning: {} left no log; every host must see the recorder and the trace at the same paths",
+        show_count(totals.missing, "rank")));
+  for (const std::string& warning : logs::resolve_symbols(folder, recording).warnings)
+    say("warning: " + warning);
+  fetch_rings(recording);
+  const bool unfinished = totals.cut_short || (totals.running > 0 && outcome.wait_status != 0);
+  say(fmt::format("{}next: rankscope {} {}", unfinished ? "the run did not finish; " : "",
+                  next_command(totals, unfinished), shell_word(folder.string())));
+}
+
+}  // namespace rankscope::launch

@@ -1,0 +1,165 @@
+#include "app/launch/mpi_detection.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/error.hpp"
+#include "base/loading.hpp"
+#include "base/text.hpp"
+#include "trace/symbols/linkage.hpp"
+
+namespace rankscope::launch {
+namespace {
+
+std::optional<Path> find_program(const std::string& word) {
+  std::error_code ignored;
+  const char* folders = std::getenv("PATH");
+  if (word.find('/') == std::string::npos && folders != nullptr)
+    for (const std::string_view folder : split(folders, ':'))
+      if (const Path path = Path(folder) / word;
+          is_regular_file(path, ignored) && access(path.c_str(), X_OK) == 0)
+        return canonical(path, ignored);
+  return std::filesystem::is_regular_file(word, ignored)
+             ? std::optional(std::filesystem::canonical(word, ignored))
+             : std::nullopt;
+}
+
+/// The families differ in the names and versions of their libraries.
+std::string mpi_of_library(std::string_view name) {
+  for (const std::string_view prefix :
+       {"libmpich", "libmpifort", "libmpicxx", "libmpi.so.12", "libmpi_cray", "libmpi_gnu"})
+    if (name.starts_with(prefix)) return "mpich";
+  return name.starts_with("libmpi.so") || name.starts_with("libmpi_") ? "openmpi" : "";
+}
+
+std::string mpi_of_launcher(const std::string& name) {
+  if (name.starts_with("orterun") || name.starts_with("prterun") || name.ends_with(".openmpi"))
+    return "openmpi";
+  return name.find("hydra") != std::string::npos || name.ends_with(".mpich") ? "mpich" : "";
+}
+
+constexpr std::array launcher_names = {"mpirun", "mpiexec", "orterun", "prterun", "srun", "aprun", "jsrun"};
+
+bool is_launcher(const std::string& name) {
+  return std::ranges::any_of(launcher_names,
+                             [&](const char* launcher) { return name.starts_with(launcher); });
+}
+
+std::vector<std::string> words_of(std::string_view script) {
+  constexpr std::string_view separators = " \t\r\n\"'`;&|()<>=";
+  std::vector<std::string> words;
+  for (size_t at = 0; (at = script.find_first_not_of(separators, at)) != std::string::npos;) {
+    const size_t end = script.find_first_of(script[at] == '#' ? "\n" : separators, at);
+    if (script[at] != '#') words.emplace_back(script.substr(at, end - at));
+    at = end;
+  }
+  return words;
+}
+
+class Search {
+ public:
+  /// What follows an MPI program is its arguments, up to the colon before a launcher's next program.
+  void examine_command(const std::vector<std::string>& command) {
+    bool is_argument = false;
+    for (const std::string& word : command) {
+      if (word == ":") is_argument = false;
+      if (is_argument) continue;
+      examine({word}, 0);
+      const auto program = find_program(word);
+      is_argument = program && std::ranges::count(found_.programs, *program) > 0;
+    }
+  }
+
+  void examine(const std::vector<std::string>& words, int depth) {
+    for (const std::string& word : words) {
+      if (!seen_.insert(word).second) continue;
+      if (const auto program = find_program(word))
+        examine_file(word, *program, depth);
+      else if (word.find(' ') != std::string::npos)
+        examine(words_of(word), depth);  // as in sh -c '...'
+    }
+  }
+
+  Detection result() {
+    if (found_.mpi.empty()) found_.mpi = by_launcher_;
+    if (found_.programs.empty()) found_.programs = other_programs_;
+    return found_;
+  }
+
+ private:
+  void examine_file(const std::string& word, const Path& program, int depth) {
+    const bool launches = is_launcher(Path(word).filename()) || is_launcher(program.filename());
+    if (launches) {
+      found_.has_launcher = true;
+      if (by_launcher_.empty()) by_launcher_ = mpi_of_launcher(program.filename());
+    }
+    if (const auto linkage = read_linkage(program, "PMPI_Init")) {
+      if (linkage->defines_symbol) found_.static_program = program;
+      for (const std::string& library : linkage->needed)
+        if (found_.mpi.empty()) found_.mpi = mpi_of_library(library);
+      const bool links_mpi = std::ranges::any_of(
+          linkage->needed, [](const std::string& library) { return !mpi_of_library(library).empty(); });
+      std::vector<Path>& programs = links_mpi ? found_.programs : other_programs_;
+      if (!launches && std::ranges::count(programs, program) == 0) programs.push_back(program);
+      return;
+    }
+    constexpr uintmax_t largest_script = uintmax_t{64} * 1024;
+    constexpr int deepest_script = 2;
+    std::error_code ignored;
+    if (depth == deepest_script || file_size(program, ignored) > largest_script) return;
+    const std::string text = read_if_possible(program);
+    if (text.starts_with("#!") || program.extension() == ".sh") examine(words_of(text), depth + 1);
+  }
+
+  Detection found_;
+  std::string by_launcher_;
+  std::vector<Path> other_programs_;
+  std::set<std::string> seen_;
+};
+
+std::string likeliest_mpi() {
+  if (std::getenv("OMPI_COMM_WORLD_RANK") != nullptr) return "openmpi";
+  if (std::getenv("MPI_LOCALRANKID") != nullptr) return "mpich";  // set by Hydra
+  const auto launcher = find_program("mpirun");
+  return launcher ? mpi_of_launcher(launcher->filename()) : "";
+}
+
+}  // namespace
+
+Detection detect_mpi(const std::vector<std::string>& command) {
+  Search search;
+  search.examine_command(command);
+  return search.result();
+}
+
+std::vector<Launcher> launchers_on_path() {
+  std::vector<Launcher> launchers;
+  std::set<Path> seen;
+  for (const std::string stem : launcher_names)
+    for (const char* suffix : {"", ".openmpi", ".mpich"})
+      if (const auto program = find_program(stem + suffix); program && seen.insert(*program).second)
+        launchers.push_back({stem + suffix, *program, mpi_of_launcher(program->filename())});
+  return launchers;
+}
+
+Path find_recorder(std::string& mpi) {
+  const Path folder = parts_folder();
+  const auto recorder = [&](const std::string& name) {
+    return folder / fmt::format("librankscope-{}.so", name);
+  };
+  if (mpi.empty()) {
+    for (const std::string& name : {likeliest_mpi(), std::string("openmpi"), std::string("mpich")})
+      if (mpi.empty() && exists(recorder(name))) mpi = name;
+  }
+  if (!exists(recorder(mpi)))
+    throw Error(
+        "{}: there is no recorder for {}; load its module or install {}, and build rankscope again with its "
+        "mpicc on the PATH",
+        folder.string(), mpi.empty() ? "any MPI" : mpi,
+        mpi.empty() ? "libopenmpi-dev or libmpich-dev" : "lib" + mpi + "-dev");
+  return recorder(mpi);
+}
+
+}  // namespace rankscope::launch

@@ -1,0 +1,178 @@
+#include "app/server/server.hpp"
+
+#include <httplib.h>
+
+#include <random>
+#include <sstream>
+
+#include "app/server/routes.hpp"
+#include "base/error.hpp"
+
+namespace rankscope::server {
+namespace {
+
+constexpr const char* address = "127.0.0.1";
+constexpr const char* json_type = "application/json";
+constexpr size_t largest_body = size_t{256} << 10;
+
+std::string random_token() {
+  std::random_device source("/dev/urandom");
+  return fmt::format("{:08x}{:08x}{:08x}{:08x}", source(), source(), source(), source());
+}
+
+/// Takes as long whichever character differs.
+bool is_token(const std::string& given, const std::string& token) {
+  if (given.size() != token.size()) return false;
+  int difference = 0;
+  for (size_t i = 0; i < token.size(); ++i) difference |= given[i] ^ token[i];
+  return difference == 0;
+}
+
+/// Any port will do, since `ssh -L` may change it.
+bool is_loopback(const std::string& host) {
+  const size_t colon = host.find(':', host.starts_with('[') ? host.find(']') : 0);
+  const std::string name = host.substr(0, colon);
+  const bool plain_port =
+      colon == std::string::npos || host.find_first_not_of("0123456789", colon + 1) == std::string::npos;
+  return plain_port && (name == address || name == "localhost" || name == "[::1]");
+}
+
+/// Empty if the request may go on.
+std::string refusal(const httplib::Request& request, const std::string& token) {
+  const std::string host = request.get_header_value("Host");
+  if (!is_loopback(host)) return "the viewer answers only under the name localhost";
+  if (request.has_header("Origin") && request.get_header_value("Origin") != "http://" + host)
+    return "the viewer answers only its own page";
+  if (!is_token(request.get_header_value("X-Rankscope-Token"), token) &&
+      !is_token(request.get_param_value("token"), token))
+    return "the token is missing or wrong; open the URL that 'rankscope view' printed";
+  return "";
+}
+
+void fail(httplib::Response& response, int status, const std::string& message) {
+  response.status = status;
+  response.set_content(Object().add("error", message).text(), json_type);
+}
+
+const char* explain_status(int status) {
+  constexpr int body_too_long = 413;
+  constexpr int url_too_long = 414;
+  if (status == body_too_long) return "patterns must be sent as text/plain, and be at most 256 KiB";
+  if (status == url_too_long) return "the request passes 8 KB; choose fewer separate ranks";
+  return "there is no such route";
+}
+
+/// `request.params` drops a parameter that repeats with the same value, as a line of a recipe may.
+Arguments arguments_of(const httplib::Request& request) {
+  Arguments arguments;
+  std::istringstream target(request.target);
+  std::string piece;
+  std::getline(target, piece, '?');
+  while (std::getline(target, piece, '&')) {
+    httplib::Params parameter;
+    httplib::detail::parse_query_text(piece, parameter);
+    for (const auto& [name, value] : parameter) arguments.add(name, value);
+  }
+  return arguments;
+}
+
+template <class Answer>
+httplib::Server::Handler handler(const Session& session, const char* type, Answer answer) {
+  return [&session, type, answer](const httplib::Request& request, httplib::Response& response) {
+    const Arguments arguments = arguments_of(request);
+    try {
+      response.body = answer(Query{session, arguments, request.body}, request);
+      response.set_header("Content-Type", type);
+    } catch (const std::exception& problem) {
+      fail(response, dynamic_cast<const Error*>(&problem) != nullptr ? 400 : 500, problem.what());
+    }
+  };
+}
+
+std::string page(const Query& /*query*/, const httplib::Request& /*request*/) {
+  if (const char* file = std::getenv("RANKSCOPE_UI")) return std::string(MappedFile(file).text());
+  return std::string(embedded_page());
+}
+
+void add_routes(httplib::Server& server, const Session& session) {
+  using Route = std::string (*)(const Query&);
+  const std::initializer_list<std::pair<std::string, Route>> routes = {{"trace", answer_trace},
+                                                                       {"tile", answer_tile},
+                                                                       {"detail", answer_detail},
+                                                                       {"phases", answer_phases},
+                                                                       {"counter", answer_counter},
+                                                                       {"path", answer_path},
+                                                                       {"search", answer_search},
+                                                                       {"matrix", answer_matrix},
+                                                                       {"groups", answer_groups},
+                                                                       {"source", answer_source},
+                                                                       {"probe-lines", answer_probe_lines},
+                                                                       {"instances", answer_instances},
+                                                                       {"library", answer_library},
+                                                                       {"mesh", answer_mesh},
+                                                                       {"mesh/picture", answer_mesh_picture},
+                                                                       {"mesh/element", answer_mesh_element}};
+  for (const auto& [name, route] : routes) {
+    const bool is_binary = route == answer_tile || route == answer_mesh_picture;
+    const auto respond =
+        handler(session, is_binary ? "application/octet-stream" : json_type,
+                [answer = route](const Query& query, const httplib::Request&) { return answer(query); });
+    server.Get("/api/" + name, respond);
+    if (route == answer_detail || route == answer_instances || route == answer_library)
+      server.Post("/api/" + name, respond);
+  }
+  server.Post("/api/command/patterns",
+              handler(session, json_type, [](const Query& query, const httplib::Request& request) {
+                Arguments arguments = query.arguments;
+                arguments.add("file", request.body);
+                return answer_command({query.session, arguments}, "patterns");
+              }));
+  server.Get("/api/command/([a-z]+)",
+             handler(session, json_type, [](const Query& query, const httplib::Request& request) {
+               return answer_command(query, request.matches[1]);
+             }));
+  server.Get("/", handler(session, "text/html; charset=utf-8", page));
+  server.set_error_handler([](const httplib::Request&, httplib::Response& response) {
+    if (response.body.empty()) fail(response, response.status, explain_status(response.status));
+  });
+}
+
+}  // namespace
+
+void serve(const Session& session, int port, const std::function<void(const std::string&)>& ready) {
+  const std::string token = random_token();
+  httplib::Server server;
+  add_routes(server, session);
+  server.set_pre_routing_handler([&](const httplib::Request& request, httplib::Response& response) {
+    // Compressing an answer would take far longer than sending it.
+    const_cast<httplib::Request&>(request).headers.erase("Accept-Encoding");
+    const std::string reason = refusal(request, token);
+    if (reason.empty()) return httplib::Server::HandlerResponse::Unhandled;
+    fail(response, 403, reason);
+    return httplib::Server::HandlerResponse::Handled;
+  });
+  server.set_default_headers(
+      {{"Content-Security-Policy",
+        "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data: blob:; "
+        "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"},
+       {"X-Content-Type-Options", "nosniff"},
+       {"Referrer-Policy", "no-referrer"},
+       {"Cache-Control", "no-store"}});
+  server.set_tcp_nodelay(true);
+  server.set_payload_max_length(largest_body);
+  server.set_keep_alive_max_count(1000);
+  // Not SO_REUSEPORT, the library's default, under which two viewers would share one port.
+  server.set_socket_options([](socket_t socket) {
+    const int yes = 1;
+    setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
+  });
+  const int bound = port == 0                            ? server.bind_to_any_port(address)
+                    : server.bind_to_port(address, port) ? port
+                                                         : -1;
+  if (bound < 0)
+    throw Error("cannot listen on port {}: {}; choose another with --port", port, std::strerror(errno));
+  ready(fmt::format("http://{}:{}/?token={}", address, bound, token));
+  server.listen_after_bind();
+}
+
+}  // namespace rankscope::server

@@ -1,0 +1,12 @@
+// Serves the viewer, on loopback and only to whoever has the token.
+#pragma once
+
+#include "app/server/page.hpp"
+#include "app/server/session.hpp"
+
+namespace rankscope::server {
+
+/// Runs until the process is ended. With port 0 it takes a free one. `ready` gets the URL.
+void serve(const Session& session, int port, const std::function<void(const std::string&)>& ready);
+
+}  // namespace rankscope::server

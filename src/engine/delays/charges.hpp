@@ -1,0 +1,49 @@
+// Time that is charged to one rank, by what it was doing, with the samples that say more.
+#pragma once
+
+#include <map>
+#include <unordered_map>
+
+#include "engine/time/timelines.hpp"
+
+namespace rankscope {
+
+struct Cost {
+  double all = 0;     ///< in nanoseconds
+  double direct = 0;  ///< the part that did not come through a chain of waits
+
+  void add(const Cost& other) { *this = {all + other.all, direct + other.direct}; }
+  Cost times(double share) const { return {all * share, direct * share}; }
+};
+
+/// A sum of weighted samples, in nanoseconds.
+struct Score {
+  double sum = 0;
+  double variance = 0;
+
+  void add(const Score& other) { *this = {sum + other.sum, variance + other.variance}; }
+};
+
+struct Charges {
+  std::unordered_map<uint32_t, Cost> by_activity;
+  std::unordered_map<uint32_t, Score> by_frame;
+
+  void add(const Charges& other);
+  /// Each sample stands for `weight` nanoseconds. Of very many, an even part stands for all.
+  void add_samples(std::span<const Sample> samples, double weight);
+};
+
+/// A line of code, or failing that an activity, on one rank.
+struct Item {
+  int rank = 0;
+  Activity activity;       ///< if `line` is none
+  LocationId line;         ///< from samples
+  LocationId called_from;  ///< the call that leads to most of those samples, if known
+  Cost cost;
+};
+
+/// Shares a rank's computation out over the lines that its samples point to. What they do not account for,
+/// such as sleep, stays with its activity. The items add up to the charges.
+std::vector<Item> itemise(const Activities& activities, int rank, const Charges& charges);
+
+}  // namespace rankscope

@@ -1,0 +1,30 @@
+// When two threads were last in step: the end of the last wait between them, or of a collective that held
+// them both. What each did since then explains why one came later.
+#pragma once
+
+#include <unordered_map>
+
+#include "engine/time/timelines.hpp"
+
+namespace rankscope {
+
+class Meetings {
+ public:
+  explicit Meetings(const Activities& activities);
+
+  /// For each wait of the lane, its last meeting with the thread that it waited for.
+  Column<Time> before_waits_of(uint32_t index) const;
+
+ private:
+  struct Gathering {
+    Time time;
+    uint32_t group;
+  };
+  Column<Gathering> gatherings_of(const Lane& lane) const;
+
+  const Activities& activities_;
+  std::vector<std::unordered_map<uint32_t, Column<Time>>> wait_ends_;  ///< by lane, and the lane waited for
+  std::vector<std::vector<int>> sorted_groups_;
+};
+
+}  // namespace rankscope

@@ -1,0 +1,21 @@
+// Where the waiting that each rank began shows itself.
+#pragma once
+
+#include <map>
+
+#include "engine/delays/links.hpp"
+
+namespace rankscope {
+
+/// The waits whose chains mostly end at one rank.
+struct Symptoms {
+  std::map<std::pair<uint32_t, WaitKind>, Time> by_site;
+  std::vector<int> ranks;  ///< in order
+  Interval worst;
+};
+
+/// By rank. Costs must have been passed back.
+std::vector<Symptoms> find_symptoms(const Activities& activities, const WaitLinks& links,
+                                    const Selection& selection);
+
+}  // namespace rankscope

@@ -1,0 +1,164 @@
+#include "engine/loops/main_loop.hpp"
+
+#include <map>
+
+#include "base/sharing.hpp"
+
+namespace rankscope {
+namespace {
+
+constexpr size_t fewest_turns = 3;
+constexpr size_t longest_burst = 64;
+
+/// A site's calls on one rank. They come in bursts of `period`, and a long gap follows call `first_end`.
+struct Rhythm {
+  std::vector<Time> entries;  ///< on a clock that stands still in MPI, so that waiting does not blur the gaps
+  Interval extent;            ///< from the first call to the last
+  size_t period = 1;
+  size_t first_end = 0;
+
+  Time span() const { return entries.size() < fewest_turns ? 0 : extent.length(); }
+  size_t turns() const { return (entries.size() - first_end + period - 1) / period; }
+  size_t end_of(size_t turn) const { return first_end + turn * period; }
+};
+
+/// How often a poll fails is chance.
+bool is_regular(const Call& call) { return !call.is(Call::within_mpi | Call::folded | Call::open); }
+
+/// By site.
+std::vector<Rhythm> gather(const Trace& trace, const Rank& rank) {
+  std::vector<Rhythm> sites(trace.sites.size());
+  Time in_mpi = 0;
+  for (const Call& call : rank.main_calls()) {
+    if (is_regular(call)) {
+      Rhythm& site = sites[call.site];
+      if (site.entries.empty()) site.extent.begin = call.enter;
+      site.extent.end = call.leave;
+      site.entries.push_back(call.enter - in_mpi);
+    }
+    if (trace.is_mpi_call(call) && !call.is(Call::within_mpi))
+      in_mpi += rank.busy_part(call, call.leave - call.enter);
+  }
+  return sites;
+}
+
+/// The place in the burst that begins at `first` after which lies two thirds of its time, if there is one.
+std::optional<size_t> long_gap(const std::vector<Time>& entries, size_t first, size_t period) {
+  const Time whole = entries[first + period] - entries[first];
+  for (size_t place = 0; place < period; ++place)
+    if (entries[first + place + 1] - entries[first + place] > whole - whole / 3) return place;
+  return std::nullopt;
+}
+
+/// The longest period in which most bursts have their long gap at one place. A bounded number of bursts vote,
+/// in runs of neighbours: evenly spaced ones could all meet a wrong period at the same phase.
+void find_period(Rhythm& site) {
+  constexpr size_t runs = 8;
+  constexpr size_t run_length = 6;
+  const size_t gaps = site.entries.size() - 1;
+  for (size_t period = std::min(longest_burst, gaps / fewest_turns); period > 1; --period) {
+    const size_t bursts = gaps / period;
+    const size_t voters = std::min(bursts, runs * run_length);
+    std::vector<size_t> votes(period);
+    for (size_t i = 0; i < voters; ++i) {
+      const size_t burst = i + i / run_length * ((bursts - voters) / (runs - 1));
+      if (const auto place = long_gap(site.entries, burst * period, period)) ++votes[*place];
+    }
+    const auto winner = std::ranges::max_element(votes);
+    if (3 * *winner <= 2 * voters) continue;
+    site.period = period;
+    site.first_end = winner - votes.begin();
+    return;
+  }
+}
+
+/// The sites that span most of the run and agree on a number of turns; of several such sets, the busiest.
+std::vector<SiteId> loop_sites(std::vector<Rhythm>& sites) {
+  Time longest = 0;
+  for (const Rhythm& site : sites) longest = std::max(longest, site.span());
+  std::map<size_t, std::pair<size_t, std::vector<SiteId>>> by_turns;
+  for (size_t id = 0; id < sites.size(); ++id) {
+    if (sites[id].span() <= longest / 2) continue;
+    find_period(sites[id]);
+    auto& [calls, members] = by_turns[sites[id].turns()];
+    calls += sites[id].entries.size();
+    members.emplace_back(id);
+  }
+  const auto best = std::ranges::max_element(by_turns, {}, [](const auto& set) { return set.second.first; });
+  return best == by_turns.end() ? std::vector<SiteId>() : best->second.second;
+}
+
+/// The site whose burst is the last to end in the middle turn.
+SiteId closing_site(const Rank& rank, const std::vector<Rhythm>& sites, const std::vector<bool>& in_loop) {
+  std::vector<size_t> seen(sites.size());
+  std::optional<Call> last;
+  for (const Call& call : rank.main_calls()) {
+    if (!in_loop[call.site] || !is_regular(call)) continue;
+    const Rhythm& site = sites[call.site];
+    if (seen[call.site]++ == site.end_of(site.turns() / 2) && (!last || call.leave >= last->leave))
+      last = call;
+  }
+  return last ? last->site : SiteId();
+}
+
+/// The first turn may compute before its first call, so it gets a usual length where there is room.
+Time loop_begin(const Rank& rank, const std::vector<bool>& in_loop, const std::vector<Interval>& turns) {
+  std::vector<Time> lengths;
+  for (const Interval turn : std::span(turns).subspan(1)) lengths.push_back(turn.length());
+  Time earliest = 0;
+  for (const Call& call : rank.main_calls()) {
+    if (in_loop[call.site])
+      return std::min(call.enter, std::max(earliest, turns.front().end - quantile(lengths, 0.5)));
+    earliest = std::max(earliest, call.leave < turns.front().end ? call.leave : call.enter);
+  }
+  return earliest;
+}
+
+/// Empty unless the rank calls the closing site a whole number of times a turn.
+std::vector<Interval> turns_of(const Rank& rank, SiteId closing, const Rhythm& rhythm,
+                               const std::vector<bool>& in_loop) {
+  std::vector<Time> leaves;
+  for (const Call& call : rank.main_calls())
+    if (call.site == closing && is_regular(call)) leaves.push_back(call.leave);
+  if (leaves.empty() || leaves.size() * rhythm.period % rhythm.entries.size() != 0) return {};
+  std::vector<Interval> turns(rhythm.turns());
+  Time begin = 0;
+  for (size_t turn = 0; turn < turns.size(); ++turn) {
+    const size_t calls = (rhythm.end_of(turn) + 1) * leaves.size() / rhythm.entries.size();
+    turns[turn] = {begin, std::max(begin, leaves[std::max<size_t>(calls, 1) - 1])};
+    begin = turns[turn].end;
+  }
+  turns.front().begin = std::min(turns.front().end, loop_begin(rank, in_loop, turns));
+  return turns;
+}
+
+/// The rank with the median number of calls, since a master or an idle rank has a rhythm of its own.
+std::optional<size_t> reference_rank(const Trace& trace) {
+  std::vector<std::pair<size_t, size_t>> counts;
+  for (size_t rank = 0; rank < trace.ranks.size(); ++rank)
+    if (const size_t calls = trace.ranks[rank].main_calls().size(); calls >= fewest_turns)
+      counts.emplace_back(calls, rank);
+  if (counts.empty()) return std::nullopt;
+  std::ranges::sort(counts);
+  return counts[counts.size() / 2].second;
+}
+
+}  // namespace
+
+std::vector<std::vector<Interval>> find_main_loop(const Trace& trace) {
+  const auto reference = reference_rank(trace);
+  if (!reference) return {};
+  std::vector<Rhythm> sites = gather(trace, trace.ranks[*reference]);
+  std::vector<bool> in_loop(sites.size());
+  for (const SiteId site : loop_sites(sites)) in_loop[site] = true;
+  const SiteId closing = closing_site(trace.ranks[*reference], sites, in_loop);
+  if (!closing.exists()) return {};
+  std::vector<std::vector<Interval>> turns = share_out(trace.ranks.size(), [&](size_t rank) {
+    return turns_of(trace.ranks[rank], closing, sites[closing], in_loop);
+  });
+  for (size_t rank = 0; rank < turns.size(); ++rank)
+    if (turns[rank].empty() && !trace.ranks[rank].calls.empty()) turns[rank] = turns[*reference];
+  return turns;
+}
+
+}  // namespace rankscope

@@ -1,0 +1,36 @@
+// The named parts of a run: marked phases, user regions, and `setup`, `iteration` and `finish`.
+#pragma once
+
+#include "trace/model/trace.hpp"
+
+namespace rankscope {
+
+/// For each rank of the trace, sorted and disjoint intervals.
+using Visits = std::vector<std::vector<Interval>>;
+
+/// "solve/halo".
+std::string phase_path(const Trace& trace, PhaseId phase);
+
+/// Marked phases by their paths, then user regions, then the three parts of a run that has iterations.
+std::vector<std::string> phase_names(const Trace& trace);
+
+/// `name` is one of `phase_names` or the end of a path; `NAME:5` or `NAME:10-20` picks visits, counted from
+/// 1. Throws, with the choices, if it is unknown.
+std::vector<std::vector<Interval>> phase_intervals(const Trace& trace, const std::string& name);
+
+/// The visits of the longest marked phase that repeats, else the turns of the main loop. Empty if there are
+/// neither.
+Visits find_iterations(const Trace& trace);
+
+struct NamedVisits {
+  std::string name;
+  Visits visits;
+};
+
+/// Each marked phase, and then those of `setup`, `iteration` and `finish` whose names are free.
+std::vector<NamedVisits> all_phases(const Trace& trace, const Visits& iterations);
+
+/// On the rank that has the most.
+size_t count_visits(const Visits& visits);
+
+}  // namespace rankscope

@@ -1,0 +1,66 @@
+// Replays a trace on a machine: a deterministic discrete-event simulation. Computation is kept, and the time
+// of communication comes from the machine alone. docs/replay.md gives the rules.
+#pragma once
+
+#include "engine/replay/machine.hpp"
+#include "trace/model/trace.hpp"
+
+namespace rankscope::simulation {
+
+/// Computation within a part of the recorded time takes `factor` times as long.
+struct Scaling {
+  Interval interval;
+  double factor = 1;
+};
+
+struct Changes {
+  /// Empty, or for each rank its main thread's, sorted and disjoint.
+  std::vector<std::vector<Scaling>> scalings;
+  double recorder_cost = 0;  ///< in nanoseconds; taken off the computation before each MPI call
+  bool keeps_times = false;  ///< fills `Outcome::calls`
+};
+
+/// Where a thread could go no further.
+struct Stop {
+  enum class Reason : uint8_t {
+    never_returned,  ///< in the recording
+    blocked,         ///< in the simulation: its partner stopped, or they wait for each other
+  };
+
+  Reason reason{};
+  int rank = 0;
+  CallId call;
+  Time time = 0;  ///< simulated, at which it entered the call
+};
+
+struct Outcome {
+  Time start = 0;          ///< the earliest exit of MPI_Init, which stays where it was, or else 0
+  std::vector<Time> ends;  ///< each rank's entry of MPI_Finalize, or its end or stop
+  std::vector<Stop> stops;
+  int64_t messages = 0;
+  int64_t unmatched = 0;  ///< operations that went on without their partner, which the trace lacks
+  Time kept_in_mpi = 0;   ///< summed over ranks: file access and local calls, which keep their recorded time
+  /// For each rank and call, its simulated interval. It is {-1, -1} for a call that is not simulated itself
+  /// (a region, a call within MPI or on a device), and for those past a stop.
+  std::vector<std::vector<Interval>> calls;
+
+  /// The same span as that of the efficiencies.
+  Time span() const;
+};
+
+struct Script;
+
+/// What all replays of one trace share. `run` may be called from several threads at once.
+class Replayer {
+ public:
+  explicit Replayer(const Trace& recorded);
+
+  Outcome run(const Machine& machine, const Changes& changes = {}) const;
+
+  const Trace& trace;
+
+ private:
+  std::shared_ptr<const Script> script_;
+};
+
+}  // namespace rankscope::simulation

@@ -1,0 +1,276 @@
+#include "engine/replay/simulator.hpp"
+
+#include <cmath>
+
+#include "trace/model/prefetch.hpp"
+
+namespace rankscope::simulation {
+namespace {
+
+/// Far past any run, and far from overflow.
+Time whole_nanoseconds(double time) { return std::llround(std::min(time, 4e18)); }
+
+/// Calls `use` with each row of a sorted, disjoint list that overlaps `interval`, and the overlap.
+template <class Rows, class Part, class Use>
+void for_each_overlap(const Rows& rows, Interval interval, const Part& part, const Use& use) {
+  auto row =
+      std::ranges::upper_bound(rows, interval.begin, {}, [&](const auto& one) { return part(one).end; });
+  for (; row != rows.end() && part(*row).begin < interval.end; ++row) use(*row, interval.within(part(*row)));
+}
+
+bool keeps_its_time(FunctionClass kind, bool has_ops) {
+  if (kind == FunctionClass::io || kind == FunctionClass::init || kind == FunctionClass::finalize)
+    return true;
+  return !has_ops && (kind == FunctionClass::local || kind == FunctionClass::management);
+}
+
+}  // namespace
+
+Replayer::Replayer(const Trace& recorded) : trace(recorded), script_(std::make_shared<Script>(recorded)) {}
+
+Outcome Replayer::run(const Machine& machine, const Changes& changes) const {
+  return Engine(trace, *script_, machine, changes).run();
+}
+
+Time Outcome::span() const { return ends.empty() ? 0 : Interval{start, std::ranges::max(ends)}.length(); }
+
+Engine::Engine(const Trace& trace, const Script& script, const Machine& machine, const Changes& changes)
+    : trace_(trace),
+      script_(script),
+      machine_(machine),
+      changes_(changes),
+      links_(machine, place_ranks(machine, script.hosts)) {
+  states_.resize(script.first_ops.back());
+  std::optional<Time> earliest;
+  for (int number = 0; number < std::ssize(trace.ranks); ++number) {
+    const Rank& rank = trace.ranks[number];
+    Time start = 0;
+    if (const auto init = find_lifetime_call(trace, rank, FunctionClass::init); init && !trace.has_states) {
+      start = init->leave;
+      earliest = std::min(earliest.value_or(start), start);
+    }
+    first_walkers_.push_back(static_cast<uint32_t>(walkers_.size()));
+    for (const Thread& thread : rank.threads) add_walker(number, thread, start);
+    if (changes.keeps_times) outcome_.calls.emplace_back(rank.calls.size(), Interval{-1, -1});
+  }
+  first_walkers_.push_back(static_cast<uint32_t>(walkers_.size()));
+  outcome_.start = earliest.value_or(0);
+  outcome_.ends.resize(trace.ranks.size(), -1);
+}
+
+void Engine::add_walker(int number, const Thread& thread, Time start) {
+  const Rank& rank = trace_.ranks[number];
+  const Column<OpId>& completions = script_.completions[number];
+  const auto* first = std::ranges::lower_bound(completions, uint32_t{thread.first_call}, {},
+                                               [&](OpId id) -> uint32_t { return rank.ops[id].done; });
+  runnable_.push_back(static_cast<uint32_t>(walkers_.size()));
+  walkers_.push_back({.rank = &rank,
+                      .number = number,
+                      .is_main = &thread == rank.threads.data(),
+                      .call = thread.first_call,
+                      .end_call = thread.end_call,
+                      .op = thread.first_op,
+                      .end_op = thread.end_op,
+                      .completion = static_cast<uint32_t>(first - completions.begin()),
+                      .recorded = start,
+                      .clock = static_cast<double>(start),
+                      .slowness = 1 / machine_.speed_of(links_.node_of(number))});
+}
+
+[[gnu::flatten]] uint32_t Engine::next_actor() {
+  if (runnable_.empty()) {
+    const uint32_t actor = turns_.top().second;
+    turns_.pop();
+    return actor;
+  }
+  constexpr size_t ahead = 2, rows = 16;
+  if (runnable_.size() > 2 * ahead && std::max(runnable_[ahead], runnable_[2 * ahead]) < walkers_.size()) {
+    prefetch_columns(*walkers_[runnable_[2 * ahead]].rank);
+    const Walker& soon = walkers_[runnable_[ahead]];
+    const size_t op = soon.op - std::min<size_t>(soon.op, rows / 2);
+    prefetch_rows(soon.rank->calls, soon.call, rows);
+    prefetch_rows(soon.rank->ops, op, rows);
+    prefetch_rows(soon.rank->envelopes, 0, rows);
+    prefetch_rows(script_.completions[soon.number], soon.completion, rows);
+    prefetch_rows(states_, script_.first_ops[soon.number] + op, rows);
+  }
+  const uint32_t actor = runnable_.front();
+  runnable_.pop_front();
+  return actor;
+}
+
+Outcome Engine::run() {
+  while (!runnable_.empty() || !turns_.empty()) {
+    const uint32_t actor = next_actor();
+    actor < walkers_.size() ? walk(actor) : take_part(actor);
+  }
+  for (const Walker& walker : walkers_) {
+    if (walker.stage == Walker::Stage::ended) continue;
+    const Time time = whole_nanoseconds(walker.entered);
+    outcome_.stops.push_back({Stop::Reason::blocked, walker.number, CallId(walker.call), time});
+    if (walker.is_main && outcome_.ends[walker.number] < 0) outcome_.ends[walker.number] = time;
+  }
+  for (Time& end : outcome_.ends) end = std::max(end, outcome_.start);
+  std::ranges::sort(outcome_.stops, {},
+                    [](const Stop& stop) { return std::pair(stop.rank, uint32_t{stop.call}); });
+  return std::move(outcome_);
+}
+
+bool Engine::has_turn(uint32_t actor, double time) {
+  if (runnable_.empty() && (turns_.empty() || Turn(time, actor) < turns_.top())) return true;
+  turns_.emplace(time, actor);
+  return false;
+}
+
+void Engine::walk(uint32_t actor) {
+  Walker& walker = walkers_[actor];
+  while (true) {
+    if (walker.stage == Walker::Stage::computing && !enter_call(walker)) return end(walker);
+    if (walker.stage == Walker::Stage::posting && !post_ops(actor)) return;
+    if (walker.rank->calls[walker.call].is(Call::open) &&
+        is_mpi(script_.classes[walker.rank->calls[walker.call].site])) {
+      const Time time = whole_nanoseconds(walker.entered);
+      outcome_.stops.push_back({Stop::Reason::never_returned, walker.number, CallId(walker.call), time});
+      if (walker.is_main && outcome_.ends[walker.number] < 0) outcome_.ends[walker.number] = time;
+      walker.stage = Walker::Stage::ended;
+      return;
+    }
+    if (!complete_ops(walker)) return;
+    leave_call(walker);
+  }
+}
+
+double Engine::computation(const Walker& walker, Interval interval) const {
+  double total = 0;
+  const auto add = [&](Interval part) {
+    total += static_cast<double>(part.length());
+    if (changes_.scalings.empty() || !walker.is_main) return;
+    for_each_overlap(
+        changes_.scalings[walker.number], part, [](const Scaling& scaling) { return scaling.interval; },
+        [&](const Scaling& scaling, Interval overlap) {
+          total += (scaling.factor - 1) * static_cast<double>(overlap.length());
+        });
+  };
+  if (trace_.has_states && walker.is_main)
+    for_each_overlap(walker.rank->running, interval, std::identity(),
+                     [&](Interval, Interval part) { add(part); });
+  else
+    add(interval);
+  return total;
+}
+
+bool Engine::enter_call(Walker& walker) {
+  const Rank& rank = *walker.rank;
+  const Column<OpId>& completions = script_.completions[walker.number];
+  // Other tools' traces may have messages in a region, with no MPI call around them.
+  const auto is_step = [&](uint32_t call) {
+    return is_mpi(script_.classes[rank.calls[call].site]) ||
+           (walker.op < walker.end_op && rank.ops[walker.op].post <= call) ||
+           (walker.completion < completions.size() && rank.ops[completions[walker.completion]].done <= call);
+  };
+  while (walker.call < walker.end_call && !is_step(walker.call)) ++walker.call;
+  if (walker.call == walker.end_call) return false;
+  const Call& call = rank.calls[walker.call];
+  walker.after_call = walker.call + 1;
+  while (walker.after_call < walker.end_call && rank.calls[walker.after_call].is(Call::within_mpi))
+    ++walker.after_call;
+
+  // The recorder's cost comes off the recorded time, before any scaling.
+  const Interval gap{walker.recorded, call.enter};
+  const auto length = static_cast<double>(gap.length());
+  if (length > changes_.recorder_cost)
+    walker.clock += computation(walker, gap) * (length - changes_.recorder_cost) / length * walker.slowness;
+  walker.entered = walker.clock;
+  walker.stage = Walker::Stage::posting;
+  if (walker.is_main && !trace_.has_states && script_.classes[call.site] == FunctionClass::finalize)
+    outcome_.ends[walker.number] = whole_nanoseconds(walker.clock);
+  return true;
+}
+
+bool Engine::post_ops(uint32_t actor) {
+  Walker& walker = walkers_[actor];
+  const Rank& rank = *walker.rank;
+  for (; walker.op < walker.end_op && rank.ops[walker.op].post < walker.after_call; ++walker.op) {
+    const Envelope& envelope = rank.envelope(rank.ops[walker.op]);
+    const bool may_start_transfer =
+        envelope.peer >= 0 &&
+        (envelope.kind == OpKind::send || envelope.kind == OpKind::remote_access ||
+         (envelope.kind == OpKind::receive && envelope.bytes > machine_.between_nodes.eager_limit));
+    if (may_start_transfer && links_.is_shared(walker.number, envelope.peer) &&
+        !has_turn(actor, walker.clock))
+      return false;
+    post(walker, OpId(walker.op));
+  }
+  walker.stage = Walker::Stage::completing;
+  return true;
+}
+
+bool Engine::complete_ops(Walker& walker) {
+  const Rank& rank = *walker.rank;
+  const Column<OpId>& completions = script_.completions[walker.number];
+  arrivals_.clear();
+  uint32_t next = walker.completion;
+  for (; next < completions.size() && rank.ops[completions[next]].done < walker.after_call; ++next) {
+    double& ready = state({walker.number, completions[next]}).ready;
+    if (ready < 0) {
+      ready = awaited;
+      ++walker.pending;
+      continue;
+    }
+    const Envelope& envelope = rank.envelope(rank.ops[completions[next]]);
+    const bool receives = envelope.kind == OpKind::receive && envelope.is_message();
+    arrivals_.emplace_back(ready, receives ? links_.between(walker.number, envelope.peer)
+                                                 .costs(envelope.bytes)
+                                                 .receive_time(static_cast<double>(envelope.bytes))
+                                           : 0);
+  }
+  if (walker.pending > 0) return false;
+  if (arrivals_.size() > 1) std::ranges::sort(arrivals_);
+  for (const auto& [ready, cost] : arrivals_) walker.clock = std::max(walker.clock + cost, ready);
+  walker.completion = next;
+  return true;
+}
+
+[[gnu::flatten]] void Engine::leave_call(Walker& walker) {
+  const Rank& rank = *walker.rank;
+  const Call& call = rank.calls[walker.call];
+  const FunctionClass kind = script_.classes[call.site];
+  const bool is_before_start = call.leave <= walker.recorded && call.enter < walker.recorded;
+  const Interval recorded{std::max(call.enter, walker.recorded), call.leave};
+  if (call.is(Call::folded) && !trace_.has_states) {
+    // Polls between pieces of work cost something each. Those of a loop that only spins are waiting.
+    const Fold& fold = rank.fold_of(call);
+    const double busy =
+        static_cast<double>(fold.busy) / static_cast<double>(std::max<Time>(1, recorded.length()));
+    walker.clock += computation(walker, recorded) * std::max(0.0, 1 - busy) * walker.slowness;
+    if (2 * busy < 1) walker.clock += static_cast<double>(fold.count) * machine_.call_overhead;
+  } else if (!trace_.has_states &&
+             keeps_its_time(kind, walker.op > 0 && rank.ops[walker.op - 1].post == walker.call)) {
+    walker.clock = std::max(walker.clock, walker.entered + static_cast<double>(recorded.length()));
+    if (kind != FunctionClass::finalize) outcome_.kept_in_mpi += recorded.length();
+  }
+  if (changes_.keeps_times && is_mpi(kind))
+    outcome_.calls[walker.number][walker.call] =
+        is_before_start ? Interval{call.enter, call.leave}
+                        : Interval{whole_nanoseconds(walker.entered), whole_nanoseconds(walker.clock)};
+  walker.recorded = std::max(walker.recorded, is_mpi(kind) && !trace_.has_states ? call.leave : call.enter);
+  if (!turns_.empty()) {  // then nobody knows who is next
+    constexpr size_t ahead = 12;
+    prefetch_rows(rank.calls, walker.call + ahead, 1);
+    prefetch_rows(rank.ops, walker.op + ahead, 1);
+    prefetch_rows(script_.completions[walker.number], walker.completion + 2 * ahead, 1);
+    prefetch_rows(states_, script_.first_ops[walker.number] + walker.op + ahead, 1);
+  }
+  walker.call = walker.after_call;
+  walker.stage = Walker::Stage::computing;
+}
+
+void Engine::end(Walker& walker) {
+  walker.stage = Walker::Stage::ended;
+  if (!walker.is_main || outcome_.ends[walker.number] >= 0) return;
+  const Time last = trace_.has_states ? trace_.duration : walker.rank->last_seen;
+  outcome_.ends[walker.number] =
+      whole_nanoseconds(walker.clock + computation(walker, {walker.recorded, last}) * walker.slowness);
+}
+
+}  // namespace rankscope::simulation

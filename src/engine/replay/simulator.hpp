@@ -1,0 +1,116 @@
+// The state of one replay. Each thread, and each part in a collective, is an actor with its own clock. It
+// runs until it lacks a partner, or needs a shared link that an earlier actor may still want.
+#pragma once
+
+#include <array>
+#include <deque>
+#include <queue>
+
+#include "engine/replay/links.hpp"
+#include "engine/replay/replay.hpp"
+#include "engine/replay/script.hpp"
+
+namespace rankscope::simulation {
+
+class Engine {
+ public:
+  Engine(const Trace& trace, const Script& script, const Machine& machine, const Changes& changes);
+
+  Outcome run();
+
+ private:
+  static constexpr double unknown = -1;
+  static constexpr double awaited = -2;
+
+  struct OpState {
+    double posted = unknown;  ///< for a send, when its overhead is paid
+    double ready = unknown;   ///< the earliest that it can complete
+  };
+
+  struct Walker {
+    enum class Stage : uint8_t { computing, posting, completing, ended };
+
+    const Rank* rank = nullptr;
+    int number = 0;
+    bool is_main = false;
+    Stage stage = Stage::computing;
+    uint32_t call = 0, after_call = 0, end_call = 0;  ///< `after_call` is past those within it
+    uint32_t op = 0, end_op = 0;
+    uint32_t completion = 0;
+    uint32_t pending = 0;
+    Time recorded = 0;  ///< up to which its computation is accounted for
+    double clock = 0, entered = 0;
+    double slowness = 1;
+  };
+
+  struct Member {
+    OpRef op;
+    const Meetings* meetings = nullptr;
+    CommId communicator;
+    uint32_t instance = 0;
+    int member = 0, round = 0;
+    bool has_sent = false;
+    double clock = 0;
+  };
+
+  /// A collective's message, by communicator, instance, receiver and round.
+  using MailKey = std::array<uint32_t, 4>;
+  struct MailHash {
+    size_t operator()(const MailKey& key) const;
+  };
+  struct Mail {
+    double ready = unknown, receive_time = 0, bytes = 0;
+    uint32_t waiter = 0;
+  };
+
+  // engine.cpp
+  void add_walker(int number, const Thread& thread, Time start);
+  uint32_t next_actor();
+  void walk(uint32_t actor);
+  bool enter_call(Walker& walker);
+  bool post_ops(uint32_t actor);
+  bool complete_ops(Walker& walker);
+  void leave_call(Walker& walker);
+  void end(Walker& walker);
+  double computation(const Walker& walker, Interval interval) const;
+  /// False if it has to wait for earlier actors, and will be run again.
+  bool has_turn(uint32_t actor, double time);
+
+  // messages.cpp
+  void post(Walker& walker, OpId id);
+  void post_send(Walker& walker, OpId id);
+  void post_receive(Walker& walker, OpId id);
+  void post_probe(const Walker& walker, OpId id);
+  void transfer(OpRef send, double time);
+  double probe_time(OpRef send);
+  bool needs_receiver(int source, const Envelope& sent) const;
+  void set_ready(OpRef op, double time);
+  OpState& state(OpRef op) { return states_[script_.first_ops[op.rank] + op.op]; }
+
+  // rounds.cpp
+  void post_collective(Walker& walker, OpId id);
+  void take_part(uint32_t actor);
+  bool exchange(uint32_t actor, const Round& round, uint32_t send_key, uint32_t receive_key);
+
+  const Trace& trace_;
+  const Script& script_;
+  const Machine& machine_;
+  const Changes& changes_;
+  Links links_;
+  Outcome outcome_;
+
+  Column<OpState> states_;
+  std::vector<Walker> walkers_;
+  std::vector<uint32_t> first_walkers_;  ///< by rank; and their number
+  std::deque<Member> members_;           ///< their actor numbers follow the walkers'
+  std::vector<uint32_t> idle_members_;
+  std::unordered_map<MailKey, Mail, MailHash> mail_;
+  std::unordered_multimap<const OpState*, OpRef> probes_;  ///< by the send that they wait for
+
+  std::deque<uint32_t> runnable_;
+  using Turn = std::pair<double, uint32_t>;
+  std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns_;
+  std::vector<std::pair<double, double>> arrivals_;
+};
+
+}  // namespace rankscope::simulation

@@ -1,0 +1,78 @@
+#include "engine/tiles/scene.hpp"
+
+#include "base/gallop.hpp"
+#include "base/parallel.hpp"
+
+namespace rankscope {
+namespace {
+
+/// Where a row would lie if all were evenly spread. Over thousands of ranks, cache misses are the cost.
+size_t guess(size_t rows, int64_t place, int64_t whole) {
+  return static_cast<size_t>(
+      static_cast<double>(rows) *
+      std::clamp(static_cast<double>(place) / static_cast<double>(whole + 1), 0.0, 1.0));
+}
+
+Category category_of(FunctionClass kind) {
+  if (kind == FunctionClass::user) return Category::compute;
+  if (kind == FunctionClass::point_to_point || kind == FunctionClass::completion)
+    return Category::point_to_point;
+  return kind == FunctionClass::collective ? Category::collective : Category::other_mpi;
+}
+
+}  // namespace
+
+Scene::Scene(const Trace& trace) : trace(trace) {
+  for (const Site& site : trace.sites)
+    categories_.push_back(category_of(trace.functions[site.function].kind));
+  ranks_ = map_in_parallel(trace.ranks.size(), [&](size_t rank) { return prepare(trace.ranks[rank]); });
+}
+
+Scene::Prepared Scene::prepare(const Rank& rank) const {
+  Prepared prepared{find_waits(trace, rank)};
+  for (const Thread& thread : rank.threads)
+    prepared.uses_mpi.push_back(std::ranges::any_of(
+        rank.calls_of(thread), [&](const Call& call) { return trace.is_mpi_call(call); }));
+  if (std::ranges::all_of(rank.calls, [](const Call& call) { return call.depth == 0; })) return prepared;
+  std::vector<CallId> stack;
+  for (const Call& call : rank.calls) {
+    stack.resize(call.depth);
+    prepared.parents.push_back(stack.empty() ? CallId() : stack.back());
+    stack.push_back(call.id);
+  }
+  return prepared;
+}
+
+Interval Scene::life_of(ThreadRef ref) const {
+  const Rank& rank = trace.ranks[ref.rank];
+  const auto calls = rank.calls_of(rank.threads[ref.thread]);
+  if (calls.empty()) return {};
+  CallId last = calls.back().id;
+  while (rank.calls[last].depth > 0) last = ranks_[ref.rank].parents[last];
+  const bool was_stopped = rank.ending != Ending::finished && !rank.threads[ref.thread].ended;
+  return {calls.front().enter, std::max(rank.calls[last].leave, was_stopped ? rank.last_seen : 0)};
+}
+
+std::span<const Wait> Scene::waits_from(int rank, CallId call) const {
+  const Column<Wait>& waits = ranks_[rank].waits;
+  const size_t hint = guess(waits.size(), call, std::ssize(trace.ranks[rank].calls));
+  return {waits.begin() + gallop(waits.size(), hint, [&](size_t i) { return waits[i].call >= call; }),
+          waits.end()};
+}
+
+Scene::Window Scene::calls_in(ThreadRef ref, Interval window) const {
+  const Rank& rank = trace.ranks[ref.rank];
+  const auto calls = rank.calls_of(rank.threads[ref.thread]);
+  const auto entered_from = [&](Time time, size_t hint) {
+    return calls.begin() + gallop(calls.size(), hint, [&](size_t i) { return calls[i].enter >= time; });
+  };
+  const auto first = entered_from(window.begin, guess(calls.size(), window.begin, trace.duration));
+  Window found{{}, {first, std::max(first, entered_from(window.end, first - calls.begin()))}};
+  for (CallId id = first == calls.begin() ? CallId() : first[-1].id; id.exists();
+       id = rank.calls[id].depth > 0 ? ranks_[ref.rank].parents[id] : CallId())
+    if (rank.calls[id].leave > window.begin) found.enclosing.push_back(id);
+  std::ranges::reverse(found.enclosing);
+  return found;
+}
+
+}  // namespace rankscope

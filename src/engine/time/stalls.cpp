@@ -1,0 +1,103 @@
+#include "engine/time/stalls.hpp"
+
+#include "trace/model/io_calls.hpp"
+#include "trace/model/paging.hpp"
+
+namespace rankscope {
+namespace {
+
+using Kind = Activity::Kind;
+
+/// The kernel's own times leave out the way into it and back, so a gap between two faults on one line that
+/// is about as short as a fault counts too.
+std::vector<Stall> stalls_of_faults(const Trace& trace, const resources::Faults& faults, uint32_t thread) {
+  constexpr Time longest_return = 10'000;
+  std::vector<Stall> stalls;
+  LocationId recorder;  // one of its lines stands for all
+  for (size_t index = 0; index < faults.size(); ++index) {
+    if (faults[index].thread != thread) continue;
+    const Interval interval = faults.interval(index);
+    LocationId line = faults[index].line;
+    if (line.exists() && resources::is_recorders(trace.locations[line])) {
+      if (!recorder.exists()) recorder = line;
+      line = recorder;
+    }
+    Stall* last = stalls.empty() ? nullptr : &stalls.back();
+    if (last != nullptr && last->activity.line == line &&
+        interval.begin - last->interval.end <= std::min(2 * interval.length(), longest_return)) {
+      last->interval.end = std::max(last->interval.end, interval.end);
+      last->busy = last->interval.length();
+    } else {
+      stalls.push_back({interval, interval.length(), {.kind = Kind::paging, .line = line}});
+    }
+  }
+  return stalls;
+}
+
+/// A running total between its readings.
+class RunningTotal {
+ public:
+  RunningTotal(const Trace& trace, const Rank& rank, std::string_view name) {
+    const auto metric = std::ranges::find(trace.metrics, name, &Metric::name) - trace.metrics.begin();
+    std::ranges::copy_if(rank.readings, std::back_inserter(readings_),
+                         [&](const Reading& reading) { return uint32_t{reading.metric} == metric; });
+  }
+
+  const std::vector<Reading>& readings() const { return readings_; }
+  double growth(Interval interval) const { return at(interval.end) - at(interval.begin); }
+
+ private:
+  double at(Time time) const {
+    if (readings_.empty()) return 0;
+    const auto after = std::ranges::upper_bound(readings_, time, {}, &Reading::time);
+    return (after == readings_.begin() ? after : after - 1)->value;
+  }
+
+  std::vector<Reading> readings_;
+};
+
+/// Minor faults cost system time, and major ones time asleep. Either may have other reasons, so each is
+/// limited to what that many faults could have taken.
+std::vector<Stall> stalls_of_counters(const Trace& trace, const Rank& rank) {
+  constexpr double slowest_minor_s = 10e-6;
+  constexpr double slowest_major_s = 10e-3;
+  namespace usage = resources::usage;
+  const RunningTotal minor(trace, rank, usage::minor_faults);
+  const RunningTotal major(trace, rank, usage::major_faults);
+  const RunningTotal system(trace, rank, usage::system_time);
+  const RunningTotal user(trace, rank, usage::user_time);
+  std::vector<Time> moments;
+  for (const RunningTotal* total : {&minor, &major, &system, &user})
+    std::ranges::transform(total->readings(), std::back_inserter(moments), &Reading::time);
+  std::ranges::sort(moments);
+  std::vector<Stall> stalls;
+  for (size_t index = 1; index < moments.size(); ++index) {
+    const Interval interval{moments[index - 1], moments[index]};
+    const double asleep = seconds(interval.length()) - system.growth(interval) - user.growth(interval);
+    const double faults = minor.growth(interval) + major.growth(interval);
+    const double busy = std::min(system.growth(interval), faults * slowest_minor_s) +
+                        std::min(std::max(0.0, asleep), major.growth(interval) * slowest_major_s);
+    // Below a tenth, the estimate is mostly its own error.
+    if (busy > 0 && busy > seconds(interval.length()) / 10)
+      stalls.push_back({interval, static_cast<Time>(busy * 1e9), {.kind = Kind::paging}});
+  }
+  return stalls;
+}
+
+}  // namespace
+
+std::vector<Stall> io_stalls(const Rank& rank, uint32_t thread) {
+  const resources::IoCalls calls(rank);
+  std::vector<Stall> stalls;
+  for (size_t index = 0; index < calls.size(); ++index)
+    if (const resources::IoCall& call = calls[index]; call.thread == thread && !call.mpi_call.exists())
+      stalls.push_back({calls.interval(index), call.busy, {Kind::io, call.site}});
+  return stalls;
+}
+
+std::vector<Stall> paging_stalls(const Trace& trace, const Rank& rank, uint32_t thread) {
+  if (const resources::Faults faults(rank); !faults.empty()) return stalls_of_faults(trace, faults, thread);
+  return thread == 0 ? stalls_of_counters(trace, rank) : std::vector<Stall>();
+}
+
+}  // namespace rankscope

@@ -1,0 +1,82 @@
+// What every thread was doing at every moment, and how long it did each thing in any interval.
+#pragma once
+
+#include "base/gallop.hpp"
+#include "engine/waits/wait_states.hpp"
+
+namespace rankscope {
+
+/// Something that a thread can be doing.
+struct Activity {
+  enum class Kind : uint8_t { waiting, mpi, region, between, io, paging };
+
+  Kind kind = Kind::waiting;
+  SiteId site;  ///< the call or region; for `between`, the MPI call before, if any
+  SiteId next;  ///< for `between`, the MPI call after, if any
+
+  LocationId line;  ///< for `paging`, if single faults were recorded
+
+  bool is_own_code() const { return kind == Kind::region || kind == Kind::between; }
+  /// As efficiencies count it: all time outside MPI.
+  bool computes() const { return kind != Kind::waiting && kind != Kind::mpi; }
+};
+
+/// Time by activity. Clearing it costs only as much as filling it did.
+class ActivityTimes {
+ public:
+  explicit ActivityTimes(size_t activities) : times_(activities), is_used_(activities) {}
+
+  void add(uint32_t activity, Time time) {
+    if (is_used_[activity] == 0) used_.push_back(activity);
+    is_used_[activity] = 1;
+    times_[activity] += time;
+  }
+  void clear() {
+    for (const uint32_t activity : used_) times_[activity] = is_used_[activity] = 0;
+    used_.clear();
+  }
+  const std::vector<uint32_t>& used() const { return used_; }
+  Time operator[](uint32_t activity) const { return times_[activity]; }
+
+ private:
+  std::vector<Time> times_;
+  std::vector<uint8_t> is_used_;
+  std::vector<uint32_t> used_;
+};
+
+/// One thread, from time 0 on.
+struct Lane {
+  int rank = 0;
+  uint32_t thread = 0;
+  std::span<const Wait> waits;
+  std::span<const Sample> samples;
+
+  Column<Time> starts;          ///< of its pieces; each lasts until the next
+  Column<uint32_t> activities;  ///< of its pieces, as indexes of `known`
+  std::vector<uint32_t> known;  ///< indexes of `Activities::all`
+  size_t stride = 0;
+  Column<Time> totals;  ///< for every `stride`th piece, the time so far in each of `known`
+
+  /// Adds `sign` times its activity in the interval, at a cost that does not grow with the interval.
+  /// `hint` speeds up the next query nearby.
+  void tally(Interval interval, int sign, ActivityTimes& tally, size_t& hint) const;
+
+  std::span<const Sample> samples_in(Interval interval) const;
+};
+
+struct Activities {
+  explicit Activities(const Trace& trace);
+
+  const Trace& trace;
+  std::vector<Activity> all;
+  std::vector<Column<Wait>> waits;  ///< by rank
+  std::vector<Lane> lanes;
+  std::vector<uint32_t> first_lane;  ///< by rank
+
+  uint32_t lane_of(OpRef op) const {
+    const Rank& rank = trace.ranks[op.rank];
+    return first_lane[op.rank] + (rank.threads.size() > 1 ? rank.thread_of(rank.ops[op.op].post) : 0);
+  }
+};
+
+}  // namespace rankscope

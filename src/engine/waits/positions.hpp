@@ -1,0 +1,43 @@
+// Where each thread was when it was last seen.
+#pragma once
+
+#include <string>
+
+#include "trace/model/trace.hpp"
+
+namespace rankscope {
+
+struct Position {
+  enum class State : uint8_t {
+    blocked,    ///< in an MPI call
+    polling,    ///< in a run of failed polls
+    computing,  ///< outside MPI
+    gone,       ///< its rank finished, exited or crashed
+    unknown,    ///< its record is cut off or missing
+  };
+
+  int rank = 0;
+  int thread = 0;
+  State state = State::unknown;
+  CallId call;  ///< that it is in, or last left
+  Time since = 0;
+  Time duration = 0;
+  bool spins = false;         ///< polls with next to nothing in between
+  std::vector<OpId> awaited;  ///< the operations that the call is waiting for
+
+  bool is_in_mpi() const { return state == State::blocked || state == State::polling; }
+};
+
+/// By rank and thread, with at least one for each rank. Threads that have ended are left out.
+std::vector<Position> find_positions(const Trace& trace);
+
+/// "to rank 1, tag 7, 4.00 kB".
+std::string describe_operation(const Envelope& envelope);
+
+/// The arguments of the call, such as "from rank 2, tag 7, and 3 more operations".
+std::string describe_arguments(const Trace& trace, const Position& position);
+
+/// "in MPI_Recv from main (a.c:12)", "computing after …", "finished".
+std::string describe_position(const Trace& trace, const Position& position);
+
+}  // namespace rankscope

@@ -1,0 +1,39 @@
+// Who waits for whom at the end of a trace. Wherever the trace leaves room for doubt, a thread counts as
+// able to go on, so a deadlock that is found is a real one.
+#pragma once
+
+#include <map>
+
+#include "engine/waits/positions.hpp"
+#include "engine/waits/wait_graph.hpp"
+#include "trace/model/collective_sequence.hpp"
+
+namespace rankscope {
+
+/// The first collective on a communicator in which its members disagree.
+struct Mismatch {
+  CommId communicator;
+  size_t instance = 0;
+  std::vector<std::vector<OpRef>> camps;  ///< members that agree with each other, by rank; largest first
+};
+
+struct Standstill {
+  explicit Standstill(const Trace& trace);
+
+  const Trace& trace;
+  std::vector<Position> positions;
+  std::vector<WaitGraph::Node> nodes;  ///< of each position
+  WaitGraph graph;
+  std::vector<CollectiveSequence> sequences;
+  std::map<uint32_t, Mismatch> mismatches;     ///< by communicator; only where somebody is blocked
+  std::vector<std::vector<OpRef>> unreceived;  ///< sends without a receive, by destination
+
+  /// The ranks that a position waits for.
+  std::vector<int> waits_for(size_t position) const;
+  bool is_in(const Position& position, FunctionClass kind) const;
+};
+
+/// Would a receive or probe with that envelope, on any rank, accept this send?
+bool accepts(const Envelope& receive, int sender, const Envelope& send);
+
+}  // namespace rankscope

@@ -1,0 +1,35 @@
+// Time and efficiency by phase and by iteration, so that a user sees when a run went bad.
+#pragma once
+
+#include "engine/loops/phases.hpp"
+#include "features/common/command.hpp"
+
+namespace rankscope {
+
+/// What the selected ranks did in the selected and measured part of some visits.
+struct Part {
+  size_t first = 0, last = 0;  ///< visits, counted from 1
+  size_t visits = 0;           ///< the most that one rank has in the selection
+  size_t ranks = 0;
+  Interval extent{INT64_MAX, 0};
+  Time longest = 0;  ///< of one rank
+  Time most_useful = 0;
+  double total = 0, useful = 0;  ///< in seconds, summed over ranks
+
+  double parallel() const { return useful / static_cast<double>(ranks) / seconds(longest); }
+};
+
+/// A Part for every `stride` visits from `first` (counted from 1) on, but for those with no selected time.
+std::vector<Part> measure_visits(const Run& run, const Visits& visits, size_t stride, size_t first = 1);
+
+/// The columns that a command gives for each Part.
+struct PartColumns {
+  std::string title;  ///< to go before "by phase"
+  std::vector<Field> fields;
+  Row (*cells)(const Part&);
+};
+
+/// `phases`, `iterations`, and for text `iteration_ranges`, which has about ten rows.
+std::vector<Table> breakdown_tables(const Run& run, const PartColumns& columns);
+
+}  // namespace rankscope

@@ -1,0 +1,114 @@
+// Delays as findings.
+#include <fmt/core.h>
+
+#include <set>
+
+#include "base/text.hpp"
+#include "features/causes/causes.hpp"
+#include "features/common/describe.hpp"
+#include "features/common/items.hpp"
+#include "features/efficiency/efficiency.hpp"
+#include "features/waits/waits.hpp"
+
+namespace rankscope {
+namespace {
+
+struct Group {
+  const Item* largest = nullptr;
+  Cost cost;
+  std::map<int, Time> by_rank;
+};
+
+std::vector<Group> group_items(const Trace& trace, const std::vector<Item>& items) {
+  std::vector<Group> groups;
+  std::map<std::string, size_t> places;
+  for (const Item& item : items) {
+    const size_t place = places.try_emplace(group_of(trace, item), groups.size()).first->second;
+    if (place == groups.size()) groups.push_back({&item});
+    groups[place].cost.add(item.cost);
+    groups[place].by_rank[item.rank] += static_cast<Time>(item.cost.all);
+  }
+  std::ranges::stable_sort(groups, std::greater(), [](const Group& group) { return group.cost.all; });
+  return groups;
+}
+
+std::string describe_symptoms(const Trace& trace, const Cause& cause, const std::set<int>& waiting) {
+  std::vector<std::pair<uint32_t, Time>> sites;
+  for (const auto& [key, time] : cause.symptoms) {
+    if (sites.empty() || sites.back().first != key.first) sites.emplace_back(key.first, 0);
+    sites.back().second += time;
+  }
+  std::ranges::stable_sort(sites, std::greater(), &std::pair<uint32_t, Time>::second);
+  std::vector<std::string> places;
+  for (size_t i = 0; i < std::min<size_t>(sites.size(), 2) && 4 * sites[i].second >= sites[0].second; ++i)
+    places.push_back(describe_site(trace, SiteId(sites[i].first)));
+  if (places.empty() || waiting.empty()) return "";
+  const std::vector<int> ranks(waiting.begin(), waiting.end());
+  return fmt::format(" {} {} for it{} in {}.", capitalised(show_ranks(ranks)),
+                     ranks.size() == 1 ? "waits" : "wait", sites.size() > places.size() ? ", mostly" : "",
+                     show_list(places));
+}
+
+Cause describe_cause(const Run& run, const Delays& delays, const Group& group, Time total) {
+  const Trace& trace = run.trace;
+  const Item& item = *group.largest;
+  Cause cause{{.kind = "cause",
+               .title = "Delay",
+               .seconds = group.cost.all / 1e9,
+               .share = group.cost.all / static_cast<double>(total),
+               .ranks = main_ranks({group.by_rank.begin(), group.by_rank.end()})}};
+  cause.largest = item;
+  Finding& finding = cause.finding;
+  set_place(finding, location_of(trace, item));
+  std::set<int> waiting;
+  Interval worst;
+  for (const int rank : finding.ranks) {
+    const Symptoms& symptoms = delays.symptoms[rank];
+    for (const auto& [site, time] : symptoms.by_site) cause.symptoms[site] += time;
+    waiting.insert(symptoms.ranks.begin(), symptoms.ranks.end());
+    if (symptoms.worst.length() > worst.length()) worst = symptoms.worst;
+  }
+  const bool takes_turns = finding.ranks.size() > 1 && std::ranges::includes(finding.ranks, waiting);
+  const std::string caller =
+      item.called_from.exists() ? describe_location(trace.locations[item.called_from]) : "";
+  finding.message = fmt::format("{} {} in {}{}.", capitalised(show_ranks(finding.ranks)),
+                                takes_turns                 ? "take turns at being slower"
+                                : finding.ranks.size() == 1 ? "spends longer than the others"
+                                                            : "spend longer than the others",
+                                describe_item(trace, item), caller.empty() ? "" : ", called from " + caller);
+  if (!takes_turns)
+    std::erase_if(waiting, [&](int rank) { return std::ranges::binary_search(finding.ranks, rank); });
+  finding.message += describe_symptoms(trace, cause, waiting);
+  if (const double knock_on = 1 - group.cost.direct / group.cost.all; knock_on > 0.1)
+    finding.message +=
+        fmt::format(" {} of the cost is knock-on, through chains of waits.", show_share(knock_on));
+  finding.start_s = seconds(worst.begin);
+  finding.end_s = seconds(worst.end);
+  const std::string kind(kind_of(trace, item));
+  const bool is_stall = kind == "io" || kind == "paging";
+  if (is_stall) finding.title = kind == "io" ? "Delay by I/O" : "Delay by paging";
+  if (kind == "paging" && !item.activity.line.exists())
+    finding.message += " That is an estimate from counters of page faults; record --faults finds the lines.";
+  finding.next = run.command_line(is_stall ? kind : "profile", fmt::format("--ranks {}", item.rank));
+  return cause;
+}
+
+}  // namespace
+
+std::vector<Cause> find_causes(const Run& run, const Delays& delays, const std::vector<Item>& items) {
+  const Time total = rank_time(run.trace, run.selection);
+  const std::vector<Group> groups = group_items(run.trace, items);
+  double unexplained = 0;
+  for (const Group& group : groups) unexplained += group.cost.all;
+  std::vector<Cause> causes;
+  for (const Group& group : groups) {
+    if (!deserves_finding(static_cast<Time>(group.cost.all), static_cast<Time>(unexplained), causes.size(),
+                          total))
+      break;
+    causes.push_back(describe_cause(run, delays, group, total));
+    unexplained -= group.cost.all;
+  }
+  return causes;
+}
+
+}  // namespace rankscope

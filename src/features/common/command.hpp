@@ -1,0 +1,48 @@
+// An analysis as front ends see it: a function from traces and options to a Report.
+#pragma once
+
+#include <memory>
+
+#include "report/options.hpp"
+#include "report/report.hpp"
+#include "trace/model/selection.hpp"
+
+namespace rankscope {
+
+/// A trace, and the part of it that the user asked about.
+struct Run {
+  std::string name;  ///< as the user gave it
+  const Trace& trace;
+  Selection selection;
+
+  /// A command line that runs `command` on this trace, for a finding's next step.
+  std::string command_line(std::string_view command, std::string_view options = "") const;
+};
+
+/// The file that an option names.
+struct TextFile {
+  std::string option;
+  std::string name;
+  std::string text;
+};
+
+struct Request {
+  std::vector<Run> runs;
+  Arguments arguments;
+  std::vector<TextFile> files;
+
+  const Run& run() const { return runs.front(); }
+};
+
+struct Command {
+  std::string name;
+  std::string help;
+  /// The Report may refer to the request, which must outlive it.
+  Report (*analyse)(const Request&) = nullptr;
+  std::vector<Option> options;
+  size_t fewest_traces = 1;
+  size_t most_traces = 1;
+  bool is_shared = false;  ///< every member of a team runs it; see base/sharing.hpp
+};
+
+}  // namespace rankscope

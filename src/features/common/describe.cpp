@@ -1,0 +1,41 @@
+#include "features/common/describe.hpp"
+
+#include <fmt/core.h>
+
+#include "report/names.hpp"
+
+namespace rankscope {
+
+std::string describe_location(const Location& location) {
+  const auto site = location.site();
+  if (location.caller.empty()) return site ? short_site(*site) : "";
+  // An offset says nothing to a reader who has the function.
+  if (location.file.empty()) return short_function(location.caller);
+  return fmt::format("{} ({})", short_function(location.caller), short_site(site.value_or("")));
+}
+
+std::string describe_site(const Trace& trace, SiteId site) {
+  const std::string place = describe_location(trace.location_of(site));
+  const FrameId callers = trace.sites[site].callers;
+  const std::string caller =
+      callers.exists() ? describe_location(trace.locations[trace.frames[callers].location]) : "";
+  return short_function(trace.function_of(site).name) + (place.empty() ? "" : " from " + place) +
+         (caller.empty() ? "" : " from " + caller);
+}
+
+Cell called_from_cell(const Trace& trace, SiteId site) {
+  const FrameId callers = trace.sites[site].callers;
+  return callers.exists() ? site_cell(trace.locations[trace.frames[callers].location]) : Cell();
+}
+
+void set_place(Finding& finding, const Location& location) {
+  finding.site = location.site();
+  finding.caller = location.caller;
+}
+
+bool site_before(const Trace& trace, SiteId a, SiteId b) {
+  return std::tie(trace.location_of(a), trace.function_of(a).name, a) <
+         std::tie(trace.location_of(b), trace.function_of(b).name, b);
+}
+
+}  // namespace rankscope

@@ -1,0 +1,5 @@
+if(with_brotli)
+  rankscope_use_library(${target} PkgConfig::brotli)
+else()
+  target_compile_definitions(${target} PRIVATE RANKSCOPE_WITHOUT_BROTLI)
+endif()

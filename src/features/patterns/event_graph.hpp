@@ -1,0 +1,71 @@
+// A trace as the search sees it: each rank's sends, receives and collectives in the order in which they
+// happen, and the messages of each pair of ranks in a row. About 40 bytes a message.
+#pragma once
+
+#include <unordered_map>
+
+#include "features/patterns/language/reference.hpp"
+#include "trace/model/trace.hpp"
+
+namespace rankscope::patterns {
+
+using ItemId = Id<struct ItemTag>;
+using InstanceId = Id<struct InstanceTag>;
+
+/// A message with both its ends, or a collective with all its members. A step is an index of a rank's
+/// events; receives that one call completes share the step of the first.
+struct Item {
+  uint32_t send_step = 0;
+  uint32_t receive_step = 0;
+  SiteId site;         ///< of the send
+  OpId op;             ///< of the send, or of the collective's lowest rank
+  uint16_t batch = 1;  ///< how many of its channel's messages the same call received
+  uint8_t send_forms = 0, receive_forms = 0;
+};
+
+/// The messages from one rank to another on one communicator, or the collectives of one set of ranks.
+struct Channel {
+  int source = -1, destination = -1;  ///< -1 for collectives
+  CommId communicator;
+  uint32_t begin = 0, end = 0;  ///< of its items, in the order of sending
+  Range tags, bytes;
+  bool has_several_sites = false;
+
+  std::vector<int> members;     ///< of collectives, sorted
+  std::vector<uint32_t> steps;  ///< of collectives: member by member, a step for each item
+
+  bool is_collective() const { return source < 0; }
+  uint32_t size() const { return end - begin; }
+};
+
+class EventGraph {
+ public:
+  explicit EventGraph(const Trace& traced);
+
+  /// Nothing if there is no such traffic.
+  const Channel* channel(int source, int destination, CommId communicator) const;
+  const Channel* collectives_of(const std::vector<int>& sorted_ranks) const;
+
+  const Channel& channel_of(ItemId item) const;
+  size_t index_of(const Channel& of) const { return &of - channels.data(); }
+  const Envelope& envelope(const Channel& of, const Item& item) const;
+  /// When its sender, or its lowest rank, began it.
+  Time time_of(const Channel& of, const Item& item) const;
+
+  const Trace& trace;
+  std::vector<Channel> channels;  ///< by source; then those of collectives
+  Column<Item> items;
+  std::vector<Column<OpId>> events;        ///< of each rank, in order
+  std::vector<Column<ItemId>> item_of_op;  ///< of each rank; none for an operation that is no event
+
+ private:
+  void add_messages(const std::vector<Column<uint32_t>>& steps, const std::vector<Column<uint8_t>>& forms);
+  void add_collectives(const std::vector<Column<uint32_t>>& steps);
+
+  std::vector<std::unordered_map<uint64_t, uint32_t>> channels_from_;
+};
+
+/// What a function such as MPI_Iallgatherv does; `any` if patterns have no name for it.
+Collective collective_of(std::string_view function);
+
+}  // namespace rankscope::patterns

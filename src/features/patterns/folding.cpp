@@ -1,0 +1,87 @@
+#include "features/patterns/folding.hpp"
+
+#include <algorithm>
+
+namespace rankscope::patterns {
+
+uint32_t Folding::number_of(const Part& part) {
+  const auto [entry, is_new] = numbers_.try_emplace(part, parts_.size());
+  if (!is_new) return entry->second;
+  Part shape{part.symbol, part.body};
+  for (uint32_t& inner : shape.body) inner = shapes_[inner];
+  shapes_.push_back(shape_numbers_.try_emplace(shape, shape_numbers_.size()).first->second);
+  parts_.push_back(&entry->first);
+  return entry->second;
+}
+
+/// A part that stands for both of two with one shape.
+uint32_t Folding::either(uint32_t one, uint32_t other) {
+  if (one == other) return one;
+  Part both = (*this)[one];
+  const Part& second = (*this)[other];
+  both.fewest = std::min(both.fewest, second.fewest);
+  both.most = std::max(both.most, second.most);
+  for (size_t at = 0; at < both.body.size(); ++at) both.body[at] = either(both.body[at], second.body[at]);
+  return number_of(both);
+}
+
+uint32_t Folding::loop_of(const uint32_t* first, size_t period, size_t turns) {
+  Part loop{0, {first, first + period}, static_cast<int64_t>(turns), static_cast<int64_t>(turns)};
+  for (size_t at = period; at < period * turns; ++at)
+    loop.body[at % period] = either(loop.body[at % period], first[at]);
+  if (period > 1) return number_of(loop);
+  Part longer = (*this)[loop.body.front()];
+  longer.fewest = longer.most = 0;
+  for (size_t turn = 0; turn < turns; ++turn) {
+    longer.fewest += (*this)[first[turn]].fewest;
+    longer.most += (*this)[first[turn]].most;
+  }
+  return number_of(longer);
+}
+
+/// In a repeat, `period` parts in a row each equal the one a period later. So it is enough to try every
+/// `period`th part, and to look both ways from one that does.
+bool Folding::fold_period(std::vector<uint32_t>& sequence, size_t period, bool loosely) {
+  const auto recurs = [&](size_t at) {
+    if (at + period >= sequence.size()) return false;
+    const uint32_t one = sequence[at];
+    const uint32_t other = sequence[at + period];
+    return one == other || ((loosely || period == 1) && shapes_[one] == shapes_[other] &&
+                            (loosely || (*this)[one].body == (*this)[other].body));
+  };
+  std::vector<uint32_t> folded;
+  size_t copied = 0;
+  const auto copy_until = [&](size_t end) {
+    folded.insert(folded.end(), sequence.data() + copied, sequence.data() + end);
+  };
+  for (size_t probe = 0; probe + period < sequence.size(); probe += period) {
+    if (probe < copied || !recurs(probe)) continue;
+    size_t begin = probe;
+    size_t end = probe + 1;
+    while (begin > copied && recurs(begin - 1)) --begin;
+    while (recurs(end)) ++end;
+    const size_t turns = (end - begin) / period + 1;
+    if (turns < 2) continue;
+    copy_until(begin);
+    folded.push_back(loop_of(&sequence[begin], period, turns));
+    copied = begin + turns * period;
+  }
+  if (folded.empty()) return false;
+  copy_until(sequence.size());
+  sequence = std::move(folded);
+  return true;
+}
+
+void Folding::fold(std::vector<uint32_t>& sequence, bool loosely) {
+  constexpr size_t longest_period = 4096;  // a longer body is no outline
+  for (size_t period = 1; period <= std::min(sequence.size() / 2, longest_period);)
+    period = fold_period(sequence, period, loosely) && period > 1 ? 1 : period + 1;
+}
+
+size_t Folding::size_of(const std::vector<uint32_t>& sequence) const {
+  size_t size = sequence.size();
+  for (const uint32_t number : sequence) size += size_of((*this)[number].body);
+  return size;
+}
+
+}  // namespace rankscope::patterns

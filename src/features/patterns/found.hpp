@@ -1,0 +1,47 @@
+// All that one search of a run gave, which every table and finding draws on.
+#pragma once
+
+#include "features/patterns/costs.hpp"
+#include "features/patterns/plan.hpp"
+
+namespace rankscope::patterns {
+
+struct Found {
+  /// Searches as the request's options say.
+  Found(const Run& searched, const Request& request)
+      : run(searched),
+        plan(request),
+        graph(run.trace),
+        matches(search(graph, plan.options)),
+        costs(measure_costs(graph, matches, run.selection)) {}
+
+  const Placed& placed_of(InstanceId id) const { return matches.placed[matches.instances[id].placed]; }
+  bool is_selected(InstanceId id) const { return costs.instances[id].selected; }
+  bool is_whole_and_selected(InstanceId id) const { return !matches.instances[id].broken && is_selected(id); }
+
+  /// The whole or broken instance that an event of a rank belongs to, if any.
+  InstanceId owner_of(int rank, OpId event) const {
+    const ItemId item = graph.item_of_op[rank][event];
+    return item.exists() ? matches.owners[item] : InstanceId();
+  }
+
+  /// The call that starts a send or a collective, or completes a receive.
+  Call call_of(int number, OpId event) const {
+    const Rank& rank = run.trace.ranks[number];
+    const Op& op = rank.ops[event];
+    return rank.calls[rank.envelope(op).kind == OpKind::receive && op.done.exists() ? op.done : op.post];
+  }
+
+  /// Where a message was sent; the unknown place for no item.
+  const Location& location_of(ItemId item) const {
+    return item.exists() ? run.trace.location_of(graph.items[item].site) : run.trace.locations.front();
+  }
+
+  const Run& run;
+  const Plan plan;
+  const EventGraph graph;
+  const Matches matches;
+  const Costs costs;
+};
+
+}  // namespace rankscope::patterns

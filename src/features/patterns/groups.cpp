@@ -1,0 +1,145 @@
+#include "features/patterns/groups.hpp"
+
+#include <map>
+#include <set>
+
+#include "base/parallel.hpp"
+#include "features/patterns/partition.hpp"
+
+namespace rankscope::patterns {
+namespace {
+
+enum class Trait : uint8_t { communicator, site, function, tag, bytes, count };
+using Class = std::pair<Trait, int64_t>;
+using Edges = std::vector<std::pair<int, int>>;
+
+/// The classes of a channel's messages. Past a few, tags and sizes are counters or data, and tell nothing.
+std::vector<Class> classes_of(const EventGraph& graph, const Channel& channel) {
+  constexpr size_t most_sites = 64;
+  constexpr size_t most_values = 8;
+  constexpr uint32_t looked_at = 256;
+  std::vector<Class> classes = {{Trait::communicator, 0}, {Trait::count, channel.size()}};
+  std::vector<int64_t> sites, tags, sizes;
+  const auto note = [](std::vector<int64_t>& seen, int64_t value, size_t most) {
+    if (seen.size() < most && std::ranges::find(seen, value) == seen.end()) seen.push_back(value);
+  };
+  for (uint32_t index = channel.begin; index < channel.end; ++index) {
+    const Item& item = graph.items[index];
+    note(sites, item.site, most_sites);
+    if (index - channel.begin >= looked_at) continue;
+    note(tags, graph.envelope(channel, item).tag, most_values);
+    note(sizes, graph.envelope(channel, item).bytes, most_values);
+  }
+  for (const int64_t site : sites) {
+    classes.emplace_back(Trait::site, site);
+    classes.emplace_back(Trait::function,
+                         std::hash<std::string>()(graph.trace.location_of(SiteId(site)).caller));
+  }
+  for (const int64_t tag : tags) classes.emplace_back(Trait::tag, tag);
+  for (const int64_t bytes : sizes) classes.emplace_back(Trait::bytes, bytes);
+  return classes;
+}
+
+/// The members along their chain or circle; nothing if they form neither.
+std::vector<size_t> walk(const std::vector<size_t>& members, const std::vector<std::set<size_t>>& next) {
+  if (std::ranges::any_of(members, [&](size_t member) { return next[member].size() > 2; })) return {};
+  const auto end = std::ranges::find_if(members, [&](size_t member) { return next[member].size() < 2; });
+  std::vector<size_t> path = {end == members.end() ? members.front() : *end};
+  while (path.size() < members.size()) {
+    const std::set<size_t>& choices = next[path.back()];
+    const bool came_from_first = path.size() > 1 && *choices.begin() == path[path.size() - 2];
+    path.push_back(came_from_first ? *choices.rbegin() : *choices.begin());
+  }
+  return path;
+}
+
+/// The connected sets of places.
+std::vector<std::vector<int>> components(const Edges& edges) {
+  std::vector<int> places;
+  for (const auto& [source, destination] : edges) places.insert(places.end(), {source, destination});
+  std::ranges::sort(places);
+  places.erase(std::unique(places.begin(), places.end()), places.end());
+  const auto index_of = [&](int place) -> size_t {
+    return std::ranges::lower_bound(places, place) - places.begin();
+  };
+  Partition partition(places.size());
+  std::vector<std::set<size_t>> next(places.size());
+  for (const auto& [source, destination] : edges) {
+    const size_t a = index_of(source);
+    const size_t b = index_of(destination);
+    partition.join(a, b);
+    if (next[a].size() < 3) next[a].insert(b);
+    if (next[b].size() < 3) next[b].insert(a);
+  }
+  std::vector<std::vector<int>> found;
+  for (const std::vector<size_t>& members : partition.sets())
+    for (const std::vector<size_t>& order : {members, walk(members, next)}) {
+      if (order.empty()) continue;
+      std::vector<int>& group = found.emplace_back();
+      for (const size_t member : order) group.push_back(places[member]);
+    }
+  return found;
+}
+
+void add_groups(const EventGraph& graph, CommId id, const std::vector<const Channel*>& channels,
+                std::vector<Group>& groups) {
+  std::vector<int> members;
+  if (id.exists() && !graph.trace.communicators[id].is_inter())
+    members = graph.trace.groups[graph.trace.communicators[id].group];
+  if (members.size() > 1 && std::ranges::min(members) >= 0) groups.push_back({id, members});
+  std::unordered_map<int, int> place_of;
+  for (int place = 0; place < std::ssize(members); ++place) place_of[members[place]] = place;
+  std::set<int> unlisted;
+  for (const Channel* channel : channels)
+    for (const int rank : {channel->source, channel->destination})
+      if (!place_of.contains(rank)) unlisted.insert(rank);
+  for (const int rank : unlisted) {
+    place_of[rank] = static_cast<int>(members.size());
+    members.push_back(rank);
+  }
+
+  const auto classes =
+      map_in_parallel(channels.size(), [&](size_t index) { return classes_of(graph, *channels[index]); });
+  std::map<Class, Edges> by_class;
+  for (size_t index = 0; index < channels.size(); ++index) {
+    const auto [a, b] =
+        std::minmax(place_of[channels[index]->source], place_of[channels[index]->destination]);
+    groups.push_back({id, {members[a], members[b]}});
+    for (const Class& each : classes[index]) by_class[each].emplace_back(a, b);
+  }
+  std::set<Edges> distinct;
+  for (auto& [each, edges] : by_class)
+    if (edges.size() > 1) distinct.insert(std::move(edges));
+  for (const Edges& edges : distinct)
+    for (std::vector<int>& places : components(edges)) {
+      for (int& place : places) place = members[place];
+      groups.push_back({id, std::move(places)});
+    }
+}
+
+}  // namespace
+
+std::vector<Group> find_groups(const EventGraph& graph) {
+  std::map<uint32_t, std::vector<const Channel*>> by_communicator;
+  for (const Channel& channel : graph.channels)
+    if (channel.source != channel.destination) by_communicator[channel.communicator].push_back(&channel);
+  std::vector<Group> groups;
+  for (const auto& [id, channels] : by_communicator) add_groups(graph, CommId(id), channels, groups);
+
+  // A pattern may consist of collectives alone.
+  std::set<std::vector<int>> known;
+  for (const Group& group : groups) known.insert(group.ranks);
+  for (const Channel& channel : graph.channels)
+    if (channel.members.size() > 1 && !known.contains(channel.members))
+      groups.push_back({CommId(0), channel.members});
+
+  const auto order = [](const Group& group) {
+    return std::tuple<int64_t, uint32_t, bool, const std::vector<int>&>(
+        -std::ssize(group.ranks), group.communicator, !std::ranges::is_sorted(group.ranks), group.ranks);
+  };
+  std::ranges::sort(groups, {}, order);
+  groups.erase(std::unique(groups.begin(), groups.end()), groups.end());
+  return groups;
+}
+
+}  // namespace rankscope::patterns

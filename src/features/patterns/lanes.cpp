@@ -1,0 +1,91 @@
+#include "features/patterns/lanes.hpp"
+
+namespace rankscope::patterns {
+namespace {
+
+std::optional<int64_t> label_of(const Slot& slot) {
+  const Condition& condition = slot.condition;
+  if (slot.source == nothing && condition.collective != Collective::any)
+    return static_cast<int64_t>(condition.collective);
+  if (slot.source != nothing && condition.tag.low == condition.tag.high) return condition.tag.low;
+  return std::nullopt;
+}
+
+}  // namespace
+
+Claims::Claims(const EventGraph& events) : graph(events) {
+  matches.owners.resize(graph.items.size());
+  for (const Channel& channel : graph.channels) free.push_back(channel.size());
+  for (const Site& site : graph.trace.sites)
+    collectives.push_back(collective_of(graph.trace.functions[site.function].name));
+}
+
+Layout::Layout(const Claims& claimed, const Group& on, Reference built)
+    : claims(claimed), graph(claimed.graph), group(on), reference(std::move(built)) {
+  const Channel* meetings = nullptr;
+  if (reference.slots.back().source == nothing) {
+    std::vector<int> sorted = group.ranks;
+    std::ranges::sort(sorted);
+    meetings = graph.collectives_of(sorted);
+    for (const int rank : group.ranks)
+      member_of_.push_back(static_cast<uint32_t>(std::ranges::lower_bound(sorted, rank) - sorted.begin()));
+  }
+  std::unordered_map<const Channel*, std::vector<uint32_t>> lanes_on;
+  for (int32_t index = 0; index < std::ssize(reference.slots); ++index) {
+    const Slot& slot = reference.slots[index];
+    const Channel* channel = channel_for(slot, meetings);
+    const std::optional<int64_t> label = label_of(slot);
+    std::vector<uint32_t>& siblings = lanes_on[channel];
+    auto found = std::ranges::find(siblings, label, [&](uint32_t lane) { return lanes[lane].label; });
+    if (found == siblings.end()) {
+      found = siblings.insert(found, static_cast<uint32_t>(lanes.size()));
+      lanes.push_back({channel, label});
+    }
+    lane_index.push_back(*found);
+    if (slot.block == nothing) lanes[*found].slots.push_back(index);
+    lanes[*found].has_blocks |= slot.block != nothing;
+    plain_slots += slot.block == nothing ? 1 : 0;
+  }
+  for (Lane& lane : lanes) {
+    if (lane.label) continue;
+    for (const uint32_t sibling : lanes_on[lane.channel])
+      if (const auto label = lanes[sibling].label) lane.other_labels.push_back(*label);
+  }
+  for (int32_t index = 0; index < std::ssize(reference.slots); ++index)
+    is_choosy_.push_back(static_cast<uint8_t>(reference.slots[index].condition != Condition() ||
+                                              !lane_of(index).other_labels.empty()));
+}
+
+const Channel* Layout::channel_for(const Slot& slot, const Channel* meetings) {
+  const int source = slot.source == nothing ? -1 : group.ranks[slot.source];
+  const int destination = slot.source == nothing ? -1 : group.ranks[slot.destination];
+  const Channel* channel = source < 0 ? meetings : graph.channel(source, destination, group.communicator);
+  if (channel != nullptr) return channel;
+  return &absent_.try_emplace({source, destination}, Channel{source, destination}).first->second;
+}
+
+bool Layout::is_possible() const {
+  return std::ranges::all_of(lanes,
+                             [](const Lane& lane) { return lane.slots.size() <= lane.channel->size(); });
+}
+
+bool Layout::has_label(const Lane& lane, uint32_t item) const {
+  const int64_t label = lane.channel->is_collective()
+                            ? static_cast<int64_t>(claims.collectives[graph.items[item].site])
+                            : graph.envelope(*lane.channel, graph.items[item]).tag;
+  return lane.label ? label == *lane.label : std::ranges::count(lane.other_labels, label) == 0;
+}
+
+bool Layout::meets_condition(int32_t slot, uint32_t item) const {
+  const Condition& condition = reference.slots[slot].condition;
+  const Lane& lane = lane_of(slot);
+  const Item& row = graph.items[item];
+  if ((condition.send_forms & ~row.send_forms) != 0 || (condition.receive_forms & ~row.receive_forms) != 0)
+    return false;
+  const Envelope& envelope = graph.envelope(*lane.channel, row);
+  return is_in_lane(lane, item) && condition.tag.holds(envelope.tag) &&
+         condition.bytes.holds(envelope.bytes > 0 ? envelope.bytes : envelope.received) &&
+         (condition.root < 0 || group.ranks[condition.root] == envelope.peer);
+}
+
+}  // namespace rankscope::patterns

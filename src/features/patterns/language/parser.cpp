@@ -1,0 +1,319 @@
+#include "features/patterns/language/parser.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "features/patterns/language/expression_parser.hpp"
+
+namespace rankscope::patterns {
+namespace {
+
+using Kind = Statement::Kind;
+using Words = std::vector<std::string>;
+
+constexpr size_t most_bytes = 1 << 20;
+constexpr size_t most_patterns = 1000;
+
+/// In the order of `Collective`.
+Words collective_words() {
+  return {"collective", "barrier",   "bcast",    "reduce", "allreduce",     "gather",
+          "scatter",    "allgather", "alltoall", "scan",   "reduce_scatter"};
+}
+
+Words statement_words() {
+  Words words = collective_words();
+  words.insert(words.end(), {"send", "recv", "param", "grid", "let", "require", "if", "for", "any", "in",
+                             "either", "optional", "repeat", "use", "replaces"});
+  return words;
+}
+
+class PatternParser {
+ public:
+  PatternParser(Tokens& tokens, Parsed& parsed)
+      : tokens_(tokens), parsed_(parsed), expressions_(tokens, *parsed.definition) {}
+
+  Body body() {
+    if (!tokens_.accept_below("{")) tokens_.expected("'{'");
+    tokens_.descend();
+    const size_t scope = expressions_.open_scope();
+    Body statements;
+    for (;;) {
+      while (tokens_.accept_below(";")) continue;
+      tokens_.skip_line_ends();
+      end_ = tokens_.peek().at + 1;
+      if (tokens_.accept("}")) break;
+      if (tokens_.accept("replaces"))
+        parsed_.pattern.replaces = tokens_.expect(Token::Kind::text, "an MPI call in quotes").text;
+      else
+        statement(statements.emplace_back());
+      if (!at_statement_end()) tokens_.expected("the end of the statement");
+    }
+    expressions_.close_scope(scope);
+    tokens_.ascend();
+    return statements;
+  }
+
+  /// Just past the last closing brace.
+  uint32_t end() const { return end_; }
+
+ private:
+  bool at_statement_end() const {
+    const Token& next = tokens_.peek();
+    return next.kind == Token::Kind::line_end || next.kind == Token::Kind::file_end || next.is(";") ||
+           next.is("}");
+  }
+
+  void statement(Statement& result) {
+    result.at = tokens_.peek().at;
+    if (tokens_.accept("send")) return message(result, Kind::send, "to");
+    if (tokens_.accept("recv")) return message(result, Kind::receive, "from");
+    if (tokens_.accept("param")) return name_and_values(result, Kind::param);
+    if (tokens_.accept("grid")) return grid(result);
+    if (tokens_.accept("let")) return let(result);
+    if (tokens_.accept("require")) return with_value(result, Kind::require);
+    if (tokens_.accept("if")) return branch(result);
+    if (tokens_.accept("for")) return loop(result);
+    if (tokens_.accept("any")) return order(result, Kind::any_order);
+    if (tokens_.accept("in")) return order(result, Kind::in_order);
+    if (tokens_.accept("either")) return either(result);
+    if (tokens_.accept("optional")) return repeat(result, {literal(0), literal(1)});
+    if (tokens_.accept("repeat")) return repeat(result, turns());
+    if (tokens_.accept("use")) return use(result);
+    collective(result);
+  }
+
+  Expression literal(int64_t value) const { return {.at = tokens_.peek().at, .value = value}; }
+
+  void with_value(Statement& result, Kind kind) {
+    result.kind = kind;
+    result.value = expressions_.expression();
+  }
+
+  void message(Statement& result, Kind kind, std::string_view preposition) {
+    tokens_.expect(preposition);
+    with_value(result, kind);
+    while (!at_statement_end()) {
+      if (tokens_.peek().is("tag"))
+        bound(result.tag);
+      else if (tokens_.peek().is("bytes"))
+        bound(result.bytes);
+      else if (tokens_.accept("as"))
+        call_form(result);
+      else
+        tokens_.expected("'tag', 'bytes', 'as' or the end of the statement", {"tag", "bytes", "as"});
+    }
+  }
+
+  void bound(Bound& result) {
+    const Token& word = tokens_.take();
+    if (!result.limits.empty())
+      tokens_.fail(word.at, fmt::format("'{}' is given twice; write A..B", word.text));
+    result.relation = tokens_.accept("<")    ? Operation::less
+                      : tokens_.accept("<=") ? Operation::at_most
+                      : tokens_.accept(">")  ? Operation::greater
+                      : tokens_.accept(">=") ? Operation::at_least
+                                             : Operation::equal;
+    result.limits = result.relation == Operation::equal ? expressions_.interval(false)
+                                                        : Interval{expressions_.expression()};
+  }
+
+  void call_form(Statement& result) {
+    // In the order of the bits of `form`.
+    static const Words words = {"blocking", "nonblocking", "persistent",
+                                "sendrecv", "synchronous", "wildcard"};
+    const uint32_t at = tokens_.peek().at;
+    const uint8_t bit = 1 << one_of(words, show_list(words, "or"), words);
+    const bool sends = result.kind == Kind::send;
+    if (sends && bit == form::wildcard) tokens_.fail(at, "only a receive can be 'wildcard'");
+    if (!sends && bit == form::synchronous) tokens_.fail(at, "only a send can be 'synchronous'");
+    (sends ? result.condition.send_forms : result.condition.receive_forms) |= bit;
+  }
+
+  size_t one_of(const Words& words, std::string_view what, const Words& hints) {
+    for (size_t i = 0; i < words.size(); ++i)
+      if (tokens_.accept(words[i])) return i;
+    tokens_.expected(what, hints);
+  }
+
+  void collective(Statement& result) {
+    static const Words words = collective_words(), hints = statement_words();
+    if (tokens_.peek().is("receive"))
+      tokens_.fail(result.at, "unknown statement 'receive'; did you mean 'recv'?");
+    result.kind = Kind::collective;
+    result.condition.collective = static_cast<Collective>(one_of(words, "a statement or '}'", hints));
+    while (!at_statement_end()) {
+      if (tokens_.peek().is("bytes"))
+        bound(result.bytes);
+      else if (!result.value && tokens_.accept("root"))
+        result.value = expressions_.expression();
+      else
+        tokens_.expected("'root', 'bytes' or the end of the statement", {"root", "bytes"});
+    }
+  }
+
+  void name_and_values(Statement& result, Kind kind) {
+    const Token& name = tokens_.expect(Token::Kind::word, "a name");
+    tokens_.expect("in");
+    result.values.push_back(expressions_.interval(true));
+    while (tokens_.accept(",")) {
+      tokens_.skip_line_ends();
+      result.values.push_back(expressions_.interval(true));
+    }
+    result.kind = kind;
+    result.name = name.text;
+    result.slot = expressions_.declare(name);
+  }
+
+  void grid(Statement& result) {
+    with_value(result, Kind::grid);
+    if (!at_statement_end())
+      result.periodic = one_of({"open", "periodic"}, "'periodic' or 'open'", {"open", "periodic"}) == 1;
+  }
+
+  void let(Statement& result) {
+    const Token& name = tokens_.expect(Token::Kind::word, "a name");
+    tokens_.expect("=");
+    with_value(result, Kind::let);
+    result.slot = expressions_.declare(name);
+  }
+
+  void branch(Statement& result) {
+    with_value(result, Kind::branch);
+    if (tokens_.peek().is("=")) tokens_.fail(tokens_.peek().at, "'=' does not compare; did you mean '=='?");
+    result.bodies.push_back(body());
+    Body& otherwise = result.bodies.emplace_back();
+    if (!tokens_.accept_below("else")) return;
+    if (!tokens_.peek().is("if")) {
+      otherwise = body();
+      return;
+    }
+    tokens_.descend();
+    statement(otherwise.emplace_back());
+    tokens_.ascend();
+  }
+
+  void loop(Statement& result) {
+    const size_t scope = expressions_.open_scope();
+    name_and_values(result, Kind::loop);
+    result.bodies.push_back(body());
+    expressions_.close_scope(scope);
+  }
+
+  void order(Statement& result, Kind kind) {
+    tokens_.expect("order");
+    result.kind = kind;
+    result.bodies.push_back(body());
+  }
+
+  void either(Statement& result) {
+    result.kind = Kind::either;
+    result.bodies.push_back(body());
+    while (tokens_.accept_below("or")) result.bodies.push_back(body());
+  }
+
+  Interval turns() {
+    tokens_.skip_line_ends();
+    return tokens_.peek().is("{") ? Interval{literal(1), literal(INT64_MAX)} : expressions_.interval(false);
+  }
+
+  void repeat(Statement& result, Interval turns) {
+    result.kind = Kind::repeat;
+    result.is_block = turns.size() == 2;
+    result.values.push_back(std::move(turns));
+    if (result.is_block && inside_block_) tokens_.fail(result.at, "'optional' and 'repeat' do not nest");
+    const bool outer = inside_block_;
+    inside_block_ |= result.is_block;
+    result.bodies.push_back(body());
+    inside_block_ = outer;
+  }
+
+  void use(Statement& result) {
+    const Token& name = tokens_.expect(Token::Kind::word, "the name of a pattern");
+    result.kind = Kind::use;
+    result.name = name.text;
+    result.name_at = name.at;
+    result.inside_block = inside_block_;
+    if (tokens_.accept("(")) arguments(result.arguments);
+    if (tokens_.accept("on")) result.values.push_back(expressions_.interval(true));
+  }
+
+  void arguments(std::vector<Argument>& result) {
+    while (!tokens_.accept_below(")")) {
+      if (!result.empty() && !tokens_.accept(",")) tokens_.expected("',' or ')'");
+      tokens_.skip_line_ends();
+      const Token& name = tokens_.expect(Token::Kind::word, "the name of a parameter");
+      tokens_.expect("=");
+      result.push_back({name.text, name.at, expressions_.expression()});
+    }
+  }
+
+  Tokens& tokens_;
+  Parsed& parsed_;
+  ExpressionParser expressions_;
+  bool inside_block_ = false;
+  uint32_t end_ = 0;
+};
+
+/// Where the comment lines directly above `at` begin.
+size_t start_of_comment(std::string_view text, size_t at) {
+  size_t start = text.substr(0, at).rfind('\n') + 1;
+  if (!trimmed(text.substr(start, at - start)).empty()) return at;
+  while (start > 0) {
+    const size_t above = text.substr(0, start - 1).rfind('\n') + 1;
+    if (!trimmed(text.substr(above, start - 1 - above)).starts_with('#')) break;
+    start = above;
+  }
+  return start;
+}
+
+Parsed parse_pattern(Tokens& tokens, const std::shared_ptr<const Source>& source) {
+  const Token& first = tokens.peek();
+  if (!tokens.accept("pattern") && !tokens.accept("part"))
+    tokens.expected("'pattern' or 'part'", {"pattern", "part"});
+  const Token& name = tokens.expect(Token::Kind::word, "a name");
+  Parsed parsed{{.name = name.text, .file = source->file, .is_part = first.is("part")},
+                std::make_shared<Definition>(Definition{source, name.text, name.at})};
+  if (tokens.peek().kind == Token::Kind::text) parsed.pattern.title = tokens.take().text;
+  if (parsed.pattern.title.empty()) parsed.pattern.title = name.text;
+
+  PatternParser parser(tokens, parsed);
+  parsed.definition->body = parser.body();
+  const size_t start = start_of_comment(source->text, first.at);
+  parsed.pattern.source =
+      valid_utf8(std::string_view(source->text).substr(start, parser.end() - start)) + '\n';
+  parsed.pattern.definition = parsed.definition;
+  return parsed;
+}
+
+/// Without a byte order mark, and with every kind of line end as "\n".
+std::string plain_text(std::string_view text) {
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  std::string plain;
+  for (size_t i = 0; i < text.size(); ++i)
+    if (!text.substr(i).starts_with("\r\n")) plain += text[i] == '\r' ? '\n' : text[i];
+  return plain;
+}
+
+}  // namespace
+
+std::vector<Parsed> parse_patterns(const std::string& file, std::string_view text) {
+  if (text.size() > most_bytes)
+    throw Error("{}: a pattern file may have at most {}, but this has {}", printable(file),
+                show_count(most_bytes, "byte"), show_count(text.size()));
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
+    throw Error("{}: this is UTF-16; save it as UTF-8", printable(file));
+  const auto source = std::make_shared<const Source>(Source{file, plain_text(text)});
+  Tokens tokens(*source);
+  std::vector<Parsed> patterns;
+  for (;;) {
+    while (tokens.accept_below(";")) continue;
+    tokens.skip_line_ends();
+    if (tokens.peek().kind == Token::Kind::file_end) return patterns;
+    if (patterns.size() == most_patterns)
+      tokens.fail(tokens.peek().at, fmt::format("a file may have at most {} patterns", most_patterns));
+    patterns.push_back(parse_pattern(tokens, source));
+  }
+}
+
+}  // namespace rankscope::patterns

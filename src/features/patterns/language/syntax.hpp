@@ -1,0 +1,109 @@
+// A parsed pattern. Names are resolved to slots of the pattern's frame, so running it looks nothing up.
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "features/patterns/language/lexer.hpp"
+#include "features/patterns/language/reference.hpp"
+
+namespace rankscope::patterns {
+
+enum class Operation : uint8_t {
+  // clang-format off
+  literal, variable, me, size,
+  logical_or, logical_and, logical_not,
+  equal, unequal, less, at_most, greater, at_least,
+  bit_or, bit_xor, bit_and, shift_left, shift_right,
+  add, subtract, multiply, divide, modulo, negate, complement,
+  min, max, abs, pow, log2, sqrt,
+  along, offset, coordinate, extent, wraps, axes,
+  // clang-format on
+};
+
+struct Expression {
+  Operation operation = Operation::literal;
+  uint32_t at = 0;
+  int height = 1;
+  int64_t value = 0;     ///< of a literal, for which a text is a hash; or a variable's slot
+  std::string spelling;  ///< of `yes`, `no`, `none` or a text
+  bool is_text = false;
+  std::vector<Expression> operands;
+};
+
+/// `A`, `A..B` or `A..B by S`.
+using Interval = std::vector<Expression>;
+
+/// A `tag` or `bytes` condition: within `limits` if `relation` is `equal`, and else compared with the first.
+struct Bound {
+  Operation relation = Operation::equal;
+  Interval limits;
+};
+
+struct Definition;
+struct Statement;
+using Body = std::vector<Statement>;
+
+/// A value that a `use` gives.
+struct Argument {
+  std::string name;
+  uint32_t at = 0;
+  Expression value;
+  std::vector<const Statement*> targets;  ///< the `param` and `grid` statements that take it
+};
+
+struct Statement {
+  enum class Kind : uint8_t {
+    // clang-format off
+    send, receive, collective, param, grid, let, require, branch, loop, any_order, in_order, either, repeat, use,
+    // clang-format on
+  };
+
+  Kind kind{};
+  uint32_t at = 0;   ///< also tells it from the other statements of its pattern
+  std::string name;  ///< of a parameter, or of the pattern that is used
+  uint32_t name_at = 0;
+  int slot = 0;
+  std::optional<Expression> value;  ///< the peer, root, condition, or number of axes
+  std::vector<Interval> values;     ///< of `param` and `for`; the turns of `repeat`; the places of `use`
+  std::vector<Body> bodies;
+
+  Condition condition;  ///< what is known without running
+  Bound tag, bytes;
+  std::optional<bool> periodic;
+  bool is_block = false;  ///< a `repeat` or `optional` whose number of turns is open
+
+  std::vector<Argument> arguments;
+  bool inside_block = false;
+  std::shared_ptr<const Definition> used;
+};
+
+/// A parameter that the search may have to find.
+struct Declared {
+  std::string name;
+  const Statement* statement = nullptr;
+  bool is_own = false;  ///< else it belongs to a pattern that this one uses
+};
+
+struct Definition {
+  std::shared_ptr<const Source> source;
+  std::string name;
+  uint32_t at = 0;
+  Body body;
+  int slots = 0;
+  std::map<int64_t, std::string> texts;
+
+  // These include the patterns that it uses.
+  std::vector<Declared> parameters;
+  bool has_block = false;
+  int depth = 0;
+};
+
+inline std::vector<std::string> parameter_names(const Definition& definition) {
+  std::vector<std::string> names;
+  names.reserve(definition.parameters.size());
+  for (const Declared& parameter : definition.parameters) names.push_back(parameter.name);
+  return names;
+}
+
+}  // namespace rankscope::patterns

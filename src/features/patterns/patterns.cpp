@@ -1,0 +1,194 @@
+#include "features/patterns/patterns.hpp"
+
+#include "base/text.hpp"
+#include "features/common/describe.hpp"
+#include "features/common/quoting_error.hpp"
+#include "features/patterns/catalogue.hpp"
+#include "features/patterns/expectations.hpp"
+#include "features/patterns/findings.hpp"
+#include "features/patterns/outline.hpp"
+#include "features/patterns/suggestions.hpp"
+
+namespace rankscope {
+namespace {
+
+using namespace patterns;
+
+/// For work whose errors may quote a pattern's text.
+template <class Work>
+auto quoting(const Work& work) {
+  try {
+    return work();
+  } catch (const Error& problem) {
+    throw QuotingError(problem);
+  }
+}
+
+void add_summary(const Found& found, Report& report) {
+  int64_t whole = 0;
+  int64_t broken = 0;
+  for (InstanceId id(0); id < found.matches.instances.size(); ++id)
+    if (found.is_selected(id)) ++(found.matches.instances[id].broken ? broken : whole);
+  const Costs& costs = found.costs;
+  std::optional<double> share;
+  if (costs.messages > 0) share = static_cast<double>(costs.explained) / static_cast<double>(costs.messages);
+  Table table{"summary",
+              "Summary",
+              {{"messages", Unit::count},
+               {"explained", Unit::count},
+               {"share", Unit::share},
+               {"instances", Unit::count},
+               {"broken", Unit::count}},
+              {{costs.messages, costs.explained, share, whole, broken}}};
+  table.is_record = true;
+  table.in_text = false;
+  report.tables.push_back(std::move(table));
+  // Rounding must not hide the one message that is left over.
+  const double most_shown = costs.explained < costs.messages ? 0.999 : 1;
+  report.summary.insert(
+      report.summary.begin(),
+      share ? fmt::format("Patterns explain {} of {}, in {}{}.", show_share(std::min(*share, most_shown)),
+                          show_count(costs.messages, "message"), show_count(whole, "instance"),
+                          broken > 0 ? fmt::format("; {} more broke", show_count(broken)) : "")
+            : "No point-to-point message is sent in this selection.");
+}
+
+void add_suggestions(const Found& found, Report& report) {
+  constexpr size_t most_listed = 3;
+  Table table{"suggestions",
+              "Repeating traffic that no pattern explains",
+              {{"name"},
+               {"ranks"},
+               {"repeats", Unit::count},
+               {"messages", Unit::count},
+               site_field,
+               caller_field,
+               {"source", Unit::plain, Field::never_in_text}}};
+  const auto is_selected = [&](int rank) { return found.run.selection.has_rank(rank); };
+  const bool some_are_left = found.costs.explained < found.costs.messages;
+  for (Suggestion& one :
+       some_are_left ? suggest_patterns(found.graph, found.matches) : std::vector<Suggestion>()) {
+    if (std::ranges::none_of(one.ranks, is_selected)) continue;
+    std::ranges::sort(one.ranks);
+    const Location& location =
+        one.site.exists() ? found.run.trace.location_of(one.site) : found.run.trace.locations.front();
+    table.rows.push_back({one.name, one.ranks, one.repeats, one.messages, site_cell(location),
+                          caller_cell(location), one.source});
+    if (table.rows.size() > most_listed) continue;
+    report.listings.push_back(
+        {fmt::format("No pattern explains {} in {} on {}. To name them, keep this for --file:",
+                     show_count(one.messages, "message"), show_count(one.repeats, "repeat"),
+                     show_ranks(one.ranks)),
+         one.source});
+  }
+  table.in_text = table.rows.size() > most_listed;
+  report.tables.push_back(std::move(table));
+}
+
+/// Why the pattern can have no instance in any trace, if that is so.
+std::string fault_of(const Wanted& wanted) {
+  try {
+    build_example(wanted);
+    return "";
+  } catch (const Error& problem) {
+    return std::string(split(problem.what(), '\n').front());
+  }
+}
+
+/// A mistyped value would otherwise look like a pattern that the run lacks.
+void warn_of_impossible_values(const Found& found, Report& report) {
+  for (const auto* list : {&found.plan.options.first, &found.plan.options.others})
+    for (const Wanted& wanted : *list) {
+      if (!wanted.pattern->is_builtin || wanted.parameters.empty() ||
+          std::ranges::count(found.matches.placed, wanted.pattern, &Placed::pattern) > 0)
+        continue;
+      if (const std::string fault = fault_of(wanted); !fault.empty())
+        report.warnings.push_back(fmt::format("{}; --show {} lists its values", fault, wanted.pattern->name));
+    }
+}
+
+void warn_of_idle_patterns(const Found& found, Report& report) {
+  std::vector<bool> is_used(found.matches.placed.size());
+  for (const Instance& instance : found.matches.instances) is_used[instance.placed] = true;
+  std::vector<const Pattern*> settled;
+  for (size_t at = 0; at < is_used.size(); ++at)
+    if (is_used[at]) settled.push_back(found.matches.placed[at].pattern);
+  for (const Wanted& wanted : found.plan.options.first) {
+    if (wanted.pattern->is_builtin || std::ranges::count(settled, wanted.pattern) > 0) continue;
+    settled.push_back(wanted.pattern);
+    const std::string fault = fault_of(wanted);
+    report.warnings.push_back(
+        fmt::format("pattern '{}' was not found{}", wanted.pattern->name,
+                    fault.empty() ? fmt::format("; --show {} draws what it looks for", wanted.pattern->name)
+                                  : ": " + fault));
+  }
+}
+
+Report describe_patterns(const Request& request) {
+  const Plan plan(request);
+  const auto name = request.arguments.text("show");
+  return name ? show_pattern(plan.library, *name) : list_patterns(plan.library);
+}
+
+Report analyse(const Request& request) {
+  const Arguments& arguments = request.arguments;
+  if (arguments.has("list") || arguments.has("show")) {
+    if (arguments.has("expect")) throw Error("--expect checks nothing together with --list or --show");
+    return quoting([&] { return describe_patterns(request); });
+  }
+  if (request.runs.empty())
+    throw Error("patterns needs a TRACE, or --list or --show; see 'rankscope patterns --help'");
+  const auto found = quoting([&] { return std::make_shared<const Found>(request.run(), request); });
+  const std::vector<Series> series = find_series(*found);
+  Outline outline = make_outline(*found);
+  Report report{.summary = std::move(outline.lines)};
+  report.tables.push_back(instances_table(found, series, arguments.has("each")));
+  report.tables.push_back(std::move(outline.table));
+  add_summary(*found, report);
+  check_expectations(*found, arguments, report);
+  add_breaks(*found, series, report);
+  std::ranges::move(find_hand_written(*found), std::back_inserter(report.findings));
+  add_suggestions(*found, report);
+  warn_of_idle_patterns(*found, report);
+  warn_of_impossible_values(*found, report);
+  for (const std::string& name : found->matches.too_large)
+    report.warnings.push_back(fmt::format("pattern '{}' was left out where it has too many messages", name));
+  return report;
+}
+
+}  // namespace
+
+Command patterns_command() {
+  return {
+      .name = "patterns",
+      .help = "The run as known patterns of communication, and where one broke",
+      .analyse = analyse,
+      .options = {{.name = "file",
+                   .value_name = "FILE",
+                   .help = "Add your own patterns",
+                   .repeats = true,
+                   .reads_file = true},
+                  {"only", "PATTERN", "Search for this pattern alone", 0, true},
+                  {"expect", "PATTERN", "Exit with 1 if it is broken or absent; with --phase, from any visit",
+                   0, true},
+                  {"each", "", "List each instance, with no folding"},
+                  {"gap", "N", "How many unrelated events a rank may have within an instance; 8 by default"},
+                  {"list", "", "List the patterns that are known; needs no trace"},
+                  {"show", "PATTERN", "Show a pattern's text and reference graph; needs no trace"}},
+      .fewest_traces = 0};
+}
+
+std::vector<Finding> find_hand_written_collectives(const Run& run) {
+  constexpr double least_share = 0.01;
+  const auto sends = [](const Rank& rank) {
+    return std::ranges::any_of(rank.envelopes, &Envelope::is_message);
+  };
+  // Between two ranks, a collective is just a message.
+  if (std::ranges::count_if(run.trace.ranks, sends) < 3) return {};
+  std::vector<Finding> findings = find_hand_written(Found(run, {}));
+  std::erase_if(findings, [](const Finding& finding) { return finding.share.value_or(0) < least_share; });
+  for (Finding& finding : findings) finding.next = run.command_line("patterns");
+  return findings;
+}
+
+}  // namespace rankscope

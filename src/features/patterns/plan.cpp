@@ -1,0 +1,84 @@
+#include "features/patterns/plan.hpp"
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+
+namespace rankscope::patterns {
+namespace {
+
+bool holds(const std::vector<Wanted>& list, const Wanted& wanted) {
+  return std::ranges::any_of(list, [&](const Wanted& other) {
+    return other.pattern == wanted.pattern && other.size == wanted.size &&
+           other.parameters == wanted.parameters;
+  });
+}
+
+SearchOptions named_patterns(const Library& library, const std::vector<std::string>& names) {
+  SearchOptions options;
+  for (const std::string& name : names) {
+    const Wanted wanted = parse_wanted(library, name, "--only");
+    std::vector<Wanted>& list = wanted.pattern->is_builtin ? options.others : options.first;
+    if (!holds(list, wanted)) list.push_back(wanted);
+  }
+  return options;
+}
+
+std::string value_of(const Placed& placed, std::string_view name) {
+  const auto found = std::ranges::find(placed.parameters, name, &Parameter::name);
+  return found == placed.parameters.end() ? "" : found->value;
+}
+
+std::string grid_of(const std::string& shape) {
+  std::string sides;
+  for (const std::string_view side : split(shape, 'x')) sides.append(sides.empty() ? "" : "×").append(side);
+  const bool begins_with_vowel = shape[0] == '8' || shape.starts_with("11x") || shape.starts_with("18x");
+  return fmt::format("{} {} grid", begins_with_vowel ? "an" : "a", sides);
+}
+
+/// Nothing for what goes without saying.
+std::string in_words(const Parameter& parameter) {
+  const auto& [name, value] = parameter;
+  if (name == "shape" || value == "no" || value == "at once" || value == "faces") return "";
+  if ((name == "direction" && value == "1") || (name == "first" && value == "0")) return "";
+  if (value == "yes") return name;
+  const bool is_phrase = name == "order" && std::isalpha(static_cast<unsigned char>(value[0])) != 0;
+  return is_phrase ? value : name + " " + value;
+}
+
+}  // namespace
+
+Plan::Plan(const Request& request) {
+  // Errors quote the name among several lines, so it may hold no line break of its own.
+  for (const TextFile& file : request.files) library.add(printable(file.name), file.text);
+  const Arguments& arguments = request.arguments;
+  options = arguments.has("only") ? named_patterns(library, arguments.all("only")) : whole_library(library);
+  options.gap = static_cast<uint32_t>(arguments.integer("gap", 0, 1'000'000).value_or(options.gap));
+  for (const std::string& text : arguments.all("expect")) {
+    const Wanted& wanted = expected.emplace_back(parse_wanted(library, text, "--expect"));
+    if (!holds(options.first, wanted)) options.first.push_back(wanted);
+  }
+  std::erase_if(options.others, [&](const Wanted& wanted) { return holds(options.first, wanted); });
+}
+
+std::string title_of(const Placed& placed) {
+  std::string title = placed.pattern->title;
+  if (const std::string shape = value_of(placed, "shape"); shape.find('x') != std::string::npos)
+    title += " on " + grid_of(shape);
+  else if (placed.ranks.size() > 2)
+    title += " on " + show_count(std::ssize(placed.ranks), "rank");
+  std::string details;
+  for (const Parameter& parameter : placed.parameters)
+    if (const std::string words = in_words(parameter); !words.empty())
+      details.append(details.empty() ? "" : ", ").append(words);
+  if (!details.empty()) title += " (" + details + ")";
+  return title;
+}
+
+std::vector<int> sorted_ranks(const Placed& placed) {
+  std::vector<int> ranks = placed.ranks;
+  std::ranges::sort(ranks);
+  return ranks;
+}
+
+}  // namespace rankscope::patterns

@@ -1,0 +1,308 @@
+#include "features/patterns/scanner.hpp"
+
+#include "base/parallel.hpp"
+
+namespace rankscope::patterns {
+
+Scanner::Scanner(Layout laid_out, uint32_t most_unrelated)
+    : layout(std::move(laid_out)),
+      gap(most_unrelated),
+      first_(layout.reference.slots.size()),
+      ahead_(first_.size()),
+      leaders_(layout.group.ranks.size()),
+      is_unchecked_(layout.group.ranks.size()) {
+  for (const Lane& lane : layout.lanes) {
+    for (const int32_t slot : lane.slots) ahead_[slot] = lane.channel->begin;
+    has_mixed_lanes_ |= lane.channel->has_several_sites;
+  }
+  for (const std::vector<Node>& nodes : layout.reference.places) {
+    std::vector<Watch>& watches = watches_.emplace_back();
+    for (const Node& node : nodes) {
+      if (!layout.is_plain(node)) continue;
+      const Lane& lane = layout.lane_of(node.slot);
+      if (!lane.has_blocks && node.slot == lane.slots.front())
+        watches.push_back({node, lane.channel->begin, lane.channel->end});
+    }
+    has_blocks_.push_back(static_cast<uint8_t>(std::ranges::any_of(
+        nodes, [&](const Node& node) { return node.kind != Node::Kind::join && !layout.is_plain(node); })));
+  }
+}
+
+int32_t Scanner::fault_at(int place, const Positions& at) const {
+  thread_local std::vector<uint32_t> scratch;
+  if (const size_t needed = layout.reference.places[place].size() + 1; scratch.size() < needed)
+    scratch.resize(needed);
+  uint32_t* const values = scratch.data() + 1;  // so that `nothing` reads as step 0
+  Stretch stretch;
+  int32_t earliest = nothing;
+  int64_t own = 0;
+  bool only_wildcards = true;
+  size_t index = 0;
+  for (const Node& node : layout.reference.places[place]) {
+    uint32_t value = std::max(values[node.after], values[node.also]);
+    if (layout.is_plain(node)) {
+      const Item& item = layout.graph.items[at[node.slot]];
+      const uint32_t step = layout.step_of(place, node, at[node.slot]);
+      if (step < value) return node.slot;
+      if (step < stretch.first) earliest = node.slot;
+      stretch.add(value = step);
+      own += item.batch;
+      only_wildcards &= node.kind == Node::Kind::receive && (item.receive_forms & form::wildcard) != 0;
+    }
+    values[index++] = value;
+  }
+  leaders_[place] = only_wildcards ? nothing : earliest;
+  if (only_wildcards) return nothing;
+  // The turns of a block are not known yet, so the gaps around it are checked with them.
+  if (stretch.length() > own + gap && has_blocks_[place] == 0) return earliest;
+  return stretch.length() > 2 ? lookalike_at(place, at, stretch, earliest) : nothing;
+}
+
+bool Scanner::is_lookalike(const Lane& lane, const Positions& at, uint32_t item) const {
+  const Item& other = layout.graph.items[item];
+  bool shares_line = false;
+  for (const int32_t slot : lane.slots) {
+    const Item& own = layout.graph.items[at[slot]];
+    if (own.receive_step == other.receive_step) return false;
+    shares_line |= own.site == other.site;
+  }
+  return shares_line && layout.claims.is_free(item) && layout.is_in_lane(lane, item);
+}
+
+int32_t Scanner::lookalike_at(int place, const Positions& at, Stretch stretch, int32_t earliest) const {
+  for (const Watch& watch : watches_[place]) {
+    const auto is_within = [&](uint32_t item) {
+      const uint32_t step = layout.step_of(place, watch.node, item);
+      return stretch.first <= step && step <= stretch.last;
+    };
+    const int32_t slot = watch.node.slot;
+    for (uint32_t item = at[slot] + 1; item < watch.end && is_within(item); ++item)
+      if (is_lookalike(layout.lane_of(slot), at, item)) return slot;
+    for (uint32_t item = at[slot]; item > watch.begin && is_within(item - 1); --item)
+      if (is_lookalike(layout.lane_of(slot), at, item - 1)) return earliest;
+  }
+  return nothing;
+}
+
+bool Scanner::begin_lane(const Lane& lane, std::vector<uint32_t>& floors) {
+  if (lane.slots.empty()) return true;
+  const uint32_t end = lane.channel->end;
+  uint32_t& floor = floors[layout.graph.index_of(*lane.channel)];
+  while (floor < end && !layout.claims.is_free(floor)) ++floor;
+  uint32_t item = floor;
+  for (const int32_t slot : lane.slots) {
+    if (item == end || !layout.fits(slot, item)) return false;
+    first_[slot] = item++;
+  }
+  return true;
+}
+
+int Scanner::find_wrong_place(const Positions& at) const {
+  constexpr int chunk = 256;
+  const auto count = static_cast<int>(layout.group.ranks.size());
+  const auto search_chunk = [&](size_t index) {
+    const int first = static_cast<int>(index) * chunk;
+    constexpr int ahead = 4;
+    for (int place = first; place < std::min(count, first + chunk); ++place) {
+      if (place + ahead < count)
+        for (const Watch& watch : watches_[place + ahead])
+          __builtin_prefetch(layout.graph.items.begin() + at[watch.node.slot]);
+      if (fault_at(place, at) != nothing) return place;
+    }
+    return count;
+  };
+  const int wrong = count <= chunk
+                        ? search_chunk(0)
+                        : std::ranges::min(map_in_parallel((count + chunk - 1) / chunk, search_chunk));
+  return wrong == count ? nothing : wrong;
+}
+
+bool Scanner::starts_at_once(std::vector<uint32_t>& floors) {
+  // A variant that is wrong for this trace is mostly wrong in the same place each time.
+  if (suspect_ != nothing) {
+    for (const Node& node : layout.reference.places[suspect_])
+      if (layout.is_plain(node) && !begin_lane(layout.lane_of(node.slot), floors)) return false;
+    if (fault_at(suspect_, first_) != nothing) return false;
+  }
+  // With thousands of ranks, the lines that the last instance touched have left the caches.
+  constexpr size_t ahead = 24;
+  for (size_t index = 0; index < layout.lanes.size(); ++index) {
+    if (index + ahead < layout.lanes.size() && !layout.lanes[index + ahead].slots.empty()) {
+      const uint32_t soon = floors[layout.graph.index_of(*layout.lanes[index + ahead].channel)];
+      __builtin_prefetch(layout.claims.matches.owners.data() + soon);
+    }
+    if (!begin_lane(layout.lanes[index], floors)) return false;
+  }
+  found_ = &first_;
+  suspect_ = find_wrong_place(first_);
+  return suspect_ == nothing;
+}
+
+bool Scanner::move(int32_t slot, uint32_t start, Positions& at) const {
+  const Lane& lane = layout.lane_of(slot);
+  for (auto next = std::ranges::lower_bound(lane.slots, slot); next != lane.slots.end(); ++next) {
+    at[*next] = layout.next_fit(*next, std::max(start, at[*next]));
+    if (at[*next] == lane.channel->end) return false;
+    start = at[*next] + 1;
+  }
+  return true;
+}
+
+void Scanner::mark_ends(int32_t slot) {
+  const auto mark = [&](int place) {
+    if (std::exchange(is_unchecked_[place], 1) == 0) unchecked_.push_back(place);
+  };
+  if (slot != nothing && layout.reference.slots[slot].source != nothing) {
+    mark(layout.reference.slots[slot].source);
+    mark(layout.reference.slots[slot].destination);
+  } else {
+    for (int place = 0; place < std::ssize(layout.group.ranks); ++place) mark(place);
+  }
+}
+
+bool Scanner::finds_one() {
+  for (const Lane& lane : layout.lanes)
+    is_spent_ = is_spent_ || (!lane.slots.empty() && !move(lane.slots.front(), 0, ahead_));
+  if (is_spent_) return false;
+  mark_ends(nothing);
+  while (!unchecked_.empty()) {
+    const int32_t slot = fault_at(next_unchecked(), ahead_);
+    if (slot == nothing) continue;
+    is_spent_ = !move(slot, ahead_[slot] + 1, ahead_);
+    if (is_spent_) return false;
+    mark_ends(slot);
+  }
+  found_ = &ahead_;
+  return true;
+}
+
+std::unordered_map<int, Stretch> Scanner::round_after(const std::vector<uint32_t>& floors) const {
+  std::unordered_map<int, Stretch> steps;
+  for (const Lane& lane : layout.lanes) {
+    const Channel& channel = *lane.channel;
+    const size_t item = floors[layout.graph.index_of(channel)] + lane.slots.size();
+    if (item >= channel.end || channel.is_collective()) continue;
+    steps[channel.source].add(layout.graph.items[item].send_step);
+    steps[channel.destination].add(layout.graph.items[item].receive_step);
+  }
+  return steps;
+}
+
+void Scanner::keep_in_step(const std::vector<uint32_t>& floors) {
+  const int64_t size = layout.plain_slots;
+  const int64_t fewest = size - std::min<int64_t>(size / 6, 64);
+  if (fewest == size || !layout.reference.blocks.empty()) return;
+  if (const int64_t passed = passed_over(floors); passed == 0 || passed >= fewest) return;
+  auto next = round_after(floors);
+  Positions at = ahead_;
+  int64_t passed = 0;
+  for (const Lane& lane : layout.lanes) {
+    const Channel& channel = *lane.channel;
+    const auto is_early = [&](const Item& item) {
+      return channel.is_collective() || (item.send_step < next[channel.source].first &&
+                                         item.receive_step < next[channel.destination].first);
+    };
+    const uint32_t floor = floors[layout.graph.index_of(channel)];
+    uint32_t item = floor;
+    while (item < channel.end && item < floor + lane.slots.size() && is_early(layout.graph.items[item]))
+      ++item;
+    if (!move(lane.slots.front(), item, at)) return;
+    passed += at[lane.slots.front()] - int64_t{floor};
+  }
+  if (passed < fewest || passed >= size) return;
+  for (int place = 0; place < std::ssize(layout.group.ranks); ++place)
+    if (fault_at(place, at) != nothing) return;
+  ahead_ = std::move(at);
+}
+
+void Scanner::keep_habit(const std::vector<uint32_t>& floors) {
+  if (leaders_ == habit_) {
+    ++habit_age_;
+    return;
+  }
+  const std::vector<int32_t> leaders = leaders_;
+  constexpr int64_t fewest_slots = 6;  // with fewer, a mere change of order looks the same
+  if (habit_age_ > 0 && layout.plain_slots >= fewest_slots && layout.reference.blocks.empty() &&
+      follows_habit(floors))
+    return;
+  habit_age_ = habit_.empty() ? 1 : 0;
+  habit_ = leaders;
+}
+
+bool Scanner::follows_habit(const std::vector<uint32_t>& floors) {
+  const int64_t size = layout.plain_slots;
+  Positions before = *found_;
+  mark_ends(nothing);
+  for (int64_t moves = 0; !unchecked_.empty() && moves < size;) {
+    const int place = next_unchecked();
+    int32_t slot = fault_at(place, *found_);
+    if (slot == nothing && leaders_[place] != habit_[place]) slot = leaders_[place];
+    if (slot == nothing) continue;
+    moves = move(slot, (*found_)[slot] + 1, *found_) ? moves + 1 : size;
+    mark_ends(slot);
+  }
+  const int64_t lacking = size - passed_over(floors);
+  if (unchecked_.empty() && lacking > 0 && lacking <= most_faults(size)) return true;
+  *found_ = std::move(before);
+  return false;
+}
+
+int Scanner::next_unchecked() {
+  const int place = unchecked_.back();
+  unchecked_.pop_back();
+  is_unchecked_[place] = 0;
+  return place;
+}
+
+void Scanner::reject(int32_t slot, uint32_t item) { is_spent_ = is_spent_ || !move(slot, item + 1, ahead_); }
+
+int64_t Scanner::passed_over(const std::vector<uint32_t>& floors) const {
+  int64_t passed = 0;
+  for (const Lane& lane : layout.lanes)
+    if (!lane.slots.empty())
+      passed +=
+          std::abs(int64_t{positions()[lane.slots.front()]} - floors[layout.graph.index_of(*lane.channel)]);
+  return passed;
+}
+
+Time Scanner::last_send() const {
+  Time last = 0;
+  for (const Lane& lane : layout.lanes)
+    if (!lane.slots.empty())
+      last = std::max(
+          last, layout.graph.time_of(*lane.channel, layout.graph.items[positions()[lane.slots.back()]]));
+  return last;
+}
+
+void Scanner::prefer_kin() {
+  if (!has_mixed_lanes_) return;
+  Positions& at = *found_;
+  const Column<Item>& items = layout.graph.items;
+  thread_local std::vector<uint32_t> sites;
+  sites.clear();
+  const auto sharing = [&](uint32_t item) {
+    return std::ranges::equal_range(sites, uint32_t{items[item].site}).size();
+  };
+  for (const Lane& lane : layout.lanes) {
+    if (lane.slots.empty() || lane.has_blocks || lane.channel->is_collective()) continue;
+    for (const int32_t slot : lane.slots) {
+      const uint32_t rival = at[slot] + 1;
+      if (rival == lane.channel->end || items[rival].site == items[at[slot]].site) continue;
+      if (sites.empty()) {
+        for (const Lane& each : layout.lanes)
+          for (const int32_t other : each.slots) sites.push_back(items[at[other]].site);
+        std::ranges::sort(sites);
+      }
+      if (sharing(rival) <= sharing(at[slot])) continue;
+      Positions before;
+      for (const int32_t other : lane.slots) before.push_back(at[other]);
+      const Slot& ends = layout.reference.slots[slot];
+      if (move(slot, rival, at) && fault_at(ends.source, at) == nothing &&
+          fault_at(ends.destination, at) == nothing)
+        continue;
+      for (size_t index = 0; index < before.size(); ++index) at[lane.slots[index]] = before[index];
+    }
+  }
+}
+
+}  // namespace rankscope::patterns

@@ -1,0 +1,73 @@
+#include "features/probes/decoder.hpp"
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "features/probes/hits.hpp"
+#include "format/probe_records.hpp"
+#include "trace/logs/annotations.hpp"
+
+namespace rankscope {
+namespace {
+
+void append_thread_numbers(Annex& annex, const std::map<uint64_t, uint32_t>& numbers) {
+  std::string records;
+  for (const auto& [id, number] : numbers) {
+    std::string fields;
+    format::append_number(fields, id);
+    format::append_number(fields, number);
+    format::append_number(records, static_cast<uint64_t>(format::ProbeRecordType::thread));
+    format::append_text(records, fields);
+  }
+  annex.bytes.resize(annex.bytes.size() + records.size());
+  std::ranges::copy(records, annex.bytes.end() - records.size());
+}
+
+}  // namespace
+
+uint64_t add_probe_annex(Rank& rank, const logs::Process& process, const TickScale& scale) {
+  using format::ProbeRecordType;
+  const auto stream = std::ranges::find(process.log.streams, format::Content::probes,
+                                        [](const auto& entry) { return entry.second.content; });
+  if (stream == process.log.streams.end()) return 0;
+  Annex annex = annex_of(process, stream->second);
+  annex.content = resources::probes_content;
+  std::map<uint64_t, uint32_t> threads = thread_numbers(process);
+  auto next_thread = static_cast<uint32_t>(std::max(rank.threads.size(), threads.size()));
+  uint64_t unknown = 0;
+  size_t whole = 0;
+  for (format::ByteReader in({annex.bytes.begin(), annex.bytes.size()}); !in.at_end();
+       whole = annex.bytes.size() - in.remaining()) {
+    const auto type = static_cast<ProbeRecordType>(in.number());
+    format::ByteReader fields(in.bytes(in.number()));
+    if (in.failed()) break;
+    unknown += type > ProbeRecordType::problem ? 1 : 0;
+    if (type != ProbeRecordType::hit) continue;
+    fields.number();
+    next_thread += threads.try_emplace(fields.number(), next_thread).second ? 1 : 0;
+    fields.number();
+    const uint64_t begin = fields.number();
+    const Time first = scale.time(begin);
+    annex.times.push_back(first);
+    annex.times.push_back(std::max(first, scale.time(begin + fields.number())));
+  }
+  if (rank.threads.empty()) rank.last_seen = last_seen(process, scale);
+  for (const Time time : annex.times) rank.last_seen = std::max(rank.last_seen, time);
+  annex.bytes.resize(whole);
+  append_thread_numbers(annex, threads);
+  rank.annexes.push_back(std::move(annex));
+  return unknown;
+}
+
+void warn_of_probe_problems(Trace& trace) {
+  for (const resources::Probe& probe : resources::read_probes(trace, resources::ProbeDetail::tallies)) {
+    std::map<std::string, int64_t> ranks;
+    for (const resources::ProbeTally& tally : probe.tallies)
+      if (!tally.problem.empty()) ++ranks[tally.problem];
+    for (const auto& [problem, count] : ranks)
+      trace.warnings.push_back(
+          fmt::format("probe {}, on {}: {}", probe.definition.name, show_count(count, "rank"), problem));
+  }
+}
+
+}  // namespace rankscope

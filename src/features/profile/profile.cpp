@@ -1,0 +1,121 @@
+#include "features/profile/profile.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "base/text.hpp"
+#include "engine/time/samples.hpp"
+#include "engine/time/site_times.hpp"
+#include "features/common/breakdown.hpp"
+#include "features/common/describe.hpp"
+#include "features/profile/tree_tables.hpp"
+
+namespace rankscope {
+namespace {
+
+Table functions_table(const Trace& trace, const std::vector<SiteTime>& sites) {
+  std::map<std::string, SiteTime> by_name;
+  for (const SiteTime& site : sites) {
+    SiteTime& sum = by_name[trace.function_of(site.site).name];
+    sum = {site.site, sum.calls + site.calls, sum.total + site.total, sum.self + site.self};
+  }
+  std::vector<std::pair<std::string, SiteTime>> sorted(by_name.begin(), by_name.end());
+  std::ranges::stable_sort(sorted, std::greater(), [](const auto& entry) { return entry.second.total; });
+  Table table{"functions",
+              "Time by function, summed over ranks",
+              {{"function", Unit::function},
+               {"calls", Unit::count},
+               {"total_s", Unit::seconds},
+               {"self_s", Unit::seconds},
+               {"mean_s", Unit::seconds, 1}}};
+  for (const auto& [name, sum] : sorted)
+    table.rows.push_back({name, sum.calls, seconds(sum.total), seconds(sum.self),
+                          seconds(sum.total) / static_cast<double>(sum.calls)});
+  return table;
+}
+
+Table sites_table(const Trace& trace, const std::vector<SiteTime>& sites) {
+  Table table{"sites",
+              "Time by call site, summed over ranks",
+              {{"function", Unit::function},
+               site_field,
+               caller_field,
+               {"calls", Unit::count},
+               {"total_s", Unit::seconds},
+               {"max_per_rank_s", Unit::seconds, 1}}};
+  table.in_text = trace.locations.size() > 1;
+  for (const SiteTime& site : sites) {
+    const Location& location = trace.location_of(site.site);
+    table.rows.push_back({trace.function_of(site.site).name, site_cell(location), caller_cell(location),
+                          site.calls, seconds(site.total), seconds(site.longest_rank)});
+  }
+  return table;
+}
+
+Row time_cells(const Part& part) {
+  return {part.total, part.useful, part.total - part.useful, 1 - part.useful / part.total};
+}
+
+/// Text has no room for all of it. It shows the marked phases, or the iterations of a chosen phase.
+void add_breakdown(const Request& request, Report& report) {
+  const Run& run = request.run();
+  const PartColumns columns{"Time",
+                            {{"total_s", Unit::seconds},
+                             {"computation_s", Unit::seconds},
+                             {"mpi_s", Unit::seconds},
+                             {"mpi_share", Unit::share, 1}},
+                            time_cells};
+  std::vector<Table> tables = breakdown_tables(run, columns);
+  Table& phases = tables.front();
+  Table& ranges = tables.back();
+  ranges.in_text = request.arguments.has("phase") && ranges.size() > 1;
+  phases.in_text = !run.trace.phases.empty() && !ranges.in_text;
+  if (ranges.size() > 1 && !ranges.in_text)
+    report.summary.push_back(fmt::format("Found {}; --table {} shows how they changed.",
+                                         show_count(static_cast<int64_t>(tables[1].size()), "iteration"),
+                                         ranges.name));
+  std::ranges::move(tables, std::back_inserter(report.tables));
+}
+
+/// The tree and the ranges of iterations have about ten rows each; the other tables share what is left.
+void fit_to_screen(std::vector<Table>& tables) {
+  constexpr uint64_t screen = 48;
+  constexpr uint64_t frame = 4;
+  uint64_t room = screen;
+  std::vector<Table*> lists;
+  for (Table& table : tables) {
+    if (!table.in_text || table.size() == 0) continue;
+    if (table.name == "outline" || table.name == "iteration_ranges")
+      room -= table.size() + frame;
+    else
+      lists.push_back(&table);
+  }
+  std::ranges::stable_sort(lists, {}, &Table::size);
+  for (size_t i = 0; i < lists.size(); ++i) {
+    lists[i]->rows_in_text = std::clamp<uint64_t>(room / (lists.size() - i), frame + 4, frame + 20) - frame;
+    room -= std::min(room, std::min(lists[i]->size(), lists[i]->rows_in_text) + frame);
+  }
+}
+
+Report analyse(const Request& request) {
+  constexpr size_t outline_rows = 12;
+  const Run& run = request.run();
+  const std::vector<SiteTime> sites = time_by_site(run.trace, run.selection);
+  const std::vector<Time> sampled = sampled_time(run.trace, run.selection);
+  const std::vector<TreeNode> tree = call_tree(run.trace, run.selection, sampled);
+  Report report{.tables = {functions_table(run.trace, sites), sites_table(run.trace, sites),
+                           computation_table(run.trace, sampled), tree_table(run.trace, tree),
+                           outline_table(run.trace, tree, outline_rows)}};
+  add_breakdown(request, report);
+  fit_to_screen(report.tables);
+  return report;
+}
+
+}  // namespace
+
+Command profile_command() {
+  return {"profile", "Time by function, call site, call path, phase and iteration", analyse};
+}
+
+}  // namespace rankscope

@@ -1,0 +1,147 @@
+#include "features/replay/cases.hpp"
+
+#include <charconv>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "engine/replay/fit.hpp"
+#include "engine/replay/machine_file.hpp"
+#include "engine/replay/scalings.hpp"
+
+namespace rankscope {
+namespace {
+
+/// Nothing unless all of `text` is a number from `lowest` to `highest`.
+std::optional<double> number_between(std::string_view text, double lowest, double highest) {
+  double value = 0;
+  const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), value);
+  const bool fits = problem == std::errc() && end == text.data() + text.size();
+  return fits && value >= lowest && value <= highest ? std::optional(value) : std::nullopt;
+}
+
+void change_machine(ReplayCase& asked, const Arguments& arguments, int64_t ranks) {
+  const auto set = [&](const std::string& assignment, const std::string& option) {
+    simulation::set_key(asked.machine, assignment, "--" + option);
+    // A machine file may list more, since it serves runs of any size.
+    const auto listed = std::ssize(asked.machine.listed_nodes);
+    if (lower_case(trimmed(assignment)).starts_with("placement") &&
+        asked.machine.placement == simulation::Placement::listed && listed > ranks)
+      throw Error("--{}: this places {}, but the trace has {}; list one node for each", option,
+                  show_count(listed, "rank"), show_count(ranks));
+    asked.what_ifs.push_back(assignment);
+  };
+  for (const std::string& assignment : arguments.all("set")) set(assignment, "set");
+  for (const std::string option : {"latency", "bandwidth", "cpu-speed", "placement"}) {
+    std::string key = option;
+    std::ranges::replace(key, '-', '_');
+    if (const auto value = arguments.text(option)) set(key + "=" + *value, option);
+  }
+}
+
+/// Errors name `option`, and not --phase.
+Visits visits_for_option(const Trace& trace, const std::string& phase, std::string_view option) {
+  if (phase == "all" && std::ranges::count(phase_names(trace), phase) == 0) return whole_run(trace);
+  try {
+    return phase_intervals(trace, phase);
+  } catch (const Error& error) {
+    const std::string_view text = error.what();
+    throw Error("{}{}", option, text.substr(text.find(':')));
+  }
+}
+
+Scalings faster_part(const Trace& trace, const std::string& kind, const std::string& name, double speedup,
+                     std::vector<std::string>& warnings) {
+  if (kind == "function") return faster_function(trace, name, speedup, warnings);
+  if (kind == "phase") return faster_in(visits_for_option(trace, name, "--faster"), speedup);
+  if (kind == "rank")
+    return only_on_ranks(faster_in(whole_run(trace), speedup),
+                         parse_ranks(name, "--faster", trace.ranks.size()));
+  throw Error("--faster: '{}' is not function, phase or rank{}", kind,
+              suggestion(kind, {"function", "phase", "rank"}));
+}
+
+void make_faster(ReplayCase& asked, const Trace& trace, const std::string& text) {
+  const size_t colon = text.find(':');
+  const size_t equals = text.rfind('=');
+  if (equals == std::string::npos || colon >= equals || colon + 1 == equals)
+    throw Error("--faster: cannot read '{}'; write it like function:relax=2, phase:halo=2 or rank:3=1.5",
+                text);
+  const std::string kind = text.substr(0, colon);
+  const std::string name = text.substr(colon + 1, equals - colon - 1);
+  std::string_view factor = trimmed(std::string_view(text).substr(equals + 1));
+  if (factor.starts_with('x')) factor.remove_prefix(1);
+  const auto speedup = number_between(factor, 1e-3, 1e9);
+  if (!speedup) throw Error("--faster: '{}' is not a factor from 0.001 to 1e9; 2 is twice as fast", factor);
+  asked.changes.scalings =
+      compose(asked.changes.scalings, faster_part(trace, kind, name, *speedup, asked.warnings));
+  asked.what_ifs.push_back(fmt::format("{} {} {:g} times as fast", kind, name, *speedup));
+}
+
+}  // namespace
+
+std::optional<simulation::Machine> machine_given_by(const Request& request, const std::string& option) {
+  const auto file = std::ranges::find(request.files, option, &TextFile::option);
+  if (file != request.files.end()) return simulation::parse_machine(printable(file->name), file->text);
+  const auto name = request.arguments.text(option);
+  return name ? simulation::find_preset(*name) : std::nullopt;
+}
+
+std::vector<Option> replay_case_options() {
+  const std::string presets = show_list(simulation::preset_names(), "or");
+  return {
+      {.name = "machine",
+       .value_name = "FILE|PRESET",
+       .help = "The machine to predict for: a file, " + presets,
+       .reads_file = true},
+      {.name = "recorded-on",
+       .value_name = "FILE|PRESET",
+       .help = "The machine of the recording: a file, " + presets + "; fitted from the trace by default",
+       .reads_file = true},
+      {"latency", "TIME", "What if the latency were this, such as 5us, or a multiple, such as x2"},
+      {"bandwidth", "RATE", "What if the bandwidth were this, such as 10GB/s or x0.5"},
+      {"cpu-speed", "FACTOR", "What if all computation were this many times as fast"},
+      {"placement", "HOW", "What if the ranks were placed so: block, cyclic, or a list of nodes"},
+      {.name = "set",
+       .value_name = "KEY=VALUE",
+       .help = "What if any key of the machine file had this value",
+       .repeats = true},
+      {.name = "faster",
+       .value_name = "PART=FACTOR",
+       .help = "What if a part were faster: function:NAME=2, phase:NAME=2 or rank:3=1.5",
+       .repeats = true},
+      {.name = "balance",
+       .value_name = "PHASE",
+       .help = "What if all ranks computed equally long in each visit of a phase, or in 'all'",
+       .repeats = true},
+  };
+}
+
+simulation::Changes recorded_changes(const Trace& trace) {
+  simulation::Changes changes;
+  for (const auto& [name, value] : trace.properties)
+    if (name == "recorder_cost_ns") changes.recorder_cost = number_between(value, 0, 1e9).value_or(0);
+  return changes;
+}
+
+std::vector<ReplayCase> replay_cases(const Request& request) {
+  const Trace& trace = request.run().trace;
+  auto recorded = machine_given_by(request, "recorded-on");
+  if (recorded) recorded->speeds = {1};  // speeds are against the recorded machine, which this is
+  const auto other = machine_given_by(request, "machine");
+  std::vector<ReplayCase> cases{
+      {"recorded", recorded ? *recorded : simulation::fit_machine(trace), recorded_changes(trace)}};
+  if (other) cases.push_back({"machine", *other, recorded_changes(trace)});
+
+  ReplayCase asked{"what_if", cases.back().machine, recorded_changes(trace)};
+  change_machine(asked, request.arguments, std::ssize(trace.ranks));
+  for (const std::string& text : request.arguments.all("faster")) make_faster(asked, trace, text);
+  for (const std::string& phase : request.arguments.all("balance")) {
+    asked.changes.scalings =
+        balance_visits(trace, visits_for_option(trace, phase, "--balance"), asked.changes.scalings);
+    asked.what_ifs.push_back(phase == "all" ? "the whole run balanced" : phase + " balanced");
+  }
+  if (!asked.what_ifs.empty()) cases.push_back(std::move(asked));
+  return cases;
+}
+
+}  // namespace rankscope

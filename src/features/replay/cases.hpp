@@ -1,0 +1,29 @@
+// The machines and changes that the options of `replay` ask for.
+#pragma once
+
+#include "engine/replay/replay.hpp"
+#include "features/common/command.hpp"
+
+namespace rankscope {
+
+struct ReplayCase {
+  std::string name;
+  simulation::Machine machine;
+  simulation::Changes changes;
+  std::vector<std::string> what_ifs;  ///< in words
+  std::vector<std::string> warnings;
+};
+
+/// The options that `replay_cases` reads.
+std::vector<Option> replay_case_options();
+
+/// "recorded", then "machine" with --machine, then "what_if" with any what-if. The last is the final case.
+std::vector<ReplayCase> replay_cases(const Request& request);
+
+/// The file or preset that an option names, if it was given.
+std::optional<simulation::Machine> machine_given_by(const Request& request, const std::string& option);
+
+/// No change, but for the recorder's own cost.
+simulation::Changes recorded_changes(const Trace& trace);
+
+}  // namespace rankscope

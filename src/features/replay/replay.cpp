@@ -1,0 +1,165 @@
+#include "features/replay/replay.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "base/sharing.hpp"
+#include "base/text.hpp"
+#include "features/replay/limits.hpp"
+#include "features/replay/sweep.hpp"
+
+namespace rankscope {
+namespace {
+
+/// The recorded processors, with communication for free.
+ReplayCase ideal_network_case(const ReplayCase& recorded) {
+  ReplayCase ideal{"ideal_network", recorded.machine, recorded.changes};
+  ideal.machine.name = "ideal";
+  ideal.machine.is_illustrative = false;
+  ideal.machine.within_node = ideal.machine.between_nodes = {};
+  ideal.machine.call_overhead = ideal.machine.reduction_per_byte = 0;
+  return ideal;
+}
+
+std::string machine_label(const simulation::Machine& machine) {
+  return machine.name + (machine.is_illustrative ? " (illustrative)" : "");
+}
+
+std::string signed_share(Time time, Time base) {
+  return base > 0 ? fmt::format("{:+.1f}%", (seconds(time) / seconds(base) - 1) * 100) : "unknown";
+}
+
+std::string error_sentence(const Request& request, const Predictor& predictor, const ReplayCase& recorded,
+                           Time replayed) {
+  const char* whole = predictor.is_cut_short() ? "Until it stopped, the run" : "The run";
+  return fmt::format(
+      "Replay error: {}. {} took {}, and replays in {} on {}.", signed_share(replayed, predictor.recorded()),
+      predictor.is_filtered() ? "The selected part" : whole, show_seconds(seconds(predictor.recorded())),
+      show_seconds(seconds(replayed)),
+      request.arguments.has("recorded-on") ? machine_label(recorded.machine) + ", from --recorded-on"
+                                           : "a machine fitted from the trace");
+}
+
+std::string prediction_sentence(const Request& request, const ReplayCase& asked, Time time, Time replayed) {
+  return fmt::format("Prediction: {}{}{}, {} against that replay.", show_seconds(seconds(time)),
+                     request.arguments.has("machine") ? " on " + machine_label(asked.machine) : "",
+                     asked.what_ifs.empty() ? "" : " with " + show_list(asked.what_ifs),
+                     signed_share(time, replayed));
+}
+
+Table prediction_table(std::span<const ReplayCase> cases, std::span<const ReplayedTime> results,
+                       Time recorded) {
+  Table table{"prediction",
+              "Predicted time",
+              {{"case"},
+               {"recorded_s", Unit::seconds},
+               {"predicted_s", Unit::seconds},
+               {"change", Unit::share},
+               {"error", Unit::share},
+               {"machine", Unit::plain, 1},
+               {"illustrative", Unit::remark},
+               {"what_ifs", Unit::plain, Field::never_in_text}}};
+  for (size_t index = 0; index < cases.size(); ++index) {
+    const ReplayCase& one = cases[index];
+    const Time time = results[index].time;
+    table.rows.push_back({one.name, seconds(recorded), seconds(time),
+                          index > 0 ? relative_change(time, results[0].time) : Cell(),
+                          index == 0 ? relative_change(time, recorded) : Cell(), one.machine.name,
+                          one.machine.is_illustrative, text_or_null(show_list(one.what_ifs))});
+  }
+  return table;
+}
+
+void warn_of_doubts(Report& report, const Request& request, Time recorded, const ReplayedTime& replayed,
+                    const simulation::Outcome& shown) {
+  constexpr double trusted_error = 0.1;
+  if (!shown.stops.empty())
+    report.warnings.push_back(fmt::format(
+        "the replay stopped early on {}, so its times cover only the run until then; see the table 'stops'",
+        show_count(std::ssize(shown.stops), "thread")));
+  else if (std::abs(seconds(replayed.time - recorded)) > trusted_error * seconds(recorded))
+    report.warnings.push_back(fmt::format(
+        "the replay misses the recorded time by {}, so trust its predictions no further{}",
+        signed_share(replayed.time, recorded),
+        request.arguments.has("recorded-on") ? ""
+                                             : "; 'rankscope calibrate' makes a file for --recorded-on"));
+  if (const int64_t unmatched = shown.unmatched > 0 ? count_unmatched(request.run().trace) : 0; unmatched > 0)
+    report.warnings.push_back(fmt::format("{} had no partner in the trace, and waited for none in the replay",
+                                          show_count(unmatched, "operation")));
+}
+
+void warn_of_free_fit(Report& report, const Request& request, const simulation::Machine& recorded) {
+  const auto is_free = [](const simulation::Network& network) {
+    return std::ranges::all_of(network.pieces,
+                               [](const simulation::Costs& costs) { return costs.one_way(1) == 0; });
+  };
+  if (!request.arguments.has("recorded-on") && request.run().trace.ranks.size() > 1 &&
+      is_free(recorded.within_node) && is_free(recorded.between_nodes))
+    report.warnings.emplace_back(
+        "the fit found no costs of communication in this trace, so messages are free in the replay, and "
+        "'ideal_network' does not show what a network could gain; give --recorded-on");
+}
+
+void warn_of_unused_network(Report& report, const Request& request, const simulation::Machine& machine,
+                            std::span<const Sweep> sweeps) {
+  const auto is_between = [](std::string_view key) {
+    return lower_case(trimmed(key)).starts_with("between_nodes.");
+  };
+  const bool is_changed = std::ranges::any_of(request.arguments.all("set"), is_between) ||
+                          std::ranges::any_of(sweeps, is_between, &Sweep::key);
+  if (is_changed && nodes_in_use(request.run().trace, machine) == 1)
+    report.warnings.emplace_back(
+        "all ranks share one node, so the keys of between_nodes change nothing; spread them, as with "
+        "--placement cyclic");
+}
+
+Report analyse_replay(const Request& request) {
+  std::vector<Sweep> sweeps;
+  for (const std::string& text : request.arguments.all("sweep")) sweeps.push_back(parse_sweep(text));
+  std::vector<ReplayCase> cases = replay_cases(request);
+  const size_t last = cases.size() - 1;
+  cases.push_back(ideal_network_case(cases.front()));
+  const Predictor predictor(request);
+  const auto results = share_out(cases.size(), [&](size_t index) {
+    return predictor.replay(cases[index].machine, cases[index].changes);
+  });
+  const ReplayedTime& asked = results[last];
+  // A what-if that gets through must not hide that the replay with which it is compared did not.
+  const simulation::Outcome& shown = asked.outcome.stops.empty() ? results[0].outcome : asked.outcome;
+  const bool is_fitted = !request.arguments.has("machine") && !request.arguments.has("recorded-on");
+
+  Report report{.summary = {error_sentence(request, predictor, cases[0], results[0].time)},
+                .tables = {prediction_table(cases, results, predictor.recorded()),
+                           replay_stops_table(request.run().trace, shown),
+                           replay_ignored_table(request.run(), cases[last], is_fitted, asked.outcome)}};
+  if (last > 0)
+    report.summary.push_back(prediction_sentence(request, cases[last], asked.time, results[0].time));
+  report.warnings = cases[last].warnings;
+  warn_of_free_fit(report, request, cases[0].machine);
+  warn_of_unused_network(report, request, cases[last].machine, sweeps);
+  warn_of_doubts(report, request, predictor.recorded(), results[0], shown);
+  if (!sweeps.empty()) add_sweeps(report, predictor, cases[last], asked.time, sweeps);
+  if (request.arguments.has("tolerance") ||
+      std::ranges::any_of(sweeps, [](const Sweep& sweep) { return sweep.key.ends_with("latency"); }))
+    add_latency_tolerance(report, predictor, cases[last], asked.time);
+  return report;
+}
+
+}  // namespace
+
+Command replay_command() {
+  std::vector<Option> options = replay_case_options();
+  options.push_back(
+      {.name = "sweep",
+       .value_name = "KEY=VALUES",
+       .help = "Predict for many values: latency=1us..100us, with :N for N points, or cpu_speed=1,2,4",
+       .repeats = true});
+  options.push_back({"tolerance", "", "Find the added latency that slows the run by 5%"});
+  return {.name = "replay",
+          .help = "Predict the run's time on another machine, or after a fix",
+          .analyse = analyse_replay,
+          .options = std::move(options)};
+}
+
+}  // namespace rankscope

@@ -1,0 +1,103 @@
+#include "features/report/crowding.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "base/text.hpp"
+#include "features/efficiency/efficiency.hpp"
+#include "features/waits/waits.hpp"
+
+namespace rankscope {
+namespace {
+
+struct Crowd {
+  std::string host;
+  std::vector<int> cpus;
+  std::vector<int> ranks;
+};
+
+/// Sets of cores to which more ranks are confined than they have cores.
+std::vector<Crowd> find_crowds(const Trace& trace) {
+  std::map<std::string, std::map<std::vector<int>, std::vector<int>>> by_host;
+  for (int rank = 0; rank < std::ssize(trace.ranks); ++rank)
+    if (!trace.ranks[rank].cpus.empty())
+      by_host[trace.ranks[rank].host][trace.ranks[rank].cpus].push_back(rank);
+  std::vector<Crowd> crowds;
+  for (const auto& [host, bindings] : by_host) {
+    for (const auto& [cpus, own] : bindings) {
+      Crowd crowd{host, cpus};
+      for (const auto& [others, ranks] : bindings)
+        if (std::ranges::includes(cpus, others))
+          crowd.ranks.insert(crowd.ranks.end(), ranks.begin(), ranks.end());
+      std::ranges::sort(crowd.ranks);
+      if (crowd.ranks.size() > cpus.size()) crowds.push_back(std::move(crowd));
+    }
+  }
+  return crowds;
+}
+
+std::string describe_crowds(const std::vector<Crowd>& crowds) {
+  const Crowd& first = crowds.front();
+  return fmt::format(
+      "{} share {} on {} (CPU {}){}. Start fewer ranks there, or bind each to a core of its own.",
+      capitalised(show_ranks(first.ranks)), show_count(std::ssize(first.cpus), "core"), first.host,
+      show_ranges(first.cpus, 20),
+      crowds.size() > 1 ? fmt::format(", and so do {}", show_count(std::ssize(crowds) - 1, "more group"))
+                        : "");
+}
+
+}  // namespace
+
+std::optional<Descheduled> time_descheduled(const Trace& trace, const Rank& rank, Interval window) {
+  const auto metric = std::ranges::find(trace.metrics, "descheduled", &Metric::name) - trace.metrics.begin();
+  const Reading* last = nullptr;
+  double lost = 0;
+  Time watched = 0;
+  for (const Reading& reading : rank.readings) {
+    if (reading.metric != metric) continue;
+    if (const Time part = last != nullptr ? window.within({last->time, reading.time}).length() : 0;
+        part > 0) {
+      lost += (reading.value - last->value) * seconds(part) / seconds(reading.time - last->time);
+      watched += part;
+    }
+    last = &reading;
+  }
+  if (watched == 0) return std::nullopt;
+  const double share = std::clamp(lost / seconds(watched), 0.0, 1.0);
+  return Descheduled{static_cast<Time>(share * static_cast<double>(watched)), share};
+}
+
+std::vector<Finding> find_machine_faults(const Run& run) {
+  const Time total = rank_time(run.trace, run.selection);
+  const Interval window = measured_span(run.trace).within(run.selection.window());
+  TimeByRank by_rank;
+  Time lost = 0;
+  for (const int rank : run.selection.ranks()) {
+    const Descheduled descheduled =
+        time_descheduled(run.trace, run.trace.ranks[rank], window).value_or(Descheduled());
+    by_rank.emplace_back(rank, static_cast<Time>(descheduled.share *
+                                                 static_cast<double>(run.selection.overlap(rank, window))));
+    lost += by_rank.back().second;
+  }
+  // Ranks that share a core but take turns at sleeping lose nothing by it.
+  if (!is_significant(lost / 2, total)) return {};
+  Finding finding{.kind = "descheduled",
+                  .title = "Ready to run, but without a core",
+                  .seconds = seconds(lost),
+                  .share = seconds(lost) / seconds(total),
+                  .ranks = main_ranks(by_rank),
+                  .next = run.command_line("info", "--table ranks")};
+  if (const std::vector<Crowd> crowds = find_crowds(run.trace); !crowds.empty()) {
+    finding.kind = "shared_core";
+    finding.title = "Ranks share a core";
+    finding.message = describe_crowds(crowds);
+  } else {
+    finding.message =
+        fmt::format("Other threads or processes kept {} from running.", show_ranks(finding.ranks));
+  }
+  finding.message += " The delays found in this run are partly the machine's.";
+  return {finding};
+}
+
+}  // namespace rankscope

@@ -1,0 +1,170 @@
+#include "features/report/gains.hpp"
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "engine/replay/fit.hpp"
+#include "engine/replay/ideal.hpp"
+#include "features/causes/causes.hpp"
+#include "features/common/describe.hpp"
+#include "features/common/items.hpp"
+#include "features/replay/cases.hpp"
+#include "features/report/levelling.hpp"
+#include "features/report/performance.hpp"
+
+namespace rankscope {
+namespace {
+
+using simulation::Machine;
+
+struct FixGain {
+  const char* fix;
+  const char* condition;  ///< to follow "if"
+  Time predicted = 0;
+};
+
+bool makes_senders_wait(const Cause& cause) {
+  Time balance = 0;
+  for (const auto& [key, time] : cause.symptoms)
+    balance += key.second == WaitKind::late_receiver ? time : -time;
+  return balance > 0;
+}
+
+class GainPredictor {
+ public:
+  explicit GainPredictor(const Run& run)
+      : run_(run),
+        replayer_(run.trace),
+        machine_(simulation::fit_machine(run.trace)),
+        baseline_(replay(machine_)),
+        activities_(run.trace),
+        iterations_(find_iterations(run.trace)) {
+    const Delays delays = find_delays(activities_, run.selection);
+    causes_ = find_causes(run, delays, all_items(activities_, delays.charges));
+  }
+
+  /// Null if the replay stops before the end.
+  std::optional<Time> baseline() const { return baseline_; }
+
+  /// To be given the findings in their order.
+  std::vector<FixGain> gains_of(const Finding& finding) {
+    const Cause* cause = finding.kind == "cause" ? &causes_.at(next_cause_++) : nullptr;
+    const Item* item = cause != nullptr ? &cause->largest : nullptr;
+    const bool is_computation = item != nullptr && (item->line.exists() || item->activity.computes());
+    const bool is_communication = finding.kind == "hand_written_collective" ||
+                                  (finding.kind == "mpi_time" && finding.title != mpi_io_title) ||
+                                  (item != nullptr && is_in_communication(*item));
+    std::vector<FixGain> gains;
+    const auto add = [&](const char* fix, const char* condition, std::optional<Time> predicted) {
+      if (predicted) gains.push_back({fix, condition, *predicted});
+    };
+    if (is_computation || finding.kind == "load_imbalance") {
+      auto [trimmed, balanced] = level_computation(run_, activities_, iterations_, item, finding.ranks);
+      if (!balanced.empty())
+        add("balanced", "this work were shared evenly", replay(machine_, std::move(balanced)));
+      if (!trimmed.empty())
+        add("trimmed", "the slower ranks took only as long as the others",
+            replay(machine_, std::move(trimmed)));
+    } else if (is_communication) {
+      if (!ideal_) ideal_ = replay(Machine());
+      add("ideal_network", "all communication were free", ideal_);
+    }
+    if (finding.kind == "late_receiver" || (cause != nullptr && makes_senders_wait(*cause))) {
+      Machine eager = machine_;
+      eager.within_node.eager_limit = eager.between_nodes.eager_limit = INT64_MAX;
+      add("eager_sends", "no standard send waited for its receive", replay(eager));
+    }
+    return gains;
+  }
+
+ private:
+  bool is_in_communication(const Item& item) const {
+    if (item.line.exists() || item.activity.kind != Activity::Kind::mpi) return false;
+    const FunctionClass kind = run_.trace.function_of(item.activity.site).kind;
+    return kind == FunctionClass::point_to_point || kind == FunctionClass::completion ||
+           kind == FunctionClass::collective || kind == FunctionClass::one_sided;
+  }
+
+  std::optional<Time> replay(const Machine& machine, Scalings scalings = {}) const {
+    simulation::Changes changes = recorded_changes(run_.trace);
+    changes.scalings = std::move(scalings);
+    const simulation::Outcome outcome = replayer_.run(machine, changes);
+    return outcome.stops.empty() && outcome.span() > 0 ? std::optional(outcome.span()) : std::nullopt;
+  }
+
+  const Run& run_;
+  simulation::Replayer replayer_;
+  Machine machine_;
+  std::optional<Time> baseline_, ideal_;
+  Activities activities_;
+  Visits iterations_;
+  std::vector<Cause> causes_;
+  size_t next_cause_ = 0;
+};
+
+Table empty_gains_table() {
+  Table table{"gains",
+              "Predicted gains in run time",
+              {{"finding", Unit::number, Field::never_in_text},
+               {"kind"},
+               {"fix"},
+               {"gain_s", Unit::seconds},
+               {"share", Unit::share},
+               {"baseline_s", Unit::seconds, 2},
+               {"predicted_s", Unit::seconds, 1},
+               site_field,
+               {"caller", Unit::function, 3}}};
+  table.when_empty = "";
+  return table;
+}
+
+void add_gains_of(size_t index, Finding& finding, const std::vector<FixGain>& gains, Time baseline,
+                  Table& table) {
+  const Cell caller = text_or_null(finding.caller);
+  if (gains.empty())
+    table.rows.push_back(
+        {index, finding.kind, Cell(), Cell(), Cell(), seconds(baseline), Cell(), finding.site, caller});
+  std::vector<std::string> clauses;
+  for (const auto& [fix, condition, predicted] : gains) {
+    const double gain = seconds(baseline - predicted);
+    const double share = gain / seconds(baseline);
+    table.rows.push_back(
+        {index, finding.kind, fix, gain, share, seconds(baseline), seconds(predicted), finding.site, caller});
+    clauses.push_back(gain > 0
+                          ? fmt::format("{} ({}) if {}", show_seconds(gain), show_share(share), condition)
+                          : fmt::format("none if {}", condition));
+  }
+  if (!gains.empty())
+    finding.message += fmt::format(" Predicted gain in run time: {}.", show_list(clauses, "or"));
+}
+
+}  // namespace
+
+Table predict_gains(const Run& run, Report& report) {
+  Table table = empty_gains_table();
+  if (!has_all_dependencies(run.trace)) {
+    report.warnings.emplace_back("no gains are predicted, since the trace lacks some of the communication");
+    return table;
+  }
+  GainPredictor predictor(run);
+  const std::optional<Time> baseline = predictor.baseline();
+  const Time recorded = measured_span(run.trace).length();
+  if (!baseline || recorded == 0) {
+    report.warnings.push_back("no gains are predicted, since the replay does not reach the end; see: " +
+                              run.command_line("replay"));
+    return table;
+  }
+  report.summary.push_back(fmt::format(
+      "Gains are against a replay of the whole run, which takes {} ({:+.1f}% from the recording).",
+      show_seconds(seconds(*baseline)), 100 * (seconds(*baseline) / seconds(recorded) - 1)));
+  size_t left = 8;  // each costs up to three replays
+  for (size_t index = 0; index < report.findings.size() && left > 0; ++index) {
+    Finding& finding = report.findings[index];
+    if (finding.part_of || !finding.seconds) continue;
+    add_gains_of(index, finding, predictor.gains_of(finding), *baseline, table);
+    --left;
+  }
+  return table;
+}
+
+}  // namespace rankscope

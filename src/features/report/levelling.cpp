@@ -1,0 +1,165 @@
+#include "features/report/levelling.hpp"
+
+#include <numeric>
+
+#include "engine/time/samples.hpp"
+#include "features/common/describe.hpp"
+#include "features/common/items.hpp"
+#include "features/efficiency/efficiency.hpp"
+
+namespace rankscope {
+namespace {
+
+/// A stretch of computation, of which `share` is in the code that is levelled.
+struct WorkPiece {
+  Interval interval;
+  double share = 0;
+  size_t period = 0;  ///< its iteration, from 1, or 0 outside them all
+};
+
+/// By period, and then by selected rank.
+using WorkTable = std::vector<std::vector<double>>;
+
+/// By the lane's own activities.
+std::vector<double> shares_of_code(const Activities& activities, const Lane& lane, const Item* item) {
+  const Trace& trace = activities.trace;
+  std::vector<double> shares(lane.known.size());
+  if (item == nullptr || !item->line.exists()) {
+    const std::string group = item != nullptr ? group_of(trace, *item) : "";
+    for (size_t i = 0; i < shares.size(); ++i)
+      shares[i] = item == nullptr || group_of(trace, {lane.rank, activities.all[lane.known[i]]}) == group;
+    return shares;
+  }
+  const Location& wanted = trace.locations[item->line];
+  std::vector<double> counts(shares.size());
+  for (const Sample& sample : lane.samples) {
+    const auto* after = std::ranges::upper_bound(lane.starts, sample.time);
+    if (after == lane.starts.begin()) continue;
+    const uint32_t activity = lane.activities[after - lane.starts.begin() - 1];
+    const Location& location = trace.locations[trace.frames[own_frame(trace, sample.frame)].location];
+    const double hit = location.caller == wanted.caller && location.module == wanted.module ? 1 : 0;
+    shares[activity] += (hit - shares[activity]) / ++counts[activity];
+  }
+  return shares;
+}
+
+std::vector<WorkPiece> work_pieces(const Run& run, const Activities& activities, int rank, Interval span,
+                                   const Item* item, std::span<const Interval> iterations) {
+  std::vector<WorkPiece> pieces;
+  if (run.trace.ranks[rank].threads.empty()) return pieces;
+  const Lane& lane = activities.lanes[activities.first_lane[rank]];
+  const std::vector<double> shares = shares_of_code(activities, lane, item);
+  const Interval active = active_span(run.trace, run.trace.ranks[rank], span);
+  size_t visit = 0;
+  for (size_t i = 0; i < lane.starts.size(); ++i) {
+    const double share = shares[lane.activities[i]];
+    if (share == 0 || !activities.all[lane.known[lane.activities[i]]].computes()) continue;
+    const Interval whole{lane.starts[i], i + 1 < lane.starts.size() ? lane.starts[i + 1] : active.end};
+    run.selection.for_each_part(rank, whole.within(active), [&](Interval part) {
+      if (part.length() == 0) return;
+      const Time middle = std::midpoint(part.begin, part.end);
+      while (visit < iterations.size() && iterations[visit].end <= middle) ++visit;
+      const bool is_inside = visit < iterations.size() && iterations[visit].begin <= middle;
+      pieces.push_back({part, share, is_inside ? visit + 1 : 0});
+    });
+  }
+  return pieces;
+}
+
+template <class Counts>
+std::optional<double> mean_work(const std::vector<double>& work, const Counts& counts) {
+  double sum = 0;
+  double count = 0;
+  for (size_t i = 0; i < work.size(); ++i) {
+    if (!counts(i)) continue;
+    sum += work[i];
+    ++count;
+  }
+  return count > 0 ? std::optional(sum / count) : std::nullopt;
+}
+
+/// Has each slow rank, in the median iteration, at least half of its mean excess over the others?
+bool is_steadily_slow(const WorkTable& work, const std::vector<bool>& is_slow) {
+  if (std::ranges::count(is_slow, false) == 0) return false;
+  if (work.size() == 1) return true;
+  std::vector<double> usual;
+  for (const auto& period : work)
+    usual.push_back(mean_work(period, [&](size_t i) { return !is_slow[i]; }).value_or(0));
+  for (size_t i = 0; i < is_slow.size(); ++i) {
+    if (!is_slow[i]) continue;
+    std::vector<double> excess;
+    double total = work[0][i] - usual[0];
+    for (size_t period = 1; period < work.size(); ++period)
+      total += excess.emplace_back(work[period][i] - usual[period]);
+    std::ranges::sort(excess);
+    if (2 * excess[(excess.size() - 1) / 2] * static_cast<double>(excess.size()) < total) return false;
+  }
+  return true;
+}
+
+std::vector<double> trimming_factors(const std::vector<double>& work, const std::vector<bool>& is_slow) {
+  const double mean = mean_work(work, [](size_t) { return true; }).value_or(0);
+  const auto is_trimmed = [&](size_t i) { return is_slow[i] && work[i] > mean; };
+  const double target = mean_work(work, [&](size_t i) { return !is_trimmed(i); }).value_or(mean);
+  std::vector<double> factors(work.size(), 1);
+  for (size_t i = 0; i < work.size(); ++i)
+    if (is_trimmed(i)) factors[i] = target / work[i];
+  return factors;
+}
+
+std::vector<double> balancing_factors(const std::vector<double>& work) {
+  const double target = mean_work(work, [&](size_t i) { return work[i] > 0; }).value_or(0);
+  std::vector<double> factors(work.size(), 1);
+  for (size_t i = 0; i < work.size(); ++i)
+    if (work[i] > 0) factors[i] = target / work[i];
+  return factors;
+}
+
+/// `factors` has a row for each period, or one for them all.
+Scalings scale_pieces(const Run& run, const std::vector<std::vector<WorkPiece>>& pieces,
+                      const WorkTable& factors) {
+  Scalings scalings(run.trace.ranks.size());
+  for (size_t i = 0; i < pieces.size(); ++i)
+    for (const WorkPiece& piece : pieces[i])
+      if (const double factor = factors[factors.size() > 1 ? piece.period : 0][i]; factor != 1)
+        scalings[run.selection.ranks()[i]].push_back({piece.interval, 1 + piece.share * (factor - 1)});
+  const bool is_unchanged = std::ranges::all_of(scalings, [](const auto& rank) { return rank.empty(); });
+  return is_unchanged ? Scalings() : std::move(scalings);
+}
+
+}  // namespace
+
+Levelling level_computation(const Run& run, const Activities& activities, const Visits& iterations,
+                            const Item* item, const std::vector<int>& slow) {
+  const Interval span = measured_span(run.trace);
+  const auto pieces = map_ranks(run.trace, run.selection, [&](int rank, const Rank&) {
+    return work_pieces(run, activities, rank, span, item,
+                       iterations.empty() ? std::span<const Interval>() : iterations[rank]);
+  });
+  const Selection everything(run.trace);
+  std::vector<double> totals(pieces.size());
+  WorkTable work(count_visits(iterations) + 1, totals);
+  std::vector<bool> is_slow;
+  for (size_t i = 0; i < pieces.size(); ++i) {
+    const int rank = run.selection.ranks()[i];
+    is_slow.push_back(std::ranges::binary_search(slow, rank));
+    for (const auto& [interval, share, period] : pieces[i]) {
+      const Time time =
+          run.trace.has_states ? useful_time(run.trace, everything, rank, interval) : interval.length();
+      work[period][i] += share * seconds(time);
+      totals[i] += share * seconds(time);
+    }
+  }
+  if (is_steadily_slow(work, is_slow))
+    work = {totals};
+  else if (work.size() == 1)
+    return {};
+  WorkTable trimming, balancing;
+  for (const std::vector<double>& period : work) {
+    trimming.push_back(trimming_factors(period, is_slow));
+    balancing.push_back(balancing_factors(period));
+  }
+  return {scale_pieces(run, pieces, trimming), scale_pieces(run, pieces, balancing)};
+}
+
+}  // namespace rankscope

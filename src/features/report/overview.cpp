@@ -1,0 +1,212 @@
+#include "features/report/overview.hpp"
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "engine/replay/ideal.hpp"
+#include "engine/sequences/variables.hpp"
+#include "engine/time/site_times.hpp"
+#include "features/common/describe.hpp"
+#include "features/hang/diagnosis.hpp"
+#include "features/hang/hazards.hpp"
+#include "features/io/findings.hpp"
+#include "features/mesh/history/history.hpp"
+#include "features/patterns/patterns.hpp"
+#include "features/report/decline.hpp"
+#include "features/report/gains.hpp"
+#include "features/report/performance.hpp"
+
+namespace rankscope {
+namespace {
+
+std::string ranks_text(size_t shown, size_t all) {
+  return (shown < all ? fmt::format("{} of ", shown) : "") + show_count(static_cast<int64_t>(all), "rank");
+}
+
+void introduce(const Run& run, const Efficiency& efficiency, Report& report) {
+  report.summary.push_back(
+      fmt::format("{}: {} for {}{}.", run.name, ranks_text(efficiency.ranks.size(), run.trace.ranks.size()),
+                  show_seconds(seconds(efficiency.span)), run.trace.complete ? "" : " (incomplete)"));
+}
+
+void summarise(const Run& run, const Efficiency& efficiency, Time waited, Report& report) {
+  if (!efficiency.parallel || !efficiency.load_balance || !efficiency.communication) return;
+  const double waiting =
+      std::min(seconds(waited) / seconds(rank_time(run.trace, run.selection)), 1 - *efficiency.parallel);
+  report.summary.push_back(fmt::format("Parallel efficiency {} = load balance {} x communication {}.",
+                                       show_share(*efficiency.parallel), show_share(*efficiency.load_balance),
+                                       show_share(*efficiency.communication)));
+  if (std::ranges::all_of(run.trace.ranks, [](const Rank& rank) { return rank.ops.empty(); })) return;
+  report.summary.push_back(fmt::format(
+      "Ranks spend {} of their time computing, {}{} waiting for each other, {} otherwise {}.",
+      show_share(*efficiency.parallel), run.trace.has_gaps ? "at least " : "", show_share(waiting),
+      show_share(1 - *efficiency.parallel - waiting), run.trace.has_states ? "not computing" : "in MPI"));
+}
+
+Table findings_table(const std::vector<Finding>& findings) {
+  Table table{"findings",
+              "Findings",
+              {{"kind"},
+               {"seconds", Unit::seconds},
+               {"share", Unit::share},
+               {"ranks"},
+               site_field,
+               caller_field,
+               {"message", Unit::plain, 1}}};
+  table.in_text = false;
+  for (const Finding& f : findings)
+    table.rows.push_back({f.kind, f.seconds, f.share, f.ranks, f.site, text_or_null(f.caller), f.message});
+  return table;
+}
+
+/// The few largest waits, if they are large enough to name.
+Table costliest_waits(const Run& run, std::span<const WaitSum> waits) {
+  const Time total = rank_time(run.trace, run.selection);
+  size_t count = 0;
+  while (count < std::min<size_t>(waits.size(), 5) && is_significant(10 * waits[count].time, total)) ++count;
+  Table table = sites_table(run.trace, waits.first(count), total);
+  table.name = "waits";
+  return table;
+}
+
+/// Why the job did not finish comes before all else.
+void add_diagnosis(const Run& run, Report& report) {
+  Diagnosis diagnosis = diagnose(run, Standstill(run.trace));
+  if (diagnosis.state != "unknown") report.summary.push_back(diagnosis.verdict);
+  for (Finding& finding : diagnosis.findings) finding.next = run.command_line("hang");
+  for (Finding& finding : report.findings)
+    if (finding.part_of) *finding.part_of += diagnosis.findings.size();
+  report.findings.insert(report.findings.begin(), diagnosis.findings.begin(), diagnosis.findings.end());
+}
+
+/// Efficiencies and waits mean nothing without MPI, so this gives the regions that took longest.
+Report report_without_mpi(const Run& run, const Efficiency& efficiency) {
+  std::map<std::string, SiteTime> by_name;
+  for (const SiteTime& site : time_by_site(run.trace, run.selection)) {
+    SiteTime& sum = by_name[run.trace.function_of(site.site).name];
+    sum.calls += site.calls;
+    sum.self += site.self;
+  }
+  std::vector<std::pair<std::string, SiteTime>> sorted(by_name.begin(), by_name.end());
+  std::ranges::stable_sort(sorted, std::greater(), [](const auto& entry) { return entry.second.self; });
+  Table regions{"regions",
+                "Longest regions, by their own time, summed over threads and streams",
+                {{"function", Unit::function}, {"calls", Unit::count}, {"self_s", Unit::seconds}}};
+  regions.rows_in_text = 10;
+  for (const auto& [name, sum] : sorted) regions.rows.push_back({name, sum.calls, seconds(sum.self)});
+  const Efficiency undefined{.span = efficiency.span, .ranks = efficiency.ranks};
+  Report report{.tables = {findings_table({}), efficiency_table({&run, 1}, {&undefined, 1}), regions}};
+  report.tables[1].in_text = false;
+  if (sorted.empty() && mesh::has_mesh(run.trace)) {
+    report.tables.back().when_empty = "";
+    report.summary.push_back(fmt::format("{} holds a mesh and no calls. Next: {}, or {}", run.name,
+                                         run.command_line("mesh"), run.command_line("balance")));
+    return report;
+  }
+  const Time whole = run.selection.window().within({0, run.trace.duration}).length();
+  introduce(run, sorted.empty() ? Efficiency{.span = whole, .ranks = efficiency.ranks} : efficiency, report);
+  if (sorted.empty() && !sequences::state_variables(run.trace).empty()) {
+    report.tables.back().when_empty = "";
+    report.summary.push_back(fmt::format("It holds state variables and no calls. Next: {}, or {}",
+                                         run.command_line("states"), run.command_line("model")));
+    return report;
+  }
+  if (sorted.empty() && !run.trace.phases.empty()) {
+    report.tables.back().when_empty = "";
+    report.summary.push_back("It holds phases and no calls. Next: " + run.command_line("profile"));
+    return report;
+  }
+  report.summary.push_back(fmt::format(
+      "The trace has no MPI calls, so there are no waits or efficiencies. Next: {}{}",
+      run.command_line("profile"), run.trace.metrics.empty() ? "" : ", or " + run.command_line("counters")));
+  return report;
+}
+
+/// The results of the analyses that go through the whole run.
+struct Survey {
+  std::vector<WaitSum> waits;
+  std::vector<Finding> losses, habits, hazards;
+  std::optional<Finding> decline;
+};
+
+/// Each has stretches that use one core only, so they run side by side.
+Survey survey(const Run& run, const Efficiency& efficiency) {
+  Survey found;
+  const std::array<std::function<void()>, 4> tasks = {
+      [&] {
+        const Activities activities(run.trace);
+        found.waits = merge_ranks(run.trace, sum_waits_by_rank(run.trace, run.selection, activities.waits));
+        found.losses = find_losses(run, efficiency, activities, found.waits);
+      },
+      [&] {
+        found.habits = find_hand_written_collectives(run);
+        std::ranges::move(io::find_io_faults(run, {run.trace, run.selection}),
+                          std::back_inserter(found.habits));
+      },
+      [&] { found.hazards = find_hazards(run); }, [&] { found.decline = find_decline(run); }};
+  for_each_in_parallel(tasks.size(), [&](size_t index) { tasks[index](); });
+  return found;
+}
+
+Report analyse(const Request& request) {
+  const Run& run = request.run();
+  Efficiency efficiency = measure_efficiency(run.trace, run.selection);
+  const auto in_mpi = [](const Function& function) { return is_mpi(function.kind); };
+  if (std::ranges::none_of(run.trace.functions, in_mpi) && !run.trace.has_states)
+    return report_without_mpi(run, efficiency);
+  auto [waits, losses, habits, hazards, decline] = survey(run, efficiency);
+  Time waited = 0;
+  for (const WaitSum& sum : waits) waited += sum.time;
+  for (const auto& [site, time] : time_blocked_for_good(run)) waited += time;
+
+  Report report{.findings = std::move(losses)};
+  // Other findings refer to the causes by their place, so those stay first.
+  const auto is_lesser = [](const Finding& finding) { return finding.seconds && finding.kind != "cause"; };
+  for (Finding& habit : habits) {
+    const auto costs_less = [&](const Finding& other) {
+      return is_lesser(other) && other.seconds < habit.seconds;
+    };
+    report.findings.insert(std::ranges::find_if(report.findings, costs_less), std::move(habit));
+  }
+  if (decline) report.findings.insert(std::ranges::find_if(report.findings, is_lesser), std::move(*decline));
+  introduce(run, efficiency, report);
+  summarise(run, efficiency, waited, report);
+  if (mesh::has_mesh(run.trace))
+    report.summary.push_back("The program described its mesh. To try load balancers: " +
+                             run.command_line("balance"));
+  if (!sequences::state_variables(run.trace).empty())
+    report.summary.push_back("The program set state variables. See: " + run.command_line("states"));
+  if (efficiency.span == 0) report.summary.emplace_back("Nothing was recorded in this selection.");
+  if (!run.trace.complete) add_diagnosis(run, report);
+  for (const Finding& hazard : hazards)
+    if (report.warnings.empty() || (&hazard - 1)->kind != hazard.kind)
+      report.warnings.push_back(lower_case(hazard.title) + " (see the findings)");
+  if (report.findings.empty() && hazards.empty() && run.trace.complete && efficiency.span > 0)
+    report.summary.push_back(
+        fmt::format("Found nothing significant: every cost is under 5% of the ranks' time, or under 10 ms. "
+                    "For the details, see: {}",
+                    run.command_line("profile")));
+
+  report.findings.insert(std::ranges::find_if(report.findings, is_lesser), hazards.begin(), hazards.end());
+  std::optional<Table> gains;
+  if (request.arguments.has("gains")) {
+    add_serialisation_and_transfer(run, efficiency);
+    gains = predict_gains(run, report);
+  }
+  report.tables = {findings_table(report.findings), efficiency_table({&run, 1}, {&efficiency, 1}),
+                   costliest_waits(run, waits)};
+  if (gains) report.tables.push_back(std::move(*gains));
+  report.tables[1].in_text = false;
+  return report;
+}
+
+}  // namespace
+
+Command report_command() {
+  return {"report",
+          "Where the time went, and what to look at next",
+          analyse,
+          {{"gains", "", "Predict by replay what fixing each top finding would gain"}}};
+}
+
+}  // namespace rankscope

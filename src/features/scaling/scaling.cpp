@@ -1,0 +1,106 @@
+#include "features/scaling/scaling.hpp"
+
+#include "base/error.hpp"
+#include "base/parallel.hpp"
+#include "base/text.hpp"
+#include "features/scaling/chain_quantities.hpp"
+#include "features/scaling/outlook.hpp"
+#include "features/scaling/quantities.hpp"
+
+namespace rankscope::scaling {
+namespace {
+
+/// The run's own quantities come first, then phases, then the largest functions and sites.
+void order_quantities(std::vector<Quantity>& quantities) {
+  std::ranges::stable_sort(quantities, {}, [](const Quantity& quantity) {
+    const bool is_call = quantity.kind == "function" || quantity.kind == "site";
+    return is_call ? std::pair(2, -quantity.points.back().mean())
+                   : std::pair(quantity.kind == "phase" ? 1 : 0, 0.0);
+  });
+}
+
+std::vector<Fitted> fit_quantities(const Study& study, std::vector<Quantity> quantities) {
+  std::erase_if(quantities, [&](const Quantity& quantity) {
+    return !study.wants(quantity.name) || points_to_fit(study, quantity.points).empty();
+  });
+  order_quantities(quantities);
+  return map_in_parallel(quantities.size(), [&](size_t index) {
+    return Fitted{quantities[index], fit_quantity(study, quantities[index])};
+  });
+}
+
+/// One that was measured only once is often a misspelt name or a row of totals.
+void warn_of_lone_points(Report& report, std::span<const Fitted> fitted) {
+  for (const auto& [quantity, model] : fitted)
+    if (quantity.points.size() == 1)
+      report.warnings.push_back(
+          fmt::format("'{}' was measured at only one setting, so it has no law", quantity.name));
+}
+
+void warn_of_negative_laws(Report& report, const Study& study, std::span<const Fitted> fitted) {
+  for (const Setting& at : study.targets) {
+    std::vector<std::string> names;
+    for (const auto& [quantity, model] : fitted)
+      if (model.is_below_zero && model.is_below_zero(at)) names.push_back("'" + quantity.name + "'");
+    if (names.empty()) continue;
+    if (const size_t count = names.size(); count > 4) {
+      names.resize(3);
+      names.push_back(fmt::format("{} more", count - 3));
+    }
+    report.warnings.push_back(
+        fmt::format("at {} the law is negative for {}, so it does not hold there, and the 0 that is shown is "
+                    "no prediction; measure nearer to that setting",
+                    study.text_of(at), show_list(names)));
+  }
+}
+
+[[noreturn]] void refuse_quantities(const Survey& survey) {
+  if (survey.study.wanted.empty()) throw Error("nothing is left to fit");
+  std::vector<std::string> names;
+  std::ranges::transform(survey.quantities, std::back_inserter(names), &Quantity::name);
+  throw Error("--quantity: no quantity's name holds '{}'{}", survey.study.wanted[0],
+              suggestion(survey.study.wanted[0], names));
+}
+
+Report analyse_scaling(const Request& request) {
+  Report report = empty_report();
+  std::optional<Survey> survey = survey_files(request, report.warnings);
+  if (!survey) survey = survey_runs(request, report.warnings);
+  const Study& study = survey->study;
+
+  std::vector<Fitted> fitted = fit_quantities(study, survey->quantities);
+  const std::vector<Fitted> chain = fit_chain_quantities(request, study, report.warnings);
+  fitted.insert(has_chosen_states(request) ? fitted.begin() : fitted.end(), chain.begin(), chain.end());
+  for (const auto& [quantity, model] : fitted) add_quantity(report, study, quantity, model);
+  if (!fitted.empty()) describe_leader(report, study, fitted[0]);
+  warn_of_lone_points(report, fitted);
+  warn_of_negative_laws(report, study, fitted);
+  report.findings = dominance_findings(study, fitted);
+  if (report.table("models").rows.empty()) refuse_quantities(*survey);
+  return report;
+}
+
+}  // namespace
+}  // namespace rankscope::scaling
+
+namespace rankscope {
+
+Command scaling_command() {
+  const auto repeating = [](const char* name, const char* value_name, const char* help) {
+    return Option{.name = name, .value_name = value_name, .help = help, .repeats = true};
+  };
+  Command command{
+      .name = "scaling",
+      .help = "Fit laws to runs or measurements at a few sizes, and predict other sizes",
+      .analyse = scaling::analyse_scaling,
+      .options = {repeating("at", "SETTING", "Predict here, such as N=16, N=12,16 or p=512,n=9000"),
+                  repeating("hold-out", "SETTING", "Leave these runs out, and check their prediction"),
+                  repeating("parameter", "NAME", "ranks, a tag or a column; by default those that vary"),
+                  repeating("values", "KEY=VALUES", "A parameter's value in each run, such as N=2,4,8"),
+                  repeating("quantity", "TEXT", "Only quantities whose name holds this text")},
+      .most_traces = SIZE_MAX};
+  std::ranges::copy(scaling::chain_options(), std::back_inserter(command.options));
+  return command;
+}
+
+}  // namespace rankscope

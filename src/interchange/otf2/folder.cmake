@@ -1,0 +1,5 @@
+if(with_otf2)
+  rankscope_use_library(${target} PkgConfig::otf2)
+else()
+  set_target_properties(${target} PROPERTIES SOURCES ${folder}/otf2.cpp COMPILE_DEFINITIONS RANKSCOPE_WITHOUT_OTF2)
+endif()

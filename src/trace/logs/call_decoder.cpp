@@ -1,0 +1,373 @@
+#include "trace/logs/call_decoder.hpp"
+
+#include "format/tuple_coding.hpp"
+#include "trace/model/rank_builder.hpp"
+
+namespace rankscope {
+namespace {
+
+using format::ByteReader;
+using format::Record;
+using format::Tuple;
+
+constexpr int64_t most_skipped = int64_t{1} << 40;
+
+/// Something that a call did to a request. It waits until all threads are read if another one posted it.
+struct RequestEvent {
+  Record record;
+  CallId call;
+  format::RequestName first;
+  uint64_t count = 0;
+  std::optional<Envelope> status;  ///< of the last request
+  bool cancelled = false;
+};
+
+/// What the threads of one process share.
+struct ProcessState {
+  const Trace& trace;
+  const ProcessNames& names;
+  RankBuilder builder;
+  std::map<uint32_t, Column<OpId>> requests;  ///< by stream, in the order of posting
+  std::vector<RequestEvent> deferred;
+  Decoded result;
+
+  int32_t world_rank(int64_t peer, const LocalCommunicator* communicator) const {
+    if (peer == format::own_root) return names.rank;
+    if (peer == format::any_source || peer == format::null_process) return static_cast<int32_t>(peer);
+    if (peer < 0 || communicator == nullptr) return format::no_peer;
+    const std::vector<int>& members = trace.groups[communicator->peer_group];
+    return peer < std::ssize(members) ? members[peer] : format::no_peer;
+  }
+
+  Envelope envelope_of(const Tuple& tuple) const {
+    const auto known = names.communicators.find(tuple.communicator);
+    const LocalCommunicator* communicator = known != names.communicators.end() ? &known->second : nullptr;
+    constexpr int64_t largest = int64_t{1} << 50;
+    Envelope envelope{.bytes = std::clamp<int64_t>(tuple.bytes, 0, largest),
+                      .received = std::clamp<int64_t>(tuple.received, 0, largest),
+                      .communicator = communicator != nullptr ? communicator->id : CommId(),
+                      .peer = world_rank(tuple.peer, communicator),
+                      .tag = static_cast<int32_t>(tuple.tag),
+                      .kind = tuple.kind() <= OpKind::file_access ? tuple.kind() : OpKind::none};
+    if ((tuple.operation & format::nonblocking) != 0) envelope.flags |= Envelope::nonblocking;
+    if ((tuple.operation & format::synchronous) != 0) envelope.flags |= Envelope::synchronous;
+    if ((tuple.operation & format::buffered) != 0) envelope.flags |= Envelope::buffered;
+    if (tuple.peer == format::any_source) envelope.flags |= Envelope::posted_any_source;
+    if (tuple.tag == format::any_tag) envelope.flags |= Envelope::posted_any_tag;
+    return envelope;
+  }
+
+  void resolve(OpId op, const Envelope& status) {
+    builder.resolve(op, status.peer, status.tag, status.bytes);
+  }
+
+  void apply(const RequestEvent& event, const Column<OpId>& posted) {
+    if (event.first.number >= posted.size() || event.count > posted.size() - event.first.number) return;
+    OpId op;
+    for (uint64_t i = 0; i < event.count; ++i) {
+      op = posted[event.first.number + i];
+      if (event.record == Record::complete)
+        builder.complete(op, event.call);
+      else if (event.record == Record::await)
+        builder.await(event.call, op);
+      else
+        builder.flag(op, Envelope::released);
+    }
+    if (op.exists() && event.status) resolve(op, *event.status);
+    if (op.exists() && event.cancelled) builder.flag(op, Envelope::no_effect);
+  }
+};
+
+class StreamDecoder {
+ public:
+  StreamDecoder(ProcessState& process, uint32_t stream)
+      : process_(process), builder_(process.builder), stream_(stream), posted_(process.requests[stream]) {}
+
+  /// False at the first record that makes no sense.
+  bool decode(std::span<const uint8_t> bytes) {
+    ByteReader in(bytes);
+    while (!in.at_end()) read_record(in);
+    return !in.failed();
+  }
+
+  void finish() {
+    end_request_event();
+    end_poll_run();
+  }
+
+ private:
+  /// A tuple in the trace's terms.
+  struct Slot {
+    SiteId site;
+    EnvelopeId envelope;  ///< none for a call without an operation
+  };
+
+  struct PollRun {
+    uint64_t start = 0;
+    std::vector<RankBuilder::Polls> polls;
+    std::vector<EnvelopeId> probes;
+    std::vector<RequestEvent> awaited;
+  };
+
+  Time now() const { return process_.names.scale.time(ticks_); }
+  Rank& rank() { return builder_.rank(); }
+
+  SiteId site_of(uint64_t number, ByteReader& in) const {
+    if (number < process_.names.code.sites.size()) return process_.names.code.sites[number];
+    in.fail();
+    return {};
+  }
+
+  Slot literal(ByteReader& in) {
+    const Tuple tuple = tuples_.literal(in);
+    Slot slot{site_of(tuple.site, in)};
+    if (in.failed()) return {};
+    if (tuple.operation != 0) slot.envelope = builder_.intern(process_.envelope_of(tuple));
+    if (slots_.size() < format::tuple_slots) slots_.emplace_back();
+    slots_[next_slot_] = slot;
+    next_slot_ = (next_slot_ + 1) % format::tuple_slots;
+    return slot;
+  }
+
+  Slot cached(uint64_t index, ByteReader& in) const {
+    if (index < slots_.size()) return slots_[index];
+    in.fail();
+    return {};
+  }
+
+  Slot reference(ByteReader& in) {
+    const uint64_t code = in.number();
+    return code == 0 ? literal(in) : cached(code - 1, in);
+  }
+
+  void post(EnvelopeId envelope) {
+    if (!envelope.exists()) return;
+    // A call's operations come before any call within it.
+    if (builder_.current() + 1 != rank().calls.size()) return;
+    const OpId op = builder_.post(builder_.current(), envelope);
+    if (rank().envelopes[envelope].is(Envelope::nonblocking)) posted_.push_back(op);
+  }
+
+  void enter(Slot slot, ByteReader& in) {
+    const uint64_t elapsed = in.number();
+    constexpr size_t deepest = 64;
+    if (in.failed() || builder_.depth() == deepest) return in.fail();
+    finish();
+    ticks_ += elapsed;
+    builder_.enter(now(), slot.site);
+    ++process_.result.calls;
+    post(slot.envelope);
+  }
+
+  void leave(ByteReader& in) {
+    const uint64_t elapsed = in.number();
+    if (in.failed() || builder_.depth() == 0) return in.fail();
+    finish();
+    ticks_ += elapsed;
+    builder_.leave(now());
+  }
+
+  void operation(ByteReader& in) {
+    const Slot slot = reference(in);
+    if (in.failed() || !slot.envelope.exists() || (!run_ && builder_.depth() == 0)) return in.fail();
+    if (run_)
+      run_->probes.push_back(slot.envelope);
+    else
+      post(slot.envelope);
+  }
+
+  void status(ByteReader& in) {
+    const Slot slot = reference(in);
+    if (in.failed() || !slot.envelope.exists() || builder_.depth() == 0) return in.fail();
+    const Envelope real = rank().envelopes[slot.envelope];
+    if (event_)
+      event_->status = real;
+    else if (!rank().ops.empty() && rank().ops.back().post == builder_.current())
+      process_.resolve(rank().ops.back().id, real);
+  }
+
+  void requests(Record record, ByteReader& in) {
+    RequestEvent event{.record = record, .first = {stream_, posted_.size()}};
+    if (const uint64_t back = in.number(); back != 0)
+      event.first.number -= back;
+    else
+      event.first = {static_cast<uint32_t>(in.number()), in.number()};
+    event.count = in.number();
+    if (in.failed() || (run_ ? record != Record::await : builder_.depth() == 0)) return in.fail();
+    if (run_) return run_->awaited.push_back(event);
+    end_request_event();
+    event.call = builder_.current();
+    event_ = event;
+  }
+
+  void submit(const RequestEvent& event) {
+    if (event.first.stream == stream_)
+      process_.apply(event, posted_);
+    else
+      process_.deferred.push_back(event);
+  }
+
+  void end_request_event() {
+    if (!event_) return;
+    submit(*event_);
+    event_.reset();
+  }
+
+  void failed(ByteReader& in) {
+    in.number();
+    if (in.failed() || builder_.depth() == 0) return in.fail();
+    rank().calls.add_flags(builder_.current(), Call::failed);
+    for (const Op& op : rank().ops_posted_by(builder_.current())) builder_.flag(op.id, Envelope::no_effect);
+  }
+
+  void poll_run(ByteReader& in) {
+    const uint64_t elapsed = in.number();
+    const uint64_t span = in.fixed();
+    if (in.failed()) return;
+    finish();
+    run_ = PollRun{ticks_ + elapsed};
+    ticks_ += elapsed + span;
+  }
+
+  void poll(ByteReader& in) {
+    const SiteId site = site_of(in.number(), in);
+    const uint64_t count = in.fixed();
+    const uint64_t busy = in.fixed();
+    constexpr uint64_t most_polls = uint64_t{1} << 36;
+    if (in.failed() || !run_ || count > most_polls) return in.fail();
+    run_->polls.push_back({site, count, process_.names.scale.duration(static_cast<double>(busy))});
+    process_.result.calls += count;
+  }
+
+  void end_poll_run() {
+    if (!run_) return;
+    if (!run_->polls.empty()) {
+      const CallId row = builder_.add_poll_run(process_.names.scale.time(run_->start), now(), run_->polls);
+      for (const EnvelopeId probe : run_->probes)
+        builder_.flag(builder_.post(row, probe), Envelope::no_effect);
+      for (RequestEvent& event : run_->awaited) {
+        event.call = row;
+        submit(event);
+      }
+    }
+    run_.reset();
+  }
+
+  void extension(ByteReader& in) {
+    const auto type = static_cast<format::Extension>(in.number());
+    const uint64_t elapsed = in.number();
+    ByteReader fields(in.bytes(in.number()));
+    if (in.failed()) return;
+    finish();
+    ticks_ += elapsed;
+    Decoded& result = process_.result;
+    if (type == format::Extension::phase_begin || type == format::Extension::phase_end) {
+      result.marks.push_back({now(), static_cast<uint64_t>(fields.signed_number()),
+                              static_cast<uint32_t>(rank().threads.size() - 1),
+                              type == format::Extension::phase_begin});
+    } else if (type == format::Extension::skipped) {
+      const Tuple channel{0, fields.signed_number(), fields.signed_number(), fields.signed_number(),
+                          fields.signed_number()};
+      const int64_t count = std::clamp(fields.signed_number(), -most_skipped, most_skipped);
+      const uint64_t ago = fields.at_end() ? 0 : fields.signed_number();
+      result.skipped.push_back(
+          {process_.envelope_of(channel), process_.names.scale.time(ticks_ - std::min(ago, ticks_)), count});
+    } else {
+      ++result.unknown_records;
+    }
+  }
+
+  void read_record(ByteReader& in) {
+    constexpr auto first_cached = static_cast<uint64_t>(Record::first_cached_enter);
+    const uint64_t code = in.number();
+    if (code >= first_cached) return enter(cached(code - first_cached, in), in);
+    switch (const auto record = static_cast<Record>(code)) {
+      case Record::enter:
+        return enter(literal(in), in);
+      case Record::leave:
+        return leave(in);
+      case Record::operation:
+        return operation(in);
+      case Record::status:
+        return status(in);
+      case Record::await:
+      case Record::complete:
+      case Record::release:
+        return requests(record, in);
+      case Record::cancelled:
+        if (event_) event_->cancelled = true;
+        return;
+      case Record::failed:
+        return failed(in);
+      case Record::poll_run:
+        return poll_run(in);
+      case Record::poll:
+        return poll(in);
+      case Record::extension:
+        return extension(in);
+      default:
+        return in.fail();
+    }
+  }
+
+  ProcessState& process_;
+  RankBuilder& builder_;
+  uint32_t stream_;
+  Column<OpId>& posted_;
+  uint64_t ticks_ = 0;
+  format::TupleReader tuples_;
+  std::vector<Slot> slots_;
+  uint32_t next_slot_ = 0;
+  std::optional<RequestEvent> event_;
+  std::optional<PollRun> run_;
+};
+
+}  // namespace
+
+Time last_seen(const logs::Process& process, const TickScale& scale) {
+  const logs::Definitions& about = process.definitions;
+  return scale.time(std::max({about.readings.back().ticks, about.exit_ticks.value_or(0),
+                              process.log.alive_ticks, process.log.status.crash_ticks}));
+}
+
+std::vector<uint32_t> call_streams(const logs::Process& process) {
+  std::vector<uint32_t> ids;
+  for (const auto& [id, stream] : process.log.streams)
+    if (stream.content == format::Content::calls) ids.push_back(id);
+  std::ranges::stable_partition(ids, [&](uint32_t id) { return id == process.definitions.main_stream; });
+  return ids;
+}
+
+Decoded decode_calls(Trace& trace, const logs::Process& process, const ProcessNames& names,
+                     Progress& progress) {
+  Rank& rank = trace.ranks[names.rank];
+  ProcessState state{trace, names, RankBuilder(trace, rank)};
+  uint64_t expected = 0;
+  for (const auto& [id, stream] : process.log.streams)
+    expected += std::min(stream.calls, (stream.size + stream.tail.size()) / 4);
+  rank.calls.reserve(expected);
+  rank.ops.reserve(expected);
+
+  const MappedFile file(process.log.file);
+  for (const uint32_t id : call_streams(process)) {
+    const logs::Stream& stream = process.log.streams.at(id);
+    state.builder.begin_thread("");
+    rank.threads.back().ended = process.definitions.ended_threads.contains(id);
+    StreamDecoder decoder(state, id);
+    bool whole = true;
+    logs::read_stream(stream, file.bytes(), [&](std::span<const uint8_t> bytes) {
+      progress.advance(bytes.size());
+      return whole = decoder.decode(bytes);
+    });
+    decoder.finish();
+    state.result.malformed = state.result.malformed || !whole;
+    // Where the rest of a stream is lost, nothing says that its last call went on.
+    const bool to_the_end = whole && !stream.broken && !process.damaged;
+    state.builder.end_thread(to_the_end ? last_seen(process, names.scale) : names.scale.time(0));
+  }
+  for (const RequestEvent& event : state.deferred) state.apply(event, state.requests[event.first.stream]);
+  state.builder.finish();
+  return std::move(state.result);
+}
+
+}  // namespace rankscope

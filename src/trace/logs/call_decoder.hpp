@@ -1,0 +1,59 @@
+// Turns one process's streams of calls into a rank's columns. The bytes are untrusted.
+#pragma once
+
+#include "base/progress.hpp"
+#include "trace/link/link.hpp"
+#include "trace/logs/code_names.hpp"
+#include "trace/logs/communicator_names.hpp"
+#include "trace/logs/recording.hpp"
+
+namespace rankscope {
+
+/// From a clock's ticks to nanoseconds.
+struct TickScale {
+  uint64_t first_tick = 0;
+  Time first_time = 0;
+  double nanoseconds_per_tick = 1;
+
+  Time duration(double ticks) const {
+    constexpr double longest = 1e17;  // three years; keeps every sum of a few times in range
+    return static_cast<Time>(std::clamp(ticks * nanoseconds_per_tick, -longest, longest));
+  }
+  Time time(uint64_t ticks) const {
+    return first_time + duration(static_cast<double>(static_cast<int64_t>(ticks - first_tick)));
+  }
+};
+
+/// What a process's own numbers mean in the trace.
+struct ProcessNames {
+  int rank = 0;
+  TickScale scale;
+  CodeNames code;
+  LocalCommunicators communicators;
+};
+
+struct PhaseMark {
+  Time time;
+  uint64_t name;
+  uint32_t thread;
+  bool begins;
+};
+
+struct Decoded {
+  std::vector<PhaseMark> marks;
+  std::vector<Skipped> skipped;
+  uint64_t calls = 0;
+  uint64_t unknown_records = 0;
+  bool malformed = false;  ///< some stream could not be read to its end
+};
+
+/// In the order of the rank's threads: the main thread's first.
+std::vector<uint32_t> call_streams(const logs::Process& process);
+
+Decoded decode_calls(Trace& trace, const logs::Process& process, const ProcessNames& names,
+                     Progress& progress);
+
+/// The last sign of life in the log.
+Time last_seen(const logs::Process& process, const TickScale& scale);
+
+}  // namespace rankscope

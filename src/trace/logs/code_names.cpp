@@ -1,0 +1,83 @@
+#include "trace/logs/code_names.hpp"
+
+#include "base/runtime_libraries.hpp"
+#include "trace/logs/addresses.hpp"
+
+namespace rankscope {
+namespace {
+
+class Namer {
+ public:
+  Namer(Catalogue& catalogue, const SymbolTable& symbols, const logs::Definitions& process)
+      : catalogue_(catalogue), symbols_(symbols), process_(process) {}
+
+  /// The place itself, and then the calls that were inlined to get there.
+  const std::vector<LocationId>& locations(const logs::Address& address) {
+    const auto [entry, is_new] = known_.try_emplace({address.module, address.offset});
+    if (!is_new) return entry->second;
+    const Binary binary = logs::binary_of(process_, address);
+    const Symbol& symbol = symbols_.find(binary, address.offset);
+    if (symbol.file.empty()) {
+      entry->second = {catalogue_.location({.caller = symbol.function,
+                                            .module = binary.path,
+                                            .offset = binary.path.empty() ? 0 : address.offset})};
+      return entry->second;
+    }
+    entry->second = {line_of(symbol)};
+    for (const Symbol& outer : symbol.inlined_at) entry->second.push_back(line_of(outer));
+    return entry->second;
+  }
+
+  FrameId frame(FrameId parent, const logs::Frame& frame) {
+    if (!frame.file.empty())
+      return catalogue_.frame(parent, line_of({frame.function, frame.file, "", frame.line}));
+    const std::vector<LocationId>& chain = locations(frame.address);
+    for (auto level = chain.rbegin(); level != chain.rend(); ++level)
+      parent = catalogue_.frame(parent, *level);
+    return parent;
+  }
+
+ private:
+  LocationId line_of(const Symbol& symbol) {
+    return catalogue_.location(
+        {.file = symbol.file, .line = symbol.line, .caller = symbol.function, .directory = symbol.directory});
+  }
+
+  Catalogue& catalogue_;
+  const SymbolTable& symbols_;
+  const logs::Definitions& process_;
+  std::map<std::pair<uint64_t, uint64_t>, std::vector<LocationId>> known_;
+};
+
+}  // namespace
+
+CodeNames name_code(const Trace& trace, Catalogue& catalogue, const SymbolTable& symbols,
+                    const logs::Definitions& process, const logs::Address& crash) {
+  Namer namer(catalogue, symbols, process);
+  CodeNames names{.frames = {FrameId()}, .crash = namer.locations(crash).front()};
+  constexpr size_t start_up_depth = 3;  // _start and two frames of the C library
+  constexpr size_t deepest = 512;
+  std::vector<size_t> depths{0};
+  for (const logs::Frame& frame : std::span(process.frames).subspan(1)) {
+    FrameId parent = names.frames[frame.parent];
+    const size_t depth = depths[frame.parent];
+    if (parent.exists() &&
+        (depth >= deepest || (depth <= start_up_depth &&
+                              is_runtime_library(trace.locations[trace.frames[parent].location].module))))
+      parent = {};
+    names.frames.push_back(namer.frame(parent, frame));
+    depths.push_back(depth % deepest + 1);
+  }
+  for (const logs::Site& site : process.sites) {
+    const FunctionId function = catalogue.function(site.function);
+    if (site.path == 0 || site.path >= names.frames.size()) {
+      names.sites.push_back(catalogue.site(function, namer.locations(site.address).front()));
+    } else {
+      const Frame call = trace.frames[names.frames[site.path]];
+      names.sites.push_back(catalogue.site(function, call.location, call.parent));
+    }
+  }
+  return names;
+}
+
+}  // namespace rankscope

@@ -1,0 +1,291 @@
+#include "trace/logs/native.hpp"
+
+#include <cstring>
+
+#include "base/error.hpp"
+#include "base/sharing.hpp"
+#include "base/text.hpp"
+#include "features/io/decoder.hpp"
+#include "features/paging/decoder.hpp"
+#include "features/probes/decoder.hpp"
+#include "features/states/decoder.hpp"
+#include "format/trace_files.hpp"
+#include "trace/link/link.hpp"
+#include "trace/logs/addresses.hpp"
+#include "trace/logs/annotations.hpp"
+#include "trace/logs/endings.hpp"
+#include "trace/logs/manifest.hpp"
+#include "trace/logs/own_names.hpp"
+
+namespace rankscope {
+namespace {
+
+uint64_t calls_of(const logs::Job& job) {
+  uint64_t calls = 0;
+  for (const auto& [rank, process] : job.ranks) calls += process.calls();
+  return calls;
+}
+
+const logs::Job& choose_job(const Path& folder, const logs::Recording& recording,
+                            std::optional<size_t> wanted, Trace& trace) {
+  const auto& jobs = recording.jobs;
+  if (jobs.empty() && !recording.warnings.empty())
+    throw Error("{}; nothing in {} can be read", recording.warnings.front(), folder.string());
+  if (jobs.empty())
+    throw Error("{}: the trace is empty; no process of the recorded command reached MPI_Init",
+                folder.string());
+  if (wanted > jobs.size())
+    throw Error("--job {}: {} holds {}", *wanted, folder.string(), show_count(std::ssize(jobs), "job"));
+  if (wanted) return jobs[*wanted - 1];
+  const auto busiest = std::ranges::max_element(jobs, {}, calls_of);
+  if (jobs.size() > 1)
+    trace.warnings.push_back(
+        fmt::format("the trace holds {} MPI jobs, and this is number {}, which made the most calls; "
+                    "choose another with --job",
+                    jobs.size(), busiest - jobs.begin() + 1));
+  return *busiest;
+}
+
+/// One scale for all processes that read the same clock, so that their times compare exactly. The wall
+/// clock gives the first guess at how different clocks relate.
+class ClockScales {
+ public:
+  explicit ClockScales(const logs::Job& job) {
+    for (const auto& [rank, process] : job.ranks) {
+      const auto& readings = process.definitions.readings;
+      Clock& clock =
+          clocks_.try_emplace(process.definitions.clock, Clock{static_cast<uint32_t>(clocks_.size())})
+              .first->second;
+      if (clock.longest == nullptr || span(readings) > span(*clock.longest)) clock.longest = &readings;
+    }
+    epoch_ = job.ranks.begin()->second.definitions.readings.front().realtime;
+  }
+
+  uint32_t number(const logs::Process& process) const { return clocks_.at(process.definitions.clock).number; }
+
+  TickScale scale(const logs::Process& process) const {
+    const Readings& readings = *clocks_.at(process.definitions.clock).longest;
+    const logs::ClockReading& first = readings.front();
+    TickScale scale{first.ticks,
+                    TickScale().duration(static_cast<double>(static_cast<int64_t>(first.realtime - epoch_)))};
+    if (span(readings) > 0)
+      scale.nanoseconds_per_tick =
+          static_cast<double>(readings.back().monotonic - first.monotonic) / span(readings);
+    return scale;
+  }
+
+ private:
+  using Readings = std::vector<logs::ClockReading>;
+  struct Clock {
+    uint32_t number;
+    const Readings* longest = nullptr;
+  };
+
+  static double span(const Readings& readings) {
+    return static_cast<double>(readings.back().ticks - readings.front().ticks);
+  }
+
+  std::map<std::string, Clock> clocks_;
+  uint64_t epoch_;
+};
+
+/// By rank, for this process's share.
+std::vector<ProcessNames> name_everything(Trace& trace, Catalogue& catalogue, const logs::Job& job,
+                                          const SymbolTable& symbols) {
+  CommunicatorNames communicators(trace, catalogue);
+  const ClockScales clocks(job);
+  std::vector<ProcessNames> all(trace.ranks.size());
+  const team::Share own = team::share_of(all.size());
+  for (Rank& rank : trace.ranks) rank.ending = Ending::missing;
+  for (const auto& [number, process] : job.ranks) {
+    const logs::Definitions& about = process.definitions;
+    const format::Status& status = process.log.status;
+    Rank& rank = trace.ranks[number];
+    constexpr size_t most_cpus = 8192;
+    rank.host = about.host;
+    rank.pid = about.pid;
+    rank.cpus = logs::unpack(about.cpus, most_cpus).value_or(std::vector<int>());
+    rank.clock = clocks.number(process);
+    ProcessNames names{
+        number, clocks.scale(process),
+        name_code(trace, catalogue, symbols, about, {status.crash_module, status.crash_offset}),
+        communicators.add_process(about, rank)};
+    rank.crash_location = names.code.crash;
+    if (own.has(number)) all[number] = std::move(names);
+  }
+  return all;
+}
+
+/// Says how the run was sampled, and what was left out on purpose.
+void describe_settings(Trace& trace, const logs::Job& job, uint64_t lost_samples) {
+  const logs::Definitions& first = job.ranks.begin()->second.definitions;
+  constexpr uint64_t longest_period = 1'000'000'000;
+  if (first.sample_period > 0 && first.sampler.empty())
+    trace.warnings.emplace_back(
+        "there are no samples: perf events were forbidden, and this kernel's timers could disturb the "
+        "program");
+  if (first.sample_period > 0 && !first.sampler.empty()) {
+    trace.sample_period = static_cast<Time>(std::min(first.sample_period, longest_period));
+    trace.properties.emplace_back(
+        "sampling", fmt::format("{:.0f} Hz, by {}", 1 / seconds(trace.sample_period), first.sampler));
+  }
+  uint64_t samples = 0;
+  for (const Rank& rank : trace.ranks) samples += rank.samples.size();
+  if (lost_samples > 10 + samples / 10)
+    trace.warnings.push_back(
+        fmt::format("{} found no room, against {} that were kept; a lower --sample-rate helps",
+                    show_count(static_cast<int64_t>(lost_samples), "sample"), samples));
+  const bool has_pauses =
+      std::ranges::any_of(trace.ranks, [](const Rank& rank) { return !rank.pauses.empty(); });
+  if (has_pauses)
+    trace.warnings.emplace_back(
+        "the recording was paused at times; those are left out, and messages that cross into them are "
+        "unmatched");
+  const auto paused_for = [](const Rank& rank) {
+    Time total = 0;
+    for (const Interval& pause : rank.pauses) total += pause.length();
+    return total;
+  };
+  if (const auto [least, most] = std::ranges::minmax_element(trace.ranks, {}, paused_for);
+      paused_for(*least) < paused_for(*most) / 10 * 9)
+    trace.warnings.back() += "; some ranks were paused for longer than others, so load balance means little";
+  if (!first.groups.empty())
+    trace.warnings.push_back(
+        fmt::format("only these groups of calls were recorded: {}; time in the others counts as computation",
+                    first.groups));
+  trace.has_gaps = has_pauses || !first.groups.empty();
+}
+
+/// The median of the ranks' own measurements.
+void add_recorder_cost(Trace& trace, const logs::Job& job) {
+  std::vector<uint64_t> costs;
+  for (const auto& [rank, process] : job.ranks)
+    if (const uint64_t cost = process.definitions.recorder_cost_ns; cost > 0) costs.push_back(cost);
+  if (costs.empty()) return;
+  std::ranges::sort(costs);
+  trace.properties.emplace_back("recorder_cost_ns", std::to_string(costs[(costs.size() - 1) / 2]));
+}
+
+void add_properties(Trace& trace, const Path& folder) {
+  if (!exists(folder / format::manifest_name)) return;
+  const logs::Manifest manifest = logs::read_manifest(folder);
+  std::string command;
+  for (const std::string& word : manifest.command) command += (command.empty() ? "" : " ") + shell_word(word);
+  trace.properties = {{"command", command},
+                      {"directory", manifest.directory},
+                      {"started", manifest.started},
+                      {"mpi", manifest.mpi}};
+  for (const auto& [key, value] : manifest.tags) trace.properties.emplace_back("tag." + key, value);
+  if (!manifest.note.empty()) trace.properties.emplace_back("note", manifest.note);
+  if (!manifest.probes.empty()) trace.properties.emplace_back("probes", manifest.probes);
+}
+
+void warn_of_unknown(Trace& trace, const logs::Job& job, uint64_t records) {
+  int64_t streams = 0;
+  for (const auto& [rank, process] : job.ranks) {
+    records += process.definitions.unknown_records;
+    for (const auto& [id, stream] : process.log.streams)
+      streams += stream.content > format::Content::probes ? 1 : 0;
+  }
+  if (records > 0 || streams > 0)
+    trace.warnings.push_back(fmt::format("skipped {} and {} of kinds that a later release of rankscope wrote",
+                                         show_count(static_cast<int64_t>(records), "record"),
+                                         show_count(streams, "stream")));
+}
+
+/// What reading one rank tells of the whole trace.
+struct RankOutcome {
+  OwnNames names;
+  uint64_t unknown_records = 0, lost_samples = 0;
+  std::optional<uint64_t> fault_refusal;
+  std::vector<std::string> warnings;
+  std::string phase_warning;
+};
+
+RankOutcome read_rank(Trace& trace, const logs::Process& process, const ProcessNames& names,
+                      std::vector<Skipped>& skipped, Progress& progress) {
+  Rank& rank = trace.ranks[names.rank];
+  Decoded decoded = decode_calls(trace, process, names, progress);
+  skipped = std::move(decoded.skipped);
+  RankOutcome outcome{.unknown_records = decoded.unknown_records};
+  outcome.unknown_records += add_state_annexes(rank, process, names.scale);
+  outcome.unknown_records += add_probe_annex(rank, process, names.scale);
+  outcome.lost_samples = decode_samples(rank, process, names);
+  add_mesh_annex(rank, process, names.scale);
+  set_ending(trace, process, names, decoded);
+
+  Trace tables;
+  Catalogue own(tables, 0);
+  const FaultOutcome faults = add_faults(trace, own, process, names);
+  outcome.fault_refusal = faults.refusal;
+  outcome.unknown_records += faults.unknown_records + add_io(trace, own, process, names, outcome.warnings);
+  outcome.phase_warning = add_phases(own, rank, process.definitions, names, decoded.marks);
+  outcome.names = {std::move(tables.files), std::move(tables.sites), std::move(tables.phases)};
+  return outcome;
+}
+
+void take_in_names(Trace& trace, Catalogue& catalogue, const std::vector<RankOutcome>& outcomes) {
+  name_counters(trace, catalogue);
+  std::vector<Renumbering> numbers;
+  numbers.reserve(outcomes.size());
+  for (const RankOutcome& outcome : outcomes) numbers.emplace_back(catalogue, outcome.names);
+  for_own_share(outcomes.size(), [&](size_t rank) { numbers[rank].apply(trace.ranks[rank]); });
+}
+
+void describe_recording(Trace& trace, const logs::Job& job, const std::vector<RankOutcome>& outcomes) {
+  RankOutcome all;
+  std::map<uint64_t, std::vector<int>> refused;
+  for (int rank = 0; rank < std::ssize(outcomes); ++rank) {
+    const RankOutcome& outcome = outcomes[rank];
+    all.unknown_records += outcome.unknown_records;
+    all.lost_samples += outcome.lost_samples;
+    if (all.phase_warning.empty()) all.phase_warning = outcome.phase_warning;
+    if (outcome.fault_refusal) refused[*outcome.fault_refusal].push_back(rank);
+    trace.warnings.insert(trace.warnings.end(), outcome.warnings.begin(), outcome.warnings.end());
+  }
+  for (const auto& [error, ranks] : refused) trace.warnings.push_back(fault_refusal_warning(ranks, error));
+  if (!all.phase_warning.empty()) trace.warnings.push_back(all.phase_warning);
+  describe_settings(trace, job, all.lost_samples);
+  add_recorder_cost(trace, job);
+  warn_of_unknown(trace, job, all.unknown_records);
+  warn_of_probe_problems(trace);
+  describe_endings(trace, job);
+}
+
+}  // namespace
+
+Trace read_native(const Path& folder, std::optional<size_t> wanted_job) {
+  Trace trace{.format = "rankscope"};
+  add_properties(trace, folder);
+  const logs::Recording recording = logs::scan_recording(folder);
+  trace.warnings = recording.warnings;
+  const logs::Job& job = choose_job(folder, recording, wanted_job, trace);
+  const SymbolTable symbols = from_leader([&] { return logs::resolve_symbols(folder, recording); });
+  trace.warnings.insert(trace.warnings.end(), symbols.warnings.begin(), symbols.warnings.end());
+
+  Catalogue catalogue(trace, job.size);
+  const std::vector<ProcessNames> names = name_everything(trace, catalogue, job, symbols);
+  std::vector<std::vector<Skipped>> skipped(job.size);
+  const auto outcomes = [&] {
+    Progress progress("Reading calls", recording.log_bytes / team::size());
+    return share_out(job.size, [&](size_t rank) {
+      const auto process = job.ranks.find(static_cast<int>(rank));
+      return process != job.ranks.end()
+                 ? read_rank(trace, process->second, names[rank], skipped[rank], progress)
+                 : RankOutcome();
+    });
+  }();
+  take_in_names(trace, catalogue, outcomes);
+  link_ranks(trace, skipped);
+  describe_recording(trace, job, outcomes);
+  return trace;
+}
+
+std::vector<Path> native_files(const Path& folder) {
+  std::vector<Path> files = files_in(folder, format::log_extension);
+  std::ranges::move(files_in(folder, format::ring_extension), std::back_inserter(files));
+  files.push_back(folder / format::manifest_name);
+  return files;
+}
+
+}  // namespace rankscope

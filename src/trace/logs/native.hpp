@@ -1,0 +1,16 @@
+// Reads a trace that rankscope recorded.
+#pragma once
+
+#include "base/files.hpp"
+#include "trace/model/trace.hpp"
+
+namespace rankscope {
+
+/// `job` counts from 1 among the MPI jobs in the folder; without it, the one with the most calls. A team
+/// shares the work, and leaves the ranks as `link_ranks` does.
+Trace read_native(const Path& folder, std::optional<size_t> job);
+
+/// The files that the result depends on.
+std::vector<Path> native_files(const Path& folder);
+
+}  // namespace rankscope

@@ -1,0 +1,160 @@
+#include "trace/logs/recording.hpp"
+
+#include <algorithm>
+#include <chrono>
+
+#include "base/error.hpp"
+#include "base/progress.hpp"
+#include "base/sharing.hpp"
+#include "base/text.hpp"
+#include "format/trace_files.hpp"
+#include "trace/logs/manifest.hpp"
+
+namespace rankscope::logs {
+namespace {
+
+using namespace std::chrono_literals;
+
+std::string own_pid_space() {
+  std::error_code ignored;
+  return fmt::format("{} {}", trimmed(read_if_possible("/proc/sys/kernel/random/boot_id")),
+                     std::filesystem::read_symlink("/proc/self/ns/pid", ignored).string());
+}
+
+bool is_running(const Process& process) {
+  static const std::string pid_space = own_pid_space();
+  const Definitions& about = process.definitions;
+  if (about.exit_ticks) return false;
+  if (about.pid_space == pid_space) {
+    // The ring's name is unique, so it tells the process from a later one with the same id.
+    const Path folder = fmt::format("/proc/{}", about.pid);
+    const std::string maps = read_if_possible(folder / "maps");
+    if (!maps.empty()) return maps.find(Path(about.ring).filename().string()) != std::string::npos;
+    if (read_if_possible(folder / "cmdline").empty()) return false;  // gone, or a zombie
+  }
+  // A running recorder writes twice a second. Its host's clock may be some minutes off.
+  std::error_code problem;
+  const auto written = last_write_time(process.log.file, problem);
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  const auto heard = static_cast<double>(about.readings.back().realtime) * 1ns;
+  return !problem && std::chrono::abs(std::filesystem::file_time_type::clock::now() - written) < 5s &&
+         std::chrono::abs(now - heard) < 10min;
+}
+
+void add_ring_if_any(Process& process, std::span<const uint8_t> log) {
+  if (process.definitions.exit_ticks || process.log.status.write_error != 0) return;
+  const Path& file = process.log.file;
+  for (const Path& ring :
+       {Path(file).replace_extension(format::ring_extension), Path(process.definitions.ring)}) {
+    try {
+      add_ring(process.log, MappedFile(ring).bytes());
+    } catch (const Error&) {
+      continue;  // it went with its node, or the process has just ended
+    }
+    process.definitions = read_definitions(process.log, log);
+    return;
+  }
+}
+
+struct FileResult {
+  std::vector<Process> processes;
+  std::string warning;
+  uint64_t bytes = 0;
+};
+
+FileResult read_file(const Path& path) {
+  FileResult result;
+  const MappedFile file(path);
+  result.bytes = file.bytes().size();
+  LogFile scanned = scan_log(path, file.bytes());
+  bool harmless = scanned.cut_short && !scanned.processes.empty();
+  for (ProcessLog& log : scanned.processes) {
+    Process process{std::move(log)};
+    process.definitions = read_definitions(process.log, file.bytes());
+    add_ring_if_any(process, file.bytes());
+    const bool usable = !process.definitions.readings.empty();
+    process.running = usable && is_running(process);
+    // A write that is under way, that failed, or that a kill interrupted, leaves part of a chunk.
+    harmless = harmless && (process.running || process.log.has_ring || process.log.status.write_error != 0);
+    process.damaged = scanned.first_damage && !harmless;
+    if (usable) result.processes.push_back(std::move(process));
+  }
+  if (scanned.first_damage && !harmless)
+    result.warning = fmt::format("{}: {} at byte {}", path.string(),
+                                 scanned.cut_short ? "cut short" : "damaged", *scanned.first_damage);
+  else if (result.processes.empty())
+    result.warning =
+        fmt::format("{}: cut short at byte {}, before its first record", path.string(), result.bytes);
+  return result;
+}
+
+/// Where launchers give no job name, the nth process to claim a rank belongs to the nth job of that size.
+std::vector<Job> sort_into_jobs(std::vector<Process> processes, std::vector<std::string>& warnings) {
+  std::ranges::stable_sort(processes, {},
+                           [](const Process& p) { return p.definitions.readings.front().realtime; });
+  const auto largest_job = static_cast<int64_t>(65'536 + 1024 * processes.size());
+  std::vector<Job> jobs;
+  std::map<std::pair<std::string, int64_t>, std::vector<size_t>> jobs_by_name;
+  for (Process& process : processes) {
+    const Definitions& about = process.definitions;
+    const int64_t rank = std::max<int64_t>(about.rank, 0);
+    const int64_t size = about.size > 0 ? about.size : std::min(rank, largest_job) + 1;
+    if (rank >= size || size > largest_job) {
+      warnings.push_back(fmt::format("{}: left out; it claims rank {} of {}, but the trace has only {}",
+                                     process.log.file.string(), rank, size,
+                                     show_count(std::ssize(processes), "log")));
+      continue;
+    }
+    auto& namesakes = jobs_by_name[{about.job, size}];
+    auto open = std::ranges::find_if(namesakes, [&](size_t job) { return !jobs[job].ranks.contains(rank); });
+    if (open == namesakes.end()) {
+      open = namesakes.insert(open, jobs.size());
+      jobs.push_back({static_cast<size_t>(size)});
+    }
+    jobs[*open].ranks.emplace(rank, std::move(process));
+  }
+  return jobs;
+}
+
+}  // namespace
+
+uint64_t Process::calls() const {
+  uint64_t total = log.status.lost_calls;
+  for (const auto& [id, stream] : log.streams)
+    total += stream.content == format::Content::calls ? stream.calls : 0;
+  return total;
+}
+
+uint64_t read_progress(const Path& folder) {
+  uint64_t progress = 0;
+  for (const Path& path : log_files(folder)) {
+    const MappedFile file(path);
+    progress += 1 + last_progress(file.bytes()).value_or(file.bytes().size());
+  }
+  return progress;
+}
+
+Recording scan_recording(const Path& folder) {
+  const std::vector<Path> files = from_leader([&] { return log_files(folder); });
+  Progress progress("Checking logs", files.size());
+  auto results = share_out(files.size(), [&](size_t index) {
+    FileResult result = read_file(files[index]);
+    progress.advance(1);
+    return result;
+  });
+  Recording recording;
+  std::vector<Process> processes;
+  constexpr int most_named = 5;
+  int damaged = 0;
+  for (FileResult& result : results) {
+    std::ranges::move(result.processes, std::back_inserter(processes));
+    recording.log_bytes += result.bytes;
+    if (!result.warning.empty() && ++damaged <= most_named) recording.warnings.push_back(result.warning);
+  }
+  if (damaged > most_named)
+    recording.warnings.push_back(fmt::format("{} more logs are damaged", damaged - most_named));
+  recording.jobs = sort_into_jobs(std::move(processes), recording.warnings);
+  return recording;
+}
+
+}  // namespace rankscope::logs

@@ -1,0 +1,36 @@
+// All the processes in a trace folder, sorted into jobs. The job may still be running.
+#pragma once
+
+#include "trace/logs/definitions.hpp"
+
+namespace rankscope::logs {
+
+struct Process {
+  ProcessLog log;
+  Definitions definitions;
+  bool running = false;
+  bool damaged = false;
+
+  /// MPI calls made, whether or not they reached the log.
+  uint64_t calls() const;
+};
+
+/// The processes of one MPI_COMM_WORLD.
+struct Job {
+  size_t size = 0;
+  std::map<int, Process> ranks;
+};
+
+struct Recording {
+  std::vector<Job> jobs;  ///< in the order in which they began
+  std::vector<std::string> warnings;
+  uint64_t log_bytes = 0;
+};
+
+/// Reads all but the calls. Damage gives warnings; only a newer version throws.
+Recording scan_recording(const Path& folder);
+
+/// A number that changes whenever a rank of a running job completes a call. Reads only the ends of the logs.
+uint64_t read_progress(const Path& folder);
+
+}  // namespace rankscope::logs

@@ -1,0 +1,67 @@
+#include "trace/model/catalogue.hpp"
+
+#include <numeric>
+
+namespace rankscope {
+namespace {
+
+template <class Ids, class Key, class Rows, class MakeRow>
+auto intern(Ids& ids, const Key& key, Rows& rows, const MakeRow& make_row) {
+  const auto [entry, is_new] = ids.try_emplace(key, rows.size());
+  if (is_new) rows.push_back(make_row());
+  return entry->second;
+}
+
+}  // namespace
+
+Catalogue::Catalogue(Trace& trace, size_t rank_count) : trace_(trace) {
+  trace.ranks.resize(rank_count);
+  location({});
+  std::vector<int> world(rank_count);
+  std::iota(world.begin(), world.end(), 0);
+  add_communicator({group(world), group(world), "MPI_Init"});
+}
+
+FunctionId Catalogue::function(const std::string& name) {
+  return intern(functions_, name, trace_.functions, [&] { return Function{name, classify_function(name)}; });
+}
+
+LocationId Catalogue::location(const Location& location) {
+  return intern(locations_, location, trace_.locations, [&] { return location; });
+}
+
+SiteId Catalogue::site(FunctionId function, LocationId location, FrameId callers) {
+  return intern(sites_, decltype(sites_)::key_type(function, location, callers), trace_.sites,
+                [&] { return Site{function, location, callers}; });
+}
+
+FrameId Catalogue::frame(FrameId parent, LocationId location) {
+  return intern(frames_, uint64_t{parent} << 32 | location, trace_.frames,
+                [&] { return Frame{parent, location}; });
+}
+
+MetricId Catalogue::metric(const Metric& metric) {
+  return intern(metrics_, metric.name, trace_.metrics, [&] { return metric; });
+}
+
+PhaseId Catalogue::phase(PhaseId parent, const std::string& name) {
+  return intern(phases_, decltype(phases_)::key_type(parent, name), trace_.phases,
+                [&] { return Phase{name, parent}; });
+}
+
+uint32_t Catalogue::file(const std::string& path) {
+  const auto [entry, is_new] = files_.try_emplace(path, trace_.files.size());
+  if (is_new) trace_.files.push_back(path);
+  return entry->second;
+}
+
+uint32_t Catalogue::group(const std::vector<int>& members) {
+  return intern(groups_, members, trace_.groups, [&] { return members; });
+}
+
+CommId Catalogue::add_communicator(Communicator communicator) {
+  trace_.communicators.push_back(std::move(communicator));
+  return CommId(trace_.communicators.size() - 1);
+}
+
+}  // namespace rankscope

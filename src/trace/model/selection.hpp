@@ -1,0 +1,59 @@
+// The part of a trace that the user asked about. It applies after matching, and clips durations.
+#pragma once
+
+#include <algorithm>
+#include <limits>
+#include <vector>
+
+#include "trace/model/trace.hpp"
+
+namespace rankscope {
+
+class Selection {
+ public:
+  /// The whole trace, but for the pauses of its recording.
+  explicit Selection(const Trace& trace);
+
+  void keep_ranks(std::vector<int> sorted_ranks) { ranks_ = std::move(sorted_ranks); }
+  void keep_window(Interval window) { window_ = window; }
+
+  const std::vector<int>& ranks() const { return ranks_; }
+  Interval window() const { return window_; }
+  bool has_rank(int rank) const { return std::ranges::binary_search(ranks_, rank); }
+
+  /// Keeps, for each rank of the trace, only these sorted and disjoint intervals.
+  void keep_intervals(std::vector<std::vector<Interval>> by_rank);
+
+  /// How much of that time on that rank is selected.
+  Time overlap(int rank, Interval interval) const {
+    interval = interval.within(window_);
+    return intervals_.empty() ? interval.length() : overlap_with_intervals(rank, interval);
+  }
+
+  /// Calls `use` with each selected part of that time on that rank.
+  template <class Use>
+  void for_each_part(int rank, Interval interval, const Use& use) const {
+    interval = interval.within(window_);
+    if (intervals_.empty()) return use(interval);
+    const std::vector<Interval>& kept = intervals_[rank];
+    for (auto part = std::ranges::upper_bound(kept, interval.begin, {}, &Interval::end);
+         part != kept.end() && part->begin < interval.end; ++part)
+      use(part->within(interval));
+  }
+
+  /// A moment belongs to one of two windows that meet.
+  bool contains(int rank, Time time) const { return overlap(rank, {time, time + 1}) > 0; }
+
+  bool touches(int rank, const Call& call) const {
+    return contains(rank, call.enter) || overlap(rank, {call.enter, call.leave}) > 0;
+  }
+
+ private:
+  Time overlap_with_intervals(int rank, Interval interval) const;
+
+  std::vector<int> ranks_;
+  std::vector<std::vector<Interval>> intervals_;
+  Interval window_{0, std::numeric_limits<Time>::max()};
+};
+
+}  // namespace rankscope

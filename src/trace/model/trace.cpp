@@ -1,0 +1,62 @@
+#include "trace/model/trace.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+namespace rankscope {
+
+std::optional<std::string> Location::site() const {
+  if (!file.empty()) return fmt::format("{}:{}", file, line);
+  if (!module.empty()) return fmt::format("{}+{:#x}", module, offset);
+  return std::nullopt;
+}
+
+int Rank::thread_of(CallId call) const {
+  return static_cast<int>(std::ranges::upper_bound(threads, call, std::less(), &Thread::end_call) -
+                          threads.begin());
+}
+
+const Fold& Rank::fold_at(CallId call) const {
+  return *std::ranges::lower_bound(folds, call, std::less(), &Fold::call);
+}
+
+Time Rank::folded_part(CallId call, Time time) const {
+  const Time span = calls[call].leave - calls[call].enter;
+  const Time busy = std::min(fold_at(call).busy, span);
+  if (time >= span) return busy;
+  return std::llround(static_cast<double>(busy) * static_cast<double>(time) / static_cast<double>(span));
+}
+
+OpSpan Rank::ops_posted_by(CallId call) const {
+  const auto found = std::ranges::equal_range(ops, call, std::less(), &Op::post);
+  return {found.begin(), found.end()};
+}
+
+std::span<const Await> Rank::awaits_of(CallId call) const {
+  const auto found = std::ranges::equal_range(awaits, call, std::less(), &Await::call);
+  return {found.begin(), found.end()};
+}
+
+std::span<const int> Rank::sources_on(CommId communicator) const {
+  const auto found = std::ranges::find(neighbourhoods, communicator, &Neighbourhood::communicator);
+  return found != neighbourhoods.end() ? std::span(found->sources) : std::span<const int>();
+}
+
+bool Trace::is_running() const {
+  return std::ranges::any_of(ranks, [](const Rank& rank) { return rank.ending == Ending::running; });
+}
+
+std::optional<Call> find_lifetime_call(const Trace& trace, const Rank& rank, FunctionClass kind) {
+  const CallSpan calls = rank.main_calls();
+  for (size_t step = 0; step < calls.size(); ++step) {
+    const Call& call = calls[kind == FunctionClass::init ? step : calls.size() - 1 - step];
+    const FunctionClass found = trace.function_of(call.site).kind;
+    if (found == kind) return call;
+    // No other MPI call can lie before the one or after the other.
+    if (is_mpi(found) && found != FunctionClass::local && !call.is(Call::within_mpi)) break;
+  }
+  return std::nullopt;
+}
+
+}  // namespace rankscope

@@ -1,0 +1,227 @@
+// A run, whatever format it came from: ranks with their calls and operations, matched and on one clock.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/column.hpp"
+#include "format/function_class.hpp"
+#include "trace/model/packed.hpp"
+
+namespace rankscope {
+
+struct Function {
+  std::string name;
+  FunctionClass kind = FunctionClass::user;
+};
+
+/// A place in the code. Unknown parts are empty.
+struct Location {
+  std::string file;
+  uint32_t line = 0;
+  std::string caller;  ///< the function around it
+  std::string module;  ///< with `offset`, given only when there is no line
+  uint64_t offset = 0;
+  std::string directory;  ///< that a relative `file` lies in
+
+  auto operator<=>(const Location&) const = default;
+
+  /// FILE:LINE, else MODULE+0xOFFSET, else nothing.
+  std::optional<std::string> site() const;
+};
+
+/// A function and where it was called.
+struct Site {
+  FunctionId function;
+  LocationId location;
+  FrameId callers;  ///< the frame that called the function around `location`, if call paths were recorded
+};
+
+/// A node of the tree of all call stacks. A parent comes before its children.
+struct Frame {
+  FrameId parent;
+  LocationId location;
+};
+
+struct Metric {
+  std::string name;
+  std::string unit;
+  bool accumulates = false;  ///< a running total, such as cycles, and not a level
+};
+
+struct Phase {
+  std::string name;
+  PhaseId parent;
+};
+
+struct Communicator {
+  /// Indexes of `Trace::groups`. An intercommunicator has two different ones.
+  uint32_t group = 0;
+  uint32_t other_group = 0;
+  std::string created_by;
+
+  bool is_inter() const { return group != other_group; }
+};
+
+/// The world ranks from which a rank receives in neighbourhood collectives.
+struct Neighbourhood {
+  CommId communicator;
+  std::vector<int> sources;
+};
+
+struct Thread {
+  std::string name;
+  CallId first_call{0}, end_call{0};
+  OpId first_op{0}, end_op{0};
+  bool ended = false;      ///< before its process did
+  bool is_device = false;  ///< a GPU stream
+};
+
+/// How a rank's record ends.
+enum class Ending : uint8_t {
+  finished,
+  exited,   ///< without MPI_Finalize
+  crashed,  ///< see `Rank::signal`
+  killed,
+  running,
+  cut_off,  ///< the rank went on, but the rest of its record is lost
+  missing,
+};
+
+/// A stream of the logs that only its own analyses decode, such as a mesh. Its records are kept as they were
+/// written. Their moments stand apart, in the order of the records, so that clocks can be corrected.
+struct Annex {
+  uint16_t content = 0;  ///< a `format::Content`
+  uint32_t thread = 0;
+  Column<uint8_t> bytes;
+  Column<Time> times;
+};
+
+struct Rank {
+  std::string host;
+  uint64_t pid = 0;
+  std::vector<int> cpus;  ///< on which it was allowed to run
+  uint32_t clock = 0;     ///< ranks with the same number read the same clock
+  Ending ending = Ending::finished;
+  Time last_seen = 0;
+  int signal = 0;
+  LocationId crash_location;
+  uint64_t lost_calls = 0;
+
+  std::vector<Thread> threads;  ///< the one that initialised MPI first
+  std::vector<Neighbourhood> neighbourhoods;
+  std::vector<Annex> annexes;
+  Calls calls;
+  Column<Fold> folds;  ///< by call
+  Ops ops;
+  Column<Envelope> envelopes;
+  Column<Await> awaits;        ///< by call
+  Participations collectives;  ///< by communicator, then instance
+  Column<Reading> readings;    ///< those of one thread and metric are in order of time
+  Column<Flow> flows;
+  Column<Sample> samples;     ///< by thread, then time
+  Column<PhaseVisit> phases;  ///< by the time they begin
+  Column<Interval> pauses;    ///< of the recording
+  Column<Interval> running;   ///< when the main thread computed, if `Trace::has_states`
+
+  const Envelope& envelope(const Op& op) const { return envelopes[op.envelope]; }
+  CallSpan calls_of(const Thread& thread) const { return calls.span(thread.first_call, thread.end_call); }
+  /// Those of the thread that initialised MPI.
+  CallSpan main_calls() const { return threads.empty() ? CallSpan() : calls_of(threads.front()); }
+  [[gnu::always_inline]] bool is_complete(const Op& op) const {
+    return op.done.exists() && !calls[op.done].is(Call::open);
+  }
+  int thread_of(CallId call) const;
+
+  const Fold& fold_of(const Call& call) const { return fold_at(call.id); }
+  /// How many calls the row stands for.
+  uint64_t count_of(const Call& call) const { return call.is(Call::folded) ? fold_of(call).count : 1; }
+  /// How much of `time`, a part of the row's span, was spent in the function.
+  Time busy_part(const Call& call, Time time) const {
+    return call.is(Call::folded) ? folded_part(call.id, time) : time;
+  }
+
+  OpSpan ops_posted_by(CallId call) const;
+  std::span<const Await> awaits_of(CallId call) const;
+  std::span<const int> sources_on(CommId communicator) const;
+
+  /// Applies a rising function to every time.
+  template <class Map>
+  void map_times(const Map& map) {
+    calls.map_times(map);
+    map_times_beside_calls(map);
+  }
+
+  template <class Map>
+  void map_times_beside_calls(const Map& map) {
+    for (Reading& reading : readings) reading.time = map(reading.time);
+    for (Sample& sample : samples) sample.time = map(sample.time);
+    const auto map_both = [&](Interval& interval) { interval = {map(interval.begin), map(interval.end)}; };
+    for (PhaseVisit& visit : phases) map_both(visit.interval);
+    std::ranges::for_each(pauses, map_both);
+    std::ranges::for_each(running, map_both);
+    for (Annex& annex : annexes)
+      for (Time& time : annex.times) time = map(time);
+    last_seen = map(last_seen);
+  }
+
+ private:
+  const Fold& fold_at(CallId call) const;
+  Time folded_part(CallId call, Time time) const;
+};
+
+struct Clocks {
+  uint32_t count = 1;
+  Time error = 0;           ///< the most by which two ranks' times may still disagree
+  bool bounded = true;      ///< false if some clock had too few messages to check it
+  Time largest_offset = 0;  ///< that was corrected
+  double largest_drift = 0;
+  uint64_t repaired = 0;  ///< calls that were lengthened so that no message arrives before it was sent
+};
+
+struct Trace {
+  std::string format;
+  std::vector<std::pair<std::string, std::string>> properties;  ///< such as the command, in order
+  std::vector<std::string> warnings;
+  bool complete = true;
+  bool has_gaps = false;    ///< some operations were left out, so a missing partner proves nothing
+  bool has_states = false;  ///< the source says itself when each rank computed; see `Rank::running`
+  Time sample_period = 0;
+  Time duration = 0;  ///< the first event is at 0
+  Clocks clocks;
+
+  std::vector<Function> functions;
+  std::vector<Location> locations;  ///< the first is unknown
+  std::vector<Site> sites;
+  std::vector<Frame> frames;
+  std::vector<Metric> metrics;
+  std::vector<Phase> phases;
+  std::vector<std::string> files;
+  std::vector<std::vector<int>> groups;     ///< world ranks, or `outside_job`
+  std::vector<Communicator> communicators;  ///< the first is MPI_COMM_WORLD
+  std::vector<Rank> ranks;
+
+  std::shared_ptr<const void> storage;  ///< what the columns point into, if they come from the index
+
+  const Function& function_of(SiteId site) const { return functions[sites[site].function]; }
+  const Location& location_of(SiteId site) const { return locations[sites[site].location]; }
+  bool is_mpi_call(const Call& call) const { return is_mpi(function_of(call.site).kind); }
+  bool is_running() const;
+
+  [[gnu::always_inline]] Op op(OpRef ref) const { return ranks[ref.rank].ops[ref.op]; }
+  [[gnu::always_inline]] Call posting_call(OpRef ref) const { return ranks[ref.rank].calls[op(ref).post]; }
+
+  /// The operation whose start `op` cannot complete without, if the trace has it.
+  [[gnu::always_inline]] static OpRef partner(const Rank& rank, const Op& op) {
+    if (!op.link.exists()) return {};
+    const Envelope& envelope = rank.envelope(op);
+    return is_collective(envelope.kind) ? rank.collectives[op.link].blocker : OpRef{envelope.peer, op.link};
+  }
+};
+
+/// The main thread's first call of class `init`, or its last of class `finalize`, if it has one.
+std::optional<Call> find_lifetime_call(const Trace& trace, const Rank& rank, FunctionClass kind);
+
+}  // namespace rankscope

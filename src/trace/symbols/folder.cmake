@@ -1,0 +1,5 @@
+if(with_zydis)
+  rankscope_use_library(${target} Zydis::Zydis)
+else()
+  target_compile_definitions(${target} PRIVATE RANKSCOPE_WITHOUT_ZYDIS)
+endif()

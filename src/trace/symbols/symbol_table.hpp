@@ -1,0 +1,26 @@
+// symbols.json: the functions and lines of a trace's addresses, kept so that it reads the same anywhere.
+#pragma once
+
+#include <map>
+#include <set>
+#include <vector>
+
+#include "base/files.hpp"
+#include "trace/symbols/symbol.hpp"
+
+namespace rankscope {
+
+using WantedSymbols = std::map<Binary, std::set<uint64_t>>;
+
+struct SymbolTable {
+  std::map<Binary, std::map<uint64_t, Symbol>> binaries;
+  std::vector<std::string> warnings;
+
+  /// An empty symbol if the address is unknown.
+  const Symbol& find(const Binary& binary, uint64_t offset) const;
+};
+
+/// Reads `file` if it exists, looks up in the binaries what it lacks, and writes it back if it can.
+SymbolTable load_symbols(const Path& file, const WantedSymbols& wanted);
+
+}  // namespace rankscope
