@@ -42,7 +42,7 @@ GROUPS: dict[str, Callable[[Workbench], Iterator[Row]]] = {
     "memory": memory.measure,
     "first-waits": first_waits.measure,
     "large": large.measure,
-    "team": large.measure_team,
+    "processes": large.measure_processes,
     "causes": causes.measure,
     "patterns": patterns.measure,
     "replay-speed": replay_speed.measure,

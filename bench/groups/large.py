@@ -66,7 +66,7 @@ def largest_process_mb(bench: Workbench, size: int, command: str, trace: Path) -
     return max(map(int, usage.read_text().split())) * 1024 / 1e6
 
 
-def measure_team(bench: Workbench) -> Iterator[Row]:
+def measure_processes(bench: Workbench) -> Iterator[Row]:
     trace = generate(bench, 64, bench.scaled(40_000_000))
     for command in ("waits", "messages", "profile", "efficiency"):
         sizes = (1, 2, 3, 8)

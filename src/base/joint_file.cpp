@@ -9,9 +9,9 @@
 namespace rankscope {
 
 JointFile::JointFile(const Path& path) {
-  const bool is_shared = team::size() > 1;
+  const bool is_shared = spmd::size() > 1;
   temporary_ = from_leader([&] {
-    if (file_.emplace(path, is_shared); is_shared) team::remove_at_end(file_->temporary());
+    if (file_.emplace(path, is_shared); is_shared) spmd::remove_at_end(file_->temporary());
     return file_->temporary();
   });
 }
@@ -19,13 +19,13 @@ JointFile::JointFile(const Path& path) {
 JointFile::Extent JointFile::write_columns(uint64_t position, const Packer& packer) const {
   constexpr uint64_t page = 4096;  // hosts that write to the same one would get in each other's way
   const auto sizes = from_each(packer.columns_size());
-  for (size_t member = 0; member < team::member(); ++member)
+  for (size_t member = 0; member < spmd::member(); ++member)
     position = (position + sizes[member] + page - 1) / page * page;
   // Linux maps a file in the pieces in which it was written, and a member wants little of most ranks.
-  const size_t piece = team::size() > 1 ? size_t{64} << 10 : block_size;
+  const size_t piece = spmd::size() > 1 ? size_t{64} << 10 : block_size;
   Extent extent{position, packer.columns_size()};
   extent.checksums.resize((extent.size + block_size - 1) / block_size);
-  team::together([&] {
+  spmd::together([&] {
     std::optional<WritableFile> joined;
     const WritableFile& file = file_ ? static_cast<const WritableFile&>(*file_) : joined.emplace(temporary_);
     Progress progress("Writing the index", extent.checksums.size());
@@ -45,7 +45,7 @@ JointFile::Extent JointFile::write_columns(uint64_t position, const Packer& pack
 }
 
 void JointFile::write_at(uint64_t position, std::string_view bytes) const {
-  team::together([&] {
+  spmd::together([&] {
     if (!file_) return;
     file_->write_at(position, bytes.data(), bytes.size());
     if (!temporary_.empty()) file_->flush();
@@ -53,7 +53,7 @@ void JointFile::write_at(uint64_t position, std::string_view bytes) const {
 }
 
 void JointFile::commit() {
-  team::together([&] {
+  spmd::together([&] {
     if (file_) file_->commit();
   });
 }

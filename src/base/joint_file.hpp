@@ -1,8 +1,8 @@
-// A new file that all members of a team write. Like a NewFile, it appears whole or not at all.
+// A new file that all processes of rankscope-mpi write. Like a NewFile, it appears whole or not at all.
 #pragma once
 
 #include "base/files.hpp"
-#include "base/parcel.hpp"
+#include "base/serialise.hpp"
 
 namespace rankscope {
 

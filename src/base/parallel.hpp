@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <memory>
 #include <vector>
 
 namespace rankscope {
@@ -16,5 +17,17 @@ auto map_in_parallel(size_t count, const Work& work) {
   for_each_in_parallel(count, [&](size_t index) { results[index] = work(index); });
   return results;
 }
+
+/// Work that is done once, though it may be parallel itself. Threads that come meanwhile help with it.
+class Once {
+ public:
+  Once();
+  /// If `work` throws, the next caller tries again.
+  void run(const std::function<void()>& work);
+
+ private:
+  struct Flag;
+  std::shared_ptr<Flag> flag_;
+};
 
 }  // namespace rankscope

@@ -15,15 +15,15 @@ namespace {
 /// Columns up to this size, over all members, travel as messages.
 constexpr uint64_t most_in_messages = uint64_t{4} << 20;
 
-using ParcelReader = std::function<void(size_t member, Unpacker parcel)>;
+using PackedReader = std::function<void(size_t member, Unpacker packed)>;
 
-Storage exchange_by_messages(Packer& own, const ParcelReader& read) {
+Storage exchange_by_messages(Packer& own, const PackedReader& read) {
   std::string columns(own.columns_size(), '\0');
   if (!columns.empty()) own.copy_columns(0, {reinterpret_cast<uint8_t*>(columns.data()), columns.size()});
-  const auto all = std::make_shared<std::vector<std::string>>(team::gather(std::move(columns)));
-  const auto fields = team::gather(std::move(own.fields()));
+  const auto all = std::make_shared<std::vector<std::string>>(spmd::gather(std::move(columns)));
+  const auto fields = spmd::gather(std::move(own.fields()));
   for (size_t member = 0; member < fields.size(); ++member)
-    if (member != team::member()) read(member, Unpacker(fields[member].data(), (*all)[member].data()));
+    if (member != spmd::member()) read(member, Unpacker(fields[member].data(), (*all)[member].data()));
   return all;
 }
 
@@ -44,10 +44,10 @@ Delivery deliver_through(const Path& folder, const Packer& own) {
       from_leader([&] { return folder / fmt::format("exchange.{:08x}.part", std::random_device()()); });
   JointFile file(path);
   Delivery delivery{.position = file.write_columns(0, own).position};
-  if (team::is_leader()) team::remove_at_end(path);
+  if (spmd::is_leader()) spmd::remove_at_end(path);
   file.commit();
-  team::together([&] { delivery.file = std::make_shared<MappedFile>(path); });
-  if (team::is_leader()) remove_if_harmless(path);
+  spmd::together([&] { delivery.file = std::make_shared<MappedFile>(path); });
+  if (spmd::is_leader()) remove_if_harmless(path);
   return delivery;
 }
 
@@ -55,9 +55,9 @@ Delivery deliver_through(const Path& folder, const Packer& own) {
 std::optional<Delivery> deliver(const Packer& own, uint64_t total) {
   constexpr uint64_t most_without_folder = 1'000'000'000;
   std::string problem = "there is none";
-  for (const Path& folder : team::folders()) {
+  for (const Path& folder : spmd::folders()) {
     std::error_code ignored;
-    if (team::is_leader()) create_directories(folder, ignored);
+    if (spmd::is_leader()) create_directories(folder, ignored);
     try {
       return deliver_through(folder, own);
     } catch (const Error& error) {
@@ -71,16 +71,16 @@ std::optional<Delivery> deliver(const Packer& own, uint64_t total) {
 
 }  // namespace
 
-Storage exchange_parcels(Packer& own, const ParcelReader& read) {
+Storage exchange_packed(Packer& own, const PackedReader& read) {
   uint64_t total = 0;
-  for (const std::string& size : team::gather(std::to_string(own.columns_size()))) total += std::stoull(size);
+  for (const std::string& size : spmd::gather(std::to_string(own.columns_size()))) total += std::stoull(size);
   const auto delivery = total > most_in_messages ? deliver(own, total) : std::nullopt;
   if (!delivery) return exchange_by_messages(own, read);
   const auto positions = from_each(delivery->position);
-  const auto fields = team::gather(std::move(own.fields()));
+  const auto fields = spmd::gather(std::move(own.fields()));
   const auto bytes = delivery->file->bytes();
   for (size_t member = 0; member < fields.size(); ++member)
-    if (member != team::member())
+    if (member != spmd::member())
       read(member, Unpacker(fields[member].data(), bytes.data() + std::min(positions[member], bytes.size())));
   return delivery->file;
 }

@@ -18,7 +18,7 @@ enum class MeshRecord : uint8_t {
   coarsen = 5,     ///< parent's id, count, children's ids
   metric = 6,      ///< number, name (length and bytes); 0 is "time"
   costs = 7,       ///< metric, how many of the rank's live slots to skip, count, reals: in the slots' order
-  step = 8,        ///< begin and end in ticks (two of `Annex::times`, if it has any), the step's number
+  step = 8,        ///< begin and end in ticks (two of `RawStream::times`, if it has any), the step's number
   misuse = 9,      ///< how many times, a sentence (length and bytes) that names the first element
 };
 

@@ -9,7 +9,7 @@
 namespace rankscope::format {
 
 /// Entities, variables and states are numbers of names. Entity 0 is the thread, and state 0 is none.
-/// `elapsed` is the ticks since the stream's last such field. All but `name` have one of `Annex::times`.
+/// `elapsed` is the ticks since the stream's last such field. All but `name` have one of `RawStream::times`.
 enum class StateRecord : uint8_t {
   name = 1,    ///< length and bytes; the nth of a stream is name n, from 1
   set = 2,     ///< elapsed, entity, variable, state

@@ -12,7 +12,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::span bytes(data, size);
   for (const int rank : {0, 1}) {
     const mesh::Writer writer(trace.ranks[rank]);
-    trace.ranks[rank].annexes[0].bytes =
+    trace.ranks[rank].raw_streams[0].bytes =
         Column<uint8_t>::view(rank == 0 ? bytes.first(size / 2) : bytes.subspan(size / 2));
   }
   if (!test::mesh_is_sound(trace)) std::abort();

@@ -22,11 +22,11 @@ void check_holding_times(const Trace& trace) {
 }
 
 void read_as_state_stream(std::span<const uint8_t> bytes) {
-  Annex annex{.content = static_cast<uint16_t>(format::Content::states),
-              .bytes = Column<uint8_t>::view(bytes)};
-  for (const uint8_t byte : bytes) annex.times.push_back(byte);
+  RawStream raw_stream{.content = static_cast<uint16_t>(format::Content::states),
+                       .bytes = Column<uint8_t>::view(bytes)};
+  for (const uint8_t byte : bytes) raw_stream.times.push_back(byte);
   Trace trace;
-  trace.ranks.emplace_back().annexes.push_back(std::move(annex));
+  trace.ranks.emplace_back().raw_streams.push_back(std::move(raw_stream));
   check_holding_times(trace);
 }
 

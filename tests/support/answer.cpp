@@ -1,5 +1,7 @@
 #include "support/answer.hpp"
 
+#include <deque>
+
 #include "app/commands/commands.hpp"
 #include "app/commands/option_files.hpp"
 #include "report/render.hpp"
@@ -34,12 +36,14 @@ void hold_rows(Table& table) {
 Answer::Answer(const std::vector<const Trace*>& traces, const std::string& command, const Options& options) {
   const auto found = std::ranges::find(all_commands(), command, &Command::name);
   if (found == all_commands().end()) throw Error("there is no command '{}'", command);
+  std::deque<Engine> engines;
   Request request;
   for (const auto& [name, value] : options) request.arguments.add(name, value);
   request.files = read_option_files(*found, request.arguments);
   for (const Trace* trace : traces) {
     const std::string name = request.runs.empty() ? "run" : fmt::format("run{}", request.runs.size() + 1);
-    request.runs.push_back({name + ".trace", *trace, select(*trace, request.arguments)});
+    request.runs.push_back(
+        {name + ".trace", engines.emplace_back(*trace), select(*trace, request.arguments)});
   }
   report_ = run_command(*found, request);
   for (Table& table : report_.tables) hold_rows(table);

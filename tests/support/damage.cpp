@@ -37,7 +37,8 @@ std::string resealed(std::string_view log) {
 }
 
 size_t run_every_command(const Trace& trace) {
-  const Request request{{{"run.trace", trace, Selection(trace)}}};
+  const Engine engine(trace);
+  const Request request{{{"run.trace", engine, Selection(trace)}}};
   size_t answered = 0;
   for (const Command& command : all_commands()) {
     if (command.fewest_traces > 1) continue;

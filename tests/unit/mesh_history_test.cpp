@@ -172,7 +172,7 @@ TEST_F(MeshHistory, DamagedBytesStillGiveSoundSteps) {
   add_strip();
   std::mt19937 random(1);
   for (int round = 0; round < 2000; ++round) {
-    Column<uint8_t>& bytes = trace.ranks[round % 2].annexes[0].bytes;
+    Column<uint8_t>& bytes = trace.ranks[round % 2].raw_streams[0].bytes;
     const std::vector<uint8_t> whole(bytes.begin(), bytes.end());
     for (int i = 0; i <= round % 3; ++i)
       bytes[random() % bytes.size()] = random() % (round % 5 == 0 ? 256 : 24);

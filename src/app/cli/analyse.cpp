@@ -11,7 +11,7 @@
 #include "app/commands/open_trace.hpp"
 #include "app/commands/option_files.hpp"
 #include "base/error.hpp"
-#include "base/team.hpp"
+#include "base/spmd.hpp"
 #include "base/text.hpp"
 #include "report/render.hpp"
 
@@ -29,19 +29,20 @@ int analyse(const Command& command, const std::vector<std::string>& names, const
                               terminal_width(STDOUT_FILENO)};
   std::signal(SIGXFSZ, SIG_IGN);  // an index past `ulimit -f` is then like one on a full disk
   std::deque<Trace> traces;
+  std::deque<Engine> engines;
   Request request{.arguments = arguments, .files = read_option_files(command, arguments)};
   for (std::string name : names) {
     while (name.size() > 1 && name.ends_with('/')) name.pop_back();
     const Trace& trace = traces.emplace_back(open_trace(name, arguments));
-    request.runs.push_back({name, trace, select(trace, arguments)});
+    request.runs.push_back({name, engines.emplace_back(trace), select(trace, arguments)});
   }
-  std::optional<team::Alone> alone;
+  std::optional<spmd::Alone> alone;
   if (!command.is_shared || arguments.has("save")) {
-    if (!team::is_leader()) return 0;
+    if (!spmd::is_leader()) return 0;
     alone.emplace();
   }
   const Report report = run_command(command, request);
-  if (!team::is_leader()) return 0;
+  if (!spmd::is_leader()) return 0;
   alone.emplace();
   (format == "json" ? render_json : format == "csv" ? render_csv : render_text)(report, options, write_out);
   for (const std::string& warning : report.warnings) fmt::print(stderr, "warning: {}\n", printable(warning));

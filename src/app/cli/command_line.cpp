@@ -4,7 +4,7 @@
 
 #include "app/cli/usage.hpp"
 #include "base/error.hpp"
-#include "base/team.hpp"
+#include "base/spmd.hpp"
 #include "base/text.hpp"
 
 namespace rankscope {
@@ -89,14 +89,14 @@ int dispatch(const Introduction& program, const std::vector<Subcommand>& subcomm
   try {
     parser.parse(static_cast<int>(dashes - argv), argv);
   } catch (const CLI::Success& shown) {
-    return team::is_leader() ? parser.exit(shown) : 0;
+    return spmd::is_leader() ? parser.exit(shown) : 0;
   } catch (const CLI::ParseError& problem) {
     throw Error("{}; see --help", problem.what());
   }
   for (const Subcommand& subcommand : subcommands)
     if (parser.got_subcommand(subcommand.name))
       return run(subcommand, *parser.get_subcommand(subcommand.name), {std::min(dashes + 1, end), end});
-  if (team::is_leader()) std::cerr << parser.help();
+  if (spmd::is_leader()) std::cerr << parser.help();
   return 2;
 }
 

@@ -42,7 +42,8 @@ bool HangWatch::explain(const Path& folder) const {
   const auto is_cut_off = [](const Rank& rank) { return rank.ending == Ending::cut_off; };
   if (!trace.is_running() || std::ranges::any_of(trace.ranks, is_cut_off)) return false;
   launch::say(fmt::format("no rank has progressed for {}", show_seconds(seconds(timeout_.count()))));
-  const Request request{{{folder, trace, Selection(trace)}}};
+  const Engine engine(trace);
+  const Request request{{{folder, engine, Selection(trace)}}};
   std::string text;
   render_text(run_command(hang_command(), request), {.width = terminal_width(STDERR_FILENO)},
               [&](std::string_view part) { text += part; });

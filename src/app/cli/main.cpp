@@ -2,13 +2,13 @@
 
 #include <filesystem>
 
-#include "app/cli/mpi_team.hpp"
+#include "app/cli/mpi_transport.hpp"
 #include "app/cli/reference.hpp"
 #include "app/cli/subcommands.hpp"
 #include "app/cli/usage.hpp"
 #include "app/commands/commands.hpp"
 #include "base/error.hpp"
-#include "base/team.hpp"
+#include "base/spmd.hpp"
 #include "base/text.hpp"
 #include "features/common/quoting_error.hpp"
 #include "report/render.hpp"
@@ -16,12 +16,12 @@
 namespace rankscope {
 namespace {
 
-int run(bool in_team, int argc, char** argv) {
+int run(bool in_processes, int argc, char** argv) {
   std::vector<Subcommand> subcommands = {record_subcommand(), calibrate_subcommand()};
   for (const Command& command : all_commands()) subcommands.push_back(analysis_subcommand(command));
   subcommands.insert(subcommands.end(),
                      {view_subcommand(), doctor_subcommand(), reference_subcommand(subcommands)});
-  if (!in_team)
+  if (!in_processes)
     return dispatch({"rankscope", "Records an MPI program, and says why it is slow or stuck.",
                      "  rankscope record -o run.trace -- mpirun -n 4 ./app\n  rankscope report run.trace"},
                     subcommands, argc, argv);
@@ -41,7 +41,7 @@ std::optional<std::string> problem_of(const std::function<void()>& work) {
   try {
     work();
     return std::nullopt;
-  } catch (const team::Ended&) {
+  } catch (const spmd::Ended&) {
     return std::nullopt;  // the member that ended it says why
   } catch (const QuotingError& problem) {
     return printable_lines(problem.what());
@@ -59,13 +59,13 @@ std::optional<std::string> problem_of(const std::function<void()>& work) {
 
 int main(int argc, char** argv) {
   using namespace rankscope;
-  std::optional<MpiTeam> mpi;
+  std::optional<MpiTransport> mpi;
   int status = 0;
-  const auto problem = team::leave(problem_of([&] {
+  const auto problem = spmd::leave(problem_of([&] {
     if (std::string_view(argv[0]) == "rankscope-mpi") mpi.emplace();
     status = run(mpi.has_value(), argc, argv);
   }));
-  if (!team::is_leader()) return 0;
+  if (!spmd::is_leader()) return 0;
   if (problem) std::fputs(("error: " + *problem).c_str(), stderr);
   return problem ? 2 : status;
 }

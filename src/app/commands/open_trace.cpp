@@ -84,12 +84,12 @@ Trace open_trace(const Path& path, const Arguments& arguments) {
   if (job.value_or(1) != 1) throw Error("--job: {} holds only one job", path.string());
   const auto read = [&] { return source.format->read(path); };
   const bool is_indexed = is_worth_an_index(source.files);
-  // Other tools' files are read whole, so in a team the others wait for the leader's index.
-  if (team::size() > 1)
+  // Other tools' files are read whole, so under rankscope-mpi the others wait for the leader's index.
+  if (spmd::size() > 1)
     for_own_share(1, [&](size_t) {
       if (is_indexed) through_index({path, source.files}, read);
     });
-  const team::Alone alone;
+  const spmd::Alone alone;
   return is_indexed ? through_index({path, source.files}, read) : read();
 }
 

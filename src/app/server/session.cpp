@@ -31,10 +31,10 @@ OpenTrace::OpenTrace(std::string name, Trace opened)
 
 const std::vector<OpenTrace::Step>& OpenTrace::critical_path() const {
   std::call_once(path_found_, [&] {
-    const Activities activities(trace);
+    const Timelines activities(trace);
     for (const PathStep& step : find_critical_path(activities)) {
-      const Lane& lane = activities.lanes[step.lane];
-      path_.push_back({{lane.rank, static_cast<int>(lane.thread)}, step.interval});
+      const Timeline& timeline = activities.timelines[step.timeline];
+      path_.push_back({{timeline.rank, static_cast<int>(timeline.thread)}, step.interval});
     }
   });
   return path_;

@@ -18,6 +18,7 @@ class OpenTrace {
 
   const std::string name;
   const Trace trace;
+  const Engine engine{trace};
   const Scene scene;
   const Tiles tiles;
   mutable PatternCache patterns;

@@ -43,9 +43,9 @@ std::vector<Object> describe_sites(const OpenTrace& open) {
   return sites;
 }
 
-bool any_rank_has_annex(const Trace& trace, uint16_t content) {
+bool any_rank_has_raw_stream(const Trace& trace, uint16_t content) {
   return std::ranges::any_of(trace.ranks, [&](const Rank& rank) {
-    return std::ranges::find(rank.annexes, content, &Annex::content) != rank.annexes.end();
+    return std::ranges::find(rank.raw_streams, content, &RawStream::content) != rank.raw_streams.end();
   });
 }
 
@@ -107,9 +107,9 @@ std::string answer_trace(const Query& query) {
       .add("has_calls",
            std::ranges::any_of(trace.ranks, [](const Rank& rank) { return !rank.calls.empty(); }))
       .add("has_mesh", mesh::has_mesh(trace))
-      .add("has_io", any_rank_has_annex(trace, resources::IoCall::content))
+      .add("has_io", any_rank_has_raw_stream(trace, resources::IoCall::content))
       .add("has_paging", std::ranges::count(trace.metrics, resources::usage::minor_faults, &Metric::name) > 0)
-      .add("has_probes", any_rank_has_annex(trace, resources::probes_content))
+      .add("has_probes", any_rank_has_raw_stream(trace, resources::probes_content))
       .add_list("warnings", cells_of(trace.warnings))
       .add_objects("ranks", describe_ranks(trace))
       .add_list("phases", cells_of(phase_names(trace)))
@@ -132,7 +132,7 @@ std::string answer_command(const Query& query, const std::string& name) {
     const bool takes_all =
         command->fewest_traces > 1 || (command->most_traces > 1 && !query.arguments.has("trace"));
     if (takes_all || &open == &query.open())
-      request.runs.push_back({open.name, open.trace, select(open.trace, query.arguments)});
+      request.runs.push_back({open.name, open.engine, select(open.trace, query.arguments)});
   }
   if (request.runs.size() < command->fewest_traces)
     throw Error("{} needs {} traces; give them all to 'rankscope view'", name, command->fewest_traces);

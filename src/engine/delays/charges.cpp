@@ -99,7 +99,7 @@ void Charges::add_samples(std::span<const Sample> samples, double weight) {
     by_frame[samples[i].frame].add({weight, weight * weight});
 }
 
-std::vector<Item> itemise(const Activities& activities, int rank, const Charges& charges) {
+std::vector<Item> itemise(const Timelines& activities, int rank, const Charges& charges) {
   const std::map in_order(charges.by_activity.begin(), charges.by_activity.end());
   Cost computation;
   for (const auto& [activity, cost] : in_order)

@@ -6,16 +6,16 @@
 namespace rankscope {
 
 struct PathStep {
-  uint32_t lane = 0;
+  uint32_t timeline = 0;
   Interval interval;
 };
 
 /// Walks back from the end of the measured span, and at each wait changes to the thread that was waited
 /// for. The steps are in order of time, and cover the span.
-std::vector<PathStep> find_critical_path(const Activities& activities);
+std::vector<PathStep> find_critical_path(const Timelines& activities);
 
 /// By rank: the selected part of the steps.
-std::vector<Charges> charge_steps(const Activities& activities, std::span<const PathStep> steps,
+std::vector<Charges> charge_steps(const Timelines& activities, std::span<const PathStep> steps,
                                   const Selection& selection);
 
 }  // namespace rankscope

@@ -11,12 +11,12 @@ using Kind = Activity::Kind;
 /// How much longer the late thread spent on each thing than the waiting one, since they last met.
 class Excess {
  public:
-  explicit Excess(const Activities& activities) : activities_(activities), tally(activities.all.size()) {}
+  explicit Excess(const Timelines& activities) : activities_(activities), tally(activities.all.size()) {}
 
-  void measure(const Lane& lane, const Wait& wait, const WaitLink& link) {
+  void measure(const Timeline& timeline, const Wait& wait, const WaitLink& link) {
     tally.clear();
-    activities_.lanes[link.other].tally({link.met, wait.interval.end}, 1, tally, hint_for(link.other));
-    lane.tally({link.met, wait.interval.begin}, -1, tally, own_hint_);
+    activities_.timelines[link.other].tally({link.met, wait.interval.end}, 1, tally, hint_for(link.other));
+    timeline.tally({link.met, wait.interval.begin}, -1, tally, own_hint_);
     waiting = mpi = computing = 0;
     for (const uint32_t id : tally.used()) {
       const Activity& activity = activities_.all[id];
@@ -25,10 +25,10 @@ class Excess {
     for (Time* part : {&waiting, &mpi, &computing}) *part = std::max<Time>(*part, 0);
   }
 
-  size_t& hint_for(uint32_t lane) { return hints_[lane % hints_.size()]; }
+  size_t& hint_for(uint32_t timeline) { return hints_[timeline % hints_.size()]; }
 
  private:
-  const Activities& activities_;
+  const Timelines& activities_;
   std::array<size_t, 64> hints_{};
   size_t own_hint_ = 0;
 
@@ -39,46 +39,48 @@ class Excess {
 
 class Search {
  public:
-  Search(const Activities& activities, const Selection& selection)
+  Search(const Timelines& activities, const Selection& selection)
       : all_(activities),
         trace_(activities.trace),
-        lanes_(activities.lanes),
+        timelines_(activities.timelines),
         selection_(selection),
-        links_(lanes_) {}
+        links_(timelines_) {}
 
   Delays run() {
     {
       const Meetings meetings(all_);
-      for_each_in_parallel(lanes_.size(),
-                           [&](size_t lane) { link_waits(lane, meetings.before_waits_of(lane)); });
+      for_each_in_parallel(timelines_.size(), [&](size_t timeline) {
+        link_waits(timeline, meetings.before_waits_of(timeline));
+      });
     }
     links_.pass_costs_back();
     Delays delays{std::vector<Charges>(trace_.ranks.size()), find_symptoms(all_, links_, selection_)};
-    for (const auto& by_rank : map_in_parallel(lanes_.size(), [&](size_t lane) { return charge(lane); }))
+    for (const auto& by_rank :
+         map_in_parallel(timelines_.size(), [&](size_t timeline) { return charge(timeline); }))
       for (const auto& [rank, charges] : by_rank) delays.charges[rank].add(charges);
     return delays;
   }
 
  private:
-  Time length_of(const Lane& lane, const Wait& wait) const {
-    const Rank& rank = trace_.ranks[lane.rank];
+  Time length_of(const Timeline& timeline, const Wait& wait) const {
+    const Rank& rank = trace_.ranks[timeline.rank];
     return rank.busy_part(rank.calls[wait.call], wait.interval.length());
   }
 
   void link_waits(size_t index, const Column<Time>& meetings) {
-    const Lane& lane = lanes_[index];
+    const Timeline& timeline = timelines_[index];
     Excess excess(all_);
     std::array<size_t, 64> hints{};
     Time before = 0;
-    for (size_t i = 0; i < lane.waits.size(); ++i) {
-      const Wait& wait = lane.waits[i];
+    for (size_t i = 0; i < timeline.waits.size(); ++i) {
+      const Wait& wait = timeline.waits[i];
       WaitLink link{.met = meetings[i],
                     .ended = wait.interval.end,
                     .before = before,
-                    .cost = static_cast<double>(selected_time(all_, lane, wait, selection_)),
-                    .other = all_.lane_of(wait.cause)};
-      before += length_of(lane, wait);
-      const auto others = lanes_[link.other].waits;
+                    .cost = static_cast<double>(selected_time(all_, timeline, wait, selection_)),
+                    .other = all_.timeline_of(wait.cause)};
+      before += length_of(timeline, wait);
+      const auto others = timelines_[link.other].waits;
       size_t& hint = hints[link.other % hints.size()];
       const auto ended_by = [&](Time time) {
         return hint = gallop(others.size(), hint, [&](size_t j) { return others[j].interval.end > time; });
@@ -87,7 +89,7 @@ class Search {
       link.end = ended_by(wait.interval.end);
       if (link.first < link.end) {
         link.is_tied = others[link.end - 1].interval.end == link.ended ? 1 : 0;
-        excess.measure(lane, wait, link);
+        excess.measure(timeline, wait, link);
         link.passed_on =
             static_cast<float>(excess.waiting) /
             static_cast<float>(std::max<Time>(1, excess.waiting + excess.mpi + excess.computing));
@@ -111,19 +113,19 @@ class Search {
   }
 
   std::map<int, Charges> charge(size_t index) const {
-    const Lane& lane = lanes_[index];
+    const Timeline& timeline = timelines_[index];
     std::map<int, Charges> by_rank;
     Excess excess(all_);
-    for (size_t i = 0; i < lane.waits.size(); ++i) {
-      const Wait& wait = lane.waits[i];
+    for (size_t i = 0; i < timeline.waits.size(); ++i) {
+      const Wait& wait = timeline.waits[i];
       const WaitLink& link = links_[index][i];
       const Cost cost =
-          Cost{link.cost, static_cast<double>(selected_time(all_, lane, wait, selection_))}.times(
+          Cost{link.cost, static_cast<double>(selected_time(all_, timeline, wait, selection_))}.times(
               1.0 - link.passed_on);
       if (cost.all <= 0) continue;
-      const Lane& other = lanes_[link.other];
+      const Timeline& other = timelines_[link.other];
       Charges& charges = by_rank[other.rank];
-      excess.measure(lane, wait, link);
+      excess.measure(timeline, wait, link);
       const auto own = static_cast<double>(excess.mpi + excess.computing);
       if (own == 0) {  // it was in a wait that outlasted this one
         excess.tally.clear();
@@ -137,21 +139,21 @@ class Search {
       share_out(excess, true, cost.times(static_cast<double>(excess.computing) / own), charges);
       const double weight = cost.all / own * static_cast<double>(trace_.sample_period);
       charges.add_samples(other.samples_in({link.met, wait.interval.end}), weight);
-      charges.add_samples(lane.samples_in({link.met, wait.interval.begin}), -weight);
+      charges.add_samples(timeline.samples_in({link.met, wait.interval.begin}), -weight);
     }
     return by_rank;
   }
 
-  const Activities& all_;
+  const Timelines& all_;
   const Trace& trace_;
-  const std::vector<Lane>& lanes_;
+  const std::vector<Timeline>& timelines_;
   const Selection& selection_;
   WaitLinks links_;
 };
 
 }  // namespace
 
-Delays find_delays(const Activities& activities, const Selection& selection) {
+Delays find_delays(const Timelines& activities, const Selection& selection) {
   return Search(activities, selection).run();
 }
 

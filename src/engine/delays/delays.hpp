@@ -11,6 +11,6 @@ struct Delays {
   std::vector<Symptoms> symptoms;  ///< by rank
 };
 
-Delays find_delays(const Activities& activities, const Selection& selection);
+Delays find_delays(const Timelines& activities, const Selection& selection);
 
 }  // namespace rankscope

@@ -4,8 +4,8 @@
 
 namespace rankscope {
 
-WaitLinks::WaitLinks(std::span<const Lane> lanes) {
-  for (const Lane& lane : lanes) starts_.push_back(starts_.back() + lane.waits.size() + 1);
+WaitLinks::WaitLinks(std::span<const Timeline> timelines) {
+  for (const Timeline& timeline : timelines) starts_.push_back(starts_.back() + timeline.waits.size() + 1);
   links_ = std::make_unique_for_overwrite<WaitLink[]>(size());
 }
 
@@ -19,28 +19,28 @@ int WaitLinks::tie_depth(const WaitLink& link) const {
 }
 
 void WaitLinks::pass_costs_back() {
-  std::vector<uint32_t> left(lanes());
-  std::vector<double> rates(lanes());
+  std::vector<uint32_t> left(timelines());
+  std::vector<double> rates(timelines());
   std::priority_queue<std::tuple<Time, int, uint32_t>> latest;
-  const auto push_next = [&](uint32_t lane) {
-    if (left[lane] == 0) return;
-    const WaitLink& link = (*this)[lane][left[lane] - 1];
-    latest.emplace(link.ended, tie_depth(link), lane);
+  const auto push_next = [&](uint32_t timeline) {
+    if (left[timeline] == 0) return;
+    const WaitLink& link = (*this)[timeline][left[timeline] - 1];
+    latest.emplace(link.ended, tie_depth(link), timeline);
     // What its turn will need.
-    if (left[lane] > 1) __builtin_prefetch(&(&link - 1)->ended);
+    if (left[timeline] > 1) __builtin_prefetch(&(&link - 1)->ended);
     __builtin_prefetch(&(*this)[link.other][link.first].before);
   };
-  for (uint32_t lane = 0; lane < lanes(); ++lane) {
-    left[lane] = (*this)[lane].size() - 1;
-    push_next(lane);
+  for (uint32_t timeline = 0; timeline < timelines(); ++timeline) {
+    left[timeline] = (*this)[timeline].size() - 1;
+    push_next(timeline);
   }
-  for (uint32_t lane = 0; !latest.empty(); push_next(lane)) {
-    lane = std::get<2>(latest.top());
+  for (uint32_t timeline = 0; !latest.empty(); push_next(timeline)) {
+    timeline = std::get<2>(latest.top());
     latest.pop();
-    const std::span<WaitLink> own = (*this)[lane].subspan(--left[lane]);
+    const std::span<WaitLink> own = (*this)[timeline].subspan(--left[timeline]);
     WaitLink& link = own[0];
-    rates[lane] += link.inflow;
-    link.cost += std::max(0.0, rates[lane]) * static_cast<double>(own[1].before - link.before);
+    rates[timeline] += link.inflow;
+    link.cost += std::max(0.0, rates[timeline]) * static_cast<double>(own[1].before - link.before);
     if (link.passed_on == 0) continue;
     const std::span<WaitLink> others = (*this)[link.other];
     link.end = std::max(link.first, std::min(link.end, left[link.other]));
@@ -55,10 +55,10 @@ void WaitLinks::pass_costs_back() {
   }
 }
 
-Time selected_time(const Activities& activities, const Lane& lane, const Wait& wait,
+Time selected_time(const Timelines& activities, const Timeline& timeline, const Wait& wait,
                    const Selection& selection) {
-  return selection.has_rank(lane.rank)
-             ? time_lost(activities.trace.ranks[lane.rank], lane.rank, wait, selection)
+  return selection.has_rank(timeline.rank)
+             ? time_lost(activities.trace.ranks[timeline.rank], timeline.rank, wait, selection)
              : 0;
 }
 

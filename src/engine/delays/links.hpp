@@ -12,26 +12,27 @@ namespace rankscope {
 struct WaitLink {
   Time met;             ///< when the two threads were last in step
   Time ended;           ///< a copy, so that passing costs back needs nothing but links
-  Time before;          ///< all the lane's waiting before this one
+  Time before;          ///< all the timeline's waiting before this one
   double cost;          ///< its own selected time, and then also that of the waits which it caused
   double inflow;        ///< change, from here backwards, in the cost that each nanosecond of waiting takes on
   float passed_on;      ///< the share that is due to the other thread's own waits
-  uint32_t other : 31;  ///< that thread's lane
+  uint32_t other : 31;  ///< that thread's timeline
   uint32_t is_tied : 1;  ///< the last of those waits ends when this one does
   uint32_t first, end;   ///< those waits
 };
 
-/// Those of each lane, with one more at its end. They lie in one block, since the search jumps among lanes.
+/// Those of each timeline, with one more at its end. They lie in one block, since the search jumps among
+/// timelines.
 class WaitLinks {
  public:
   /// Leaves the links to be filled in.
-  explicit WaitLinks(std::span<const Lane> lanes);
+  explicit WaitLinks(std::span<const Timeline> timelines);
 
-  size_t lanes() const { return starts_.size() - 1; }
+  size_t timelines() const { return starts_.size() - 1; }
   size_t size() const { return starts_.back(); }
-  size_t place_of(size_t lane, size_t wait) const { return starts_[lane] + wait; }
-  std::span<WaitLink> operator[](size_t lane) const {
-    return {links_.get() + starts_[lane], links_.get() + starts_[lane + 1]};
+  size_t place_of(size_t timeline, size_t wait) const { return starts_[timeline] + wait; }
+  std::span<WaitLink> operator[](size_t timeline) const {
+    return {links_.get() + starts_[timeline], links_.get() + starts_[timeline + 1]};
   }
 
   /// From the last wait to the first, adds to each the cost of those that it caused. No chain of links is a
@@ -46,7 +47,7 @@ class WaitLinks {
 };
 
 /// The part of a wait that counts.
-Time selected_time(const Activities& activities, const Lane& lane, const Wait& wait,
+Time selected_time(const Timelines& activities, const Timeline& timeline, const Wait& wait,
                    const Selection& selection);
 
 }  // namespace rankscope

@@ -4,19 +4,21 @@
 
 namespace rankscope {
 
-Meetings::Meetings(const Activities& activities)
-    : activities_(activities), wait_ends_(activities.lanes.size()), sorted_groups_(activities.trace.groups) {
+Meetings::Meetings(const Timelines& activities)
+    : activities_(activities),
+      wait_ends_(activities.timelines.size()),
+      sorted_groups_(activities.trace.groups) {
   for (std::vector<int>& group : sorted_groups_) std::ranges::sort(group);
-  for_each_in_parallel(wait_ends_.size(), [&](size_t lane) {
-    for (const Wait& wait : activities.lanes[lane].waits)
-      wait_ends_[lane][activities.lane_of(wait.cause)].push_back(wait.interval.end);
+  for_each_in_parallel(wait_ends_.size(), [&](size_t timeline) {
+    for (const Wait& wait : activities.timelines[timeline].waits)
+      wait_ends_[timeline][activities.timeline_of(wait.cause)].push_back(wait.interval.end);
   });
 }
 
-Column<Meetings::Gathering> Meetings::gatherings_of(const Lane& lane) const {
+Column<Meetings::Gathering> Meetings::gatherings_of(const Timeline& timeline) const {
   const Trace& trace = activities_.trace;
-  const Rank& rank = trace.ranks[lane.rank];
-  const Thread& thread = rank.threads[lane.thread];
+  const Rank& rank = trace.ranks[timeline.rank];
+  const Thread& thread = rank.threads[timeline.thread];
   Column<Gathering> all;
   for (const Participation& part : rank.collectives) {
     const Envelope& envelope = rank.envelope(rank.ops[part.op]);
@@ -36,15 +38,15 @@ Column<Time> Meetings::before_waits_of(uint32_t index) const {
     size_t hint = 0;
     Time last_own_wait = 0;
   };
-  const Lane& lane = activities_.lanes[index];
-  const Column<Gathering> gatherings = gatherings_of(lane);
+  const Timeline& timeline = activities_.timelines[index];
+  const Column<Gathering> gatherings = gatherings_of(timeline);
   std::unordered_map<uint32_t, Partner> partners;
   size_t passed = 0;
   Column<Time> meetings;
-  meetings.reserve(lane.waits.size());
-  for (const Wait& wait : lane.waits) {
+  meetings.reserve(timeline.waits.size());
+  for (const Wait& wait : timeline.waits) {
     const Time now = wait.interval.begin;
-    const uint32_t other = activities_.lane_of(wait.cause);
+    const uint32_t other = activities_.timeline_of(wait.cause);
     const auto [entry, is_new] = partners.try_emplace(other);
     Partner& partner = entry->second;
     if (is_new && wait_ends_[other].contains(index)) partner.its_waits = &wait_ends_[other].at(index);

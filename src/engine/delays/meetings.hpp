@@ -10,9 +10,9 @@ namespace rankscope {
 
 class Meetings {
  public:
-  explicit Meetings(const Activities& activities);
+  explicit Meetings(const Timelines& activities);
 
-  /// For each wait of the lane, its last meeting with the thread that it waited for.
+  /// For each wait of the timeline, its last meeting with the thread that it waited for.
   Column<Time> before_waits_of(uint32_t index) const;
 
  private:
@@ -20,10 +20,11 @@ class Meetings {
     Time time;
     uint32_t group;
   };
-  Column<Gathering> gatherings_of(const Lane& lane) const;
+  Column<Gathering> gatherings_of(const Timeline& timeline) const;
 
-  const Activities& activities_;
-  std::vector<std::unordered_map<uint32_t, Column<Time>>> wait_ends_;  ///< by lane, and the lane waited for
+  const Timelines& activities_;
+  std::vector<std::unordered_map<uint32_t, Column<Time>>>
+      wait_ends_;  ///< by timeline, and the timeline waited for
   std::vector<std::vector<int>> sorted_groups_;
 };
 

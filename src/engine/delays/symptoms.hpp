@@ -15,7 +15,7 @@ struct Symptoms {
 };
 
 /// By rank. Costs must have been passed back.
-std::vector<Symptoms> find_symptoms(const Activities& activities, const WaitLinks& links,
+std::vector<Symptoms> find_symptoms(const Timelines& activities, const WaitLinks& links,
                                     const Selection& selection);
 
 }  // namespace rankscope

@@ -1,9 +1,9 @@
-// The engine's point-to-point messages, probes and remote accesses.
+// The simulator's point-to-point messages, probes and remote accesses.
 #include "engine/replay/simulator.hpp"
 
 namespace rankscope::simulation {
 
-void Engine::post(Walker& walker, OpId id) {
+void Simulator::post(Walker& walker, OpId id) {
   const Op& op = walker.rank->ops[id];
   const Envelope& envelope = walker.rank->envelope(op);
   const bool has_effect = !envelope.is(Envelope::no_effect);
@@ -24,12 +24,12 @@ void Engine::post(Walker& walker, OpId id) {
   set_ready({walker.number, id}, walker.clock);
 }
 
-bool Engine::needs_receiver(int source, const Envelope& sent) const {
+bool Simulator::needs_receiver(int source, const Envelope& sent) const {
   return !sent.is(Envelope::buffered) &&
          (sent.is(Envelope::synchronous) || sent.bytes > links_.between(source, sent.peer).eager_limit);
 }
 
-void Engine::post_send(Walker& walker, OpId id) {
+void Simulator::post_send(Walker& walker, OpId id) {
   const OpRef send{walker.number, id};
   const Op& op = walker.rank->ops[id];
   const Envelope& sent = walker.rank->envelope(op);
@@ -55,7 +55,7 @@ void Engine::post_send(Walker& walker, OpId id) {
   }
 }
 
-void Engine::post_receive(Walker& walker, OpId id) {
+void Simulator::post_receive(Walker& walker, OpId id) {
   const Op& op = walker.rank->ops[id];
   const OpRef send{walker.rank->envelope(op).peer, op.link};
   state({walker.number, id}).posted = walker.clock += machine_.call_overhead;
@@ -64,7 +64,7 @@ void Engine::post_receive(Walker& walker, OpId id) {
   if (posted >= 0) transfer(send, std::max(posted, walker.clock));
 }
 
-void Engine::transfer(OpRef send, double time) {
+void Simulator::transfer(OpRef send, double time) {
   const Op& op = trace_.op(send);
   const Envelope& sent = trace_.ranks[send.rank].envelope(op);
   const Costs& costs = links_.between(send.rank, sent.peer).costs(sent.bytes);
@@ -77,12 +77,12 @@ void Engine::transfer(OpRef send, double time) {
   if (needs_receiver(send.rank, sent)) set_ready(send, ready);
 }
 
-double Engine::probe_time(OpRef send) {
+double Simulator::probe_time(OpRef send) {
   const int destination = trace_.ranks[send.rank].envelope(trace_.op(send)).peer;
   return state(send).posted + links_.between(send.rank, destination).costs(0).latency;
 }
 
-void Engine::post_probe(const Walker& walker, OpId id) {
+void Simulator::post_probe(const Walker& walker, OpId id) {
   const Op& op = walker.rank->ops[id];
   const OpRef send{walker.rank->envelope(op).peer, op.link};
   OpState& other = state(send);
@@ -91,7 +91,7 @@ void Engine::post_probe(const Walker& walker, OpId id) {
   probes_.emplace(&other, OpRef{walker.number, id});
 }
 
-void Engine::set_ready(OpRef op, double time) {
+void Simulator::set_ready(OpRef op, double time) {
   if (std::exchange(state(op).ready, time) != awaited) return;
   uint32_t actor = first_walkers_[op.rank];
   if (first_walkers_[op.rank + 1] - actor > 1) actor += trace_.ranks[op.rank].thread_of(trace_.op(op).done);

@@ -124,9 +124,9 @@ class RankRetimer {
       visit.interval = {map.latest(visit.interval.begin), map.latest(visit.interval.end)};
     }
     std::ranges::stable_sort(rank_.phases, {}, [](const PhaseVisit& visit) { return visit.interval.begin; });
-    std::erase_if(rank_.annexes, resources::is_derived);
-    for (Annex& annex : rank_.annexes)
-      for (Time& time : annex.times) time = map_of(annex.thread).latest(time);
+    std::erase_if(rank_.raw_streams, resources::is_derived);
+    for (RawStream& raw_stream : rank_.raw_streams)
+      for (Time& time : raw_stream.times) time = map_of(raw_stream.thread).latest(time);
     rank_.last_seen = std::max(last_edge_, maps_[0].latest(rank_.last_seen));
     rank_.pauses = between_calls(rank_.pauses);
     rank_.running = between_calls(rank_.running);  // last, since the map reads it

@@ -1,23 +1,23 @@
-// The engine's collectives. Each member goes through its rounds beside its thread, which waits for it as for
-// any request; so a non-blocking collective overlaps with computation.
+// The simulator's collectives. Each member goes through its rounds beside its thread, which waits for it as
+// for any request; so a non-blocking collective overlaps with computation.
 #include "engine/replay/simulator.hpp"
 
 namespace rankscope::simulation {
 
-size_t Engine::MailHash::operator()(const MailKey& key) const {
+size_t Simulator::MailHash::operator()(const MailKey& key) const {
   constexpr uint64_t odd = 0x9e3779b97f4a7c15;
   return (((key[0] * odd + key[1]) * odd + key[3]) * odd >> 20) + key[2];
 }
 
-void Engine::post_collective(Walker& walker, OpId id) {
+void Simulator::post_collective(Walker& walker, OpId id) {
   const Op& op = walker.rank->ops[id];
   const CommId communicator = walker.rank->envelope(op).communicator;
   walker.clock += machine_.call_overhead;
   if (!op.link.exists()) return set_ready({walker.number, id}, walker.clock);
-  const Meetings& meetings = script_.meetings[communicator];
+  const Collectives& collectives = script_.collectives[communicator];
   const uint32_t instance = walker.rank->collectives[op.link].instance;
-  const auto member = meetings.members.find(walker.number);
-  if (member == meetings.members.end() || !meetings.instances[instance].is_whole) {
+  const auto member = collectives.members.find(walker.number);
+  if (member == collectives.members.end() || !collectives.instances[instance].is_whole) {
     outcome_.unmatched += walker.rank->is_complete(op) ? 1 : 0;
     return set_ready({walker.number, id}, walker.clock);
   }
@@ -27,16 +27,16 @@ void Engine::post_collective(Walker& walker, OpId id) {
   }
   const uint32_t index = idle_members_.back();
   idle_members_.pop_back();
-  members_[index] = {{walker.number, id}, &meetings, communicator, instance,
-                     member->second,      0,         false,        walker.clock};
+  members_[index] = {{walker.number, id}, &collectives, communicator, instance, member->second, 0, false,
+                     walker.clock};
   runnable_.push_back(static_cast<uint32_t>(walkers_.size()) + index);
 }
 
-bool Engine::exchange(uint32_t actor, const Round& round, uint32_t send_key, uint32_t receive_key) {
+bool Simulator::exchange(uint32_t actor, const Round& round, uint32_t send_key, uint32_t receive_key) {
   Member& own = members_[actor - walkers_.size()];
   if (round.to >= 0 && !own.has_sent) {
-    const int peer = own.meetings->ranks[round.to];
-    if (links_.is_shared(own.op.rank, peer) && !has_turn(actor, own.clock)) return false;
+    const int peer = own.collectives->ranks[round.to];
+    if (links_.is_shared(own.op.rank, peer) && !is_next(actor, own.clock)) return false;
     const Costs& costs = links_.between(own.op.rank, peer).costs(static_cast<int64_t>(round.bytes));
     const double count = round.messages;
     const double start = links_.carry(own.op.rank, peer, own.clock + costs.send_overhead,
@@ -64,12 +64,12 @@ bool Engine::exchange(uint32_t actor, const Round& round, uint32_t send_key, uin
   return true;
 }
 
-void Engine::take_part(uint32_t actor) {
+void Simulator::take_part(uint32_t actor) {
   Member& own = members_[actor - walkers_.size()];
-  const Meetings::Instance& instance = own.meetings->instances[own.instance];
+  const Collectives::Instance& instance = own.collectives->instances[own.instance];
   if (instance.operation == Operation::neighbourhood) {
-    const std::vector<int>& destinations = own.meetings->destinations[own.member];
-    const std::vector<int>& sources = own.meetings->sources[own.member];
+    const std::vector<int>& destinations = own.collectives->destinations[own.member];
+    const std::vector<int>& sources = own.collectives->sources[own.member];
     const auto sends = static_cast<int>(destinations.size());
     for (; own.round < sends + std::ssize(sources); ++own.round) {
       const Round round = own.round < sends ? Round{.to = destinations[own.round],
@@ -78,8 +78,8 @@ void Engine::take_part(uint32_t actor) {
       if (!exchange(actor, round, own.member, round.from)) return;
     }
   } else {
-    const Schedule schedule(instance.operation, static_cast<int>(own.meetings->ranks.size()), instance.root,
-                            instance.sent, instance.received);
+    const Schedule schedule(instance.operation, static_cast<int>(own.collectives->ranks.size()),
+                            instance.root, instance.sent, instance.received);
     for (; own.round < schedule.rounds(); ++own.round)
       if (!exchange(actor, schedule.round(own.member, own.round), own.round, own.round)) return;
   }

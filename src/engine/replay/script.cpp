@@ -16,38 +16,38 @@ Column<OpId> completions_of(const Rank& rank) {
   return completions;
 }
 
-void connect_neighbours(const Trace& trace, CommId communicator, Meetings& meetings) {
-  meetings.sources.resize(meetings.ranks.size());
-  meetings.destinations.resize(meetings.ranks.size());
-  for (int member = 0; member < std::ssize(meetings.ranks); ++member)
-    for (const int rank : trace.ranks[meetings.ranks[member]].sources_on(communicator)) {
-      const auto source = meetings.members.find(rank);
-      if (source == meetings.members.end() ||
-          std::ranges::count(meetings.sources[member], source->second) > 0)
+void connect_neighbours(const Trace& trace, CommId communicator, Collectives& collectives) {
+  collectives.sources.resize(collectives.ranks.size());
+  collectives.destinations.resize(collectives.ranks.size());
+  for (int member = 0; member < std::ssize(collectives.ranks); ++member)
+    for (const int rank : trace.ranks[collectives.ranks[member]].sources_on(communicator)) {
+      const auto source = collectives.members.find(rank);
+      if (source == collectives.members.end() ||
+          std::ranges::count(collectives.sources[member], source->second) > 0)
         continue;
-      meetings.sources[member].push_back(source->second);
-      meetings.destinations[source->second].push_back(member);
+      collectives.sources[member].push_back(source->second);
+      collectives.destinations[source->second].push_back(member);
     }
 }
 
-Meetings meetings_of(const Trace& trace, const CollectiveSequence& sequence,
-                     const std::vector<Operation>& operations) {
-  Meetings meetings;
-  if (sequence.length == 0) return meetings;
+Collectives collectives_of(const Trace& trace, const CollectiveSequence& sequence,
+                           const std::vector<Operation>& operations) {
+  Collectives collectives;
+  if (sequence.length == 0) return collectives;
   for (const auto& member : sequence.members) {
     if (member.rank < 0) continue;
-    meetings.members[member.rank] = static_cast<int>(meetings.ranks.size());
-    meetings.ranks.push_back(member.rank);
+    collectives.members[member.rank] = static_cast<int>(collectives.ranks.size());
+    collectives.ranks.push_back(member.rank);
   }
   std::vector<size_t> present;
   for (const auto& member : sequence.members)
     for (const Participation& part : member.parts) {
       present.resize(std::max<size_t>(present.size(), part.instance + size_t{1}));
-      meetings.instances.resize(present.size());
+      collectives.instances.resize(present.size());
       const Rank& rank = trace.ranks[member.rank];
       const Op& op = rank.ops[part.op];
       const Envelope& envelope = rank.envelope(op);
-      Meetings::Instance& instance = meetings.instances[part.instance];
+      Collectives::Instance& instance = collectives.instances[part.instance];
       instance.operation = envelope.kind == OpKind::neighbourhood
                                ? Operation::neighbourhood
                                : operations[trace.sites[rank.calls[op.post].site].function];
@@ -59,15 +59,16 @@ Meetings meetings_of(const Trace& trace, const CollectiveSequence& sequence,
                                                                    : Operation::allreduce;
       instance.sent = std::max(instance.sent, envelope.bytes);
       instance.received = std::max(instance.received, envelope.received);
-      if (envelope.peer >= 0 && meetings.members.contains(envelope.peer))
-        instance.root = meetings.members[envelope.peer];
+      if (envelope.peer >= 0 && collectives.members.contains(envelope.peer))
+        instance.root = collectives.members[envelope.peer];
       ++present[part.instance];
     }
   for (size_t index = 0; index < present.size(); ++index)
-    meetings.instances[index].is_whole = present[index] == meetings.ranks.size();
-  if (std::ranges::count(meetings.instances, Operation::neighbourhood, &Meetings::Instance::operation) > 0)
-    connect_neighbours(trace, sequence.communicator, meetings);
-  return meetings;
+    collectives.instances[index].is_whole = present[index] == collectives.ranks.size();
+  if (std::ranges::count(collectives.instances, Operation::neighbourhood, &Collectives::Instance::operation) >
+      0)
+    connect_neighbours(trace, sequence.communicator, collectives);
+  return collectives;
 }
 
 }  // namespace
@@ -84,8 +85,8 @@ Script::Script(const Trace& trace) : first_ops{0} {
   operations.reserve(trace.functions.size());
   for (const Function& function : trace.functions) operations.push_back(operation_of(function.name));
   const std::vector<CollectiveSequence> sequences = collective_sequences(trace);
-  meetings = map_in_parallel(sequences.size(),
-                             [&](size_t index) { return meetings_of(trace, sequences[index], operations); });
+  collectives = map_in_parallel(
+      sequences.size(), [&](size_t index) { return collectives_of(trace, sequences[index], operations); });
 }
 
 }  // namespace rankscope::simulation

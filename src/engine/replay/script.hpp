@@ -1,4 +1,4 @@
-// What the engine needs of a trace beyond its columns, whatever the machine.
+// What the simulator needs of a trace beyond its columns, whatever the machine.
 #pragma once
 
 #include <unordered_map>
@@ -9,7 +9,7 @@
 namespace rankscope::simulation {
 
 /// The collectives of one communicator.
-struct Meetings {
+struct Collectives {
   struct Instance {
     int64_t sent = 0, received = 0;
     int root = 0;  ///< a member
@@ -29,7 +29,7 @@ struct Script {
   std::vector<FunctionClass> classes;     ///< by site
   std::vector<Column<OpId>> completions;  ///< of each rank, by the call that completes them
   std::vector<size_t> first_ops;          ///< where each rank's ops lie among all; and their number
-  std::vector<Meetings> meetings;         ///< by communicator
+  std::vector<Collectives> collectives;   ///< by communicator
   std::vector<std::string> hosts;
 };
 

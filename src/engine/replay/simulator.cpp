@@ -29,12 +29,12 @@ bool keeps_its_time(FunctionClass kind, bool has_ops) {
 Replayer::Replayer(const Trace& recorded) : trace(recorded), script_(std::make_shared<Script>(recorded)) {}
 
 Outcome Replayer::run(const Machine& machine, const Changes& changes) const {
-  return Engine(trace, *script_, machine, changes).run();
+  return Simulator(trace, *script_, machine, changes).run();
 }
 
 Time Outcome::span() const { return ends.empty() ? 0 : Interval{start, std::ranges::max(ends)}.length(); }
 
-Engine::Engine(const Trace& trace, const Script& script, const Machine& machine, const Changes& changes)
+Simulator::Simulator(const Trace& trace, const Script& script, const Machine& machine, const Changes& changes)
     : trace_(trace),
       script_(script),
       machine_(machine),
@@ -58,7 +58,7 @@ Engine::Engine(const Trace& trace, const Script& script, const Machine& machine,
   outcome_.ends.resize(trace.ranks.size(), -1);
 }
 
-void Engine::add_walker(int number, const Thread& thread, Time start) {
+void Simulator::add_walker(int number, const Thread& thread, Time start) {
   const Rank& rank = trace_.ranks[number];
   const Column<OpId>& completions = script_.completions[number];
   const auto* first = std::ranges::lower_bound(completions, uint32_t{thread.first_call}, {},
@@ -77,10 +77,10 @@ void Engine::add_walker(int number, const Thread& thread, Time start) {
                       .slowness = 1 / machine_.speed_of(links_.node_of(number))});
 }
 
-[[gnu::flatten]] uint32_t Engine::next_actor() {
+[[gnu::flatten]] uint32_t Simulator::next_actor() {
   if (runnable_.empty()) {
-    const uint32_t actor = turns_.top().second;
-    turns_.pop();
+    const uint32_t actor = agenda_.top().second;
+    agenda_.pop();
     return actor;
   }
   constexpr size_t ahead = 2, rows = 16;
@@ -99,8 +99,8 @@ void Engine::add_walker(int number, const Thread& thread, Time start) {
   return actor;
 }
 
-Outcome Engine::run() {
-  while (!runnable_.empty() || !turns_.empty()) {
+Outcome Simulator::run() {
+  while (!runnable_.empty() || !agenda_.empty()) {
     const uint32_t actor = next_actor();
     actor < walkers_.size() ? walk(actor) : take_part(actor);
   }
@@ -116,13 +116,13 @@ Outcome Engine::run() {
   return std::move(outcome_);
 }
 
-bool Engine::has_turn(uint32_t actor, double time) {
-  if (runnable_.empty() && (turns_.empty() || Turn(time, actor) < turns_.top())) return true;
-  turns_.emplace(time, actor);
+bool Simulator::is_next(uint32_t actor, double time) {
+  if (runnable_.empty() && (agenda_.empty() || Due(time, actor) < agenda_.top())) return true;
+  agenda_.emplace(time, actor);
   return false;
 }
 
-void Engine::walk(uint32_t actor) {
+void Simulator::walk(uint32_t actor) {
   Walker& walker = walkers_[actor];
   while (true) {
     if (walker.stage == Walker::Stage::computing && !enter_call(walker)) return end(walker);
@@ -140,7 +140,7 @@ void Engine::walk(uint32_t actor) {
   }
 }
 
-double Engine::computation(const Walker& walker, Interval interval) const {
+double Simulator::computation(const Walker& walker, Interval interval) const {
   double total = 0;
   const auto add = [&](Interval part) {
     total += static_cast<double>(part.length());
@@ -159,7 +159,7 @@ double Engine::computation(const Walker& walker, Interval interval) const {
   return total;
 }
 
-bool Engine::enter_call(Walker& walker) {
+bool Simulator::enter_call(Walker& walker) {
   const Rank& rank = *walker.rank;
   const Column<OpId>& completions = script_.completions[walker.number];
   // Other tools' traces may have messages in a region, with no MPI call around them.
@@ -187,7 +187,7 @@ bool Engine::enter_call(Walker& walker) {
   return true;
 }
 
-bool Engine::post_ops(uint32_t actor) {
+bool Simulator::post_ops(uint32_t actor) {
   Walker& walker = walkers_[actor];
   const Rank& rank = *walker.rank;
   for (; walker.op < walker.end_op && rank.ops[walker.op].post < walker.after_call; ++walker.op) {
@@ -196,8 +196,7 @@ bool Engine::post_ops(uint32_t actor) {
         envelope.peer >= 0 &&
         (envelope.kind == OpKind::send || envelope.kind == OpKind::remote_access ||
          (envelope.kind == OpKind::receive && envelope.bytes > machine_.between_nodes.eager_limit));
-    if (may_start_transfer && links_.is_shared(walker.number, envelope.peer) &&
-        !has_turn(actor, walker.clock))
+    if (may_start_transfer && links_.is_shared(walker.number, envelope.peer) && !is_next(actor, walker.clock))
       return false;
     post(walker, OpId(walker.op));
   }
@@ -205,7 +204,7 @@ bool Engine::post_ops(uint32_t actor) {
   return true;
 }
 
-bool Engine::complete_ops(Walker& walker) {
+bool Simulator::complete_ops(Walker& walker) {
   const Rank& rank = *walker.rank;
   const Column<OpId>& completions = script_.completions[walker.number];
   arrivals_.clear();
@@ -231,7 +230,7 @@ bool Engine::complete_ops(Walker& walker) {
   return true;
 }
 
-[[gnu::flatten]] void Engine::leave_call(Walker& walker) {
+[[gnu::flatten]] void Simulator::leave_call(Walker& walker) {
   const Rank& rank = *walker.rank;
   const Call& call = rank.calls[walker.call];
   const FunctionClass kind = script_.classes[call.site];
@@ -254,7 +253,7 @@ bool Engine::complete_ops(Walker& walker) {
         is_before_start ? Interval{call.enter, call.leave}
                         : Interval{whole_nanoseconds(walker.entered), whole_nanoseconds(walker.clock)};
   walker.recorded = std::max(walker.recorded, is_mpi(kind) && !trace_.has_states ? call.leave : call.enter);
-  if (!turns_.empty()) {  // then nobody knows who is next
+  if (!agenda_.empty()) {  // then nobody knows who is next
     constexpr size_t ahead = 12;
     prefetch_rows(rank.calls, walker.call + ahead, 1);
     prefetch_rows(rank.ops, walker.op + ahead, 1);
@@ -265,7 +264,7 @@ bool Engine::complete_ops(Walker& walker) {
   walker.stage = Walker::Stage::computing;
 }
 
-void Engine::end(Walker& walker) {
+void Simulator::end(Walker& walker) {
   walker.stage = Walker::Stage::ended;
   if (!walker.is_main || outcome_.ends[walker.number] >= 0) return;
   const Time last = trace_.has_states ? trace_.duration : walker.rank->last_seen;

@@ -12,9 +12,9 @@
 
 namespace rankscope::simulation {
 
-class Engine {
+class Simulator {
  public:
-  Engine(const Trace& trace, const Script& script, const Machine& machine, const Changes& changes);
+  Simulator(const Trace& trace, const Script& script, const Machine& machine, const Changes& changes);
 
   Outcome run();
 
@@ -45,7 +45,7 @@ class Engine {
 
   struct Member {
     OpRef op;
-    const Meetings* meetings = nullptr;
+    const Collectives* collectives = nullptr;
     CommId communicator;
     uint32_t instance = 0;
     int member = 0, round = 0;
@@ -74,7 +74,7 @@ class Engine {
   void end(Walker& walker);
   double computation(const Walker& walker, Interval interval) const;
   /// False if it has to wait for earlier actors, and will be run again.
-  bool has_turn(uint32_t actor, double time);
+  bool is_next(uint32_t actor, double time);
 
   // messages.cpp
   void post(Walker& walker, OpId id);
@@ -108,8 +108,8 @@ class Engine {
   std::unordered_multimap<const OpState*, OpRef> probes_;  ///< by the send that they wait for
 
   std::deque<uint32_t> runnable_;
-  using Turn = std::pair<double, uint32_t>;
-  std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns_;
+  using Due = std::pair<double, uint32_t>;
+  std::priority_queue<Due, std::vector<Due>, std::greater<>> agenda_;
   std::vector<std::pair<double, double>> arrivals_;
 };
 

@@ -21,9 +21,9 @@ struct StateChange {
 using StreamNames = std::vector<std::string_view>;
 
 /// They are read first, since a record that changes during a pause may refer to a name that follows it.
-StreamNames names_of_stream(const Annex& annex) {
+StreamNames names_of_stream(const RawStream& raw_stream) {
   StreamNames names(1);
-  format::ByteReader in({annex.bytes.begin(), annex.bytes.size()});
+  format::ByteReader in({raw_stream.bytes.begin(), raw_stream.bytes.size()});
   for (format::ByteReader fields({}); !in.at_end();)
     if (format::next_state_record(in, fields) == format::StateRecord::name) names.push_back(fields.text());
   return names;
@@ -32,15 +32,15 @@ StreamNames names_of_stream(const Annex& annex) {
 /// Calls `use(change, names)` up to the first malformed record. Where a thread's sequences end, there is a
 /// change to no state for each.
 template <class Use>
-void for_each_change(const Annex& annex, const Use& use) {
+void for_each_change(const RawStream& raw_stream, const Use& use) {
   using format::StateRecord;
-  if (annex.content != static_cast<uint16_t>(format::Content::states)) return;
-  const StreamNames names = names_of_stream(annex);
+  if (raw_stream.content != static_cast<uint16_t>(format::Content::states)) return;
+  const StreamNames names = names_of_stream(raw_stream);
   uint64_t own_name = 0;
   std::set<uint64_t> own_variables;
-  const Time* time = annex.times.begin();
-  format::ByteReader in({annex.bytes.begin(), annex.bytes.size()});
-  for (format::ByteReader fields({}); !in.at_end() && time != annex.times.end();) {
+  const Time* time = raw_stream.times.begin();
+  format::ByteReader in({raw_stream.bytes.begin(), raw_stream.bytes.size()});
+  for (format::ByteReader fields({}); !in.at_end() && time != raw_stream.times.end();) {
     const StateRecord type = format::next_state_record(in, fields);
     if (!has_time(type)) continue;
     const bool held = type == StateRecord::held;
@@ -98,12 +98,12 @@ using VariableTracks = std::map<VariableKey, VariableTrack>;
 
 /// Calls `use(track, change, names)`.
 template <class Use>
-void follow_tracks(int rank, const Annex& annex, VariableTracks& tracks, const Use& use) {
+void follow_tracks(int rank, const RawStream& raw_stream, VariableTracks& tracks, const Use& use) {
   std::unordered_map<uint64_t, VariableTrack*> known;
-  for_each_change(annex, [&](const StateChange& change, const StreamNames& names) {
+  for_each_change(raw_stream, [&](const StateChange& change, const StreamNames& names) {
     VariableTrack*& track = known[change.entity << 32 | change.variable];
     if (track == nullptr)
-      track = &tracks[{rank, names[change.entity], change.entity == 0 ? annex.thread : 0,
+      track = &tracks[{rank, names[change.entity], change.entity == 0 ? raw_stream.thread : 0,
                        names[change.variable]}];
     use(*track, change, names);
   });
@@ -133,11 +133,11 @@ class StateNumbers {
  public:
   explicit StateNumbers(bool with_variable) : with_variable_(with_variable) {}
 
-  void begin_annex() { in_annex_.clear(); }
+  void begin_raw_stream() { in_raw_stream_.clear(); }
 
   StateId of(const StateChange& change, const StreamNames& names) {
     if (change.state == 0) return {};
-    StateId& id = in_annex_[change.variable << 32 | change.state];
+    StateId& id = in_raw_stream_[change.variable << 32 | change.state];
     if (id.exists()) return id;
     const std::string name =
         valid_utf8(with_variable_ ? fmt::format("{}={}", names[change.variable], names[change.state])
@@ -163,7 +163,7 @@ class StateNumbers {
 
  private:
   bool with_variable_;
-  std::unordered_map<uint64_t, StateId> in_annex_;
+  std::unordered_map<uint64_t, StateId> in_raw_stream_;
   std::map<std::pair<std::string, std::string>, StateId> by_name_;
 };
 
@@ -212,9 +212,9 @@ void check_variables(const VariableTracks& tracks, std::span<const std::string> 
 std::vector<std::string> state_variables(const Trace& trace) {
   std::set<std::string> found;
   for (const Rank& rank : trace.ranks)
-    for (const Annex& annex : rank.annexes) {
+    for (const RawStream& raw_stream : rank.raw_streams) {
       std::set<uint64_t> seen;
-      for_each_change(annex, [&](const StateChange& change, const StreamNames& names) {
+      for_each_change(raw_stream, [&](const StateChange& change, const StreamNames& names) {
         if (seen.insert(change.variable).second) found.insert(valid_utf8(names[change.variable]));
       });
     }
@@ -226,8 +226,8 @@ Sequences read_variables(const Trace& trace, const Selection& selection,
   // Counting first keeps the memory to what the visits need.
   VariableTracks tracks;
   for (int rank = 0; rank < std::ssize(trace.ranks); ++rank)
-    for (const Annex& annex : trace.ranks[rank].annexes)
-      follow_tracks(rank, annex, tracks, [](VariableTrack& track, auto&&...) { ++track.changes; });
+    for (const RawStream& raw_stream : trace.ranks[rank].raw_streams)
+      follow_tracks(rank, raw_stream, tracks, [](VariableTrack& track, auto&&...) { ++track.changes; });
   check_variables(tracks, variables);
   name_entities(tracks, trace.ranks.size(), variables.size() > 1);
   std::multimap<std::string, VariableTracks::value_type*> in_order;
@@ -245,9 +245,9 @@ Sequences read_variables(const Trace& trace, const Selection& selection,
     if (track.wanted) track.sequence.visits.push_back({change.time, states.of(change, names)});
   };
   for (const int rank : selection.ranks())
-    for (const Annex& annex : trace.ranks[rank].annexes) {
-      states.begin_annex();
-      follow_tracks(rank, annex, tracks, add);
+    for (const RawStream& raw_stream : trace.ranks[rank].raw_streams) {
+      states.begin_raw_stream();
+      follow_tracks(rank, raw_stream, tracks, add);
     }
 
   Sequences all;

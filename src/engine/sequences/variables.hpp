@@ -1,4 +1,4 @@
-// The state variables that a program set, or that a table listed. They lie in the ranks' annexes.
+// The state variables that a program set, or that a table listed. They lie in the ranks' raw streams.
 #pragma once
 
 #include <span>

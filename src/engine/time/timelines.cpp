@@ -16,7 +16,7 @@ auto key_of(const Activity& activity) {
   return std::tuple(activity.kind, uint32_t{activity.site}, uint32_t{activity.next}, uint32_t{activity.line});
 }
 
-/// A lane's pieces while they are cut anew. The last has no end.
+/// A timeline's pieces while they are cut anew. The last has no end.
 struct Pieces {
   Column<Time> starts;
   Column<uint32_t> activities;
@@ -28,15 +28,15 @@ struct Pieces {
 };
 
 /// Cuts one thread into pieces.
-class LaneBuilder {
+class TimelineBuilder {
  public:
-  LaneBuilder(const Trace& trace, const Rank& rank, Lane& lane)
-      : trace_(trace), rank_(rank), lane_(lane), wait_(lane.waits.begin()) {}
+  TimelineBuilder(const Trace& trace, const Rank& rank, Timeline& timeline)
+      : trace_(trace), rank_(rank), timeline_(timeline), wait_(timeline.waits.begin()) {}
 
   std::vector<Activity> build() {
-    const auto calls = rank_.calls_of(rank_.threads[lane_.thread]);
-    lane_.starts.reserve(2 * calls.size() + lane_.waits.size() + 1);
-    lane_.activities.reserve(2 * calls.size() + lane_.waits.size() + 1);
+    const auto calls = rank_.calls_of(rank_.threads[timeline_.thread]);
+    timeline_.starts.reserve(2 * calls.size() + timeline_.waits.size() + 1);
+    timeline_.activities.reserve(2 * calls.size() + timeline_.waits.size() + 1);
     for (const Call& call : calls) {
       leave_down_to(call.depth);
       advance(call.enter, around(call.site));
@@ -48,8 +48,8 @@ class LaneBuilder {
     }
     leave_down_to(0);
     add_piece(around({}));
-    overlay(io_stalls(rank_, lane_.thread));
-    overlay(paging_stalls(trace_, rank_, lane_.thread));
+    overlay(io_stalls(rank_, timeline_.thread));
+    overlay(paging_stalls(trace_, rank_, timeline_.thread));
     add_totals();
     return std::move(local_);
   }
@@ -69,7 +69,7 @@ class LaneBuilder {
     }
   }
 
-  bool has_wait(const Call& call) const { return wait_ != lane_.waits.end() && wait_->call == call.id; }
+  bool has_wait(const Call& call) const { return wait_ != timeline_.waits.end() && wait_->call == call.id; }
 
   void add_waits(const Call& call) {
     // Calls made from within a waiting call are passed over.
@@ -94,8 +94,8 @@ class LaneBuilder {
   }
 
   void add_piece(const Activity& activity) {
-    lane_.starts.push_back(now_);
-    lane_.activities.push_back(number_of(activity));
+    timeline_.starts.push_back(now_);
+    timeline_.activities.push_back(number_of(activity));
   }
 
   [[gnu::always_inline]] uint32_t number_of(const Activity& activity) {
@@ -117,7 +117,7 @@ class LaneBuilder {
   /// share each piece out in proportion.
   void overlay(const std::vector<Stall>& stalls) {
     if (stalls.empty()) return;
-    Pieces old{std::move(lane_.starts), std::move(lane_.activities)};
+    Pieces old{std::move(timeline_.starts), std::move(timeline_.activities)};
     now_ = 0;
     for (auto first = stalls.begin(), end = first; first != stalls.end(); first = end) {
       Time until = first->interval.end;
@@ -130,8 +130,8 @@ class LaneBuilder {
       copy_pieces(old, until, busy);
     }
     copy_pieces(old, std::max(now_, old.starts.back()), {});
-    lane_.starts.push_back(now_);
-    lane_.activities.push_back(old.activities.back());
+    timeline_.starts.push_back(now_);
+    timeline_.activities.push_back(old.activities.back());
   }
 
   void copy_pieces(Pieces& old, Time until, const std::map<uint32_t, Time>& busy) {
@@ -156,18 +156,19 @@ class LaneBuilder {
   }
 
   void add_totals() {
-    lane_.stride = std::max<size_t>(64, 4 * local_.size());
+    timeline_.stride = std::max<size_t>(64, 4 * local_.size());
     std::vector<Time> sums(local_.size());
-    for (size_t first = 0; first < lane_.starts.size(); first += lane_.stride) {
-      for (const Time sum : sums) lane_.totals.push_back(sum);
-      for (size_t piece = first; piece < std::min(first + lane_.stride, lane_.starts.size() - 1); ++piece)
-        sums[lane_.activities[piece]] += lane_.starts[piece + 1] - lane_.starts[piece];
+    for (size_t first = 0; first < timeline_.starts.size(); first += timeline_.stride) {
+      for (const Time sum : sums) timeline_.totals.push_back(sum);
+      for (size_t piece = first; piece < std::min(first + timeline_.stride, timeline_.starts.size() - 1);
+           ++piece)
+        sums[timeline_.activities[piece]] += timeline_.starts[piece + 1] - timeline_.starts[piece];
     }
   }
 
   const Trace& trace_;
   const Rank& rank_;
-  Lane& lane_;
+  Timeline& timeline_;
   std::span<const Wait>::iterator wait_;
   std::vector<Call> stack_;
   SiteId previous_;
@@ -179,7 +180,7 @@ class LaneBuilder {
 
 }  // namespace
 
-[[gnu::flatten]] void Lane::tally(Interval interval, int sign, ActivityTimes& tally, size_t& hint) const {
+[[gnu::flatten]] void Timeline::tally(Interval interval, int sign, ActivityTimes& tally, size_t& hint) const {
   if (interval.length() == 0) return;
   const auto piece_at = [&](Time time) {
     hint = gallop(starts.size(), hint, [&](size_t piece) { return starts[piece] > time; });
@@ -202,38 +203,38 @@ class LaneBuilder {
   tally.add(known[activities[last]], sign * (interval.end - at));
 }
 
-std::span<const Sample> Lane::samples_in(Interval interval) const {
+std::span<const Sample> Timeline::samples_in(Interval interval) const {
   const auto first = std::ranges::lower_bound(samples, interval.begin, {}, &Sample::time);
   if (first == samples.end() || first->time >= interval.end) return {};
   return {first, std::ranges::lower_bound(first, samples.end(), interval.end, {}, &Sample::time)};
 }
 
-Activities::Activities(const Trace& trace)
+Timelines::Timelines(const Trace& trace)
     : trace(trace), waits(map_in_parallel(trace.ranks.size(), [&](size_t rank) {
         return find_waits(trace, trace.ranks[rank]);
       })) {
   for (int number = 0; number < std::ssize(trace.ranks); ++number) {
     const Rank& rank = trace.ranks[number];
-    first_lane.push_back(lanes.size());
+    first_timeline.push_back(timelines.size());
     for (uint32_t thread = 0; thread < rank.threads.size(); ++thread) {
       const auto wait_at = [&](CallId call) {
         return std::ranges::lower_bound(waits[number], call, std::less(), &Wait::call);
       };
       const auto samples = std::ranges::equal_range(rank.samples, thread, {}, &Sample::thread);
-      lanes.push_back({number,
-                       thread,
-                       {wait_at(rank.threads[thread].first_call), wait_at(rank.threads[thread].end_call)},
-                       {samples.begin(), samples.end()}});
+      timelines.push_back({number,
+                           thread,
+                           {wait_at(rank.threads[thread].first_call), wait_at(rank.threads[thread].end_call)},
+                           {samples.begin(), samples.end()}});
     }
   }
-  const auto local = map_in_parallel(lanes.size(), [&](size_t lane) {
-    return LaneBuilder(trace, trace.ranks[lanes[lane].rank], lanes[lane]).build();
+  const auto local = map_in_parallel(timelines.size(), [&](size_t timeline) {
+    return TimelineBuilder(trace, trace.ranks[timelines[timeline].rank], timelines[timeline]).build();
   });
   std::map<decltype(key_of({})), uint32_t> numbers;
-  for (size_t lane = 0; lane < lanes.size(); ++lane) {
-    for (const Activity& activity : local[lane]) {
-      lanes[lane].known.push_back(numbers.try_emplace(key_of(activity), all.size()).first->second);
-      if (lanes[lane].known.back() == all.size()) all.push_back(activity);
+  for (size_t timeline = 0; timeline < timelines.size(); ++timeline) {
+    for (const Activity& activity : local[timeline]) {
+      timelines[timeline].known.push_back(numbers.try_emplace(key_of(activity), all.size()).first->second);
+      if (timelines[timeline].known.back() == all.size()) all.push_back(activity);
     }
   }
 }

@@ -45,7 +45,7 @@ class ActivityTimes {
 };
 
 /// One thread, from time 0 on.
-struct Lane {
+struct Timeline {
   int rank = 0;
   uint32_t thread = 0;
   std::span<const Wait> waits;
@@ -53,7 +53,7 @@ struct Lane {
 
   Column<Time> starts;          ///< of its pieces; each lasts until the next
   Column<uint32_t> activities;  ///< of its pieces, as indexes of `known`
-  std::vector<uint32_t> known;  ///< indexes of `Activities::all`
+  std::vector<uint32_t> known;  ///< indexes of `Timelines::all`
   size_t stride = 0;
   Column<Time> totals;  ///< for every `stride`th piece, the time so far in each of `known`
 
@@ -64,18 +64,18 @@ struct Lane {
   std::span<const Sample> samples_in(Interval interval) const;
 };
 
-struct Activities {
-  explicit Activities(const Trace& trace);
+struct Timelines {
+  explicit Timelines(const Trace& trace);
 
   const Trace& trace;
   std::vector<Activity> all;
   std::vector<Column<Wait>> waits;  ///< by rank
-  std::vector<Lane> lanes;
-  std::vector<uint32_t> first_lane;  ///< by rank
+  std::vector<Timeline> timelines;
+  std::vector<uint32_t> first_timeline;  ///< by rank
 
-  uint32_t lane_of(OpRef op) const {
+  uint32_t timeline_of(OpRef op) const {
     const Rank& rank = trace.ranks[op.rank];
-    return first_lane[op.rank] + (rank.threads.size() > 1 ? rank.thread_of(rank.ops[op.op].post) : 0);
+    return first_timeline[op.rank] + (rank.threads.size() > 1 ? rank.thread_of(rank.ops[op.op].post) : 0);
   }
 };
 

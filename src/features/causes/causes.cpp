@@ -51,18 +51,18 @@ Row item_row(const Trace& trace, const Item& item, double total, std::initialize
 }
 
 /// The time that the mean rank spends in each group of items.
-std::map<std::string, double> mean_by_group(const Run& run, const Activities& activities) {
+std::map<std::string, double> mean_by_group(const Run& run, const Timelines& activities) {
   const Interval span = measured_span(run.trace);
   std::vector<PathStep> whole;
   for (const int rank : run.selection.ranks())
-    if (!run.trace.ranks[rank].threads.empty()) whole.push_back({activities.first_lane[rank], span});
+    if (!run.trace.ranks[rank].threads.empty()) whole.push_back({activities.first_timeline[rank], span});
   std::map<std::string, double> means;
   for (const Item& item : all_items(activities, charge_steps(activities, whole, run.selection)))
     means[group_of(run.trace, item)] += item.cost.all / static_cast<double>(whole.size());
   return means;
 }
 
-Table path_table(const Run& run, const Activities& activities, Report& report) {
+Table path_table(const Run& run, const Timelines& activities, Report& report) {
   const std::vector<Item> items =
       all_items(activities, charge_steps(activities, find_critical_path(activities), run.selection));
   std::map<std::string, double> means = mean_by_group(run, activities);
@@ -86,7 +86,7 @@ Table path_table(const Run& run, const Activities& activities, Report& report) {
 std::vector<Item> delays_of_selected_ranks(const Run& run) {
   Selection everyone = run.selection;
   everyone.keep_ranks(Selection(run.trace).ranks());
-  const Activities activities(run.trace);
+  const Timelines activities(run.trace);
   std::vector<Item> items = all_items(activities, find_delays(activities, everyone).charges);
   std::erase_if(items, [&](const Item& item) { return !run.selection.has_rank(item.rank); });
   return items;
@@ -94,7 +94,7 @@ std::vector<Item> delays_of_selected_ranks(const Run& run) {
 
 Report analyse(const Request& request) {
   const Run& run = request.run();
-  const Activities activities(run.trace);
+  const Timelines activities(run.trace);
   const Delays delays = find_delays(activities, run.selection);
   const std::vector<Item> items = all_items(activities, delays.charges);
   Report report{.summary = {fmt::format("The ranks wait {} in all.", show_seconds(total_of(items) / 1e9))}};

@@ -3,17 +3,18 @@
 
 #include <memory>
 
+#include "engine/engine.hpp"
 #include "report/options.hpp"
 #include "report/report.hpp"
-#include "trace/model/selection.hpp"
 
 namespace rankscope {
 
 /// A trace, and the part of it that the user asked about.
 struct Run {
   std::string name;  ///< as the user gave it
-  const Trace& trace;
+  const Engine& engine;
   Selection selection;
+  const Trace& trace = engine.trace;
 
   /// A command line that runs `command` on this trace, for a finding's next step.
   std::string command_line(std::string_view command, std::string_view options = "") const;
@@ -42,7 +43,7 @@ struct Command {
   std::vector<Option> options;
   size_t fewest_traces = 1;
   size_t most_traces = 1;
-  bool is_shared = false;  ///< every member of a team runs it; see base/sharing.hpp
+  bool is_shared = false;  ///< every process of rankscope-mpi runs it; see base/sharing.hpp
 };
 
 }  // namespace rankscope

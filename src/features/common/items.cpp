@@ -28,7 +28,7 @@ std::string call_at(const Trace& trace, SiteId site) {
 
 }  // namespace
 
-std::vector<Item> all_items(const Activities& activities, const std::vector<Charges>& by_rank) {
+std::vector<Item> all_items(const Timelines& activities, const std::vector<Charges>& by_rank) {
   std::vector<Item> items;
   for (const auto& rank : map_in_parallel(
            by_rank.size(), [&](size_t r) { return itemise(activities, static_cast<int>(r), by_rank[r]); }))

@@ -1,4 +1,4 @@
-// Work by rank, for the commands that a team shares.
+// Work by rank, for the commands that rankscope-mpi shares.
 #pragma once
 
 #include "base/sharing.hpp"
@@ -6,7 +6,7 @@
 
 namespace rankscope {
 
-/// `map_ranks`, for a team.
+/// `map_ranks`, over all processes.
 template <class Work>
 auto share_ranks(const Trace& trace, const Selection& selection, const Work& work) {
   return share_out(selection.ranks().size(), [&](size_t index) {

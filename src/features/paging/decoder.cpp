@@ -150,7 +150,7 @@ RankFaults decode_faults(const Trace& trace, const logs::Process& process, const
   const auto stream = std::ranges::find(process.log.streams, format::Content::faults,
                                         [](const auto& entry) { return entry.second.content; });
   if (stream == process.log.streams.end()) return {};
-  const Annex raw = annex_of(process, stream->second);
+  const RawStream raw = raw_stream_of(process, stream->second);
   const FaultLog log = read_fault_log({raw.bytes.begin(), raw.bytes.size()}, names.scale);
   const Rank& rank = trace.ranks[names.rank];
   RankFaults result{.refusal = log.refusal, .unknown_records = log.unknown_records};

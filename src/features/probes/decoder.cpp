@@ -10,7 +10,7 @@
 namespace rankscope {
 namespace {
 
-void append_thread_numbers(Annex& annex, const std::map<uint64_t, uint32_t>& numbers) {
+void append_thread_numbers(RawStream& raw_stream, const std::map<uint64_t, uint32_t>& numbers) {
   std::string records;
   for (const auto& [id, number] : numbers) {
     std::string fields;
@@ -19,25 +19,25 @@ void append_thread_numbers(Annex& annex, const std::map<uint64_t, uint32_t>& num
     format::append_number(records, static_cast<uint64_t>(format::ProbeRecordType::thread));
     format::append_text(records, fields);
   }
-  annex.bytes.resize(annex.bytes.size() + records.size());
-  std::ranges::copy(records, annex.bytes.end() - records.size());
+  raw_stream.bytes.resize(raw_stream.bytes.size() + records.size());
+  std::ranges::copy(records, raw_stream.bytes.end() - records.size());
 }
 
 }  // namespace
 
-uint64_t add_probe_annex(Rank& rank, const logs::Process& process, const TickScale& scale) {
+uint64_t add_probe_raw_stream(Rank& rank, const logs::Process& process, const TickScale& scale) {
   using format::ProbeRecordType;
   const auto stream = std::ranges::find(process.log.streams, format::Content::probes,
                                         [](const auto& entry) { return entry.second.content; });
   if (stream == process.log.streams.end()) return 0;
-  Annex annex = annex_of(process, stream->second);
-  annex.content = resources::probes_content;
+  RawStream raw_stream = raw_stream_of(process, stream->second);
+  raw_stream.content = resources::probes_content;
   std::map<uint64_t, uint32_t> threads = thread_numbers(process);
   auto next_thread = static_cast<uint32_t>(std::max(rank.threads.size(), threads.size()));
   uint64_t unknown = 0;
   size_t whole = 0;
-  for (format::ByteReader in({annex.bytes.begin(), annex.bytes.size()}); !in.at_end();
-       whole = annex.bytes.size() - in.remaining()) {
+  for (format::ByteReader in({raw_stream.bytes.begin(), raw_stream.bytes.size()}); !in.at_end();
+       whole = raw_stream.bytes.size() - in.remaining()) {
     const auto type = static_cast<ProbeRecordType>(in.number());
     format::ByteReader fields(in.bytes(in.number()));
     if (in.failed()) break;
@@ -48,14 +48,14 @@ uint64_t add_probe_annex(Rank& rank, const logs::Process& process, const TickSca
     fields.number();
     const uint64_t begin = fields.number();
     const Time first = scale.time(begin);
-    annex.times.push_back(first);
-    annex.times.push_back(std::max(first, scale.time(begin + fields.number())));
+    raw_stream.times.push_back(first);
+    raw_stream.times.push_back(std::max(first, scale.time(begin + fields.number())));
   }
   if (rank.threads.empty()) rank.last_seen = last_seen(process, scale);
-  for (const Time time : annex.times) rank.last_seen = std::max(rank.last_seen, time);
-  annex.bytes.resize(whole);
-  append_thread_numbers(annex, threads);
-  rank.annexes.push_back(std::move(annex));
+  for (const Time time : raw_stream.times) rank.last_seen = std::max(rank.last_seen, time);
+  raw_stream.bytes.resize(whole);
+  append_thread_numbers(raw_stream, threads);
+  rank.raw_streams.push_back(std::move(raw_stream));
   return unknown;
 }
 

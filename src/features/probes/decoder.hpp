@@ -6,7 +6,7 @@
 namespace rankscope {
 
 /// After the rank's calls and states. Gives the number of records of unknown kinds.
-uint64_t add_probe_annex(Rank& rank, const logs::Process& process, const TickScale& scale);
+uint64_t add_probe_raw_stream(Rank& rank, const logs::Process& process, const TickScale& scale);
 
 /// One warning for each probe and reason for which it was not armed.
 void warn_of_probe_problems(Trace& trace);

@@ -99,10 +99,10 @@ class ProbeReader {
  public:
   explicit ProbeReader(ProbeDetail detail) : detail_(detail) {}
 
-  void read_rank(int rank, const Annex& annex) {
+  void read_rank(int rank, const RawStream& raw_stream) {
     rank_ = rank;
-    times_ = {annex.times.begin(), annex.times.size()};
-    for (ByteReader in({annex.bytes.begin(), annex.bytes.size()}); !in.at_end();) {
+    times_ = {raw_stream.times.begin(), raw_stream.times.size()};
+    for (ByteReader in({raw_stream.bytes.begin(), raw_stream.bytes.size()}); !in.at_end();) {
       const auto type = static_cast<ProbeRecordType>(in.number());
       ByteReader fields(in.bytes(in.number()));
       read_record(type, fields);
@@ -237,8 +237,8 @@ class ProbeReader {
 std::vector<Probe> read_probes(const Trace& trace, ProbeDetail detail) {
   ProbeReader reader(detail);
   for (size_t rank = 0; rank < trace.ranks.size(); ++rank)
-    for (const Annex& annex : trace.ranks[rank].annexes)
-      if (annex.content == probes_content) reader.read_rank(static_cast<int>(rank), annex);
+    for (const RawStream& raw_stream : trace.ranks[rank].raw_streams)
+      if (raw_stream.content == probes_content) reader.read_rank(static_cast<int>(rank), raw_stream);
   return reader.finish();
 }
 

@@ -52,7 +52,7 @@ Table replay_ignored_table(const Run& run, const ReplayCase& asked, bool is_fitt
   const auto note = [&](bool applies, const char* kind, const std::string& message) {
     if (applies) table.rows.push_back({kind, message});
   };
-  for (const Finding& fault : find_machine_faults({run.name, run.trace, Selection(run.trace)}))
+  for (const Finding& fault : find_machine_faults({run.name, run.engine, Selection(run.trace)}))
     note(true, "oversubscribed",
          fmt::format(
              "Waiting for a core, which took {} of all rank time in this recording. Outside MPI it is "

@@ -96,7 +96,7 @@ class GainPredictor {
   simulation::Replayer replayer_;
   Machine machine_;
   std::optional<Time> baseline_, ideal_;
-  Activities activities_;
+  Timelines activities_;
   Visits iterations_;
   std::vector<Cause> causes_;
   size_t next_cause_ = 0;

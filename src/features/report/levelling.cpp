@@ -20,22 +20,23 @@ struct WorkPiece {
 /// By period, and then by selected rank.
 using WorkTable = std::vector<std::vector<double>>;
 
-/// By the lane's own activities.
-std::vector<double> shares_of_code(const Activities& activities, const Lane& lane, const Item* item) {
+/// By the timeline's own activities.
+std::vector<double> shares_of_code(const Timelines& activities, const Timeline& timeline, const Item* item) {
   const Trace& trace = activities.trace;
-  std::vector<double> shares(lane.known.size());
+  std::vector<double> shares(timeline.known.size());
   if (item == nullptr || !item->line.exists()) {
     const std::string group = item != nullptr ? group_of(trace, *item) : "";
     for (size_t i = 0; i < shares.size(); ++i)
-      shares[i] = item == nullptr || group_of(trace, {lane.rank, activities.all[lane.known[i]]}) == group;
+      shares[i] =
+          item == nullptr || group_of(trace, {timeline.rank, activities.all[timeline.known[i]]}) == group;
     return shares;
   }
   const Location& wanted = trace.locations[item->line];
   std::vector<double> counts(shares.size());
-  for (const Sample& sample : lane.samples) {
-    const auto* after = std::ranges::upper_bound(lane.starts, sample.time);
-    if (after == lane.starts.begin()) continue;
-    const uint32_t activity = lane.activities[after - lane.starts.begin() - 1];
+  for (const Sample& sample : timeline.samples) {
+    const auto* after = std::ranges::upper_bound(timeline.starts, sample.time);
+    if (after == timeline.starts.begin()) continue;
+    const uint32_t activity = timeline.activities[after - timeline.starts.begin() - 1];
     const Location& location = trace.locations[trace.frames[own_frame(trace, sample.frame)].location];
     const double hit = location.caller == wanted.caller && location.module == wanted.module ? 1 : 0;
     shares[activity] += (hit - shares[activity]) / ++counts[activity];
@@ -43,18 +44,19 @@ std::vector<double> shares_of_code(const Activities& activities, const Lane& lan
   return shares;
 }
 
-std::vector<WorkPiece> work_pieces(const Run& run, const Activities& activities, int rank, Interval span,
+std::vector<WorkPiece> work_pieces(const Run& run, const Timelines& activities, int rank, Interval span,
                                    const Item* item, std::span<const Interval> iterations) {
   std::vector<WorkPiece> pieces;
   if (run.trace.ranks[rank].threads.empty()) return pieces;
-  const Lane& lane = activities.lanes[activities.first_lane[rank]];
-  const std::vector<double> shares = shares_of_code(activities, lane, item);
+  const Timeline& timeline = activities.timelines[activities.first_timeline[rank]];
+  const std::vector<double> shares = shares_of_code(activities, timeline, item);
   const Interval active = active_span(run.trace, run.trace.ranks[rank], span);
   size_t visit = 0;
-  for (size_t i = 0; i < lane.starts.size(); ++i) {
-    const double share = shares[lane.activities[i]];
-    if (share == 0 || !activities.all[lane.known[lane.activities[i]]].computes()) continue;
-    const Interval whole{lane.starts[i], i + 1 < lane.starts.size() ? lane.starts[i + 1] : active.end};
+  for (size_t i = 0; i < timeline.starts.size(); ++i) {
+    const double share = shares[timeline.activities[i]];
+    if (share == 0 || !activities.all[timeline.known[timeline.activities[i]]].computes()) continue;
+    const Interval whole{timeline.starts[i],
+                         i + 1 < timeline.starts.size() ? timeline.starts[i + 1] : active.end};
     run.selection.for_each_part(rank, whole.within(active), [&](Interval part) {
       if (part.length() == 0) return;
       const Time middle = std::midpoint(part.begin, part.end);
@@ -129,7 +131,7 @@ Scalings scale_pieces(const Run& run, const std::vector<std::vector<WorkPiece>>&
 
 }  // namespace
 
-Levelling level_computation(const Run& run, const Activities& activities, const Visits& iterations,
+Levelling level_computation(const Run& run, const Timelines& activities, const Visits& iterations,
                             const Item* item, const std::vector<int>& slow) {
   const Interval span = measured_span(run.trace);
   const auto pieces = map_ranks(run.trace, run.selection, [&](int rank, const Rank&) {

@@ -125,7 +125,7 @@ Report report_without_mpi(const Run& run, const Efficiency& efficiency) {
 /// The results of the analyses that go through the whole run.
 struct Survey {
   std::vector<WaitSum> waits;
-  std::vector<Finding> losses, habits, hazards;
+  std::vector<Finding> losses, faults, hazards;
   std::optional<Finding> decline;
 };
 
@@ -134,14 +134,14 @@ Survey survey(const Run& run, const Efficiency& efficiency) {
   Survey found;
   const std::array<std::function<void()>, 4> tasks = {
       [&] {
-        const Activities activities(run.trace);
+        const Timelines activities(run.trace);
         found.waits = merge_ranks(run.trace, sum_waits_by_rank(run.trace, run.selection, activities.waits));
         found.losses = find_losses(run, efficiency, activities, found.waits);
       },
       [&] {
-        found.habits = find_hand_written_collectives(run);
+        found.faults = find_hand_written_collectives(run);
         std::ranges::move(io::find_io_faults(run, {run.trace, run.selection}),
-                          std::back_inserter(found.habits));
+                          std::back_inserter(found.faults));
       },
       [&] { found.hazards = find_hazards(run); }, [&] { found.decline = find_decline(run); }};
   for_each_in_parallel(tasks.size(), [&](size_t index) { tasks[index](); });
@@ -154,7 +154,7 @@ Report analyse(const Request& request) {
   const auto in_mpi = [](const Function& function) { return is_mpi(function.kind); };
   if (std::ranges::none_of(run.trace.functions, in_mpi) && !run.trace.has_states)
     return report_without_mpi(run, efficiency);
-  auto [waits, losses, habits, hazards, decline] = survey(run, efficiency);
+  auto [waits, losses, faults, hazards, decline] = survey(run, efficiency);
   Time waited = 0;
   for (const WaitSum& sum : waits) waited += sum.time;
   for (const auto& [site, time] : time_blocked_for_good(run)) waited += time;
@@ -162,11 +162,11 @@ Report analyse(const Request& request) {
   Report report{.findings = std::move(losses)};
   // Other findings refer to the causes by their place, so those stay first.
   const auto is_lesser = [](const Finding& finding) { return finding.seconds && finding.kind != "cause"; };
-  for (Finding& habit : habits) {
+  for (Finding& fault : faults) {
     const auto costs_less = [&](const Finding& other) {
-      return is_lesser(other) && other.seconds < habit.seconds;
+      return is_lesser(other) && other.seconds < fault.seconds;
     };
-    report.findings.insert(std::ranges::find_if(report.findings, costs_less), std::move(habit));
+    report.findings.insert(std::ranges::find_if(report.findings, costs_less), std::move(fault));
   }
   if (decline) report.findings.insert(std::ranges::find_if(report.findings, is_lesser), std::move(*decline));
   introduce(run, efficiency, report);

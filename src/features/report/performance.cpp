@@ -121,7 +121,7 @@ std::vector<std::pair<SiteId, Time>> time_blocked_for_good(const Run& run) {
   return blocked;
 }
 
-std::vector<Finding> find_losses(const Run& run, const Efficiency& efficiency, const Activities& activities,
+std::vector<Finding> find_losses(const Run& run, const Efficiency& efficiency, const Timelines& activities,
                                  const std::vector<WaitSum>& waits) {
   const Time total = rank_time(run.trace, run.selection);
   const Delays delays = find_delays(activities, run.selection);

@@ -85,10 +85,10 @@ constexpr auto fields(Of<Rank>) {
       Field{10, &T::threads}, Field{11, &T::neighbourhoods}, Field{12, &T::calls}, Field{13, &T::folds},
       Field{14, &T::ops}, Field{15, &T::envelopes}, Field{16, &T::awaits}, Field{17, &T::collectives},
       Field{18, &T::readings}, Field{19, &T::flows}, Field{20, &T::samples}, Field{21, &T::phases},
-      Field{22, &T::pauses}, Field{23, &T::running}, Field{24, &T::annexes});
+      Field{22, &T::pauses}, Field{23, &T::running}, Field{24, &T::raw_streams});
 }
-constexpr auto fields(Of<Annex>) {
-  using T = Annex;
+constexpr auto fields(Of<RawStream>) {
+  using T = RawStream;
   return std::tuple(Field{1, &T::content}, Field{2, &T::thread}, Field{3, &T::bytes}, Field{4, &T::times});
 }
 constexpr auto fields(Of<Thread>) {

@@ -172,7 +172,7 @@ class Validator {
     each(rank.phases, "visit to a phase", [&](const PhaseVisit& row) {
       return is_saved_interval(row.interval) && row.phase < trace_.phases.size();
     });
-    each(rank.annexes, "annex", [](const Annex& row) {
+    each(rank.raw_streams, "raw_stream", [](const RawStream& row) {
       return !resources::is_derived(row) && std::ranges::all_of(row.times, is_saved_time);
     });
     each(rank.pauses, "pause", is_saved_interval);

@@ -20,7 +20,7 @@ struct Header {
   uint64_t directory_checksum;
 };
 
-/// The ranks that one member of a team wrote.
+/// The ranks that one process of rankscope-mpi wrote.
 struct Part {
   JointFile::Extent columns;
   size_t ranks = 0;
@@ -38,13 +38,13 @@ std::string pack_tables(Trace& trace) {
 /// Gives the size of this process's columns.
 uint64_t write_index(const Path& path, uint64_t key, Trace& trace) {
   JointFile file(path);
-  const team::Share own = team::share_of(trace.ranks.size());
+  const spmd::Share own = spmd::share_of(trace.ranks.size());
   Packer ranks;
   for (size_t rank = own.first; rank < own.end; ++rank) ranks(trace.ranks[rank]);
   const std::vector<Part> parts =
       from_each(Part{file.write_columns(sizeof(Header), ranks), own.size(), std::move(ranks.fields())});
   Packer directory;
-  if (team::is_leader()) directory(pack_tables(trace), parts);
+  if (spmd::is_leader()) directory(pack_tables(trace), parts);
   const std::string& bytes = directory.fields();
   const Header header{key, parts.back().columns.position + parts.back().columns.size,
                       XXH3_64bits(bytes.data(), bytes.size())};
@@ -73,10 +73,10 @@ bool is_intact(std::span<const uint8_t> file, const std::vector<Part>& parts, si
 
 enum class Trust : uint8_t { check_columns, just_written };
 
-/// The members of a team each check a share of the columns.
+/// The processes of rankscope-mpi each check a share of the columns.
 Trace read_index(const Path& path, uint64_t key, Trust trust) {
   Trace trace;
-  team::together([&, member = team::member(), members = team::size()] {
+  spmd::together([&, member = spmd::member(), members = spmd::size()] {
     const auto require = [&](bool holds) {
       if (!holds) throw Error("{}: stale or damaged", path.string());
     };
@@ -153,24 +153,24 @@ Trace through_index(const IndexedSource& source, const std::function<Trace()>& r
   std::erase(places, Path());
   std::vector<Path> folders;
   std::ranges::transform(places, std::back_inserter(folders), &Path::parent_path);
-  team::use_folders(folders);
-  if (team::is_leader() && !source.own_place.empty()) tidy(source.own_place.parent_path(), false);
+  spmd::use_folders(folders);
+  if (spmd::is_leader() && !source.own_place.empty()) tidy(source.own_place.parent_path(), false);
   if (auto found =
           try_each(places, [&](const Path& place) { return read_index(place, key, Trust::check_columns); }))
     return std::move(*found);
 
   Trace trace = read();
   const auto keep = [&](const Path& place) {
-    if (std::error_code ignored; team::is_leader() && place != source.own_place) {
+    if (std::error_code ignored; spmd::is_leader() && place != source.own_place) {
       create_directories(place.parent_path(), ignored);
       tidy(place.parent_path(), true);
     }
-    // A large trace gives its memory back, and a team gets all ranks.
-    const bool is_small = write_index(place, key, trace) < private_memory_budget() / 4 && team::size() == 1;
+    // A large trace gives its memory back, and every process gets all ranks.
+    const bool is_small = write_index(place, key, trace) < private_memory_budget() / 4 && spmd::size() == 1;
     return is_small ? std::move(trace) : read_index(place, key, Trust::just_written);
   };
   if (auto kept = trace.is_running() ? std::nullopt : try_each(places, keep)) return std::move(*kept);
-  if (team::size() > 1) trace.storage = exchange_shares(trace.ranks);
+  if (spmd::size() > 1) trace.storage = exchange_shares(trace.ranks);
   return trace;
 }
 

@@ -16,7 +16,7 @@ struct IndexedSource {
 };
 
 /// The trace from a valid index; otherwise from `read`, and the index is then written if that is possible.
-/// In a team, `read` need only finish each member's own share of the ranks.
+/// Under rankscope-mpi, `read` need only finish each member's own share of the ranks.
 Trace through_index(const IndexedSource& source, const std::function<Trace()>& read);
 
 }  // namespace rankscope

@@ -197,7 +197,7 @@ void find_blockers(Trace& trace, const std::vector<CollectiveSequence>& sequence
   std::vector<std::pair<size_t, size_t>> firsts;  // of each batch: its sequence and instance
   std::vector<size_t> first_batches;
   std::vector<std::vector<std::pair<size_t, size_t>>> seats(trace.ranks.size());  // sequence and member
-  const team::Share own = team::share_of(trace.ranks.size());
+  const spmd::Share own = spmd::share_of(trace.ranks.size());
   for (size_t index = 0; index < sequences.size(); ++index) {
     const CollectiveSequence& sequence = sequences[index];
     first_batches.push_back(firsts.size());

@@ -44,7 +44,7 @@ class Evidence {
     pair({clock_a, 0}, {clock_b, 0}).probably(b.second, a.second - b.second);
   }
 
-  /// Takes in what the other members of the team found.
+  /// Takes in what the other processes found.
   void pool() {
     for (const auto& pairs : from_each(std::exchange(pairs_, {})))
       for (const auto& [clocks, found] : pairs) pair({clocks.first, 0}, {clocks.second, 0}).add(found);
@@ -67,7 +67,7 @@ class Evidence {
 };
 
 void add_messages(const Trace& trace, Evidence& evidence) {
-  const team::Share own = team::share_of(trace.ranks.size());
+  const spmd::Share own = spmd::share_of(trace.ranks.size());
   for (const Rank& rank : std::span(trace.ranks).subspan(own.first, own.size()))
     for (const Op& op : rank.ops)
       if (rank.envelope(op).kind == OpKind::receive)
@@ -77,7 +77,7 @@ void add_messages(const Trace& trace, Evidence& evidence) {
 }
 
 void add_collectives(const Trace& trace, const CollectiveSequence& sequence, Evidence& evidence) {
-  const team::Share own = team::share_of(sequence.length);
+  const spmd::Share own = spmd::share_of(sequence.length);
   for (size_t instance = own.first; instance < own.end; ++instance) {
     const Rank* first = nullptr;
     std::pair<Time, Time> first_span;

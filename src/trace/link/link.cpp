@@ -48,10 +48,10 @@ void correct_clocks(Trace& trace) {
 std::optional<Time> first_mark(const Rank& rank) {
   std::optional<Time> first;
   if (rank.calls.empty() && !rank.phases.empty()) first = rank.phases[0].interval.begin;
-  for (const Annex& annex : rank.annexes)
-    if (annex.content == static_cast<uint16_t>(format::Content::states) ||
-        annex.content == resources::probes_content)
-      for (const Time time : annex.times) first = std::min(time, first.value_or(time));
+  for (const RawStream& raw_stream : rank.raw_streams)
+    if (raw_stream.content == static_cast<uint16_t>(format::Content::states) ||
+        raw_stream.content == resources::probes_content)
+      for (const Time time : raw_stream.times) first = std::min(time, first.value_or(time));
   return first;
 }
 

@@ -14,8 +14,8 @@ struct Skipped {
 
 /// Matches messages, groups collectives, corrects clocks, and moves the first event to time zero.
 /// Every envelope's peer must be a rank of the trace, or below zero.
-/// `skipped` is by rank, or empty. In a team each member brings and finishes its own share of the ranks; it
-/// gets the others too, but not yet with their final times.
+/// `skipped` is by rank, or empty. Under rankscope-mpi each process brings and finishes its own share of the
+/// ranks; it gets the others too, but not yet with their final times.
 void link_ranks(Trace& trace, const std::vector<std::vector<Skipped>>& skipped = {});
 
 }  // namespace rankscope

@@ -71,15 +71,15 @@ std::map<uint64_t, uint32_t> thread_numbers(const logs::Process& process) {
   return numbers;
 }
 
-Annex annex_of(const logs::Process& process, const logs::Stream& stream) {
-  Annex annex{.content = static_cast<uint16_t>(stream.content)};
-  annex.bytes.reserve(stream.size + stream.tail.size());
+RawStream raw_stream_of(const logs::Process& process, const logs::Stream& stream) {
+  RawStream raw_stream{.content = static_cast<uint16_t>(stream.content)};
+  raw_stream.bytes.reserve(stream.size + stream.tail.size());
   logs::read_stream(stream, MappedFile(process.log.file).bytes(), [&](std::span<const uint8_t> run) {
-    annex.bytes.resize(annex.bytes.size() + run.size());
-    std::ranges::copy(run, annex.bytes.end() - run.size());
+    raw_stream.bytes.resize(raw_stream.bytes.size() + run.size());
+    std::ranges::copy(run, raw_stream.bytes.end() - run.size());
     return true;
   });
-  return annex;
+  return raw_stream;
 }
 
 uint64_t decode_samples(Rank& rank, const logs::Process& process, const ProcessNames& names) {
@@ -133,25 +133,25 @@ void name_counters(Trace& trace, Catalogue& catalogue) {
   });
 }
 
-void add_mesh_annex(Rank& rank, const logs::Process& process, const TickScale& scale) {
+void add_mesh_raw_stream(Rank& rank, const logs::Process& process, const TickScale& scale) {
   const auto stream = std::ranges::find(process.log.streams, format::Content::mesh,
                                         [](const auto& entry) { return entry.second.content; });
   if (stream == process.log.streams.end()) return;
-  Annex annex = annex_of(process, stream->second);
+  RawStream raw_stream = raw_stream_of(process, stream->second);
   size_t whole = 0;
-  for (format::ByteReader in({annex.bytes.begin(), annex.bytes.size()}); !in.at_end();) {
+  for (format::ByteReader in({raw_stream.bytes.begin(), raw_stream.bytes.size()}); !in.at_end();) {
     const uint64_t type = in.number();
     format::ByteReader fields(in.bytes(in.number()));
     if (in.failed() || type != static_cast<uint64_t>(format::MeshRecord::step)) continue;
     const Time begin = scale.time(fields.number());
     const Time end = scale.time(fields.number());
     if (fields.failed()) break;
-    annex.times.push_back(begin);
-    annex.times.push_back(std::max(begin, end));
-    whole = annex.bytes.size() - in.remaining();
+    raw_stream.times.push_back(begin);
+    raw_stream.times.push_back(std::max(begin, end));
+    whole = raw_stream.bytes.size() - in.remaining();
   }
-  annex.bytes.resize(whole);
-  if (whole > 0) rank.annexes.push_back(std::move(annex));
+  raw_stream.bytes.resize(whole);
+  if (whole > 0) rank.raw_streams.push_back(std::move(raw_stream));
 }
 
 std::string add_phases(Catalogue& catalogue, Rank& rank, const logs::Definitions& process,

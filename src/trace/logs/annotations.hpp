@@ -9,7 +9,7 @@ namespace rankscope {
 std::map<uint64_t, uint32_t> thread_numbers(const logs::Process& process);
 
 /// The stream's bytes, with no times yet.
-Annex annex_of(const logs::Process& process, const logs::Stream& stream);
+RawStream raw_stream_of(const logs::Process& process, const logs::Stream& stream);
 
 /// After the rank's calls. Ranks may be done in parallel. Gives the number of samples that were lost.
 uint64_t decode_samples(Rank& rank, const logs::Process& process, const ProcessNames& names);
@@ -18,7 +18,7 @@ uint64_t decode_samples(Rank& rank, const logs::Process& process, const ProcessN
 void name_counters(Trace& trace, Catalogue& catalogue);
 
 /// Keeps the whole steps of the process's mesh stream, if it has any.
-void add_mesh_annex(Rank& rank, const logs::Process& process, const TickScale& scale);
+void add_mesh_raw_stream(Rank& rank, const logs::Process& process, const TickScale& scale);
 
 /// Fills in the rank's phases and pauses. Gives a warning about the first mark that did not nest, or "".
 std::string add_phases(Catalogue& catalogue, Rank& rank, const logs::Definitions& process,

@@ -95,7 +95,7 @@ std::vector<ProcessNames> name_everything(Trace& trace, Catalogue& catalogue, co
   CommunicatorNames communicators(trace, catalogue);
   const ClockScales clocks(job);
   std::vector<ProcessNames> all(trace.ranks.size());
-  const team::Share own = team::share_of(all.size());
+  const spmd::Share own = spmd::share_of(all.size());
   for (Rank& rank : trace.ranks) rank.ending = Ending::missing;
   for (const auto& [number, process] : job.ranks) {
     const logs::Definitions& about = process.definitions;
@@ -208,10 +208,10 @@ RankOutcome read_rank(Trace& trace, const logs::Process& process, const ProcessN
   Decoded decoded = decode_calls(trace, process, names, progress);
   skipped = std::move(decoded.skipped);
   RankOutcome outcome{.unknown_records = decoded.unknown_records};
-  outcome.unknown_records += add_state_annexes(rank, process, names.scale);
-  outcome.unknown_records += add_probe_annex(rank, process, names.scale);
+  outcome.unknown_records += add_state_raw_streams(rank, process, names.scale);
+  outcome.unknown_records += add_probe_raw_stream(rank, process, names.scale);
   outcome.lost_samples = decode_samples(rank, process, names);
-  add_mesh_annex(rank, process, names.scale);
+  add_mesh_raw_stream(rank, process, names.scale);
   set_ending(trace, process, names, decoded);
 
   Trace tables;
@@ -267,7 +267,7 @@ Trace read_native(const Path& folder, std::optional<size_t> wanted_job) {
   const std::vector<ProcessNames> names = name_everything(trace, catalogue, job, symbols);
   std::vector<std::vector<Skipped>> skipped(job.size);
   const auto outcomes = [&] {
-    Progress progress("Reading calls", recording.log_bytes / team::size());
+    Progress progress("Reading calls", recording.log_bytes / spmd::size());
     return share_out(job.size, [&](size_t rank) {
       const auto process = job.ranks.find(static_cast<int>(rank));
       return process != job.ranks.end()

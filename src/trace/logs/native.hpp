@@ -6,8 +6,8 @@
 
 namespace rankscope {
 
-/// `job` counts from 1 among the MPI jobs in the folder; without it, the one with the most calls. A team
-/// shares the work, and leaves the ranks as `link_ranks` does.
+/// `job` counts from 1 among the MPI jobs in the folder; without it, the one with the most calls. Several
+/// processes share the work, and leave the ranks as `link_ranks` does.
 Trace read_native(const Path& folder, std::optional<size_t> job);
 
 /// The files that the result depends on.

@@ -26,6 +26,7 @@ struct Interval {
   Time begin = 0;
   Time end = 0;
 
+  bool operator==(const Interval&) const = default;
   Time length() const { return std::max<Time>(0, end - begin); }
   Interval within(Interval other) const { return {std::max(begin, other.begin), std::min(end, other.end)}; }
 };

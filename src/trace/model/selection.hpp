@@ -14,6 +14,8 @@ class Selection {
   /// The whole trace, but for the pauses of its recording.
   explicit Selection(const Trace& trace);
 
+  bool operator==(const Selection&) const = default;
+
   void keep_ranks(std::vector<int> sorted_ranks) { ranks_ = std::move(sorted_ranks); }
   void keep_window(Interval window) { window_ = window; }
 

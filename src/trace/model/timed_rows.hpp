@@ -1,4 +1,5 @@
-// Rows of a rank that last for an interval each. They lie in an annex, so that clocks are corrected for them.
+// Rows of a rank that last for an interval each. They lie in a raw stream, so that clocks are corrected for
+// them.
 #pragma once
 
 #include <bit>
@@ -8,10 +9,10 @@
 
 namespace rankscope::resources {
 
-/// Annexes with a content from here on hold rows as they lie in memory, and are never saved.
+/// Raw streams with a content from here on hold rows as they lie in memory, and are never saved.
 constexpr uint16_t first_derived_content = 1000;
 
-inline bool is_derived(const Annex& annex) { return annex.content >= first_derived_content; }
+inline bool is_derived(const RawStream& raw_stream) { return raw_stream.content >= first_derived_content; }
 
 /// `Row` is a plain value with no padding, and names its `Row::content`.
 template <class Row>
@@ -19,10 +20,10 @@ class TimedRows {
  public:
   /// Empty if the rank has none.
   explicit TimedRows(const Rank& rank) {
-    const auto annex = std::ranges::find(rank.annexes, Row::content, &Annex::content);
-    if (annex == rank.annexes.end()) return;
-    rows_ = {reinterpret_cast<const Row*>(annex->bytes.begin()), annex->bytes.size() / sizeof(Row)};
-    times_ = {annex->times.begin(), annex->times.size()};
+    const auto raw_stream = std::ranges::find(rank.raw_streams, Row::content, &RawStream::content);
+    if (raw_stream == rank.raw_streams.end()) return;
+    rows_ = {reinterpret_cast<const Row*>(raw_stream->bytes.begin()), raw_stream->bytes.size() / sizeof(Row)};
+    times_ = {raw_stream->times.begin(), raw_stream->times.size()};
   }
 
   size_t size() const { return rows_.size(); }
@@ -37,22 +38,23 @@ class TimedRows {
 
 template <class Row>
 std::span<Row> rows_to_change(Rank& rank) {
-  const auto annex = std::ranges::find(rank.annexes, Row::content, &Annex::content);
-  if (annex == rank.annexes.end()) return {};
-  return {reinterpret_cast<Row*>(annex->bytes.begin()), annex->bytes.size() / sizeof(Row)};
+  const auto raw_stream = std::ranges::find(rank.raw_streams, Row::content, &RawStream::content);
+  if (raw_stream == rank.raw_streams.end()) return {};
+  return {reinterpret_cast<Row*>(raw_stream->bytes.begin()), raw_stream->bytes.size() / sizeof(Row)};
 }
 
 /// Rows are added by thread, and within a thread by the time they begin.
 template <class Row>
 void add_timed_row(Rank& rank, const Row& row, Interval interval) {
-  auto annex = std::ranges::find(rank.annexes, Row::content, &Annex::content);
-  if (annex == rank.annexes.end()) annex = rank.annexes.insert(annex, Annex{.content = Row::content});
-  const size_t size = annex->bytes.size();
-  annex->bytes.reserve(std::bit_ceil(size + sizeof row));
-  annex->bytes.resize(size + sizeof row);
-  std::memcpy(annex->bytes.begin() + size, &row, sizeof row);
-  annex->times.push_back(interval.begin);
-  annex->times.push_back(interval.end);
+  auto raw_stream = std::ranges::find(rank.raw_streams, Row::content, &RawStream::content);
+  if (raw_stream == rank.raw_streams.end())
+    raw_stream = rank.raw_streams.insert(raw_stream, RawStream{.content = Row::content});
+  const size_t size = raw_stream->bytes.size();
+  raw_stream->bytes.reserve(std::bit_ceil(size + sizeof row));
+  raw_stream->bytes.resize(size + sizeof row);
+  std::memcpy(raw_stream->bytes.begin() + size, &row, sizeof row);
+  raw_stream->times.push_back(interval.begin);
+  raw_stream->times.push_back(interval.end);
 }
 
 }  // namespace rankscope::resources

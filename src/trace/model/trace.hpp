@@ -92,7 +92,7 @@ enum class Ending : uint8_t {
 
 /// A stream of the logs that only its own analyses decode, such as a mesh. Its records are kept as they were
 /// written. Their moments stand apart, in the order of the records, so that clocks can be corrected.
-struct Annex {
+struct RawStream {
   uint16_t content = 0;  ///< a `format::Content`
   uint32_t thread = 0;
   Column<uint8_t> bytes;
@@ -112,7 +112,7 @@ struct Rank {
 
   std::vector<Thread> threads;  ///< the one that initialised MPI first
   std::vector<Neighbourhood> neighbourhoods;
-  std::vector<Annex> annexes;
+  std::vector<RawStream> raw_streams;
   Calls calls;
   Column<Fold> folds;  ///< by call
   Ops ops;
@@ -162,8 +162,8 @@ struct Rank {
     for (PhaseVisit& visit : phases) map_both(visit.interval);
     std::ranges::for_each(pauses, map_both);
     std::ranges::for_each(running, map_both);
-    for (Annex& annex : annexes)
-      for (Time& time : annex.times) time = map(time);
+    for (RawStream& raw_stream : raw_streams)
+      for (Time& time : raw_stream.times) time = map(time);
     last_seen = map(last_seen);
   }
 

@@ -71,12 +71,13 @@ std::pair<simulation::Machine, std::string> machine_to_balance_on(const Request&
   return {{}, "an ideal network, where halos and migration are free; --machine gives them a cost"};
 }
 
-/// The trials of this process: in a team, every so many, since like ones stand together and cost alike.
+/// The trials of this process: under rankscope-mpi, every so many, since like ones stand together and cost
+/// alike.
 class OwnTrials {
  public:
   OwnTrials(std::vector<balance::Setup> setups, const simulation::Machine& machine, size_t metric)
       : count_(setups.size()) {
-    team::together([&, member = team::member(), members = team::size()] {
+    spmd::together([&, member = spmd::member(), members = spmd::size()] {
       for (size_t index = member; index < setups.size(); index += members)
         trials_.emplace_back(std::move(setups[index]), machine, metric);
     });
@@ -95,7 +96,7 @@ class OwnTrials {
     return std::ranges::count(failures_, "") > 0;
   }
 
-  /// Of the whole team, in the order of the setups.
+  /// Of all processes, in the order of the setups.
   std::vector<balance::TrialResult> results() const {
     std::vector<balance::TrialResult> own;
     own.reserve(trials_.size());
@@ -149,7 +150,7 @@ Report analyse_balance(const Request& request) {
       own.emplace(balance::setups_for(request, *step->graph, history.size(), report.warnings), machine,
                   metric);
     // The leader reports on all steps, whatever became of its own trials.
-    if (!own->advance(*step, outside) && (team::size() == 1 || !team::is_leader())) break;
+    if (!own->advance(*step, outside) && (spmd::size() == 1 || !spmd::is_leader())) break;
     all_outside += outside;
     most_elements = std::max(most_elements, step->graph->size());
   }

@@ -14,17 +14,17 @@ namespace {
 
 constexpr size_t most_metrics = 256;
 
-struct MeshAnnex {
+struct MeshRawStream {
   int rank;
-  const Annex* annex;
+  const RawStream* raw_stream;
 };
 
-std::vector<MeshAnnex> mesh_annexes(const Trace& trace) {
-  std::vector<MeshAnnex> found;
+std::vector<MeshRawStream> mesh_raw_streams(const Trace& trace) {
+  std::vector<MeshRawStream> found;
   for (int rank = 0; rank < std::ssize(trace.ranks); ++rank)
-    for (const Annex& annex : trace.ranks[rank].annexes)
-      if (annex.content == static_cast<uint16_t>(format::Content::mesh) && !annex.bytes.empty())
-        found.push_back({rank, &annex});
+    for (const RawStream& raw_stream : trace.ranks[rank].raw_streams)
+      if (raw_stream.content == static_cast<uint16_t>(format::Content::mesh) && !raw_stream.bytes.empty())
+        found.push_back({rank, &raw_stream});
   return found;
 }
 
@@ -137,27 +137,30 @@ void History::State::change_mesh() {
   step.inheritance = std::move(lineage.inheritance);
 }
 
-bool has_mesh(const Trace& trace) { return !mesh_annexes(trace).empty(); }
+bool has_mesh(const Trace& trace) { return !mesh_raw_streams(trace).empty(); }
 
 History::History(const Trace& trace, const std::string& name) : state_(std::make_unique<State>()) {
-  const std::vector<MeshAnnex> annexes = mesh_annexes(trace);
-  if (annexes.empty())
+  const std::vector<MeshRawStream> raw_streams = mesh_raw_streams(trace);
+  if (raw_streams.empty())
     throw Error(
         "{} holds no mesh; describe it with the calls of <rankscope/mesh.h>, end each step with "
         "rankscope_mesh_step and record again, or give vt load files, a METIS graph or a CSV of elements",
         name);
   state_->name = name;
   for (int rank = 0; rank < std::ssize(trace.ranks); ++rank)
-    if (!trace.ranks[rank].calls.empty() && !std::ranges::binary_search(annexes, rank, {}, &MeshAnnex::rank))
+    if (!trace.ranks[rank].calls.empty() &&
+        !std::ranges::binary_search(raw_streams, rank, {}, &MeshRawStream::rank))
       state_->silent_ranks.push_back(rank);
-  const auto surveys =
-      map_in_parallel(annexes.size(), [&](size_t i) { return survey_stream(*annexes[i].annex); });
-  for (size_t i = 0; i < annexes.size(); ++i) {
-    state_->streams.emplace_back(annexes[i].rank, *annexes[i].annex, state_->join_metrics(surveys[i]));
+  const auto surveys = map_in_parallel(raw_streams.size(),
+                                       [&](size_t i) { return survey_stream(*raw_streams[i].raw_stream); });
+  for (size_t i = 0; i < raw_streams.size(); ++i) {
+    state_->streams.emplace_back(raw_streams[i].rank, *raw_streams[i].raw_stream,
+                                 state_->join_metrics(surveys[i]));
     state_->widest = std::max(state_->widest, surveys[i].widest);
   }
   state_->count_steps(surveys);
-  for (const MeshAnnex& source : annexes) widen_intervals(state_->intervals, source.annex->times);
+  for (const MeshRawStream& source : raw_streams)
+    widen_intervals(state_->intervals, source.raw_stream->times);
 }
 
 History::History(History&& other) noexcept = default;

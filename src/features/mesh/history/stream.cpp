@@ -11,7 +11,9 @@ using format::MeshRecord;
 
 namespace {
 
-ByteReader annex_reader(const Annex& annex) { return ByteReader({annex.bytes.begin(), annex.bytes.size()}); }
+ByteReader raw_stream_reader(const RawStream& raw_stream) {
+  return ByteReader({raw_stream.bytes.begin(), raw_stream.bytes.size()});
+}
 
 void survey_costs(ByteReader& reader, Survey& survey) {
   bool& has_costs = survey.has_costs[reader.number()];
@@ -22,9 +24,9 @@ void survey_costs(ByteReader& reader, Survey& survey) {
 
 }  // namespace
 
-Survey survey_stream(const Annex& annex) {
+Survey survey_stream(const RawStream& raw_stream) {
   Survey survey;
-  ByteReader bytes = annex_reader(annex);
+  ByteReader bytes = raw_stream_reader(raw_stream);
   while (const auto record = next_record(bytes)) {
     ByteReader reader(record->fields);
     if (record->type == MeshRecord::element) {
@@ -45,8 +47,8 @@ Survey survey_stream(const Annex& annex) {
   return survey;
 }
 
-Stream::Stream(int rank, const Annex& annex, std::map<uint64_t, size_t> metrics)
-    : rank_(rank), bytes_(annex_reader(annex)), metrics_(std::move(metrics)) {}
+Stream::Stream(int rank, const RawStream& raw_stream, std::map<uint64_t, size_t> metrics)
+    : rank_(rank), bytes_(raw_stream_reader(raw_stream)), metrics_(std::move(metrics)) {}
 
 bool Stream::read_step(int64_t number, Complaints& complaints) {
   step_ = number;

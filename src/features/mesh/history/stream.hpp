@@ -32,12 +32,12 @@ struct Survey {
   float widest = 0;  ///< element
 };
 
-Survey survey_stream(const Annex& annex);
+Survey survey_stream(const RawStream& raw_stream);
 
 class Stream {
  public:
   /// `metrics` turns the rank's numbers into the history's.
-  Stream(int rank, const Annex& annex, std::map<uint64_t, size_t> metrics);
+  Stream(int rank, const RawStream& raw_stream, std::map<uint64_t, size_t> metrics);
 
   /// Reads up to the next `step` record. Says whether the rank's elements or their neighbours changed.
   bool read_step(int64_t number, Complaints& complaints);

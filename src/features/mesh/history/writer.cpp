@@ -7,8 +7,8 @@ namespace rankscope::mesh {
 
 using format::MeshRecord;
 
-Writer::Writer(Rank& rank) : rank_(&rank), annex_(rank.annexes.size()) {
-  rank.annexes.emplace_back().content = static_cast<uint16_t>(format::Content::mesh);
+Writer::Writer(Rank& rank) : rank_(&rank), raw_stream_(rank.raw_streams.size()) {
+  rank.raw_streams.emplace_back().content = static_cast<uint16_t>(format::Content::mesh);
 }
 
 uint64_t Writer::element(const Element& element) {
@@ -74,7 +74,7 @@ void Writer::misuse(uint64_t times, std::string_view sentence) {
 void Writer::step(uint64_t number, std::optional<Interval> interval) {
   for (const Time time : {interval.value_or(Interval{}).begin, interval.value_or(Interval{}).end}) {
     add_number(static_cast<uint64_t>(time));
-    if (interval) rank_->annexes[annex_].times.push_back(time);
+    if (interval) rank_->raw_streams[raw_stream_].times.push_back(time);
   }
   add_number(number);
   end_record(MeshRecord::step);
@@ -105,7 +105,7 @@ void Writer::add_family(MeshRecord type, uint64_t parent, std::span<const uint64
 void Writer::end_record(MeshRecord type) {
   std::array<uint8_t, 1 + format::max_varint_size> head{static_cast<uint8_t>(type)};
   const uint8_t* head_end = format::put(&head[1], fields_.size());
-  Column<uint8_t>& bytes = rank_->annexes[annex_].bytes;
+  Column<uint8_t>& bytes = rank_->raw_streams[raw_stream_].bytes;
   for (const uint8_t* byte = head.data(); byte != head_end; ++byte) bytes.push_back(*byte);
   for (const uint8_t byte : fields_) bytes.push_back(byte);
   fields_.clear();

@@ -33,7 +33,7 @@ struct Link {
 /// Each call appends one record; see format/mesh_records.hpp. It checks nothing.
 class Writer {
  public:
-  /// Adds an annex to the rank, which must stay where it is.
+  /// Adds a raw stream to the rank, which must stay where it is.
   explicit Writer(Rank& rank);
 
   /// Returns its slot.
@@ -58,7 +58,7 @@ class Writer {
   void end_record(format::MeshRecord type);
 
   Rank* rank_;
-  size_t annex_;
+  size_t raw_stream_;
   std::vector<uint64_t> ids_;  ///< by slot
   std::vector<uint8_t> fields_;
 };

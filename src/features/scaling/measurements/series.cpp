@@ -55,11 +55,11 @@ class Unpacker {
   std::span<const uint8_t> rest_;
 };
 
-const Annex* measurements_annex(const Trace& trace) {
+const RawStream* measurements_raw_stream(const Trace& trace) {
   if (trace.ranks.empty()) return nullptr;
-  const std::vector<Annex>& annexes = trace.ranks[0].annexes;
-  const auto found = std::ranges::find(annexes, measurements_content, &Annex::content);
-  return found == annexes.end() ? nullptr : &*found;
+  const std::vector<RawStream>& raw_streams = trace.ranks[0].raw_streams;
+  const auto found = std::ranges::find(raw_streams, measurements_content, &RawStream::content);
+  return found == raw_streams.end() ? nullptr : &*found;
 }
 
 }  // namespace
@@ -75,9 +75,9 @@ Trace trace_of(const Measurements& measurements, std::string format) {
   trace.locations.emplace_back();
   trace.groups = {{0}};
   trace.communicators.emplace_back();
-  Annex& annex = trace.ranks.emplace_back().annexes.emplace_back();
-  annex.content = measurements_content;
-  Packer packer(annex.bytes);
+  RawStream& raw_stream = trace.ranks.emplace_back().raw_streams.emplace_back();
+  raw_stream.content = measurements_content;
+  Packer packer(raw_stream.bytes);
   packer.number<uint64_t>(measurements.headings.size());
   for (const auto& heading : measurements.headings) {
     packer.text(heading.title);
@@ -93,9 +93,9 @@ Trace trace_of(const Measurements& measurements, std::string format) {
 }
 
 std::optional<Measurements> measurements_in(const Trace& trace) {
-  const Annex* annex = measurements_annex(trace);
-  if (annex == nullptr) return std::nullopt;
-  Unpacker unpacker(annex->bytes);
+  const RawStream* raw_stream = measurements_raw_stream(trace);
+  if (raw_stream == nullptr) return std::nullopt;
+  Unpacker unpacker(raw_stream->bytes);
   Measurements measurements;
   for (auto left = unpacker.number<uint64_t>(); left > 0; --left)
     measurements.headings.push_back({unpacker.text(), unpacker.flag(), unpacker.flag()});
@@ -108,7 +108,7 @@ std::optional<Measurements> measurements_in(const Trace& trace) {
 }
 
 void expect_run(const std::string& name, const Trace& trace) {
-  if (measurements_annex(trace) != nullptr)
+  if (measurements_raw_stream(trace) != nullptr)
     throw Error("{}: holds measurements, not a run; use 'rankscope scaling {}'", name, shell_word(name));
 }
 

@@ -56,11 +56,11 @@ class StateTable {
     if (!input_.damage().empty()) cut_off(input_.place() + ": " + input_.damage());
     end_spans();
     skipped_.warn("rows were left out", trace_.warnings);
-    if (annex_.times.empty())
+    if (raw_stream_.times.empty())
       throw Error("{}: holds no states{}", path_.string(),
                   trace_.warnings.empty() ? "" : "; " + trace_.warnings[0]);
     warn_of_columns();
-    const auto [first, last] = std::ranges::minmax(annex_.times);
+    const auto [first, last] = std::ranges::minmax(raw_stream_.times);
     constexpr Time longest = Time{10} * 366 * 24 * 3600 * 1'000'000'000;
     if (last > first + longest)
       throw Error(
@@ -71,7 +71,7 @@ class StateTable {
     rank.threads.emplace_back();
     rank.last_seen = last;
     rank.ending = trace_.complete ? Ending::finished : Ending::cut_off;
-    rank.annexes.push_back(std::move(annex_));
+    rank.raw_streams.push_back(std::move(raw_stream_));
     link_ranks(trace_);
     return std::move(trace_);
   }
@@ -117,7 +117,7 @@ class StateTable {
 
   template <class Put>
   void append(size_t room, const Put& put) {
-    Column<uint8_t>& bytes = annex_.bytes;
+    Column<uint8_t>& bytes = raw_stream_.bytes;
     const size_t size = bytes.size();
     if (size + room > capacity_) bytes.reserve(capacity_ = 2 * (size + room));
     bytes.resize(size + room);
@@ -212,7 +212,7 @@ class StateTable {
     append(format::max_state_record_size, [&](uint8_t* out) {
       return format::put_state_record(out, format::StateRecord::set, {0, entity, variable, state});
     });
-    annex_.times.push_back(time);
+    raw_stream_.times.push_back(time);
   }
 
   Path path_;
@@ -226,8 +226,8 @@ class StateTable {
   std::vector<std::string> cells_;
   Tally skipped_;
   Trace trace_{.format = "states"};
-  Annex annex_{.content = static_cast<uint16_t>(format::Content::states)};
-  size_t capacity_ = 0;  ///< of the annex's bytes
+  RawStream raw_stream_{.content = static_cast<uint16_t>(format::Content::states)};
+  size_t capacity_ = 0;  ///< of the raw stream's bytes
   std::unordered_map<std::string, uint64_t> names_;
   uint64_t usual_variable_ = number_of(std::string(format::usual_variable));
 };

@@ -1,4 +1,4 @@
-#include "base/team.hpp"
+#include "base/spmd.hpp"
 
 #include <unistd.h>
 
@@ -8,7 +8,7 @@
 
 #include "base/error.hpp"
 
-namespace rankscope::team {
+namespace rankscope::spmd {
 namespace {
 
 struct Membership {
@@ -126,4 +126,4 @@ const std::vector<Path>& folders() { return membership.folders; }
 
 void remove_at_end(const Path& file) { leftovers = new Leftover{file, leftovers}; }
 
-}  // namespace rankscope::team
+}  // namespace rankscope::spmd

@@ -1,5 +1,6 @@
-// Values as bytes, for the same program to read: in the index, or in another process of a team. Columns lie
-// apart from the other fields, so that a reader can use them where they are. Nothing here checks the bytes.
+// Values as bytes, for the same program to read: in the index, or in another process of rankscope-mpi.
+// Columns lie apart from the other fields, so that a reader can use them where they are. Nothing here checks
+// the bytes.
 //
 // It takes columns, standard containers, plain structs without pointers, and classes that have
 // `static void list_fields(archive, self)`.
@@ -20,7 +21,7 @@ namespace rankscope {
 /// Keeps alive what columns point into. It is not packed.
 using Storage = std::shared_ptr<const void>;
 
-namespace parcel {
+namespace serial {
 
 template <class T, template <class...> class Template>
 constexpr bool is_a = false;
@@ -41,7 +42,7 @@ void visit_parts(Archive& archive, T& value) {
     Type::list_fields(archive, value);
 }
 
-}  // namespace parcel
+}  // namespace serial
 
 /// It does not copy columns, which must outlive it.
 class Packer {
@@ -71,13 +72,13 @@ class Packer {
   void write(const T& value) {
     if constexpr (std::is_trivially_copyable_v<T>) {
       fields_.append(reinterpret_cast<const char*>(&value), sizeof value);
-    } else if constexpr (parcel::is_a<T, Column>) {
+    } else if constexpr (serial::is_a<T, Column>) {
       write(value.size());
       if (!value.empty()) add_column(value.begin(), value.size() * sizeof value[0]);
-    } else if constexpr (parcel::is_a<T, std::optional>) {
+    } else if constexpr (serial::is_a<T, std::optional>) {
       write(value.has_value());
       if (value) write(*value);
-    } else if constexpr (parcel::PlainArray<T>) {
+    } else if constexpr (serial::PlainArray<T>) {
       write(value.size());
       fields_.append(reinterpret_cast<const char*>(value.data()), std::span(value).size_bytes());
     } else if constexpr (requires { typename T::mapped_type; }) {
@@ -87,7 +88,7 @@ class Packer {
       write(value.size());
       for (const auto& item : value) write(item);
     } else {
-      parcel::visit_parts(*this, value);
+      serial::visit_parts(*this, value);
     }
   }
 
@@ -128,14 +129,14 @@ class Unpacker {
   void read(T& value) {
     if constexpr (std::is_trivially_copyable_v<T>) {
       copy(&value, sizeof value);
-    } else if constexpr (parcel::is_a<T, Column>) {
+    } else if constexpr (serial::is_a<T, Column>) {
       const auto size = next<size_t>();
       value = size > 0
                   ? T::view({reinterpret_cast<decltype(std::as_const(value).begin())>(next_column()), size})
                   : T();
-    } else if constexpr (parcel::is_a<T, std::optional>) {
+    } else if constexpr (serial::is_a<T, std::optional>) {
       value = next<bool>() ? T(next<typename T::value_type>()) : T();
-    } else if constexpr (parcel::PlainArray<T>) {
+    } else if constexpr (serial::PlainArray<T>) {
       value.resize(next<size_t>());
       copy(value.data(), std::span(value).size_bytes());
     } else if constexpr (requires { typename T::mapped_type; }) {
@@ -146,7 +147,7 @@ class Unpacker {
       for (auto left = next<size_t>(); left > 0; --left)
         value.insert(value.end(), next<typename T::value_type>());
     } else {
-      parcel::visit_parts(*this, value);
+      serial::visit_parts(*this, value);
     }
   }
 

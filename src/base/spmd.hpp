@@ -1,5 +1,5 @@
 // The processes that run one command together. All run the same code, and meet in `gather`, so all must make
-// the same calls of this file and of sharing.hpp in the same order. A process on its own is a team of one.
+// the same calls of this file and of sharing.hpp in the same order. A process on its own is the only member.
 #pragma once
 
 #include <functional>
@@ -9,7 +9,7 @@
 
 #include "base/files.hpp"
 
-namespace rankscope::team {
+namespace rankscope::spmd {
 
 /// How the members reach each other.
 struct Transport {
@@ -28,7 +28,7 @@ std::optional<std::string> leave(const std::optional<std::string>& problem);
 /// own.
 struct Ended {};
 
-/// While one exists, the process is a team of one. Parallel work runs under one.
+/// While one exists, the process is the only member. Parallel work runs under one.
 class Alone {
  public:
   Alone();
@@ -48,7 +48,7 @@ struct Share {
   size_t size() const { return end - first; }
   bool has(size_t item) const { return item >= first && item < end; }
 };
-Share share_of(size_t count, size_t member = team::member());
+Share share_of(size_t count, size_t member = spmd::member());
 
 /// What each member gave, by member.
 std::vector<std::string> gather(std::string own);
@@ -64,4 +64,4 @@ const std::vector<Path>& folders();
 /// The leader removes the file when all have left.
 void remove_at_end(const Path& file);
 
-}  // namespace rankscope::team
+}  // namespace rankscope::spmd

@@ -1,14 +1,14 @@
-#include "app/cli/mpi_team.hpp"
+#include "app/cli/mpi_transport.hpp"
 
 #include <dlfcn.h>
 
 #include <climits>
 
 #include "app/launch/mpi_detection.hpp"
-#include "app/mpi_programs/team.h"
+#include "app/mpi_programs/transport.h"
 #include "base/error.hpp"
 #include "base/loading.hpp"
-#include "base/team.hpp"
+#include "base/spmd.hpp"
 #include "base/text.hpp"
 
 namespace rankscope {
@@ -25,13 +25,13 @@ std::string launchers_mpi() {
   return std::getenv("MPI_LOCALNRANKS") != nullptr ? "mpich" : "";
 }
 
-const rankscope_team& load_team(std::string& mpi) {
+const rankscope_transport& load_transport(std::string& mpi) {
   launch::find_recorder(mpi);  // it chooses the MPI if nothing did
-  const Path path = parts_folder() / fmt::format("libteam-{}.so", mpi);
+  const Path path = parts_folder() / fmt::format("libtransport-{}.so", mpi);
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL);  // global, for MPI's own plug-ins
-  const void* found = library != nullptr ? dlsym(library, "rankscope_team_functions") : nullptr;
+  const void* found = library != nullptr ? dlsym(library, "rankscope_transport_functions") : nullptr;
   if (found == nullptr) throw Error("{}; is {} installed, or its module loaded?", dlerror(), mpi);
-  return *static_cast<const rankscope_team*>(found);
+  return *static_cast<const rankscope_transport*>(found);
 }
 
 /// The wrong MPI starts each process as a job of its own.
@@ -50,9 +50,9 @@ void check_size(int size, const std::string& mpi) {
 
 }  // namespace
 
-MpiTeam::MpiTeam() {
+MpiTransport::MpiTransport() {
   std::string mpi = launchers_mpi();
-  const rankscope_team& functions = load_team(mpi);
+  const rankscope_transport& functions = load_transport(mpi);
   int member = 0;
   int size = 1;
   functions.start(&member, &size);
@@ -73,9 +73,9 @@ MpiTeam::MpiTeam() {
     functions.gather(own.data(), static_cast<int>(own.size()), all.data(), counts.data(), offsets.data());
     return all;
   };
-  team::join({static_cast<size_t>(member), static_cast<size_t>(size), gather});
+  spmd::join({static_cast<size_t>(member), static_cast<size_t>(size), gather});
 }
 
-MpiTeam::~MpiTeam() { end_(); }
+MpiTransport::~MpiTransport() { end_(); }
 
 }  // namespace rankscope

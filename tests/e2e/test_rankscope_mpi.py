@@ -17,25 +17,25 @@ def no_check_of_leaks(monkeypatch):
     monkeypatch.setenv("ASAN_OPTIONS", "detect_leaks=0")
 
 
-def in_team(mpi, size, *words, **options):
+def in_processes(mpi, size, *words, **options):
     return mpi.run(mpi.launch(BUILD / "bin" / "rankscope-mpi", *words, ranks=size), **options)
 
 
 def assert_same(mpi, size, path, *commands):
-    """The team indexes afresh for the first command."""
+    """The processes index afresh for the first command."""
     index = path / "index"
     expected = [rankscope(command, path, *options, "--format", "json") for command, *options in commands]
     if index.is_file():
         index.unlink()
     for (command, *options), alone in zip(commands, expected):
-        shared = in_team(mpi, size, command, path, *options, "--format", "json")
+        shared = in_processes(mpi, size, command, path, *options, "--format", "json")
         assert (shared.stdout, shared.stderr) == (alone.stdout, alone.stderr), command
 
 
 @pytest.fixture(scope="module")
 def halo(tmp_path_factory):
     """Large enough that the processes hand over their ranks through files."""
-    return generated(tmp_path_factory.mktemp("team") / "halo.trace", "halo2d", 12, 3000)
+    return generated(tmp_path_factory.mktemp("processes") / "halo.trace", "halo2d", 12, 3000)
 
 
 @pytest.mark.parametrize("size", [1, 2, 3, 8])
@@ -53,7 +53,9 @@ def test_sweeps_by_case(openmpi, tmp_path, size):
     mesh = Trace(FIXTURES / "v1" / "mesh").copy(tmp_path / "mesh").path
     # The partitioners' own time is measured anew in each run.
     words = ["balance", mesh, "--parts", "2,3", "--partition-time", "1ms", "--format", "json"]
-    shared, alone = (json.loads(run.stdout) for run in (in_team(openmpi, size, *words), rankscope(*words)))
+    shared, alone = (
+        json.loads(run.stdout) for run in (in_processes(openmpi, size, *words), rankscope(*words))
+    )
     for row in shared["tables"]["methods"] + alone["tables"]["methods"]:
         del row["partitioner_cpu_s"]
     assert shared == alone
@@ -63,7 +65,7 @@ def test_its_index_serves_every_other_command(openmpi, halo):
     expected = halo.query("report")
     index = halo.path / "index"
     index.unlink()
-    in_team(openmpi, 3, "info", halo.path)
+    in_processes(openmpi, 3, "info", halo.path)
     written = index.stat()
     assert halo.query("report") == expected
     assert (index.stat().st_ino, index.stat().st_mtime_ns) == (written.st_ino, written.st_mtime_ns)
@@ -101,7 +103,7 @@ def test_under_mpich(mpich, halo):
 
 @pytest.mark.parametrize("words, cause", [(["--ranks", "99"], "--ranks"), (["--table", "none"], "none")])
 def test_an_error_is_told_once(openmpi, halo, words, cause):
-    result = in_team(openmpi, 3, "waits", halo.path, *words, status=2)
+    result = in_processes(openmpi, 3, "waits", halo.path, *words, status=2)
     errors = [line for line in result.stderr.splitlines() if line.startswith("error:")]
     assert len(errors) == 1 and cause in errors[0]
 
@@ -111,7 +113,7 @@ def test_an_error_in_one_process_ends_all(openmpi, halo, tmp_path):
     last = max(trace.path.glob("*.log"))
     last.unlink()
     last.mkdir()
-    assert f"error: {last}" in in_team(openmpi, 3, "waits", trace.path, status=2).stderr
+    assert f"error: {last}" in in_processes(openmpi, 3, "waits", trace.path, status=2).stderr
 
 
 def test_with_no_folder_to_share_it_uses_messages(openmpi, halo, tmp_path):

@@ -1,4 +1,4 @@
-#include "base/parcel.hpp"
+#include "base/serialise.hpp"
 
 namespace rankscope {
 

@@ -1,4 +1,4 @@
-#include "team.h"
+#include "transport.h"
 
 #include <mpi.h>
 #include <stddef.h>
@@ -25,4 +25,4 @@ static void gather(const char* own, int size, char* all, const int* counts, cons
 
 static void end(void) { MPI_Finalize(); }
 
-const struct rankscope_team rankscope_team_functions = {start, gather, end};
+const struct rankscope_transport rankscope_transport_functions = {start, gather, end};
