@@ -1,8 +1,8 @@
 // The answers of docs/viewer-api.md. Each gives the body, and throws if the request is bad.
 #pragma once
 
-#include "app/server/json.hpp"
 #include "app/server/session.hpp"
+#include "report/json.hpp"
 
 namespace rankscope::server {
 

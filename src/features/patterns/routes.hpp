@@ -1,8 +1,8 @@
 // Which instance of a pattern each event of a detail answer belongs to.
 #pragma once
 
-#include "app/server/json.hpp"
 #include "app/server/session.hpp"
+#include "report/json.hpp"
 
 namespace rankscope::server {
 

@@ -1,8 +1,6 @@
-#include "app/server/json.hpp"
-
 #include "report/json.hpp"
 
-namespace rankscope::server {
+namespace rankscope {
 namespace {
 
 void separate(std::string& list) {
@@ -64,4 +62,4 @@ std::string with_head(const Object& head, std::string_view bytes) {
   return std::move(body.append(text).append(bytes));
 }
 
-}  // namespace rankscope::server
+}  // namespace rankscope
