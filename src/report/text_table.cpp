@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "base/text.hpp"
-#include "report/names.hpp"
+#include "base/names.hpp"
 
 namespace rankscope {
 namespace {

@@ -6,7 +6,7 @@
 #include "base/sharing.hpp"
 #include "base/text.hpp"
 #include "engine/loops/main_loop.hpp"
-#include "report/names.hpp"
+#include "base/names.hpp"
 
 namespace rankscope {
 namespace {

@@ -6,7 +6,7 @@
 #include "base/text.hpp"
 #include "engine/replay/scalings.hpp"
 #include "engine/time/samples.hpp"
-#include "report/names.hpp"
+#include "base/names.hpp"
 
 namespace rankscope {
 namespace {

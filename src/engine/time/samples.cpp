@@ -4,7 +4,7 @@
 
 #include "base/runtime_libraries.hpp"
 #include "features/common/describe.hpp"
-#include "report/names.hpp"
+#include "base/names.hpp"
 
 namespace rankscope {
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "report/names.hpp"
+#include "base/names.hpp"
 
 namespace rankscope {
 

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "features/common/describe.hpp"
-#include "report/names.hpp"
+#include "base/names.hpp"
 #include "trace/model/paging.hpp"
 
 namespace rankscope {

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "engine/time/site_times.hpp"
-#include "report/names.hpp"
+#include "base/names.hpp"
 
 namespace rankscope {
 namespace {

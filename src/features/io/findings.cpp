@@ -7,7 +7,7 @@
 #include "features/efficiency/efficiency.hpp"
 #include "features/io/tally.hpp"
 #include "features/waits/waits.hpp"
-#include "report/names.hpp"
+#include "base/names.hpp"
 
 namespace rankscope::io {
 namespace {

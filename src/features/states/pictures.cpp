@@ -8,7 +8,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "features/states/study.hpp"
-#include "report/names.hpp"
+#include "base/names.hpp"
 #include "report/plot.hpp"
 #include "report/text_table.hpp"
 

@@ -1,4 +1,4 @@
-#include "report/names.hpp"
+#include "base/names.hpp"
 
 namespace rankscope {
 
