@@ -58,4 +58,11 @@ std::vector<int> parse_ranks(std::string_view text, std::string_view what, size_
   return ranks;
 }
 
+std::optional<double> number_between(std::string_view text, double lowest, double highest) {
+  double value = 0;
+  const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), value);
+  const bool fits = problem == std::errc() && end == text.data() + text.size();
+  return fits && value >= lowest && value <= highest ? std::optional(value) : std::nullopt;
+}
+
 }  // namespace rankscope

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -19,5 +20,8 @@ int64_t parse_integer(std::string_view text, std::string_view what, int64_t lowe
 
 /// "0-3,7", within 0 to `rank_count` - 1. Sorted, each once.
 std::vector<int> parse_ranks(std::string_view text, std::string_view what, size_t rank_count);
+
+/// Nothing unless all of `text` is a number from `lowest` to `highest`.
+std::optional<double> number_between(std::string_view text, double lowest, double highest);
 
 }  // namespace rankscope

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
+#include "engine/time/descheduled.hpp"
 #include "engine/time/samples.hpp"
-#include "features/report/crowding.hpp"
 
 namespace rankscope {
 namespace {

@@ -1,7 +1,7 @@
 #include "engine/delays/critical_path.hpp"
 
 #include "base/parallel.hpp"
-#include "features/efficiency/efficiency.hpp"
+#include "engine/time/efficiency.hpp"
 
 namespace rankscope {
 namespace {

@@ -1,24 +1,24 @@
 #include "engine/replay/ideal.hpp"
 
 #include "base/sharing.hpp"
+#include "engine/by_rank.hpp"
 #include "engine/replay/replay.hpp"
-#include "features/common/describe.hpp"
 
 namespace rankscope {
 namespace {
 
 /// The time that the selected part of a rank's run takes in the replay. Of a call that is partly selected,
 /// the same part counts.
-double replayed_seconds(const Run& run, const simulation::Outcome& outcome, int number, Interval span) {
-  const Rank& rank = run.trace.ranks[number];
+double replayed_seconds(const Trace& trace, const Selection& selection, const simulation::Outcome& outcome,
+                        int number, Interval span) {
+  const Rank& rank = trace.ranks[number];
   if (rank.threads.empty()) return 0;
-  const Interval active = active_span(run.trace, rank, span);
-  double total = seconds(useful_time(run.trace, run.selection, number, active) +
-                         run.selection.overlap(number, {span.begin, active.begin}));
+  const Interval active = active_span(trace, rank, span);
+  double total = seconds(useful_time(trace, selection, number, active) +
+                         selection.overlap(number, {span.begin, active.begin}));
   const auto add = [&](Interval recorded, Time replayed) {
     recorded.end = std::max(recorded.end, recorded.begin + 1);
-    total +=
-        seconds(replayed) * seconds(run.selection.overlap(number, recorded)) / seconds(recorded.length());
+    total += seconds(replayed) * seconds(selection.overlap(number, recorded)) / seconds(recorded.length());
   };
   for (const Call& call : rank.calls_of(rank.threads.front())) {
     // On the ideal network failed polls cost nothing, and the work between them is counted above.
@@ -30,14 +30,16 @@ double replayed_seconds(const Run& run, const simulation::Outcome& outcome, int 
 }
 
 /// 0 if the replay stops early.
-double ideal_seconds(const Run& run, const Efficiency& efficiency) {
-  const Interval span = measured_span(run.trace);
+double ideal_seconds(const Trace& trace, const Selection& selection, const Efficiency& efficiency) {
+  const Interval span = measured_span(trace);
   const bool is_whole = efficiency.span == span.length();
   const simulation::Outcome outcome =
-      simulation::Replayer(run.trace).run(simulation::Machine(), {.keeps_times = !is_whole});
+      simulation::Replayer(trace).run(simulation::Machine(), {.keeps_times = !is_whole});
   if (!outcome.stops.empty()) return 0;
-  const auto of_rank = [&](int number, const Rank&) { return replayed_seconds(run, outcome, number, span); };
-  return is_whole ? seconds(outcome.span()) : std::ranges::max(map_ranks(run.trace, run.selection, of_rank));
+  const auto of_rank = [&](int number, const Rank&) {
+    return replayed_seconds(trace, selection, outcome, number, span);
+  };
+  return is_whole ? seconds(outcome.span()) : std::ranges::max(map_ranks(trace, selection, of_rank));
 }
 
 }  // namespace
@@ -52,9 +54,9 @@ bool has_all_dependencies(const Trace& trace) {
          (trace.ranks.size() == 1 || std::ranges::any_of(trace.ranks, has_ops));
 }
 
-void add_serialisation_and_transfer(const Run& run, Efficiency& efficiency) {
-  if (!efficiency.load_balance || !has_all_dependencies(run.trace)) return;
-  const double ideal = from_leader([&] { return ideal_seconds(run, efficiency); });
+void add_serialisation_and_transfer(const Trace& trace, const Selection& selection, Efficiency& efficiency) {
+  if (!efficiency.load_balance || !has_all_dependencies(trace)) return;
+  const double ideal = from_leader([&] { return ideal_seconds(trace, selection, efficiency); });
   const double recorded = seconds(efficiency.span);
   constexpr double rounding = 1e-3;
   if (ideal <= 0 || ideal > recorded * (1 + rounding)) return;

@@ -1,10 +1,10 @@
 #include "engine/sequences/sources.hpp"
 
 #include "base/error.hpp"
+#include "engine/by_rank.hpp"
 #include "engine/loops/phases.hpp"
+#include "engine/time/efficiency.hpp"
 #include "engine/waits/wait_states.hpp"
-#include "features/common/describe.hpp"
-#include "features/efficiency/efficiency.hpp"
 #include "trace/model/io_calls.hpp"
 
 namespace rankscope {

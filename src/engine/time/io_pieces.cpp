@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "features/common/describe.hpp"
+#include "engine/by_rank.hpp"
 
 namespace rankscope::io {
 namespace {

@@ -1,7 +1,7 @@
 // The computation between MPI calls, as the samples show it.
 #pragma once
 
-#include "features/common/command.hpp"
+#include "trace/model/selection.hpp"
 
 namespace rankscope {
 
@@ -13,8 +13,5 @@ std::vector<Time> sampled_time(const Trace& trace, const Selection& selection);
 
 /// The function around a location, or failing that its module.
 std::string function_around(const Location& location);
-
-/// A row for each sampled function, with its hottest line, largest first.
-Table computation_table(const Trace& trace, const std::vector<Time>& by_frame);
 
 }  // namespace rankscope

@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "features/common/describe.hpp"
-#include "features/common/share_ranks.hpp"
+#include "engine/by_rank.hpp"
+#include "engine/site_order.hpp"
 
 namespace rankscope {
 namespace {

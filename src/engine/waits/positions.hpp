@@ -31,13 +31,13 @@ struct Position {
 /// By rank and thread, with at least one for each rank. Threads that have ended are left out.
 std::vector<Position> find_positions(const Trace& trace);
 
-/// "to rank 1, tag 7, 4.00 kB".
-std::string describe_operation(const Envelope& envelope);
+struct OpenIo {
+  SiteId site;
+  uint32_t file = 0;  ///< in `Trace::files`
+  Time since = 0;
+};
 
-/// The arguments of the call, such as "from rank 2, tag 7, and 3 more operations".
-std::string describe_arguments(const Trace& trace, const Position& position);
-
-/// "in MPI_Recv from main (a.c:12)", "computing after …", "finished".
-std::string describe_position(const Trace& trace, const Position& position);
+/// The call on a file, outside MPI-IO, in which the thread was last seen.
+std::optional<OpenIo> find_open_io(const Trace& trace, const Position& position);
 
 }  // namespace rankscope

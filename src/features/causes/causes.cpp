@@ -4,51 +4,13 @@
 
 #include "base/text.hpp"
 #include "engine/delays/critical_path.hpp"
+#include "engine/time/efficiency.hpp"
+#include "features/common/causes.hpp"
 #include "features/common/describe.hpp"
 #include "features/common/items.hpp"
-#include "features/efficiency/efficiency.hpp"
 
 namespace rankscope {
 namespace {
-
-/// Text shows `code`, which says all that these do.
-constexpr int only_in_data = Field::never_in_text;
-
-double total_of(std::span<const Item> items) {
-  double total = 0;
-  for (const Item& item : items) total += item.cost.all;
-  return total;
-}
-
-Table item_table(const char* name, const char* title, std::initializer_list<Field> more) {
-  Table table{name,
-              title,
-              {{"rank", Unit::number},
-               {"site", Unit::site, only_in_data},
-               {"seconds", Unit::seconds},
-               {"share", Unit::share, 1}}};
-  table.fields.insert(table.fields.end(), more);
-  table.fields.insert(table.fields.end(), {{"code"},
-                                           {"caller", Unit::function, only_in_data},
-                                           {"function", Unit::function, only_in_data},
-                                           {"called_from", Unit::site, 3},
-                                           {"kind", Unit::plain, only_in_data}});
-  table.rows_in_text = 8;
-  return table;
-}
-
-Row item_row(const Trace& trace, const Item& item, double total, std::initializer_list<Cell> more) {
-  const Location& location = location_of(trace, item);
-  Row row = {item.rank, site_cell(location), item.cost.all / 1e9, item.cost.all / total};
-  row.insert(row.end(), more);
-  const bool has_caller = item.called_from.exists() && !trace.locations[item.called_from].file.empty();
-  std::string code = describe_item(trace, item);
-  if (constexpr std::string_view filler = "the code "; code.starts_with(filler)) code.erase(0, filler.size());
-  row.insert(row.end(), {code, caller_cell(location), text_or_null(function_of(trace, item)),
-                         has_caller ? site_cell(trace.locations[item.called_from]) : Cell(),
-                         std::string(kind_of(trace, item))});
-  return row;
-}
 
 /// The time that the mean rank spends in each group of items.
 std::map<std::string, double> mean_by_group(const Run& run, const Timelines& activities) {
@@ -83,15 +45,6 @@ Table path_table(const Run& run, const Timelines& activities, Report& report) {
   return table;
 }
 
-std::vector<Item> delays_of_selected_ranks(const Run& run) {
-  Selection everyone = run.selection;
-  everyone.keep_ranks(Selection(run.trace).ranks());
-  const Timelines activities(run.trace);
-  std::vector<Item> items = all_items(activities, find_delays(activities, everyone).charges);
-  std::erase_if(items, [&](const Item& item) { return !run.selection.has_rank(item.rank); });
-  return items;
-}
-
 Report analyse(const Request& request) {
   const Run& run = request.run();
   const Timelines activities(run.trace);
@@ -105,29 +58,6 @@ Report analyse(const Request& request) {
 }
 
 }  // namespace
-
-Table causes_table(const Trace& trace, std::span<const Item> items) {
-  Table table = item_table("causes", "What the waiting is charged to",
-                           {{"direct_s", Unit::seconds, 4}, {"knock_on_s", Unit::seconds, 2}});
-  const double total = total_of(items);
-  for (const Item& item : items)
-    table.rows.push_back(item_row(
-        trace, item, total, {item.cost.direct / 1e9, std::max(0.0, item.cost.all - item.cost.direct) / 1e9}));
-  return table;
-}
-
-Table caused_waits(const Request& request, std::string_view kind) {
-  const std::string name = "caused_waits";
-  const Run& run = request.run();
-  const bool is_wanted = request.arguments.text("table").value_or(name) == name;
-  Table table = causes_table(run.trace, is_wanted ? delays_of_selected_ranks(run) : std::vector<Item>());
-  std::erase_if(table.rows, [&](const Row& row) { return std::get<std::string>(row.back().value) != kind; });
-  table.name = name;
-  table.title = "What it cost other ranks in waiting";
-  table.when_empty = "";
-  table.rows_in_text = 5;
-  return table;
-}
 
 Command causes_command() {
   return {"causes", "Which rank and line cost the others their waiting; the critical path", analyse};

@@ -1,27 +1,9 @@
 // Which rank and code cost the others their waiting, and what lay on the critical path.
 #pragma once
 
-#include "engine/delays/delays.hpp"
 #include "features/common/command.hpp"
 
 namespace rankscope {
-
-/// The delays in one function or interval, on all ranks.
-struct Cause {
-  Finding finding;
-  std::map<std::pair<uint32_t, WaitKind>, Time>
-      symptoms;  ///< the waits, by site, that lead back to its ranks
-  Item largest;
-};
-
-/// The significant causes, costliest first. `items` are those of the delays.
-std::vector<Cause> find_causes(const Run& run, const Delays& delays, const std::vector<Item>& items);
-
-Table causes_table(const Trace& trace, std::span<const Item> items);
-
-/// The rows of that table whose `kind` is this, such as "paging", under the name `caused_waits`. They are
-/// the selected ranks' delays, whoever waited. It is left empty if the request is for another table alone.
-Table caused_waits(const Request& request, std::string_view kind);
 
 Command causes_command();
 

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "features/common/share_ranks.hpp"
-#include "features/efficiency/efficiency.hpp"
+#include "engine/by_rank.hpp"
+#include "engine/time/efficiency.hpp"
 
 namespace rankscope {
 namespace {
@@ -145,6 +145,32 @@ std::vector<Table> breakdown_tables(const Run& run, const PartColumns& columns) 
   tables[2] = ranges_table(run, iterations, each, columns);
   tables[1] = iterations_table(std::move(each), columns);
   return tables;
+}
+
+Table efficiency_table(std::span<const Run> runs, std::span<const Efficiency> measured) {
+  Table table{"efficiency",
+              "Efficiency",
+              {{"run", Unit::site},
+               {"parallel", Unit::share},
+               {"load_balance", Unit::share},
+               {"communication", Unit::share},
+               {"serialisation", Unit::share},
+               {"transfer", Unit::share},
+               {"computation_scaling", Unit::share},
+               {"ranks", Unit::count, 1},
+               {"time_s", Unit::seconds, 2}}};
+  table.is_record = true;
+  const auto computation = [](const Efficiency& e) {
+    return e.mean_useful * static_cast<double>(e.ranks.size());
+  };
+  for (size_t i = 0; i < runs.size(); ++i) {
+    const Efficiency& e = measured[i];
+    const bool scales = runs.size() > 1 && computation(e) > 0;
+    table.rows.push_back({runs[i].name, e.parallel, e.load_balance, e.communication, e.serialisation,
+                          e.transfer, scales ? Cell(computation(measured.front()) / computation(e)) : Cell(),
+                          e.ranks.size(), seconds(e.span)});
+  }
+  return table;
 }
 
 }  // namespace rankscope

@@ -1,7 +1,8 @@
-// Time and efficiency by phase and by iteration, so that a user sees when a run went bad.
+// Time and efficiency by run, phase and iteration, so that a user sees when a run went bad.
 #pragma once
 
 #include "engine/loops/phases.hpp"
+#include "engine/time/efficiency.hpp"
 #include "features/common/command.hpp"
 
 namespace rankscope {
@@ -31,5 +32,8 @@ struct PartColumns {
 
 /// `phases`, `iterations`, and for text `iteration_ranges`, which has about ten rows.
 std::vector<Table> breakdown_tables(const Run& run, const PartColumns& columns);
+
+/// A row for each run; computation scaling is against the first.
+Table efficiency_table(std::span<const Run> runs, std::span<const Efficiency> measured);
 
 }  // namespace rankscope

@@ -4,11 +4,11 @@
 #include <set>
 
 #include "base/text.hpp"
-#include "features/causes/causes.hpp"
+#include "engine/time/efficiency.hpp"
+#include "engine/waits/wait_sums.hpp"
+#include "features/common/causes.hpp"
 #include "features/common/describe.hpp"
 #include "features/common/items.hpp"
-#include "features/efficiency/efficiency.hpp"
-#include "features/waits/waits.hpp"
 
 namespace rankscope {
 namespace {

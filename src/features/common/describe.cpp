@@ -33,9 +33,4 @@ void set_place(Finding& finding, const Location& location) {
   finding.caller = location.caller;
 }
 
-bool site_before(const Trace& trace, SiteId a, SiteId b) {
-  return std::tie(trace.location_of(a), trace.function_of(a).name, a) <
-         std::tie(trace.location_of(b), trace.function_of(b).name, b);
-}
-
 }  // namespace rankscope

@@ -1,7 +1,6 @@
 // Parts of a trace as cells and phrases.
 #pragma once
 
-#include "base/parallel.hpp"
 #include "report/report.hpp"
 #include "trace/model/selection.hpp"
 
@@ -27,16 +26,8 @@ std::string describe_site(const Trace& trace, SiteId site);
 
 void set_place(Finding& finding, const Location& location);
 
-/// Orders sites by name and place, where their ids would depend on the order of reading.
-bool site_before(const Trace& trace, SiteId a, SiteId b);
-
-/// `work(number, rank)` for each selected rank, in parallel.
-template <class Work>
-auto map_ranks(const Trace& trace, const Selection& selection, const Work& work) {
-  return map_in_parallel(selection.ranks().size(), [&](size_t index) {
-    const int number = selection.ranks()[index];
-    return work(number, trace.ranks[number]);
-  });
+inline Cell share_cell(Time part, Time total) {
+  return total > 0 ? Cell(seconds(part) / seconds(total)) : Cell();
 }
 
 }  // namespace rankscope

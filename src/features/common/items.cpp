@@ -2,8 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "features/common/describe.hpp"
 #include "base/names.hpp"
+#include "base/parallel.hpp"
+#include "features/common/describe.hpp"
 #include "trace/model/paging.hpp"
 
 namespace rankscope {

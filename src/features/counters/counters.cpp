@@ -3,6 +3,7 @@
 #include <limits>
 #include <map>
 
+#include "engine/by_rank.hpp"
 #include "features/common/describe.hpp"
 
 namespace rankscope {

@@ -5,8 +5,8 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "engine/time/efficiency.hpp"
 #include "features/diff/comparison.hpp"
-#include "features/efficiency/efficiency.hpp"
 
 namespace rankscope {
 namespace {

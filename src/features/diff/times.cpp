@@ -4,10 +4,10 @@
 
 #include "engine/loops/phases.hpp"
 #include "engine/time/samples.hpp"
+#include "engine/waits/wait_sums.hpp"
 #include "features/common/describe.hpp"
 #include "features/diff/comparison.hpp"
 #include "features/diff/site_pairs.hpp"
-#include "features/waits/waits.hpp"
 
 namespace rankscope {
 namespace {

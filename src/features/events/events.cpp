@@ -3,6 +3,7 @@
 #include <numeric>
 #include <queue>
 
+#include "engine/by_rank.hpp"
 #include "engine/time/io_pieces.hpp"
 #include "features/common/describe.hpp"
 

@@ -6,7 +6,7 @@
 
 #include "base/text.hpp"
 #include "features/common/describe.hpp"
-#include "features/hang/open_io.hpp"
+#include "features/hang/position_words.hpp"
 
 namespace rankscope {
 namespace {
@@ -251,7 +251,7 @@ class Doctor {
     if (finding.ranks.size() > 1)
       finding.message += sentence(fmt::format("in all, {} work outside MPI", show_ranks(finding.ranks)));
     const auto io = find_open_io(trace_, longest);
-    if (io) set_place(finding, trace_.location_of(io->first));
+    if (io) set_place(finding, trace_.location_of(io->site));
     finding.message +=
         io ? "That call has not returned, so look at the file and its storage."
         : longest.state == State::polling

@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "features/common/describe.hpp"
 #include "features/hang/diagnosis.hpp"
+#include "features/hang/position_words.hpp"
 
 namespace rankscope {
 namespace {

@@ -6,9 +6,11 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "engine/site_order.hpp"
 #include "engine/waits/positions.hpp"
 #include "features/common/describe.hpp"
 #include "features/hang/buffering.hpp"
+#include "features/hang/position_words.hpp"
 
 namespace rankscope {
 namespace {

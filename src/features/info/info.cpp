@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "engine/by_rank.hpp"
 #include "engine/sequences/variables.hpp"
 #include "features/common/describe.hpp"
 #include "features/io/io.hpp"

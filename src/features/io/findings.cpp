@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "base/text.hpp"
-#include "features/common/describe.hpp"
-#include "features/efficiency/efficiency.hpp"
-#include "features/io/tally.hpp"
-#include "features/waits/waits.hpp"
 #include "base/names.hpp"
+#include "base/text.hpp"
+#include "engine/time/efficiency.hpp"
+#include "engine/waits/wait_sums.hpp"
+#include "features/common/describe.hpp"
+#include "features/io/tally.hpp"
 
 namespace rankscope::io {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "features/causes/causes.hpp"
+#include "features/common/causes.hpp"
 #include "features/io/findings.hpp"
 #include "features/io/tables.hpp"
 

@@ -1,7 +1,9 @@
 // The tables of `io` that follow the calls through time: the calls themselves, offsets and bandwidth.
 #include <cmath>
 
+#include "base/parallel.hpp"
 #include "base/text.hpp"
+#include "engine/by_rank.hpp"
 #include "features/common/describe.hpp"
 #include "features/io/tables.hpp"
 #include "report/plot.hpp"

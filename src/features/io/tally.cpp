@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "engine/by_rank.hpp"
 #include "features/common/describe.hpp"
 
 namespace rankscope::io {

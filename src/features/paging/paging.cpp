@@ -4,8 +4,10 @@
 
 #include <map>
 
+#include "base/parallel.hpp"
 #include "base/text.hpp"
-#include "features/causes/causes.hpp"
+#include "engine/by_rank.hpp"
+#include "features/common/causes.hpp"
 #include "features/common/describe.hpp"
 #include "features/paging/tables.hpp"
 #include "trace/model/paging.hpp"

@@ -1,6 +1,7 @@
 // Where faults happened: by line, by region of memory, and in each peak.
 #include <map>
 
+#include "base/parallel.hpp"
 #include "features/common/describe.hpp"
 #include "features/paging/tables.hpp"
 #include "trace/model/paging.hpp"

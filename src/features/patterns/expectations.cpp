@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "engine/by_rank.hpp"
 #include "engine/loops/phases.hpp"
 #include "features/common/describe.hpp"
 

@@ -7,8 +7,8 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "engine/time/efficiency.hpp"
 #include "features/common/describe.hpp"
-#include "features/efficiency/efficiency.hpp"
 
 namespace rankscope::patterns {
 namespace {

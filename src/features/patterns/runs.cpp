@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "base/parallel.hpp"
 #include "features/common/describe.hpp"
 
 namespace rankscope::patterns {

@@ -3,9 +3,9 @@
 #include <map>
 #include <unordered_map>
 
+#include "engine/by_rank.hpp"
 #include "engine/time/samples.hpp"
 #include "features/common/describe.hpp"
-#include "features/common/share_ranks.hpp"
 
 namespace rankscope {
 namespace {

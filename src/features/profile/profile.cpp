@@ -8,6 +8,7 @@
 #include "engine/time/samples.hpp"
 #include "engine/time/site_times.hpp"
 #include "features/common/breakdown.hpp"
+#include "features/common/computation.hpp"
 #include "features/common/describe.hpp"
 #include "features/profile/tree_tables.hpp"
 

@@ -1,23 +1,15 @@
 #include "features/replay/cases.hpp"
 
-#include <charconv>
-
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "engine/replay/fit.hpp"
 #include "engine/replay/machine_file.hpp"
+#include "engine/replay/recorded_changes.hpp"
 #include "engine/replay/scalings.hpp"
+#include "features/common/machine_option.hpp"
 
 namespace rankscope {
 namespace {
-
-/// Nothing unless all of `text` is a number from `lowest` to `highest`.
-std::optional<double> number_between(std::string_view text, double lowest, double highest) {
-  double value = 0;
-  const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), value);
-  const bool fits = problem == std::errc() && end == text.data() + text.size();
-  return fits && value >= lowest && value <= highest ? std::optional(value) : std::nullopt;
-}
 
 void change_machine(ReplayCase& asked, const Arguments& arguments, int64_t ranks) {
   const auto set = [&](const std::string& assignment, const std::string& option) {
@@ -79,13 +71,6 @@ void make_faster(ReplayCase& asked, const Trace& trace, const std::string& text)
 
 }  // namespace
 
-std::optional<simulation::Machine> machine_given_by(const Request& request, const std::string& option) {
-  const auto file = std::ranges::find(request.files, option, &TextFile::option);
-  if (file != request.files.end()) return simulation::parse_machine(printable(file->name), file->text);
-  const auto name = request.arguments.text(option);
-  return name ? simulation::find_preset(*name) : std::nullopt;
-}
-
 std::vector<Option> replay_case_options() {
   const std::string presets = show_list(simulation::preset_names(), "or");
   return {
@@ -114,13 +99,6 @@ std::vector<Option> replay_case_options() {
        .help = "What if all ranks computed equally long in each visit of a phase, or in 'all'",
        .repeats = true},
   };
-}
-
-simulation::Changes recorded_changes(const Trace& trace) {
-  simulation::Changes changes;
-  for (const auto& [name, value] : trace.properties)
-    if (name == "recorder_cost_ns") changes.recorder_cost = number_between(value, 0, 1e9).value_or(0);
-  return changes;
 }
 
 std::vector<ReplayCase> replay_cases(const Request& request) {

@@ -20,10 +20,4 @@ std::vector<Option> replay_case_options();
 /// "recorded", then "machine" with --machine, then "what_if" with any what-if. The last is the final case.
 std::vector<ReplayCase> replay_cases(const Request& request);
 
-/// The file or preset that an option names, if it was given.
-std::optional<simulation::Machine> machine_given_by(const Request& request, const std::string& option);
-
-/// No change, but for the recorder's own cost.
-simulation::Changes recorded_changes(const Trace& trace);
-
 }  // namespace rankscope

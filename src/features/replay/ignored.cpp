@@ -4,9 +4,9 @@
 #include <set>
 
 #include "base/text.hpp"
-#include "features/efficiency/efficiency.hpp"
+#include "engine/time/efficiency.hpp"
+#include "features/common/crowding.hpp"
 #include "features/replay/limits.hpp"
-#include "features/report/crowding.hpp"
 
 namespace rankscope {
 namespace {

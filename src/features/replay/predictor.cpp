@@ -4,7 +4,7 @@
 
 #include "base/error.hpp"
 #include "engine/replay/scalings.hpp"
-#include "features/efficiency/efficiency.hpp"
+#include "engine/time/efficiency.hpp"
 
 namespace rankscope {
 namespace {

@@ -6,9 +6,10 @@
 
 #include "base/text.hpp"
 #include "engine/loops/main_loop.hpp"
+#include "engine/time/descheduled.hpp"
+#include "engine/time/efficiency.hpp"
 #include "features/common/breakdown.hpp"
-#include "features/efficiency/efficiency.hpp"
-#include "features/report/crowding.hpp"
+#include "features/common/crowding.hpp"
 
 namespace rankscope {
 namespace {

@@ -5,10 +5,10 @@
 #include "base/text.hpp"
 #include "engine/replay/fit.hpp"
 #include "engine/replay/ideal.hpp"
-#include "features/causes/causes.hpp"
+#include "engine/replay/recorded_changes.hpp"
+#include "features/common/causes.hpp"
 #include "features/common/describe.hpp"
 #include "features/common/items.hpp"
-#include "features/replay/cases.hpp"
 #include "features/report/levelling.hpp"
 #include "features/report/performance.hpp"
 

@@ -2,10 +2,11 @@
 
 #include <numeric>
 
+#include "engine/by_rank.hpp"
+#include "engine/time/efficiency.hpp"
 #include "engine/time/samples.hpp"
 #include "features/common/describe.hpp"
 #include "features/common/items.hpp"
-#include "features/efficiency/efficiency.hpp"
 
 namespace rankscope {
 namespace {

@@ -2,11 +2,14 @@
 
 #include <fmt/core.h>
 
+#include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "engine/replay/ideal.hpp"
 #include "engine/sequences/variables.hpp"
 #include "engine/time/site_times.hpp"
+#include "features/common/breakdown.hpp"
 #include "features/common/describe.hpp"
+#include "features/common/wait_findings.hpp"
 #include "features/hang/diagnosis.hpp"
 #include "features/hang/hazards.hpp"
 #include "features/io/findings.hpp"
@@ -190,7 +193,7 @@ Report analyse(const Request& request) {
   report.findings.insert(std::ranges::find_if(report.findings, is_lesser), hazards.begin(), hazards.end());
   std::optional<Table> gains;
   if (request.arguments.has("gains")) {
-    add_serialisation_and_transfer(run, efficiency);
+    add_serialisation_and_transfer(run.trace, run.selection, efficiency);
     gains = predict_gains(run, report);
   }
   report.tables = {findings_table(report.findings), efficiency_table({&run, 1}, {&efficiency, 1}),

@@ -5,10 +5,11 @@
 #include "base/text.hpp"
 #include "engine/time/site_times.hpp"
 #include "engine/waits/positions.hpp"
-#include "features/causes/causes.hpp"
+#include "features/common/causes.hpp"
+#include "features/common/crowding.hpp"
 #include "features/common/describe.hpp"
 #include "features/common/items.hpp"
-#include "features/report/crowding.hpp"
+#include "features/common/wait_findings.hpp"
 
 namespace rankscope {
 namespace {

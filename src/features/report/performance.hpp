@@ -1,9 +1,10 @@
 // Findings on where a run lost time.
 #pragma once
 
+#include "engine/time/efficiency.hpp"
 #include "engine/time/timelines.hpp"
-#include "features/efficiency/efficiency.hpp"
-#include "features/waits/waits.hpp"
+#include "engine/waits/wait_sums.hpp"
+#include "features/common/command.hpp"
 
 namespace rankscope {
 

@@ -1,10 +1,10 @@
 // The quantities of recorded runs.
 #include <map>
 
+#include "engine/time/efficiency.hpp"
 #include "engine/time/site_times.hpp"
 #include "features/common/breakdown.hpp"
 #include "features/common/describe.hpp"
-#include "features/efficiency/efficiency.hpp"
 #include "features/scaling/parameters.hpp"
 #include "features/scaling/quantities.hpp"
 

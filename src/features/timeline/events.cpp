@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "app/server/routes.hpp"
+#include "engine/by_rank.hpp"
 #include "features/common/describe.hpp"
 #include "features/patterns/routes.hpp"
 

@@ -3,13 +3,14 @@
 #include <numeric>
 
 #include "base/error.hpp"
+#include "base/parallel.hpp"
 #include "base/sharing.hpp"
 #include "base/text.hpp"
 #include "engine/replay/fit.hpp"
 #include "engine/replay/machine_file.hpp"
+#include "features/common/machine_option.hpp"
 #include "features/mesh/balance/results.hpp"
 #include "features/mesh/balance/setups.hpp"
-#include "features/replay/cases.hpp"
 
 namespace rankscope {
 namespace {

@@ -1,7 +1,9 @@
-// Signs that the machine, and not the program, is at fault.
+// The time for which the machine kept a rank from running.
 #pragma once
 
-#include "features/common/command.hpp"
+#include <optional>
+
+#include "trace/model/trace.hpp"
 
 namespace rankscope {
 
@@ -13,8 +15,5 @@ struct Descheduled {
 /// For how long the rank's main thread was ready to run but had no core; nothing if that was not recorded.
 std::optional<Descheduled> time_descheduled(const Trace& trace, const Rank& rank,
                                             Interval window = {0, INT64_MAX});
-
-/// Ranks that share cores, and ranks that other work kept from theirs.
-std::vector<Finding> find_machine_faults(const Run& run);
 
 }  // namespace rankscope

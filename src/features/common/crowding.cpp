@@ -1,12 +1,13 @@
-#include "features/report/crowding.hpp"
+#include "features/common/crowding.hpp"
 
 #include <fmt/core.h>
 
 #include <map>
 
 #include "base/text.hpp"
-#include "features/efficiency/efficiency.hpp"
-#include "features/waits/waits.hpp"
+#include "engine/time/descheduled.hpp"
+#include "engine/time/efficiency.hpp"
+#include "engine/waits/wait_sums.hpp"
 
 namespace rankscope {
 namespace {
@@ -48,25 +49,6 @@ std::string describe_crowds(const std::vector<Crowd>& crowds) {
 }
 
 }  // namespace
-
-std::optional<Descheduled> time_descheduled(const Trace& trace, const Rank& rank, Interval window) {
-  const auto metric = std::ranges::find(trace.metrics, "descheduled", &Metric::name) - trace.metrics.begin();
-  const Reading* last = nullptr;
-  double lost = 0;
-  Time watched = 0;
-  for (const Reading& reading : rank.readings) {
-    if (reading.metric != metric) continue;
-    if (const Time part = last != nullptr ? window.within({last->time, reading.time}).length() : 0;
-        part > 0) {
-      lost += (reading.value - last->value) * seconds(part) / seconds(reading.time - last->time);
-      watched += part;
-    }
-    last = &reading;
-  }
-  if (watched == 0) return std::nullopt;
-  const double share = std::clamp(lost / seconds(watched), 0.0, 1.0);
-  return Descheduled{static_cast<Time>(share * static_cast<double>(watched)), share};
-}
 
 std::vector<Finding> find_machine_faults(const Run& run) {
   const Time total = rank_time(run.trace, run.selection);
