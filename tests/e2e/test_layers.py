@@ -24,7 +24,7 @@ def test_direct_and_indirect_uses_pass(tmp_path: Path) -> None:
             "ingest/match.cpp": "trace/model/trace.hpp",
             "app/cli/main.cpp": "base/error.hpp",
             "recorder/mpi/send.cpp": "recorder/core/ring.hpp",
-            "features/causes/causes.cpp": "features/waits/waits.hpp",
+            "features/causes/causes.cpp": "features/waits/feature.hpp",
         },
     )
     assert (result.returncode, result.stderr) == (0, "")

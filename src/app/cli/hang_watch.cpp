@@ -8,7 +8,7 @@
 #include "app/commands/open_trace.hpp"
 #include "app/launch/record.hpp"
 #include "base/text.hpp"
-#include "features/hang/hang.hpp"
+#include "features/hang/feature.hpp"
 #include "report/render.hpp"
 #include "trace/logs/recording.hpp"
 

@@ -1,7 +1,7 @@
 // The answers of docs/viewer-api.md. Each gives the body, and throws if the request is bad.
 #pragma once
 
-#include "app/server/session.hpp"
+#include "features/common/route.hpp"
 #include "report/json.hpp"
 
 namespace rankscope::server {

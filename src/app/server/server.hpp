@@ -2,7 +2,7 @@
 #pragma once
 
 #include "app/server/page.hpp"
-#include "app/server/session.hpp"
+#include "features/common/route.hpp"
 
 namespace rankscope::server {
 

@@ -1,4 +1,4 @@
-#include "features/causes/causes.hpp"
+#include "features/causes/feature.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "features/counters/counters.hpp"
+#include "features/counters/feature.hpp"
 
 #include <limits>
 #include <map>

@@ -1,4 +1,4 @@
-#include "features/diff/diff.hpp"
+#include "features/diff/feature.hpp"
 
 #include <charconv>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "features/efficiency/efficiency.hpp"
+#include "features/efficiency/feature.hpp"
 
 #include <limits>
 

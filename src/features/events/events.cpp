@@ -1,4 +1,4 @@
-#include "features/events/events.hpp"
+#include "features/events/feature.hpp"
 
 #include <numeric>
 #include <queue>

@@ -1,4 +1,4 @@
-#include "features/export/export.hpp"
+#include "features/export/feature.hpp"
 
 #include "app/commands/formats.hpp"
 #include "base/error.hpp"

@@ -1,4 +1,4 @@
-#include "features/hang/hang.hpp"
+#include "features/hang/feature.hpp"
 
 #include <fmt/core.h>
 

@@ -1,11 +1,11 @@
-#include "features/info/info.hpp"
+#include "features/info/feature.hpp"
 
 #include <map>
 
 #include "engine/by_rank.hpp"
 #include "engine/sequences/variables.hpp"
 #include "features/common/describe.hpp"
-#include "features/io/io.hpp"
+#include "features/io/feature.hpp"
 #include "features/mesh/history/history.hpp"
 
 namespace rankscope {

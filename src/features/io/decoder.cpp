@@ -7,7 +7,7 @@
 #include "base/text.hpp"
 #include "format/io_records.hpp"
 #include "format/varint.hpp"
-#include "trace/logs/annotations.hpp"
+#include "trace/logs/samples.hpp"
 #include "trace/model/io_calls.hpp"
 
 namespace rankscope {

@@ -1,4 +1,4 @@
-#include "features/io/io.hpp"
+#include "features/io/feature.hpp"
 
 #include <fmt/core.h>
 

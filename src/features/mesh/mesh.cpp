@@ -1,4 +1,4 @@
-#include "features/mesh/mesh.hpp"
+#include "features/mesh/feature.hpp"
 
 #include <numeric>
 

@@ -1,4 +1,4 @@
-#include "features/messages/messages.hpp"
+#include "features/messages/feature.hpp"
 
 #include <fmt/core.h>
 

@@ -9,7 +9,7 @@
 #include "format/fault_records.hpp"
 #include "format/varint.hpp"
 #include "trace/logs/addresses.hpp"
-#include "trace/logs/annotations.hpp"
+#include "trace/logs/samples.hpp"
 #include "trace/model/paging.hpp"
 
 namespace rankscope {

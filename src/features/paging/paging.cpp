@@ -1,4 +1,4 @@
-#include "features/paging/paging.hpp"
+#include "features/paging/feature.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "features/patterns/patterns.hpp"
+#include "features/patterns/feature.hpp"
 
 #include "base/text.hpp"
 #include "features/common/describe.hpp"

@@ -1,7 +1,7 @@
 // Which instance of a pattern each event of a detail answer belongs to.
 #pragma once
 
-#include "app/server/session.hpp"
+#include "features/common/route.hpp"
 #include "report/json.hpp"
 
 namespace rankscope::server {

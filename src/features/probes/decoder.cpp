@@ -5,7 +5,7 @@
 #include "base/text.hpp"
 #include "features/probes/hits.hpp"
 #include "format/probe_records.hpp"
-#include "trace/logs/annotations.hpp"
+#include "trace/logs/samples.hpp"
 
 namespace rankscope {
 namespace {

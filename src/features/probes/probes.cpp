@@ -1,4 +1,4 @@
-#include "features/probes/probes.hpp"
+#include "features/probes/feature.hpp"
 
 #include <fmt/core.h>
 

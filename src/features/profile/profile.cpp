@@ -1,4 +1,4 @@
-#include "features/profile/profile.hpp"
+#include "features/profile/feature.hpp"
 
 #include <fmt/core.h>
 

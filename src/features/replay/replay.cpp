@@ -1,4 +1,4 @@
-#include "features/replay/replay.hpp"
+#include "features/replay/feature.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "features/report/overview.hpp"
+#include "features/report/feature.hpp"
 
 #include <fmt/core.h>
 
@@ -14,7 +14,7 @@
 #include "features/hang/hazards.hpp"
 #include "features/io/findings.hpp"
 #include "features/mesh/history/history.hpp"
-#include "features/patterns/patterns.hpp"
+#include "features/patterns/feature.hpp"
 #include "features/report/decline.hpp"
 #include "features/report/gains.hpp"
 #include "features/report/performance.hpp"

@@ -1,4 +1,4 @@
-#include "features/scaling/scaling.hpp"
+#include "features/scaling/feature.hpp"
 
 #include "base/error.hpp"
 #include "base/parallel.hpp"

@@ -1,7 +1,7 @@
 #include "features/states/decoder.hpp"
 
 #include "format/state_records.hpp"
-#include "trace/logs/annotations.hpp"
+#include "trace/logs/samples.hpp"
 
 namespace rankscope {
 namespace {

@@ -1,4 +1,4 @@
-#include "features/states/states.hpp"
+#include "features/states/feature.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "features/waits/waits.hpp"
+#include "features/waits/feature.hpp"
 
 #include <fmt/core.h>
 

@@ -12,7 +12,7 @@
 #include "format/trace_files.hpp"
 #include "trace/link/link.hpp"
 #include "trace/logs/addresses.hpp"
-#include "trace/logs/annotations.hpp"
+#include "trace/logs/samples.hpp"
 #include "trace/logs/endings.hpp"
 #include "trace/logs/manifest.hpp"
 #include "trace/logs/own_names.hpp"

@@ -4,7 +4,7 @@
 #include "base/text.hpp"
 #include "features/common/sequence_options.hpp"
 #include "features/common/target.hpp"
-#include "features/states/states.hpp"
+#include "features/states/feature.hpp"
 
 namespace rankscope {
 namespace {

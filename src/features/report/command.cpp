@@ -5,7 +5,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
-#include "features/report/overview.hpp"
+#include "features/report/feature.hpp"
 #include "features/report/pictures.hpp"
 #include "report/text_table.hpp"
 

@@ -1,4 +1,4 @@
-#include "trace/logs/annotations.hpp"
+#include "trace/logs/samples.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "app/server/session.hpp"
+#include "features/common/route.hpp"
 
 #include "app/commands/commands.hpp"
 #include "base/parallel.hpp"

@@ -5,7 +5,7 @@
 #include "engine/replay/retime.hpp"
 #include "features/common/target.hpp"
 #include "features/replay/cases.hpp"
-#include "features/replay/replay.hpp"
+#include "features/replay/feature.hpp"
 #include "interchange/saved/saved.hpp"
 
 namespace rankscope {

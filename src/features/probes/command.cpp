@@ -5,7 +5,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "features/probes/plan/probe_file.hpp"
-#include "features/probes/probes.hpp"
+#include "features/probes/feature.hpp"
 #include "trace/symbols/code_map.hpp"
 
 namespace rankscope {
