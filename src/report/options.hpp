@@ -16,7 +16,9 @@ struct Option {
   std::string help;
   char letter = 0;  ///< of a short form
   bool repeats = false;
-  bool reads_file = false;  ///< its value names a text file, which the front end puts in the request
+  bool reads_file = false;   ///< its value names a text file, which the front end puts in the request
+  bool writes_file = false;  ///< so no server takes it, and under rankscope-mpi the leader works alone
+  bool is_body = false;      ///< over HTTP, the body of a POST is a value of it
 };
 
 /// The options that were given, as they were typed.

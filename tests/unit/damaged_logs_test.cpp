@@ -1,6 +1,7 @@
 // A real recording, cut and corrupted at every byte: the intact part and a warning, or a clear error.
 #include <cstring>
 
+#include "features/common/feature.hpp"
 #include "format/trace_files.hpp"
 #include "support/answer.hpp"
 #include "support/damage.hpp"
@@ -29,12 +30,12 @@ class DamagedLogs : public testing::Test {
     copy(fixture("v1/trace"), folder.path());
     process = logs::scan_recording(folder.path()).jobs.at(0).ranks.at(0).log;
     log = read_if_possible(process.file);
-    whole = read_native(folder.path(), std::nullopt);
+    whole = read_native(folder.path(), std::nullopt, of_all_features(&Feature::streams));
   }
 
   Trace open_with(const Path& file, const std::string& bytes) const {
     replace_file(file, bytes);
-    return read_native(folder.path(), std::nullopt);
+    return read_native(folder.path(), std::nullopt, of_all_features(&Feature::streams));
   }
 
   /// Gives the number of rank 0's rows that are left.

@@ -1,4 +1,5 @@
 // Generated logs read back with the counts that follow from their parameters.
+#include "features/common/feature.hpp"
 #include "generate_shapes.hpp"
 #include "support/answer.hpp"
 #include "support/scratch.hpp"
@@ -11,7 +12,7 @@ namespace {
 Trace generated(const generate::Parameters& parameters) {
   const Scratch scratch;
   generate::write_trace(scratch / "run", parameters);
-  return read_native(scratch / "run", std::nullopt);
+  return read_native(scratch / "run", std::nullopt, of_all_features(&Feature::streams));
 }
 
 void expect_counts(const generate::Parameters& parameters, int calls_each_time, int messages_each_time) {

@@ -1,4 +1,5 @@
 // Files in format version 1. The recording is held against what follows from tests/fixtures/v1/program.c.
+#include "features/common/feature.hpp"
 #include "features/patterns/language/language.hpp"
 #include "support/answer.hpp"
 #include "support/scratch.hpp"
@@ -7,7 +8,9 @@
 namespace rankscope::test {
 namespace {
 
-Trace recorded() { return read_native(fixture("v1/trace"), std::nullopt); }
+Trace recorded() {
+  return read_native(fixture("v1/trace"), std::nullopt, of_all_features(&Feature::streams));
+}
 
 TEST(Version1, OpensWhole) {
   const Trace trace = recorded();

@@ -33,11 +33,15 @@ int analyse(const Command& command, const std::vector<std::string>& names, const
   Request request{.arguments = arguments, .files = read_option_files(command, arguments)};
   for (std::string name : names) {
     while (name.size() > 1 && name.ends_with('/')) name.pop_back();
+    if (command.takes_other_files && !is_run(name)) {
+      request.other_files.push_back(name);
+      continue;
+    }
     const Trace& trace = traces.emplace_back(open_trace(name, arguments));
     request.runs.push_back({name, engines.emplace_back(trace), select(trace, arguments)});
   }
   std::optional<spmd::Alone> alone;
-  if (!command.is_shared || arguments.has("save")) {
+  if (!command.is_shared || writes_file(command, arguments)) {
     if (!spmd::is_leader()) return 0;
     alone.emplace();
   }

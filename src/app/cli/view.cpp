@@ -9,7 +9,6 @@
 #include "app/commands/open_trace.hpp"
 #include "app/server/server.hpp"
 #include "base/error.hpp"
-#include "features/scaling/measurements/series.hpp"
 
 namespace rankscope {
 namespace {
@@ -41,11 +40,8 @@ int view(const std::vector<std::string>& names, const Arguments& arguments) {
     session.sources.add_root(here);
   for (const std::string& root : arguments.all("source-root")) session.sources.add_root(root);
   for (const std::string& mapping : arguments.all("source-map")) session.sources.add_mapping(mapping);
-  for (const std::string& name : names) {
-    Trace trace = open_trace(name, arguments);
-    scaling::expect_run(name, trace);
-    session.traces.emplace_back(name, std::move(trace));
-  }
+  for (const std::string& name : names) session.traces.emplace_back(name, open_trace(name, arguments));
+
   std::signal(SIGPIPE, SIG_IGN);
   server::serve(session, port, [&](const std::string& url) {
     fmt::print("{}\n", url);

@@ -1,32 +1,7 @@
 #include "app/commands/commands.hpp"
 
-#include "base/error.hpp"
 #include "base/text.hpp"
-#include "engine/loops/phases.hpp"
-#include "features/causes/feature.hpp"
-#include "features/counters/feature.hpp"
-#include "features/diff/feature.hpp"
-#include "features/efficiency/feature.hpp"
-#include "features/events/feature.hpp"
-#include "features/export/feature.hpp"
-#include "features/hang/feature.hpp"
-#include "features/info/feature.hpp"
-#include "features/io/feature.hpp"
-#include "features/mesh/balance/balance.hpp"
-#include "features/mesh/balance/setups.hpp"
-#include "features/mesh/feature.hpp"
-#include "features/messages/feature.hpp"
-#include "features/paging/feature.hpp"
-#include "features/patterns/feature.hpp"
-#include "features/probes/list_probes.hpp"
-#include "features/profile/feature.hpp"
-#include "features/replay/save_replay.hpp"
-#include "features/report/html_report.hpp"
-#include "features/scaling/measurements/series.hpp"
-#include "features/scaling/feature.hpp"
-#include "features/states/model/save_model.hpp"
-#include "features/states/save_recipe.hpp"
-#include "features/waits/feature.hpp"
+#include "features/common/feature.hpp"
 
 namespace rankscope {
 
@@ -35,7 +10,9 @@ namespace {
 /// A next step looks at the same part of the trace, unless it chooses its own.
 void keep_filters(std::string& next, const Arguments& arguments) {
   if (next.empty()) return;
-  const bool has_own_time = next.starts_with("rankscope hang") ||
+  const auto words = split(next, ' ');
+  const Command* command = words.size() > 1 ? find_command(words[1]) : nullptr;
+  const bool has_own_time = (command != nullptr && command->sees_whole_run) ||
                             next.find(" --from ") != std::string::npos ||
                             next.find(" --phase ") != std::string::npos;
   for (const std::string name : {"job", "phase", "from", "to"})
@@ -43,76 +20,29 @@ void keep_filters(std::string& next, const Arguments& arguments) {
       next += fmt::format(" --{} {}", name, shell_word(*value));
 }
 
-Command shared(Command command) {
-  command.is_shared = true;
-  return command;
-}
-
 }  // namespace
 
 const std::vector<Command>& all_commands() {
-  static const std::vector<Command> commands = {
-      report_with_html_command(),          //
-      info_command(),                      //
-      events_command(),                    //
-      shared(profile_command()),           //
-      shared(messages_command()),          //
-      patterns_command(),                  //
-      shared(waits_command()),             //
-      causes_command(),                    //
-      shared(efficiency_command()),        //
-      diff_command(),                      //
-      shared(replay_with_save_command()),  //
-      hang_command(),                      //
-      io_command(),                        //
-      paging_command(),                    //
-      counters_command(),                  //
-      probes_with_list_command(),          //
-      mesh_command(),                      //
-      shared(balance_command()),           //
-      states_with_save_command(),          //
-      model_with_save_command(),           //
-      scaling_command(),                   //
-      export_command(),                    //
-  };
+  static const std::vector<Command> commands = [] {
+    std::vector<Command> made;
+    for (const auto make : of_all_features(&Feature::commands)) made.push_back(make());
+    return made;
+  }();
   return commands;
 }
 
-const std::vector<Option>& selection_options() {
-  static const std::vector<Option> options = {
-      {"ranks", "LIST", "Only these ranks, such as 0-3,7"},
-      {"from", "TIME", "Only from this time after the first event, such as 1.5s"},
-      {"to", "TIME", "Only up to this time"},
-      {"phase", "NAME", "Only this phase or region, or some of its visits: solve/halo, iteration:10-20"},
-      {"job", "N", "Which MPI job to read, if the trace holds several"},
-  };
-  return options;
+const Command* find_command(std::string_view name) {
+  const auto found = std::ranges::find(all_commands(), name, &Command::name);
+  return found != all_commands().end() ? &*found : nullptr;
 }
 
-Selection select(const Trace& trace, const Arguments& arguments) {
-  Selection selection(trace);
-  if (const auto ranks = arguments.text("ranks"))
-    selection.keep_ranks(parse_ranks(*ranks, "--ranks", trace.ranks.size()));
-  const Interval window{arguments.time("from").value_or(0),
-                        arguments.time("to").value_or(selection.window().end)};
-  if (window.begin >= window.end)
-    throw Error("--from ({}) must come before --to ({})", show_seconds(seconds(window.begin)),
-                show_seconds(seconds(window.end)));
-  selection.keep_window(window);
-  if (const auto phase = arguments.text("phase")) selection.keep_intervals(phase_intervals(trace, *phase));
-  return selection;
-}
-
-bool writes_files(const Command& command, const Arguments& arguments) {
-  return arguments.has("html") || arguments.has("save") ||
-         (command.name == "probes" && arguments.has("list")) ||
-         std::ranges::any_of(arguments.all("method"), balance::is_plugin) ||
-         std::ranges::find(command.options, "output", &Option::name) != command.options.end();
+bool writes_file(const Command& command, const Arguments& arguments) {
+  return std::ranges::any_of(command.options, [&](const Option& option) {
+    return option.writes_file && arguments.has(option.name);
+  });
 }
 
 Report run_command(const Command& command, const Request& request) {
-  if (command.name != "scaling")
-    for (const Run& run : request.runs) scaling::expect_run(run.name, run.trace);
   Report report = command.analyse(request);
   report.command = command.name;
   for (Finding& finding : report.findings) keep_filters(finding.next, request.arguments);

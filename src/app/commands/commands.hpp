@@ -1,21 +1,18 @@
-// The one list of commands, and running one of them. Every front end goes through here.
+// The commands of all features, and running one of them. Every front end goes through here.
 #pragma once
 
 #include "features/common/command.hpp"
+#include "features/common/selection_options.hpp"
 
 namespace rankscope {
 
 const std::vector<Command>& all_commands();
 
-/// The options that every command takes.
-const std::vector<Option>& selection_options();
+/// Null if there is none of that name.
+const Command* find_command(std::string_view name);
 
-/// Throws if an option is malformed or does not fit the trace.
-Selection select(const Trace& trace, const Arguments& arguments);
-
-/// Would the command write a file, read a binary or load a plug-in, with these options? Then no server may
-/// offer it.
-bool writes_files(const Command& command, const Arguments& arguments);
+/// Was an option given that names a file to write?
+bool writes_file(const Command& command, const Arguments& arguments);
 
 /// The command's Report, with its name and the traces' own warnings.
 Report run_command(const Command& command, const Request& request);

@@ -1,38 +1,56 @@
-#include "app/commands/formats.hpp"
-
-#include "features/mesh/loads/loads.hpp"
-#include "features/mesh/vtk.hpp"
-#include "features/scaling/measurements/measurements.hpp"
-#include "features/states/tables/states.hpp"
-#include "interchange/chrome/chrome.hpp"
-#include "interchange/csv/csv.hpp"
-#include "interchange/otf2/otf2.hpp"
-#include "interchange/paraver/paraver.hpp"
-#include "interchange/saved/saved.hpp"
-#include "interchange/simgrid/simgrid.hpp"
+// The one list of features, in the order of the help.
+#include "features/causes/feature.hpp"
+#include "features/common/feature.hpp"
+#include "features/counters/feature.hpp"
+#include "features/diff/feature.hpp"
+#include "features/efficiency/feature.hpp"
+#include "features/events/feature.hpp"
+#include "features/export/feature.hpp"
+#include "features/hang/feature.hpp"
+#include "features/info/feature.hpp"
+#include "features/io/feature.hpp"
+#include "features/mesh/feature.hpp"
+#include "features/messages/feature.hpp"
+#include "features/paging/feature.hpp"
+#include "features/patterns/feature.hpp"
+#include "features/probes/feature.hpp"
+#include "features/profile/feature.hpp"
+#include "features/replay/feature.hpp"
+#include "features/report/feature.hpp"
+#include "features/scaling/feature.hpp"
+#include "features/source/feature.hpp"
+#include "features/states/feature.hpp"
+#include "features/timeline/feature.hpp"
+#include "features/waits/feature.hpp"
 
 namespace rankscope {
 
-const std::vector<InputFormat>& input_formats() {
-  static const std::vector<InputFormat> formats = {
-      // Those with a sure signature come first.
-      saved_input(),  //
-      otf2_input(),          paraver_input(),     vt_input(),     chrome_input(),
-      element_table_input(), state_table_input(), extrap_input(), measurement_table_input(),
-      csv_input(),           metis_input(),
+const std::vector<Feature>& all_features() {
+  static const std::vector<Feature> features = {
+      report_feature(),      //
+      info_feature(),        //
+      events_feature(),      //
+      profile_feature(),     //
+      messages_feature(),    //
+      patterns_feature(),    //
+      waits_feature(),       //
+      causes_feature(),      //
+      efficiency_feature(),  //
+      diff_feature(),        //
+      replay_feature(),      //
+      hang_feature(),        //
+      io_feature(),          //
+      paging_feature(),      //
+      counters_feature(),    //
+      probes_feature(),      //
+      mesh_feature(),        //
+      states_feature(),      //
+      scaling_feature(),     //
+      export_feature(),      //
+      timeline_feature(),    //
+      source_feature(),      //
   };
-  return formats;
-}
-
-const std::vector<OutputFormat>& output_formats() {
-  static const std::vector<OutputFormat> formats = {
-      // By name.
-      chrome_output(),
-      otf2_output(),
-      simgrid_output(),
-      vtk_output(),
-  };
-  return formats;
+  return features;
 }
 
 }  // namespace rankscope

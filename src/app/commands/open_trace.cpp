@@ -1,9 +1,11 @@
 #include "app/commands/open_trace.hpp"
 
-#include "app/commands/formats.hpp"
+#include <algorithm>
+
 #include "base/error.hpp"
 #include "base/sharing.hpp"
 #include "base/text.hpp"
+#include "features/common/feature.hpp"
 #include "format/trace_files.hpp"
 #include "trace/index/index.hpp"
 #include "trace/logs/manifest.hpp"
@@ -16,6 +18,7 @@ struct Source {
   Path path;
   std::vector<Path> files;
   const InputFormat* format = nullptr;  ///< null for our own
+  bool is_run = true;
 };
 
 /// The recorded trace that `path` names, by its folder or by one of its own files.
@@ -43,6 +46,16 @@ std::optional<Path> main_file_beside(const Path& path) {
   return std::nullopt;
 }
 
+/// In the order in which they are tried.
+const std::vector<Importer>& importers() {
+  static const std::vector<Importer> sorted = [] {
+    std::vector<Importer> all = of_all_features(&Feature::importers);
+    std::ranges::stable_sort(all, {}, &Importer::sign);
+    return all;
+  }();
+  return sorted;
+}
+
 Source identify(const Path& path) {
   std::error_code problem;
   if (!exists(status(path, problem))) throw Error("{}: {}", path.string(), problem.message());
@@ -50,8 +63,8 @@ Source identify(const Path& path) {
   // Opening it tells a file that may not be read, or a pipe, from one of an unknown format.
   const bool empty = is_directory(path) ? is_empty(path, problem) : MappedFile(path).bytes().empty();
   std::vector<std::string> names = {"the folder that 'rankscope record' writes"};
-  for (const InputFormat& format : input_formats()) {
-    if (auto files = format.recognise(path); !files.empty()) return {path, std::move(files), &format};
+  for (const auto& [sign, format, is_run] : importers()) {
+    if (auto files = format.recognise(path); !files.empty()) return {path, std::move(files), &format, is_run};
     names.push_back(format.name);
   }
   if (const auto file = main_file_beside(path))
@@ -80,7 +93,7 @@ Trace open_trace(const Path& path, const Arguments& arguments) {
   if (source.format == nullptr)
     return through_index(
         {source.path, source.files, std::to_string(job.value_or(0)), source.path / format::index_name},
-        [&] { return read_native(source.path, job); });
+        [&] { return read_native(source.path, job, of_all_features(&Feature::streams)); });
   if (job.value_or(1) != 1) throw Error("--job: {} holds only one job", path.string());
   const auto read = [&] { return source.format->read(path); };
   const bool is_indexed = is_worth_an_index(source.files);
@@ -92,6 +105,8 @@ Trace open_trace(const Path& path, const Arguments& arguments) {
   const spmd::Alone alone;
   return is_indexed ? through_index({path, source.files}, read) : read();
 }
+
+bool is_run(const Path& path) { return identify(path).is_run; }
 
 std::vector<Path> trace_files(const Path& path) {
   Source source = identify(path);

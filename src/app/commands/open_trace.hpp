@@ -9,7 +9,7 @@ namespace rankscope {
 
 Trace open_trace(const Path& path, const Arguments& arguments);
 
-/// The files that `open_trace` reads.
-std::vector<Path> trace_files(const Path& path);
+/// False for a file that rankscope knows, but that is no run, such as a table of measurements.
+bool is_run(const Path& path);
 
 }  // namespace rankscope

@@ -5,8 +5,11 @@
 #include <random>
 #include <sstream>
 
-#include "app/server/routes.hpp"
+#include "app/commands/commands.hpp"
+#include "app/server/command_route.hpp"
 #include "base/error.hpp"
+#include "base/files.hpp"
+#include "features/common/feature.hpp"
 
 namespace rankscope::server {
 namespace {
@@ -81,7 +84,8 @@ httplib::Server::Handler handler(const Session& session, const char* type, Answe
   return [&session, type, answer](const httplib::Request& request, httplib::Response& response) {
     const Arguments arguments = arguments_of(request);
     try {
-      response.body = answer(Query{session, arguments, request.body}, request);
+      const auto read_source = [&](const Path& path) { return session.sources.read(path); };
+      response.body = answer(Query{session.traces, arguments, request.body, read_source}, request);
       response.set_header("Content-Type", type);
     } catch (const std::exception& problem) {
       fail(response, dynamic_cast<const Error*>(&problem) != nullptr ? 400 : 500, problem.what());
@@ -95,38 +99,24 @@ std::string page(const Query& /*query*/, const httplib::Request& /*request*/) {
 }
 
 void add_routes(httplib::Server& server, const Session& session) {
-  using Route = std::string (*)(const Query&);
-  const std::initializer_list<std::pair<std::string, Route>> routes = {{"trace", answer_trace},
-                                                                       {"tile", answer_tile},
-                                                                       {"detail", answer_detail},
-                                                                       {"phases", answer_phases},
-                                                                       {"counter", answer_counter},
-                                                                       {"path", answer_path},
-                                                                       {"search", answer_search},
-                                                                       {"matrix", answer_matrix},
-                                                                       {"groups", answer_groups},
-                                                                       {"source", answer_source},
-                                                                       {"probe-lines", answer_probe_lines},
-                                                                       {"instances", answer_instances},
-                                                                       {"library", answer_library},
-                                                                       {"mesh", answer_mesh},
-                                                                       {"mesh/picture", answer_mesh_picture},
-                                                                       {"mesh/element", answer_mesh_element}};
-  for (const auto& [name, route] : routes) {
-    const bool is_binary = route == answer_tile || route == answer_mesh_picture;
-    const auto respond =
-        handler(session, is_binary ? "application/octet-stream" : json_type,
-                [answer = route](const Query& query, const httplib::Request&) { return answer(query); });
-    server.Get("/api/" + name, respond);
-    if (route == answer_detail || route == answer_instances || route == answer_library)
-      server.Post("/api/" + name, respond);
+  for (const Route& route : of_all_features(&Feature::routes)) {
+    const auto respond = handler(
+        session, route.is_binary ? "application/octet-stream" : json_type,
+        [answer = route.answer](const Query& query, const httplib::Request&) { return answer(query); });
+    server.Get("/api/" + route.name, respond);
+    if (route.takes_body) server.Post("/api/" + route.name, respond);
   }
-  server.Post("/api/command/patterns",
-              handler(session, json_type, [](const Query& query, const httplib::Request& request) {
-                Arguments arguments = query.arguments;
-                arguments.add("file", request.body);
-                return answer_command({query.session, arguments}, "patterns");
-              }));
+  for (const Command& command : all_commands()) {
+    const auto option = std::ranges::find(command.options, true, &Option::is_body);
+    if (option == command.options.end()) continue;
+    server.Post(
+        "/api/command/" + command.name,
+        handler(session, json_type, [&command, option](const Query& query, const httplib::Request& request) {
+          Arguments arguments = query.arguments;
+          arguments.add(option->name, request.body);
+          return answer_command({query.traces, arguments}, command.name);
+        }));
+  }
   server.Get("/api/command/([a-z]+)",
              handler(session, json_type, [](const Query& query, const httplib::Request& request) {
                return answer_command(query, request.matches[1]);

@@ -1,7 +1,7 @@
 // The named parts of a run: marked phases, user regions, and `setup`, `iteration` and `finish`.
 #pragma once
 
-#include "trace/model/trace.hpp"
+#include "engine/engine.hpp"
 
 namespace rankscope {
 
@@ -21,6 +21,11 @@ std::vector<std::vector<Interval>> phase_intervals(const Trace& trace, const std
 /// The visits of the longest marked phase that repeats, else the turns of the main loop. Empty if there are
 /// neither.
 Visits find_iterations(const Trace& trace);
+
+struct Iterations {
+  explicit Iterations(const Engine& engine) : visits(find_iterations(engine.trace)) {}
+  Visits visits;
+};
 
 struct NamedVisits {
   std::string name;

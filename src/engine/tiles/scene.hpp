@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "engine/engine.hpp"
 #include "engine/waits/wait_states.hpp"
 
 namespace rankscope {
@@ -19,6 +20,7 @@ struct ThreadRef {
 class Scene {
  public:
   explicit Scene(const Trace& trace);
+  explicit Scene(const Engine& engine) : Scene(engine.trace) {}
 
   const Trace& trace;
 

@@ -29,6 +29,7 @@ struct Tile {
 class Tiles {
  public:
   explicit Tiles(const Scene& scene);
+  explicit Tiles(const Engine& engine) : Tiles(engine.get<Scene>()) {}
 
   /// Any thread may ask. The first tile of each block size builds its pyramids.
   Tile tile(const TileRequest& request) const;

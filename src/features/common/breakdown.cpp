@@ -138,7 +138,7 @@ std::vector<Part> measure_visits(const Run& run, const Visits& visits, size_t st
 }
 
 std::vector<Table> breakdown_tables(const Run& run, const PartColumns& columns) {
-  const Visits iterations = find_iterations(run.trace);
+  const Visits& iterations = run.engine.get<Iterations>().visits;
   std::vector<Part> each = measure_visits(run, iterations, 1);
   std::vector<Table> tables(3);
   tables[0] = phases_table(run, iterations, columns);

@@ -31,6 +31,7 @@ struct Request {
   std::vector<Run> runs;
   Arguments arguments;
   std::vector<TextFile> files;
+  std::vector<std::string> other_files;  ///< the operands that are no runs, if the command takes such
 
   const Run& run() const { return runs.front(); }
 };
@@ -44,6 +45,10 @@ struct Command {
   size_t fewest_traces = 1;
   size_t most_traces = 1;
   bool is_shared = false;  ///< every process of rankscope-mpi runs it; see base/sharing.hpp
+  bool takes_other_files = false;
+  bool sees_whole_run = false;  ///< as a finding's next step, it is given no window of time
+  /// Would it make files, read a binary or load a library? Then no server may run it. May throw instead.
+  bool (*is_local)(const Arguments&) = nullptr;
 };
 
 }  // namespace rankscope

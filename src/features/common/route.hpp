@@ -1,63 +1,34 @@
-// The traces that are being viewed, and what has been worked out about them. Requests share it.
+// What a route of the viewer is asked. What it works out for later requests is a result of the engine.
 #pragma once
 
 #include <deque>
+#include <functional>
 
-#include "app/server/sources.hpp"
-#include "engine/delays/critical_path.hpp"
-#include "engine/tiles/tiles.hpp"
-#include "features/common/command.hpp"
-#include "features/mesh/mesh_cache.hpp"
-#include "features/patterns/pattern_cache.hpp"
+#include "engine/source_files.hpp"
+#include "engine/tiles/filter.hpp"
+#include "engine/tiles/scene.hpp"
+#include "report/json.hpp"
+#include "report/options.hpp"
 
 namespace rankscope::server {
 
-class OpenTrace {
- public:
-  OpenTrace(std::string name, Trace opened);
+struct OpenTrace {
+  OpenTrace(std::string name, Trace trace) : name(std::move(name)), trace(std::move(trace)) {}
 
   const std::string name;
   const Trace trace;
   const Engine engine{trace};
-  const Scene scene;
-  const Tiles tiles;
-  mutable PatternCache patterns;
-  mutable MeshCache meshes{trace, name};
-
-  /// The source files that the trace names.
-  const std::vector<Path>& files() const { return files_; }
-  /// An index of `files`, or -1.
-  int file_of(LocationId location) const { return file_of_location_[location]; }
-
-  struct Step {
-    ThreadRef thread;
-    Interval interval;
-  };
-  /// Found at the first call.
-  const std::vector<Step>& critical_path() const;
-
-  /// For each rank and block of its operations: the last call that completes one of them.
-  static constexpr size_t ops_per_block = 256;
-  const std::vector<uint32_t>& last_completions(int rank) const { return last_completions_[rank]; }
-
- private:
-  std::vector<Path> files_;
-  std::vector<int> file_of_location_;
-  std::vector<std::vector<uint32_t>> last_completions_;
-  mutable std::once_flag path_found_;
-  mutable std::vector<Step> path_;
-};
-
-struct Session {
-  std::deque<OpenTrace> traces;
-  SourceRoots sources;
+  const Scene& scene = engine.get<Scene>();
+  const SourceFiles& files = engine.get<SourceFiles>();
 };
 
 /// A request, with its parameters read on demand. Each of them throws if it is malformed.
 struct Query {
-  const Session& session;
+  const std::deque<OpenTrace>& traces;
   const Arguments& arguments;
-  std::string_view pattern_text;  ///< the body of a POST
+  std::string_view body;  ///< of a POST
+  /// Throws, with the way out, if the file may not or cannot be read.
+  std::function<std::string(const Path&)> read_source;
 
   const OpenTrace& open() const;
   const Trace& trace() const { return open().trace; }
@@ -65,7 +36,22 @@ struct Query {
   /// The selection's window, within the trace.
   Interval window(const Selection& selection) const;
   Filter filter() const;
+  /// An index of the source files.
+  int file() const;
   size_t count(const char* name, int64_t usual, int64_t most) const;
+};
+
+/// The rows of an answer of /api/detail.
+struct ShownEvents {
+  struct Operation {
+    OpRef op;
+    int64_t post = -1, done = -1;  ///< rows of the answer's calls
+  };
+
+  size_t calls = 0;
+  std::vector<Operation> operations;
+  std::vector<OpRef> messages;     ///< the send of each row
+  std::vector<OpRef> collectives;  ///< of each row
 };
 
 }  // namespace rankscope::server

@@ -3,8 +3,8 @@
 #include <cstring>
 #include <set>
 
-#include "app/commands/open_trace.hpp"
 #include "base/error.hpp"
+#include "features/common/feature.hpp"
 
 namespace rankscope {
 namespace {
@@ -109,6 +109,17 @@ std::vector<Path> files_under(const Path& path) {
   for (const auto& entry : fs::recursive_directory_iterator(path))
     if (!is_directory(entry.symlink_status())) files.push_back(entry.path());
   return files;
+}
+
+void add_save_options(std::vector<Option>& options, std::string help) {
+  options.push_back({.name = "save", .value_name = "FILE", .help = std::move(help), .writes_file = true});
+  options.push_back({"force", "", "Let --save replace a file"});
+}
+
+Target save_target(const Request& request) {
+  const Path path = request.arguments.text("save").value_or("");
+  if (path.empty() || path == "-") throw Error("--save needs the name of a file");
+  return {"--save", path};
 }
 
 }  // namespace rankscope

@@ -25,4 +25,10 @@ void write_target(const Target& target, const Request& request,
 /// `path` itself, unless it is a folder.
 std::vector<Path> files_under(const Path& path);
 
+/// Adds --save and --force.
+void add_save_options(std::vector<Option>& options, std::string help);
+
+/// What --save names. Throws if that is no file.
+Target save_target(const Request& request);
+
 }  // namespace rankscope

@@ -69,7 +69,7 @@ std::vector<Entry> pair_by_name(const Comparison& comparison, TimeByName (*measu
 
 TimeByName time_by_phase(const Run& run) {
   TimeByName times;
-  for (const auto& [name, by_rank] : all_phases(run.trace, find_iterations(run.trace))) {
+  for (const auto& [name, by_rank] : all_phases(run.trace, run.engine.get<Iterations>().visits)) {
     Time& time = times[name];
     for (const int rank : run.selection.ranks())
       for (const Interval interval : by_rank[rank]) time += run.selection.overlap(rank, interval);

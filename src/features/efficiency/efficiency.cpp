@@ -1,10 +1,9 @@
-#include "features/efficiency/feature.hpp"
-
 #include <limits>
 
 #include "engine/replay/ideal.hpp"
 #include "features/common/breakdown.hpp"
 #include "features/common/describe.hpp"
+#include "features/efficiency/feature.hpp"
 
 namespace rankscope {
 namespace {
@@ -57,7 +56,8 @@ Command efficiency_command() {
   return {.name = "efficiency",
           .help = "Parallel efficiency and its factors, of one run or several side by side",
           .analyse = analyse,
-          .most_traces = SIZE_MAX};
+          .most_traces = SIZE_MAX,
+          .is_shared = true};
 }
 
 }  // namespace rankscope

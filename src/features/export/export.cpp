@@ -1,24 +1,23 @@
-#include "features/export/feature.hpp"
-
-#include "app/commands/formats.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "features/common/target.hpp"
-#include "features/mesh/history/history.hpp"
+#include "features/export/feature.hpp"
 
 namespace rankscope {
 namespace {
 
 std::vector<std::string> format_names() {
   std::vector<std::string> names;
-  for (const OutputFormat& format : output_formats()) names.push_back(format.name);
+  for (const OutputFormat& format : of_all_features(&Feature::exporters)) names.push_back(format.name);
+  std::ranges::sort(names);
   return names;
 }
 
-const OutputFormat& chosen_format(const Arguments& arguments) {
+OutputFormat chosen_format(const Arguments& arguments) {
   const auto name = arguments.choice("as", format_names());
   if (!name) throw Error("export needs --as FORMAT, which is {}", show_list(format_names(), "or"));
-  return *std::ranges::find(output_formats(), *name, &OutputFormat::name);
+  const std::vector<OutputFormat> formats = of_all_features(&Feature::exporters);
+  return *std::ranges::find(formats, *name, &OutputFormat::name);
 }
 
 Path chosen_target(const Arguments& arguments) {
@@ -43,8 +42,8 @@ bool holds_an_event(const Run& run) {
 
 Target target_for(const OutputFormat& format, const Path& path) {
   Target target{"-o", path, format.files_in_folder};
-  for (const InputFormat& input : input_formats())
-    if (lower_case(input.name) == format.name) target.replaceable = input.recognise;
+  for (const Importer& importer : of_all_features(&Feature::importers))
+    if (lower_case(importer.format.name) == format.name) target.replaceable = importer.format.recognise;
   return target;
 }
 
@@ -68,11 +67,11 @@ Table written_table(const Run& run, const OutputFormat& format, const Path& targ
 
 Report export_trace(const Request& request) {
   const Run& run = request.run();
-  const OutputFormat& format = chosen_format(request.arguments);
+  const OutputFormat format = chosen_format(request.arguments);
   const Path target = chosen_target(request.arguments);
-  if (format.name == "vtk" && !mesh::has_mesh(run.trace))
-    throw Error("{}: has no mesh, so there is nothing for VTK to show", run.name);
-  if (format.name != "vtk" && !holds_an_event(run))
+  if (format.check != nullptr)
+    format.check(run.name, run.trace);
+  else if (!holds_an_event(run))
     throw Error("{}: the selection holds no event, so there is nothing to export; the trace lasts {}",
                 run.name, show_seconds(seconds(run.trace.duration)));
   std::vector<std::string> warnings;
@@ -84,12 +83,13 @@ Report export_trace(const Request& request) {
 }  // namespace
 
 Command export_command() {
-  return {"export",
-          "Write the trace, or a part of it, for another tool",
-          export_trace,
-          {{"as", "FORMAT", show_list(format_names(), "or")},
-           {"output", "PATH", "The file or folder to make", 'o'},
-           {"force", "", "Replace a file, or an earlier export, of that name"}}};
+  return {.name = "export",
+          .help = "Write the trace, or a part of it, for another tool",
+          .analyse = export_trace,
+          .options = {{"as", "FORMAT", show_list(format_names(), "or")},
+                      {"output", "PATH", "The file or folder to make", 'o'},
+                      {"force", "", "Replace a file, or an earlier export, of that name"}},
+          .is_local = [](const Arguments&) { return true; }};
 }
 
 }  // namespace rankscope

@@ -1,10 +1,9 @@
-#include "features/hang/feature.hpp"
-
 #include <fmt/core.h>
 
 #include "base/text.hpp"
 #include "features/common/describe.hpp"
 #include "features/hang/diagnosis.hpp"
+#include "features/hang/feature.hpp"
 #include "features/hang/position_words.hpp"
 
 namespace rankscope {
@@ -157,7 +156,16 @@ Report analyse(const Request& request) {
 }  // namespace
 
 Command hang_command() {
-  return {"hang", "Whether a running or dead job is stuck, where each rank is, and why", analyse};
+  return {.name = "hang",
+          .help = "Whether a running or dead job is stuck, where each rank is, and why",
+          .analyse = analyse,
+          .sees_whole_run = true};
+}
+
+Verdict explain_ending(const Run& run) {
+  Diagnosis diagnosis = diagnose(run, Standstill(run.trace));
+  for (Finding& finding : diagnosis.findings) finding.next = run.command_line("hang");
+  return {diagnosis.state == "unknown" ? "" : diagnosis.verdict, std::move(diagnosis.findings)};
 }
 
 }  // namespace rankscope

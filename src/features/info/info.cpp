@@ -1,12 +1,8 @@
-#include "features/info/feature.hpp"
-
 #include <map>
 
 #include "engine/by_rank.hpp"
-#include "engine/sequences/variables.hpp"
 #include "features/common/describe.hpp"
-#include "features/io/feature.hpp"
-#include "features/mesh/history/history.hpp"
+#include "features/info/feature.hpp"
 
 namespace rankscope {
 namespace {
@@ -196,11 +192,8 @@ Report analyse(const Request& request) {
   Report report{.tables = {summary_table(run, by_rank), run_table(run.trace), clocks_table(run.trace.clocks),
                            ranks_table(run, by_rank), threads_table(run), files_table(run),
                            communicators_table(run.trace)}};
-  if (const std::string io = mention_io(run); !io.empty()) report.summary.push_back(io);
-  if (mesh::has_mesh(run.trace))
-    report.summary.push_back("It holds a mesh. See: " + run.command_line("mesh"));
-  if (!sequences::state_variables(run.trace).empty())
-    report.summary.push_back("It holds state variables. See: " + run.command_line("states"));
+  for (const Feature& feature : all_features())
+    if (feature.mention != nullptr) feature.mention(run, Summary::info, report.summary);
   return report;
 }
 

@@ -1,13 +1,13 @@
-#include "features/io/decoder.hpp"
-
+// Turns a process's streams of I/O into a rank's `IoCall` rows.
 #include <fmt/core.h>
 
 #include <unordered_map>
 
 #include "base/text.hpp"
+#include "features/io/feature.hpp"
 #include "format/io_records.hpp"
 #include "format/varint.hpp"
-#include "trace/logs/samples.hpp"
+#include "trace/logs/stream_decoder.hpp"
 #include "trace/model/io_calls.hpp"
 
 namespace rankscope {
@@ -190,38 +190,40 @@ CallId mpi_call_at(const Rank& rank, uint32_t thread, Time time) {
 
 }  // namespace
 
-uint64_t add_io(Trace& trace, Catalogue& own, const logs::Process& process, const ProcessNames& names,
-                std::vector<std::string>& warnings) {
-  Rank& rank = trace.ranks[names.rank];
-  ProcessIo io = decode_io(process, names);
+void add_io_stream(Decoding& decoding) {
+  const logs::Process& process = decoding.process;
+  Rank& rank = decoding.rank;
+  ProcessIo io = decode_io(process, decoding.names);
   number_io_threads(rank, process, io.calls);
   std::ranges::stable_sort(
       io.calls, {}, [](const LoggedIo& call) { return std::pair(call.row.thread, call.interval.begin); });
   inherit_offsets(io.calls);
   for (const LoggedIo& call : io.calls) rank.last_seen = std::max(rank.last_seen, call.interval.end);
   for (auto& [row, interval, thread_id, in_mpi] : io.calls) {
-    row.file = own.file(io.paths.try_emplace(row.file, "(unknown)").first->second);
+    row.file = decoding.own.file(io.paths.try_emplace(row.file, "(unknown)").first->second);
     if (in_mpi) row.mpi_call = mpi_call_at(rank, row.thread, interval.begin);
     if (row.is(IoCall::unfinished)) {
       interval.end = rank.last_seen;
       row.busy = interval.length();
     }
     if (row.is_child()) {
-      const Site parent = trace.sites[rank.calls[row.mpi_call].site];
-      row.site = own.site(trace.sites[row.site].function, parent.location, parent.callers);
+      const Site parent = decoding.trace.sites[rank.calls[row.mpi_call].site];
+      row.site = decoding.own.site(decoding.trace.sites[row.site].function, parent.location, parent.callers);
     }
     resources::add_timed_row(rank, row, interval);
   }
   if (io.malformed)
-    warnings.push_back(fmt::format("the I/O of rank {} could be read only in part", names.rank));
+    decoding.warnings.push_back(
+        fmt::format("the I/O of rank {} could be read only in part", decoding.names.rank));
   if (io.lost > 0)
-    warnings.push_back(fmt::format("on rank {}, {} before MPI_Init found no room", names.rank,
-                                   show_count(static_cast<int64_t>(io.lost), "I/O call")));
+    decoding.warnings.push_back(fmt::format("on rank {}, {} before MPI_Init found no room",
+                                            decoding.names.rank,
+                                            show_count(static_cast<int64_t>(io.lost), "I/O call")));
   if (io.interrupting > 0)
-    warnings.push_back(
+    decoding.warnings.push_back(
         fmt::format("on rank {}, the totals of I/O lack {} by signal handlers that interrupted the recorder",
-                    names.rank, show_count(static_cast<int64_t>(io.interrupting), "call")));
-  return io.unknown;
+                    decoding.names.rank, show_count(static_cast<int64_t>(io.interrupting), "call")));
+  decoding.unknown_records += io.unknown;
 }
 
 }  // namespace rankscope

@@ -1,10 +1,9 @@
-#include "features/io/feature.hpp"
-
 #include <fmt/core.h>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "features/common/causes.hpp"
+#include "features/io/feature.hpp"
 #include "features/io/findings.hpp"
 #include "features/io/tables.hpp"
 
@@ -94,10 +93,12 @@ Report analyse_io(const Request& request) {
 }  // namespace
 }  // namespace io
 
-std::string mention_io(const Run& run) {
+void mention_io(const Run& run, Summary summary, std::vector<std::string>& sentences) {
+  if (summary != Summary::info) return;
   const io::Sum total = io::total_of(io::tally({run.trace, run.selection}));
-  if (total.calls() == 0) return "";
-  return fmt::format("The ranks {} on files. See: {}", io::describe_amount(total), run.command_line("io"));
+  if (total.calls() == 0) return;
+  sentences.push_back(
+      fmt::format("The ranks {} on files. See: {}", io::describe_amount(total), run.command_line("io")));
 }
 
 Command io_command() {

@@ -1,9 +1,8 @@
-#include "features/mesh/feature.hpp"
-
 #include <numeric>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "features/mesh/feature.hpp"
 #include "features/mesh/history/measures.hpp"
 #include "report/plot.hpp"
 
@@ -231,6 +230,18 @@ Command mesh_command() {
           "Cost, imbalance, cut and adaptation of a mesh, step by step",
           analyse_mesh,
           {{"metric", "NAME", "The cost to show"}, {"steps", "LIST", "Only these steps, such as 10-20,30"}}};
+}
+
+void mention_mesh(const Run& run, Summary summary, std::vector<std::string>& sentences) {
+  if (!mesh::has_mesh(run.trace)) return;
+  if (summary == Summary::info)
+    sentences.push_back("It holds a mesh. See: " + run.command_line("mesh"));
+  else if (summary == Summary::report)
+    sentences.push_back("The program described its mesh. To try load balancers: " +
+                        run.command_line("balance"));
+  else  // Such a file has no run time to speak of.
+    sentences = {fmt::format("{} holds a mesh and no calls. Next: {}, or {}", run.name,
+                             run.command_line("mesh"), run.command_line("balance"))};
 }
 
 }  // namespace rankscope

@@ -117,20 +117,21 @@ struct MeshCache::Player {
   }
 };
 
-MeshCache::MeshCache(const Trace& trace, const std::string& name) : trace_(trace), name_(name) {}
+MeshCache::MeshCache(const Engine& engine) : trace_(engine.trace) {}
 MeshCache::~MeshCache() = default;
 
-const MeshOutline& MeshCache::outline() {
+const MeshOutline& MeshCache::outline(const std::string& name) const {
   const std::scoped_lock lock(mutex_);
   if (!outline_) {
-    const mesh::History history(trace_, name_);
+    const mesh::History history(trace_, name);
     outline_ = {history.metrics(), history.find_metric(std::nullopt), history.intervals()};
   }
   return *outline_;
 }
 
-std::shared_ptr<const MeshFrame> MeshCache::frame(const MeshDivision& division, int64_t index) {
-  const size_t steps = outline().intervals.size();
+std::shared_ptr<const MeshFrame> MeshCache::frame(const std::string& name, const MeshDivision& division,
+                                                  int64_t index) const {
+  const size_t steps = outline(name).intervals.size();
   const std::scoped_lock lock(mutex_);
   shapes_.resize(steps);
   const auto kept = std::ranges::find_if(
@@ -140,13 +141,14 @@ std::shared_ptr<const MeshFrame> MeshCache::frame(const MeshDivision& division, 
     return frames_.front();
   }
   // It is out of the list meanwhile, so that one that throws halfway through a step is dropped.
-  std::unique_ptr<Player> player = take_player(division, index);
+  std::unique_ptr<Player> player = take_player(name, division, index);
   while (player->next_index() <= index) keep(player->advance(shapes_[player->next_index()]));
   players_.push_front(std::move(player));
   return frames_.front();
 }
 
-std::unique_ptr<MeshCache::Player> MeshCache::take_player(const MeshDivision& division, int64_t index) {
+std::unique_ptr<MeshCache::Player> MeshCache::take_player(const std::string& name,
+                                                          const MeshDivision& division, int64_t index) const {
   const auto same = std::ranges::find(players_, division, &Player::division);
   if (same != players_.end()) {
     std::unique_ptr<Player> player = std::move(*same);
@@ -154,10 +156,10 @@ std::unique_ptr<MeshCache::Player> MeshCache::take_player(const MeshDivision& di
     if (player->next_index() <= index) return player;
   }
   if (players_.size() == most_mesh_players) players_.pop_back();
-  return std::make_unique<Player>(trace_, name_, division);
+  return std::make_unique<Player>(trace_, name, division);
 }
 
-void MeshCache::keep(std::shared_ptr<const MeshFrame> frame) {
+void MeshCache::keep(std::shared_ptr<const MeshFrame> frame) const {
   frames_.remove_if(
       [&](const auto& old) { return old->index == frame->index && old->division == frame->division; });
   frames_.push_front(std::move(frame));

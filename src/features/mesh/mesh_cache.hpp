@@ -7,6 +7,7 @@
 #include <mutex>
 #include <string>
 
+#include "engine/engine.hpp"
 #include "features/mesh/history/history.hpp"
 
 namespace rankscope::server {
@@ -48,27 +49,28 @@ struct MeshOutline {
 
 class MeshCache {
  public:
-  MeshCache(const Trace& trace, const std::string& name);
+  explicit MeshCache(const Engine& engine);
   ~MeshCache();
 
-  /// Throws if the trace has no mesh.
-  const MeshOutline& outline();
+  /// Throws if the trace has no mesh, calling it `name`.
+  const MeshOutline& outline(const std::string& name) const;
   /// Throws if the balancer fails. `index` must be that of a step.
-  std::shared_ptr<const MeshFrame> frame(const MeshDivision& division, int64_t index);
+  std::shared_ptr<const MeshFrame> frame(const std::string& name, const MeshDivision& division,
+                                         int64_t index) const;
 
  private:
   struct Player;
 
-  std::unique_ptr<Player> take_player(const MeshDivision& division, int64_t index);
-  void keep(std::shared_ptr<const MeshFrame> frame);
+  std::unique_ptr<Player> take_player(const std::string& name, const MeshDivision& division,
+                                      int64_t index) const;
+  void keep(std::shared_ptr<const MeshFrame> frame) const;
 
   const Trace& trace_;
-  const std::string& name_;
-  std::mutex mutex_;
-  std::optional<MeshOutline> outline_;
-  std::vector<std::weak_ptr<const MeshShape>> shapes_;  ///< by step, so that all divisions share them
-  std::list<std::unique_ptr<Player>> players_;          ///< the latest used first
-  std::list<std::shared_ptr<const MeshFrame>> frames_;  ///< likewise
+  mutable std::mutex mutex_;
+  mutable std::optional<MeshOutline> outline_;
+  mutable std::vector<std::weak_ptr<const MeshShape>> shapes_;  ///< by step, so that all divisions share them
+  mutable std::list<std::unique_ptr<Player>> players_;          ///< the latest used first
+  mutable std::list<std::shared_ptr<const MeshFrame>> frames_;  ///< likewise
 };
 
 }  // namespace rankscope::server

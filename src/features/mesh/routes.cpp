@@ -1,24 +1,20 @@
 // Answers about the mesh: its steps, a picture of one, and the element under a pixel.
-#include "app/server/routes.hpp"
 
 #include <charconv>
 #include <cmath>
 #include <numeric>
 
 #include "base/error.hpp"
-#include "features/mesh/balancers/balancer.hpp"
+#include "features/common/route.hpp"
+#include "features/mesh/balance/setups.hpp"
+#include "features/mesh/feature.hpp"
+#include "features/mesh/mesh_cache.hpp"
 #include "features/mesh/mesh_raster.hpp"
 
 namespace rankscope::server {
 namespace {
 
 constexpr int64_t longest_picture_side = 4096;
-
-std::vector<std::string> built_in_methods() {
-  std::vector<std::string> names = balancers::balancer_names();
-  names.insert(names.begin(), {"recorded", "static", "blocks"});
-  return names;
-}
 
 double real_parameter(const Query& query, const char* name, double usual, double lowest, double highest) {
   const auto text = query.arguments.text(name);
@@ -45,19 +41,21 @@ MeshCamera requested_camera(const Query& query) {
 
 std::shared_ptr<const MeshFrame> requested_frame(const Query& query) {
   const Arguments& arguments = query.arguments;
-  const MeshOutline& outline = query.open().meshes.outline();
+  const MeshOutline& outline = query.open().engine.get<MeshCache>().outline(query.open().name);
   if (outline.intervals.empty()) throw Error("the mesh has no step that all its ranks ended");
-  MeshDivision division{.method = arguments.choice("method", built_in_methods()).value_or("recorded"),
-                        .parts = static_cast<int>(query.trace().ranks.size()),
-                        .metric = outline.usual_metric};
+  MeshDivision division{
+      .method = arguments.choice("method", balance::built_in_methods()).value_or("recorded"),
+      .parts = static_cast<int>(query.trace().ranks.size()),
+      .metric = outline.usual_metric};
   if (const auto name = arguments.choice("metric", outline.metrics))
     division.metric = std::ranges::find(outline.metrics, *name) - outline.metrics.begin();
   if (!division.is_recorded()) {
     division.policy = arguments.text("policy").value_or("every:1");
     division.parts = static_cast<int>(arguments.integer("parts", 1, 1 << 16).value_or(division.parts));
   }
-  return query.open().meshes.frame(
-      division, arguments.integer("step", 0, std::ssize(outline.intervals) - 1).value_or(0));
+  return query.open().engine.get<MeshCache>().frame(
+      query.open().name, division,
+      arguments.integer("step", 0, std::ssize(outline.intervals) - 1).value_or(0));
 }
 
 /// The 99th percentile, since one interrupted timing would leave all other elements pale.
@@ -123,27 +121,15 @@ std::string pixel_runs(const MeshFrame& frame, const MeshCamera& camera, const M
 
 }  // namespace
 
-void refuse_plug_ins(const Arguments& arguments) {
-  const std::vector<std::string> known = built_in_methods();
-  for (const std::string& list : arguments.all("method"))
-    for (size_t begin = 0; begin <= list.size();) {
-      const std::string method = list.substr(begin, list.find(',', begin) - begin);
-      if (std::ranges::find(known, method) == known.end())
-        throw Error("the viewer runs only built-in methods, and '{}' is none; use 'rankscope balance'",
-                    method);
-      begin += method.size() + 1;
-    }
-}
-
 std::string answer_mesh(const Query& query) {
-  const MeshOutline& outline = query.open().meshes.outline();
+  const MeshOutline& outline = query.open().engine.get<MeshCache>().outline(query.open().name);
   Columns steps({"start_s", "end_s"});
   for (const auto& interval : outline.intervals)
     steps.add({interval ? seconds(interval->begin) : -1.0, interval ? seconds(interval->end) : -1.0});
   return Object()
       .add_list("metrics", cells_of(outline.metrics))
       .add("metric", outline.metrics.at(outline.usual_metric))
-      .add_list("methods", cells_of(built_in_methods()))
+      .add_list("methods", cells_of(balance::built_in_methods()))
       .add_object("steps", steps.object())
       .text();
 }

@@ -148,8 +148,12 @@ std::vector<Path> files_of_series(const Path& folder) {
   return files;
 }
 
+void expect_mesh(const std::string& name, const Trace& trace) {
+  if (!mesh::has_mesh(trace)) throw Error("{}: has no mesh, so there is nothing for VTK to show", name);
+}
+
 }  // namespace
 
-OutputFormat vtk_output() { return {"vtk", write_series, files_of_series}; }
+OutputFormat vtk_output() { return {"vtk", write_series, files_of_series, expect_mesh}; }
 
 }  // namespace rankscope

@@ -1,5 +1,3 @@
-#include "features/messages/feature.hpp"
-
 #include <fmt/core.h>
 
 #include <bit>
@@ -8,6 +6,7 @@
 #include "base/sharing.hpp"
 #include "base/text.hpp"
 #include "features/common/describe.hpp"
+#include "features/messages/feature.hpp"
 
 namespace rankscope {
 namespace {
@@ -190,7 +189,11 @@ Report analyse(const Request& request) {
 }  // namespace
 
 Command messages_command() {
-  return {"messages", "Who sent how much to whom", analyse, {{"each", "", "List each message too"}}};
+  return {.name = "messages",
+          .help = "Who sent how much to whom",
+          .analyse = analyse,
+          .options = {{"each", "", "List each message too"}},
+          .is_shared = true};
 }
 
 }  // namespace rankscope

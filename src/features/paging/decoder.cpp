@@ -1,15 +1,15 @@
-#include "features/paging/decoder.hpp"
-
+// Turns a process's stream of page faults into a rank's `Fault` rows.
 #include <fmt/core.h>
 
 #include <system_error>
 
 #include "base/runtime_libraries.hpp"
 #include "base/text.hpp"
+#include "features/paging/feature.hpp"
 #include "format/fault_records.hpp"
 #include "format/varint.hpp"
 #include "trace/logs/addresses.hpp"
-#include "trace/logs/samples.hpp"
+#include "trace/logs/stream_decoder.hpp"
 #include "trace/model/paging.hpp"
 
 namespace rankscope {
@@ -178,25 +178,27 @@ RankFaults decode_faults(const Trace& trace, const logs::Process& process, const
   return result;
 }
 
-}  // namespace
-
-std::string fault_refusal_warning(const std::vector<int>& ranks, uint64_t error) {
+/// `error` is 0 if perf events were off.
+std::string refusal_warning(uint64_t error) {
   const std::string cause =
       error == 0 ? "--sampler timer turned perf events off"
                  : fmt::format("perf events were refused ({}; see kernel.perf_event_paranoid and ulimit -l)",
                                std::generic_category().message(static_cast<int>(error)));
-  return fmt::format("--faults: {} for some or all threads of {}, so their faults have counts but no lines",
-                     cause, show_ranks(ranks));
+  return fmt::format("--faults: {} for some or all threads of {{}}, so their faults have counts but no lines",
+                     cause);
 }
 
-FaultOutcome add_faults(Trace& trace, Catalogue& own, const logs::Process& process,
-                        const ProcessNames& names) {
-  const RankFaults faults = decode_faults(trace, process, names);
+}  // namespace
+
+void add_paging_stream(Decoding& decoding) {
+  const logs::Process& process = decoding.process;
+  const RankFaults faults = decode_faults(decoding.trace, process, decoding.names);
   for (auto [row, interval] : faults.rows) {
-    row.region = own.file(faults.regions[row.region]);
-    resources::add_timed_row(trace.ranks[names.rank], row, interval);
+    row.region = decoding.own.file(faults.regions[row.region]);
+    resources::add_timed_row(decoding.rank, row, interval);
   }
-  return {faults.refusal, faults.unknown_records};
+  if (faults.refusal) decoding.shared_warnings.push_back(refusal_warning(*faults.refusal));
+  decoding.unknown_records += faults.unknown_records;
 }
 
 }  // namespace rankscope

@@ -1,10 +1,9 @@
-#include "features/patterns/feature.hpp"
-
 #include "base/text.hpp"
 #include "features/common/describe.hpp"
 #include "features/common/quoting_error.hpp"
 #include "features/patterns/catalogue.hpp"
 #include "features/patterns/expectations.hpp"
+#include "features/patterns/feature.hpp"
 #include "features/patterns/findings.hpp"
 #include "features/patterns/outline.hpp"
 #include "features/patterns/suggestions.hpp"
@@ -167,7 +166,8 @@ Command patterns_command() {
                    .value_name = "FILE",
                    .help = "Add your own patterns",
                    .repeats = true,
-                   .reads_file = true},
+                   .reads_file = true,
+                   .is_body = true},
                   {"only", "PATTERN", "Search for this pattern alone", 0, true},
                   {"expect", "PATTERN", "Exit with 1 if it is broken or absent; with --phase, from any visit",
                    0, true},

@@ -1,11 +1,13 @@
 // Answers about patterns: where their instances and breaks lie, and their text.
-#include "features/patterns/routes.hpp"
 
+#include <deque>
 #include <map>
+#include <mutex>
 #include <numeric>
 
-#include "app/server/routes.hpp"
+#include "features/common/route.hpp"
 #include "features/patterns/costs.hpp"
+#include "features/patterns/feature.hpp"
 
 namespace rankscope::server {
 
@@ -127,30 +129,43 @@ std::vector<InstanceId> owners_of_calls(const FoundPatterns& found, const ShownE
   return owners;
 }
 
+/// The latest searches, kept so that moving through a trace does not search again.
+class PatternCache {
+ public:
+  explicit PatternCache(const Engine& engine) : trace_(engine.trace) {}
+
+  /// The library's instances and those of the patterns in `text`. Throws if the text is faulty.
+  std::shared_ptr<const FoundPatterns> find(std::string_view text) const {
+    const std::lock_guard lock(mutex_);
+    for (const auto& found : latest_)
+      if (found->text == text) return found;
+    const auto found = std::make_shared<FoundPatterns>();
+    found->text = text;
+    if (!text.empty()) found->library.add(editor_file, text);
+    if (!graph_) graph_ = std::make_shared<EventGraph>(trace_);
+    found->graph = graph_;
+    found->matches = search(*graph_, whole_library(found->library));
+    found->costs = measure_costs(*graph_, found->matches, Selection(trace_));
+    found->order.resize(found->matches.instances.size());
+    std::iota(found->order.begin(), found->order.end(), 0);
+    std::ranges::sort(found->order, {}, [&](uint32_t id) {
+      return std::tuple(found->matches.instances[id].placed, found->costs.instances[id].span.begin, id);
+    });
+    if (latest_.size() == searches_kept) latest_.pop_front();
+    return latest_.emplace_back(found);
+  }
+
+ private:
+  const Trace& trace_;
+  mutable std::mutex mutex_;
+  mutable std::shared_ptr<const EventGraph> graph_;
+  mutable std::deque<std::shared_ptr<const FoundPatterns>> latest_;
+};
+
 }  // namespace
 
-std::shared_ptr<const FoundPatterns> PatternCache::find(const Trace& trace, std::string_view text) {
-  const std::lock_guard lock(mutex_);
-  for (const auto& found : latest_)
-    if (found->text == text) return found;
-  const auto found = std::make_shared<FoundPatterns>();
-  found->text = text;
-  if (!text.empty()) found->library.add(editor_file, text);
-  if (!graph_) graph_ = std::make_shared<EventGraph>(trace);
-  found->graph = graph_;
-  found->matches = search(*graph_, whole_library(found->library));
-  found->costs = measure_costs(*graph_, found->matches, Selection(trace));
-  found->order.resize(found->matches.instances.size());
-  std::iota(found->order.begin(), found->order.end(), 0);
-  std::ranges::sort(found->order, {}, [&](uint32_t id) {
-    return std::tuple(found->matches.instances[id].placed, found->costs.instances[id].span.begin, id);
-  });
-  if (latest_.size() == searches_kept) latest_.pop_front();
-  return latest_.emplace_back(found);
-}
-
 Object describe_owners(const Query& query, const ShownEvents& shown) {
-  const auto found = query.open().patterns.find(query.trace(), query.pattern_text);
+  const auto found = query.open().engine.get<PatternCache>().find(query.body);
   Variants variants(*found);
   Columns instances({"variant", "broken"});
   std::map<uint32_t, int64_t> rows;
@@ -193,7 +208,7 @@ std::string answer_instances(const Query& query) {
   const Selection selection = query.selection();
   const Interval window = query.window(selection);
   Time near = 1 + window.length() / static_cast<Time>(query.count("bins", 512, 2048));
-  const auto found = query.open().patterns.find(query.trace(), query.pattern_text);
+  const auto found = query.open().engine.get<PatternCache>().find(query.body);
   const std::vector<uint32_t> instances = instances_in(*found, selection, window);
   std::vector<Joined> runs = join_runs(*found, instances, near);
   while (runs.size() > most_blocks && near < query.trace().duration)
@@ -224,7 +239,7 @@ std::string answer_instances(const Query& query) {
 
 std::string answer_library(const Query& query) {
   Library library;
-  if (!query.pattern_text.empty()) library.add(editor_file, query.pattern_text);
+  if (!query.body.empty()) library.add(editor_file, query.body);
   if (const auto shown = query.arguments.text("show")) {
     const Built built = build_example(parse_wanted(library, *shown, "show"));
     return Object()

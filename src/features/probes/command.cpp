@@ -1,11 +1,10 @@
-#include "features/probes/list_probes.hpp"
-
+// The options of `probes`, and --list, which shows what can be probed in a binary.
 #include <map>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "features/probes/plan/probe_file.hpp"
 #include "features/probes/feature.hpp"
+#include "features/probes/plan/probe_file.hpp"
 #include "trace/symbols/code_map.hpp"
 
 namespace rankscope {
@@ -74,7 +73,7 @@ Report show_or_list_probes(const Request& request) {
   if (binary.has_value() == !request.runs.empty())
     throw Error("probes takes either a TRACE or --list BINARY");
   if (!binary && request.arguments.has("filter")) throw Error("--filter goes with --list BINARY");
-  if (!binary) return probes_command().analyse(request);
+  if (!binary) return analyse_probes(request);
   const CodeMap code = read_code_map(Path(*binary));
   const std::string filter = lower_case(request.arguments.text("filter").value_or(""));
   Report report{
@@ -87,14 +86,15 @@ Report show_or_list_probes(const Request& request) {
 
 }  // namespace
 
-Command probes_with_list_command() {
-  Command command = probes_command();
-  command.analyse = show_or_list_probes;
-  command.options = {
-      {"list", "BINARY", "In place of a trace: the functions, lines and fields that can be probed"},
-      {"filter", "TEXT", "With --list: only functions and files whose names hold this"}};
-  command.fewest_traces = 0;
-  return command;
+Command probes_command() {
+  return {.name = "probes",
+          .help = "What the probes of 'record --probes' measured",
+          .analyse = show_or_list_probes,
+          .options = {{"list", "BINARY",
+                       "In place of a trace: the functions, lines and fields that can be probed"},
+                      {"filter", "TEXT", "With --list: only functions and files whose names hold this"}},
+          .fewest_traces = 0,
+          .is_local = [](const Arguments& arguments) { return arguments.has("list"); }};
 }
 
 }  // namespace rankscope

@@ -1,11 +1,11 @@
-#include "features/probes/decoder.hpp"
-
+// A process's stream of probes, kept in its rank for features/probes/hits.hpp to read.
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "features/probes/feature.hpp"
 #include "features/probes/hits.hpp"
 #include "format/probe_records.hpp"
-#include "trace/logs/samples.hpp"
+#include "trace/logs/stream_decoder.hpp"
 
 namespace rankscope {
 namespace {
@@ -25,38 +25,37 @@ void append_thread_numbers(RawStream& raw_stream, const std::map<uint64_t, uint3
 
 }  // namespace
 
-uint64_t add_probe_raw_stream(Rank& rank, const logs::Process& process, const TickScale& scale) {
+void add_probes_stream(Decoding& decoding) {
+  Rank& rank = decoding.rank;
+  const logs::Process& process = decoding.process;
   using format::ProbeRecordType;
-  const auto stream = std::ranges::find(process.log.streams, format::Content::probes,
-                                        [](const auto& entry) { return entry.second.content; });
-  if (stream == process.log.streams.end()) return 0;
-  RawStream raw_stream = raw_stream_of(process, stream->second);
+  const logs::Stream* stream = find_stream(process, format::Content::probes);
+  if (stream == nullptr) return;
+  RawStream raw_stream = raw_stream_of(process, *stream);
   raw_stream.content = resources::probes_content;
   std::map<uint64_t, uint32_t> threads = thread_numbers(process);
   auto next_thread = static_cast<uint32_t>(std::max(rank.threads.size(), threads.size()));
-  uint64_t unknown = 0;
   size_t whole = 0;
   for (format::ByteReader in({raw_stream.bytes.begin(), raw_stream.bytes.size()}); !in.at_end();
        whole = raw_stream.bytes.size() - in.remaining()) {
     const auto type = static_cast<ProbeRecordType>(in.number());
     format::ByteReader fields(in.bytes(in.number()));
     if (in.failed()) break;
-    unknown += type > ProbeRecordType::problem ? 1 : 0;
+    decoding.unknown_records += type > ProbeRecordType::problem ? 1 : 0;
     if (type != ProbeRecordType::hit) continue;
     fields.number();
     next_thread += threads.try_emplace(fields.number(), next_thread).second ? 1 : 0;
     fields.number();
     const uint64_t begin = fields.number();
-    const Time first = scale.time(begin);
+    const Time first = decoding.names.scale.time(begin);
     raw_stream.times.push_back(first);
-    raw_stream.times.push_back(std::max(first, scale.time(begin + fields.number())));
+    raw_stream.times.push_back(std::max(first, decoding.names.scale.time(begin + fields.number())));
   }
-  if (rank.threads.empty()) rank.last_seen = last_seen(process, scale);
+  if (rank.threads.empty()) rank.last_seen = last_seen(process, decoding.names.scale);
   for (const Time time : raw_stream.times) rank.last_seen = std::max(rank.last_seen, time);
   raw_stream.bytes.resize(whole);
   append_thread_numbers(raw_stream, threads);
   rank.raw_streams.push_back(std::move(raw_stream));
-  return unknown;
 }
 
 void warn_of_probe_problems(Trace& trace) {

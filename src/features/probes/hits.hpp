@@ -8,9 +8,6 @@
 
 namespace rankscope::resources {
 
-/// Such a raw stream holds a rank's stream of probes, and two times for each of its hits.
-constexpr uint16_t probes_content = first_derived_content + 3;
-
 /// Unknown, an integer, a real or a text. Times are reals, in seconds; sizes are integers, in bytes.
 using ProbeValue = std::variant<std::monostate, int64_t, double, std::string>;
 

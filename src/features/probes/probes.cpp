@@ -1,5 +1,3 @@
-#include "features/probes/feature.hpp"
-
 #include <fmt/core.h>
 
 #include <cmath>
@@ -7,6 +5,7 @@
 #include <map>
 
 #include "base/text.hpp"
+#include "features/probes/feature.hpp"
 #include "features/probes/sheets.hpp"
 #include "report/text_table.hpp"
 
@@ -182,6 +181,8 @@ Table probe_file_table(const Trace& trace) {
   return table;
 }
 
+}  // namespace
+
 Report analyse_probes(const Request& request) {
   const Run& run = request.run();
   Report report;
@@ -216,12 +217,6 @@ Report analyse_probes(const Request& request) {
   for (Sheet& sheet : sheets) report.tables.push_back(probe_records_table(std::move(sheet)));
   report.tables.insert(report.tables.end(), {summary, ranks, definitions, probe_file_table(run.trace)});
   return report;
-}
-
-}  // namespace
-
-Command probes_command() {
-  return {"probes", "What the probes of 'record --probes' measured", analyse_probes};
 }
 
 }  // namespace rankscope

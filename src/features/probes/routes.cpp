@@ -1,8 +1,9 @@
 // The lines of a source file on which a probe can be set.
-#include "app/server/routes.hpp"
 
 #include "base/error.hpp"
 #include "base/runtime_libraries.hpp"
+#include "features/common/route.hpp"
+#include "features/probes/feature.hpp"
 #include "format/trace_files.hpp"
 #include "trace/symbols/code_map.hpp"
 #include "trace/symbols/symbol_table.hpp"
@@ -26,12 +27,11 @@ std::set<uint32_t> probe_lines_in(const Binary& binary, const Path& source) {
 
 std::string answer_probe_lines(const Query& query) {
   const OpenTrace& open = query.open();
-  const auto file = query.arguments.integer("file", 0, std::ssize(open.files()) - 1);
-  if (!file) throw Error("'file' is missing");
+  const int file = query.file();
   std::set<uint32_t> lines;
   if (const Path folder = open.name; is_directory(folder))
     for (const auto& [binary, symbols] : load_symbols(folder / format::symbols_name, {}).binaries)
-      if (!is_runtime_library(binary.path)) lines.merge(probe_lines_in(binary, open.files()[*file]));
+      if (!is_runtime_library(binary.path)) lines.merge(probe_lines_in(binary, open.files.paths[file]));
   return Object().add_list("lines", cells_of(lines)).text();
 }
 

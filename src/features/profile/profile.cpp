@@ -1,5 +1,3 @@
-#include "features/profile/feature.hpp"
-
 #include <fmt/core.h>
 
 #include <map>
@@ -10,6 +8,7 @@
 #include "features/common/breakdown.hpp"
 #include "features/common/computation.hpp"
 #include "features/common/describe.hpp"
+#include "features/profile/feature.hpp"
 #include "features/profile/tree_tables.hpp"
 
 namespace rankscope {
@@ -116,7 +115,10 @@ Report analyse(const Request& request) {
 }  // namespace
 
 Command profile_command() {
-  return {"profile", "Time by function, call site, call path, phase and iteration", analyse};
+  return {.name = "profile",
+          .help = "Time by function, call site, call path, phase and iteration",
+          .analyse = analyse,
+          .is_shared = true};
 }
 
 }  // namespace rankscope

@@ -1,5 +1,4 @@
-#include "features/replay/save_replay.hpp"
-
+// The options of `replay`, and --save, which writes the simulated run as a trace.
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "engine/replay/retime.hpp"
@@ -34,11 +33,10 @@ Trace simulated_trace(const Request& request) {
 }
 
 Report replay_and_save(const Request& request) {
-  if (!request.arguments.has("save")) return replay_command().analyse(request);
-  const Target target{.option = "--save", .path = request.arguments.text("save").value_or("")};
-  if (target.path.empty() || target.path == "-") throw Error("--save needs the name of a file");
+  if (!request.arguments.has("save")) return analyse_replay(request);
+  const Target target = save_target(request);
   check_target(target, request);
-  Report report = replay_command().analyse(request);
+  Report report = analyse_replay(request);
   write_target(target, request, [&](const Path& path) { write_saved(simulated_trace(request), path); });
   const std::string name = target.path.string();
   report.summary.push_back(
@@ -48,12 +46,20 @@ Report replay_and_save(const Request& request) {
 
 }  // namespace
 
-Command replay_with_save_command() {
-  Command command = replay_command();
-  command.analyse = replay_and_save;
-  command.options.push_back({"save", "FILE", "Also write the simulated run as a trace"});
-  command.options.push_back({"force", "", "Let --save replace a file"});
-  return command;
+Command replay_command() {
+  std::vector<Option> options = replay_case_options();
+  options.push_back(
+      {.name = "sweep",
+       .value_name = "KEY=VALUES",
+       .help = "Predict for many values: latency=1us..100us, with :N for N points, or cpu_speed=1,2,4",
+       .repeats = true});
+  options.push_back({"tolerance", "", "Find the added latency that slows the run by 5%"});
+  add_save_options(options, "Also write the simulated run as a trace");
+  return {.name = "replay",
+          .help = "Predict the run's time on another machine, or after a fix",
+          .analyse = replay_and_save,
+          .options = std::move(options),
+          .is_shared = true};
 }
 
 }  // namespace rankscope

@@ -1,11 +1,10 @@
-#include "features/replay/feature.hpp"
-
 #include <fmt/core.h>
 
 #include <cmath>
 
 #include "base/sharing.hpp"
 #include "base/text.hpp"
+#include "features/replay/feature.hpp"
 #include "features/replay/limits.hpp"
 #include "features/replay/sweep.hpp"
 
@@ -114,6 +113,8 @@ void warn_of_unused_network(Report& report, const Request& request, const simula
         "--placement cyclic");
 }
 
+}  // namespace
+
 Report analyse_replay(const Request& request) {
   std::vector<Sweep> sweeps;
   for (const std::string& text : request.arguments.all("sweep")) sweeps.push_back(parse_sweep(text));
@@ -144,22 +145,6 @@ Report analyse_replay(const Request& request) {
       std::ranges::any_of(sweeps, [](const Sweep& sweep) { return sweep.key.ends_with("latency"); }))
     add_latency_tolerance(report, predictor, cases[last], asked.time);
   return report;
-}
-
-}  // namespace
-
-Command replay_command() {
-  std::vector<Option> options = replay_case_options();
-  options.push_back(
-      {.name = "sweep",
-       .value_name = "KEY=VALUES",
-       .help = "Predict for many values: latency=1us..100us, with :N for N points, or cpu_speed=1,2,4",
-       .repeats = true});
-  options.push_back({"tolerance", "", "Find the added latency that slows the run by 5%"});
-  return {.name = "replay",
-          .help = "Predict the run's time on another machine, or after a fix",
-          .analyse = analyse_replay,
-          .options = std::move(options)};
 }
 
 }  // namespace rankscope

@@ -1,5 +1,4 @@
-#include "features/report/html_report.hpp"
-
+// The options of `report`, and --html, which writes it as one page with pictures.
 #include <fstream>
 
 #include "base/error.hpp"
@@ -82,18 +81,22 @@ void check_free(const Path& path) {
 Report analyse_and_draw(const Request& request) {
   const auto path = request.arguments.text("html");
   if (path) check_free(*path);
-  Report report = report_command().analyse(request);
+  Report report = make_report(request);
   if (path) write_file(*path, page_of(request.run(), report));
   return report;
 }
 
 }  // namespace
 
-Command report_with_html_command() {
-  Command command = report_command();
-  command.analyse = analyse_and_draw;
-  command.options.push_back({"html", "FILE", "Also write the report as one page with pictures"});
-  return command;
+Command report_command() {
+  return {"report",
+          "Where the time went, and what to look at next",
+          analyse_and_draw,
+          {{"gains", "", "Predict by replay what fixing each top finding would gain"},
+           {.name = "html",
+            .value_name = "FILE",
+            .help = "Also write the report as one page with pictures",
+            .writes_file = true}}};
 }
 
 }  // namespace rankscope

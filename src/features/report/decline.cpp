@@ -95,7 +95,7 @@ std::optional<Finding> describe(const Run& run, std::span<const Part> parts, siz
 }  // namespace
 
 std::optional<Finding> find_decline(const Run& run) {
-  const std::vector<Part> parts = measure_visits(run, find_iterations(run.trace), 1);
+  const std::vector<Part> parts = measure_visits(run, run.engine.get<Iterations>().visits, 1);
   std::vector<double> times;
   std::vector<double> inefficiencies;
   for (const Part& part : parts) {

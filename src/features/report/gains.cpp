@@ -38,7 +38,7 @@ class GainPredictor {
         machine_(simulation::fit_machine(run.trace)),
         baseline_(replay(machine_)),
         activities_(run.trace),
-        iterations_(find_iterations(run.trace)) {
+        iterations_(run.engine.get<Iterations>().visits) {
     const Delays delays = find_delays(activities_, run.selection);
     causes_ = find_causes(run, delays, all_items(activities_, delays.charges));
   }
@@ -97,7 +97,7 @@ class GainPredictor {
   Machine machine_;
   std::optional<Time> baseline_, ideal_;
   Timelines activities_;
-  Visits iterations_;
+  const Visits& iterations_;
   std::vector<Cause> causes_;
   size_t next_cause_ = 0;
 };

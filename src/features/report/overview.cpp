@@ -1,21 +1,14 @@
-#include "features/report/feature.hpp"
-
 #include <fmt/core.h>
 
 #include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "engine/replay/ideal.hpp"
-#include "engine/sequences/variables.hpp"
 #include "engine/time/site_times.hpp"
 #include "features/common/breakdown.hpp"
 #include "features/common/describe.hpp"
 #include "features/common/wait_findings.hpp"
-#include "features/hang/diagnosis.hpp"
-#include "features/hang/hazards.hpp"
-#include "features/io/findings.hpp"
-#include "features/mesh/history/history.hpp"
-#include "features/patterns/feature.hpp"
 #include "features/report/decline.hpp"
+#include "features/report/feature.hpp"
 #include "features/report/gains.hpp"
 #include "features/report/performance.hpp"
 
@@ -73,13 +66,23 @@ Table costliest_waits(const Run& run, std::span<const WaitSum> waits) {
 }
 
 /// Why the job did not finish comes before all else.
-void add_diagnosis(const Run& run, Report& report) {
-  Diagnosis diagnosis = diagnose(run, Standstill(run.trace));
-  if (diagnosis.state != "unknown") report.summary.push_back(diagnosis.verdict);
-  for (Finding& finding : diagnosis.findings) finding.next = run.command_line("hang");
+void add_verdict(const Verdict& verdict, Report& report) {
+  if (!verdict.sentence.empty()) report.summary.push_back(verdict.sentence);
   for (Finding& finding : report.findings)
-    if (finding.part_of) *finding.part_of += diagnosis.findings.size();
-  report.findings.insert(report.findings.begin(), diagnosis.findings.begin(), diagnosis.findings.end());
+    if (finding.part_of) *finding.part_of += verdict.findings.size();
+  report.findings.insert(report.findings.begin(), verdict.findings.begin(), verdict.findings.end());
+}
+
+/// Says what a trace with no calls holds instead, if anything.
+bool name_other_content(const Run& run, std::vector<std::string>& summary) {
+  const std::vector<std::string> before = summary;
+  for (const Feature& feature : all_features()) {
+    if (feature.mention != nullptr) feature.mention(run, Summary::report_without_calls, summary);
+    if (summary != before) return true;
+  }
+  if (run.trace.phases.empty()) return false;
+  summary.push_back("It holds phases and no calls. Next: " + run.command_line("profile"));
+  return true;
 }
 
 /// Efficiencies and waits mean nothing without MPI, so this gives the regions that took longest.
@@ -100,23 +103,10 @@ Report report_without_mpi(const Run& run, const Efficiency& efficiency) {
   const Efficiency undefined{.span = efficiency.span, .ranks = efficiency.ranks};
   Report report{.tables = {findings_table({}), efficiency_table({&run, 1}, {&undefined, 1}), regions}};
   report.tables[1].in_text = false;
-  if (sorted.empty() && mesh::has_mesh(run.trace)) {
-    report.tables.back().when_empty = "";
-    report.summary.push_back(fmt::format("{} holds a mesh and no calls. Next: {}, or {}", run.name,
-                                         run.command_line("mesh"), run.command_line("balance")));
-    return report;
-  }
   const Time whole = run.selection.window().within({0, run.trace.duration}).length();
   introduce(run, sorted.empty() ? Efficiency{.span = whole, .ranks = efficiency.ranks} : efficiency, report);
-  if (sorted.empty() && !sequences::state_variables(run.trace).empty()) {
+  if (sorted.empty() && name_other_content(run, report.summary)) {
     report.tables.back().when_empty = "";
-    report.summary.push_back(fmt::format("It holds state variables and no calls. Next: {}, or {}",
-                                         run.command_line("states"), run.command_line("model")));
-    return report;
-  }
-  if (sorted.empty() && !run.trace.phases.empty()) {
-    report.tables.back().when_empty = "";
-    report.summary.push_back("It holds phases and no calls. Next: " + run.command_line("profile"));
     return report;
   }
   report.summary.push_back(fmt::format(
@@ -132,6 +122,13 @@ struct Survey {
   std::optional<Finding> decline;
 };
 
+std::vector<Finding> gather(const Run& run, decltype(&Feature::faults) find) {
+  std::vector<Finding> all;
+  for (const Feature& feature : all_features())
+    if (feature.*find != nullptr) std::ranges::move((feature.*find)(run), std::back_inserter(all));
+  return all;
+}
+
 /// Each has stretches that use one core only, so they run side by side.
 Survey survey(const Run& run, const Efficiency& efficiency) {
   Survey found;
@@ -141,17 +138,15 @@ Survey survey(const Run& run, const Efficiency& efficiency) {
         found.waits = merge_ranks(run.trace, sum_waits_by_rank(run.trace, run.selection, activities.waits));
         found.losses = find_losses(run, efficiency, activities, found.waits);
       },
-      [&] {
-        found.faults = find_hand_written_collectives(run);
-        std::ranges::move(io::find_io_faults(run, {run.trace, run.selection}),
-                          std::back_inserter(found.faults));
-      },
-      [&] { found.hazards = find_hazards(run); }, [&] { found.decline = find_decline(run); }};
+      [&] { found.faults = gather(run, &Feature::faults); },
+      [&] { found.hazards = gather(run, &Feature::hazards); }, [&] { found.decline = find_decline(run); }};
   for_each_in_parallel(tasks.size(), [&](size_t index) { tasks[index](); });
   return found;
 }
 
-Report analyse(const Request& request) {
+}  // namespace
+
+Report make_report(const Request& request) {
   const Run& run = request.run();
   Efficiency efficiency = measure_efficiency(run.trace, run.selection);
   const auto in_mpi = [](const Function& function) { return is_mpi(function.kind); };
@@ -174,13 +169,11 @@ Report analyse(const Request& request) {
   if (decline) report.findings.insert(std::ranges::find_if(report.findings, is_lesser), std::move(*decline));
   introduce(run, efficiency, report);
   summarise(run, efficiency, waited, report);
-  if (mesh::has_mesh(run.trace))
-    report.summary.push_back("The program described its mesh. To try load balancers: " +
-                             run.command_line("balance"));
-  if (!sequences::state_variables(run.trace).empty())
-    report.summary.push_back("The program set state variables. See: " + run.command_line("states"));
+  for (const Feature& feature : all_features())
+    if (feature.mention != nullptr) feature.mention(run, Summary::report, report.summary);
   if (efficiency.span == 0) report.summary.emplace_back("Nothing was recorded in this selection.");
-  if (!run.trace.complete) add_diagnosis(run, report);
+  for (const Feature& feature : all_features())
+    if (!run.trace.complete && feature.verdict != nullptr) add_verdict(feature.verdict(run), report);
   for (const Finding& hazard : hazards)
     if (report.warnings.empty() || (&hazard - 1)->kind != hazard.kind)
       report.warnings.push_back(lower_case(hazard.title) + " (see the findings)");
@@ -201,15 +194,6 @@ Report analyse(const Request& request) {
   if (gains) report.tables.push_back(std::move(*gains));
   report.tables[1].in_text = false;
   return report;
-}
-
-}  // namespace
-
-Command report_command() {
-  return {"report",
-          "Where the time went, and what to look at next",
-          analyse,
-          {{"gains", "", "Predict by replay what fixing each top finding would gain"}}};
 }
 
 }  // namespace rankscope

@@ -150,7 +150,7 @@ std::vector<Option> chain_options() {
 }
 
 bool has_chosen_states(const Request& request) {
-  return !sequences::state_variables(request.run().trace).empty() ||
+  return (!request.runs.empty() && !sequences::state_variables(request.run().trace).empty()) ||
          std::ranges::any_of(chain_options(),
                              [&](const Option& one) { return request.arguments.has(one.name); });
 }

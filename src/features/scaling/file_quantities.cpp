@@ -5,7 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "features/scaling/measurements/series.hpp"
+#include "features/scaling/measurements/measurements.hpp"
 #include "features/scaling/parameters.hpp"
 #include "features/scaling/quantities.hpp"
 
@@ -14,16 +14,12 @@ namespace {
 
 std::vector<Measurements> files_of(const Request& request) {
   std::vector<Measurements> files;
-  const Run* plain_run = nullptr;
-  for (const Run& run : request.runs) {
-    if (auto file = measurements_in(run.trace))
-      files.push_back(std::move(*file));
-    else
-      plain_run = &run;
-  }
+  std::ranges::transform(request.other_files, std::back_inserter(files), read_measurements);
   if (files.empty()) return files;
-  if (plain_run != nullptr)
-    throw Error("{}: a run cannot be fitted together with measurements", plain_run->name);
+  if (!request.runs.empty())
+    throw Error("{}: a run cannot be fitted together with measurements", request.runs.back().name);
+  if (request.arguments.integer("job", 1, INT32_MAX).value_or(1) != 1)
+    throw Error("--job: {} holds only one job", request.other_files.front());
   for (const std::string option : {"values", "ranks", "from", "to", "phase"})
     if (request.arguments.has(option)) throw Error("--{} is for runs, not for files of measurements", option);
   for (const std::string& name : chosen_parameters(request.arguments))
@@ -112,7 +108,8 @@ std::optional<Survey> survey_files(const Request& request, std::vector<std::stri
       ++setting;
     }
   }
-  if (survey.quantities.empty()) throw Error("{}: no column holds measured numbers", request.run().name);
+  if (survey.quantities.empty())
+    throw Error("{}: no column holds measured numbers", request.other_files.front());
   std::ranges::for_each(survey.quantities, recognise_ratio);
   return survey;
 }

@@ -6,7 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "features/scaling/measurements/series.hpp"
+#include "features/scaling/measurements/measurements.hpp"
 
 namespace rankscope::scaling {
 namespace {

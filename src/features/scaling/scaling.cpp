@@ -1,9 +1,8 @@
-#include "features/scaling/feature.hpp"
-
 #include "base/error.hpp"
 #include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "features/scaling/chain_quantities.hpp"
+#include "features/scaling/feature.hpp"
 #include "features/scaling/outlook.hpp"
 #include "features/scaling/quantities.hpp"
 
@@ -98,7 +97,8 @@ Command scaling_command() {
                   repeating("parameter", "NAME", "ranks, a tag or a column; by default those that vary"),
                   repeating("values", "KEY=VALUES", "A parameter's value in each run, such as N=2,4,8"),
                   repeating("quantity", "TEXT", "Only quantities whose name holds this text")},
-      .most_traces = SIZE_MAX};
+      .most_traces = SIZE_MAX,
+      .takes_other_files = true};
   std::ranges::copy(scaling::chain_options(), std::back_inserter(command.options));
   return command;
 }

@@ -1,7 +1,7 @@
-#include "features/states/decoder.hpp"
-
+// Keeps the streams of states that a process's threads wrote.
+#include "features/states/feature.hpp"
 #include "format/state_records.hpp"
-#include "trace/logs/samples.hpp"
+#include "trace/logs/stream_decoder.hpp"
 
 namespace rankscope {
 namespace {
@@ -28,17 +28,18 @@ uint64_t set_state_times(RawStream& raw_stream, const TickScale& scale) {
 
 }  // namespace
 
-uint64_t add_state_raw_streams(Rank& rank, const logs::Process& process, const TickScale& scale) {
+void add_states_stream(Decoding& decoding) {
+  Rank& rank = decoding.rank;
+  const logs::Process& process = decoding.process;
   const logs::Definitions& about = process.definitions;
   const std::map<uint64_t, uint32_t> numbers = thread_numbers(process);
-  uint64_t unknown = 0;
   for (const auto& [id, stream] : process.log.streams) {
     const auto thread = about.thread_ids.find(id);
     if (stream.content != format::Content::states || thread == about.thread_ids.end()) continue;
     RawStream raw_stream = raw_stream_of(process, stream);
     raw_stream.thread = numbers.at(thread->second);
-    unknown += set_state_times(raw_stream, scale);
-    if (rank.threads.empty()) rank.last_seen = last_seen(process, scale);
+    decoding.unknown_records += set_state_times(raw_stream, decoding.names.scale);
+    if (rank.threads.empty()) rank.last_seen = last_seen(process, decoding.names.scale);
     if (raw_stream.thread == rank.threads.size()) {
       const CallId call(rank.calls.size());
       const OpId op(rank.ops.size());
@@ -47,7 +48,6 @@ uint64_t add_state_raw_streams(Rank& rank, const logs::Process& process, const T
     for (const Time time : raw_stream.times) rank.last_seen = std::max(rank.last_seen, time);
     if (!raw_stream.times.empty()) rank.raw_streams.push_back(std::move(raw_stream));
   }
-  return unknown;
 }
 
 }  // namespace rankscope

@@ -1,5 +1,3 @@
-#include "features/states/feature.hpp"
-
 #include <fmt/format.h>
 
 #include <array>
@@ -7,6 +5,7 @@
 
 #include "base/parallel.hpp"
 #include "base/text.hpp"
+#include "features/states/feature.hpp"
 #include "features/states/study.hpp"
 
 namespace rankscope::states {
@@ -86,6 +85,8 @@ std::vector<std::string> study_summary(const Study& study) {
   return summary;
 }
 
+}  // namespace
+
 Report analyse_states(const Request& request) {
   const int64_t points = request.arguments.integer("points", 1, 100'000).value_or(500);
   const auto study = std::make_shared<const Study>(study_run(request));
@@ -97,20 +98,4 @@ Report analyse_states(const Request& request) {
   return report;
 }
 
-}  // namespace
 }  // namespace rankscope::states
-
-namespace rankscope {
-
-Command states_command() {
-  Command command{"states", "The run as sequences of states: shares, transitions, periods",
-                  states::analyse_states, sequence_options()};
-  command.options.push_back(
-      {"show", "LIST",
-       "Pictures in text: time (the default), events, spectrum, holding, matrix, occupancy, all or none"});
-  command.options.push_back(
-      {"points", "N", "Rows for each entity in the tables timeline and order; 500 by default"});
-  return command;
-}
-
-}  // namespace rankscope

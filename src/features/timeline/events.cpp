@@ -2,10 +2,11 @@
 #include <set>
 #include <utility>
 
-#include "app/server/routes.hpp"
+#include "base/parallel.hpp"
 #include "engine/by_rank.hpp"
 #include "features/common/describe.hpp"
-#include "features/patterns/routes.hpp"
+#include "features/common/route.hpp"
+#include "features/timeline/feature.hpp"
 
 namespace rankscope::server {
 namespace {
@@ -33,6 +34,24 @@ std::optional<std::vector<CallRef>> find_calls(const Scene& scene, const std::ve
   }
   return found;
 }
+
+/// For each rank and block of its operations: the last call that completes one of them.
+struct LastCompletions {
+  static constexpr size_t ops_per_block = 256;
+  std::vector<std::vector<uint32_t>> by_rank;
+
+  explicit LastCompletions(const Engine& engine) {
+    const Trace& trace = engine.trace;
+    by_rank = map_in_parallel(trace.ranks.size(), [&](size_t number) {
+      const Ops& ops = trace.ranks[number].ops;
+      std::vector<uint32_t> last((ops.size() + ops_per_block - 1) / ops_per_block);
+      for (size_t id = 0; id < ops.size(); ++id)
+        if (ops[id].done.exists())
+          last[id / ops_per_block] = std::max<uint32_t>(last[id / ops_per_block], ops[id].done);
+      return last;
+    });
+  }
+};
 
 class Detail {
  public:
@@ -69,17 +88,17 @@ class Detail {
     const Rank& rank = trace_.ranks[number];
     for (const CallRef& call : calls) add_call(number, rank, CallId(call.second));
     // Operations that were posted elsewhere, but that one of these calls completes.
-    const std::vector<uint32_t>& completions = open_.last_completions(number);
+    const std::vector<uint32_t>& completions = completions_.by_rank[number];
     const auto first = std::ranges::find_if(
         calls, [&](const CallRef& call) { return trace_.is_mpi_call(rank.calls[call.second]); });
     const size_t end = rank.threads.size() > 1
                            ? rank.ops.size()
                            : std::ranges::upper_bound(rank.ops, calls.back().second, std::less(), &Op::post) -
                                  rank.ops.begin();
-    for (size_t block = 0; first != calls.end() && block * OpenTrace::ops_per_block < end; ++block) {
+    for (size_t block = 0; first != calls.end() && block * LastCompletions::ops_per_block < end; ++block) {
       if (completions[block] < first->second) continue;
-      for (size_t id = block * OpenTrace::ops_per_block;
-           id < std::min(end, (block + 1) * OpenTrace::ops_per_block); ++id)
+      for (size_t id = block * LastCompletions::ops_per_block;
+           id < std::min(end, (block + 1) * LastCompletions::ops_per_block); ++id)
         if (const Op& op = rank.ops[id]; op.done >= calls.front().second && op.done <= calls.back().second &&
                                          index_of(number, op.done) >= 0 && index_of(number, op.post) < 0)
           add_operation(number, rank, op);
@@ -151,6 +170,7 @@ class Detail {
 
   const OpenTrace& open_;
   const Trace& trace_;
+  const LastCompletions& completions_ = open_.engine.get<LastCompletions>();
   const Filter& filter_;
   std::vector<CallRef> shown_;
   ShownEvents events_;
@@ -188,8 +208,9 @@ std::string answer_detail(const Query& query) {
   if (!calls) return answer.text();
   Detail detail(open, std::move(*calls), filter);
   detail.add_to(answer.add("from_s", seconds(window.begin)).add("to_s", seconds(window.end)));
-  if (query.arguments.text("patterns") == "1")
-    answer.add_object("patterns", describe_owners(query, detail.events()));
+  for (const DetailLayer& layer : of_all_features(&Feature::detail_layers))
+    if (query.arguments.text(layer.name) == "1")
+      answer.add_object(layer.name, layer.describe(query, detail.events()));
   return answer.text();
 }
 

@@ -1,6 +1,9 @@
 // What the timeline draws at any zoom.
-#include "app/server/routes.hpp"
 #include "base/error.hpp"
+#include "engine/delays/critical_path.hpp"
+#include "engine/tiles/tiles.hpp"
+#include "features/common/route.hpp"
+#include "features/timeline/feature.hpp"
 
 namespace rankscope::server {
 namespace {
@@ -70,11 +73,27 @@ class VisitJoiner {
   std::vector<Run> open_;
 };
 
+struct DrawnPath {
+  struct Step {
+    ThreadRef thread;
+    Interval interval;
+  };
+  std::vector<Step> steps;
+
+  explicit DrawnPath(const Engine& engine) {
+    const Timelines activities(engine.trace);
+    for (const PathStep& step : find_critical_path(activities)) {
+      const Timeline& timeline = activities.timelines[step.timeline];
+      steps.push_back({{timeline.rank, static_cast<int>(timeline.thread)}, step.interval});
+    }
+  }
+};
+
 }  // namespace
 
 std::string answer_tile(const Query& query) {
   const Selection selection = query.selection();
-  const Tile tile = query.open().tiles.tile(
+  const Tile tile = query.open().engine.get<Tiles>().tile(
       {query.window(selection), selection.ranks(), query.count("bins", usual_bins, most_bins),
        query.count("rows", 256, 256), query.arguments.text("threads") == "1", query.filter()});
   std::vector<Object> rows;
@@ -147,9 +166,9 @@ std::string answer_counter(const Query& query) {
 }
 
 std::string answer_path(const Query& query) {
-  using Step = OpenTrace::Step;
+  using Step = DrawnPath::Step;
   const Axis axis(query, query.selection());
-  const auto steps_in = [&all = query.open().critical_path()](Interval window) {
+  const auto steps_in = [&all = query.open().engine.get<DrawnPath>().steps](Interval window) {
     const auto first =
         std::ranges::upper_bound(all, window.begin, {}, [](const Step& step) { return step.interval.end; });
     return std::span(first, std::ranges::lower_bound(first, all.end(), window.end, {},

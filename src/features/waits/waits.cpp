@@ -1,11 +1,10 @@
-#include "features/waits/feature.hpp"
-
 #include <fmt/core.h>
 
 #include "base/text.hpp"
 #include "engine/time/efficiency.hpp"
 #include "features/common/describe.hpp"
 #include "features/common/wait_findings.hpp"
+#include "features/waits/feature.hpp"
 
 namespace rankscope {
 namespace {
@@ -65,7 +64,10 @@ Report analyse(const Request& request) {
 }  // namespace
 
 Command waits_command() {
-  return {"waits", "Time lost waiting for other ranks, by kind, rank and site", analyse};
+  return {.name = "waits",
+          .help = "Time lost waiting for other ranks, by kind, rank and site",
+          .analyse = analyse,
+          .is_shared = true};
 }
 
 }  // namespace rankscope

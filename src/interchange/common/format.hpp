@@ -22,6 +22,8 @@ struct OutputFormat {
                                     const Path& path) = nullptr;
   /// For a format that has no reader: the files of an earlier export in a folder.
   std::vector<Path> (*files_in_folder)(const Path& folder) = nullptr;
+  /// For a format that holds something other than events: throws if the trace has none of that.
+  void (*check)(const std::string& name, const Trace& trace) = nullptr;
 };
 
 }  // namespace rankscope

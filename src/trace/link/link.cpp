@@ -7,7 +7,6 @@
 #include "base/progress.hpp"
 #include "base/sharing.hpp"
 #include "base/text.hpp"
-#include "features/probes/hits.hpp"
 #include "format/log.hpp"
 #include "trace/link/blockers.hpp"
 #include "trace/link/causality.hpp"

@@ -5,17 +5,14 @@
 #include "base/error.hpp"
 #include "base/sharing.hpp"
 #include "base/text.hpp"
-#include "features/io/decoder.hpp"
-#include "features/paging/decoder.hpp"
-#include "features/probes/decoder.hpp"
-#include "features/states/decoder.hpp"
 #include "format/trace_files.hpp"
 #include "trace/link/link.hpp"
 #include "trace/logs/addresses.hpp"
-#include "trace/logs/samples.hpp"
 #include "trace/logs/endings.hpp"
 #include "trace/logs/manifest.hpp"
 #include "trace/logs/own_names.hpp"
+#include "trace/logs/phase_marks.hpp"
+#include "trace/logs/samples.hpp"
 
 namespace rankscope {
 namespace {
@@ -197,28 +194,34 @@ void warn_of_unknown(Trace& trace, const logs::Job& job, uint64_t records) {
 struct RankOutcome {
   OwnNames names;
   uint64_t unknown_records = 0, lost_samples = 0;
-  std::optional<uint64_t> fault_refusal;
-  std::vector<std::string> warnings;
+  std::vector<std::string> warnings, shared_warnings;
   std::string phase_warning;
 };
 
 RankOutcome read_rank(Trace& trace, const logs::Process& process, const ProcessNames& names,
-                      std::vector<Skipped>& skipped, Progress& progress) {
+                      std::span<const StreamDecoder> decoders, std::vector<Skipped>& skipped,
+                      Progress& progress) {
   Rank& rank = trace.ranks[names.rank];
   Decoded decoded = decode_calls(trace, process, names, progress);
   skipped = std::move(decoded.skipped);
-  RankOutcome outcome{.unknown_records = decoded.unknown_records};
-  outcome.unknown_records += add_state_raw_streams(rank, process, names.scale);
-  outcome.unknown_records += add_probe_raw_stream(rank, process, names.scale);
-  outcome.lost_samples = decode_samples(rank, process, names);
-  add_mesh_raw_stream(rank, process, names.scale);
-  set_ending(trace, process, names, decoded);
-
   Trace tables;
   Catalogue own(tables, 0);
-  const FaultOutcome faults = add_faults(trace, own, process, names);
-  outcome.fault_refusal = faults.refusal;
-  outcome.unknown_records += faults.unknown_records + add_io(trace, own, process, names, outcome.warnings);
+  Decoding decoding{trace, process, names, own};
+  using enum StreamDecoder::Stage;
+  const auto decode = [&](std::initializer_list<StreamDecoder::Stage> stages) {
+    for (const StreamDecoder::Stage stage : stages)
+      for (const StreamDecoder& decoder : decoders)
+        if (decoder.stage == stage) decoder.decode(decoding);
+  };
+
+  RankOutcome outcome;
+  decode({adds_threads, before_ending});
+  outcome.lost_samples = decode_samples(rank, process, names);
+  set_ending(trace, process, names, decoded);
+  decode({after_ending, outlasts_ending});
+  outcome.unknown_records = decoded.unknown_records + decoding.unknown_records;
+  outcome.warnings = std::move(decoding.warnings);
+  outcome.shared_warnings = std::move(decoding.shared_warnings);
   outcome.phase_warning = add_phases(own, rank, process.definitions, names, decoded.marks);
   outcome.names = {std::move(tables.files), std::move(tables.sites), std::move(tables.phases)};
   return outcome;
@@ -234,27 +237,27 @@ void take_in_names(Trace& trace, Catalogue& catalogue, const std::vector<RankOut
 
 void describe_recording(Trace& trace, const logs::Job& job, const std::vector<RankOutcome>& outcomes) {
   RankOutcome all;
-  std::map<uint64_t, std::vector<int>> refused;
+  std::map<std::string, std::vector<int>> shared;
   for (int rank = 0; rank < std::ssize(outcomes); ++rank) {
     const RankOutcome& outcome = outcomes[rank];
     all.unknown_records += outcome.unknown_records;
     all.lost_samples += outcome.lost_samples;
     if (all.phase_warning.empty()) all.phase_warning = outcome.phase_warning;
-    if (outcome.fault_refusal) refused[*outcome.fault_refusal].push_back(rank);
+    for (const std::string& warning : outcome.shared_warnings) shared[warning].push_back(rank);
     trace.warnings.insert(trace.warnings.end(), outcome.warnings.begin(), outcome.warnings.end());
   }
-  for (const auto& [error, ranks] : refused) trace.warnings.push_back(fault_refusal_warning(ranks, error));
+  for (const auto& [warning, ranks] : shared)
+    trace.warnings.push_back(fmt::format(fmt::runtime(warning), show_ranks(ranks)));
   if (!all.phase_warning.empty()) trace.warnings.push_back(all.phase_warning);
   describe_settings(trace, job, all.lost_samples);
   add_recorder_cost(trace, job);
   warn_of_unknown(trace, job, all.unknown_records);
-  warn_of_probe_problems(trace);
-  describe_endings(trace, job);
 }
 
 }  // namespace
 
-Trace read_native(const Path& folder, std::optional<size_t> wanted_job) {
+Trace read_native(const Path& folder, std::optional<size_t> wanted_job,
+                  std::span<const StreamDecoder> decoders) {
   Trace trace{.format = "rankscope"};
   add_properties(trace, folder);
   const logs::Recording recording = logs::scan_recording(folder);
@@ -271,13 +274,16 @@ Trace read_native(const Path& folder, std::optional<size_t> wanted_job) {
     return share_out(job.size, [&](size_t rank) {
       const auto process = job.ranks.find(static_cast<int>(rank));
       return process != job.ranks.end()
-                 ? read_rank(trace, process->second, names[rank], skipped[rank], progress)
+                 ? read_rank(trace, process->second, names[rank], decoders, skipped[rank], progress)
                  : RankOutcome();
     });
   }();
   take_in_names(trace, catalogue, outcomes);
   link_ranks(trace, skipped);
   describe_recording(trace, job, outcomes);
+  for (const StreamDecoder& decoder : decoders)
+    if (decoder.finish != nullptr) decoder.finish(trace);
+  describe_endings(trace, job);
   return trace;
 }
 

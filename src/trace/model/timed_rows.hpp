@@ -12,6 +12,15 @@ namespace rankscope::resources {
 /// Raw streams with a content from here on hold rows as they lie in memory, and are never saved.
 constexpr uint16_t first_derived_content = 1000;
 
+/// Such a raw stream holds a rank's stream of probes, and two times for each of its hits.
+constexpr uint16_t probes_content = first_derived_content + 3;
+
+inline bool has_raw_stream(const Trace& trace, uint16_t content) {
+  return std::ranges::any_of(trace.ranks, [&](const Rank& rank) {
+    return std::ranges::find(rank.raw_streams, content, &RawStream::content) != rank.raw_streams.end();
+  });
+}
+
 inline bool is_derived(const RawStream& raw_stream) { return raw_stream.content >= first_derived_content; }
 
 /// `Row` is a plain value with no padding, and names its `Row::content`.

@@ -193,8 +193,12 @@ Command balance_command() {
                              "; fitted from the trace by default",
                      .reads_file = true});
   options.push_back({"metric", "NAME", "The cost to balance"});
-  return {"balance", "Try load balancers on a recorded mesh: which, how often, on how many ranks",
-          analyse_balance, std::move(options)};
+  return {.name = "balance",
+          .help = "Try load balancers on a recorded mesh: which, how often, on how many ranks",
+          .analyse = analyse_balance,
+          .options = std::move(options),
+          .is_shared = true,
+          .is_local = balance::may_load_plugin};
 }
 
 }  // namespace rankscope

@@ -38,11 +38,14 @@ std::vector<double> speeds_of(const Arguments& arguments) {
   return speeds;
 }
 
+bool is_plugin(std::string_view method) {
+  return method.find('/') != std::string_view::npos || method.find(".so") != std::string_view::npos;
+}
+
 std::vector<std::string> methods_for(const Arguments& arguments, const mesh::Graph& graph,
                                      std::vector<std::string>& warnings) {
   const std::vector<std::string> libraries = balancers::balancer_names();
-  std::vector<std::string> known = {"recorded", "static", "blocks"};
-  known.insert(known.end(), libraries.begin(), libraries.end());
+  const std::vector<std::string> known = built_in_methods();
   std::vector<std::string> methods = arguments.has("method") ? items_of(arguments, "method") : known;
 
   for (std::string& method : methods) {
@@ -73,10 +76,6 @@ std::vector<Policy> policies_for(const Arguments& arguments, int64_t steps) {
 }
 
 }  // namespace
-
-bool is_plugin(std::string_view method) {
-  return method.find('/') != std::string_view::npos || method.find(".so") != std::string_view::npos;
-}
 
 std::vector<Option> setup_options() {
   return {
@@ -140,6 +139,26 @@ std::vector<Setup> setups_for(const Request& request, const mesh::Graph& graph, 
   }
   if (setups.empty()) throw Error("no method can be tried: {}", show_list(warnings));
   return setups;
+}
+
+std::vector<std::string> built_in_methods() {
+  std::vector<std::string> names = balancers::balancer_names();
+  names.insert(names.begin(), {"recorded", "static", "blocks"});
+  return names;
+}
+
+bool may_load_plugin(const Arguments& arguments) {
+  if (std::ranges::any_of(arguments.all("method"), is_plugin)) return true;
+  const std::vector<std::string> known = built_in_methods();
+  for (const std::string& list : arguments.all("method"))
+    for (size_t begin = 0; begin <= list.size();) {
+      const std::string method = list.substr(begin, list.find(',', begin) - begin);
+      if (std::ranges::find(known, method) == known.end())
+        throw Error("the viewer runs only built-in methods, and '{}' is none; use 'rankscope balance'",
+                    method);
+      begin += method.size() + 1;
+    }
+  return false;
 }
 
 }  // namespace rankscope::balance

@@ -6,7 +6,6 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "features/scaling/measurements/measurements.hpp"
-#include "features/scaling/measurements/series.hpp"
 #include "interchange/table/numbers.hpp"
 #include "interchange/table/text_input.hpp"
 
@@ -22,7 +21,7 @@ class ExtrapText {
  public:
   explicit ExtrapText(const Path& path) : input_(path) {}
 
-  Trace read() {
+  scaling::Measurements read() {
     while (const auto line = input_.next_line()) add_line(trimmed(*line));
     if (!input_.damage().empty()) throw Error("{}: {}", input_.place(), input_.damage());
     end_block();
@@ -31,7 +30,7 @@ class ExtrapText {
       entry.numbers.resize(table_.headings.size(), NAN);
       entry.holds_others = holds_others_[entry.label];
     }
-    return scaling::trace_of(table_, "Extra-P text");
+    return std::move(table_);
   }
 
  private:
@@ -145,8 +144,8 @@ std::vector<Path> recognise_extrap(const Path& path) {
 
 }  // namespace
 
-InputFormat extrap_input() {
-  return {"Extra-P text", recognise_extrap, [](const Path& path) { return ExtrapText(path).read(); }};
-}
+scaling::Measurements scaling::read_extrap(const Path& path) { return ExtrapText(path).read(); }
+
+InputFormat extrap_input() { return {"Extra-P text", recognise_extrap, scaling::refuse_as_run}; }
 
 }  // namespace rankscope

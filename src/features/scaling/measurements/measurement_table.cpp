@@ -4,7 +4,6 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "features/scaling/measurements/measurements.hpp"
-#include "features/scaling/measurements/series.hpp"
 #include "features/scaling/measurements/titles.hpp"
 #include "interchange/table/numbers.hpp"
 #include "interchange/table/table.hpp"
@@ -35,14 +34,14 @@ class MeasurementTable {
  public:
   explicit MeasurementTable(const Path& path) : path_(path), input_(path) {}
 
-  Trace read() {
+  Measurements read() {
     read_rows();
     settle_roles();
     if (std::ranges::count(titles_.columns, Role::at, &Title::role) > 0)
       add_by_setting();
     else
       add_by_quantity();
-    return scaling::trace_of(table_, "CSV of measurements");
+    return std::move(table_);
   }
 
  private:
@@ -192,9 +191,12 @@ std::vector<Path> recognise_measurements(const Path& path) {
 
 namespace rankscope {
 
+scaling::Measurements scaling::read_measurement_table(const Path& path) {
+  return measurements::MeasurementTable(path).read();
+}
+
 InputFormat measurement_table_input() {
-  return {"CSV of measurements", measurements::recognise_measurements,
-          [](const Path& path) { return measurements::MeasurementTable(path).read(); }};
+  return {"CSV of measurements", measurements::recognise_measurements, scaling::refuse_as_run};
 }
 
 }  // namespace rankscope

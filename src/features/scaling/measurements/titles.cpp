@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "features/scaling/measurements/series.hpp"
+#include "features/scaling/measurements/measurements.hpp"
 #include "interchange/table/numbers.hpp"
 #include "interchange/table/table.hpp"
 

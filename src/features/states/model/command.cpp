@@ -1,7 +1,7 @@
-#include "features/states/model/save_model.hpp"
-
+// The options of `model`, and --save, which writes the model or what it generates.
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "features/common/sequence_options.hpp"
 #include "features/common/target.hpp"
 #include "features/states/model/model.hpp"
 #include "features/states/model/model_file.hpp"
@@ -39,13 +39,21 @@ Report model_and_save(const Request& request) {
 
 }  // namespace
 
-Command model_with_save_command() {
-  Command command = model_command();
-  command.analyse = model_and_save;
-  command.options.push_back(
-      {"save", "FILE", "Write the model (.json), its graph (.dot, .gv) or what --generate draws (.csv)"});
-  command.options.push_back({"force", "", "Let --save replace a file"});
-  return command;
+Command model_command() {
+  std::vector<Option> options = sequence_options();
+  options.insert(options.end(), {{.name = "load",
+                                  .value_name = "FILE",
+                                  .help = "Read a saved model, in place of a trace",
+                                  .reads_file = true},
+                                 {"generate", "N", "Draw a synthetic sequence of N rows from the model"},
+                                 {"seed", "N", "The seed for --generate; 1 by default"}});
+  add_save_options(options, "Write the model (.json), its graph (.dot, .gv) or what --generate draws (.csv)");
+  return {.name = "model",
+          .help = "Fit a semi-Markov chain to the states of one or more runs, and check it",
+          .analyse = model_and_save,
+          .options = options,
+          .fewest_traces = 0,
+          .most_traces = SIZE_MAX};
 }
 
 }  // namespace rankscope

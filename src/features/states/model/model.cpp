@@ -79,20 +79,4 @@ Modelled make_model(const Request& request) {
   return {fitted, std::move(report)};
 }
 
-Command model_command() {
-  std::vector<Option> options = sequence_options();
-  options.insert(options.end(), {{.name = "load",
-                                  .value_name = "FILE",
-                                  .help = "Read a saved model, in place of a trace",
-                                  .reads_file = true},
-                                 {"generate", "N", "Draw a synthetic sequence of N rows from the model"},
-                                 {"seed", "N", "The seed for --generate; 1 by default"}});
-  return {.name = "model",
-          .help = "Fit a semi-Markov chain to the states of one or more runs, and check it",
-          .analyse = [](const Request& request) { return make_model(request).report; },
-          .options = options,
-          .fewest_traces = 0,
-          .most_traces = SIZE_MAX};
-}
-
 }  // namespace rankscope

@@ -1,0 +1,34 @@
+#include "features/common/selection_options.hpp"
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "engine/loops/phases.hpp"
+
+namespace rankscope {
+
+const std::vector<Option>& selection_options() {
+  static const std::vector<Option> options = {
+      {"ranks", "LIST", "Only these ranks, such as 0-3,7"},
+      {"from", "TIME", "Only from this time after the first event, such as 1.5s"},
+      {"to", "TIME", "Only up to this time"},
+      {"phase", "NAME", "Only this phase or region, or some of its visits: solve/halo, iteration:10-20"},
+      {"job", "N", "Which MPI job to read, if the trace holds several"},
+  };
+  return options;
+}
+
+Selection select(const Trace& trace, const Arguments& arguments) {
+  Selection selection(trace);
+  if (const auto ranks = arguments.text("ranks"))
+    selection.keep_ranks(parse_ranks(*ranks, "--ranks", trace.ranks.size()));
+  const Interval window{arguments.time("from").value_or(0),
+                        arguments.time("to").value_or(selection.window().end)};
+  if (window.begin >= window.end)
+    throw Error("--from ({}) must come before --to ({})", show_seconds(seconds(window.begin)),
+                show_seconds(seconds(window.end)));
+  selection.keep_window(window);
+  if (const auto phase = arguments.text("phase")) selection.keep_intervals(phase_intervals(trace, *phase));
+  return selection;
+}
+
+}  // namespace rankscope

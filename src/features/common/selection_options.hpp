@@ -1,0 +1,15 @@
+// The options that narrow a trace, for commands and routes alike.
+#pragma once
+
+#include "report/options.hpp"
+#include "trace/model/selection.hpp"
+
+namespace rankscope {
+
+/// The options that every command takes.
+const std::vector<Option>& selection_options();
+
+/// Throws if an option is malformed or does not fit the trace.
+Selection select(const Trace& trace, const Arguments& arguments);
+
+}  // namespace rankscope
