@@ -1,53 +1,55 @@
 #!/usr/bin/env python3
-"""Checks that each folder of src/ includes only the folders below it."""
+"""Checks that each folder of src/ includes only the folders that src/layers.txt allows it."""
 
 import argparse
+import fnmatch
 import graphlib
 import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path, PurePath
-
-# A layer may include itself, the layers in its row, and what those may include.
-USES: dict[str, list[str]] = {
-    "api": [],
-    "base": [],
-    "format": [],
-    "recorder": ["format"],
-    "symbols": ["base", "format"],
-    "logs": ["format", "symbols"],
-    "probes": ["format", "symbols"],
-    "launch": ["logs", "probes"],
-    "trace": ["base", "format"],
-    "resources": ["trace"],
-    "ingest": ["trace", "logs", "resources"],
-    "sequences": ["trace"],
-    "scaling": ["trace"],
-    "interchange": ["ingest", "simulation", "trace", "mesh", "sequences", "scaling"],
-    "report": ["base"],
-    "simulation": ["resources"],
-    "mesh": ["trace"],
-    "balancers": ["mesh"],
-    "tiles": ["analysis"],
-    "analysis": ["trace", "report", "simulation", "balancers", "sequences", "scaling", "probes"],
-    "commands": ["ingest", "interchange", "tiles"],
-    "server": ["commands", "tiles", "launch"],
-    "doctor": ["launch", "report", "recorder", "balancers"],
-    "cli": ["server", "doctor", "mpi_programs"],
-    "mpi_programs": ["commands"],
-}
+from typing import NamedTuple
 
 SOURCE_SUFFIXES = {".c", ".cpp", ".h", ".hpp", ".inc"}
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+/[^">]+)[">]')
 
-
-def usable_from(layer: str) -> set[str]:
-    return {layer}.union(*(usable_from(used) for used in USES[layer]))
+Layers = dict[str, set[str]]
 
 
-def folder_of(path: PurePath) -> str:
-    """The layer and its first subfolder, such as 'analysis/waits'."""
-    return "/".join(path.parent.parts[:2])
+class Place(NamedTuple):
+    row: str  # such as 'features/*'
+    folder: str  # such as 'features/waits'
+
+
+def read_layers(file: Path) -> Layers:
+    """For each row, all the rows that it may use, directly or not."""
+    lines = (line.partition("#")[0] for line in file.read_text(encoding="utf-8").splitlines())
+    rows = {name.strip(): uses.split() for name, _, uses in (line.partition(":") for line in lines) if name}
+    for used in {used for uses in rows.values() for used in uses}:
+        if (family := f"{PurePath(used).parent}/*") in rows:
+            rows.setdefault(used, rows[family])
+    direct: Layers = {name: set() for name in rows}
+    for name, uses in rows.items():
+        for used in uses:
+            if not (found := fnmatch.filter(rows, used)):
+                raise ValueError(f"{name} uses '{used}', which has no row")
+            direct[name].update(found)
+    layers: Layers = {}
+    try:
+        for name in graphlib.TopologicalSorter(direct).static_order():
+            layers[name] = direct[name].union(*(layers[used] for used in direct[name]))
+    except graphlib.CycleError as error:
+        raise ValueError(f"folders use each other in a cycle: {' -> '.join(reversed(error.args[1]))}")
+    return layers
+
+
+def place_of(path: PurePath, layers: Layers) -> Place | None:
+    """By the innermost folder that has a row."""
+    for folder in path.parents:
+        for row in (str(folder), f"{folder.parent}/*"):
+            if row in layers:
+                return Place(row, str(folder))
+    return None
 
 
 def includes(file: Path) -> Iterator[tuple[int, PurePath]]:
@@ -57,41 +59,32 @@ def includes(file: Path) -> Iterator[tuple[int, PurePath]]:
             yield number, PurePath(match[1])
 
 
-def objection(source: PurePath, header: PurePath) -> str | None:
-    """Why `source` may not include `header`, if it may not. Both are relative to src/."""
-    layer, used = source.parts[0], header.parts[0]
+def objection(source: Place, header: PurePath, layers: Layers) -> str | None:
+    """Why `source` may not include `header`, if it may not."""
     if ".." in header.parts:
         return f"'{header}' is a relative path; write it from src/"
-    if used not in USES:
+    used = place_of(header, layers)
+    if used is None or used == source or used.row in layers[source.row]:
         return None
-    if used not in usable_from(layer):
-        allowed = ", ".join(sorted(usable_from(layer) - {layer})) or "no other folder"
-        return f"{layer} may not include '{header}'; it may use {allowed}"
-    if layer == used == "interchange" and folder_of(header) not in (
-        "interchange/common",
-        layer,
-        folder_of(source),
-    ):
-        return f"{folder_of(source)} may not include '{header}'; formats do not use each other"
-    return None
+    allowed = ", ".join(sorted(layers[source.row])) or "no other folder"
+    return f"{source.folder} may not include '{header}'; it may use {allowed}"
 
 
 def violations(root: Path) -> Iterator[str]:
-    analysis_uses: graphlib.TopologicalSorter[str] = graphlib.TopologicalSorter()
+    declaration = root / "layers.txt"
+    try:
+        layers = read_layers(declaration)
+    except (OSError, ValueError) as error:
+        yield f"{declaration}: {error}"
+        return
     for file in sorted(path for path in root.rglob("*") if path.suffix in SOURCE_SUFFIXES):
-        source = file.relative_to(root)
-        if source.parts[0] not in USES:
-            yield f"{file}: '{source.parts[0]}' is not a layer; give it a row in scripts/check_layers.py"
+        source = place_of(file.relative_to(root), layers)
+        if source is None:
+            yield f"{file}: '{file.parent.relative_to(root)}' is not a layer; give it a row in {declaration}"
             continue
         for number, header in includes(file):
-            if reason := objection(source, header):
+            if reason := objection(source, header, layers):
                 yield f"{file}:{number}: {reason}"
-            elif source.parts[0] == header.parts[0] == "analysis" and folder_of(source) != folder_of(header):
-                analysis_uses.add(folder_of(source), folder_of(header))
-    try:
-        analysis_uses.prepare()
-    except graphlib.CycleError as error:
-        yield f"{root}: analyses include each other in a cycle: {' -> '.join(reversed(error.args[1]))}"
 
 
 def main() -> int:

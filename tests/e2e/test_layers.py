@@ -6,25 +6,33 @@ from pathlib import Path
 
 import pytest
 
-CHECKER = Path(__file__).resolve().parents[2] / "scripts" / "check_layers.py"
+ROOT = Path(__file__).resolve().parents[2]
+CHECKER = ROOT / "scripts" / "check_layers.py"
+LAYERS = (ROOT / "src" / "layers.txt").read_text()
 
 
-def check(root: Path, includes: dict[str, str]) -> subprocess.CompletedProcess[str]:
+def check(root: Path, includes: dict[str, str], layers: str = LAYERS) -> subprocess.CompletedProcess[str]:
     """Checks a tree in which each file includes one header, on its second line."""
+    (root / "layers.txt").write_text(layers)
     for name, header in includes.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_text(f'#include <sys/types.h>\n#include "{header}"\n')
     return subprocess.run([sys.executable, CHECKER, root], capture_output=True, text=True)
 
 
+def test_the_sources_keep_to_their_layers() -> None:
+    result = subprocess.run([sys.executable, CHECKER], capture_output=True, text=True)
+    assert (result.returncode, result.stderr) == (0, "")
+
+
 def test_direct_and_indirect_uses_pass(tmp_path: Path) -> None:
     result = check(
         tmp_path,
         {
-            "ingest/match.cpp": "trace/model/trace.hpp",
+            "trace/link/messages.cpp": "trace/model/trace.hpp",
             "app/cli/main.cpp": "base/error.hpp",
             "recorder/mpi/send.cpp": "recorder/core/ring.hpp",
-            "features/causes/causes.cpp": "features/waits/feature.hpp",
+            "features/causes/causes.cpp": "engine/waits/wait_states.hpp",
         },
     )
     assert (result.returncode, result.stderr) == (0, "")
@@ -34,8 +42,12 @@ def test_direct_and_indirect_uses_pass(tmp_path: Path) -> None:
     "source, header",
     [
         ("recorder/core/ring.cpp", "base/error.hpp"),
-        ("trace/model/trace.hpp", "ingest/match.hpp"),
-        ("features/waits/waits.cpp", "ingest/match.hpp"),
+        ("trace/model/trace.hpp", "trace/link/link.hpp"),
+        ("engine/waits/wait_states.cpp", "engine/delays/delays.hpp"),
+        ("engine/time/samples.cpp", "report/report.hpp"),
+        ("features/causes/causes.cpp", "features/waits/feature.hpp"),
+        ("features/common/target.cpp", "features/waits/feature.hpp"),
+        ("features/waits/waits.cpp", "app/commands/commands.hpp"),
         ("interchange/otf2/read.cpp", "interchange/paraver/read.hpp"),
         ("base/error.cpp", "../trace/trace.hpp"),
     ],
@@ -47,17 +59,14 @@ def test_forbidden_include_is_reported_at_its_line(tmp_path: Path, source: str, 
     assert header in result.stderr
 
 
-def test_cycle_between_analyses_is_reported(tmp_path: Path) -> None:
-    result = check(
-        tmp_path,
-        {
-            "analysis/a/a.cpp": "analysis/b/b.hpp",
-            "analysis/b/b.cpp": "analysis/c/c.hpp",
-            "analysis/c/c.cpp": "analysis/a/a.hpp",
-        },
-    )
+@pytest.mark.parametrize(
+    "layers, message",
+    [("a: b\nb: c\nc: a\n", "a -> b -> c -> a"), ("a: d\n", "a uses 'd', which has no row")],
+)
+def test_faulty_declaration_is_reported(tmp_path: Path, layers: str, message: str) -> None:
+    result = check(tmp_path, {}, layers)
     assert result.returncode == 1
-    assert "analysis/a -> analysis/b -> analysis/c -> analysis/a" in result.stderr
+    assert message in result.stderr
 
 
 def test_folder_without_a_row_is_reported(tmp_path: Path) -> None:
