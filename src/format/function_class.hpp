@@ -31,6 +31,9 @@ constexpr std::array<FunctionGroup, 5> function_groups = {{{"p2p", FunctionClass
                                                            {"one-sided", FunctionClass::one_sided},
                                                            {"io", FunctionClass::io}}};
 
+/// As mpi_functions.txt writes it: "Send" for MPI_Send_c. Empty if the function is not MPI's.
+std::string_view name_in_table(std::string_view function);
+
 FunctionClass classify_function(std::string_view name);
 
 constexpr bool is_mpi(FunctionClass kind) { return kind != FunctionClass::user; }

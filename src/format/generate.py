@@ -1,4 +1,4 @@
-"""Turns mpi_functions.txt into C++: the readers' list of classes, or the wrappers for one MPI."""
+"""Turns mpi_functions.txt into C++: the readers' lists of classes and collectives, or the wrappers for one MPI."""
 
 import argparse
 import re
@@ -106,14 +106,29 @@ def classes(rows: list[Row]) -> str:
     return "".join(f'{{"{row.name}", FunctionClass::{row.function_class}}},\n' for row in rows)
 
 
+def collective(row: Row) -> str:
+    """The name of a collective, and the initialiser of its `NamedCollective`."""
+    nonblocking = row.name.startswith("I")
+    blocking_form = row.name.removeprefix("I").removesuffix("_init").capitalize()
+    exchange = row.behaviour.removeprefix("neighbour_")
+    flags = (exchange != row.behaviour, any(role.endswith("_counts") for role in row.roles), nonblocking)
+    fields = [f'"MPI_{blocking_form}"', f"CollectiveOperation::{exchange}", *(str(f).lower() for f in flags)]
+    return f'{{"{row.name}", {{{", ".join(fields)}}}}},\n'
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("output", type=Path)
     parser.add_argument("--wrappers-for", type=Path, metavar="PREPROCESSED_MPI_H")
+    parser.add_argument("--collectives", action="store_true")
     arguments = parser.parse_args()
     rows = read_table(Path(__file__).with_name("mpi_functions.txt"))
     header = arguments.wrappers_for
-    arguments.output.write_text(wrappers(rows, header.read_text()) if header else classes(rows))
+    if arguments.collectives:
+        text = "".join(collective(row) for row in rows if row.function_class == "collective")
+    else:
+        text = wrappers(rows, header.read_text()) if header else classes(rows)
+    arguments.output.write_text(text)
 
 
 if __name__ == "__main__":

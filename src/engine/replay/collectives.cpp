@@ -2,9 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <utility>
-
-#include "base/text.hpp"
 
 namespace rankscope::simulation {
 namespace {
@@ -19,32 +16,12 @@ int doublings_within(int members) { return static_cast<int>(std::bit_width(unsig
 }  // namespace
 
 Operation operation_of(std::string_view function) {
-  using enum Operation;
-  // The first word that the name holds decides, so a word comes before those that are part of it.
-  static constexpr std::pair<std::string_view, Operation> words[] = {{"neighbor_", neighbourhood},
-                                                                     {"comm_free", local},
-                                                                     {"reduce_local", local},
-                                                                     {"file_", barrier},
-                                                                     {"bcast", broadcast},
-                                                                     {"reduce_scatter", reduce_scatter},
-                                                                     {"allreduce", allreduce},
-                                                                     {"reduce", reduce},
-                                                                     {"allgather", allgather},
-                                                                     {"gather", gather},
-                                                                     {"scatter", scatter},
-                                                                     {"alltoall", alltoall},
-                                                                     {"scan", scan},
-                                                                     {"create", allgather},
-                                                                     {"dup", allgather},
-                                                                     {"split", allgather},
-                                                                     {"cart_sub", allgather},
-                                                                     {"merge", allgather},
-                                                                     {"shrink", allgather},
-                                                                     {"win_allocate", allgather}};
-  const std::string name = lower_case(function);
-  for (const auto& [word, operation] : words)
-    if (name.find(word) != std::string::npos) return operation;
-  return barrier;
+  if (const NamedCollective* named = collective_named(function)) return named->operation();
+  if (function == "MPI_Comm_free") return Operation::local;
+  for (const std::string_view word :
+       {"create", "dup", "split", "Cart_sub", "merge", "shrink", "Win_allocate"})
+    if (function.find(word) != std::string_view::npos) return Operation::allgather;
+  return Operation::barrier;
 }
 
 Schedule::Schedule(Operation operation, int members, int root, int64_t sent, int64_t received)

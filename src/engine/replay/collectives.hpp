@@ -4,22 +4,11 @@
 #include <cstdint>
 #include <string_view>
 
+#include "format/collectives.hpp"
+
 namespace rankscope::simulation {
 
-enum class Operation : uint8_t {
-  local,  ///< needs no message, as MPI_Comm_free
-  barrier,
-  broadcast,
-  reduce,
-  allreduce,
-  gather,
-  scatter,
-  allgather,
-  alltoall,
-  reduce_scatter,
-  scan,
-  neighbourhood,  ///< has no rounds here, since its partners are the trace's
-};
+using Operation = CollectiveOperation;
 
 /// By the function's name. Constructors of communicators count as an allgather, and collective file access
 /// and fences as a barrier.
@@ -33,6 +22,7 @@ struct Round {
   bool reduces = false;  ///< it combines what it receives
 };
 
+/// A neighbourhood collective has no rounds here, since its partners are the trace's.
 /// If member a has `to` = b in a round, then b has `from` = a in that round, and the other way round.
 class Schedule {
  public:

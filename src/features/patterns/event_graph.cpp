@@ -269,23 +269,4 @@ Time EventGraph::time_of(const Channel& of, const Item& item) const {
   return trace.posting_call({of.is_collective() ? of.members.front() : of.source, item.op}).enter;
 }
 
-Collective collective_of(std::string_view function) {
-  // Longer names come before those that they contain.
-  constexpr std::array<std::pair<std::string_view, Collective>, 10> names = {
-      {{"reduce_scatter", Collective::reduce_scatter},
-       {"allreduce", Collective::allreduce},
-       {"allgather", Collective::allgather},
-       {"alltoall", Collective::alltoall},
-       {"barrier", Collective::barrier},
-       {"bcast", Collective::bcast},
-       {"reduce", Collective::reduce},
-       {"gather", Collective::gather},
-       {"scatter", Collective::scatter},
-       {"scan", Collective::scan}}};
-  const std::string name = lower_case(function);
-  for (const auto& [part, collective] : names)
-    if (name.find(part) != std::string::npos) return collective;
-  return Collective::any;
-}
-
 }  // namespace rankscope::patterns

@@ -65,7 +65,4 @@ class EventGraph {
   std::vector<std::unordered_map<uint64_t, uint32_t>> channels_from_;
 };
 
-/// What a function such as MPI_Iallgatherv does; `any` if patterns have no name for it.
-Collective collective_of(std::string_view function);
-
 }  // namespace rankscope::patterns

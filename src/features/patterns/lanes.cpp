@@ -5,8 +5,7 @@ namespace {
 
 std::optional<int64_t> label_of(const Slot& slot) {
   const Condition& condition = slot.condition;
-  if (slot.source == nothing && condition.collective != Collective::any)
-    return static_cast<int64_t>(condition.collective);
+  if (slot.source == nothing && condition.collective) return static_cast<int64_t>(*condition.collective);
   if (slot.source != nothing && condition.tag.low == condition.tag.high) return condition.tag.low;
   return std::nullopt;
 }
@@ -16,8 +15,10 @@ std::optional<int64_t> label_of(const Slot& slot) {
 Claims::Claims(const EventGraph& events) : graph(events) {
   matches.owners.resize(graph.items.size());
   for (const Channel& channel : graph.channels) free.push_back(channel.size());
-  for (const Site& site : graph.trace.sites)
-    collectives.push_back(collective_of(graph.trace.functions[site.function].name));
+  for (const Site& site : graph.trace.sites) {
+    const NamedCollective* named = collective_named(graph.trace.functions[site.function].name);
+    collectives.push_back(named != nullptr ? named->exchange : CollectiveOperation::local);
+  }
 }
 
 Layout::Layout(const Claims& claimed, const Group& on, Reference built)

@@ -20,8 +20,8 @@ struct Claims {
 
   const EventGraph& graph;
   Matches matches;
-  std::vector<uint32_t> free;           ///< how many items, by channel
-  std::vector<Collective> collectives;  ///< by site
+  std::vector<uint32_t> free;                    ///< how many items, by channel
+  std::vector<CollectiveOperation> collectives;  ///< by site
 };
 
 /// The slots that take a channel's items in turn. Slots with an exact tag, or with the name of a collective,

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "format/collectives.hpp"
 #include "interchange/common/named_collectives.hpp"
 #include "trace/link/link.hpp"
 
@@ -149,10 +150,12 @@ void Draft::add_message(MessageEnd send, MessageEnd receive, Envelope envelope) 
 }
 
 void Draft::add_collective(int rank, CallId call, Envelope envelope) {
-  const NamedCollective named = collective_named(function_of(rank, call).name);
-  envelope.kind = named.kind;
-  envelope.flags = named.blocks ? 0 : Envelope::nonblocking;
-  ops_[rank].push_back({call, named.blocks ? call : CallId(), envelope});
+  const NamedCollective* named = collective_named(function_of(rank, call).name);
+  // These formats do not say who the neighbours are.
+  envelope.kind = named != nullptr && !named->among_neighbours ? named->kind() : OpKind::other_collective;
+  const bool blocks = named == nullptr || !named->nonblocking;
+  envelope.flags = blocks ? 0 : Envelope::nonblocking;
+  ops_[rank].push_back({call, blocks ? call : CallId(), envelope});
 }
 
 Trace Draft::finish(bool starts_late) {

@@ -1,9 +1,6 @@
 #include "interchange/common/named_collectives.hpp"
 
-#include <array>
 #include <limits>
-
-#include "base/text.hpp"
 
 namespace rankscope {
 namespace {
@@ -61,26 +58,6 @@ void share_roots(std::vector<Member>& members) {
 }
 
 }  // namespace
-
-NamedCollective collective_named(std::string_view function) {
-  // The first prefix that fits counts.
-  constexpr std::array<std::pair<std::string_view, OpKind>, 9> kinds = {
-      {{"barrier", OpKind::barrier},
-       {"bcast", OpKind::one_to_all},
-       {"scatter", OpKind::one_to_all},
-       {"gather", OpKind::all_to_one},
-       {"reduce_scatter", OpKind::all_to_all},
-       {"reduce", OpKind::all_to_one},
-       {"all", OpKind::all_to_all},
-       {"scan", OpKind::scan},
-       {"exscan", OpKind::scan}}};
-  std::string name = lower_case(function.substr(function.find('_') + 1));
-  const bool blocks = !name.starts_with('i');
-  if (!blocks) name.erase(0, 1);
-  for (const auto& [prefix, kind] : kinds)
-    if (name.starts_with(prefix)) return {kind, blocks};
-  return {OpKind::other_collective, blocks};
-}
 
 void settle_collectives(const Trace& trace, std::vector<std::vector<DraftOp>>& ops, bool starts_late,
                         Tally& skipped) {

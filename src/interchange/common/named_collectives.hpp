@@ -5,13 +5,6 @@
 
 namespace rankscope {
 
-struct NamedCollective {
-  OpKind kind = OpKind::other_collective;
-  bool blocks = true;
-};
-
-NamedCollective collective_named(std::string_view function);
-
 /// Leaves only collectives whose place in their communicator's sequence is known, and tells every member who
 /// the root is. `ops` is by rank, in the order of posting. For `starts_late`, see `Draft::finish`.
 void settle_collectives(const Trace& trace, std::vector<std::vector<DraftOp>>& ops, bool starts_late,

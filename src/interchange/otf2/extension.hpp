@@ -7,7 +7,7 @@
 #include <array>
 #include <string_view>
 
-#include "format/operation.hpp"
+#include "format/collectives.hpp"
 
 namespace rankscope::otf2 {
 
@@ -59,31 +59,35 @@ constexpr const char* directory = "rankscope::directory";
 }  // namespace property
 
 struct Collective {
-  std::string_view name;  ///< of the blocking function, in lower case
+  std::string_view name;  ///< of the blocking function
   OTF2_CollectiveOp op;
-  OpKind kind;
+
+  OpKind kind() const {
+    const NamedCollective* named = collective_named(name);
+    return named != nullptr ? named->kind() : OpKind::other_collective;
+  }
 };
 
 inline constexpr auto collectives = std::to_array<Collective>({
-    {"barrier", OTF2_COLLECTIVE_OP_BARRIER, OpKind::barrier},
-    {"bcast", OTF2_COLLECTIVE_OP_BCAST, OpKind::one_to_all},
-    {"gather", OTF2_COLLECTIVE_OP_GATHER, OpKind::all_to_one},
-    {"gatherv", OTF2_COLLECTIVE_OP_GATHERV, OpKind::all_to_one},
-    {"scatter", OTF2_COLLECTIVE_OP_SCATTER, OpKind::one_to_all},
-    {"scatterv", OTF2_COLLECTIVE_OP_SCATTERV, OpKind::one_to_all},
-    {"allgather", OTF2_COLLECTIVE_OP_ALLGATHER, OpKind::all_to_all},
-    {"allgatherv", OTF2_COLLECTIVE_OP_ALLGATHERV, OpKind::all_to_all},
-    {"alltoall", OTF2_COLLECTIVE_OP_ALLTOALL, OpKind::all_to_all},
-    {"alltoallv", OTF2_COLLECTIVE_OP_ALLTOALLV, OpKind::all_to_all},
-    {"alltoallw", OTF2_COLLECTIVE_OP_ALLTOALLW, OpKind::all_to_all},
-    {"allreduce", OTF2_COLLECTIVE_OP_ALLREDUCE, OpKind::all_to_all},
-    {"reduce", OTF2_COLLECTIVE_OP_REDUCE, OpKind::all_to_one},
-    {"reduce_scatter", OTF2_COLLECTIVE_OP_REDUCE_SCATTER, OpKind::all_to_all},
-    {"scan", OTF2_COLLECTIVE_OP_SCAN, OpKind::scan},
-    {"exscan", OTF2_COLLECTIVE_OP_EXSCAN, OpKind::scan},
-    {"reduce_scatter_block", OTF2_COLLECTIVE_OP_REDUCE_SCATTER_BLOCK, OpKind::all_to_all},
-    {"comm_dup", OTF2_COLLECTIVE_OP_CREATE_HANDLE, OpKind::other_collective},
-    {"comm_free", OTF2_COLLECTIVE_OP_DESTROY_HANDLE, OpKind::other_collective},
+    {"MPI_Barrier", OTF2_COLLECTIVE_OP_BARRIER},
+    {"MPI_Bcast", OTF2_COLLECTIVE_OP_BCAST},
+    {"MPI_Gather", OTF2_COLLECTIVE_OP_GATHER},
+    {"MPI_Gatherv", OTF2_COLLECTIVE_OP_GATHERV},
+    {"MPI_Scatter", OTF2_COLLECTIVE_OP_SCATTER},
+    {"MPI_Scatterv", OTF2_COLLECTIVE_OP_SCATTERV},
+    {"MPI_Allgather", OTF2_COLLECTIVE_OP_ALLGATHER},
+    {"MPI_Allgatherv", OTF2_COLLECTIVE_OP_ALLGATHERV},
+    {"MPI_Alltoall", OTF2_COLLECTIVE_OP_ALLTOALL},
+    {"MPI_Alltoallv", OTF2_COLLECTIVE_OP_ALLTOALLV},
+    {"MPI_Alltoallw", OTF2_COLLECTIVE_OP_ALLTOALLW},
+    {"MPI_Allreduce", OTF2_COLLECTIVE_OP_ALLREDUCE},
+    {"MPI_Reduce", OTF2_COLLECTIVE_OP_REDUCE},
+    {"MPI_Reduce_scatter", OTF2_COLLECTIVE_OP_REDUCE_SCATTER},
+    {"MPI_Scan", OTF2_COLLECTIVE_OP_SCAN},
+    {"MPI_Exscan", OTF2_COLLECTIVE_OP_EXSCAN},
+    {"MPI_Reduce_scatter_block", OTF2_COLLECTIVE_OP_REDUCE_SCATTER_BLOCK},
+    {"MPI_Comm_dup", OTF2_COLLECTIVE_OP_CREATE_HANDLE},
+    {"MPI_Comm_free", OTF2_COLLECTIVE_OP_DESTROY_HANDLE},
 });
 
 constexpr bool has_root(OpKind kind) { return kind == OpKind::one_to_all || kind == OpKind::all_to_one; }

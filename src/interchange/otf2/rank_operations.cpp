@@ -135,7 +135,7 @@ Envelope RankReader::collective_envelope(OTF2_CollectiveOp op, OTF2_CommRef comm
   Envelope envelope{.bytes = size_of(sent),
                     .received = size_of(received),
                     .communicator = peers.id,
-                    .kind = known != collectives.end() ? known->kind : OpKind::other_collective,
+                    .kind = known != collectives.end() ? known->kind() : OpKind::other_collective,
                     .flags = extra_flags()};
   if (!peers.id.exists())
     ++outcome_.dangling;

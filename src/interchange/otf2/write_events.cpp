@@ -1,7 +1,6 @@
 // The events of one rank. An operation gets OTF2's own records if they can tell it, and notes otherwise.
 #include <unordered_map>
 
-#include "base/text.hpp"
 #include "interchange/otf2/writer.hpp"
 
 namespace rankscope::otf2 {
@@ -9,12 +8,10 @@ namespace {
 
 /// By the function's name if that tells, as it does for "MPI_Igatherv_c" but not for "MPI_Start".
 OTF2_CollectiveOp collective_op(const std::string& function, OpKind kind) {
-  std::string name = lower_case(function.substr(function.find('_') + 1));
-  for (const std::string_view suffix : {"_c", "_init"})
-    if (name.ends_with(suffix)) name.resize(name.size() - suffix.size());
-  if (name.starts_with('i')) name.erase(0, 1);
+  const NamedCollective* named = collective_named(function);
+  const std::string_view name = named != nullptr ? named->blocking_form : function;
   for (const Collective& collective : collectives)
-    if (collective.kind == kind && collective.name == name) return collective.op;
+    if (collective.name == name && collective.kind() == kind) return collective.op;
   return std::ranges::find(collectives, kind, &Collective::kind)->op;
 }
 

@@ -148,7 +148,7 @@ class ActionWriter {
     if (instance >= instances.size() || !instances[instance].is_kept)
       return losses_.left_out.add("collectives of which a member is not written");
     const Collective& collective = instances[instance];
-    if (function.ends_with('v') || function.ends_with('w'))
+    if (const NamedCollective* named = collective_named(function); named != nullptr && named->counts_per_peer)
       losses_.changed.add("collectives with a count for each rank, with equal counts");
     const auto ranks = std::ssize(part_.selection.ranks());
     if (blocks && std::ssize(sequence.members) == ranks) {

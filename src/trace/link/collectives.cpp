@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/sharing.hpp"
+#include "format/collectives.hpp"
 
 namespace rankscope {
 namespace {
@@ -61,13 +62,9 @@ bool synchronises(const Trace& trace, const Rank& rank, const Op& op) {
   const Envelope& envelope = rank.envelope(op);
   if (envelope.kind != OpKind::barrier && envelope.kind != OpKind::all_to_all) return false;
   if (!op.link.exists() || trace.communicators[envelope.communicator].is_inter()) return false;
-  const Function& function = trace.function_of(rank.calls[op.post].site);
-  if (function.kind != FunctionClass::collective) return false;  // a fence need not wait
-  // With a count for each peer, some pairs may exchange nothing.
-  std::string_view name = function.name;
-  if (name.ends_with("_c")) name.remove_suffix(2);
-  const bool per_peer = name.ends_with('v') || name.ends_with('w') || name.ends_with("scatter");
-  return envelope.kind == OpKind::barrier || (!per_peer && envelope.bytes > 0);
+  const NamedCollective* named = collective_named(trace.function_of(rank.calls[op.post].site).name);
+  if (named == nullptr) return false;  // a fence need not wait
+  return envelope.kind == OpKind::barrier || (!named->counts_per_peer && envelope.bytes > 0);
 }
 
 }  // namespace rankscope

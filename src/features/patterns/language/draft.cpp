@@ -17,10 +17,10 @@ bool merge(Condition& into, const Condition& other) {
   into.bytes = common(into.bytes, other.bytes);
   into.send_forms |= other.send_forms;
   into.receive_forms |= other.receive_forms;
-  if (into.collective == Collective::any) into.collective = other.collective;
+  if (!into.collective) into.collective = other.collective;
   if (into.root == nothing) into.root = other.root;
   return into.tag.low <= into.tag.high && into.bytes.low <= into.bytes.high &&
-         (other.collective == Collective::any || other.collective == into.collective) &&
+         (!other.collective || other.collective == into.collective) &&
          (other.root == nothing || other.root == into.root);
 }
 

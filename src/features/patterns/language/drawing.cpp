@@ -21,9 +21,7 @@ constexpr int column_width = 4;
 constexpr int64_t stuck = INT64_MAX;
 
 std::string_view name_of(Collective collective) {
-  constexpr std::array names{"collective", "barrier",   "bcast",    "reduce", "allreduce",     "gather",
-                             "scatter",    "allgather", "alltoall", "scan",   "reduce_scatter"};
-  return names.at(static_cast<size_t>(collective));
+  return std::ranges::find(collective_keywords, collective, &CollectiveKeyword::collective)->word;
 }
 
 std::string show_range(std::string_view name, Range range) {

@@ -15,10 +15,10 @@ using Words = std::vector<std::string>;
 constexpr size_t most_bytes = 1 << 20;
 constexpr size_t most_patterns = 1000;
 
-/// In the order of `Collective`.
 Words collective_words() {
-  return {"collective", "barrier",   "bcast",    "reduce", "allreduce",     "gather",
-          "scatter",    "allgather", "alltoall", "scan",   "reduce_scatter"};
+  Words words;
+  for (const CollectiveKeyword& keyword : collective_keywords) words.emplace_back(keyword.word);
+  return words;
 }
 
 Words statement_words() {
@@ -141,7 +141,8 @@ class PatternParser {
     if (tokens_.peek().is("receive"))
       tokens_.fail(result.at, "unknown statement 'receive'; did you mean 'recv'?");
     result.kind = Kind::collective;
-    result.condition.collective = static_cast<Collective>(one_of(words, "a statement or '}'", hints));
+    result.condition.collective =
+        collective_keywords.at(one_of(words, "a statement or '}'", hints)).collective;
     while (!at_statement_end()) {
       if (tokens_.peek().is("bytes"))
         bound(result.bytes);

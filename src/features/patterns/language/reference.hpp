@@ -1,9 +1,13 @@
 // The reference trace of a pattern: what each place of a group does, for one choice of parameters.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
+
+#include "format/collectives.hpp"
 
 namespace rankscope::patterns {
 
@@ -25,24 +29,31 @@ constexpr uint8_t synchronous = 16;
 constexpr uint8_t wildcard = 32;
 }  // namespace form
 
-enum class Collective : uint8_t {
-  any,
-  barrier,
-  bcast,
-  reduce,
-  allreduce,
-  gather,
-  scatter,
-  allgather,
-  alltoall,
-  scan,
-  reduce_scatter,
+/// None for any.
+using Collective = std::optional<CollectiveOperation>;
+
+struct CollectiveKeyword {
+  std::string_view word;
+  Collective collective;
 };
+inline constexpr auto collective_keywords = std::to_array<CollectiveKeyword>({
+    {"collective", std::nullopt},
+    {"barrier", CollectiveOperation::barrier},
+    {"bcast", CollectiveOperation::broadcast},
+    {"reduce", CollectiveOperation::reduce},
+    {"allreduce", CollectiveOperation::allreduce},
+    {"gather", CollectiveOperation::gather},
+    {"scatter", CollectiveOperation::scatter},
+    {"allgather", CollectiveOperation::allgather},
+    {"alltoall", CollectiveOperation::alltoall},
+    {"scan", CollectiveOperation::scan},
+    {"reduce_scatter", CollectiveOperation::reduce_scatter},
+});
 
 struct Condition {
   Range tag, bytes;
   uint8_t send_forms = 0, receive_forms = 0;
-  Collective collective = Collective::any;
+  Collective collective{};
   int root = -1;  ///< a place; -1 for any
 
   auto operator<=>(const Condition&) const = default;
