@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/sharing.hpp"
+#include "base/statistics.hpp"
 
 namespace rankscope {
 namespace {
@@ -139,8 +140,7 @@ std::optional<size_t> reference_rank(const Trace& trace) {
     if (const size_t calls = trace.ranks[rank].main_calls().size(); calls >= fewest_turns)
       counts.emplace_back(calls, rank);
   if (counts.empty()) return std::nullopt;
-  std::ranges::sort(counts);
-  return counts[counts.size() / 2].second;
+  return quantile(std::move(counts), 0.5, std::greater()).second;
 }
 
 }  // namespace

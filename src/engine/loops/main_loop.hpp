@@ -9,12 +9,4 @@ namespace rankscope {
 /// repeats. A rank with no calls has none.
 std::vector<std::vector<Interval>> find_main_loop(const Trace& trace);
 
-/// The value below which that share of `values` lies. There must be at least one.
-template <class Value>
-Value quantile(std::vector<Value> values, double share) {
-  const auto at = values.begin() + static_cast<ptrdiff_t>(share * static_cast<double>(values.size() - 1));
-  std::ranges::nth_element(values, at);
-  return *at;
-}
-
 }  // namespace rankscope

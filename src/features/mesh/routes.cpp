@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "base/error.hpp"
+#include "base/statistics.hpp"
 #include "features/common/route.hpp"
 #include "features/mesh/balance/setups.hpp"
 #include "features/mesh/feature.hpp"
@@ -59,11 +60,10 @@ std::shared_ptr<const MeshFrame> requested_frame(const Query& query) {
 }
 
 /// The 99th percentile, since one interrupted timing would leave all other elements pale.
-double top_of_cost_scale(std::vector<float> costs) {
+double top_of_cost_scale(const std::vector<float>& costs) {
   if (costs.empty()) return 0;
-  const auto top = costs.end() - 1 - std::ssize(costs) / 100;
-  std::ranges::nth_element(costs, top);
-  return *top > 0 ? *top : *std::max_element(top, costs.end());
+  const float top = quantile(costs, 0.01, std::greater());
+  return top > 0 ? top : std::ranges::max(costs);
 }
 
 struct MeshColouring {

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/parallel.hpp"
+#include "base/statistics.hpp"
 #include "features/common/describe.hpp"
 
 namespace rankscope::patterns {
@@ -85,10 +86,7 @@ int64_t step_of(const Found& found, InstanceId id) {
 
 /// Nine pauses in ten count as usual, so that several instances an iteration still make one run.
 int64_t longest_pause(std::vector<int64_t> pauses) {
-  if (pauses.empty()) return 0;
-  const auto usual = pauses.begin() + (std::ssize(pauses) - 1) * 9 / 10;
-  std::ranges::nth_element(pauses, usual);
-  return 4 * *usual + 16;
+  return pauses.empty() ? 0 : 4 * quantile(std::move(pauses), 0.9) + 16;
 }
 
 std::vector<InstanceRun> runs_of(const Found& found, const SendingSites& sites, const Series& series) {

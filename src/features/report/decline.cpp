@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "base/statistics.hpp"
 #include "base/text.hpp"
 #include "engine/loops/main_loop.hpp"
 #include "engine/time/descheduled.hpp"

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "base/statistics.hpp"
 #include "engine/by_rank.hpp"
 #include "engine/time/efficiency.hpp"
 #include "engine/time/samples.hpp"
@@ -94,8 +95,7 @@ bool is_steadily_slow(const WorkTable& work, const std::vector<bool>& is_slow) {
     double total = work[0][i] - usual[0];
     for (size_t period = 1; period < work.size(); ++period)
       total += excess.emplace_back(work[period][i] - usual[period]);
-    std::ranges::sort(excess);
-    if (2 * excess[(excess.size() - 1) / 2] * static_cast<double>(excess.size()) < total) return false;
+    if (2 * quantile(excess, 0.5) * static_cast<double>(excess.size()) < total) return false;
   }
   return true;
 }

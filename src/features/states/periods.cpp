@@ -6,6 +6,7 @@
 #include <numeric>
 #include <optional>
 
+#include "base/statistics.hpp"
 #include "features/states/spectrum.hpp"
 
 namespace rankscope::states {
@@ -24,14 +25,13 @@ double band_power(const Spectrum::Level& level, size_t centre, size_t reach) {
 
 bool stands_out(const Spectrum& spectrum, const Spectrum::Level& level, size_t centre, size_t reach) {
   if (centre < 2 * (reach + 4)) return false;
-  std::vector<double> below(&level.power[centre / 2], &level.power[centre - reach - 1]);
-  const auto median = below.begin() + std::ssize(below) / 2;
-  std::ranges::nth_element(below, median);
+  const std::vector<double> below(&level.power[centre / 2], &level.power[centre - reach - 1]);
+  const double median = quantile(below, 0.5, std::greater());
   // Under a Hann window every second bin is independent, and a median has half the worth of a mean.
   const double in_band = level.stretches * (static_cast<double>(reach) + 0.5);
   const double in_floor = level.stretches * static_cast<double>(below.size()) / 4;
   const double mean = band_power(level, centre, reach) / static_cast<double>(2 * reach + 1);
-  const double over_floor = mean / std::max(*median / (1 - 1 / (3 * level.stretches)), 1e-30);
+  const double over_floor = mean / std::max(median / (1 - 1 / (3 * level.stretches)), 1e-30);
   const double turn =
       2 * std::numbers::pi * level.hertz_a_bin * static_cast<double>(centre) * spectrum.memoryless_time;
   const double over_memoryless =

@@ -6,6 +6,8 @@
 #include <limits>
 #include <tuple>
 
+#include "base/statistics.hpp"
+
 namespace rankscope {
 namespace {
 
@@ -130,8 +132,7 @@ ClockFit ClockEvidence::fit() const {
     std::vector<double> guesses;
     for (const auto& point : likely_)
       if (point) guesses.push_back(static_cast<double>(point->correction) - drift * point->time);
-    std::ranges::sort(guesses);
-    offset = std::clamp(guesses.empty() ? 0 : guesses[guesses.size() / 2], low, high);
+    offset = std::clamp(guesses.empty() ? 0 : quantile(guesses, 0.5, std::greater()), low, high);
   }
   if (lower_.empty() || upper_.empty()) return {{offset, drift}, std::nullopt};
   return {{offset, drift}, largest_error({offset, drift})};

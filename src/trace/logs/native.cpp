@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/sharing.hpp"
+#include "base/statistics.hpp"
 #include "base/text.hpp"
 #include "format/trace_files.hpp"
 #include "trace/link/link.hpp"
@@ -159,8 +160,7 @@ void add_recorder_cost(Trace& trace, const logs::Job& job) {
   for (const auto& [rank, process] : job.ranks)
     if (const uint64_t cost = process.definitions.recorder_cost_ns; cost > 0) costs.push_back(cost);
   if (costs.empty()) return;
-  std::ranges::sort(costs);
-  trace.properties.emplace_back("recorder_cost_ns", std::to_string(costs[(costs.size() - 1) / 2]));
+  trace.properties.emplace_back("recorder_cost_ns", std::to_string(quantile(std::move(costs), 0.5)));
 }
 
 void add_properties(Trace& trace, const Path& folder) {

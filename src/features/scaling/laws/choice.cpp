@@ -6,9 +6,9 @@
 #include <cmath>
 #include <set>
 
+#include "base/statistics.hpp"
 #include "features/scaling/laws/law.hpp"
 #include "features/scaling/laws/shapes.hpp"
-#include "features/scaling/laws/student.hpp"
 
 namespace rankscope::scaling {
 namespace {
@@ -54,8 +54,7 @@ double smallest_size_of(std::span<const Point> points) {
     sizes.push_back(std::abs(point.mean()));
     for (const double value : point.values) largest = std::max(largest, std::abs(value));
   }
-  std::ranges::sort(sizes);
-  const double median = sizes[sizes.size() / 2];
+  const double median = quantile(std::move(sizes), 0.5, std::greater());
   return (median > largest * 1e-6 ? median : largest) / 4;
 }
 

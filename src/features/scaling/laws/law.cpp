@@ -7,7 +7,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "features/scaling/laws/student.hpp"
+#include "base/statistics.hpp"
 
 namespace rankscope::scaling {
 namespace {

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/statistics.hpp"
 #include "base/text.hpp"
-#include "features/states/model/statistics.hpp"
 
 namespace rankscope::model {
 namespace {

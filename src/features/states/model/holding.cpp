@@ -4,7 +4,7 @@
 #include <numbers>
 #include <numeric>
 
-#include "features/states/model/statistics.hpp"
+#include "base/statistics.hpp"
 
 namespace rankscope::model {
 namespace {

@@ -3,7 +3,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "features/states/model/statistics.hpp"
+#include "base/statistics.hpp"
+#include "features/states/model/ratio.hpp"
 
 namespace rankscope::model {
 namespace {
@@ -35,7 +36,8 @@ std::vector<Bounds> share_bounds(std::span<const Batch> batches, const Chain& ch
     if (seen.freedom < 1) continue;
     // Batches that are short for the chain's memory resemble their neighbours, and so say less.
     const double likeness = std::clamp(seen.correlation, 0.0, 0.8);
-    const double half = t_for_95(seen.freedom) * std::sqrt(seen.variance * (1 + likeness) / (1 - likeness));
+    const double half =
+        student_quantile(0.975, seen.freedom) * std::sqrt(seen.variance * (1 + likeness) / (1 - likeness));
     bounds[node] = {std::max(0.0, std::min(shares[node], seen.value) - half),
                     std::min(1.0, std::max(shares[node], seen.value) + half)};
   }

@@ -7,8 +7,9 @@
 #include <numeric>
 #include <unordered_map>
 
+#include "base/statistics.hpp"
 #include "features/states/model/checks.hpp"
-#include "features/states/model/statistics.hpp"
+#include "features/states/model/ratio.hpp"
 
 namespace rankscope::model {
 namespace {
@@ -131,7 +132,7 @@ Memory test_memory(const Observed& observed) {
   while (scores[order].value < best - 0.05 * std::abs(best)) ++order;
   const Ratio& score = scores[order];
   const double t = score.value / std::max(std::sqrt(score.variance), 1e-9);
-  const double p_value = std::min(1.0, t_tail(t, score.freedom) * (highest_order - 1));
+  const double p_value = std::min(1.0, student_cdf(-t, score.freedom) * (highest_order - 1));
   Check check{"memory",
               p_value >= significance || score.value <= trifling_bits,
               t,

@@ -1,16 +1,9 @@
-// The few distributions and estimators that a model needs. It keeps Boost to one source file.
+// Estimates a ratio, and its variance, by the method of batches.
 #pragma once
 
 #include <span>
 
 namespace rankscope::model {
-
-/// Student's t that 2.5% exceed.
-double t_for_95(double freedom);
-double t_tail(double t, double freedom);
-double f_tail(double f, double between_freedom, double within_freedom);
-/// Of the gamma distribution with mean 1.
-double unit_gamma_cdf(double shape, double value);
 
 /// A sum of parts over a sum of wholes, from batches in order of time.
 struct Ratio {
