@@ -1,4 +1,6 @@
 // Finds a chain's closed classes and their periods.
+#include <boost/graph/compressed_sparse_row_graph.hpp>
+#include <boost/graph/strong_components.hpp>
 #include <numeric>
 
 #include "engine/sequences/chain.hpp"
@@ -12,47 +14,22 @@ struct Components {
   std::vector<int64_t> depth;  ///< of each node in the search tree
 };
 
-/// Tarjan's algorithm, with its own stack since a path may hold every state.
-Components strong_components(const Chain& chain) {
-  constexpr uint32_t none = UINT32_MAX;
+Components components_of(const Chain& chain) {
   const size_t size = chain.nodes.size();
-  Components found{{}, std::vector<uint32_t>(size, none), std::vector<int64_t>(size)};
-  std::vector<uint32_t> order(size, none), lowest(size), open, path;
-  std::vector<size_t> next_edge(size);
-  uint32_t entered = 0;
-  const auto enter = [&](uint32_t node) {
-    order[node] = lowest[node] = entered++;
-    found.depth[node] = std::ssize(path);
-    open.push_back(node);
-    path.push_back(node);
+  std::vector<std::pair<size_t, size_t>> steps;
+  for (size_t node = 0; node < size; ++node)
+    for (const Chain::Edge& edge : chain.nodes[node].edges)
+      if (edge.probability > 0) steps.emplace_back(node, edge.to);
+  const boost::compressed_sparse_row_graph<> graph(boost::edges_are_sorted, steps.begin(), steps.end(), size);
+  Components found{{}, std::vector<uint32_t>(size), std::vector<int64_t>(size)};
+  const auto by_node = [&](auto& values) {
+    return boost::make_iterator_property_map(values.begin(), get(boost::vertex_index, graph));
   };
-  const auto leave = [&](uint32_t node) {
-    path.pop_back();
-    if (!path.empty()) lowest[path.back()] = std::min(lowest[path.back()], lowest[node]);
-    if (lowest[node] != order[node]) return;
-    auto& members = found.members.emplace_back();
-    for (; found.of_node[node] == none; open.pop_back()) {
-      members.push_back(open.back());
-      found.of_node[open.back()] = static_cast<uint32_t>(found.members.size() - 1);
-    }
-    std::ranges::sort(members);
-  };
-  for (uint32_t root = 0; root < size; ++root) {
-    if (order[root] == none) enter(root);
-    while (!path.empty()) {
-      const uint32_t node = path.back();
-      if (next_edge[node] == chain.nodes[node].edges.size()) {
-        leave(node);
-        continue;
-      }
-      const Chain::Edge& edge = chain.nodes[node].edges[next_edge[node]++];
-      if (edge.probability <= 0) continue;
-      if (order[edge.to] == none)
-        enter(edge.to);
-      else if (found.of_node[edge.to] == none)
-        lowest[node] = std::min(lowest[node], order[edge.to]);
-    }
-  }
+  // Boost's search keeps its own stack, so a path may hold every state.
+  found.members.resize(boost::strong_components(graph, by_node(found.of_node)));
+  for (uint32_t node = 0; node < size; ++node) found.members[found.of_node[node]].push_back(node);
+  boost::depth_first_search(graph, boost::visitor(boost::make_dfs_visitor(boost::record_distances(
+                                       by_node(found.depth), boost::on_tree_edge()))));
   return found;
 }
 
@@ -68,7 +45,7 @@ std::vector<bool> components_entered(const Chain& chain, const Components& compo
 }  // namespace
 
 Classes find_classes(const Chain& chain) {
-  const Components components = strong_components(chain);
+  const Components components = components_of(chain);
   const std::vector<bool> entered = components_entered(chain, components);
   double all_seconds = 0;
   for (const Chain::Node& node : chain.nodes) all_seconds += node.seconds;

@@ -67,12 +67,12 @@ std::vector<std::vector<int>> components(const Edges& edges) {
   for (const auto& [source, destination] : edges) {
     const size_t a = index_of(source);
     const size_t b = index_of(destination);
-    partition.join(a, b);
+    partition.union_set(a, b);
     if (next[a].size() < 3) next[a].insert(b);
     if (next[b].size() < 3) next[b].insert(a);
   }
   std::vector<std::vector<int>> found;
-  for (const std::vector<size_t>& members : partition.sets())
+  for (const std::vector<size_t>& members : sets_of(partition))
     for (const std::vector<size_t>& order : {members, walk(members, next)}) {
       if (order.empty()) continue;
       std::vector<int>& group = found.emplace_back();

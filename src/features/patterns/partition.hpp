@@ -1,37 +1,27 @@
 // Disjoint sets of small numbers.
 #pragma once
 
-#include <numeric>
+#include <boost/pending/disjoint_sets.hpp>
+#include <cstdint>
 #include <vector>
 
 namespace rankscope::patterns {
 
-class Partition {
- public:
-  explicit Partition(size_t count) : parents_(count) { std::iota(parents_.begin(), parents_.end(), 0); }
+using Partition = boost::disjoint_sets_with_storage<>;
 
-  /// The lowest member of its set.
-  size_t find(size_t member) {
-    while (parents_[member] != member) member = parents_[member] = parents_[parents_[member]];
-    return member;
+/// Each in rising order, and by their lowest members.
+inline std::vector<std::vector<size_t>> sets_of(Partition& partition) {
+  std::vector<std::vector<size_t>> sets;
+  std::vector<size_t> set_of_root(partition.parents().size(), SIZE_MAX);
+  for (size_t member = 0; member < set_of_root.size(); ++member) {
+    size_t& set = set_of_root[partition.find_set(member)];
+    if (set == SIZE_MAX) {
+      set = sets.size();
+      sets.emplace_back();
+    }
+    sets[set].push_back(member);
   }
-
-  void join(size_t a, size_t b) {
-    a = find(a);
-    b = find(b);
-    parents_[std::max(a, b)] = std::min(a, b);
-  }
-
-  /// Each in rising order, and by their lowest members.
-  std::vector<std::vector<size_t>> sets() {
-    std::vector<std::vector<size_t>> all(parents_.size());
-    for (size_t member = 0; member < all.size(); ++member) all[find(member)].push_back(member);
-    std::erase_if(all, [](const auto& set) { return set.empty(); });
-    return all;
-  }
-
- private:
-  std::vector<size_t> parents_;
-};
+  return sets;
+}
 
 }  // namespace rankscope::patterns

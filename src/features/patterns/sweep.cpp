@@ -98,9 +98,9 @@ void sweep(Claims& claims, std::vector<Contender>& contenders) {
       const size_t channel = claims.graph.index_of(*lane.channel);
       floors[channel] = lane.channel->begin;
       first_user[channel] = std::min(first_user[channel], index);
-      rivals.join(first_user[channel], index);
+      rivals.union_set(first_user[channel], index);
     }
-  for (const std::vector<size_t>& set : rivals.sets()) {
+  for (const std::vector<size_t>& set : sets_of(rivals)) {
     std::vector<Contender*> racing;
     racing.reserve(set.size());
     for (const size_t index : set) racing.push_back(&contenders[index]);

@@ -1,7 +1,7 @@
 #include "features/patterns/language/draft.hpp"
 
 #include <algorithm>
-#include <numeric>
+#include <boost/pending/disjoint_sets.hpp>
 #include <tuple>
 
 namespace rankscope::patterns {
@@ -32,9 +32,8 @@ struct End {
 
 class Linker {
  public:
-  Linker(Draft& draft, Refusal& refusal) : draft_(draft), refusal_(refusal), leaders_(draft.parts.size()) {
-    std::iota(leaders_.begin(), leaders_.end(), 0);
-  }
+  Linker(Draft& draft, Refusal& refusal)
+      : draft_(draft), refusal_(refusal), tied_parts_(draft.parts.size()) {}
 
   std::optional<Reference> link() {
     if (!link_messages() || !link_collectives() || !gather_blocks()) return std::nullopt;
@@ -60,14 +59,9 @@ class Linker {
   bool join_slot(const Event& event, int32_t index) {
     Slot& slot = reference_.slots[index];
     node(event).slot = index;
-    if (event.part != nothing) leaders_[leader(event.part)] = leader(slot.block);
+    if (event.part != nothing) tied_parts_.union_set(event.part, slot.block);
     return merge(slot.condition, draft_.conditions[event.condition]) ||
            refuse(event, "nothing can meet the conditions of both this and the statement that it pairs with");
-  }
-
-  int32_t leader(int32_t part) {
-    while (leaders_[part] != part) part = leaders_[part] = leaders_[leaders_[part]];
-    return part;
   }
 
   bool link_messages() {
@@ -142,11 +136,11 @@ class Linker {
 
   bool gather_blocks() {
     std::vector<Block>& blocks = reference_.blocks;
-    std::vector<int32_t> block_of(leaders_.size(), nothing);
+    std::vector<int32_t> block_of(draft_.parts.size(), nothing);
     for (int32_t i = 0; i < std::ssize(reference_.slots); ++i) {
       Slot& slot = reference_.slots[i];
       if (slot.block == nothing) continue;
-      int32_t& block = block_of[leader(slot.block)];
+      int32_t& block = block_of[tied_parts_.find_set(slot.block)];
       if (block == nothing) {
         block = blocks.size();
         blocks.push_back({INT64_MAX});
@@ -158,7 +152,7 @@ class Linker {
     std::vector<int32_t> latest_part(blocks.size(), nothing);
     for (const Event& event : draft_.events) {
       if (event.part == nothing) continue;
-      const int32_t block = block_of[leader(event.part)];
+      const int32_t block = block_of[tied_parts_.find_set(event.part)];
       int32_t& latest = latest_part[block];
       if (latest != nothing && latest != event.part && draft_.parts[latest].place == event.place)
         return refuse(event,
@@ -172,7 +166,7 @@ class Linker {
   Draft& draft_;
   Refusal& refusal_;
   Reference reference_;
-  std::vector<int32_t> leaders_;  ///< a union-find forest of parts
+  boost::disjoint_sets_with_storage<> tied_parts_;  ///< by a slot that they share
 };
 
 }  // namespace
