@@ -1,7 +1,7 @@
 // Finds where a pattern nearly occurs, and which messages are to blame.
 #pragma once
 
-#include "features/patterns/lanes.hpp"
+#include "features/patterns/layout.hpp"
 
 namespace rankscope::patterns {
 

@@ -5,7 +5,7 @@
 // again.
 #pragma once
 
-#include "features/patterns/lanes.hpp"
+#include "features/patterns/layout.hpp"
 
 namespace rankscope::patterns {
 

@@ -1,7 +1,7 @@
 #include "features/patterns/sweep.hpp"
 
 #include "features/patterns/partition.hpp"
-#include "features/patterns/turns.hpp"
+#include "features/patterns/repetitions.hpp"
 
 namespace rankscope::patterns {
 namespace {

@@ -1,7 +1,7 @@
 // Adds to an instance as many turns of its `optional` and `repeat` blocks as follow in the trace.
 #pragma once
 
-#include "features/patterns/lanes.hpp"
+#include "features/patterns/layout.hpp"
 
 namespace rankscope::patterns {
 

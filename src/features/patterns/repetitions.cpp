@@ -1,4 +1,4 @@
-#include "features/patterns/turns.hpp"
+#include "features/patterns/repetitions.hpp"
 
 #include <ranges>
 

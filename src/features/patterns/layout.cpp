@@ -1,4 +1,4 @@
-#include "features/patterns/lanes.hpp"
+#include "features/patterns/layout.hpp"
 
 namespace rankscope::patterns {
 namespace {
