@@ -250,7 +250,7 @@ TEST(PatternRules, AnOptionalPartIsTakenAtMostOnce) {
   EXPECT_THAT(sizes_of("use ask; optional { use answer }; allreduce", "><A >A ><<A"), ElementsAre(3, 2));
 }
 
-TEST(PatternRules, ARepeatTakesAsManyTurnsAsItMay) {
+TEST(PatternRules, ARepeatTakesAsManyRepetitionsAsItMay) {
   EXPECT_THAT(sizes_of("use ask; repeat { use answer }", "><<< > ><"), ElementsAre(4, 2));
   EXPECT_THAT(sizes_of("use ask; repeat 2..3 { use answer }", ">< ><< ><<<<"), ElementsAre(3, 4));
   EXPECT_THAT(sizes_of("repeat { use ask; use answer }; allreduce", "><><><A ><A"), ElementsAre(7, 3));

@@ -250,8 +250,8 @@ void check_fault_is_located(const Shape& shape, Break::Kind kind) {
   Iteration spoilt = iteration_of(shape);
   const Break planted = spoil(spoilt, kind);
   const int when = pick(0, iterations - 1);
-  for (int turn = 0; turn < iterations; ++turn)
-    planting.add(turn == when ? spoilt : iteration_of(shape), turn);
+  for (int iteration = 0; iteration < iterations; ++iteration)
+    planting.add(iteration == when ? spoilt : iteration_of(shape), iteration);
   const Trace trace = planting.run.run();
   const EventGraph graph(trace);
   const Matches matches = search(graph, whole_library(library()));

@@ -57,7 +57,7 @@ struct Program {
 
 TEST(PatternSuggestions, RanksThatActAlikeShareTheirLines) {
   Program program(7);
-  for (int turn = 0; turn < 5; ++turn) {
+  for (int iteration = 0; iteration < 5; ++iteration) {
     for (int rank = 0; rank < 7; ++rank) program.send(rank, (rank + 1) % 7, "a.c:1", 3);
     for (int rank = 0; rank < 7; ++rank) program.send(rank, (rank + 5) % 7, "a.c:2", 4);
     for (int rank = 0; rank < 7; ++rank) program.recv((rank + 6) % 7, rank, 3);
@@ -80,8 +80,8 @@ TEST(PatternSuggestions, RanksThatActAlikeShareTheirLines) {
 TEST(PatternSuggestions, AnOrderThatVariesIsFree) {
   Program program(6);
   program.caller = "ns::operator()(int)";
-  for (int turn = 0; turn < 4; ++turn)
-    for (int other = 0; other < 3; ++other) program.message(1, 3 + (other + turn) % 3);
+  for (int iteration = 0; iteration < 4; ++iteration)
+    for (int other = 0; other < 3; ++other) program.message(1, 3 + (other + iteration) % 3);
   const auto made = program.suggestions();
   ASSERT_EQ(made.size(), 1);
   EXPECT_EQ(made[0].ranks, (std::vector{1, 3, 4, 5}));
@@ -91,8 +91,8 @@ TEST(PatternSuggestions, AnOrderThatVariesIsFree) {
 
 TEST(PatternSuggestions, TwoLoopsOfOneFunctionStayApart) {
   Program program(3);
-  for (int turn = 0; turn < 4; ++turn) program.message(0, 1, "a.c:1", 1);
-  for (int turn = 0; turn < 4; ++turn)
+  for (int iteration = 0; iteration < 4; ++iteration) program.message(0, 1, "a.c:1", 1);
+  for (int iteration = 0; iteration < 4; ++iteration)
     for (int to : {1, 2}) program.message(0, to, "a.c:9", 2);
   const auto made = program.suggestions();
   ASSERT_EQ(made.size(), 2);
@@ -102,9 +102,9 @@ TEST(PatternSuggestions, TwoLoopsOfOneFunctionStayApart) {
 
 TEST(PatternSuggestions, OneLostMessageDoesNotHideALoop) {
   Program program(4);
-  for (int turn = 0; turn < 10; ++turn)
+  for (int iteration = 0; iteration < 10; ++iteration)
     for (int to : {1, 2, 3})
-      if (turn != 4 || to != 2) program.message(0, to);
+      if (iteration != 4 || to != 2) program.message(0, to);
   const auto made = program.suggestions();
   ASSERT_EQ(made.size(), 1);
   EXPECT_EQ(made[0].repeats, 9);
@@ -112,7 +112,7 @@ TEST(PatternSuggestions, OneLostMessageDoesNotHideALoop) {
 
 TEST(PatternSuggestions, SaysWhenTheGapMustBeWider) {
   Program program(3);
-  for (int turn = 0; turn < 3; ++turn) {
+  for (int iteration = 0; iteration < 3; ++iteration) {
     program.message(0, 1);
     for (int step = 0; step < 12; ++step) {
       program.now += 1ms;
@@ -127,33 +127,33 @@ TEST(PatternSuggestions, SaysWhenTheGapMustBeWider) {
 
 TEST(PatternSuggestions, ARankMayWriteToItself) {
   Program program(2);
-  for (int turn = 0; turn < 3; ++turn)
+  for (int iteration = 0; iteration < 3; ++iteration)
     for (int to : {0, 1}) program.message(0, to);
   EXPECT_EQ(program.suggestions().size(), 1);
 }
 
 TEST(PatternSuggestions, TwiceIsNoPattern) {
   Program program(2);
-  for (int turn = 0; turn < 2; ++turn) program.message(0, 1);
+  for (int iteration = 0; iteration < 2; ++iteration) program.message(0, 1);
   EXPECT_TRUE(program.suggestions().empty());
 }
 
 TEST(PatternSuggestions, RandomLoopsAreFoundAgain) {
   std::mt19937 random(7);
   for (int round = 0; round < 40; ++round) {
-    const int size = 2 + random() % 6, turns = 3 + random() % 4, length = 1 + random() % 8;
+    const int size = 2 + random() % 6, iterations = 3 + random() % 4, length = 1 + random() % 8;
     std::vector<std::pair<int, int>> body;
     for (int line = 0; line < length; ++line) {
       const int from = random() % size;
       body.emplace_back(from, (from + 1 + random() % (size - 1)) % size);
     }
     Program program(size);
-    for (int turn = 0; turn < turns; ++turn)
+    for (int iteration = 0; iteration < iterations; ++iteration)
       for (int line = 0; line < length; ++line)
         program.message(body[line].first, body[line].second, "a.c:" + std::to_string(line + 1), line % 2);
     const auto made = program.suggestions();
     ASSERT_EQ(made.size(), 1) << round;
-    EXPECT_EQ(made[0].messages, turns * length);
+    EXPECT_EQ(made[0].messages, iterations * length);
     EXPECT_THAT(made[0].source, Not(HasSubstr("any order")));
   }
 }

@@ -18,25 +18,26 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 struct Rings {
-  int turns = 10;
-  int dropped = -1;  ///< the turn, from 0, in which rank 2 does not send
-  int skipped = -1;  ///< the turn that has no ring
-  int barriers = 0;  ///< before turn 5
+  int iterations = 10;
+  int dropped = -1;  ///< the iteration, from 0, in which rank 2 does not send
+  int skipped = -1;  ///< the iteration that has no ring
+  int barriers = 0;  ///< before iteration 5
 };
 
-/// Each turn takes 10 ms: 3 ms in a ring of five ranks, then an allreduce. Rank 2 is 1 ms late for the ring.
+/// Each iteration takes 10 ms: 3 ms in a ring of five ranks, then an allreduce. Rank 2 is 1 ms late for the
+/// ring.
 Trace rings(Rings plan) {
   auto trace = TraceBuilder(5);
   for (int rank = 0; rank < 5; ++rank) {
     RankScript& script = trace.rank(rank);
-    for (int turn = 0; turn < plan.turns; ++turn) {
-      const Moment start = turn * 10ms;
+    for (int iteration = 0; iteration < plan.iterations; ++iteration) {
+      const Moment start = iteration * 10ms;
       const Moment ready = start + (rank == 2 ? 1ms : 0ms);
       script.at("ring.c:1").enter(start, "step");
-      for (int count = 0; turn == 5 && count < plan.barriers; ++count) script.barrier(start, start);
-      if (turn != plan.skipped && (turn != plan.dropped || rank != 2))
+      for (int count = 0; iteration == 5 && count < plan.barriers; ++count) script.barrier(start, start);
+      if (iteration != plan.skipped && (iteration != plan.dropped || rank != 2))
         script.at("ring.c:7").send(ready, {.to = (rank + 1) % 5, .bytes = 100});
-      if (turn != plan.skipped && (turn != plan.dropped || rank != 3))
+      if (iteration != plan.skipped && (iteration != plan.dropped || rank != 3))
         script.at("ring.c:8").recv(ready, start + 3ms, {.from = (rank + 4) % 5, .bytes = 100});
       script.at("ring.c:9").allreduce(start + 4ms, start + 5ms).leave(start + 10ms);
     }
@@ -191,7 +192,7 @@ std::vector<uint32_t> folded(Folding& parts, const std::string& letters, bool lo
 std::string unfolded(const Folding& parts, const std::vector<uint32_t>& sequence) {
   std::string letters;
   for (const uint32_t number : sequence)
-    for (int64_t turn = 0; turn < parts[number].most; ++turn)
+    for (int64_t iteration = 0; iteration < parts[number].most; ++iteration)
       letters += parts[number].body.empty() ? std::string(1, static_cast<char>(parts[number].symbol))
                                             : unfolded(parts, parts[number].body);
   return letters;

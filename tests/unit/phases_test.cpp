@@ -63,22 +63,23 @@ TEST(Phases, ARegionIsOneAndRecursionIsOneVisit) {
   EXPECT_EQ(in_ms(trace, "ns::walk:2", 1), Spans{});
 }
 
-/// Ten ms of work and then a burst of calls from one line, `turns` times.
-void add_bursts(RankScript& rank, int turns, int burst) {
+/// Ten ms of work and then a burst of calls from one line, `iterations` times.
+void add_bursts(RankScript& rank, int iterations, int burst) {
   rank.at("setup.c:1").call(0ms, 5ms, "MPI_Bcast").at("halo.c:1");
-  for (int turn = 1; turn <= turns; ++turn)
+  for (int iteration = 1; iteration <= iterations; ++iteration)
     for (int left = burst - 1; left >= 0; --left)
-      rank.call(5ms + turn * 10ms - left * 20us - 10us, 5ms + turn * 10ms - left * 20us, "MPI_Put");
+      rank.call(5ms + iteration * 10ms - left * 20us - 10us, 5ms + iteration * 10ms - left * 20us, "MPI_Put");
 }
 
 TEST(Iterations, AreBurstsOfCallsOfAnyLength) {
   for (const int burst : {1, 2, 4, 6, 26}) {
-    for (const int turns : {5, 97, 251}) {
+    for (const int iterations : {5, 97, 251}) {
       auto builder = TraceBuilder(1);
-      add_bursts(builder.rank(0), turns, burst);
+      add_bursts(builder.rank(0), iterations, burst);
       const Spans found = in_ms(builder.build(), "iteration");
-      ASSERT_EQ(std::ssize(found), turns) << burst;
-      EXPECT_EQ((Spans{found.front(), found.back()}), (Spans{{5, 15}, {turns * 10 - 5, turns * 10 + 5}}));
+      ASSERT_EQ(std::ssize(found), iterations) << burst;
+      EXPECT_EQ((Spans{found.front(), found.back()}),
+                (Spans{{5, 15}, {iterations * 10 - 5, iterations * 10 + 5}}));
     }
   }
 }
@@ -94,13 +95,13 @@ TEST(Iterations, HoldOnRanksWithOtherCalls) {
     EXPECT_EQ(in_ms(trace, "iteration", rank), (Spans{{5, 15}, {15, 25}, {25, 35}, {35, 45}})) << rank;
 }
 
-/// 100 turns. In each, rank r works for `work(turn, r)`, and then both meet.
+/// 100 iterations. In each, rank r works for `work(iteration, r)`, and then both meet.
 Trace looping(const std::function<Moment(int, int)>& work) {
   auto builder = TraceBuilder(2);
   Moment now{};
   for (const int rank : {0, 1}) builder.rank(rank).init();
-  for (int turn = 1; turn <= 100; ++turn) {
-    const std::array done = {now + work(turn, 0), now + work(turn, 1)};
+  for (int iteration = 1; iteration <= 100; ++iteration) {
+    const std::array done = {now + work(iteration, 0), now + work(iteration, 1)};
     now = std::max(done[0], done[1]);
     for (const int rank : {0, 1}) builder.rank(rank).allreduce(done[rank], now);
   }
@@ -109,7 +110,8 @@ Trace looping(const std::function<Moment(int, int)>& work) {
 }
 
 TEST(Iterations, ShowWhenARunWentBad) {
-  const Trace trace = looping([](int turn, int rank) { return turn > 60 && rank == 1 ? 20ms : 10ms; });
+  const Trace trace =
+      looping([](int iteration, int rank) { return iteration > 60 && rank == 1 ? 20ms : 10ms; });
   const Answer efficiency(trace, "efficiency");
   EXPECT_DOUBLE_EQ(efficiency.number("iterations", "load_balance", {{"iteration", 60}}), 1);
   EXPECT_DOUBLE_EQ(efficiency.number("iteration_ranges", "load_balance", {{"iterations", "61-70"}}), 0.75);
@@ -117,7 +119,8 @@ TEST(Iterations, ShowWhenARunWentBad) {
   const Finding decline = Answer(trace, "report").finding("decline");
   EXPECT_EQ(decline.title, "Slower from iteration 61 on");
   EXPECT_NEAR(decline.seconds.value_or(0), 2 * 40 * 0.010, 1e-9);
-  const Trace idler = looping([](int turn, int rank) { return turn > 30 && rank == 1 ? 2ms : 10ms; });
+  const Trace idler =
+      looping([](int iteration, int rank) { return iteration > 30 && rank == 1 ? 2ms : 10ms; });
   EXPECT_EQ(Answer(idler, "report").finding("decline").title, "Less efficient from iteration 31 on");
 }
 
@@ -127,7 +130,8 @@ TEST(Iterations, NoiseAndPassingTroubleAreNoDecline) {
     const Trace noisy = looping([&](int, int) { return 1ms * (1 + random() % 20); });
     EXPECT_FALSE(Answer(noisy, "report").has_finding("decline"));
   }
-  const Trace passing = looping([](int turn, int) { return turn > 40 && turn < 85 ? 30ms : 10ms; });
+  const Trace passing =
+      looping([](int iteration, int) { return iteration > 40 && iteration < 85 ? 30ms : 10ms; });
   EXPECT_FALSE(Answer(passing, "report").has_finding("decline"));
 }
 

@@ -107,7 +107,7 @@ TEST(Recipe, RefusesAWholeStateThatExplodes) {
               HasSubstr("more than 10,000 states together; use 'combine counts'"));
 }
 
-TEST(Recipe, EachTurnOfACompositeStaysOneVisit) {
+TEST(Recipe, EachRepetitionOfACompositeStaysOneVisit) {
   const Sequences run = cooked("aggregate T=A,B,A,C\nmerge Z=X,Y", lettered({"ABABBACABACCCXYAB.AC"}));
   EXPECT_EQ(spelled(run), "p0@0 A:1 B:1 T:5 T:6 Z:2 A:1 B:1 .:1 A:1 C:1;");
   EXPECT_EQ(run.states.back().cycle, (decltype(State::cycle){{"A", 1}, {"B", 1.5}, {"A", 1}, {"C", 2}}));
@@ -209,11 +209,12 @@ TEST(Recipe, APlantedCycleBecomesOneCompositeAndChanceNone) {
 
 TEST(Recipe, AStarIsNoCycle) { EXPECT_EQ(composites_found({drawn_pieces(1, {"AB", "AC", "AD"}, 3000)}), ""); }
 
-TEST(Recipe, APureCycleIsOneStateWithAVisitForEachTurn) {
-  for (const std::string turn : {"AB", "CAB", "ABAC", "ABABAC", "ABCDEFGHIJ"}) {
-    const Sequences run = cooked("aggregate auto", lettered({drawn_pieces(1, {turn}, 1000 * turn.size())}));
-    ASSERT_EQ(run.states.size(), 1) << turn;
-    EXPECT_EQ(run.states[0].cycle.size(), turn.size());
+TEST(Recipe, APureCycleIsOneStateWithAVisitForEachRepetition) {
+  for (const std::string repetition : {"AB", "CAB", "ABAC", "ABABAC", "ABCDEFGHIJ"}) {
+    const Sequences run =
+        cooked("aggregate auto", lettered({drawn_pieces(1, {repetition}, 1000 * repetition.size())}));
+    ASSERT_EQ(run.states.size(), 1) << repetition;
+    EXPECT_EQ(run.states[0].cycle.size(), repetition.size());
     EXPECT_EQ(run.entities[0].visits.size(), 1000);
   }
 }

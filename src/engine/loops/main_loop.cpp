@@ -8,7 +8,7 @@
 namespace rankscope {
 namespace {
 
-constexpr size_t fewest_turns = 3;
+constexpr size_t fewest_iterations = 3;
 constexpr size_t longest_burst = 64;
 
 /// A site's calls on one rank. They come in bursts of `period`, and a long gap follows call `first_end`.
@@ -18,9 +18,9 @@ struct Rhythm {
   size_t period = 1;
   size_t first_end = 0;
 
-  Time span() const { return entries.size() < fewest_turns ? 0 : extent.length(); }
-  size_t turns() const { return (entries.size() - first_end + period - 1) / period; }
-  size_t end_of(size_t turn) const { return first_end + turn * period; }
+  Time span() const { return entries.size() < fewest_iterations ? 0 : extent.length(); }
+  size_t iterations() const { return (entries.size() - first_end + period - 1) / period; }
+  size_t end_of(size_t iteration) const { return first_end + iteration * period; }
 };
 
 /// How often a poll fails is chance.
@@ -57,7 +57,7 @@ void find_period(Rhythm& site) {
   constexpr size_t runs = 8;
   constexpr size_t run_length = 6;
   const size_t gaps = site.entries.size() - 1;
-  for (size_t period = std::min(longest_burst, gaps / fewest_turns); period > 1; --period) {
+  for (size_t period = std::min(longest_burst, gaps / fewest_iterations); period > 1; --period) {
     const size_t bursts = gaps / period;
     const size_t voters = std::min(bursts, runs * run_length);
     std::vector<size_t> votes(period);
@@ -73,71 +73,73 @@ void find_period(Rhythm& site) {
   }
 }
 
-/// The sites that span most of the run and agree on a number of turns; of several such sets, the busiest.
+/// The sites that span most of the run and agree on a number of iterations; of several such sets, the
+/// busiest.
 std::vector<SiteId> loop_sites(std::vector<Rhythm>& sites) {
   Time longest = 0;
   for (const Rhythm& site : sites) longest = std::max(longest, site.span());
-  std::map<size_t, std::pair<size_t, std::vector<SiteId>>> by_turns;
+  std::map<size_t, std::pair<size_t, std::vector<SiteId>>> by_iterations;
   for (size_t id = 0; id < sites.size(); ++id) {
     if (sites[id].span() <= longest / 2) continue;
     find_period(sites[id]);
-    auto& [calls, members] = by_turns[sites[id].turns()];
+    auto& [calls, members] = by_iterations[sites[id].iterations()];
     calls += sites[id].entries.size();
     members.emplace_back(id);
   }
-  const auto best = std::ranges::max_element(by_turns, {}, [](const auto& set) { return set.second.first; });
-  return best == by_turns.end() ? std::vector<SiteId>() : best->second.second;
+  const auto best =
+      std::ranges::max_element(by_iterations, {}, [](const auto& set) { return set.second.first; });
+  return best == by_iterations.end() ? std::vector<SiteId>() : best->second.second;
 }
 
-/// The site whose burst is the last to end in the middle turn.
+/// The site whose burst is the last to end in the middle iteration.
 SiteId closing_site(const Rank& rank, const std::vector<Rhythm>& sites, const std::vector<bool>& in_loop) {
   std::vector<size_t> seen(sites.size());
   std::optional<Call> last;
   for (const Call& call : rank.main_calls()) {
     if (!in_loop[call.site] || !is_regular(call)) continue;
     const Rhythm& site = sites[call.site];
-    if (seen[call.site]++ == site.end_of(site.turns() / 2) && (!last || call.leave >= last->leave))
+    if (seen[call.site]++ == site.end_of(site.iterations() / 2) && (!last || call.leave >= last->leave))
       last = call;
   }
   return last ? last->site : SiteId();
 }
 
-/// The first turn may compute before its first call, so it gets a usual length where there is room.
-Time loop_begin(const Rank& rank, const std::vector<bool>& in_loop, const std::vector<Interval>& turns) {
+/// The first iteration may compute before its first call, so it gets a usual length where there is room.
+Time loop_begin(const Rank& rank, const std::vector<bool>& in_loop, const std::vector<Interval>& iterations) {
   std::vector<Time> lengths;
-  for (const Interval turn : std::span(turns).subspan(1)) lengths.push_back(turn.length());
+  for (const Interval iteration : std::span(iterations).subspan(1)) lengths.push_back(iteration.length());
   Time earliest = 0;
   for (const Call& call : rank.main_calls()) {
     if (in_loop[call.site])
-      return std::min(call.enter, std::max(earliest, turns.front().end - quantile(lengths, 0.5)));
-    earliest = std::max(earliest, call.leave < turns.front().end ? call.leave : call.enter);
+      return std::min(call.enter, std::max(earliest, iterations.front().end - quantile(lengths, 0.5)));
+    earliest = std::max(earliest, call.leave < iterations.front().end ? call.leave : call.enter);
   }
   return earliest;
 }
 
-/// Empty unless the rank calls the closing site a whole number of times a turn.
-std::vector<Interval> turns_of(const Rank& rank, SiteId closing, const Rhythm& rhythm,
-                               const std::vector<bool>& in_loop) {
+/// Empty unless the rank calls the closing site a whole number of times an iteration.
+std::vector<Interval> iterations_of(const Rank& rank, SiteId closing, const Rhythm& rhythm,
+                                    const std::vector<bool>& in_loop) {
   std::vector<Time> leaves;
   for (const Call& call : rank.main_calls())
     if (call.site == closing && is_regular(call)) leaves.push_back(call.leave);
   if (leaves.empty() || leaves.size() * rhythm.period % rhythm.entries.size() != 0) return {};
-  std::vector<Interval> turns(rhythm.turns());
+  std::vector<Interval> iterations(rhythm.iterations());
   Time begin = 0;
-  for (size_t turn = 0; turn < turns.size(); ++turn) {
-    const size_t calls = (rhythm.end_of(turn) + 1) * leaves.size() / rhythm.entries.size();
-    turns[turn] = {begin, std::max(begin, leaves[std::max<size_t>(calls, 1) - 1])};
-    begin = turns[turn].end;
+  for (size_t iteration = 0; iteration < iterations.size(); ++iteration) {
+    const size_t calls = (rhythm.end_of(iteration) + 1) * leaves.size() / rhythm.entries.size();
+    iterations[iteration] = {begin, std::max(begin, leaves[std::max<size_t>(calls, 1) - 1])};
+    begin = iterations[iteration].end;
   }
-  turns.front().begin = std::min(turns.front().end, loop_begin(rank, in_loop, turns));
-  return turns;
+  iterations.front().begin = std::min(iterations.front().end, loop_begin(rank, in_loop, iterations));
+  return iterations;
 }
 
 /// The rank with the median number of calls, since a master or an idle rank has a rhythm of its own.
 std::optional<size_t> reference_rank(const Trace& trace) {
   std::vector<std::pair<size_t, size_t>> counts;
   for (size_t rank = 0; rank < trace.ranks.size(); ++rank)
-    if (const size_t calls = trace.ranks[rank].main_calls().size(); calls >= fewest_turns)
+    if (const size_t calls = trace.ranks[rank].main_calls().size(); calls >= fewest_iterations)
       counts.emplace_back(calls, rank);
   if (counts.empty()) return std::nullopt;
   return quantile(std::move(counts), 0.5, std::greater()).second;
@@ -153,12 +155,13 @@ std::vector<std::vector<Interval>> find_main_loop(const Trace& trace) {
   for (const SiteId site : loop_sites(sites)) in_loop[site] = true;
   const SiteId closing = closing_site(trace.ranks[*reference], sites, in_loop);
   if (!closing.exists()) return {};
-  std::vector<std::vector<Interval>> turns = share_out(trace.ranks.size(), [&](size_t rank) {
-    return turns_of(trace.ranks[rank], closing, sites[closing], in_loop);
+  std::vector<std::vector<Interval>> iterations = share_out(trace.ranks.size(), [&](size_t rank) {
+    return iterations_of(trace.ranks[rank], closing, sites[closing], in_loop);
   });
-  for (size_t rank = 0; rank < turns.size(); ++rank)
-    if (turns[rank].empty() && !trace.ranks[rank].calls.empty()) turns[rank] = turns[*reference];
-  return turns;
+  for (size_t rank = 0; rank < iterations.size(); ++rank)
+    if (iterations[rank].empty() && !trace.ranks[rank].calls.empty())
+      iterations[rank] = iterations[*reference];
+  return iterations;
 }
 
 }  // namespace rankscope

@@ -1,4 +1,4 @@
-// Finds the turns of a program's main loop from its repeating calls, in time linear in their number.
+// Finds the iterations of a program's main loop from its repeating calls, in time linear in their number.
 #pragma once
 
 #include "trace/model/trace.hpp"

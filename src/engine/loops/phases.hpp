@@ -18,8 +18,8 @@ std::vector<std::string> phase_names(const Trace& trace);
 /// 1. Throws, with the choices, if it is unknown.
 std::vector<std::vector<Interval>> phase_intervals(const Trace& trace, const std::string& name);
 
-/// The visits of the longest marked phase that repeats, else the turns of the main loop. Empty if there are
-/// neither.
+/// The visits of the longest marked phase that repeats, else the iterations of the main loop. Empty if there
+/// are neither.
 Visits find_iterations(const Trace& trace);
 
 struct Iterations {

@@ -36,7 +36,7 @@ int64_t replace_run(Sequences& sequences, const StateRun& run, const std::string
   const RunMatcher matcher(run);
   const StateId composite(sequences.states.size());
   std::vector<Time> times(run.size());
-  int64_t turns = 0;
+  int64_t repetitions = 0;
   for (Sequence& sequence : sequences.entities) {
     Column<Visit>& visits = sequence.visits;
     size_t kept = 0, matched = 0;
@@ -50,21 +50,22 @@ int64_t replace_run(Sequences& sequences, const StateRun& run, const std::string
       visits[first].state = composite;
       kept = first + 1;
       matched = 0;
-      ++turns;
+      ++repetitions;
     }
     visits.resize(kept);
   }
-  if (turns == 0) return 0;
+  if (repetitions == 0) return 0;
   State state{name};
   state.cycle.reserve(run.size());
   for (size_t k = 0; k < run.size(); ++k)
-    state.cycle.emplace_back(sequences.states[run[k]].name, seconds(times[k]) / static_cast<double>(turns));
+    state.cycle.emplace_back(sequences.states[run[k]].name,
+                             seconds(times[k]) / static_cast<double>(repetitions));
   sequences.states.push_back(std::move(state));
-  return turns;
+  return repetitions;
 }
 
-std::string turns_note(int64_t turns, const StateRun& run, const std::string& name) {
-  return fmt::format("Aggregated {} of {} states into '{}'.", show_count(turns, "run"), run.size(),
+std::string repetitions_note(int64_t repetitions, const StateRun& run, const std::string& name) {
+  return fmt::format("Aggregated {} of {} states into '{}'.", show_count(repetitions, "run"), run.size(),
                      printable(name));
 }
 
@@ -84,8 +85,8 @@ void aggregate_found(Sequences& sequences, Notes& notes) {
   const size_t before = notes.size();
   for (const StateRun& run : find_recurring_runs(sequences)) {
     const std::string name = composite_name(sequences, run);
-    if (const int64_t turns = replace_run(sequences, run, name))
-      notes.push_back(turns_note(turns, run, name));
+    if (const int64_t repetitions = replace_run(sequences, run, name))
+      notes.push_back(repetitions_note(repetitions, run, name));
   }
   if (notes.size() == before) notes.emplace_back("Found no recurring run of states to aggregate.");
 }
@@ -104,9 +105,10 @@ void aggregate_given(const Transform& transform, const std::string& name, const 
       throw Error("{}: a run takes whole names, not '{}'; merge those states first", transform.place,
                   printable(members[k]));
   }
-  const int64_t turns = std::ranges::all_of(run, &StateId::exists) ? replace_run(sequences, run, name) : 0;
-  notes.push_back(turns > 0
-                      ? turns_note(turns, run, name)
+  const int64_t repetitions =
+      std::ranges::all_of(run, &StateId::exists) ? replace_run(sequences, run, name) : 0;
+  notes.push_back(repetitions > 0
+                      ? repetitions_note(repetitions, run, name)
                       : fmt::format("{}: the run {} does not occur.", transform.place, printable(list)));
 }
 

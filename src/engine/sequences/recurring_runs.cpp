@@ -13,7 +13,7 @@ namespace {
 constexpr double near_certain = 0.95;  ///< of one step
 constexpr double nearly_whole = 0.9;   ///< of all steps together
 constexpr double owned_share = 0.85;   ///< of a state's visits, for it to belong to a run
-constexpr int64_t fewest_turns = 8;
+constexpr int64_t fewest_repetitions = 8;
 constexpr size_t most_seed_states = 1024, most_seeds = 512, seed_sample = 512, most_runs = 32;
 constexpr int64_t longest_run = 1000;
 
@@ -31,9 +31,9 @@ struct RunSeed {
 
 struct GrownRun {
   StateRun states;
-  double turns = 0;
+  double repetitions = 0;
 
-  double coverage() const { return turns * static_cast<double>(states.size()); }
+  double coverage() const { return repetitions * static_cast<double>(states.size()); }
 };
 
 /// Calls `use(cell, sequence, index)` for each transition between two of the most visited states.
@@ -60,7 +60,7 @@ std::vector<RunSeed> sample_seeds(const Sequences& sequences, const std::vector<
   each_seed_transition(sequences, order_of, [&](size_t cell, const Sequence&, int64_t) {
     if (counts[cell]++ == 0) cells.push_back(cell);
   });
-  std::erase_if(cells, [&](size_t cell) { return counts[cell] < fewest_turns; });
+  std::erase_if(cells, [&](size_t cell) { return counts[cell] < fewest_repetitions; });
   std::ranges::stable_sort(cells, std::greater(), [&](size_t cell) { return counts[cell]; });
 
   std::vector<RunSeed> seeds(std::min(cells.size(), most_seeds));
@@ -88,7 +88,7 @@ StateId state_near(const SeedPlace& place, int64_t offset, int64_t length) {
   return fits ? place.sequence->visits[index].state : StateId();
 }
 
-/// A turn that the end of its sequence cuts short says nothing against the run.
+/// A repetition that the end of its sequence cuts short says nothing against the run.
 bool is_cut_short(const SeedPlace& place, int64_t offset) {
   return place.index + offset >= std::ssize(place.sequence->visits);
 }
@@ -141,7 +141,7 @@ GrownRun grow_seed(RunSeed& seed) {
     const RunStep after = likeliest_step(places, first + length, length + 1);
     const RunStep& step = before.share > after.share ? before : after;
     whole *= step.share;
-    if (step.share < near_certain || whole < nearly_whole || step.agreeing < fewest_turns) break;
+    if (step.share < near_certain || whole < nearly_whole || step.agreeing < fewest_repetitions) break;
     std::erase_if(places, [&](const SeedPlace& place) {
       return state_near(place, step.offset, length + 1) != step.state;
     });
@@ -157,11 +157,11 @@ GrownRun grow_seed(RunSeed& seed) {
 bool trim_to_own_states(GrownRun& run, const std::vector<int64_t>& visits) {
   StateRun& states = run.states;
   const auto is_own = [&](StateId state) {
-    return run.turns * static_cast<double>(std::ranges::count(states, state)) >=
+    return run.repetitions * static_cast<double>(std::ranges::count(states, state)) >=
            owned_share * static_cast<double>(visits[state]);
   };
   auto first = std::ranges::find_if(states, is_own);
-  if (first == states.end()) return states.size() >= 4 && run.turns >= 4 * fewest_turns;
+  if (first == states.end()) return states.size() >= 4 && run.repetitions >= 4 * fewest_repetitions;
   const auto last = std::find_if(states.rbegin(), states.rend(), is_own).base();
   if (first != states.begin() && std::find(first, last, first[-1]) != last)
     --first;  // the first A of A B A C
@@ -170,25 +170,26 @@ bool trim_to_own_states(GrownRun& run, const std::vector<int64_t>& visits) {
 }
 
 /// How often each transition occurs in some runs.
-using TransitionTurns = std::map<std::pair<uint32_t, uint32_t>, double>;
+using TransitionRepetitions = std::map<std::pair<uint32_t, uint32_t>, double>;
 
-TransitionTurns transitions_within(const GrownRun& run) {
-  TransitionTurns turns;
-  for (size_t k = 0; k + 1 < run.states.size(); ++k) turns[{run.states[k], run.states[k + 1]}] += run.turns;
-  return turns;
+TransitionRepetitions transitions_within(const GrownRun& run) {
+  TransitionRepetitions repetitions;
+  for (size_t k = 0; k + 1 < run.states.size(); ++k)
+    repetitions[{run.states[k], run.states[k + 1]}] += run.repetitions;
+  return repetitions;
 }
 
 /// Leaves out a run whose transitions those before it have used up.
-std::vector<StateRun> choose_runs(std::vector<GrownRun> runs, TransitionTurns unused) {
+std::vector<StateRun> choose_runs(std::vector<GrownRun> runs, TransitionRepetitions unused) {
   std::ranges::stable_sort(runs, std::greater(), &GrownRun::coverage);
   std::vector<StateRun> chosen;
   for (const GrownRun& run : runs) {
-    const TransitionTurns needed = transitions_within(run);
+    const TransitionRepetitions needed = transitions_within(run);
     const auto is_used_up = [&](const auto& need) {
       return unused.try_emplace(need.first, need.second).first->second < need.second / 2;
     };
     if (chosen.size() == most_runs || std::ranges::any_of(needed, is_used_up)) continue;
-    for (const auto& [transition, turns] : needed) unused[transition] -= turns;
+    for (const auto& [transition, repetitions] : needed) unused[transition] -= repetitions;
     chosen.push_back(run.states);
   }
   return chosen;
@@ -199,7 +200,7 @@ std::vector<StateRun> choose_runs(std::vector<GrownRun> runs, TransitionTurns un
 std::vector<StateRun> find_recurring_runs(const Sequences& sequences) {
   const std::vector<int64_t> visits = visits_by_state(sequences);
   std::vector<GrownRun> runs;
-  TransitionTurns all, explained;
+  TransitionRepetitions all, explained;
   for (RunSeed& seed : sample_seeds(sequences, visits)) {
     const double count = all[{seed.from, seed.to}] = static_cast<double>(seed.count);
     if (explained[{seed.from, seed.to}] >= nearly_whole * count) continue;
@@ -207,10 +208,10 @@ std::vector<StateRun> find_recurring_runs(const Sequences& sequences) {
     if (!trim_to_own_states(run, visits)) continue;
     // A seed in a run that is found already would only give it again, or a rotation of it.
     const std::pair<uint32_t, uint32_t> closing(run.states.back(), run.states.front());
-    explained[closing] = std::max(explained[closing], run.turns);
+    explained[closing] = std::max(explained[closing], run.repetitions);
     for (size_t k = 0; k + 1 < run.states.size(); ++k) {
-      double& turns = explained[{run.states[k], run.states[k + 1]}];
-      turns = std::max(turns, run.turns);
+      double& repetitions = explained[{run.states[k], run.states[k + 1]}];
+      repetitions = std::max(repetitions, run.repetitions);
     }
     runs.push_back(std::move(run));
   }

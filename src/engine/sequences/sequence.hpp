@@ -18,7 +18,7 @@ struct Visit {
 };
 
 /// One entity's visits. Each lasts until the next begins. Two in a row have the same state only if it is
-/// composite: each turn of its cycle is one visit.
+/// composite: each repetition of its cycle is one visit.
 struct Sequence {
   std::string entity;
   Column<Visit> visits;

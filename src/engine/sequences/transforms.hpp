@@ -41,7 +41,7 @@ std::pair<Time, Time> time_covered(const Sequences& sequences);
 std::vector<int64_t> visits_by_state(const Sequences& sequences);
 std::vector<Time> time_by_state(const Sequences& sequences);
 
-/// Joins equal neighbours, unless they are turns of a composite state, and drops a leading gap.
+/// Joins equal neighbours, unless they are repetitions of a composite state, and drops a leading gap.
 void join_equal_visits(Sequence& sequence, const std::vector<State>& states);
 void drop_unvisited_states(Sequences& sequences);
 

@@ -87,7 +87,7 @@ class MeshPainter {
     // Ids tend to follow space, and what is behind a painted pixel costs little.
     const size_t count = graph_.size();
     const bool backwards = project_(graph_.centres.back())[2] < project_(graph_.centres.front())[2];
-    for (size_t turn = 0; turn < count; ++turn) paint(backwards ? count - 1 - turn : turn);
+    for (size_t nth = 0; nth < count; ++nth) paint(backwards ? count - 1 - nth : nth);
   }
 
  private:

@@ -6,17 +6,17 @@
 namespace rankscope::patterns {
 namespace {
 
-/// The free items of each lane between two whole instances.
+/// The free items of each queue between two whole instances.
 using Remains = std::map<uint32_t, std::vector<uint32_t>>;
 
 struct Leftovers {
   std::map<int64_t, Remains> by_instance_before;
-  std::vector<ItemId> models;  ///< for each lane, an item of a whole instance
+  std::vector<ItemId> models;  ///< for each queue, an item of a whole instance
 };
 
-void collect_lane(const Layout& layout, uint32_t index, std::optional<uint32_t> placed,
-                  Leftovers& leftovers) {
-  const Lane& lane = layout.lanes[index];
+void collect_queue(const Layout& layout, uint32_t index, std::optional<uint32_t> placed,
+                   Leftovers& leftovers) {
+  const Queue& queue = layout.queues[index];
   const Matches& matches = layout.claims.matches;
   const auto is_own = [&](uint32_t item) {
     return placed && matches.owners[item].exists() &&
@@ -24,15 +24,15 @@ void collect_lane(const Layout& layout, uint32_t index, std::optional<uint32_t> 
   };
   std::map<uint32_t, int64_t> uses;
   int64_t total = 0;
-  for (uint32_t item = lane.channel->begin; item < lane.channel->end; ++item) {
-    if (!is_own(item) || !layout.is_in_lane(lane, item)) continue;
+  for (uint32_t item = queue.channel->begin; item < queue.channel->end; ++item) {
+    if (!is_own(item) || !layout.is_in_queue(queue, item)) continue;
     ++uses[layout.graph.items[item].site];
     if (total++ == 0) leftovers.models[index] = ItemId(item);
   }
   int64_t before = -1;
-  for (uint32_t item = lane.channel->begin; item < lane.channel->end; ++item) {
+  for (uint32_t item = queue.channel->begin; item < queue.channel->end; ++item) {
     if (is_own(item)) before = matches.owners[item];
-    if (!std::ranges::any_of(lane.slots, [&](int32_t slot) { return layout.fits(slot, item); })) continue;
+    if (!std::ranges::any_of(queue.slots, [&](int32_t slot) { return layout.fits(slot, item); })) continue;
     constexpr int64_t rarest = 50;  // a line that an instance or two took by chance does not count
     if (!placed || uses[layout.graph.items[item].site] * rarest >= total)
       leftovers.by_instance_before[before][index].push_back(item);
@@ -44,10 +44,10 @@ class Cutter {
  public:
   Cutter(const Layout& layout, const Leftovers& leftovers, const Remains& remains, uint32_t gap)
       : layout_(layout), items_(layout.graph.items), models_(leftovers.models), gap_(gap) {
-    rest_.resize(layout.lanes.size());
+    rest_.resize(layout.queues.size());
     int64_t total = 0;
-    for (const auto& [lane, items] : remains) {
-      rest_[lane] = items;
+    for (const auto& [queue, items] : remains) {
+      rest_[queue] = items;
       total += std::ssize(items);
     }
     rounds_ = (2 * total + layout.plain_slots) / (2 * layout.plain_slots);
@@ -62,30 +62,30 @@ class Cutter {
   }
 
  private:
-  int64_t need(size_t lane) const { return std::ssize(layout_.lanes[lane].slots); }
-  int64_t surplus(size_t lane) const { return std::ssize(rest_[lane]) - rounds_ * need(lane); }
+  int64_t need(size_t queue) const { return std::ssize(layout_.queues[queue].slots); }
+  int64_t surplus(size_t queue) const { return std::ssize(rest_[queue]) - rounds_ * need(queue); }
 
-  /// For each rank, the step at which the round after this one begins, as the lanes with no surplus tell.
+  /// For each rank, the step at which the round after this one begins, as the queues with no surplus tell.
   void find_next_round() {
     next_round_.clear();
-    for (size_t lane = 0; lane < rest_.size(); ++lane) {
-      const Channel& channel = *layout_.lanes[lane].channel;
-      if (surplus(lane) > 0 || std::ssize(rest_[lane]) <= need(lane) || channel.is_collective()) continue;
-      const Item& item = items_[rest_[lane][need(lane)]];
+    for (size_t queue = 0; queue < rest_.size(); ++queue) {
+      const Channel& channel = *layout_.queues[queue].channel;
+      if (surplus(queue) > 0 || std::ssize(rest_[queue]) <= need(queue) || channel.is_collective()) continue;
+      const Item& item = items_[rest_[queue][need(queue)]];
       next_round_[channel.source].add(item.send_step);
       next_round_[channel.destination].add(item.receive_step);
     }
   }
 
-  size_t count_in_round(size_t lane) {
-    const Channel& channel = *layout_.lanes[lane].channel;
+  size_t count_in_round(size_t queue) {
+    const Channel& channel = *layout_.queues[queue].channel;
     const auto is_late = [&](int64_t index) {
-      const Item& item = items_[rest_[lane][index]];
+      const Item& item = items_[rest_[queue][index]];
       return item.send_step >= next_round_[channel.source].first ||
              item.receive_step >= next_round_[channel.destination].first;
     };
-    int64_t count = std::min(need(lane) + std::max<int64_t>(0, surplus(lane)), std::ssize(rest_[lane]));
-    const int64_t fewest = std::max<int64_t>(0, need(lane) + std::min<int64_t>(0, surplus(lane)));
+    int64_t count = std::min(need(queue) + std::max<int64_t>(0, surplus(queue)), std::ssize(rest_[queue]));
+    const int64_t fewest = std::max<int64_t>(0, need(queue) + std::min<int64_t>(0, surplus(queue)));
     while (count > fewest && is_late(count - 1)) --count;
     return count;
   }
@@ -96,10 +96,10 @@ class Cutter {
     std::map<int, Stretch> stretches;
     std::map<int, int64_t> events;
     int64_t missing = 0;
-    for (size_t lane = 0; lane < rest_.size(); ++lane) {
-      const Channel& channel = *layout_.lanes[lane].channel;
-      const std::span<const uint32_t> taken = rest_[lane].first(count_in_round(lane));
-      rest_[lane] = rest_[lane].subspan(taken.size());
+    for (size_t queue = 0; queue < rest_.size(); ++queue) {
+      const Channel& channel = *layout_.queues[queue].channel;
+      const std::span<const uint32_t> taken = rest_[queue].first(count_in_round(queue));
+      rest_[queue] = rest_[queue].subspan(taken.size());
       for (const uint32_t item : taken) {
         miss.items.emplace_back(&channel, item);
         if (channel.is_collective()) continue;
@@ -108,10 +108,10 @@ class Cutter {
         events[channel.source] += items_[item].batch;
         events[channel.destination] += items_[item].batch;
       }
-      for (int64_t index = std::ssize(taken); index < need(lane); ++index, ++missing)
+      for (int64_t index = std::ssize(taken); index < need(queue); ++index, ++missing)
         miss.breaks.push_back(
-            {Break::Kind::missing, {}, channel.source, channel.destination, -1, models_[lane]});
-      for (int64_t index = need(lane); index < std::ssize(taken); ++index)
+            {Break::Kind::missing, {}, channel.source, channel.destination, -1, models_[queue]});
+      for (int64_t index = need(queue); index < std::ssize(taken); ++index)
         miss.breaks.push_back(
             {Break::Kind::extra, {}, channel.source, channel.destination, -1, ItemId(taken[index])});
     }
@@ -134,8 +134,8 @@ class Cutter {
       if (!item.exists() || !layout_.claims.is_free(item) || items_[item].site != items_[lost.item].site)
         continue;
       const Channel* channel = &layout_.graph.channel_of(item);
-      if (channel->source == lost.source && std::ranges::count(layout_.lanes, channel, &Lane::channel) == 0 &&
-          blamed_.insert(item).second)
+      if (channel->source == lost.source &&
+          std::ranges::count(layout_.queues, channel, &Queue::channel) == 0 && blamed_.insert(item).second)
         return item;
     }
     return {};
@@ -191,15 +191,16 @@ InstanceId instance_beside(const Claims& claims, int source, const Item& item) {
 }  // namespace
 
 std::vector<NearMiss> find_near_misses(const Layout& layout, std::optional<uint32_t> placed, uint32_t gap) {
-  const auto has_free = [&](const Lane& lane) {
-    return lane.channel->size() > 0 && layout.claims.free[layout.graph.index_of(*lane.channel)] > 0;
+  const auto has_free = [&](const Queue& queue) {
+    return queue.channel->size() > 0 && layout.claims.free[layout.graph.index_of(*queue.channel)] > 0;
   };
-  if (!layout.reference.blocks.empty() || std::ranges::none_of(layout.lanes, has_free)) return {};
-  Leftovers leftovers{.models = std::vector<ItemId>(layout.lanes.size())};
-  for (uint32_t lane = 0; lane < layout.lanes.size(); ++lane) collect_lane(layout, lane, placed, leftovers);
+  if (!layout.reference.blocks.empty() || std::ranges::none_of(layout.queues, has_free)) return {};
+  Leftovers leftovers{.models = std::vector<ItemId>(layout.queues.size())};
+  for (uint32_t queue = 0; queue < layout.queues.size(); ++queue)
+    collect_queue(layout, queue, placed, leftovers);
   std::vector<NearMiss> misses;
   for (const auto& [before, remains] : leftovers.by_instance_before)
-    if (2 * remains.size() + 1 >= layout.lanes.size()) Cutter(layout, leftovers, remains, gap).cut(misses);
+    if (2 * remains.size() + 1 >= layout.queues.size()) Cutter(layout, leftovers, remains, gap).cut(misses);
   return misses;
 }
 

@@ -65,7 +65,7 @@ class RankCosts {
       if (counts) ++messages;
       const InstanceId owner = owner_of(id);
       if (!owner.exists()) continue;
-      turn_to(owner);
+      switch_to(owner);
       add_call(op.post);
       if (op.done.exists() && op.done != op.post) add_call(op.done);
       if (!counts) continue;
@@ -81,7 +81,7 @@ class RankCosts {
     for (const Await& await : rank_.awaits) {
       const InstanceId owner = owner_of(await.op);
       if (!owner.exists() || owner_of_call_[await.call].exists()) continue;
-      turn_to(owner);
+      switch_to(owner);
       add_call(await.call);
       const Call& call = rank_.calls[await.call];
       if (!call.is(Call::folded)) continue;
@@ -93,7 +93,7 @@ class RankCosts {
   void add_waits(std::span<const Wait> waits) {
     for (const Wait& wait : waits) {
       if (!owner_of_call_[wait.call].exists()) continue;
-      turn_to(owner_of_call_[wait.call]);
+      switch_to(owner_of_call_[wait.call]);
       share_.waiting += time_lost(rank_, number_, wait, selection_);
     }
   }
@@ -108,7 +108,7 @@ class RankCosts {
     share_.in_mpi += rank_.busy_part(call, selection_.overlap(number_, {call.enter, call.leave}));
   }
 
-  void turn_to(InstanceId instance) {
+  void switch_to(InstanceId instance) {
     if (instance == current_) return;
     flush();
     current_ = instance;

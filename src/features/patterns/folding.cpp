@@ -25,16 +25,16 @@ uint32_t Folding::either(uint32_t one, uint32_t other) {
   return number_of(both);
 }
 
-uint32_t Folding::loop_of(const uint32_t* first, size_t period, size_t turns) {
-  Part loop{0, {first, first + period}, static_cast<int64_t>(turns), static_cast<int64_t>(turns)};
-  for (size_t at = period; at < period * turns; ++at)
+uint32_t Folding::loop_of(const uint32_t* first, size_t period, size_t repetitions) {
+  Part loop{0, {first, first + period}, static_cast<int64_t>(repetitions), static_cast<int64_t>(repetitions)};
+  for (size_t at = period; at < period * repetitions; ++at)
     loop.body[at % period] = either(loop.body[at % period], first[at]);
   if (period > 1) return number_of(loop);
   Part longer = (*this)[loop.body.front()];
   longer.fewest = longer.most = 0;
-  for (size_t turn = 0; turn < turns; ++turn) {
-    longer.fewest += (*this)[first[turn]].fewest;
-    longer.most += (*this)[first[turn]].most;
+  for (size_t repetition = 0; repetition < repetitions; ++repetition) {
+    longer.fewest += (*this)[first[repetition]].fewest;
+    longer.most += (*this)[first[repetition]].most;
   }
   return number_of(longer);
 }
@@ -60,11 +60,11 @@ bool Folding::fold_period(std::vector<uint32_t>& sequence, size_t period, bool l
     size_t end = probe + 1;
     while (begin > copied && recurs(begin - 1)) --begin;
     while (recurs(end)) ++end;
-    const size_t turns = (end - begin) / period + 1;
-    if (turns < 2) continue;
+    const size_t repetitions = (end - begin) / period + 1;
+    if (repetitions < 2) continue;
     copy_until(begin);
-    folded.push_back(loop_of(&sequence[begin], period, turns));
-    copied = begin + turns * period;
+    folded.push_back(loop_of(&sequence[begin], period, repetitions));
+    copied = begin + repetitions * period;
   }
   if (folded.empty()) return false;
   copy_until(sequence.size());

@@ -33,7 +33,7 @@ class Folding {
  private:
   uint32_t number_of(const Part& part);
   bool fold_period(std::vector<uint32_t>& sequence, size_t period, bool loosely);
-  uint32_t loop_of(const uint32_t* first, size_t period, size_t turns);
+  uint32_t loop_of(const uint32_t* first, size_t period, size_t repetitions);
   uint32_t either(uint32_t one, uint32_t other);
 
   std::map<Part, uint32_t> numbers_;

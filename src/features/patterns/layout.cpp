@@ -31,30 +31,30 @@ Layout::Layout(const Claims& claimed, const Group& on, Reference built)
     for (const int rank : group.ranks)
       member_of_.push_back(static_cast<uint32_t>(std::ranges::lower_bound(sorted, rank) - sorted.begin()));
   }
-  std::unordered_map<const Channel*, std::vector<uint32_t>> lanes_on;
+  std::unordered_map<const Channel*, std::vector<uint32_t>> queues_on;
   for (int32_t index = 0; index < std::ssize(reference.slots); ++index) {
     const Slot& slot = reference.slots[index];
     const Channel* channel = channel_for(slot, meetings);
     const std::optional<int64_t> label = label_of(slot);
-    std::vector<uint32_t>& siblings = lanes_on[channel];
-    auto found = std::ranges::find(siblings, label, [&](uint32_t lane) { return lanes[lane].label; });
+    std::vector<uint32_t>& siblings = queues_on[channel];
+    auto found = std::ranges::find(siblings, label, [&](uint32_t queue) { return queues[queue].label; });
     if (found == siblings.end()) {
-      found = siblings.insert(found, static_cast<uint32_t>(lanes.size()));
-      lanes.push_back({channel, label});
+      found = siblings.insert(found, static_cast<uint32_t>(queues.size()));
+      queues.push_back({channel, label});
     }
-    lane_index.push_back(*found);
-    if (slot.block == nothing) lanes[*found].slots.push_back(index);
-    lanes[*found].has_blocks |= slot.block != nothing;
+    queue_index.push_back(*found);
+    if (slot.block == nothing) queues[*found].slots.push_back(index);
+    queues[*found].has_blocks |= slot.block != nothing;
     plain_slots += slot.block == nothing ? 1 : 0;
   }
-  for (Lane& lane : lanes) {
-    if (lane.label) continue;
-    for (const uint32_t sibling : lanes_on[lane.channel])
-      if (const auto label = lanes[sibling].label) lane.other_labels.push_back(*label);
+  for (Queue& queue : queues) {
+    if (queue.label) continue;
+    for (const uint32_t sibling : queues_on[queue.channel])
+      if (const auto label = queues[sibling].label) queue.other_labels.push_back(*label);
   }
   for (int32_t index = 0; index < std::ssize(reference.slots); ++index)
     is_choosy_.push_back(static_cast<uint8_t>(reference.slots[index].condition != Condition() ||
-                                              !lane_of(index).other_labels.empty()));
+                                              !queue_of(index).other_labels.empty()));
 }
 
 const Channel* Layout::channel_for(const Slot& slot, const Channel* meetings) {
@@ -66,25 +66,25 @@ const Channel* Layout::channel_for(const Slot& slot, const Channel* meetings) {
 }
 
 bool Layout::is_possible() const {
-  return std::ranges::all_of(lanes,
-                             [](const Lane& lane) { return lane.slots.size() <= lane.channel->size(); });
+  return std::ranges::all_of(queues,
+                             [](const Queue& queue) { return queue.slots.size() <= queue.channel->size(); });
 }
 
-bool Layout::has_label(const Lane& lane, uint32_t item) const {
-  const int64_t label = lane.channel->is_collective()
+bool Layout::has_label(const Queue& queue, uint32_t item) const {
+  const int64_t label = queue.channel->is_collective()
                             ? static_cast<int64_t>(claims.collectives[graph.items[item].site])
-                            : graph.envelope(*lane.channel, graph.items[item]).tag;
-  return lane.label ? label == *lane.label : std::ranges::count(lane.other_labels, label) == 0;
+                            : graph.envelope(*queue.channel, graph.items[item]).tag;
+  return queue.label ? label == *queue.label : std::ranges::count(queue.other_labels, label) == 0;
 }
 
 bool Layout::meets_condition(int32_t slot, uint32_t item) const {
   const Condition& condition = reference.slots[slot].condition;
-  const Lane& lane = lane_of(slot);
+  const Queue& queue = queue_of(slot);
   const Item& row = graph.items[item];
   if ((condition.send_forms & ~row.send_forms) != 0 || (condition.receive_forms & ~row.receive_forms) != 0)
     return false;
-  const Envelope& envelope = graph.envelope(*lane.channel, row);
-  return is_in_lane(lane, item) && condition.tag.holds(envelope.tag) &&
+  const Envelope& envelope = graph.envelope(*queue.channel, row);
+  return is_in_queue(queue, item) && condition.tag.holds(envelope.tag) &&
          condition.bytes.holds(envelope.bytes > 0 ? envelope.bytes : envelope.received) &&
          (condition.root < 0 || group.ranks[condition.root] == envelope.peer);
 }

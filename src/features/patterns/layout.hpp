@@ -25,11 +25,11 @@ struct Claims {
 };
 
 /// The slots that take a channel's items in turn. Slots with an exact tag, or with the name of a collective,
-/// have a lane of their own, so that they keep no order with the rest.
-struct Lane {
+/// have a queue of their own, so that they keep no order with the rest.
+struct Queue {
   const Channel* channel = nullptr;  ///< an empty one, which is not the graph's, if there is no such traffic
   std::optional<int64_t> label;
-  std::vector<int64_t> other_labels;  ///< of the channel's other lanes
+  std::vector<int64_t> other_labels;  ///< of the channel's other queues
   std::vector<int32_t> slots;         ///< those outside blocks, in order
   bool has_blocks = false;
 };
@@ -56,16 +56,16 @@ class Layout {
   /// False if the trace never has what a slot outside blocks needs.
   bool is_possible() const;
 
-  const Lane& lane_of(int32_t slot) const { return lanes[lane_index[slot]]; }
-  bool is_in_lane(const Lane& lane, uint32_t item) const {
-    return (!lane.label && lane.other_labels.empty()) || has_label(lane, item);
+  const Queue& queue_of(int32_t slot) const { return queues[queue_index[slot]]; }
+  bool is_in_queue(const Queue& queue, uint32_t item) const {
+    return (!queue.label && queue.other_labels.empty()) || has_label(queue, item);
   }
   bool fits(int32_t slot, uint32_t item) const {
     return claims.is_free(item) && (!is_choosy_[slot] || meets_condition(slot, item));
   }
   /// The first item from `start` on that fits, or the channel's end.
   uint32_t next_fit(int32_t slot, uint32_t start) const {
-    const uint32_t end = lane_of(slot).channel->end;
+    const uint32_t end = queue_of(slot).channel->end;
     while (start < end && !fits(slot, start)) ++start;
     return std::min(start, end);
   }
@@ -74,7 +74,7 @@ class Layout {
   uint32_t step_of(int place, const Node& node, uint32_t item) const {
     if (node.kind == Node::Kind::send) return graph.items[item].send_step;
     if (node.kind == Node::Kind::receive) return graph.items[item].receive_step;
-    const Channel& channel = *lane_of(node.slot).channel;
+    const Channel& channel = *queue_of(node.slot).channel;
     return channel.steps[size_t{member_of_[place]} * channel.size() + (item - channel.begin)];
   }
 
@@ -87,12 +87,12 @@ class Layout {
   const EventGraph& graph;
   const Group& group;
   Reference reference;
-  std::vector<Lane> lanes;
-  std::vector<uint32_t> lane_index;  ///< by slot
+  std::vector<Queue> queues;
+  std::vector<uint32_t> queue_index;  ///< by slot
   int64_t plain_slots = 0;
 
  private:
-  bool has_label(const Lane& lane, uint32_t item) const;
+  bool has_label(const Queue& queue, uint32_t item) const;
   bool meets_condition(int32_t slot, uint32_t item) const;
 
   const Channel* channel_for(const Slot& slot, const Channel* meetings);

@@ -20,7 +20,7 @@ class Taker {
         reference_(layout.reference),
         gap_(gap),
         at_(std::move(plain)),
-        lane_ends_(layout.lanes.size()),
+        queue_ends_(layout.queues.size()),
         shares_(reference_.blocks.size()),
         places_(reference_.places.size()) {
     for (const Block& block : reference_.blocks)
@@ -28,17 +28,17 @@ class Taker {
     for (int place = 0; place < std::ssize(places_); ++place) survey(place);
   }
 
-  Turns take() {
+  Repetitions take() {
     for (size_t block = 0; block < shares_.size(); ++block) {
       int64_t count = 0;
-      while (count < reference_.blocks[block].most && take_turn(block)) ++count;
+      while (count < reference_.blocks[block].most && take_repetition(block)) ++count;
       if (count > 0)
         for (const Share& share : shares_[block]) evaluate(share.place, share.first);
     }
-    for (const Lane& lane : layout_.lanes)
-      for (const int32_t slot : lane.slots) turns_.taken.emplace_back(slot, at_[slot]);
-    for (int place = 0; place < std::ssize(places_) && !turns_.fault; ++place) verify(place);
-    return std::move(turns_);
+    for (const Queue& queue : layout_.queues)
+      for (const int32_t slot : queue.slots) repetitions_.taken.emplace_back(slot, at_[slot]);
+    for (int place = 0; place < std::ssize(places_) && !repetitions_.fault; ++place) verify(place);
+    return std::move(repetitions_);
   }
 
  private:
@@ -46,7 +46,7 @@ class Taker {
     std::vector<uint32_t> values;  ///< for each node, after one for `nothing`: its step, or what it follows
     std::vector<uint32_t> limits;  ///< likewise: the first step that has to follow it
     Stretch stretch;
-    int64_t events = 0, turns = 0;
+    int64_t events = 0, repetitions = 0;
   };
 
   /// False if the order is wrong.
@@ -75,7 +75,7 @@ class Taker {
       uint32_t limit = state.limits[index + 1];
       if (layout_.is_plain(node)) {
         state.stretch.add(state.values[index + 1]);
-        if (!layout_.lane_of(node.slot).has_blocks) limit = std::min(limit, state.values[index + 1]);
+        if (!layout_.queue_of(node.slot).has_blocks) limit = std::min(limit, state.values[index + 1]);
       } else if (node.kind != Node::Kind::join) {
         std::vector<Share>& shares = shares_[reference_.slots[node.slot].block];
         if (shares.empty() || shares.back().place != place) shares.push_back({place, index, index});
@@ -86,7 +86,7 @@ class Taker {
     }
   }
 
-  /// The step after which the next turn comes on that place.
+  /// The step after which the next repetition comes on that place.
   uint32_t floor_of(const Share& share) const {
     const std::vector<Node>& nodes = reference_.places[share.place];
     const Place& state = places_[share.place];
@@ -99,20 +99,20 @@ class Taker {
     return floor;
   }
 
-  /// The first item that a slot of a block may take: after those before it in its lane, and in time.
-  uint32_t start_of(size_t block, int32_t slot, uint32_t lane_end) const {
-    const Lane& lane = layout_.lane_of(slot);
-    const auto later = std::ranges::lower_bound(lane.slots, slot);
-    if (later != lane.slots.begin()) return std::max(lane_end, at_[*(later - 1)] + 1);
-    if (lane_end > 0) return lane_end;
-    if (later != lane.slots.end()) return at_[*later];
-    uint32_t start = lane.channel->begin;
+  /// The first item that a slot of a block may take: after those before it in its queue, and in time.
+  uint32_t start_of(size_t block, int32_t slot, uint32_t queue_end) const {
+    const Queue& queue = layout_.queue_of(slot);
+    const auto later = std::ranges::lower_bound(queue.slots, slot);
+    if (later != queue.slots.begin()) return std::max(queue_end, at_[*(later - 1)] + 1);
+    if (queue_end > 0) return queue_end;
+    if (later != queue.slots.end()) return at_[*later];
+    uint32_t start = queue.channel->begin;
     for (const Share& share : shares_[block])
       for (int32_t index = share.first; index <= share.last; ++index) {
         const Node& node = reference_.places[share.place][index];
         if (node.slot != slot) continue;
         const uint32_t floor = floor_of(share);
-        const auto items = std::views::iota(start, lane.channel->end);
+        const auto items = std::views::iota(start, queue.channel->end);
         start += static_cast<uint32_t>(
             std::ranges::partition_point(
                 items, [&](uint32_t item) { return layout_.step_of(share.place, node, item) < floor; }) -
@@ -121,7 +121,8 @@ class Taker {
     return start;
   }
 
-  /// The stretch of a turn on one place; nothing if it is out of order, or runs into its lanes' next message.
+  /// The stretch of a repetition on one place; nothing if it is out of order, or runs into its queues' next
+  /// message.
   std::optional<Stretch> stretch_of(const Share& share) {
     const std::vector<Node>& nodes = reference_.places[share.place];
     const uint32_t floor = floor_of(share);
@@ -137,8 +138,8 @@ class Taker {
       const uint32_t earliest = std::exchange(step, layout_.step_of(share.place, node, item->second));
       if (step < earliest || step > places_[share.place].limits[index + 1]) return std::nullopt;
       stretch.add(step);
-      const uint32_t following = trial_ends_[layout_.lane_index[node.slot]];
-      if (following < layout_.lane_of(node.slot).channel->end)
+      const uint32_t following = trial_ends_[layout_.queue_index[node.slot]];
+      if (following < layout_.queue_of(node.slot).channel->end)
         next = std::min(next, layout_.step_of(share.place, node, following));
     }
     return next < stretch.last ? std::nullopt : std::optional(stretch);
@@ -148,26 +149,26 @@ class Taker {
     trial_.clear();
     trial_ends_.clear();
     for (const int32_t slot : reference_.blocks[block].slots) {
-      const Lane& lane = layout_.lane_of(slot);
+      const Queue& queue = layout_.queue_of(slot);
 
-      uint32_t& end =
-          trial_ends_.emplace(layout_.lane_index[slot], lane_ends_[layout_.lane_index[slot]]).first->second;
+      uint32_t& end = trial_ends_.emplace(layout_.queue_index[slot], queue_ends_[layout_.queue_index[slot]])
+                          .first->second;
       const uint32_t item = layout_.next_fit(slot, start_of(block, slot, end));
-      if (item == lane.channel->end) return false;
+      if (item == queue.channel->end) return false;
       trial_[slot] = item;
       end = item + 1;
-      // The slots that come later in the lane make room.
+      // The slots that come later in the queue make room.
       uint32_t start = end;
-      for (auto later = std::ranges::lower_bound(lane.slots, slot); later != lane.slots.end(); ++later) {
+      for (auto later = std::ranges::lower_bound(queue.slots, slot); later != queue.slots.end(); ++later) {
         trial_[*later] = layout_.next_fit(*later, std::max(start, at_[*later]));
-        if (trial_[*later] == lane.channel->end) return false;
+        if (trial_[*later] == queue.channel->end) return false;
         start = trial_[*later] + 1;
       }
     }
     return true;
   }
 
-  bool take_turn(size_t block) {
+  bool take_repetition(size_t block) {
     if (!choose_items(block)) return false;
     std::vector<Stretch> stretches;
     bool follows_closely = false;
@@ -179,20 +180,21 @@ class Taker {
     }
     if (!follows_closely) return false;
     for (const auto& [slot, item] : trial_) at_[slot] = item;
-    for (const auto& [lane, end] : trial_ends_) lane_ends_[lane] = end;
-    for (const int32_t slot : reference_.blocks[block].slots) turns_.taken.emplace_back(slot, at_[slot]);
+    for (const auto& [queue, end] : trial_ends_) queue_ends_[queue] = end;
+    for (const int32_t slot : reference_.blocks[block].slots)
+      repetitions_.taken.emplace_back(slot, at_[slot]);
     for (size_t index = 0; index < stretches.size(); ++index) {
       const Share& share = shares_[block][index];
       Place& state = places_[share.place];
       state.stretch.add(stretches[index].first);
       state.stretch.add(stretches[index].last);
       state.events += share.last - share.first + 1;
-      ++state.turns;
+      ++state.repetitions;
     }
     return true;
   }
 
-  /// Each turn may bring its own unrelated events.
+  /// Each repetition may bring its own unrelated events.
   void verify(int place) {
     Place& state = places_[place];
     const bool is_ordered = evaluate(place, 0);
@@ -205,26 +207,27 @@ class Taker {
       state.events += layout_.graph.items[at_[node.slot]].batch;
       if (step < earliest_step) std::tie(earliest, earliest_step) = std::pair(node.slot, step);
     }
-    const bool is_close = state.stretch.length() <= state.events + gap_ * (1 + state.turns);
+    const bool is_close = state.stretch.length() <= state.events + gap_ * (1 + state.repetitions);
     if (earliest == nothing || (is_ordered && is_close)) return;
-    turns_.fault = {earliest, std::max(at_[earliest] + 1, lane_ends_[layout_.lane_index[earliest]]) - 1};
+    repetitions_.fault = {earliest,
+                          std::max(at_[earliest] + 1, queue_ends_[layout_.queue_index[earliest]]) - 1};
   }
 
   const Layout& layout_;
   const Reference& reference_;
   uint32_t gap_;
-  Positions at_;  ///< for a slot of a block, its item in the last turn
-  std::vector<uint32_t> lane_ends_;
+  Positions at_;  ///< for a slot of a block, its item in the last repetition
+  std::vector<uint32_t> queue_ends_;
   std::vector<std::vector<Share>> shares_;
   std::vector<Place> places_;
   std::unordered_map<int32_t, uint32_t> trial_;
   std::unordered_map<uint32_t, uint32_t> trial_ends_;
-  Turns turns_;
+  Repetitions repetitions_;
 };
 
 }  // namespace
 
-Turns take_turns(const Layout& layout, const Positions& plain, uint32_t gap) {
+Repetitions take_repetitions(const Layout& layout, const Positions& plain, uint32_t gap) {
   return Taker(layout, plain, gap).take();
 }
 

@@ -11,17 +11,17 @@ Scanner::Scanner(Layout laid_out, uint32_t most_unrelated)
       ahead_(first_.size()),
       leaders_(layout.group.ranks.size()),
       is_unchecked_(layout.group.ranks.size()) {
-  for (const Lane& lane : layout.lanes) {
-    for (const int32_t slot : lane.slots) ahead_[slot] = lane.channel->begin;
-    has_mixed_lanes_ |= lane.channel->has_several_sites;
+  for (const Queue& queue : layout.queues) {
+    for (const int32_t slot : queue.slots) ahead_[slot] = queue.channel->begin;
+    has_mixed_queues_ |= queue.channel->has_several_sites;
   }
   for (const std::vector<Node>& nodes : layout.reference.places) {
     std::vector<Watch>& watches = watches_.emplace_back();
     for (const Node& node : nodes) {
       if (!layout.is_plain(node)) continue;
-      const Lane& lane = layout.lane_of(node.slot);
-      if (!lane.has_blocks && node.slot == lane.slots.front())
-        watches.push_back({node, lane.channel->begin, lane.channel->end});
+      const Queue& queue = layout.queue_of(node.slot);
+      if (!queue.has_blocks && node.slot == queue.slots.front())
+        watches.push_back({node, queue.channel->begin, queue.channel->end});
     }
     has_blocks_.push_back(static_cast<uint8_t>(std::ranges::any_of(
         nodes, [&](const Node& node) { return node.kind != Node::Kind::join && !layout.is_plain(node); })));
@@ -53,20 +53,20 @@ int32_t Scanner::fault_at(int place, const Positions& at) const {
   }
   leaders_[place] = only_wildcards ? nothing : earliest;
   if (only_wildcards) return nothing;
-  // The turns of a block are not known yet, so the gaps around it are checked with them.
+  // The repetitions of a block are not known yet, so the gaps around it are checked with them.
   if (stretch.length() > own + gap && has_blocks_[place] == 0) return earliest;
   return stretch.length() > 2 ? lookalike_at(place, at, stretch, earliest) : nothing;
 }
 
-bool Scanner::is_lookalike(const Lane& lane, const Positions& at, uint32_t item) const {
+bool Scanner::is_lookalike(const Queue& queue, const Positions& at, uint32_t item) const {
   const Item& other = layout.graph.items[item];
   bool shares_line = false;
-  for (const int32_t slot : lane.slots) {
+  for (const int32_t slot : queue.slots) {
     const Item& own = layout.graph.items[at[slot]];
     if (own.receive_step == other.receive_step) return false;
     shares_line |= own.site == other.site;
   }
-  return shares_line && layout.claims.is_free(item) && layout.is_in_lane(lane, item);
+  return shares_line && layout.claims.is_free(item) && layout.is_in_queue(queue, item);
 }
 
 int32_t Scanner::lookalike_at(int place, const Positions& at, Stretch stretch, int32_t earliest) const {
@@ -77,20 +77,20 @@ int32_t Scanner::lookalike_at(int place, const Positions& at, Stretch stretch, i
     };
     const int32_t slot = watch.node.slot;
     for (uint32_t item = at[slot] + 1; item < watch.end && is_within(item); ++item)
-      if (is_lookalike(layout.lane_of(slot), at, item)) return slot;
+      if (is_lookalike(layout.queue_of(slot), at, item)) return slot;
     for (uint32_t item = at[slot]; item > watch.begin && is_within(item - 1); --item)
-      if (is_lookalike(layout.lane_of(slot), at, item - 1)) return earliest;
+      if (is_lookalike(layout.queue_of(slot), at, item - 1)) return earliest;
   }
   return nothing;
 }
 
-bool Scanner::begin_lane(const Lane& lane, std::vector<uint32_t>& floors) {
-  if (lane.slots.empty()) return true;
-  const uint32_t end = lane.channel->end;
-  uint32_t& floor = floors[layout.graph.index_of(*lane.channel)];
+bool Scanner::begin_queue(const Queue& queue, std::vector<uint32_t>& floors) {
+  if (queue.slots.empty()) return true;
+  const uint32_t end = queue.channel->end;
+  uint32_t& floor = floors[layout.graph.index_of(*queue.channel)];
   while (floor < end && !layout.claims.is_free(floor)) ++floor;
   uint32_t item = floor;
-  for (const int32_t slot : lane.slots) {
+  for (const int32_t slot : queue.slots) {
     if (item == end || !layout.fits(slot, item)) return false;
     first_[slot] = item++;
   }
@@ -121,17 +121,17 @@ bool Scanner::starts_at_once(std::vector<uint32_t>& floors) {
   // A variant that is wrong for this trace is mostly wrong in the same place each time.
   if (suspect_ != nothing) {
     for (const Node& node : layout.reference.places[suspect_])
-      if (layout.is_plain(node) && !begin_lane(layout.lane_of(node.slot), floors)) return false;
+      if (layout.is_plain(node) && !begin_queue(layout.queue_of(node.slot), floors)) return false;
     if (fault_at(suspect_, first_) != nothing) return false;
   }
   // With thousands of ranks, the lines that the last instance touched have left the caches.
   constexpr size_t ahead = 24;
-  for (size_t index = 0; index < layout.lanes.size(); ++index) {
-    if (index + ahead < layout.lanes.size() && !layout.lanes[index + ahead].slots.empty()) {
-      const uint32_t soon = floors[layout.graph.index_of(*layout.lanes[index + ahead].channel)];
+  for (size_t index = 0; index < layout.queues.size(); ++index) {
+    if (index + ahead < layout.queues.size() && !layout.queues[index + ahead].slots.empty()) {
+      const uint32_t soon = floors[layout.graph.index_of(*layout.queues[index + ahead].channel)];
       __builtin_prefetch(layout.claims.matches.owners.data() + soon);
     }
-    if (!begin_lane(layout.lanes[index], floors)) return false;
+    if (!begin_queue(layout.queues[index], floors)) return false;
   }
   found_ = &first_;
   suspect_ = find_wrong_place(first_);
@@ -139,10 +139,10 @@ bool Scanner::starts_at_once(std::vector<uint32_t>& floors) {
 }
 
 bool Scanner::move(int32_t slot, uint32_t start, Positions& at) const {
-  const Lane& lane = layout.lane_of(slot);
-  for (auto next = std::ranges::lower_bound(lane.slots, slot); next != lane.slots.end(); ++next) {
+  const Queue& queue = layout.queue_of(slot);
+  for (auto next = std::ranges::lower_bound(queue.slots, slot); next != queue.slots.end(); ++next) {
     at[*next] = layout.next_fit(*next, std::max(start, at[*next]));
-    if (at[*next] == lane.channel->end) return false;
+    if (at[*next] == queue.channel->end) return false;
     start = at[*next] + 1;
   }
   return true;
@@ -161,8 +161,8 @@ void Scanner::mark_ends(int32_t slot) {
 }
 
 bool Scanner::finds_one() {
-  for (const Lane& lane : layout.lanes)
-    is_spent_ = is_spent_ || (!lane.slots.empty() && !move(lane.slots.front(), 0, ahead_));
+  for (const Queue& queue : layout.queues)
+    is_spent_ = is_spent_ || (!queue.slots.empty() && !move(queue.slots.front(), 0, ahead_));
   if (is_spent_) return false;
   mark_ends(nothing);
   while (!unchecked_.empty()) {
@@ -178,9 +178,9 @@ bool Scanner::finds_one() {
 
 std::unordered_map<int, Stretch> Scanner::round_after(const std::vector<uint32_t>& floors) const {
   std::unordered_map<int, Stretch> steps;
-  for (const Lane& lane : layout.lanes) {
-    const Channel& channel = *lane.channel;
-    const size_t item = floors[layout.graph.index_of(channel)] + lane.slots.size();
+  for (const Queue& queue : layout.queues) {
+    const Channel& channel = *queue.channel;
+    const size_t item = floors[layout.graph.index_of(channel)] + queue.slots.size();
     if (item >= channel.end || channel.is_collective()) continue;
     steps[channel.source].add(layout.graph.items[item].send_step);
     steps[channel.destination].add(layout.graph.items[item].receive_step);
@@ -196,18 +196,18 @@ void Scanner::keep_in_step(const std::vector<uint32_t>& floors) {
   auto next = round_after(floors);
   Positions at = ahead_;
   int64_t passed = 0;
-  for (const Lane& lane : layout.lanes) {
-    const Channel& channel = *lane.channel;
+  for (const Queue& queue : layout.queues) {
+    const Channel& channel = *queue.channel;
     const auto is_early = [&](const Item& item) {
       return channel.is_collective() || (item.send_step < next[channel.source].first &&
                                          item.receive_step < next[channel.destination].first);
     };
     const uint32_t floor = floors[layout.graph.index_of(channel)];
     uint32_t item = floor;
-    while (item < channel.end && item < floor + lane.slots.size() && is_early(layout.graph.items[item]))
+    while (item < channel.end && item < floor + queue.slots.size() && is_early(layout.graph.items[item]))
       ++item;
-    if (!move(lane.slots.front(), item, at)) return;
-    passed += at[lane.slots.front()] - int64_t{floor};
+    if (!move(queue.slots.front(), item, at)) return;
+    passed += at[queue.slots.front()] - int64_t{floor};
   }
   if (passed < fewest || passed >= size) return;
   for (int place = 0; place < std::ssize(layout.group.ranks); ++place)
@@ -215,28 +215,28 @@ void Scanner::keep_in_step(const std::vector<uint32_t>& floors) {
   ahead_ = std::move(at);
 }
 
-void Scanner::keep_habit(const std::vector<uint32_t>& floors) {
-  if (leaders_ == habit_) {
-    ++habit_age_;
+void Scanner::keep_usual_leaders(const std::vector<uint32_t>& floors) {
+  if (leaders_ == usual_leaders_) {
+    ++usual_streak_;
     return;
   }
   const std::vector<int32_t> leaders = leaders_;
   constexpr int64_t fewest_slots = 6;  // with fewer, a mere change of order looks the same
-  if (habit_age_ > 0 && layout.plain_slots >= fewest_slots && layout.reference.blocks.empty() &&
-      follows_habit(floors))
+  if (usual_streak_ > 0 && layout.plain_slots >= fewest_slots && layout.reference.blocks.empty() &&
+      finds_usual_leaders(floors))
     return;
-  habit_age_ = habit_.empty() ? 1 : 0;
-  habit_ = leaders;
+  usual_streak_ = usual_leaders_.empty() ? 1 : 0;
+  usual_leaders_ = leaders;
 }
 
-bool Scanner::follows_habit(const std::vector<uint32_t>& floors) {
+bool Scanner::finds_usual_leaders(const std::vector<uint32_t>& floors) {
   const int64_t size = layout.plain_slots;
   Positions before = *found_;
   mark_ends(nothing);
   for (int64_t moves = 0; !unchecked_.empty() && moves < size;) {
     const int place = next_unchecked();
     int32_t slot = fault_at(place, *found_);
-    if (slot == nothing && leaders_[place] != habit_[place]) slot = leaders_[place];
+    if (slot == nothing && leaders_[place] != usual_leaders_[place]) slot = leaders_[place];
     if (slot == nothing) continue;
     moves = move(slot, (*found_)[slot] + 1, *found_) ? moves + 1 : size;
     mark_ends(slot);
@@ -258,24 +258,24 @@ void Scanner::reject(int32_t slot, uint32_t item) { is_spent_ = is_spent_ || !mo
 
 int64_t Scanner::passed_over(const std::vector<uint32_t>& floors) const {
   int64_t passed = 0;
-  for (const Lane& lane : layout.lanes)
-    if (!lane.slots.empty())
+  for (const Queue& queue : layout.queues)
+    if (!queue.slots.empty())
       passed +=
-          std::abs(int64_t{positions()[lane.slots.front()]} - floors[layout.graph.index_of(*lane.channel)]);
+          std::abs(int64_t{positions()[queue.slots.front()]} - floors[layout.graph.index_of(*queue.channel)]);
   return passed;
 }
 
 Time Scanner::last_send() const {
   Time last = 0;
-  for (const Lane& lane : layout.lanes)
-    if (!lane.slots.empty())
+  for (const Queue& queue : layout.queues)
+    if (!queue.slots.empty())
       last = std::max(
-          last, layout.graph.time_of(*lane.channel, layout.graph.items[positions()[lane.slots.back()]]));
+          last, layout.graph.time_of(*queue.channel, layout.graph.items[positions()[queue.slots.back()]]));
   return last;
 }
 
 void Scanner::prefer_kin() {
-  if (!has_mixed_lanes_) return;
+  if (!has_mixed_queues_) return;
   Positions& at = *found_;
   const Column<Item>& items = layout.graph.items;
   thread_local std::vector<uint32_t> sites;
@@ -283,24 +283,24 @@ void Scanner::prefer_kin() {
   const auto sharing = [&](uint32_t item) {
     return std::ranges::equal_range(sites, uint32_t{items[item].site}).size();
   };
-  for (const Lane& lane : layout.lanes) {
-    if (lane.slots.empty() || lane.has_blocks || lane.channel->is_collective()) continue;
-    for (const int32_t slot : lane.slots) {
+  for (const Queue& queue : layout.queues) {
+    if (queue.slots.empty() || queue.has_blocks || queue.channel->is_collective()) continue;
+    for (const int32_t slot : queue.slots) {
       const uint32_t rival = at[slot] + 1;
-      if (rival == lane.channel->end || items[rival].site == items[at[slot]].site) continue;
+      if (rival == queue.channel->end || items[rival].site == items[at[slot]].site) continue;
       if (sites.empty()) {
-        for (const Lane& each : layout.lanes)
+        for (const Queue& each : layout.queues)
           for (const int32_t other : each.slots) sites.push_back(items[at[other]].site);
         std::ranges::sort(sites);
       }
       if (sharing(rival) <= sharing(at[slot])) continue;
       Positions before;
-      for (const int32_t other : lane.slots) before.push_back(at[other]);
+      for (const int32_t other : queue.slots) before.push_back(at[other]);
       const Slot& ends = layout.reference.slots[slot];
       if (move(slot, rival, at) && fault_at(ends.source, at) == nothing &&
           fault_at(ends.destination, at) == nothing)
         continue;
-      for (size_t index = 0; index < before.size(); ++index) at[lane.slots[index]] = before[index];
+      for (size_t index = 0; index < before.size(); ++index) at[queue.slots[index]] = before[index];
     }
   }
 }

@@ -30,7 +30,7 @@ class Scanner {
   void keep_in_step(const std::vector<uint32_t>& floors);
   /// The same slip can pass over nothing, and show only in that ranks no longer begin with the event that
   /// they always did. This moves on to where they do again, on the same terms.
-  void keep_habit(const std::vector<uint32_t>& floors);
+  void keep_usual_leaders(const std::vector<uint32_t>& floors);
   /// Where two messages would do for a slot, takes that from the line which more of the instance shares.
   void prefer_kin();
   /// Gives it up: later searches begin after that item in that slot.
@@ -40,7 +40,7 @@ class Scanner {
   const uint32_t gap;
 
  private:
-  /// A lane in which a place may meet lookalikes. In a large group, looking this up would miss the cache.
+  /// A queue in which a place may meet lookalikes. In a large group, looking this up would miss the cache.
   struct Watch {
     Node node;
     uint32_t begin, end;
@@ -48,14 +48,14 @@ class Scanner {
   /// The slot that has to move on, or `nothing` if the place's share is right.
   int32_t fault_at(int place, const Positions& at) const;
   int find_wrong_place(const Positions& at) const;
-  bool begin_lane(const Lane& lane, std::vector<uint32_t>& floors);
+  bool begin_queue(const Queue& queue, std::vector<uint32_t>& floors);
   int32_t lookalike_at(int place, const Positions& at, Stretch stretch, int32_t earliest) const;
-  bool is_lookalike(const Lane& lane, const Positions& at, uint32_t item) const;
-  /// Moves it to `start` or later, and the slots behind it in its lane. False if the channel runs out.
+  bool is_lookalike(const Queue& queue, const Positions& at, uint32_t item) const;
+  /// Moves it to `start` or later, and the slots behind it in its queue. False if the channel runs out.
   bool move(int32_t slot, uint32_t start, Positions& at) const;
   void mark_ends(int32_t slot);
   int next_unchecked();
-  bool follows_habit(const std::vector<uint32_t>& floors);
+  bool finds_usual_leaders(const std::vector<uint32_t>& floors);
   /// By rank, the steps of the items that come an instance's worth after `floors`.
   std::unordered_map<int, Stretch> round_after(const std::vector<uint32_t>& floors) const;
 
@@ -64,9 +64,9 @@ class Scanner {
   bool is_spent_ = false;
   std::vector<std::vector<Watch>> watches_;
   mutable std::vector<int32_t> leaders_;  ///< each place's first slot, when it was last checked
-  std::vector<int32_t> habit_;
-  int64_t habit_age_ = 0;
-  bool has_mixed_lanes_ = false;
+  std::vector<int32_t> usual_leaders_;
+  int64_t usual_streak_ = 0;
+  bool has_mixed_queues_ = false;
   int suspect_ = nothing;
   std::vector<int> unchecked_;
   std::vector<uint8_t> is_unchecked_, has_blocks_;

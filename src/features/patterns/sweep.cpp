@@ -51,22 +51,22 @@ class Race {
       uint32_t& floor = floors_[layout.graph.index_of(channel)];
       floor = std::max(floor, item + 1);
     };
-    scanner.keep_habit(floors_);
+    scanner.keep_usual_leaders(floors_);
     scanner.prefer_kin();
     const Positions& at = scanner.positions();
     ItemId first;
     if (layout.reference.blocks.empty()) {
-      for (const Lane& lane : layout.lanes)
-        for (const int32_t slot : lane.slots) claim(*lane.channel, at[slot]);
+      for (const Queue& queue : layout.queues)
+        for (const int32_t slot : queue.slots) claim(*queue.channel, at[slot]);
       first = ItemId(at.front());
     } else {
-      const Turns turns = take_turns(layout, at, scanner.gap);
-      if (turns.fault) {
-        scanner.reject(turns.fault->first, turns.fault->second);
+      const Repetitions repetitions = take_repetitions(layout, at, scanner.gap);
+      if (repetitions.fault) {
+        scanner.reject(repetitions.fault->first, repetitions.fault->second);
         return false;
       }
-      for (const auto& [slot, item] : turns.taken) claim(*layout.lane_of(slot).channel, item);
-      first = ItemId(std::ranges::min(turns.taken).second);
+      for (const auto& [slot, item] : repetitions.taken) claim(*layout.queue_of(slot).channel, item);
+      first = ItemId(std::ranges::min(repetitions.taken).second);
     }
     claims_.matches.instances.push_back({winner.enrol(claims_.matches), first});
     ++winner.whole;
@@ -93,10 +93,10 @@ void sweep(Claims& claims, std::vector<Contender>& contenders) {
   std::vector<size_t> first_user(floors.size(), SIZE_MAX);
   Partition rivals(contenders.size());
   for (size_t index = 0; index < contenders.size(); ++index)
-    for (const Lane& lane : contenders[index].scanner->layout.lanes) {
-      if (lane.channel->size() == 0) continue;
-      const size_t channel = claims.graph.index_of(*lane.channel);
-      floors[channel] = lane.channel->begin;
+    for (const Queue& queue : contenders[index].scanner->layout.queues) {
+      if (queue.channel->size() == 0) continue;
+      const size_t channel = claims.graph.index_of(*queue.channel);
+      floors[channel] = queue.channel->begin;
       first_user[channel] = std::min(first_user[channel], index);
       rivals.union_set(first_user[channel], index);
     }

@@ -59,7 +59,7 @@ class RunQuantities {
   void add_phases(const Run& run) {
     const std::vector<NamedVisits> phases = all_phases(run.trace, run.engine.get<Iterations>().visits);
     for (const NamedVisits& phase : phases) {
-      // The turns of the main loop hold whatever phases the program marked.
+      // The iterations of the main loop hold whatever phases the program marked.
       const bool is_marked = static_cast<size_t>(&phase - phases.data()) < run.trace.phases.size();
       const bool competes = is_marked && std::ranges::none_of(phases, [&](const NamedVisits& other) {
                               return other.name.starts_with(phase.name + "/");

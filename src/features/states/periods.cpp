@@ -32,10 +32,10 @@ bool stands_out(const Spectrum& spectrum, const Spectrum::Level& level, size_t c
   const double in_floor = level.stretches * static_cast<double>(below.size()) / 4;
   const double mean = band_power(level, centre, reach) / static_cast<double>(2 * reach + 1);
   const double over_floor = mean / std::max(median / (1 - 1 / (3 * level.stretches)), 1e-30);
-  const double turn =
+  const double angle =
       2 * std::numbers::pi * level.hertz_a_bin * static_cast<double>(centre) * spectrum.memoryless_time;
   const double over_memoryless =
-      mean * (1 + turn * turn) / (4 * spectrum.memoryless_time * level.hertz_a_bin);
+      mean * (1 + angle * angle) / (4 * spectrum.memoryless_time * level.hertz_a_bin);
   const double both = in_band + in_floor;
   if (over_floor < 2.5 || over_memoryless < 1.5) return false;
   const double against_floor =

@@ -18,20 +18,20 @@ struct Indicators {
 };
 
 Indicators indicators_of(const Sequences& all, const Census& census, StateId state) {
-  std::vector<std::pair<const Sequence*, const Tally*>> varying;
+  std::vector<std::pair<const Sequence*, const Occupancy*>> varying;
   for (size_t entity = 0; entity < all.entities.size(); ++entity) {
-    const auto tally = std::ranges::find(census.by_entity[entity], state, &Tally::state);
-    if (tally != census.by_entity[entity].end() && tally->share > 0 && tally->share < 1)
-      varying.emplace_back(&all.entities[entity], &*tally);
+    const auto occupancy = std::ranges::find(census.by_entity[entity], state, &Occupancy::state);
+    if (occupancy != census.by_entity[entity].end() && occupancy->share > 0 && occupancy->share < 1)
+      varying.emplace_back(&all.entities[entity], &*occupancy);
   }
   Indicators series{.entities = std::vector<const Sequence*>(std::min(varying.size(), most_stretches))};
   const auto count = static_cast<double>(series.entities.size());
   for (size_t index = 0; index < series.entities.size(); ++index) {
-    const auto [sequence, tally] = varying[index * varying.size() / series.entities.size()];
+    const auto [sequence, occupancy] = varying[index * varying.size() / series.entities.size()];
     series.entities[index] = sequence;
-    series.variance += tally->seconds * (1 - tally->share) / seconds(census.span.length()) / count;
-    series.visits += static_cast<double>(tally->visits) / count;
-    series.hertz += static_cast<double>(tally->visits) * tally->share / tally->seconds / count;
+    series.variance += occupancy->seconds * (1 - occupancy->share) / seconds(census.span.length()) / count;
+    series.visits += static_cast<double>(occupancy->visits) / count;
+    series.hertz += static_cast<double>(occupancy->visits) * occupancy->share / occupancy->seconds / count;
   }
   return series;
 }

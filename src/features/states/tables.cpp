@@ -20,10 +20,10 @@ Table shares_table(const Study& study) {
                {"share", Unit::share},
                {"mean_holding_s", Unit::seconds},
                {"visits", Unit::count}}};
-  const auto add = [&](const std::string& entity, const std::vector<Tally>& tallies) {
-    for (const Tally& tally : tallies)
+  const auto add = [&](const std::string& entity, const std::vector<Occupancy>& occupancies) {
+    for (const Occupancy& occupancy : occupancies)
       table.rows.push_back(
-          {entity, study.name(tally.state), tally.share, tally.mean_holding(), tally.visits});
+          {entity, study.name(occupancy.state), occupancy.share, occupancy.mean_holding(), occupancy.visits});
   };
   if (study.all().entities.size() > 1) add("all", study.census.pooled);
   for (size_t entity = 0; entity < study.all().entities.size(); ++entity)
@@ -59,8 +59,8 @@ Table cycles_table(const Study& study) {
   Table table{"composites",
               "Composite states",
               {{"state"}, {"step", Unit::number}, {"part"}, {"mean_s", Unit::seconds}}};
-  for (const Tally& tally : study.census.pooled) {
-    const sequences::State& state = study.all().states[tally.state];
+  for (const Occupancy& occupancy : study.census.pooled) {
+    const sequences::State& state = study.all().states[occupancy.state];
     for (size_t step = 0; step < state.cycle.size(); ++step)
       table.rows.push_back({state.name, step + 1, state.cycle[step].first, state.cycle[step].second});
   }

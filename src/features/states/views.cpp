@@ -11,30 +11,30 @@ namespace {
 constexpr size_t most_plotted_states = 12;
 constexpr size_t holding_bins_a_decade = 4;
 
-void rank_tallies(std::vector<Tally>& tallies) {
-  std::erase_if(tallies, [](const Tally& tally) { return tally.visits == 0; });
-  tallies.shrink_to_fit();
-  std::ranges::stable_sort(tallies, std::greater(), &Tally::seconds);
+void rank_occupancies(std::vector<Occupancy>& occupancies) {
+  std::erase_if(occupancies, [](const Occupancy& occupancy) { return occupancy.visits == 0; });
+  occupancies.shrink_to_fit();
+  std::ranges::stable_sort(occupancies, std::greater(), &Occupancy::seconds);
   double total = 0;
-  for (const Tally& tally : tallies) total += tally.seconds;
-  for (Tally& tally : tallies) tally.share = total > 0 ? tally.seconds / total : 0;
+  for (const Occupancy& occupancy : occupancies) total += occupancy.seconds;
+  for (Occupancy& occupancy : occupancies) occupancy.share = total > 0 ? occupancy.seconds / total : 0;
 }
 
-std::vector<Tally> tally_entity(const Sequence& sequence, size_t state_count) {
-  std::vector<Tally> tallies(state_count);
+std::vector<Occupancy> occupancies_of(const Sequence& sequence, size_t state_count) {
+  std::vector<Occupancy> occupancies(state_count);
   for (size_t index = 0; index < sequence.visits.size(); ++index) {
     const StateId state = sequence.visits[index].state;
     if (!state.exists()) continue;
-    Tally& tally = tallies[state];
-    tally.state = state;
-    tally.seconds += seconds(sequence.holding(index));
-    ++tally.visits;
+    Occupancy& occupancy = occupancies[state];
+    occupancy.state = state;
+    occupancy.seconds += seconds(sequence.holding(index));
+    ++occupancy.visits;
     if (!sequences::is_whole(sequence, index)) continue;
-    tally.whole_seconds += seconds(sequence.holding(index));
-    ++tally.whole_visits;
+    occupancy.whole_seconds += seconds(sequence.holding(index));
+    ++occupancy.whole_visits;
   }
-  rank_tallies(tallies);
-  return tallies;
+  rank_occupancies(occupancies);
+  return occupancies;
 }
 
 /// `count(sequence, add)` calls `add(bin, state, amount)`. A fixed number of parts keeps the sums repeatable.
@@ -59,23 +59,23 @@ ByPlotted sum_by_plotted(const Sequences& all, const Census& census, size_t bins
 }  // namespace
 
 Census take_census(const Sequences& all) {
-  Census census{.pooled = std::vector<Tally>(all.states.size())};
+  Census census{.pooled = std::vector<Occupancy>(all.states.size())};
   if (all.entities.empty()) return census;
   census.by_entity = map_in_parallel(all.entities.size(), [&](size_t entity) {
-    return tally_entity(all.entities[entity], all.states.size());
+    return occupancies_of(all.entities[entity], all.states.size());
   });
   census.span = {INT64_MAX, 0};
   for (const Sequence& sequence : all.entities)
     census.span = {std::min(census.span.begin, sequence.visits[0].begin),
                    std::max(census.span.end, sequence.end)};
-  for (const std::vector<Tally>& tallies : census.by_entity)
-    for (const Tally& tally : tallies) {
-      Tally& sum = census.pooled[tally.state];
-      sum = {tally.state, sum.seconds + tally.seconds, sum.whole_seconds + tally.whole_seconds,
-             sum.visits + tally.visits, sum.whole_visits + tally.whole_visits};
-      census.visits += tally.visits;
+  for (const std::vector<Occupancy>& occupancies : census.by_entity)
+    for (const Occupancy& occupancy : occupancies) {
+      Occupancy& sum = census.pooled[occupancy.state];
+      sum = {occupancy.state, sum.seconds + occupancy.seconds, sum.whole_seconds + occupancy.whole_seconds,
+             sum.visits + occupancy.visits, sum.whole_visits + occupancy.whole_visits};
+      census.visits += occupancy.visits;
     }
-  rank_tallies(census.pooled);
+  rank_occupancies(census.pooled);
   census.plotted.resize(std::min(most_plotted_states, census.pooled.size()));
   for (size_t row = 0; row < census.plotted.size(); ++row) census.plotted[row] = census.pooled[row].state;
   return census;

@@ -10,7 +10,7 @@ using sequences::Sequence;
 using sequences::Sequences;
 using sequences::StateId;
 
-struct Tally {
+struct Occupancy {
   StateId state;
   double seconds = 0, whole_seconds = 0;
   int64_t visits = 0, whole_visits = 0;  ///< a whole one is cut by neither a gap nor an end of its sequence
@@ -22,12 +22,12 @@ struct Tally {
   }
 };
 
-/// Tallies are of visited states only, and the longest comes first.
+/// Occupancies are of visited states only, and the longest comes first.
 struct Census {
   Interval span;
   int64_t visits = 0;
-  std::vector<Tally> pooled;
-  std::vector<std::vector<Tally>> by_entity;
+  std::vector<Occupancy> pooled;
+  std::vector<std::vector<Occupancy>> by_entity;
   std::vector<StateId> plotted;  ///< the first dozen of `pooled`
 };
 

@@ -43,7 +43,7 @@ void pair_marks(Track& track, Time last_seen, Tally& skipped, Tally& mended) {
   track.marks = {};
 }
 
-struct Lane {
+struct CallTree {
   Column<Call> calls;
   std::vector<Time> ends;  ///< of the calls under way
 
@@ -69,29 +69,29 @@ struct Lane {
   }
 };
 
-std::vector<Lane> sort_into_lanes(Track& track, Tally& skipped, Tally& mended) {
-  constexpr size_t most_lanes = 256;
+std::vector<CallTree> sort_into_trees(Track& track, Tally& skipped, Tally& mended) {
+  constexpr size_t most_trees = 256;
   // The longer of two slices that begin together holds the other, unless that takes no time.
   std::ranges::stable_sort(track.slices, {}, [](const Call& slice) {
     return std::tuple(slice.enter, slice.leave > slice.enter, -slice.leave);
   });
-  std::vector<Lane> lanes(1);
+  std::vector<CallTree> trees(1);
   for (const Call& slice : track.slices) {
-    size_t lane = 0;
-    for (; lane < most_lanes; ++lane) {
-      if (lane == lanes.size()) lanes.emplace_back();
-      if (lanes[lane].take(slice)) break;
+    size_t tree = 0;
+    for (; tree < most_trees; ++tree) {
+      if (tree == trees.size()) trees.emplace_back();
+      if (trees[tree].take(slice)) break;
     }
-    if (lane == most_lanes) {
-      skipped.add(fmt::format("slices that overlap more than {} others", most_lanes));
+    if (tree == most_trees) {
+      skipped.add(fmt::format("slices that overlap more than {} others", most_trees));
       continue;
     }
-    check_depth(lanes[lane].ends.size() - 1, track);
-    if (lane > 0 && !track.may_overlap)
+    check_depth(trees[tree].ends.size() - 1, track);
+    if (tree > 0 && !track.may_overlap)
       mended.add("slices that overlap without nesting, which get threads of their own");
   }
   track.slices = {};
-  return lanes;
+  return trees;
 }
 
 void add_calls(const Column<Call>& calls, RankBuilder& builder, Tally& mended) {
@@ -133,17 +133,17 @@ void build_threads(Track& track, RankBuilder& builder, Time last_seen, Tally& sk
   Rank& rank = builder.rank();
   const bool only_marks = track.slices.empty();
   pair_marks(track, last_seen, skipped, mended);
-  std::vector<Lane> lanes;
+  std::vector<CallTree> trees;
   if (only_marks)
-    lanes.push_back({std::move(track.slices)});
+    trees.push_back({std::move(track.slices)});
   else
-    lanes = sort_into_lanes(track, skipped, mended);
+    trees = sort_into_trees(track, skipped, mended);
 
   track.first_thread = rank.threads.size();
-  for (size_t lane = 0; lane < lanes.size(); ++lane) {
-    builder.begin_thread(lane == 0 ? track.name : fmt::format("{} ({})", track.name, lane + 1));
+  for (size_t tree = 0; tree < trees.size(); ++tree) {
+    builder.begin_thread(tree == 0 ? track.name : fmt::format("{} ({})", track.name, tree + 1));
     rank.threads.back().is_device = track.is_device;
-    add_calls(lanes[lane].calls, builder, mended);
+    add_calls(trees[tree].calls, builder, mended);
     builder.end_thread(last_seen);
   }
   track.end_thread = rank.threads.size();

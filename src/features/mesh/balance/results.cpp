@@ -10,7 +10,7 @@
 namespace rankscope::balance {
 namespace {
 
-struct Tally {
+struct TrialSummary {
   const TrialResult* trial;
   StepResult sum;  ///< with means for the imbalance, cut and halo bytes
   int64_t balancings = 0;
@@ -21,9 +21,9 @@ struct Tally {
   std::string name() const { return is_baseline() ? setup().method : setup().method + ", " + policy(); }
 };
 
-Tally tally_of(const TrialResult& trial) {
-  Tally tally{&trial};
-  StepResult& sum = tally.sum;
+TrialSummary summary_of(const TrialResult& trial) {
+  TrialSummary summary{&trial};
+  StepResult& sum = summary.sum;
   for (const StepResult& row : trial.rows) {
     for (const auto field : {&StepResult::imbalance, &StepResult::halo_bytes, &StepResult::migrated_bytes,
                              &StepResult::computation, &StepResult::halo, &StepResult::partitioning,
@@ -31,16 +31,16 @@ Tally tally_of(const TrialResult& trial) {
       sum.*field += row.*field;
     sum.cut += row.cut;
     sum.migrated += row.migrated;
-    tally.balancings += row.was_balanced ? 1 : 0;
+    summary.balancings += row.was_balanced ? 1 : 0;
   }
   const int64_t steps = std::ssize(trial.rows);
   sum.imbalance /= static_cast<double>(steps);
   sum.halo_bytes /= static_cast<double>(steps);
   sum.cut = (sum.cut + steps / 2) / steps;
-  return tally;
+  return summary;
 }
 
-Table methods_table(const std::vector<Tally>& tallies) {
+Table methods_table(const std::vector<TrialSummary>& summaries) {
   Table table{"methods",
               "Methods, fastest first (imbalance, cut and halo bytes are means over steps)",
               {{"method"},
@@ -60,17 +60,18 @@ Table methods_table(const std::vector<Tally>& tallies) {
                {"partitioner_cpu_s", Unit::seconds, Field::never_in_text},
                {"foresight", Unit::plain, Field::never_in_text}}};
   table.rows_in_text = 40;
-  for (const Tally& tally : tallies) {
-    const StepResult& sum = tally.sum;
-    table.rows.push_back({tally.setup().method, tally.policy(), tally.setup().parts, sum.total(),
+  for (const TrialSummary& summary : summaries) {
+    const StepResult& sum = summary.sum;
+    table.rows.push_back({summary.setup().method, summary.policy(), summary.setup().parts, sum.total(),
                           sum.computation, sum.halo, sum.partitioning, sum.migration, sum.imbalance, sum.cut,
-                          tally.balancings, sum.halo_bytes, sum.migrated, sum.lower_bound,
-                          tally.trial->partitioner_seconds, tally.setup().foresight && !tally.is_baseline()});
+                          summary.balancings, sum.halo_bytes, sum.migrated, sum.lower_bound,
+                          summary.trial->partitioner_seconds,
+                          summary.setup().foresight && !summary.is_baseline()});
   }
   return table;
 }
 
-Table trial_steps_table(const std::vector<Tally>& tallies) {
+Table trial_steps_table(const std::vector<TrialSummary>& summaries) {
   Table table{"steps",
               "Steps",
               {{"method"},
@@ -87,9 +88,9 @@ Table trial_steps_table(const std::vector<Tally>& tallies) {
                {"computation_s", Unit::seconds, 4},
                {"lower_bound_s", Unit::seconds, 5}}};
   table.in_text = false;
-  for (const Tally& tally : tallies)
-    for (const StepResult& row : tally.trial->rows)
-      table.rows.push_back({tally.setup().method, tally.policy(), tally.setup().parts, row.step,
+  for (const TrialSummary& summary : summaries)
+    for (const StepResult& row : summary.trial->rows)
+      table.rows.push_back({summary.setup().method, summary.policy(), summary.setup().parts, row.step,
                             row.imbalance, row.cut, static_cast<int64_t>(row.halo_bytes), row.migrated,
                             static_cast<int64_t>(row.migrated_bytes), row.was_balanced, row.total(),
                             row.computation, row.lower_bound});
@@ -97,25 +98,25 @@ Table trial_steps_table(const std::vector<Tally>& tallies) {
 }
 
 /// Those of one count of parts, fastest first.
-using Rivals = std::vector<const Tally*>;
+using Rivals = std::vector<const TrialSummary*>;
 
-const Tally* baseline_of(const Rivals& rivals) {
+const TrialSummary* baseline_of(const Rivals& rivals) {
   for (const std::string method : {"recorded", "static"})
-    for (const Tally* tally : rivals)
-      if (tally->setup().method == method) return tally;
+    for (const TrialSummary* summary : rivals)
+      if (summary->setup().method == method) return summary;
   return nullptr;
 }
 
 /// A gain below the model's own error is no reason to change a program.
-const Tally& recommended(const Rivals& rivals) {
-  const Tally* baseline = baseline_of(rivals);
+const TrialSummary& recommended(const Rivals& rivals) {
+  const TrialSummary* baseline = baseline_of(rivals);
   const bool is_enough = baseline != nullptr && baseline->sum.total() <= 1.02 * rivals.front()->sum.total();
   return is_enough ? *baseline : *rivals.front();
 }
 
 std::string advice(const Rivals& rivals) {
-  const Tally& best = recommended(rivals);
-  const Tally* baseline = baseline_of(rivals);
+  const TrialSummary& best = recommended(rivals);
+  const TrialSummary* baseline = baseline_of(rivals);
   std::string text = fmt::format(
       "On {}, {}: {}", show_count(best.setup().parts, "part"),
       &best == baseline && rivals.size() > 1 ? "nothing gains 2% on " + best.name() : "take " + best.name(),
@@ -128,14 +129,14 @@ std::string advice(const Rivals& rivals) {
 
 Listing plot_of_steps(const Rivals& rivals) {
   Plot plot{.x = {.label = "step"}, .y = {.label = "time", .show = show_seconds}};
-  const Tally& best = *rivals.front();
+  const TrialSummary& best = *rivals.front();
   PlotSeries bound{"lower bound"};
   for (const StepResult& row : best.trial->rows)
     bound.points.push_back({static_cast<double>(row.step), row.lower_bound});
-  const Tally* other = baseline_of(rivals) != nullptr ? baseline_of(rivals) : rivals.back();
-  for (const Tally* tally : other == &best ? Rivals{&best} : Rivals{&best, other}) {
-    PlotSeries& series = plot.series.emplace_back(PlotSeries{tally->name()});
-    for (const StepResult& row : tally->trial->rows)
+  const TrialSummary* other = baseline_of(rivals) != nullptr ? baseline_of(rivals) : rivals.back();
+  for (const TrialSummary* summary : other == &best ? Rivals{&best} : Rivals{&best, other}) {
+    PlotSeries& series = plot.series.emplace_back(PlotSeries{summary->name()});
+    for (const StepResult& row : summary->trial->rows)
       series.points.push_back({static_cast<double>(row.step), row.total()});
   }
   plot.series.push_back(std::move(bound));
@@ -147,15 +148,15 @@ Listing plot_of_parts(const std::map<int, Rivals>& by_parts) {
   Plot plot{.x = {.label = "parts", .is_log = true},
             .y = {.label = "time", .is_log = true, .show = show_seconds}};
   std::vector<std::string> methods;
-  for (const Tally* tally : by_parts.rbegin()->second)
-    if (std::ranges::count(methods, tally->setup().method) == 0 &&
-        (methods.size() + 1 < most_series || tally->setup().method == "static"))
-      methods.push_back(tally->setup().method);
+  for (const TrialSummary* summary : by_parts.rbegin()->second)
+    if (std::ranges::count(methods, summary->setup().method) == 0 &&
+        (methods.size() + 1 < most_series || summary->setup().method == "static"))
+      methods.push_back(summary->setup().method);
   for (const std::string& method : methods) {
     PlotSeries& series = plot.series.emplace_back(PlotSeries{method});
     for (const auto& [parts, rivals] : by_parts)
       if (const auto best =
-              std::ranges::find(rivals, method, [](const Tally* one) { return one->setup().method; });
+              std::ranges::find(rivals, method, [](const TrialSummary* one) { return one->setup().method; });
           best != rivals.end())
         series.points.push_back({static_cast<double>(parts), (*best)->sum.total()});
   }
@@ -168,13 +169,13 @@ Listing plot_of_parts(const std::map<int, Rivals>& by_parts) {
 }  // namespace
 
 void add_results(const std::vector<TrialResult>& trials, Report& report) {
-  std::vector<Tally> tallies;
-  tallies.reserve(trials.size());
-  for (const TrialResult& trial : trials) tallies.push_back(tally_of(trial));
-  std::ranges::stable_sort(tallies, {},
-                           [](const Tally& one) { return std::pair(one.setup().parts, one.sum.total()); });
+  std::vector<TrialSummary> summaries;
+  summaries.reserve(trials.size());
+  for (const TrialResult& trial : trials) summaries.push_back(summary_of(trial));
+  std::ranges::stable_sort(
+      summaries, {}, [](const TrialSummary& one) { return std::pair(one.setup().parts, one.sum.total()); });
   std::map<int, Rivals> by_parts;
-  for (const Tally& tally : tallies) by_parts[tally.setup().parts].push_back(&tally);
+  for (const TrialSummary& summary : summaries) by_parts[summary.setup().parts].push_back(&summary);
 
   Table advised{"recommendations",
                 "Recommendations",
@@ -185,12 +186,12 @@ void add_results(const std::vector<TrialResult>& trials, Report& report) {
                  {"lower_bound_s", Unit::seconds}}};
   advised.in_text = false;
   for (const auto& [parts, rivals] : by_parts) {
-    const Tally& best = recommended(rivals);
+    const TrialSummary& best = recommended(rivals);
     advised.rows.push_back(
         {parts, best.setup().method, best.policy(), best.sum.total(), best.sum.lower_bound});
     report.summary.push_back(advice(rivals));
   }
-  report.tables = {methods_table(tallies), trial_steps_table(tallies), std::move(advised)};
+  report.tables = {methods_table(summaries), trial_steps_table(summaries), std::move(advised)};
   if (by_parts.size() > 1) report.listings.push_back(plot_of_parts(by_parts));
   if (trials.front().rows.size() > 1) report.listings.push_back(plot_of_steps(by_parts.rbegin()->second));
 }

@@ -40,7 +40,7 @@ std::string show_forms(std::string_view end, uint8_t forms) {
   return text.empty() ? text : fmt::format(", {}{}", end, text);
 }
 
-std::string show_turns(const Block& block) {
+std::string show_repetitions(const Block& block) {
   if (block.most == 1) return "optional";
   return block.most >= INT32_MAX ? "any number" : fmt::format("up to {}", block.most);
 }
@@ -53,7 +53,7 @@ std::string label_of(const Reference& reference, const Slot& slot) {
   text += show_range("tag", condition.tag) + show_range("bytes", condition.bytes);
   text += show_forms("send", condition.send_forms) + show_forms("recv", condition.receive_forms);
   if (slot.block != nothing)
-    text += fmt::format("  [block {}: {}]", slot.block + 1, show_turns(reference.blocks[slot.block]));
+    text += fmt::format("  [block {}: {}]", slot.block + 1, show_repetitions(reference.blocks[slot.block]));
   return text;
 }
 
@@ -221,7 +221,7 @@ class PlaceOrder {
   std::string show(Events set, int32_t inside) const {
     const int32_t block = first_of(set).block;
     if (block != inside && block != nothing && block == last_of(set).block)
-      return fmt::format("[{}: {}]", show_turns(reference_.blocks[block]), show(set, block));
+      return fmt::format("[{}: {}]", show_repetitions(reference_.blocks[block]), show(set, block));
     if (std::has_single_bit(set)) return show_event(first_of(set).node);
     if (first_strand(set) != set) return show_strands(set, inside);
     Events stage = first_stage(set, inside);

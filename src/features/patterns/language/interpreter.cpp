@@ -160,14 +160,14 @@ bool Interpreter::run_any_order(const Statement& statement, Order& order) {
 }
 
 bool Interpreter::run_repeat(const Statement& statement, Order& order) {
-  const Interval& turns = statement.values[0];
-  const int64_t least = evaluator_.value(turns[0]);
-  const int64_t most = statement.is_block ? evaluator_.value(turns[1]) : least;
-  if (least < 0) evaluator_.fail(turns[0].at, fmt::format("a 'repeat' cannot have {} turns", least));
-  if (most < least) return refuse(statement, "this range of turns is empty");
+  const Interval& repetitions = statement.values[0];
+  const int64_t least = evaluator_.value(repetitions[0]);
+  const int64_t most = statement.is_block ? evaluator_.value(repetitions[1]) : least;
+  if (least < 0) evaluator_.fail(repetitions[0].at, fmt::format("a 'repeat' cannot run {} times", least));
+  if (most < least) return refuse(statement, "this range of repetitions is empty");
 
   Order inner{order.after};
-  for (int64_t turn = 0; turn < least; ++turn) {
+  for (int64_t repetition = 0; repetition < least; ++repetition) {
     evaluator_.spend(1, statement.at);
     if (!run_body(statement.bodies[0], inner)) return false;
   }

@@ -78,7 +78,7 @@ class PatternParser {
     if (tokens_.accept("in")) return order(result, Kind::in_order);
     if (tokens_.accept("either")) return either(result);
     if (tokens_.accept("optional")) return repeat(result, {literal(0), literal(1)});
-    if (tokens_.accept("repeat")) return repeat(result, turns());
+    if (tokens_.accept("repeat")) return repeat(result, repetitions());
     if (tokens_.accept("use")) return use(result);
     collective(result);
   }
@@ -213,15 +213,15 @@ class PatternParser {
     while (tokens_.accept_below("or")) result.bodies.push_back(body());
   }
 
-  Interval turns() {
+  Interval repetitions() {
     tokens_.skip_line_ends();
     return tokens_.peek().is("{") ? Interval{literal(1), literal(INT64_MAX)} : expressions_.interval(false);
   }
 
-  void repeat(Statement& result, Interval turns) {
+  void repeat(Statement& result, Interval repetitions) {
     result.kind = Kind::repeat;
-    result.is_block = turns.size() == 2;
-    result.values.push_back(std::move(turns));
+    result.is_block = repetitions.size() == 2;
+    result.values.push_back(std::move(repetitions));
     if (result.is_block && inside_block_) tokens_.fail(result.at, "'optional' and 'repeat' do not nest");
     const bool outer = inside_block_;
     inside_block_ |= result.is_block;

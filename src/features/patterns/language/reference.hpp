@@ -79,8 +79,8 @@ struct Slot {
 };
 
 /// Slots that occur together 0 to `most` times: the parts of `optional` or `repeat` blocks that messages
-/// connect. The turns that a `repeat` must have are written out as plain slots before it. On each place, a
-/// block's nodes are consecutive, and come in order after one node.
+/// connect. The repetitions that a `repeat` must have are written out as plain slots before it. On each
+/// place, a block's nodes are consecutive, and come in order after one node.
 struct Block {
   int64_t most = 1;
   std::vector<int32_t> slots;  ///< rising

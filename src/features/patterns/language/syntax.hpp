@@ -65,13 +65,13 @@ struct Statement {
   uint32_t name_at = 0;
   int slot = 0;
   std::optional<Expression> value;  ///< the peer, root, condition, or number of axes
-  std::vector<Interval> values;     ///< of `param` and `for`; the turns of `repeat`; the places of `use`
+  std::vector<Interval> values;  ///< of `param` and `for`; the repetitions of `repeat`; the places of `use`
   std::vector<Body> bodies;
 
   Condition condition;  ///< what is known without running
   Bound tag, bytes;
   std::optional<bool> periodic;
-  bool is_block = false;  ///< a `repeat` or `optional` whose number of turns is open
+  bool is_block = false;  ///< a `repeat` or `optional` whose number of repetitions is open
 
   std::vector<Argument> arguments;
   bool inside_block = false;
