@@ -114,8 +114,8 @@ TEST(Saved, NoServerOffersToSave) {
   Arguments arguments;
   arguments.add("save", "s");
   const Command& replay = *std::ranges::find(all_commands(), "replay", &Command::name);
-  EXPECT_TRUE(writes_files(replay, arguments));
-  EXPECT_FALSE(writes_files(replay, {}));
+  EXPECT_TRUE(writes_file(replay, arguments));
+  EXPECT_FALSE(writes_file(replay, {}));
 }
 
 // The fixture is the replay of the version 1 recording beside it, as the first release to save one wrote it.

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "engine/sequences/variables.hpp"
+#include "features/common/feature.hpp"
 #include "features/states/tables/states.hpp"
 #include "support/scratch.hpp"
 #include "trace/logs/native.hpp"
@@ -93,9 +94,10 @@ TEST(StateVariables, APauseIsAGapAfterWhichTheLastStateGoesOn) {
 
 // The case "threads" of tests/e2e/programs/states.c made it.
 TEST(StateVariables, AVersion1RecordingCanBeRead) {
-  EXPECT_THAT(spelt_variables(read_native(test::fixture("v1/states"), {}), false),
-              ElementsAre("queue: worker 10 worker 2 nameless", "thread 0: lead - tidy",
-                          "thread 3: a b c a b c", "worker 2: a b c a b c", "worker 10: a b c a b c"));
+  EXPECT_THAT(
+      spelt_variables(read_native(test::fixture("v1/states"), {}, of_all_features(&Feature::streams)), false),
+      ElementsAre("queue: worker 10 worker 2 nameless", "thread 0: lead - tidy", "thread 3: a b c a b c",
+                  "worker 2: a b c a b c", "worker 10: a b c a b c"));
 }
 
 }  // namespace

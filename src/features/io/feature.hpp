@@ -12,14 +12,14 @@ Command io_command();
 void add_io_stream(Decoding& decoding);
 void mention_io(const Run& run, Summary summary, std::vector<std::string>& sentences);
 
-inline bool has_io(const Trace& trace) {
+inline bool has_posix_io(const Trace& trace) {
   return resources::has_raw_stream(trace, resources::IoCall::content);
 }
 
 inline Feature io_feature() {
   return {.commands = {io_command},
           .streams = {{StreamDecoder::Stage::outlasts_ending, add_io_stream}},
-          .flags = {{"has_io", has_io}},
+          .flags = {{"has_io", has_posix_io}},
           .mention = mention_io,
           .faults = [](const Run& run) { return io::find_io_faults(run, {run.trace, run.selection}); }};
 }

@@ -78,9 +78,9 @@ struct ProcessState {
   }
 };
 
-class StreamDecoder {
+class CallStreamDecoder {
  public:
-  StreamDecoder(ProcessState& process, uint32_t stream)
+  CallStreamDecoder(ProcessState& process, uint32_t stream)
       : process_(process), builder_(process.builder), stream_(stream), posted_(process.requests[stream]) {}
 
   /// False at the first record that makes no sense.
@@ -353,7 +353,7 @@ Decoded decode_calls(Trace& trace, const logs::Process& process, const ProcessNa
     const logs::Stream& stream = process.log.streams.at(id);
     state.builder.begin_thread("");
     rank.threads.back().ended = process.definitions.ended_threads.contains(id);
-    StreamDecoder decoder(state, id);
+    CallStreamDecoder decoder(state, id);
     bool whole = true;
     logs::read_stream(stream, file.bytes(), [&](std::span<const uint8_t> bytes) {
       progress.advance(bytes.size());
