@@ -1,4 +1,4 @@
-// Writes version-1 logs without MPI, for all ranks side by side, in memory that does not grow with the run.
+// Writes logs without MPI, for all ranks side by side, in memory that does not grow with the run.
 #pragma once
 
 #include "base/files.hpp"

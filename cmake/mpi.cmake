@@ -4,7 +4,7 @@ set(RANKSCOPE_MPICC "" CACHE STRING "The mpicc of each MPI to record; by default
 
 function(rankscope_examine_mpi mpicc)
   set(probe ${PROJECT_BINARY_DIR}/mpi_probe.c)
-  file(CONFIGURE OUTPUT ${probe} CONTENT "#include <mpi.h>\n")
+  file(CONFIGURE OUTPUT ${probe} CONTENT "#include <mpi.h>\n#ifdef OPEN_MPI\n#include <mpi-ext.h>\n#endif\n")
   execute_process(COMMAND ${mpicc} -E -dM ${probe} OUTPUT_VARIABLE macros ERROR_QUIET)
   if(macros MATCHES "#define OPEN_MPI ")
     set(name openmpi)

@@ -14,7 +14,10 @@ namespace rankscope::format {
 
 static_assert(std::endian::native == std::endian::little, "logs are little-endian");
 
-constexpr uint32_t version = 1;
+constexpr uint32_t version = 2;
+
+/// Each version only adds records, so one reader serves all.
+constexpr bool is_readable(uint32_t file_version) { return file_version >= 1 && file_version <= version; }
 
 struct FileHeader {
   std::array<char, 8> magic = {'R', 'N', 'K', 'S', 'C', 'O', 'P', 'E'};

@@ -19,6 +19,18 @@ enum class OpKind : uint8_t {
   other_collective = 10,  ///< constructors and collective I/O
   remote_access = 11,
   file_access = 12,
+  epoch_begin = 13,  ///< one for each peer; the tag of this and the next is an `EpochKind`
+  epoch_end = 14,
+  flush = 15,
+  last = flush,
+};
+
+/// The ways in which a window is open to other ranks, or another rank's window to this one.
+enum class EpochKind : uint8_t {
+  access = 1,       ///< from MPI_Win_start to MPI_Win_complete
+  exposure = 2,     ///< from MPI_Win_post to MPI_Win_wait
+  shared_lock = 3,  ///< also the end of either lock
+  exclusive_lock = 4,
 };
 
 constexpr bool is_collective(OpKind kind) {
@@ -32,6 +44,9 @@ constexpr int64_t kind_mask = 15;
 constexpr int64_t nonblocking = 16;  ///< takes the thread's next request number
 constexpr int64_t synchronous = 32;
 constexpr int64_t buffered = 64;
+/// Not 0 for a partitioned send or receive. Those with one envelope pair up in the order in which they were
+/// made, and this is their number in that order, from 1 to 255 and round again.
+constexpr int64_t partitioned = 0xff00;
 
 // Peers below zero. The others are ranks in the operation's communicator.
 constexpr int64_t no_peer = -1;

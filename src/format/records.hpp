@@ -44,6 +44,8 @@ enum class Record : uint8_t {
   poll_run = 10,
   poll = 11,
   extension = 12,
+  ready = 13,               ///< marks partitions of a request as ready
+  await_again = 14,         ///< a run of polls awaits all that the last run did and is not yet complete
   first_cached_enter = 24,  ///< this plus a tuple's slot is `enter` with that tuple
 };
 

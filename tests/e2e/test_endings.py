@@ -118,6 +118,11 @@ def test_an_error_handler_that_never_returns(mpi, case):
     assert trace.calls()["MPI_Send"] == 40
 
 
+def test_a_request_whose_wait_throws_is_over(mpi):
+    findings = mpi.trace("handlers.cpp", "throws_in_waits").query("report")["findings"]
+    assert select(findings, kind="uncompleted_request") == []
+
+
 def test_a_session_without_mpi_init(mpich):
     assert mpich.trace("session.c").pairs() == {(0, 1): (1, 4), (1, 0): (1, 4)}
 

@@ -2,14 +2,15 @@
 
 import shutil
 
+import pytest
 from harness.jobs import running, wait_until
 from harness.traces import columns, hazards, only, rankscope, select
 
 SOURCE = "stuck.c"
 
 
-def start(mpi, case, directory, *options):
-    return running(mpi, mpi.launch(mpi.compile(SOURCE), case), directory, SOURCE, options)
+def start(mpi, case, directory, *options, source=SOURCE):
+    return running(mpi, mpi.launch(mpi.compile(source), case), directory, source, options)
 
 
 def has_stood_still(trace):
@@ -22,11 +23,11 @@ def has_stood_still(trace):
     )
 
 
-def diagnose(mpi, case, directory, state, lose_rings=False):
+def diagnose(mpi, case, directory, state, lose_rings=False, source=SOURCE):
     """The trace and the answer of `hang` after a kill, which must agree with that for the running job."""
     rings = directory / "rings"
     rings.mkdir()
-    with start(mpi, case, directory, "--ring-dir", rings) as (trace, _):
+    with start(mpi, case, directory, "--ring-dir", rings, source=source) as (trace, _):
         wait_until(lambda: has_stood_still(trace), pause=0.3)
         alive = trace.query("hang")
     if lose_rings:
@@ -50,6 +51,16 @@ def test_a_wrong_tag(mpi, tmp_path):
     trace, answer = diagnose(mpi, "wrong_tag", tmp_path, "deadlock")
     assert blocked(answer) == [(rank, "MPI_Recv", trace.site("receive"), [1 - rank]) for rank in (0, 1)]
     assert "for tag 7 from rank 1, which sent tag 8" in finding(answer, "deadlock")["message"]
+
+
+@pytest.mark.parametrize(
+    "case, reason",
+    [("crossed_locks", "the lock on rank 1's window"), ("nobody_posts", "has not called MPI_Win_post")],
+)
+def test_a_deadlock_of_one_sided_calls(mpi, case, reason, tmp_path):
+    _, answer = diagnose(mpi, case, tmp_path, "deadlock", source="epochs.c")
+    assert columns(answer["tables"]["blocked"], "rank", "waits_for") == [(0, [1]), (1, [0])]
+    assert reason in finding(answer, "deadlock")["message"]
 
 
 def test_both_send_large_messages_first(mpi, tmp_path):

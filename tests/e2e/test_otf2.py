@@ -68,6 +68,18 @@ def test_public_archives(data, name):
     assert trace.summary()["complete"] == (name != "tracer-stencil4d-32")
 
 
+def test_one_sided_records_of_another_writer(openmpi, tmp_path):
+    libraries = run(["pkg-config", "--cflags", "--libs", "otf2"]).stdout.split()
+    run([openmpi.compile("otf2_windows.c", *libraries), tmp_path / "windows"])
+    trace = Trace(tmp_path / "windows")
+    assert columns(trace.table("waits", "waits"), "kind", "rank", "seconds") == [
+        ("lock_contention", 0, 0.05),
+        ("late_post", 0, 0.03),
+        ("early_wait", 1, 0.009),
+    ]
+    assert columns(trace.table("messages", "transfers"), "origin", "target", "bytes_sent") == [(0, 1, 640)]
+
+
 def test_counters_are_those_that_otf2_prints(data):
     anchor = data / "otf2/pipit-ping-pong-papi/traces.otf2"
     printed = run(["otf2-print", "-L", "1", anchor]).stdout

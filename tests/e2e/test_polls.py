@@ -40,3 +40,9 @@ def test_work_between_polls_is_not_waiting(mpi):
     trace = mpi.trace("polls.c", "overlapped")
     assert trace.calls()["MPI_Test"] == reported(trace, "polls")
     assert trace.waited(kind="late_sender", rank=0) <= polling_s(trace) - reported(trace, "worked_s") + 0.01
+
+
+def test_the_size_of_a_run_of_polls_does_not_grow_with_its_requests(openmpi):
+    small, large = (openmpi.trace("polls.c", case).path for case in ("small_pool", "large_pool"))
+    # A hundred times the requests, and a quarter more calls to post and drain them.
+    assert (large / "index").stat().st_size < 2 * (small / "index").stat().st_size

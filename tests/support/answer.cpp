@@ -42,8 +42,8 @@ Answer::Answer(const std::vector<const Trace*>& traces, const std::string& comma
   request.files = read_option_files(*found, request.arguments);
   for (const Trace* trace : traces) {
     const std::string name = request.runs.empty() ? "run" : fmt::format("run{}", request.runs.size() + 1);
-    request.runs.push_back(
-        {name + ".trace", engines.emplace_back(*trace), select(*trace, request.arguments)});
+    const Engine& engine = engines.emplace_back(*trace);
+    request.runs.push_back({name + ".trace", engine, select(engine, request.arguments)});
   }
   report_ = run_command(*found, request);
   for (Table& table : report_.tables) hold_rows(table);

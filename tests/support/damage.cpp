@@ -19,7 +19,9 @@ std::string_view bytes_of(const Value& value) {
 
 std::string resealed(std::string_view log) {
   const std::string_view magic = bytes_of(format::chunk_magic);
-  std::string sealed(bytes_of(format::FileHeader()));
+  format::FileHeader file;
+  if (log.starts_with(bytes_of(format::FileHeader{.version = 1}))) file.version = 1;
+  std::string sealed(bytes_of(file));
   std::map<std::pair<uint64_t, uint32_t>, uint64_t> stream_sizes;
   format::ChunkHeader header;
   for (size_t at = log.find(magic); at != log.npos && log.size() - at >= sizeof header;) {

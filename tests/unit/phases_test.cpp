@@ -14,7 +14,7 @@ using Spans = std::vector<std::pair<Time, Time>>;
 
 Spans in_ms(const Trace& trace, const std::string& name, int rank = 0) {
   Spans spans;
-  const Visits visits = phase_intervals(trace, name);
+  const Visits visits = phase_intervals(Engine(trace), name);
   for (const Interval visit : visits[rank]) spans.emplace_back(visit.begin / ms, visit.end / ms);
   return spans;
 }
@@ -31,7 +31,7 @@ Trace marked() {
 
 TEST(Phases, GoByNamePathAndVisit) {
   const Trace trace = marked();
-  EXPECT_EQ(phase_names(trace),
+  EXPECT_EQ(phase_names(Engine(trace)),
             (std::vector<std::string>{"solve", "solve/halo", "halo", "setup", "iteration", "finish"}));
   EXPECT_EQ(in_ms(trace, "halo"), (Spans{{20, 30}, {30, 50}, {70, 80}}));
   EXPECT_EQ(in_ms(trace, "halo:2-3"), (Spans{{30, 50}, {70, 80}}));
@@ -39,9 +39,9 @@ TEST(Phases, GoByNamePathAndVisit) {
   EXPECT_EQ(in_ms(trace, "iteration"), (Spans{{20, 30}, {30, 50}}));
   EXPECT_EQ(in_ms(trace, "setup"), (Spans{{0, 20}}));
   EXPECT_EQ(in_ms(trace, "finish"), (Spans{{50, 100}}));
-  EXPECT_TRUE(contains(error_of([&] { phase_intervals(trace, "hallo:2"); }), "did you mean 'halo'?"));
+  EXPECT_TRUE(contains(error_of([&] { phase_intervals(Engine(trace), "hallo:2"); }), "did you mean 'halo'?"));
   for (const char* name : {"halo:0", "halo:4", "halo:3-2", "halo:1-", "halo:", "alo", ""})
-    EXPECT_NE(error_of([&] { phase_intervals(trace, name); }), "") << name;
+    EXPECT_NE(error_of([&] { phase_intervals(Engine(trace), name); }), "") << name;
 }
 
 TEST(Phases, BreakTimeDownAndLeaveOutPauses) {

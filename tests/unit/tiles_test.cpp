@@ -52,7 +52,8 @@ TEST(Tiles, EqualABruteForceScanAtEveryZoom) {
   check_property(150, [] {
     const int ranks = pick(2, 21);
     const Painted run = random_run(ranks, pick(1, 150));
-    const Scene scene(run.trace);
+    const Engine engine(run.trace);
+    const Scene scene(engine);
     const auto duration = static_cast<int>(run.trace.duration);
     TileRequest request{.bins = static_cast<size_t>(pick(2, 40)), .rows = static_cast<size_t>(pick(1, 24))};
     request.window.begin = pick(0, 1) * pick(0, duration - 1);
@@ -88,7 +89,8 @@ TEST(Tiles, AFilterKeepsTheCallsThatPostOrCompleteItsOperations) {
       .wait(16ns, 32ns, 0);
   builder.rank(1).send(0ns, {.to = 0, .tag = 8}).send(24ns, {.to = 0, .tag = 7});
   const Trace trace = builder.build();
-  const Scene scene(trace);
+  const Engine engine(trace);
+  const Scene scene(engine);
   const Tile tile = Tiles(scene).tile({.window = {0, 32}, .ranks = {0}, .bins = 2, .filter = {.tag = 7}});
   EXPECT_EQ(tile.shares, (std::vector<uint8_t>{0, 0, 0, 0, 0, 0, 128, 128, 0, 0}));
 }

@@ -1,4 +1,4 @@
-// The seven kinds of wait, with values worked out from their definitions.
+// The waits of messages and collectives, with values worked out from their definitions.
 #include <cmath>
 
 #include "engine/waits/wait_states.hpp"
@@ -109,18 +109,29 @@ TEST(Waits, ACollectiveOnAFileWaitsOnlyIfItOutlastsTheLastArrival) {
   trace.rank(1).operation(10ms, 30ms, "MPI_File_write_all", OpKind::other_collective, {});
   trace.rank(2).operation(50ms, 60ms, "MPI_File_write_all", OpKind::other_collective, {});
   const Trace built = trace.build();
-  const auto waits = find_waits(built, built.ranks[0]);
+  const Engine engine(built);
+  const auto waits = engine.get<Waits>().of(0);
   ASSERT_EQ(waits.size(), 1U);
   EXPECT_EQ(waits[0].kind, WaitKind::wait_at_nxn);
   EXPECT_EQ(waits[0].interval.length(), Moment(40ms).count());
-  EXPECT_TRUE(find_waits(built, built.ranks[1]).empty());
+  EXPECT_TRUE(engine.get<Waits>().of(1).empty());
 }
 
-TEST(Waits, AWaitEndsWithItsCall) {
+TEST(Waits, AMemberThatLeftEarlyDidNotWaitForTheLast) {
+  auto trace = TraceBuilder(3);
+  trace.rank(0).operation(0ms, 51ms, "MPI_Alltoallv", OpKind::all_to_all, {});
+  trace.rank(1).operation(50ms, 51ms, "MPI_Alltoallv", OpKind::all_to_all, {});
+  trace.rank(2).operation(80ms, 81ms, "MPI_Alltoallv", OpKind::all_to_all, {});
+  const Answer answer(trace.build(), "waits");
+  EXPECT_EQ(answer.number("waits", "seconds"), 0.050);
+  EXPECT_EQ(answer.ranks("waits", "waits_for"), std::vector{1});
+}
+
+TEST(Waits, AMemberThatLeftBeforeAnyOtherCameWaitedForNobody) {
   auto trace = TraceBuilder(2);
   trace.rank(0).operation(0ms, 4ms, "MPI_Alltoallv", OpKind::all_to_all, {});
   trace.rank(1).operation(9ms, 10ms, "MPI_Alltoallv", OpKind::all_to_all, {});
-  EXPECT_EQ(waited(trace.build(), WaitKind::wait_at_nxn), (Milliseconds{4, 0}));
+  EXPECT_EQ(waited(trace.build(), WaitKind::wait_at_nxn), (Milliseconds{0, 0}));
 }
 
 TEST(Waits, ABroadcastWaitsOnlyForItsRoot) {

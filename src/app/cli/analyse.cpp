@@ -38,7 +38,8 @@ int analyse(const Command& command, const std::vector<std::string>& names, const
       continue;
     }
     const Trace& trace = traces.emplace_back(open_trace(name, arguments));
-    request.runs.push_back({name, engines.emplace_back(trace), select(trace, arguments)});
+    const Engine& engine = engines.emplace_back(trace);
+    request.runs.push_back({name, engine, select(engine, arguments)});
   }
   std::optional<spmd::Alone> alone;
   if (!command.is_shared || writes_file(command, arguments)) {

@@ -17,7 +17,7 @@ std::string answer_command(const Query& query, const std::string& name) {
     const bool takes_all =
         command->fewest_traces > 1 || (command->most_traces > 1 && !query.arguments.has("trace"));
     if (takes_all || &open == &query.open())
-      request.runs.push_back({open.name, open.engine, select(open.trace, query.arguments)});
+      request.runs.push_back({open.name, open.engine, select(open.engine, query.arguments)});
   }
   if (request.runs.size() < command->fewest_traces)
     throw Error("{} needs {} traces; give them all to 'rankscope view'", name, command->fewest_traces);

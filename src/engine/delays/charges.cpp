@@ -99,15 +99,15 @@ void Charges::add_samples(std::span<const Sample> samples, double weight) {
     by_frame[samples[i].frame].add({weight, weight * weight});
 }
 
-std::vector<Item> itemise(const Timelines& activities, int rank, const Charges& charges) {
+std::vector<Item> itemise(const Timelines& timelines, int rank, const Charges& charges) {
   const std::map in_order(charges.by_activity.begin(), charges.by_activity.end());
   Cost computation;
   for (const auto& [activity, cost] : in_order)
-    if (activities.all[activity].is_own_code()) computation.add(cost);
+    if (timelines.activities[activity].is_own_code()) computation.add(cost);
   std::vector<Item> items;
-  const double sampled = add_sampled(activities.trace, rank, charges, computation, items);
+  const double sampled = add_sampled(timelines.trace, rank, charges, computation, items);
   for (const auto& [id, cost] : in_order) {
-    const Activity& activity = activities.all[id];
+    const Activity& activity = timelines.activities[id];
     if (const Cost left = cost.times(activity.is_own_code() ? 1 - sampled : 1); left.all > 0)
       items.push_back({rank, activity, {}, {}, left});
   }

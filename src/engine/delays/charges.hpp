@@ -44,6 +44,6 @@ struct Item {
 
 /// Shares a rank's computation out over the lines that its samples point to. What they do not account for,
 /// such as sleep, stays with its activity. The items add up to the charges.
-std::vector<Item> itemise(const Timelines& activities, int rank, const Charges& charges);
+std::vector<Item> itemise(const Timelines& timelines, int rank, const Charges& charges);
 
 }  // namespace rankscope

@@ -7,16 +7,16 @@ namespace rankscope {
 namespace {
 
 /// The main thread of the rank that got to its end last.
-std::optional<uint32_t> last_timeline(const Timelines& activities) {
+std::optional<uint32_t> last_timeline(const Timelines& timelines) {
   std::optional<uint32_t> last;
   Time latest = -1;
-  for (size_t number = 0; number < activities.trace.ranks.size(); ++number) {
-    const Rank& rank = activities.trace.ranks[number];
-    const auto finalize = find_lifetime_call(activities.trace, rank, FunctionClass::finalize);
+  for (size_t number = 0; number < timelines.trace.ranks.size(); ++number) {
+    const Rank& rank = timelines.trace.ranks[number];
+    const auto finalize = find_lifetime_call(timelines.trace, rank, FunctionClass::finalize);
     const Time end = finalize ? finalize->enter : rank.last_seen;
     if (rank.threads.empty() || end <= latest) continue;
     latest = end;
-    last = activities.first_timeline[number];
+    last = timelines.ids.of(static_cast<int>(number), 0);
   }
   return last;
 }
@@ -28,18 +28,18 @@ bool holds_up(const Rank& rank, const Wait& wait) {
 
 }  // namespace
 
-std::vector<PathStep> find_critical_path(const Timelines& activities) {
-  const Interval span = measured_span(activities.trace);
+std::vector<PathStep> find_critical_path(const Timelines& timelines) {
+  const Interval span = measured_span(timelines.trace);
   std::vector<PathStep> steps;
-  const auto start = last_timeline(activities);
+  const auto start = last_timeline(timelines);
   if (!start) return steps;
   std::vector<size_t> waits_left;
-  waits_left.reserve(activities.timelines.size());
-  for (const Timeline& timeline : activities.timelines) waits_left.push_back(timeline.waits.size());
+  waits_left.reserve(timelines.threads.size());
+  for (const Timeline& timeline : timelines.threads) waits_left.push_back(timeline.waits.size());
   uint32_t index = *start;
   for (Time now = span.end; now > span.begin;) {
-    const Timeline& timeline = activities.timelines[index];
-    const Rank& rank = activities.trace.ranks[timeline.rank];
+    const Timeline& timeline = timelines.threads[index];
+    const Rank& rank = timelines.trace.ranks[timeline.rank];
     // Each wait is used at most once, so the walk ends even if the trace contradicts itself.
     size_t& left = waits_left[index];
     while (left > 0 &&
@@ -49,27 +49,27 @@ std::vector<PathStep> find_critical_path(const Timelines& activities) {
     const Time since = wait != nullptr ? std::clamp(wait->interval.end, span.begin, now) : span.begin;
     if (since < now) steps.push_back({index, {since, now}});
     now = since;
-    if (wait != nullptr) index = activities.timeline_of(wait->cause);
+    if (wait != nullptr) index = timelines.cause_of(*wait);
   }
   std::ranges::reverse(steps);
   return steps;
 }
 
-std::vector<Charges> charge_steps(const Timelines& activities, std::span<const PathStep> steps,
+std::vector<Charges> charge_steps(const Timelines& timelines, std::span<const PathStep> steps,
                                   const Selection& selection) {
-  std::vector<std::vector<PathStep>> by_rank(activities.trace.ranks.size());
-  for (const PathStep& step : steps) by_rank[activities.timelines[step.timeline].rank].push_back(step);
+  std::vector<std::vector<PathStep>> by_rank(timelines.trace.ranks.size());
+  for (const PathStep& step : steps) by_rank[timelines.threads[step.timeline].rank].push_back(step);
   return map_in_parallel(by_rank.size(), [&](size_t number) {
     Charges charges;
     const int rank = static_cast<int>(number);
     if (!selection.has_rank(rank)) return charges;
-    ActivityTimes tally(activities.all.size());
+    ActivityTimes tally(timelines.activities.size());
     size_t hint = 0;
     for (const PathStep& step : by_rank[rank]) {
-      const Timeline& timeline = activities.timelines[step.timeline];
+      const Timeline& timeline = timelines.threads[step.timeline];
       selection.for_each_part(rank, step.interval, [&](Interval part) {
         timeline.tally(part, 1, tally, hint);
-        charges.add_samples(timeline.samples_in(part), static_cast<double>(activities.trace.sample_period));
+        charges.add_samples(timeline.samples_in(part), static_cast<double>(timelines.trace.sample_period));
       });
     }
     for (const uint32_t activity : tally.used())

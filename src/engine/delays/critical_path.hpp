@@ -12,10 +12,10 @@ struct PathStep {
 
 /// Walks back from the end of the measured span, and at each wait changes to the thread that was waited
 /// for. The steps are in order of time, and cover the span.
-std::vector<PathStep> find_critical_path(const Timelines& activities);
+std::vector<PathStep> find_critical_path(const Timelines& timelines);
 
 /// By rank: the selected part of the steps.
-std::vector<Charges> charge_steps(const Timelines& activities, std::span<const PathStep> steps,
+std::vector<Charges> charge_steps(const Timelines& timelines, std::span<const PathStep> steps,
                                   const Selection& selection);
 
 }  // namespace rankscope

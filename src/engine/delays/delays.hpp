@@ -6,11 +6,12 @@
 
 namespace rankscope {
 
+/// A result of the engine.
 struct Delays {
+  Delays(const Engine& engine, const Selection& selection);
+
   std::vector<Charges> charges;    ///< by rank; they add up to the selected waiting
   std::vector<Symptoms> symptoms;  ///< by rank
 };
-
-Delays find_delays(const Timelines& activities, const Selection& selection);
 
 }  // namespace rankscope

@@ -18,9 +18,9 @@ int WaitLinks::tie_depth(const WaitLink& link) const {
   return depth;
 }
 
-void WaitLinks::pass_costs_back() {
+void WaitLinks::order_chains() {
+  order_.reserve(size());
   std::vector<uint32_t> left(timelines());
-  std::vector<double> rates(timelines());
   std::priority_queue<std::tuple<Time, int, uint32_t>> latest;
   const auto push_next = [&](uint32_t timeline) {
     if (left[timeline] == 0) return;
@@ -37,28 +37,40 @@ void WaitLinks::pass_costs_back() {
   for (uint32_t timeline = 0; !latest.empty(); push_next(timeline)) {
     timeline = std::get<2>(latest.top());
     latest.pop();
-    const std::span<WaitLink> own = (*this)[timeline].subspan(--left[timeline]);
-    WaitLink& link = own[0];
-    rates[timeline] += link.inflow;
-    link.cost += std::max(0.0, rates[timeline]) * static_cast<double>(own[1].before - link.before);
+    order_.push_back(timeline);
+    WaitLink& link = (*this)[timeline][--left[timeline]];
     if (link.passed_on == 0) continue;
     const std::span<WaitLink> others = (*this)[link.other];
     link.end = std::max(link.first, std::min(link.end, left[link.other]));
-    const Time length = others[link.end].before - others[link.first].before;
-    if (length == 0) {
-      link.passed_on = 0;
-      continue;
-    }
-    const double rate = link.cost * link.passed_on / static_cast<double>(length);
-    others[link.end - 1].inflow += rate;
-    if (link.first > 0) others[link.first - 1].inflow -= rate;
+    if (others[link.end].before == others[link.first].before) link.passed_on = 0;
   }
 }
 
-Time selected_time(const Timelines& activities, const Timeline& timeline, const Wait& wait,
+void WaitLinks::pass_back(std::span<double> costs) const {
+  // By place: the change, from there backwards, in the cost that each nanosecond of waiting takes on.
+  std::vector<double> inflows(size());
+  std::vector<double> rates(timelines());
+  std::vector<size_t> next(starts_.begin() + 1, starts_.end());
+  for (const uint32_t timeline : order_) {
+    const size_t place = --next[timeline] - 1;
+    const WaitLink& link = links_[place];
+    rates[timeline] += inflows[place];
+    costs[place] +=
+        std::max(0.0, rates[timeline]) * static_cast<double>(links_[place + 1].before - link.before);
+    if (link.passed_on == 0) continue;
+    const size_t first = place_of(link.other, link.first);
+    const size_t end = place_of(link.other, link.end);
+    const double rate =
+        costs[place] * link.passed_on / static_cast<double>(links_[end].before - links_[first].before);
+    inflows[end - 1] += rate;
+    if (link.first > 0) inflows[first - 1] -= rate;
+  }
+}
+
+Time selected_time(const Timelines& timelines, const Timeline& timeline, const Wait& wait,
                    const Selection& selection) {
   return selection.has_rank(timeline.rank)
-             ? time_lost(activities.trace.ranks[timeline.rank], timeline.rank, wait, selection)
+             ? time_lost(timelines.trace.ranks[timeline.rank], timeline.rank, wait, selection)
              : 0;
 }
 

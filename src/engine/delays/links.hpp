@@ -10,13 +10,11 @@ namespace rankscope {
 
 /// What is known about one wait.
 struct WaitLink {
-  Time met;             ///< when the two threads were last in step
-  Time ended;           ///< a copy, so that passing costs back needs nothing but links
-  Time before;          ///< all the timeline's waiting before this one
-  double cost;          ///< its own selected time, and then also that of the waits which it caused
-  double inflow;        ///< change, from here backwards, in the cost that each nanosecond of waiting takes on
-  float passed_on;      ///< the share that is due to the other thread's own waits
-  uint32_t other : 31;  ///< that thread's timeline
+  Time met;              ///< when the two threads were last in step
+  Time ended;            ///< a copy, so that ordering them needs nothing but links
+  Time before;           ///< all the timeline's waiting before this one
+  float passed_on;       ///< the share that is due to the other thread's own waits
+  uint32_t other : 31;   ///< that thread's timeline
   uint32_t is_tied : 1;  ///< the last of those waits ends when this one does
   uint32_t first, end;   ///< those waits
 };
@@ -35,19 +33,22 @@ class WaitLinks {
     return {links_.get() + starts_[timeline], links_.get() + starts_[timeline + 1]};
   }
 
-  /// From the last wait to the first, adds to each the cost of those that it caused. No chain of links is a
-  /// cycle afterwards.
-  void pass_costs_back();
+  /// Puts the waits in order, from the last to the first. No chain of links is a cycle afterwards.
+  void order_chains();
+
+  /// `costs` is by place. Adds to each wait's the cost of those that it caused.
+  void pass_back(std::span<double> costs) const;
 
  private:
   int tie_depth(const WaitLink& link) const;
 
+  Column<uint32_t> order_;  ///< the timeline of each wait
   std::vector<size_t> starts_{0};
   std::unique_ptr<WaitLink[]> links_;
 };
 
 /// The part of a wait that counts.
-Time selected_time(const Timelines& activities, const Timeline& timeline, const Wait& wait,
+Time selected_time(const Timelines& timelines, const Timeline& timeline, const Wait& wait,
                    const Selection& selection);
 
 }  // namespace rankscope

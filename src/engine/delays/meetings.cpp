@@ -1,35 +1,17 @@
 #include "engine/delays/meetings.hpp"
 
 #include "base/parallel.hpp"
+#include "trace/model/dependencies.hpp"
 
 namespace rankscope {
 
-Meetings::Meetings(const Timelines& activities)
-    : activities_(activities),
-      wait_ends_(activities.timelines.size()),
-      sorted_groups_(activities.trace.groups) {
+Meetings::Meetings(const Timelines& timelines)
+    : timelines_(timelines), wait_ends_(timelines.threads.size()), sorted_groups_(timelines.trace.groups) {
   for (std::vector<int>& group : sorted_groups_) std::ranges::sort(group);
   for_each_in_parallel(wait_ends_.size(), [&](size_t timeline) {
-    for (const Wait& wait : activities.timelines[timeline].waits)
-      wait_ends_[timeline][activities.timeline_of(wait.cause)].push_back(wait.interval.end);
+    for (const Wait& wait : timelines.threads[timeline].waits)
+      wait_ends_[timeline][timelines.cause_of(wait)].push_back(wait.interval.end);
   });
-}
-
-Column<Meetings::Gathering> Meetings::gatherings_of(const Timeline& timeline) const {
-  const Trace& trace = activities_.trace;
-  const Rank& rank = trace.ranks[timeline.rank];
-  const Thread& thread = rank.threads[timeline.thread];
-  Column<Gathering> all;
-  for (const Participation& part : rank.collectives) {
-    const Envelope& envelope = rank.envelope(rank.ops[part.op]);
-    const bool holds_all = envelope.kind == OpKind::barrier || envelope.kind == OpKind::all_to_all;
-    if (holds_all && !envelope.is(Envelope::nonblocking) && part.blocker.exists() &&
-        part.op >= thread.first_op && part.op < thread.end_op)
-      all.push_back(
-          {trace.posting_call(part.blocker).enter, trace.communicators[envelope.communicator].group});
-  }
-  if (!std::ranges::is_sorted(all, {}, &Gathering::time)) std::ranges::sort(all, {}, &Gathering::time);
-  return all;
 }
 
 Column<Time> Meetings::before_waits_of(uint32_t index) const {
@@ -38,15 +20,17 @@ Column<Time> Meetings::before_waits_of(uint32_t index) const {
     size_t hint = 0;
     Time last_own_wait = 0;
   };
-  const Timeline& timeline = activities_.timelines[index];
-  const Column<Gathering> gatherings = gatherings_of(timeline);
+  const Timeline& timeline = timelines_.threads[index];
+  if (timeline.waits.empty()) return {};
+  const Rank& rank = timelines_.trace.ranks[timeline.rank];
+  const Column<Gathering> gatherings = gatherings_of(timelines_.trace, rank, rank.threads[timeline.thread]);
   std::unordered_map<uint32_t, Partner> partners;
   size_t passed = 0;
   Column<Time> meetings;
   meetings.reserve(timeline.waits.size());
   for (const Wait& wait : timeline.waits) {
     const Time now = wait.interval.begin;
-    const uint32_t other = activities_.timeline_of(wait.cause);
+    const uint32_t other = timelines_.cause_of(wait);
     const auto [entry, is_new] = partners.try_emplace(other);
     Partner& partner = entry->second;
     if (is_new && wait_ends_[other].contains(index)) partner.its_waits = &wait_ends_[other].at(index);

@@ -10,19 +10,13 @@ namespace rankscope {
 
 class Meetings {
  public:
-  explicit Meetings(const Timelines& activities);
+  explicit Meetings(const Timelines& timelines);
 
   /// For each wait of the timeline, its last meeting with the thread that it waited for.
   Column<Time> before_waits_of(uint32_t index) const;
 
  private:
-  struct Gathering {
-    Time time;
-    uint32_t group;
-  };
-  Column<Gathering> gatherings_of(const Timeline& timeline) const;
-
-  const Timelines& activities_;
+  const Timelines& timelines_;
   std::vector<std::unordered_map<uint32_t, Column<Time>>>
       wait_ends_;  ///< by timeline, and the timeline waited for
   std::vector<std::vector<int>> sorted_groups_;

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "engine/delays/links.hpp"
+#include "engine/delays/chains.hpp"
 
 namespace rankscope {
 
@@ -14,8 +14,7 @@ struct Symptoms {
   Interval worst;
 };
 
-/// By rank. Costs must have been passed back.
-std::vector<Symptoms> find_symptoms(const Timelines& activities, const WaitLinks& links,
-                                    const Selection& selection);
+/// By rank.
+std::vector<Symptoms> find_symptoms(const Chains& chains, const Selection& selection);
 
 }  // namespace rankscope

@@ -3,10 +3,10 @@
 #include <cctype>
 
 #include "base/error.hpp"
+#include "base/names.hpp"
 #include "base/sharing.hpp"
 #include "base/text.hpp"
 #include "engine/loops/main_loop.hpp"
-#include "base/names.hpp"
 
 namespace rankscope {
 namespace {
@@ -79,18 +79,20 @@ std::vector<NamedVisits> parts_of_run(const Trace& trace, const Visits& iteratio
 }
 
 /// Empty if the name is unknown.
-Visits visits_of(const Trace& trace, const std::string& name) {
+Visits visits_of(const Engine& engine, const std::string& name) {
+  const Trace& trace = engine.trace;
   if (Visits visits = visits_of_phase(trace, name); !visits.empty()) return visits;
   if (Visits visits = visits_of_region(trace, name); !visits.empty()) return visits;
   if (name != "setup" && name != "iteration" && name != "finish") return {};
-  for (NamedVisits& part : parts_of_run(trace, find_iterations(trace)))
+  for (NamedVisits& part : parts_of_run(trace, engine.get<Iterations>().visits))
     if (part.name == name) return std::move(part.visits);
   throw Error("--phase: there is no '{}', since no phase or call repeats throughout this run", name);
 }
 
-[[noreturn]] void refuse(const Trace& trace, const std::string& name) {
+[[noreturn]] void refuse(const Engine& engine, const std::string& name) {
+  const Trace& trace = engine.trace;
   constexpr size_t most_shown = 12;
-  std::vector<std::string> names = phase_names(trace);
+  std::vector<std::string> names = phase_names(engine);
   if (names.empty()) throw Error("--phase: unknown phase '{}'; this trace has no phases or iterations", name);
   std::vector<std::string> spellings = names;
   for (const Phase& phase : trace.phases) spellings.push_back(phase.name);
@@ -131,34 +133,37 @@ size_t count_visits(const Visits& visits) {
   return count;
 }
 
-Visits find_iterations(const Trace& trace) {
+Iterations::Iterations(const Engine& engine) {
+  const Trace& trace = engine.trace;
   Visits longest;
   double longest_time = 0;
-  for (Visits& visits : marked_visits(trace)) {
+  for (Visits& marked : marked_visits(trace)) {
     double time = 0;
-    for (const auto& intervals : visits)
+    for (const auto& intervals : marked)
       for (const Interval interval : intervals) time += seconds(interval.length());
-    if (count_visits(visits) < 2 || time <= longest_time) continue;
+    if (count_visits(marked) < 2 || time <= longest_time) continue;
     longest_time = time;
-    longest = std::move(visits);
+    longest = std::move(marked);
   }
-  return longest.empty() ? find_main_loop(trace) : longest;
+  visits = longest.empty() ? find_main_loop(trace) : std::move(longest);
 }
 
-std::vector<NamedVisits> all_phases(const Trace& trace, const Visits& iterations) {
+std::vector<NamedVisits> all_phases(const Engine& engine) {
+  const Trace& trace = engine.trace;
   std::vector<NamedVisits> all;
   for (Visits& visits : marked_visits(trace))
     all.push_back({phase_path(trace, PhaseId(all.size())), std::move(visits)});
-  for (NamedVisits& part : parts_of_run(trace, iterations))
+  for (NamedVisits& part : parts_of_run(trace, engine.get<Iterations>().visits))
     if (std::ranges::count(trace.phases, part.name, &Phase::name) == 0 &&
         std::ranges::count(trace.functions, part.name, &Function::name) == 0)
       all.push_back(std::move(part));
   return all;
 }
 
-std::vector<std::string> phase_names(const Trace& trace) {
+std::vector<std::string> phase_names(const Engine& engine) {
+  const Trace& trace = engine.trace;
   std::vector<std::string> names;
-  for (const NamedVisits& phase : all_phases(trace, find_iterations(trace))) names.push_back(phase.name);
+  for (const NamedVisits& phase : all_phases(engine)) names.push_back(phase.name);
   std::vector<std::string> regions;
   for (const Function& function : trace.functions)
     if (!is_mpi(function.kind) && std::ranges::count(names, function.name) == 0)
@@ -167,14 +172,14 @@ std::vector<std::string> phase_names(const Trace& trace) {
   return names;
 }
 
-std::vector<std::vector<Interval>> phase_intervals(const Trace& trace, const std::string& name) {
-  if (Visits visits = visits_of(trace, name); !visits.empty()) return visits;
+std::vector<std::vector<Interval>> phase_intervals(const Engine& engine, const std::string& name) {
+  if (Visits visits = visits_of(engine, name); !visits.empty()) return visits;
   const size_t colon = name.rfind(':');
   if (colon == std::string::npos || std::isdigit(static_cast<unsigned char>(name[colon + 1])) == 0)
-    refuse(trace, name);
+    refuse(engine, name);
   const std::string stem = name.substr(0, colon);
-  Visits visits = visits_of(trace, stem);
-  if (visits.empty()) refuse(trace, stem);
+  Visits visits = visits_of(engine, stem);
+  if (visits.empty()) refuse(engine, stem);
   pick(visits, stem, std::string_view(name).substr(colon + 1));
   return visits;
 }

@@ -12,18 +12,17 @@ using Visits = std::vector<std::vector<Interval>>;
 std::string phase_path(const Trace& trace, PhaseId phase);
 
 /// Marked phases by their paths, then user regions, then the three parts of a run that has iterations.
-std::vector<std::string> phase_names(const Trace& trace);
+std::vector<std::string> phase_names(const Engine& engine);
 
 /// `name` is one of `phase_names` or the end of a path; `NAME:5` or `NAME:10-20` picks visits, counted from
 /// 1. Throws, with the choices, if it is unknown.
-std::vector<std::vector<Interval>> phase_intervals(const Trace& trace, const std::string& name);
+std::vector<std::vector<Interval>> phase_intervals(const Engine& engine, const std::string& name);
 
-/// The visits of the longest marked phase that repeats, else the iterations of the main loop. Empty if there
-/// are neither.
-Visits find_iterations(const Trace& trace);
-
+/// A result of the engine: the visits of the longest marked phase that repeats, else the iterations of the
+/// main loop. Empty if there are neither.
 struct Iterations {
-  explicit Iterations(const Engine& engine) : visits(find_iterations(engine.trace)) {}
+  explicit Iterations(const Engine& engine);
+
   Visits visits;
 };
 
@@ -33,7 +32,7 @@ struct NamedVisits {
 };
 
 /// Each marked phase, and then those of `setup`, `iteration` and `finish` whose names are free.
-std::vector<NamedVisits> all_phases(const Trace& trace, const Visits& iterations);
+std::vector<NamedVisits> all_phases(const Engine& engine);
 
 /// On the rank that has the most.
 size_t count_visits(const Visits& visits);

@@ -30,11 +30,12 @@ double replayed_seconds(const Trace& trace, const Selection& selection, const si
 }
 
 /// 0 if the replay stops early.
-double ideal_seconds(const Trace& trace, const Selection& selection, const Efficiency& efficiency) {
+double ideal_seconds(const Engine& engine, const Selection& selection, const Efficiency& efficiency) {
+  const Trace& trace = engine.trace;
   const Interval span = measured_span(trace);
   const bool is_whole = efficiency.span == span.length();
   const simulation::Outcome outcome =
-      simulation::Replayer(trace).run(simulation::Machine(), {.keeps_times = !is_whole});
+      engine.get<simulation::Replayer>().run(simulation::Machine(), {.keeps_times = !is_whole});
   if (!outcome.stops.empty()) return 0;
   const auto of_rank = [&](int number, const Rank&) {
     return replayed_seconds(trace, selection, outcome, number, span);
@@ -50,13 +51,15 @@ bool has_all_dependencies(const Trace& trace) {
     return rank.ending == Ending::missing || rank.ending == Ending::cut_off;
   };
   // Paraver's traces always count as having gaps, but they hold every message and collective.
-  return (!trace.has_gaps || trace.has_states) && std::ranges::none_of(trace.ranks, is_lost) &&
+  return (!trace.has_gaps || trace.has_states) && !trace.hides_waits() &&
+         std::ranges::none_of(trace.ranks, is_lost) &&
          (trace.ranks.size() == 1 || std::ranges::any_of(trace.ranks, has_ops));
 }
 
-void add_serialisation_and_transfer(const Trace& trace, const Selection& selection, Efficiency& efficiency) {
-  if (!efficiency.load_balance || !has_all_dependencies(trace)) return;
-  const double ideal = from_leader([&] { return ideal_seconds(trace, selection, efficiency); });
+void add_serialisation_and_transfer(const Engine& engine, const Selection& selection,
+                                    Efficiency& efficiency) {
+  if (!efficiency.load_balance || !has_all_dependencies(engine.trace)) return;
+  const double ideal = from_leader([&] { return ideal_seconds(engine, selection, efficiency); });
   const double recorded = seconds(efficiency.span);
   constexpr double rounding = 1e-3;
   if (ideal <= 0 || ideal > recorded * (1 + rounding)) return;

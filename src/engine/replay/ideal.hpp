@@ -1,6 +1,7 @@
 // Splits the communication efficiency into serialisation and transfer, by a replay on the ideal network.
 #pragma once
 
+#include "engine/engine.hpp"
 #include "engine/time/efficiency.hpp"
 
 namespace rankscope {
@@ -10,6 +11,6 @@ bool has_all_dependencies(const Trace& trace);
 
 /// Costs one replay. The two stay null if that cannot reach the end, or if the selection would take longer on
 /// the ideal network, because waits move into it.
-void add_serialisation_and_transfer(const Trace& trace, const Selection& selection, Efficiency& efficiency);
+void add_serialisation_and_transfer(const Engine& engine, const Selection& selection, Efficiency& efficiency);
 
 }  // namespace rankscope

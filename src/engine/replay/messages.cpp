@@ -1,4 +1,4 @@
-// The simulator's point-to-point messages, probes and remote accesses.
+// The simulator's point-to-point messages and probes.
 #include "engine/replay/simulator.hpp"
 
 namespace rankscope::simulation {
@@ -8,17 +8,12 @@ void Simulator::post(Walker& walker, OpId id) {
   const Envelope& envelope = walker.rank->envelope(op);
   const bool has_effect = !envelope.is(Envelope::no_effect);
   if (has_effect && is_collective(envelope.kind)) return post_collective(walker, id);
-  if (has_effect && envelope.peer >= 0) {
+  if (envelope.is(Envelope::partitioned)) {  // it is left to the holds
+    outcome_.messages += envelope.kind == OpKind::send && envelope.is_message() ? 1 : 0;
+  } else if (has_effect && envelope.peer >= 0) {
     if (envelope.kind == OpKind::send) return post_send(walker, id);
     if (envelope.kind == OpKind::receive && op.link.exists()) return post_receive(walker, id);
     if (envelope.kind == OpKind::probe && op.link.exists()) return post_probe(walker, id);
-    if (envelope.kind == OpKind::remote_access) {
-      const int64_t size = std::max(envelope.bytes, envelope.received);
-      const auto bytes = static_cast<double>(size);
-      const Costs& costs = links_.between(walker.number, envelope.peer).costs(size);
-      walker.clock = links_.carry(walker.number, envelope.peer, walker.clock, bytes * costs.per_byte) +
-                     costs.send_time(bytes);
-    }
     if (envelope.kind == OpKind::receive && walker.rank->is_complete(op)) ++outcome_.unmatched;
   }
   set_ready({walker.number, id}, walker.clock);

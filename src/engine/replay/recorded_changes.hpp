@@ -5,7 +5,7 @@
 
 namespace rankscope {
 
-/// No change, but for the recorder's own cost.
-simulation::Changes recorded_changes(const Trace& trace);
+/// No change, but for the recorder's own cost. `recorded_on` is as in `Changes`.
+simulation::Changes recorded_changes(const Trace& trace, std::optional<simulation::Machine> recorded_on);
 
 }  // namespace rankscope

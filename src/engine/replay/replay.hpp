@@ -2,8 +2,8 @@
 // of communication comes from the machine alone. docs/replay.md gives the rules.
 #pragma once
 
+#include "engine/engine.hpp"
 #include "engine/replay/machine.hpp"
-#include "trace/model/trace.hpp"
 
 namespace rankscope::simulation {
 
@@ -17,6 +17,9 @@ struct Changes {
   /// Empty, or for each rank its main thread's, sorted and disjoint.
   std::vector<std::vector<Scaling>> scalings;
   double recorder_cost = 0;  ///< in nanoseconds; taken off the computation before each MPI call
+  /// The machine of the recording, if the replay is on that one or on a changed one. One-sided calls then
+  /// keep their recorded time, but for the difference between the two machines' costs.
+  std::optional<Machine> recorded_on;
   bool keeps_times = false;  ///< fills `Outcome::calls`
 };
 
@@ -50,10 +53,12 @@ struct Outcome {
 
 struct Script;
 
-/// What all replays of one trace share. `run` may be called from several threads at once.
+/// What all replays of one trace share, and a result of the engine. `run` may be called from several threads
+/// at once.
 class Replayer {
  public:
   explicit Replayer(const Trace& recorded);
+  explicit Replayer(const Engine& engine) : Replayer(engine.trace) {}
 
   Outcome run(const Machine& machine, const Changes& changes = {}) const;
 

@@ -21,6 +21,7 @@ void Simulator::post_collective(Walker& walker, OpId id) {
     outcome_.unmatched += walker.rank->is_complete(op) ? 1 : 0;
     return set_ready({walker.number, id}, walker.clock);
   }
+  if (collectives.instances[instance].is_loose) return set_ready({walker.number, id}, walker.clock);
   if (idle_members_.empty()) {
     idle_members_.push_back(static_cast<uint32_t>(members_.size()));
     members_.emplace_back();

@@ -2,6 +2,7 @@
 
 #include "base/parallel.hpp"
 #include "trace/model/collective_sequence.hpp"
+#include "trace/model/dependencies.hpp"
 
 namespace rankscope::simulation {
 namespace {
@@ -40,6 +41,8 @@ Collectives collectives_of(const Trace& trace, const CollectiveSequence& sequenc
     collectives.ranks.push_back(member.rank);
   }
   std::vector<size_t> present;
+  std::vector<int32_t> blockers;  // of the first member that is present
+  const bool is_inter = trace.communicators[sequence.communicator].is_inter();
   for (const auto& member : sequence.members)
     for (const Participation& part : member.parts) {
       present.resize(std::max<size_t>(present.size(), part.instance + size_t{1}));
@@ -61,7 +64,12 @@ Collectives collectives_of(const Trace& trace, const CollectiveSequence& sequenc
       instance.received = std::max(instance.received, envelope.received);
       if (envelope.peer >= 0 && collectives.members.contains(envelope.peer))
         instance.root = collectives.members[envelope.peer];
-      ++present[part.instance];
+      blockers.resize(present.size());
+      if (present[part.instance]++ == 0) blockers[part.instance] = part.blocker.rank;
+      const auto wait = kind_of_wait(envelope.kind);
+      const bool is_for_all = wait == WaitKind::wait_at_barrier ||
+                              (wait == WaitKind::wait_at_nxn && envelope.kind != OpKind::neighbourhood);
+      instance.is_loose |= is_for_all && !is_inter && blockers[part.instance] != part.blocker.rank;
     }
   for (size_t index = 0; index < present.size(); ++index)
     collectives.instances[index].is_whole = present[index] == collectives.ranks.size();
@@ -87,6 +95,64 @@ Script::Script(const Trace& trace) : first_ops{0} {
   const std::vector<CollectiveSequence> sequences = collective_sequences(trace);
   collectives = map_in_parallel(
       sequences.size(), [&](size_t index) { return collectives_of(trace, sequences[index], operations); });
+  add_holds(trace);
+}
+
+bool Script::has_model(const Rank& rank, const Op& op) const {
+  const Envelope& envelope = rank.envelope(op);
+  if (!is_collective(envelope.kind) || !op.link.exists()) return !envelope.is(Envelope::partitioned);
+  const auto& instances = collectives[envelope.communicator].instances;
+  const uint32_t instance = rank.collectives[op.link].instance;
+  return instance >= instances.size() || !instances[instance].is_loose;
+}
+
+void Script::add_holds(const Trace& trace) {
+  // What these have left after their release is kept, so the release is needed even beside a model.
+  const auto keeps_rest = [](FunctionClass kind) {
+    return kind == FunctionClass::one_sided || kind == FunctionClass::io;
+  };
+  const bool is_any_unmodelled =
+      std::ranges::any_of(classes, keeps_rest) ||
+      std::ranges::any_of(collectives, [](const Collectives& all) {
+        return std::ranges::any_of(all.instances, &Collectives::Instance::is_loose);
+      });
+  holds.resize(trace.ranks.size());
+  const auto times = map_in_parallel(trace.ranks.size(), [&](size_t number) {
+    const Rank& rank = trace.ranks[number];
+    Column<ReleaseTime> found;
+    const auto is_partitioned = [](const Envelope& envelope) { return envelope.is(Envelope::partitioned); };
+    if (!is_any_unmodelled && rank.dependencies.empty() &&
+        std::ranges::none_of(rank.envelopes, is_partitioned))
+      return found;
+    const auto add = [&](const Edge& edge) {
+      const Call& call = rank.calls[edge.call];
+      const bool is_modelled = edge.op.exists() && has_model(rank, rank.ops[edge.op]);
+      // A poll ends whether or not the release has come.
+      if ((is_modelled && !keeps_rest(classes[call.site])) || call.is(Call::folded) || edge.time > call.leave)
+        return;
+      Hold hold{edge.call, static_cast<uint32_t>(found.size()), edge.release.rank,
+                edge.kind == WaitKind::wait_for_progress || edge.kind == WaitKind::lock_contention};
+      if (!is_modelled && is_mpi(classes[call.site])) {
+        const Envelope moved = edge.op.exists() ? rank.envelope(rank.ops[edge.op]) : Envelope();
+        hold.bytes = std::max(moved.bytes, moved.received);
+      }
+      holds[number].push_back(hold);
+      found.push_back({edge.release.rank,
+                       static_cast<uint32_t>(trace.ranks[edge.release.rank].thread_of(edge.release.call)),
+                       edge.time});
+    };
+    for_each_dependency(trace, rank, add, [](CallId) {});
+    std::ranges::stable_sort(holds[number], std::less(), &Hold::call);
+    return found;
+  });
+  for (const Column<ReleaseTime>& of_rank : times)
+    releases.insert(releases.end(), of_rank.begin(), of_rank.end());
+  std::ranges::sort(releases);
+  releases.erase(std::ranges::unique(releases).begin(), releases.end());
+  for_each_in_parallel(holds.size(), [&](size_t rank) {
+    for (Hold& hold : holds[rank])
+      hold.release = std::ranges::lower_bound(releases, times[rank][hold.release]) - releases.begin();
+  });
 }
 
 }  // namespace rankscope::simulation

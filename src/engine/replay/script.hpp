@@ -14,7 +14,8 @@ struct Collectives {
     int64_t sent = 0, received = 0;
     int root = 0;  ///< a member
     Operation operation = Operation::local;
-    bool is_whole = true;  ///< the trace has it on every member
+    bool is_whole = true;   ///< the trace has it on every member
+    bool is_loose = false;  ///< some member left before the last came, so no algorithm of ours fits it
   };
 
   std::vector<int> ranks;  ///< by member
@@ -23,14 +24,40 @@ struct Collectives {
   std::vector<std::vector<int>> sources, destinations;  ///< of each member, in neighbourhood collectives
 };
 
+/// A dependency for which the simulator has no model. The call ends no earlier than the simulated release.
+struct Hold {
+  CallId call;
+  uint32_t release = 0;       ///< in `Script::releases`
+  int32_t from = 0;           ///< the rank
+  bool is_by_chance = false;  ///< it follows from the recorded order, and not from what the program asks for
+  int64_t bytes = -1;         ///< of the message that brings the release, if the machine is to charge for one
+};
+
+/// A recorded moment of one thread, for which some call waits.
+struct ReleaseTime {
+  int32_t rank = 0;
+  uint32_t thread = 0;
+  Time time = 0;
+
+  auto operator<=>(const ReleaseTime&) const = default;
+};
+
 struct Script {
   explicit Script(const Trace& trace);
+
+  /// Does the simulator work out by itself when the operation completes?
+  bool has_model(const Rank& rank, const Op& op) const;
 
   std::vector<FunctionClass> classes;     ///< by site
   std::vector<Column<OpId>> completions;  ///< of each rank, by the call that completes them
   std::vector<size_t> first_ops;          ///< where each rank's ops lie among all; and their number
   std::vector<Collectives> collectives;   ///< by communicator
   std::vector<std::string> hosts;
+  std::vector<Column<Hold>> holds;    ///< of each rank, by call
+  std::vector<ReleaseTime> releases;  ///< sorted
+
+ private:
+  void add_holds(const Trace& trace);
 };
 
 }  // namespace rankscope::simulation

@@ -18,12 +18,6 @@ void for_each_overlap(const Rows& rows, Interval interval, const Part& part, con
   for (; row != rows.end() && part(*row).begin < interval.end; ++row) use(*row, interval.within(part(*row)));
 }
 
-bool keeps_its_time(FunctionClass kind, bool has_ops) {
-  if (kind == FunctionClass::io || kind == FunctionClass::init || kind == FunctionClass::finalize)
-    return true;
-  return !has_ops && (kind == FunctionClass::local || kind == FunctionClass::management);
-}
-
 }  // namespace
 
 Replayer::Replayer(const Trace& recorded) : trace(recorded), script_(std::make_shared<Script>(recorded)) {}
@@ -41,6 +35,9 @@ Simulator::Simulator(const Trace& trace, const Script& script, const Machine& ma
       changes_(changes),
       links_(machine, place_ranks(machine, script.hosts)) {
   states_.resize(script.first_ops.back());
+  released_.resize(script.releases.size(), unknown);
+  if (changes.recorded_on)
+    recorded_links_.emplace(*changes.recorded_on, place_ranks(*changes.recorded_on, script.hosts));
   std::optional<Time> earliest;
   for (int number = 0; number < std::ssize(trace.ranks); ++number) {
     const Rank& rank = trace.ranks[number];
@@ -63,6 +60,14 @@ void Simulator::add_walker(int number, const Thread& thread, Time start) {
   const Column<OpId>& completions = script_.completions[number];
   const auto* first = std::ranges::lower_bound(completions, uint32_t{thread.first_call}, {},
                                                [&](OpId id) -> uint32_t { return rank.ops[id].done; });
+  const auto hold_at = [&](CallId call) {
+    return std::ranges::lower_bound(script_.holds[number], call, std::less(), &Hold::call);
+  };
+  const auto release_at = [&, index = static_cast<uint32_t>(&thread - rank.threads.data())](Time time) {
+    return static_cast<uint32_t>(
+        std::ranges::lower_bound(script_.releases, ReleaseTime{number, index, time}) -
+        script_.releases.begin());
+  };
   runnable_.push_back(static_cast<uint32_t>(walkers_.size()));
   walkers_.push_back({.rank = &rank,
                       .number = number,
@@ -72,6 +77,10 @@ void Simulator::add_walker(int number, const Thread& thread, Time start) {
                       .op = thread.first_op,
                       .end_op = thread.end_op,
                       .completion = static_cast<uint32_t>(first - completions.begin()),
+                      .hold = hold_at(thread.first_call),
+                      .end_hold = hold_at(thread.end_call),
+                      .release = release_at(INT64_MIN),
+                      .end_release = release_at(INT64_MAX),
                       .recorded = start,
                       .clock = static_cast<double>(start),
                       .slowness = 1 / machine_.speed_of(links_.node_of(number))});
@@ -100,7 +109,7 @@ void Simulator::add_walker(int number, const Thread& thread, Time start) {
 }
 
 Outcome Simulator::run() {
-  while (!runnable_.empty() || !agenda_.empty()) {
+  while (!runnable_.empty() || !agenda_.empty() || drop_chance_hold()) {
     const uint32_t actor = next_actor();
     actor < walkers_.size() ? walk(actor) : take_part(actor);
   }
@@ -165,6 +174,7 @@ bool Simulator::enter_call(Walker& walker) {
   // Other tools' traces may have messages in a region, with no MPI call around them.
   const auto is_step = [&](uint32_t call) {
     return is_mpi(script_.classes[rank.calls[call].site]) ||
+           (walker.hold != walker.end_hold && walker.hold->call <= call) ||
            (walker.op < walker.end_op && rank.ops[walker.op].post <= call) ||
            (walker.completion < completions.size() && rank.ops[completions[walker.completion]].done <= call);
   };
@@ -178,9 +188,11 @@ bool Simulator::enter_call(Walker& walker) {
   // The recorder's cost comes off the recorded time, before any scaling.
   const Interval gap{walker.recorded, call.enter};
   const auto length = static_cast<double>(gap.length());
-  if (length > changes_.recorder_cost)
-    walker.clock += computation(walker, gap) * (length - changes_.recorder_cost) / length * walker.slowness;
   walker.entered = walker.clock;
+  if (length > changes_.recorder_cost)
+    walker.entered += computation(walker, gap) * (length - changes_.recorder_cost) / length * walker.slowness;
+  if (walker.release < walker.end_release) give_releases(walker, call.enter, walker.entered);
+  walker.clock = walker.entered;
   walker.stage = Walker::Stage::posting;
   if (walker.is_main && !trace_.has_states && script_.classes[call.site] == FunctionClass::finalize)
     outcome_.ends[walker.number] = whole_nanoseconds(walker.clock);
@@ -194,7 +206,7 @@ bool Simulator::post_ops(uint32_t actor) {
     const Envelope& envelope = rank.envelope(rank.ops[walker.op]);
     const bool may_start_transfer =
         envelope.peer >= 0 &&
-        (envelope.kind == OpKind::send || envelope.kind == OpKind::remote_access ||
+        (envelope.kind == OpKind::send ||
          (envelope.kind == OpKind::receive && envelope.bytes > machine_.between_nodes.eager_limit));
     if (may_start_transfer && links_.is_shared(walker.number, envelope.peer) && !is_next(actor, walker.clock))
       return false;
@@ -223,6 +235,7 @@ bool Simulator::complete_ops(Walker& walker) {
                                                  .receive_time(static_cast<double>(envelope.bytes))
                                            : 0);
   }
+  if (walker.hold != walker.end_hold) await_releases(walker);
   if (walker.pending > 0) return false;
   if (arrivals_.size() > 1) std::ranges::sort(arrivals_);
   for (const auto& [ready, cost] : arrivals_) walker.clock = std::max(walker.clock + cost, ready);
@@ -235,24 +248,26 @@ bool Simulator::complete_ops(Walker& walker) {
   const Call& call = rank.calls[walker.call];
   const FunctionClass kind = script_.classes[call.site];
   const bool is_before_start = call.leave <= walker.recorded && call.enter < walker.recorded;
+  const bool is_held = walker.hold != walker.end_hold && walker.hold->call < walker.after_call;
   const Interval recorded{std::max(call.enter, walker.recorded), call.leave};
-  if (call.is(Call::folded) && !trace_.has_states) {
+  if (call.is(Call::folded) && !trace_.has_states && !is_held) {
     // Polls between pieces of work cost something each. Those of a loop that only spins are waiting.
     const Fold& fold = rank.fold_of(call);
     const double busy =
         static_cast<double>(fold.busy) / static_cast<double>(std::max<Time>(1, recorded.length()));
     walker.clock += computation(walker, recorded) * std::max(0.0, 1 - busy) * walker.slowness;
     if (2 * busy < 1) walker.clock += static_cast<double>(fold.count) * machine_.call_overhead;
-  } else if (!trace_.has_states &&
-             keeps_its_time(kind, walker.op > 0 && rank.ops[walker.op - 1].post == walker.call)) {
-    walker.clock = std::max(walker.clock, walker.entered + static_cast<double>(recorded.length()));
-    if (kind != FunctionClass::finalize) outcome_.kept_in_mpi += recorded.length();
+  } else if (is_held || (kind != FunctionClass::point_to_point && kind != FunctionClass::completion &&
+                         kind != FunctionClass::collective)) {
+    leave_unmodelled(walker, call);
   }
-  if (changes_.keeps_times && is_mpi(kind))
+  if (changes_.keeps_times && (is_mpi(kind) || is_held))
     outcome_.calls[walker.number][walker.call] =
         is_before_start ? Interval{call.enter, call.leave}
                         : Interval{whole_nanoseconds(walker.entered), whole_nanoseconds(walker.clock)};
-  walker.recorded = std::max(walker.recorded, is_mpi(kind) && !trace_.has_states ? call.leave : call.enter);
+  walker.recorded =
+      std::max(walker.recorded, (is_mpi(kind) || is_held) && !trace_.has_states ? call.leave : call.enter);
+  if (walker.release < walker.end_release) give_releases(walker, walker.recorded, walker.clock);
   if (!agenda_.empty()) {  // then nobody knows who is next
     constexpr size_t ahead = 12;
     prefetch_rows(rank.calls, walker.call + ahead, 1);
@@ -266,6 +281,7 @@ bool Simulator::complete_ops(Walker& walker) {
 
 void Simulator::end(Walker& walker) {
   walker.stage = Walker::Stage::ended;
+  give_releases(walker, INT64_MAX, HUGE_VAL);
   if (!walker.is_main || outcome_.ends[walker.number] >= 0) return;
   const Time last = trace_.has_states ? trace_.duration : walker.rank->last_seen;
   outcome_.ends[walker.number] =

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <deque>
+#include <map>
 #include <queue>
 
 #include "engine/replay/links.hpp"
@@ -38,7 +39,10 @@ class Simulator {
     uint32_t op = 0, end_op = 0;
     uint32_t completion = 0;
     uint32_t pending = 0;
-    Time recorded = 0;  ///< up to which its computation is accounted for
+    const Hold *hold = nullptr, *end_hold = nullptr;
+    const Hold* dropped = nullptr;
+    uint32_t release = 0, end_release = 0;  ///< those of its own that are still to come
+    Time recorded = 0;                      ///< up to which its computation is accounted for
     double clock = 0, entered = 0;
     double slowness = 1;
   };
@@ -63,7 +67,7 @@ class Simulator {
     uint32_t waiter = 0;
   };
 
-  // engine.cpp
+  // simulator.cpp
   void add_walker(int number, const Thread& thread, Time start);
   uint32_t next_actor();
   void walk(uint32_t actor);
@@ -87,6 +91,19 @@ class Simulator {
   void set_ready(OpRef op, double time);
   OpState& state(OpRef op) { return states_[script_.first_ops[op.rank] + op.op]; }
 
+  // holds.cpp
+  /// Of the walker's releases up to `recorded`, those in computation come when it has got that far.
+  void give_releases(Walker& walker, Time recorded, double latest);
+  void give_release(uint32_t release, double time);
+  void await_releases(Walker& walker);
+  bool drop_chance_hold();
+  void leave_unmodelled(Walker& walker, const Call& call);
+  struct CallCost {
+    double own = 0;        ///< of its messages
+    double in_rounds = 0;  ///< roughly what the rounds of its collective take
+  };
+  CallCost cost_of(const Walker& walker, std::span<const Hold> holds, const Links& links) const;
+
   // rounds.cpp
   void post_collective(Walker& walker, OpId id);
   void take_part(uint32_t actor);
@@ -97,6 +114,7 @@ class Simulator {
   const Machine& machine_;
   const Changes& changes_;
   Links links_;
+  std::optional<Links> recorded_links_;
   Outcome outcome_;
 
   Column<OpState> states_;
@@ -106,6 +124,9 @@ class Simulator {
   std::vector<uint32_t> idle_members_;
   std::unordered_map<MailKey, Mail, MailHash> mail_;
   std::unordered_multimap<const OpState*, OpRef> probes_;  ///< by the send that they wait for
+
+  std::vector<double> released_;            ///< by release
+  std::multimap<uint32_t, uint32_t> held_;  ///< walkers, by the release that they wait for
 
   std::deque<uint32_t> runnable_;
   using Due = std::pair<double, uint32_t>;

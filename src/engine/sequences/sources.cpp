@@ -106,10 +106,9 @@ std::vector<Interval> io_intervals(const Rank& rank) {
   return intervals;
 }
 
-Sequence activity_sequence(const Trace& trace, const Rank& rank, Interval span) {
+Sequence activity_sequence(const Trace& trace, const Rank& rank, std::span<const Wait> waits, Interval span) {
   InnermostState states(span, trace.has_states ? other_state : computing_state);
-  const Column<Wait> waits = find_waits(trace, rank);
-  const Wait* wait = waits.begin();
+  auto wait = waits.begin();
   std::vector<Interval> io = io_intervals(rank);
   const auto enter_io_before = [&](Time time) {
     for (; !io.empty() && io.back().begin < time; io.pop_back()) {
@@ -179,24 +178,26 @@ std::vector<sequences::State> source_states(const Trace& trace, const std::strin
 
 }  // namespace
 
-std::vector<std::string> built_in_sources(const Trace& trace) {
+std::vector<std::string> built_in_sources(const Engine& engine) {
+  const Trace& trace = engine.trace;
   std::vector<std::string> sources;
   if (trace.has_states || !trace.functions.empty()) sources = {"activity", "function"};
-  if (!trace.phases.empty() || !find_iterations(trace).empty()) sources.emplace_back("phase");
+  if (!trace.phases.empty() || !engine.get<Iterations>().visits.empty()) sources.emplace_back("phase");
   return sources;
 }
 
-sequences::Sequences rank_sequences(const Trace& trace, const Selection& selection, const std::string& by) {
+sequences::Sequences rank_sequences(const Engine& engine, const Selection& selection, const std::string& by) {
+  const Trace& trace = engine.trace;
   std::vector<NamedVisits> parts;
   if (by == "phase" && trace.phases.empty()) {
-    parts = all_phases(trace, find_iterations(trace));
+    parts = all_phases(engine);
     if (parts.empty()) throw Error("--by phase: this trace has no phases or iterations");
   }
   const Interval measured = measured_span(trace);
   const auto follow = [&](int number, const Rank& rank) {
     if (rank.ending == Ending::missing) return Sequence();
     const Interval span = active_span(trace, rank, measured);
-    if (by == "activity") return activity_sequence(trace, rank, span);
+    if (by == "activity") return activity_sequence(trace, rank, engine.get<Waits>().of(number), span);
     if (by == "function") return function_sequence(trace, rank, span);
     return parts.empty() ? marked_phase_sequence(trace, rank, span) : run_part_sequence(parts, number, span);
   };

@@ -5,7 +5,8 @@
 
 namespace rankscope {
 
-/// Row by row, from sender to receiver. Each cell is `block` ranks a side.
+/// Row by row, from sender to receiver; a get goes from its target to its origin. Each cell is `block` ranks
+/// a side.
 struct Matrix {
   size_t size = 0;
   size_t block = 1;

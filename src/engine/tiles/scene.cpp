@@ -22,14 +22,17 @@ Category category_of(FunctionClass kind) {
 
 }  // namespace
 
-Scene::Scene(const Trace& trace) : trace(trace) {
+Scene::Scene(const Engine& engine) : trace(engine.trace) {
   for (const Site& site : trace.sites)
     categories_.push_back(category_of(trace.functions[site.function].kind));
-  ranks_ = map_in_parallel(trace.ranks.size(), [&](size_t rank) { return prepare(trace.ranks[rank]); });
+  const auto& waits = engine.get<Waits>();
+  ranks_ = map_in_parallel(trace.ranks.size(), [&](size_t rank) {
+    return prepare(trace.ranks[rank], waits.of(static_cast<int>(rank)));
+  });
 }
 
-Scene::Prepared Scene::prepare(const Rank& rank) const {
-  Prepared prepared{find_waits(trace, rank)};
+Scene::Prepared Scene::prepare(const Rank& rank, std::span<const Wait> waits) const {
+  Prepared prepared{waits};
   for (const Thread& thread : rank.threads)
     prepared.uses_mpi.push_back(std::ranges::any_of(
         rank.calls_of(thread), [&](const Call& call) { return trace.is_mpi_call(call); }));
@@ -54,10 +57,9 @@ Interval Scene::life_of(ThreadRef ref) const {
 }
 
 std::span<const Wait> Scene::waits_from(int rank, CallId call) const {
-  const Column<Wait>& waits = ranks_[rank].waits;
+  const std::span<const Wait> waits = ranks_[rank].waits;
   const size_t hint = guess(waits.size(), call, std::ssize(trace.ranks[rank].calls));
-  return {waits.begin() + gallop(waits.size(), hint, [&](size_t i) { return waits[i].call >= call; }),
-          waits.end()};
+  return waits.subspan(gallop(waits.size(), hint, [&](size_t i) { return waits[i].call >= call; }));
 }
 
 Scene::Window Scene::calls_in(ThreadRef ref, Interval window) const {

@@ -17,10 +17,10 @@ struct ThreadRef {
   int thread = 0;
 };
 
+/// A result of the engine.
 class Scene {
  public:
-  explicit Scene(const Trace& trace);
-  explicit Scene(const Engine& engine) : Scene(engine.trace) {}
+  explicit Scene(const Engine& engine);
 
   const Trace& trace;
 
@@ -41,11 +41,11 @@ class Scene {
 
  private:
   struct Prepared {
-    Column<Wait> waits;
+    std::span<const Wait> waits;
     Column<CallId> parents;  ///< empty if no call is nested
     std::vector<bool> uses_mpi;
   };
-  Prepared prepare(const Rank& rank) const;
+  Prepared prepare(const Rank& rank, std::span<const Wait> waits) const;
 
   std::vector<Category> categories_;
   std::vector<Prepared> ranks_;

@@ -209,32 +209,27 @@ std::span<const Sample> Timeline::samples_in(Interval interval) const {
   return {first, std::ranges::lower_bound(first, samples.end(), interval.end, {}, &Sample::time)};
 }
 
-Timelines::Timelines(const Trace& trace)
-    : trace(trace), waits(map_in_parallel(trace.ranks.size(), [&](size_t rank) {
-        return find_waits(trace, trace.ranks[rank]);
-      })) {
-  for (int number = 0; number < std::ssize(trace.ranks); ++number) {
-    const Rank& rank = trace.ranks[number];
-    first_timeline.push_back(timelines.size());
-    for (uint32_t thread = 0; thread < rank.threads.size(); ++thread) {
-      const auto wait_at = [&](CallId call) {
-        return std::ranges::lower_bound(waits[number], call, std::less(), &Wait::call);
-      };
-      const auto samples = std::ranges::equal_range(rank.samples, thread, {}, &Sample::thread);
-      timelines.push_back({number,
-                           thread,
-                           {wait_at(rank.threads[thread].first_call), wait_at(rank.threads[thread].end_call)},
-                           {samples.begin(), samples.end()}});
-    }
-  }
-  const auto local = map_in_parallel(timelines.size(), [&](size_t timeline) {
-    return TimelineBuilder(trace, trace.ranks[timelines[timeline].rank], timelines[timeline]).build();
+Timelines::Timelines(const Engine& engine) : trace(engine.trace), ids(trace) {
+  for (int rank = 0; rank < std::ssize(trace.ranks); ++rank)
+    for (uint32_t thread = 0; thread < ids.count_of(rank); ++thread) threads.push_back({rank, thread});
+  const auto& waits = engine.get<Waits>();
+  const auto local = map_in_parallel(threads.size(), [&](size_t id) {
+    Timeline& timeline = threads[id];
+    const Rank& rank = trace.ranks[timeline.rank];
+    timeline.samples = std::ranges::equal_range(rank.samples, timeline.thread, {}, &Sample::thread);
+    if (timeline.thread >= rank.threads.size()) return std::vector<Activity>();
+    const Thread& thread = rank.threads[timeline.thread];
+    const auto wait_at = [all = waits.of(timeline.rank)](CallId call) {
+      return std::ranges::lower_bound(all, call, std::less(), &Wait::call);
+    };
+    timeline.waits = {wait_at(thread.first_call), wait_at(thread.end_call)};
+    return TimelineBuilder(trace, rank, timeline).build();
   });
   std::map<decltype(key_of({})), uint32_t> numbers;
-  for (size_t timeline = 0; timeline < timelines.size(); ++timeline) {
-    for (const Activity& activity : local[timeline]) {
-      timelines[timeline].known.push_back(numbers.try_emplace(key_of(activity), all.size()).first->second);
-      if (timelines[timeline].known.back() == all.size()) all.push_back(activity);
+  for (size_t id = 0; id < threads.size(); ++id) {
+    for (const Activity& activity : local[id]) {
+      threads[id].known.push_back(numbers.try_emplace(key_of(activity), activities.size()).first->second);
+      if (threads[id].known.back() == activities.size()) activities.push_back(activity);
     }
   }
 }

@@ -3,6 +3,7 @@
 
 #include "base/gallop.hpp"
 #include "engine/waits/wait_states.hpp"
+#include "trace/model/thread_ids.hpp"
 
 namespace rankscope {
 
@@ -53,7 +54,7 @@ struct Timeline {
 
   Column<Time> starts;          ///< of its pieces; each lasts until the next
   Column<uint32_t> activities;  ///< of its pieces, as indexes of `known`
-  std::vector<uint32_t> known;  ///< indexes of `Timelines::all`
+  std::vector<uint32_t> known;  ///< indexes of `Timelines::activities`
   size_t stride = 0;
   Column<Time> totals;  ///< for every `stride`th piece, the time so far in each of `known`
 
@@ -64,19 +65,16 @@ struct Timeline {
   std::span<const Sample> samples_in(Interval interval) const;
 };
 
+/// A result of the engine.
 struct Timelines {
-  explicit Timelines(const Trace& trace);
+  explicit Timelines(const Engine& engine);
 
   const Trace& trace;
-  std::vector<Activity> all;
-  std::vector<Column<Wait>> waits;  ///< by rank
-  std::vector<Timeline> timelines;
-  std::vector<uint32_t> first_timeline;  ///< by rank
+  ThreadIds ids;
+  std::vector<Activity> activities;
+  std::vector<Timeline> threads;  ///< by `ThreadId`; that of a thread which made no call has no pieces
 
-  uint32_t timeline_of(OpRef op) const {
-    const Rank& rank = trace.ranks[op.rank];
-    return first_timeline[op.rank] + (rank.threads.size() > 1 ? rank.thread_of(rank.ops[op.op].post) : 0);
-  }
+  ThreadId cause_of(const Wait& wait) const { return ids.of_call(wait.cause.rank, wait.cause.call); }
 };
 
 }  // namespace rankscope

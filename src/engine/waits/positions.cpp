@@ -18,7 +18,7 @@ constexpr Time longest_poll_silence = 750'000'000;
 void add_awaited(const Rank& rank, CallId call, Position& position) {
   for (const Op& op : rank.ops_posted_by(call))
     if (!rank.envelope(op).is(Envelope::nonblocking)) position.awaited.push_back(op.id);
-  for (const Await& await : rank.awaits_of(call)) position.awaited.push_back(await.op);
+  std::ranges::copy(rank.awaited_by(call), std::back_inserter(position.awaited));
 }
 
 void find_polling(const Rank& rank, CallSpan calls, Position& position) {

@@ -17,6 +17,14 @@ struct Mismatch {
   std::vector<std::vector<OpRef>> camps;  ///< members that agree with each other, by rank; largest first
 };
 
+/// What a thread is missing in an epoch of one-sided communication.
+struct EpochWait {
+  WaitKind kind{};
+  int rank = 0;    ///< that has to act
+  int target = 0;  ///< for a lock, the rank whose window it is on
+  CallId locked;   ///< and the call in which `rank` took it
+};
+
 struct Standstill {
   explicit Standstill(const Trace& trace);
 
@@ -24,9 +32,11 @@ struct Standstill {
   std::vector<Position> positions;
   std::vector<WaitGraph::Node> nodes;  ///< of each position
   WaitGraph graph;
+  WaitGraph::Node free = graph.add(WaitGraph::Needs::all, {});  ///< needs nothing
   std::vector<CollectiveSequence> sequences;
-  std::map<uint32_t, Mismatch> mismatches;     ///< by communicator; only where somebody is blocked
-  std::vector<std::vector<OpRef>> unreceived;  ///< sends without a receive, by destination
+  std::map<uint32_t, Mismatch> mismatches;               ///< by communicator; only where somebody is blocked
+  std::vector<std::vector<OpRef>> unreceived;            ///< sends without a receive, by destination
+  std::map<size_t, std::vector<EpochWait>> epoch_waits;  ///< by position
 
   /// The ranks that a position waits for.
   std::vector<int> waits_for(size_t position) const;
@@ -35,5 +45,8 @@ struct Standstill {
 
 /// Would a receive or probe with that envelope, on any rank, accept this send?
 bool accepts(const Envelope& receive, int sender, const Envelope& send);
+
+/// Is it a partitioned send of which no partition has been marked ready?
+bool is_unmarked(const Trace& trace, OpRef send);
 
 }  // namespace rankscope

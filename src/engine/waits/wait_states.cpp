@@ -1,39 +1,24 @@
 #include "engine/waits/wait_states.hpp"
 
-#include <array>
+#include "trace/model/dependencies.hpp"
 
 namespace rankscope {
 namespace {
 
 /// Of two ranks that arrive together, the lower one is named.
-bool is_later(Time arrival, OpRef cause, const Wait& other) {
+bool is_later(Time arrival, Wait::Cause cause, const Wait& other) {
   return arrival > other.interval.end || (arrival == other.interval.end && cause.rank < other.cause.rank);
 }
 
-/// Adds the time for which `call` was held up by `op`, as if it waited for nothing else.
-[[gnu::always_inline]] inline void add_candidate(const Trace& trace, const Rank& rank, const Op& op,
-                                                 CallId id, Column<Wait>& waits) {
-  const OpRef cause = Trace::partner(rank, op);
-  if (!cause.exists()) return;
-  const Time enter = rank.calls[id].enter;
-  const Time arrival = trace.posting_call(cause).enter;
-  if (arrival <= enter) return;
-  const auto kind = kind_of_wait(rank.envelope(op).kind);
-  if (!kind) return;
-  // A send that was over before its receive was posted had been buffered.
-  if (kind == WaitKind::late_receiver && op.done.exists() && arrival >= rank.calls[op.done].leave) return;
-  const bool is_rival = !waits.empty() && waits.back().call == id && waits.back().kind == kind;
-  if (is_rival && !is_later(arrival, cause, waits.back())) return;
+/// Adds the time for which the call was held up, as if it waited for nothing else.
+[[gnu::always_inline]] inline void add_candidate(const Rank& rank, const Edge& edge, Column<Wait>& waits) {
+  const Time enter = rank.calls[edge.call].enter;
+  if (edge.time <= enter) return;
+  const Wait::Cause cause{edge.release.rank, edge.release.call};
+  const bool is_rival = !waits.empty() && waits.back().call == edge.call && waits.back().kind == edge.kind;
+  if (is_rival && !is_later(edge.time, cause, waits.back())) return;
   if (!is_rival) waits.push_back({});
-  waits.back() = {{enter, arrival}, id, cause, *kind};
-}
-
-void add_awaited(const Trace& trace, const Rank& rank, const Await& await, Column<Wait>& waits) {
-  const Op& op = rank.ops[await.op];
-  const Call& call = rank.calls[await.call];
-  if (!call.is(Call::folded)) return add_candidate(trace, rank, op, await.call, waits);
-  for (const Fold* row = &rank.fold_of(call); row != rank.folds.end() && row->run == await.call; ++row)
-    add_candidate(trace, rank, op, row->call, waits);
+  waits.back() = {{enter, edge.time}, edge.call, cause, edge.kind};
 }
 
 /// Keeps each call's latest arrival of each kind, and gives each kind only what the earlier ones left. The
@@ -58,55 +43,42 @@ std::span<const Wait> divide_calls(const Rank& rank, std::span<Wait> waits) {
   return waits.first(kept);
 }
 
-}  // namespace
-
-const char* name_of(WaitKind kind) {
-  constexpr std::array<const char*, wait_kind_count> names = {
-      "late_sender",  "wait_at_barrier", "wait_at_nxn",  "late_broadcast",
-      "early_reduce", "early_scan",      "late_receiver"};
-  return names[static_cast<size_t>(kind)];
-}
-
-const char* title_of(WaitKind kind) {
-  constexpr std::array<const char*, wait_kind_count> titles = {
-      "Late sender",  "Wait at barrier", "Wait in a collective", "Late broadcast",
-      "Early reduce", "Early scan",      "Late receiver"};
-  return titles[static_cast<size_t>(kind)];
-}
-
-void for_each_batch_of_waits(const Trace& trace, const Rank& rank,
-                             const std::function<void(std::span<const Wait>)>& use) {
-  constexpr size_t batch = 1024;
+void find_waits(const Trace& trace, const Rank& rank, const std::function<void(std::span<const Wait>)>& use) {
   Column<Wait> candidates;
-  const Await* await = rank.awaits.begin();
-  const auto finish_before = [&](uint32_t call) {
-    for (; await != rank.awaits.end() && await->call < call; ++await)
-      add_awaited(trace, rank, *await, candidates);
+  size_t left_over = 0;
+  const auto finish_before = [&](CallId call) {
+    // Those of calls far ahead would else be sorted again and again.
+    if (call.exists() && candidates.size() < 2 * left_over) return;
     if (!std::ranges::is_sorted(candidates, {}, &Wait::call))
       std::ranges::stable_sort(candidates, {}, &Wait::call);
     Wait* const end = std::ranges::lower_bound(candidates, call, std::less(), &Wait::call);
     use(divide_calls(rank, {candidates.begin(), end}));
-    candidates.resize(std::shift_left(candidates.begin(), candidates.end(), end - candidates.begin()) -
-                      candidates.begin());
+    left_over =
+        std::shift_left(candidates.begin(), candidates.end(), end - candidates.begin()) - candidates.begin();
+    candidates.resize(left_over);
   };
-  // With several threads, an operation may be completed by a call in an earlier row.
-  size_t limit = rank.threads.size() > 1 ? SIZE_MAX : batch;
-  for (const Op& op : rank.ops) {
-    if (candidates.size() >= limit) [[unlikely]] {
-      finish_before(op.post);
-      limit = batch + 2 * candidates.size();
-    }
-    if (op.done.exists()) add_candidate(trace, rank, op, op.done, candidates);
-  }
-  finish_before(CallId::none);
+  for_each_dependency(
+      trace, rank,
+      [&](const Edge& edge) __attribute__((always_inline)) { add_candidate(rank, edge, candidates); },
+      finish_before);
 }
 
-Column<Wait> find_waits(const Trace& trace, const Rank& rank) {
-  Column<Wait> waits;
-  for_each_batch_of_waits(trace, rank, [&](std::span<const Wait> batch) {
-    for (const Wait& wait : batch) waits.push_back(wait);
+}  // namespace
+
+std::span<const Wait> Waits::of(int rank) const {
+  OfRank& own = ranks_[rank];
+  std::call_once(own.once, [&] {
+    find_waits(trace_, trace_.ranks[rank], [&](std::span<const Wait> batch) {
+      for (const Wait& wait : batch) own.waits.push_back(wait);
+    });
+    own.is_kept = true;
   });
-  return waits;
+  return own.waits;
+}
+
+void Waits::stream(int rank, const std::function<void(std::span<const Wait>)>& use) const {
+  if (ranks_[rank].is_kept) return use(ranks_[rank].waits);
+  find_waits(trace_, trace_.ranks[rank], use);
 }
 
 }  // namespace rankscope

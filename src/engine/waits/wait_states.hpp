@@ -1,66 +1,49 @@
-// The intervals in which a call could do nothing because another rank had not yet arrived.
-// docs/analyses.md gives the definitions.
+// The intervals in which a call could do nothing because its release had not come. docs/analyses.md gives the
+// definitions.
 #pragma once
 
+#include <atomic>
 #include <functional>
 
-#include "trace/model/selection.hpp"
+#include "engine/engine.hpp"
 
 namespace rankscope {
 
-/// Where one call waits in several ways, the earlier kind takes the time first.
-enum class WaitKind : uint8_t {
-  late_sender,
-  wait_at_barrier,
-  wait_at_nxn,
-  late_broadcast,
-  early_reduce,
-  early_scan,
-  late_receiver,
-};
-constexpr size_t wait_kind_count = 7;
-
-/// Nothing for an operation that waits for no partner.
-inline std::optional<WaitKind> kind_of_wait(OpKind kind) {
-  switch (kind) {
-    case OpKind::receive:
-    case OpKind::probe:
-      return WaitKind::late_sender;
-    case OpKind::send:
-      return WaitKind::late_receiver;
-    case OpKind::barrier:
-      return WaitKind::wait_at_barrier;
-    case OpKind::all_to_all:
-    case OpKind::neighbourhood:
-    case OpKind::other_collective:
-      return WaitKind::wait_at_nxn;
-    case OpKind::one_to_all:
-      return WaitKind::late_broadcast;
-    case OpKind::all_to_one:
-      return WaitKind::early_reduce;
-    case OpKind::scan:
-      return WaitKind::early_scan;
-    default:
-      return std::nullopt;
-  }
-}
-
-const char* name_of(WaitKind kind);
-/// "Late sender".
-const char* title_of(WaitKind kind);
-
 struct Wait {
+  /// A `Release`, without saying which edge of the call it was.
+  struct Cause {
+    int32_t rank = -1;
+    CallId call;
+  };
+
   Interval interval;  ///< in a row of folded polls, only the busy part of it is waiting
   CallId call;
-  OpRef cause;  ///< the operation that it waited for
+  Cause cause;
   WaitKind kind{};
 };
 
-/// One rank's waits, in the order of its calls. No two of one thread overlap.
-Column<Wait> find_waits(const Trace& trace, const Rank& rank);
-/// The same, without holding them all.
-void for_each_batch_of_waits(const Trace& trace, const Rank& rank,
-                             const std::function<void(std::span<const Wait>)>& use);
+/// A result of the engine. Each rank's are found when they are first asked for, in one pass over its
+/// dependencies.
+class Waits {
+ public:
+  explicit Waits(const Engine& engine) : trace_(engine.trace), ranks_(trace_.ranks.size()) {}
+
+  /// In the order of the rank's calls. No two of one thread overlap.
+  std::span<const Wait> of(int rank) const;
+
+  /// The same in batches, and not kept: for a command that needs them only once.
+  void stream(int rank, const std::function<void(std::span<const Wait>)>& use) const;
+
+ private:
+  struct OfRank {
+    std::once_flag once;
+    std::atomic<bool> is_kept = false;
+    Column<Wait> waits;
+  };
+
+  const Trace& trace_;
+  mutable std::vector<OfRank> ranks_;
+};
 
 /// The selected part of a wait.
 inline Time time_lost(const Rank& rank, int number, const Wait& wait, const Selection& selection) {

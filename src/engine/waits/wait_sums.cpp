@@ -30,6 +30,8 @@ class RankSums {
     for (const Wait& wait : waits) {
       const Time time = time_lost(rank_, number_, wait, selection_);
       if (time == 0) continue;
+      if (wait.call >= end_of_thread_) [[unlikely]]
+        begin_thread(rank_.thread_of(wait.call));
       WaitSum& sum = sum_for(wait.kind, rank_.calls[wait.call].site);
       sum.time += time;
       ++sum.count;
@@ -46,11 +48,18 @@ class RankSums {
   }
 
  private:
+  void begin_thread(int thread) {
+    thread_ = thread;
+    end_of_thread_ = rank_.threads[thread].end_call;
+    places_.clear();
+    recent_.fill(UINT32_MAX);
+  }
+
   WaitSum& sum_for(WaitKind kind, SiteId site) {
     uint32_t& place = recent_[key_of(kind, site) % recent_.size()];
     if (place >= sums_.size() || sums_[place].site != site || sums_[place].kind != kind) [[unlikely]] {
       place = places_.try_emplace(key_of(kind, site), sums_.size()).first->second;
-      if (place == sums_.size()) sums_.push_back({kind, site});
+      if (place == sums_.size()) sums_.push_back({.kind = kind, .site = site, .thread = thread_});
     }
     return sums_[place];
   }
@@ -58,6 +67,8 @@ class RankSums {
   const Selection& selection_;
   int number_;
   const Rank& rank_;
+  int thread_ = 0;
+  CallId end_of_thread_{0};
   std::vector<WaitSum> sums_;
   std::unordered_map<uint64_t, uint32_t> places_;
   std::array<uint32_t, 256> recent_{};
@@ -72,15 +83,16 @@ void sort_largest_first(const Trace& trace, std::vector<WaitSum>& sums) {
 
 }  // namespace
 
-std::vector<WaitSum> sum_waits_by_rank(const Trace& trace, const Selection& selection,
-                                       std::span<const Column<Wait>> known) {
+std::vector<WaitSum> sum_waits_by_thread(const Engine& engine, const Selection& selection, WaitsAre mode) {
+  const Trace& trace = engine.trace;
+  const auto& waits = engine.get<Waits>();
   std::vector<WaitSum> all;
   const auto on_rank = [&](int number, const Rank& rank) {
     RankSums sums(selection, number, rank);
-    if (known.empty())
-      for_each_batch_of_waits(trace, rank, [&](std::span<const Wait> batch) { sums.add(batch); });
+    if (mode == WaitsAre::kept)
+      sums.add(waits.of(number));
     else
-      sums.add(known[number]);
+      waits.stream(number, [&](std::span<const Wait> batch) { sums.add(batch); });
     return sums.take();
   };
   for (auto& sums : share_ranks(trace, selection, on_rank)) std::ranges::move(sums, std::back_inserter(all));
@@ -91,21 +103,21 @@ std::vector<WaitSum> sum_waits_by_rank(const Trace& trace, const Selection& sele
 std::vector<WaitSum> merge_ranks(const Trace& trace, const std::vector<WaitSum>& by_rank) {
   struct Merged {
     WaitSum sum;
-    std::map<int, Time> causes;
+    std::map<int, Time> waiters, causes;
   };
   std::map<uint64_t, Merged> by_site;
   for (const WaitSum& part : by_rank) {
-    auto& [sum, causes] =
+    auto& [sum, waiters, causes] =
         by_site.try_emplace(key_of(part.kind, part.site), WaitSum{part.kind, part.site}).first->second;
     sum.time += part.time;
     sum.count += part.count;
-    sum.waiters.push_back(part.waiters.front());
+    waiters[part.waiters.front().first] += part.time;
     for (const auto& [rank, time] : part.causes) causes[rank] += time;
     if (part.worst.length() > sum.worst.length()) sum.worst = part.worst;
   }
   std::vector<WaitSum> all;
   for (auto& [key, merged] : by_site) {
-    std::ranges::sort(merged.sum.waiters);
+    merged.sum.waiters.assign(merged.waiters.begin(), merged.waiters.end());
     merged.sum.causes.assign(merged.causes.begin(), merged.causes.end());
     all.push_back(std::move(merged.sum));
   }

@@ -20,12 +20,14 @@ struct WaitSum {
   TimeByRank waiters;
   TimeByRank causes;
   Interval worst;
+  int thread = 0;  ///< of its rank, unless ranks are merged
 };
 
-/// One for each rank, kind and site; largest first. `known` has each rank's waits, if they were found
-/// already.
-std::vector<WaitSum> sum_waits_by_rank(const Trace& trace, const Selection& selection,
-                                       std::span<const Column<Wait>> known = {});
+/// Whether the waits are wanted again, and so are worth their memory.
+enum class WaitsAre : uint8_t { kept, streamed };
+
+/// One for each rank, thread, kind and site; largest first.
+std::vector<WaitSum> sum_waits_by_thread(const Engine& engine, const Selection& selection, WaitsAre mode);
 
 /// One for each kind and site; largest first.
 std::vector<WaitSum> merge_ranks(const Trace& trace, const std::vector<WaitSum>& by_rank);

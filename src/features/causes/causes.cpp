@@ -1,11 +1,11 @@
-#include "features/causes/feature.hpp"
+#include "features/common/causes.hpp"
 
 #include <fmt/core.h>
 
 #include "base/text.hpp"
 #include "engine/delays/critical_path.hpp"
 #include "engine/time/efficiency.hpp"
-#include "features/common/causes.hpp"
+#include "features/causes/feature.hpp"
 #include "features/common/describe.hpp"
 #include "features/common/items.hpp"
 
@@ -13,21 +13,21 @@ namespace rankscope {
 namespace {
 
 /// The time that the mean rank spends in each group of items.
-std::map<std::string, double> mean_by_group(const Run& run, const Timelines& activities) {
+std::map<std::string, double> mean_by_group(const Run& run, const Timelines& timelines) {
   const Interval span = measured_span(run.trace);
   std::vector<PathStep> whole;
   for (const int rank : run.selection.ranks())
-    if (!run.trace.ranks[rank].threads.empty()) whole.push_back({activities.first_timeline[rank], span});
+    if (!run.trace.ranks[rank].threads.empty()) whole.push_back({timelines.ids.of(rank, 0), span});
   std::map<std::string, double> means;
-  for (const Item& item : all_items(activities, charge_steps(activities, whole, run.selection)))
+  for (const Item& item : all_items(timelines, charge_steps(timelines, whole, run.selection)))
     means[group_of(run.trace, item)] += item.cost.all / static_cast<double>(whole.size());
   return means;
 }
 
-Table path_table(const Run& run, const Timelines& activities, Report& report) {
+Table path_table(const Run& run, const Timelines& timelines, Report& report) {
   const std::vector<Item> items =
-      all_items(activities, charge_steps(activities, find_critical_path(activities), run.selection));
-  std::map<std::string, double> means = mean_by_group(run, activities);
+      all_items(timelines, charge_steps(timelines, find_critical_path(timelines), run.selection));
+  std::map<std::string, double> means = mean_by_group(run, timelines);
   std::vector<std::string> groups;
   std::map<std::string, double> on_path;
   for (const Item& item : items) on_path[groups.emplace_back(group_of(run.trace, item))] += item.cost.all;
@@ -47,13 +47,11 @@ Table path_table(const Run& run, const Timelines& activities, Report& report) {
 
 Report analyse(const Request& request) {
   const Run& run = request.run();
-  const Timelines activities(run.trace);
-  const Delays delays = find_delays(activities, run.selection);
-  const std::vector<Item> items = all_items(activities, delays.charges);
+  const std::vector<Item> items = delay_items(run);
   Report report{.summary = {fmt::format("The ranks wait {} in all.", show_seconds(total_of(items) / 1e9))}};
   report.tables.push_back(causes_table(run.trace, items));
-  report.tables.push_back(path_table(run, activities, report));
-  for (Cause& cause : find_causes(run, delays, items)) report.findings.push_back(std::move(cause.finding));
+  report.tables.push_back(path_table(run, run.engine.get<Timelines>(), report));
+  for (Cause& cause : find_causes(run, items)) report.findings.push_back(std::move(cause.finding));
   return report;
 }
 

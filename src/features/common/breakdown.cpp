@@ -84,10 +84,10 @@ Row joined(Row row, const Row& more) {
   return row;
 }
 
-Table phases_table(const Run& run, const Visits& iterations, const PartColumns& columns) {
+Table phases_table(const Run& run, const PartColumns& columns) {
   Table table =
       table_of("phases", columns.title + " by phase", {{"phase"}, {"visits", Unit::count}}, columns);
-  for (const NamedVisits& phase : all_phases(run.trace, iterations))
+  for (const NamedVisits& phase : all_phases(run.engine))
     for (const Part& part :
          measure_visits(run, phase.visits, std::max<size_t>(1, count_visits(phase.visits))))
       table.rows.push_back(joined({phase.name, part.visits}, columns.cells(part)));
@@ -141,7 +141,7 @@ std::vector<Table> breakdown_tables(const Run& run, const PartColumns& columns) 
   const Visits& iterations = run.engine.get<Iterations>().visits;
   std::vector<Part> each = measure_visits(run, iterations, 1);
   std::vector<Table> tables(3);
-  tables[0] = phases_table(run, iterations, columns);
+  tables[0] = phases_table(run, columns);
   tables[2] = ranges_table(run, iterations, each, columns);
   tables[1] = iterations_table(std::move(each), columns);
   return tables;

@@ -95,7 +95,8 @@ Cause describe_cause(const Run& run, const Delays& delays, const Group& group, T
 
 }  // namespace
 
-std::vector<Cause> find_causes(const Run& run, const Delays& delays, const std::vector<Item>& items) {
+std::vector<Cause> find_causes(const Run& run, const std::vector<Item>& items) {
+  const auto delays = run.engine.get<Delays>(run.selection);
   const Time total = rank_time(run.trace, run.selection);
   const std::vector<Group> groups = group_items(run.trace, items);
   double unexplained = 0;
@@ -105,7 +106,7 @@ std::vector<Cause> find_causes(const Run& run, const Delays& delays, const std::
     if (!deserves_finding(static_cast<Time>(group.cost.all), static_cast<Time>(unexplained), causes.size(),
                           total))
       break;
-    causes.push_back(describe_cause(run, delays, group, total));
+    causes.push_back(describe_cause(run, *delays, group, total));
     unexplained -= group.cost.all;
   }
   return causes;

@@ -14,13 +14,16 @@ constexpr int only_in_data = Field::never_in_text;
 std::vector<Item> delays_of_selected_ranks(const Run& run) {
   Selection everyone = run.selection;
   everyone.keep_ranks(Selection(run.trace).ranks());
-  const Timelines activities(run.trace);
-  std::vector<Item> items = all_items(activities, find_delays(activities, everyone).charges);
+  std::vector<Item> items = all_items(run.engine.get<Timelines>(), run.engine.get<Delays>(everyone)->charges);
   std::erase_if(items, [&](const Item& item) { return !run.selection.has_rank(item.rank); });
   return items;
 }
 
 }  // namespace
+
+std::vector<Item> delay_items(const Run& run) {
+  return all_items(run.engine.get<Timelines>(), run.engine.get<Delays>(run.selection)->charges);
+}
 
 double total_of(std::span<const Item> items) {
   double total = 0;

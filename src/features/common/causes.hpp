@@ -14,8 +14,11 @@ struct Cause {
   Item largest;
 };
 
-/// The significant causes, costliest first. `items` are those of the delays.
-std::vector<Cause> find_causes(const Run& run, const Delays& delays, const std::vector<Item>& items);
+/// The items of the selected delays.
+std::vector<Item> delay_items(const Run& run);
+
+/// The significant causes, costliest first. `items` are those of `delay_items`.
+std::vector<Cause> find_causes(const Run& run, const std::vector<Item>& items);
 
 Table causes_table(const Trace& trace, std::span<const Item> items);
 

@@ -33,4 +33,11 @@ void set_place(Finding& finding, const Location& location) {
   finding.caller = location.caller;
 }
 
+Table unseen_table(const Trace& trace) {
+  Table table{"unseen", "Not seen", {{"kind"}, {"ranks"}, {"detail"}}};
+  table.when_empty = "";
+  for (const Unseen& unseen : trace.unseen) table.rows.push_back({unseen.kind, unseen.ranks, unseen.detail});
+  return table;
+}
+
 }  // namespace rankscope

@@ -30,4 +30,7 @@ inline Cell share_cell(Time part, Time total) {
   return total > 0 ? Cell(seconds(part) / seconds(total)) : Cell();
 }
 
+/// What happened in the run, and the trace does not show.
+Table unseen_table(const Trace& trace);
+
 }  // namespace rankscope

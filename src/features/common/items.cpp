@@ -29,10 +29,10 @@ std::string call_at(const Trace& trace, SiteId site) {
 
 }  // namespace
 
-std::vector<Item> all_items(const Timelines& activities, const std::vector<Charges>& by_rank) {
+std::vector<Item> all_items(const Timelines& timelines, const std::vector<Charges>& by_rank) {
   std::vector<Item> items;
   for (const auto& rank : map_in_parallel(
-           by_rank.size(), [&](size_t r) { return itemise(activities, static_cast<int>(r), by_rank[r]); }))
+           by_rank.size(), [&](size_t r) { return itemise(timelines, static_cast<int>(r), by_rank[r]); }))
     items.insert(items.end(), rank.begin(), rank.end());
   std::ranges::stable_sort(items, std::greater(), [](const Item& item) { return item.cost.all; });
   return items;

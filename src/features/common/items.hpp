@@ -6,7 +6,7 @@
 namespace rankscope {
 
 /// The items of all ranks, largest first.
-std::vector<Item> all_items(const Timelines& activities, const std::vector<Charges>& by_rank);
+std::vector<Item> all_items(const Timelines& timelines, const std::vector<Charges>& by_rank);
 
 /// The sampled line; else the MPI call or region; else the call that ends the interval.
 const Location& location_of(const Trace& trace, const Item& item);

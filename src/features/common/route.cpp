@@ -10,7 +10,7 @@ const OpenTrace& Query::open() const {
   return traces[arguments.integer("trace", 0, std::ssize(traces) - 1).value_or(0)];
 }
 
-Selection Query::selection() const { return select(trace(), arguments); }
+Selection Query::selection() const { return select(open().engine, arguments); }
 
 Interval Query::window(const Selection& selection) const {
   const Interval window = selection.window();

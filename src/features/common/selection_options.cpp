@@ -17,7 +17,8 @@ const std::vector<Option>& selection_options() {
   return options;
 }
 
-Selection select(const Trace& trace, const Arguments& arguments) {
+Selection select(const Engine& engine, const Arguments& arguments) {
+  const Trace& trace = engine.trace;
   Selection selection(trace);
   if (const auto ranks = arguments.text("ranks"))
     selection.keep_ranks(parse_ranks(*ranks, "--ranks", trace.ranks.size()));
@@ -27,7 +28,7 @@ Selection select(const Trace& trace, const Arguments& arguments) {
     throw Error("--from ({}) must come before --to ({})", show_seconds(seconds(window.begin)),
                 show_seconds(seconds(window.end)));
   selection.keep_window(window);
-  if (const auto phase = arguments.text("phase")) selection.keep_intervals(phase_intervals(trace, *phase));
+  if (const auto phase = arguments.text("phase")) selection.keep_intervals(phase_intervals(engine, *phase));
   return selection;
 }
 

@@ -1,8 +1,8 @@
 // The options that narrow a trace, for commands and routes alike.
 #pragma once
 
+#include "engine/engine.hpp"
 #include "report/options.hpp"
-#include "trace/model/selection.hpp"
 
 namespace rankscope {
 
@@ -10,6 +10,6 @@ namespace rankscope {
 const std::vector<Option>& selection_options();
 
 /// Throws if an option is malformed or does not fit the trace.
-Selection select(const Trace& trace, const Arguments& arguments);
+Selection select(const Engine& engine, const Arguments& arguments);
 
 }  // namespace rankscope

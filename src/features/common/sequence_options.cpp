@@ -28,7 +28,7 @@ bool is_built_in_source(const std::string& by) {
 }
 
 /// None if `by` is a built-in source. The program's own variable goes before one of the same name.
-std::vector<std::string> variables_asked(const Trace& trace, const std::vector<std::string>& known,
+std::vector<std::string> variables_asked(const Engine& engine, const std::vector<std::string>& known,
                                          const std::string& by) {
   if (std::ranges::count(known, by) > 0) return {by};
   if (is_built_in_source(by)) return {};
@@ -38,7 +38,7 @@ std::vector<std::string> variables_asked(const Trace& trace, const std::vector<s
     if (std::ranges::count(known, name) == 0) {
       if (is_built_in_source(name))
         throw Error("--by: '{}' cannot be listed; only state variables can", name);
-      const std::vector<std::string> choices = sequence_sources(trace);
+      const std::vector<std::string> choices = sequence_sources(engine);
       throw Error("--by: unknown value '{}' (this trace has {}){}", name, first_few_names(choices),
                   suggestion(name, choices));
     }
@@ -153,9 +153,9 @@ sequences::Recipe recipe_asked(const Request& request) {
   return recipe;
 }
 
-std::vector<std::string> sequence_sources(const Trace& trace) {
-  std::vector<std::string> sources = sequences::state_variables(trace);
-  for (std::string& source : built_in_sources(trace))
+std::vector<std::string> sequence_sources(const Engine& engine) {
+  std::vector<std::string> sources = sequences::state_variables(engine.trace);
+  for (std::string& source : built_in_sources(engine))
     if (std::ranges::count(sources, source) == 0) sources.push_back(std::move(source));
   return sources;
 }
@@ -164,11 +164,11 @@ Extracted extract_sequences(const Run& run, const Request& request) {
   Extracted result{.recipe = recipe_asked(request)};
   const std::vector<std::string> known = sequences::state_variables(run.trace);
   const auto by = request.arguments.text("by");
-  const std::vector<std::string> variables = by ? variables_asked(run.trace, known, *by)
+  const std::vector<std::string> variables = by ? variables_asked(run.engine, known, *by)
                                                 : default_variables(known, result.recipe, request.arguments);
   result.by = variables.empty() ? by.value_or("activity") : fmt::format("{}", fmt::join(variables, ","));
   std::vector<int> ranks = variables.empty() ? run.selection.ranks() : std::vector<int>();
-  Sequences all = variables.empty() ? rank_sequences(run.trace, run.selection, result.by)
+  Sequences all = variables.empty() ? rank_sequences(run.engine, run.selection, result.by)
                                     : sequences::read_variables(run.trace, run.selection, variables, ranks);
   keep_asked(all, ranks, run, request.arguments);
   drop_empty_entities(all);

@@ -22,7 +22,7 @@ struct Extracted {
 sequences::Recipe recipe_asked(const Request& request);
 
 /// The values of --by that mean something for this trace.
-std::vector<std::string> sequence_sources(const Trace& trace);
+std::vector<std::string> sequence_sources(const Engine& engine);
 
 /// Every entity and state of the result has a visit, so there may be none.
 /// Without --by, the program's first state variable (all of them for --entity or a `combine`), and else the

@@ -30,7 +30,7 @@ Table sites_table(const Trace& trace, std::span<const WaitSum> sums, Time total)
 Finding describe_wait(const Run& run, const WaitSum& sum, Time total) {
   const std::vector<int> causes = main_ranks(sum.causes);
   Finding finding{.kind = name_of(sum.kind),
-                  .title = title_of(sum.kind),
+                  .title = row_of(sum.kind).title,
                   .seconds = seconds(sum.time),
                   .share = seconds(sum.time) / seconds(total),
                   .ranks = main_ranks(sum.waiters),

@@ -69,7 +69,7 @@ std::vector<Entry> pair_by_name(const Comparison& comparison, TimeByName (*measu
 
 TimeByName time_by_phase(const Run& run) {
   TimeByName times;
-  for (const auto& [name, by_rank] : all_phases(run.trace, run.engine.get<Iterations>().visits)) {
+  for (const auto& [name, by_rank] : all_phases(run.engine)) {
     Time& time = times[name];
     for (const int rank : run.selection.ranks())
       for (const Interval interval : by_rank[rank]) time += run.selection.overlap(rank, interval);
@@ -79,7 +79,8 @@ TimeByName time_by_phase(const Run& run) {
 
 TimeByName time_by_wait_kind(const Run& run) {
   TimeByName times;
-  for (const WaitSum& sum : sum_waits_by_rank(run.trace, run.selection)) times[name_of(sum.kind)] += sum.time;
+  for (const WaitSum& sum : sum_waits_by_thread(run.engine, run.selection, WaitsAre::streamed))
+    times[name_of(sum.kind)] += sum.time;
   return times;
 }
 

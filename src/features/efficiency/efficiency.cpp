@@ -35,7 +35,7 @@ Report analyse(const Request& request) {
   std::vector<Efficiency> measured;
   measured.reserve(request.runs.size());
   for (const Run& run : request.runs)
-    add_serialisation_and_transfer(run.trace, run.selection,
+    add_serialisation_and_transfer(run.engine, run.selection,
                                    measured.emplace_back(measure_efficiency(run.trace, run.selection)));
   Report report{.tables = {efficiency_table(request.runs, measured)}};
   if (measured.size() > 1) return report;

@@ -63,6 +63,25 @@ std::string near_receives(const Trace& trace, int sender, const Envelope& sent) 
   return near.empty() ? ", which has posted no receive for it" : ", which expects " + few(near);
 }
 
+/// A rank that is itself stuck says the most.
+std::string describe_epoch_wait(const Standstill& all, const std::vector<EpochWait>& waits) {
+  const EpochWait wait =
+      std::ranges::max(waits, {}, [&](const EpochWait& one) { return all.graph.is_stuck(one.rank); });
+  switch (wait.kind) {
+    case WaitKind::late_post:
+      return fmt::format("rank {}, which has not called MPI_Win_post for it", wait.rank);
+    case WaitKind::early_wait:
+      return fmt::format("rank {}, which has not called MPI_Win_complete", wait.rank);
+    case WaitKind::lock_contention:
+      return fmt::format("the lock on rank {}'s window, which rank {} took in {} and still holds",
+                         wait.target, wait.rank,
+                         describe_site(all.trace, all.trace.ranks[wait.rank].calls[wait.locked].site));
+    default:
+      return fmt::format("rank {}, whose MPI may serve one-sided calls only while that rank is in MPI too",
+                         wait.rank);
+  }
+}
+
 }  // namespace
 
 std::string explain_wait(const Standstill& all, size_t index) {
@@ -70,6 +89,15 @@ std::string explain_wait(const Standstill& all, size_t index) {
   const Rank& rank = all.trace.ranks[position.rank];
   const std::string lead = fmt::format("rank {} waits in {}", position.rank,
                                        describe_site(all.trace, rank.calls[position.call].site));
+  if (const auto found = all.epoch_waits.find(index); found != all.epoch_waits.end())
+    return fmt::format("{} for {}", lead, describe_epoch_wait(all, found->second));
+  for (const OpId id : position.awaited) {
+    const OpKind kind = rank.envelope(rank.ops[id]).kind;
+    const OpRef send = kind == OpKind::send ? OpRef{position.rank, id} : Trace::partner(rank, rank.ops[id]);
+    if (send.exists() && is_unmarked(all.trace, send))
+      return fmt::format("{} for a partitioned message of which rank {} has marked no part with MPI_Pready",
+                         lead, send.rank);
+  }
   const std::vector<int> others = all.waits_for(index);
   // A missing message says more than a send that MPI may have buffered, and a stuck peer more than a busy
   // one.

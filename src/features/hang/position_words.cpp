@@ -40,7 +40,13 @@ std::string describe_operation(const Envelope& envelope) {
     parts.push_back((envelope.kind == OpKind::send ? "to " : "from ") + describe_peer(envelope.peer));
     parts.push_back(envelope.tag == format::any_tag ? "any tag" : fmt::format("tag {}", envelope.tag));
   } else if (envelope.peer >= 0) {
-    parts.push_back(fmt::format("{} {}", is_collective(envelope.kind) ? "root" : "target", envelope.peer));
+    const bool exposes =
+        envelope.kind == OpKind::epoch_begin && envelope.tag == static_cast<int>(EpochKind::exposure);
+    parts.push_back(fmt::format("{} {}",
+                                is_collective(envelope.kind) ? "root"
+                                : exposes                    ? "origin"
+                                                             : "target",
+                                envelope.peer));
   }
   if (const int64_t bytes = std::max(envelope.bytes, envelope.received); bytes > 0)
     parts.push_back((envelope.kind == OpKind::receive ? "up to " : "") +

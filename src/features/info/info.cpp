@@ -191,7 +191,7 @@ Report analyse(const Request& request) {
                                  [&](int number, const Rank& rank) { return count(run, number, rank); });
   Report report{.tables = {summary_table(run, by_rank), run_table(run.trace), clocks_table(run.trace.clocks),
                            ranks_table(run, by_rank), threads_table(run), files_table(run),
-                           communicators_table(run.trace)}};
+                           communicators_table(run.trace), unseen_table(run.trace)}};
   for (const Feature& feature : all_features())
     if (feature.mention != nullptr) feature.mention(run, Summary::info, report.summary);
   return report;

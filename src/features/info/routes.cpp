@@ -63,7 +63,7 @@ std::string answer_trace(const Query& query) {
   for (const TraceFlag& flag : of_all_features(&Feature::flags)) answer.add(flag.name, flag.is_set(trace));
   return answer.add_list("warnings", cells_of(trace.warnings))
       .add_objects("ranks", describe_ranks(trace))
-      .add_list("phases", cells_of(phase_names(trace)))
+      .add_list("phases", cells_of(phase_names(open.engine)))
       .add_objects("metrics", metrics)
       .add_list("files", files)
       .add("communicators", trace.communicators.size())

@@ -38,7 +38,7 @@ SiteEntry costliest_site(const Scope& scope, const Tallies& tallies, std::option
 /// most that can pass along any one chain of waits.
 std::vector<Time> delays_from(const Run& run, const std::vector<int>& late, Time lost) {
   std::vector<std::map<int, Time>> waiters(run.trace.ranks.size());
-  for (const WaitSum& sum : sum_waits_by_rank(run.trace, run.selection))
+  for (const WaitSum& sum : sum_waits_by_thread(run.engine, run.selection, WaitsAre::kept))
     for (const auto& [cause, time] : sum.causes) waiters[cause][sum.waiters.front().first] += time;
   // Those who finish first wait in MPI_Finalize.
   const Interval span = measured_span(run.trace);

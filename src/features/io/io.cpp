@@ -74,9 +74,10 @@ Report analyse_io(const Request& request) {
   Bandwidth bandwidth =
       measure_bandwidth(scope, request.arguments.integer("points", 1, 100'000).value_or(60));
   Report report{.tables = {files_table(scope, tallies), paths_table(run.trace, paths), ranks_table(tallies),
-                           sites_table(run.trace, tallies), phases_table(scope), sizes_table(tallies),
-                           std::move(bandwidth.table), offsets_table(scope, tallies, paths),
-                           calls_table(scope), caused_waits(request, "io")}};
+                           sites_table(run.trace, tallies), phases_table(run.engine, scope),
+                           sizes_table(tallies), std::move(bandwidth.table),
+                           offsets_table(scope, tallies, paths), calls_table(scope),
+                           caused_waits(request, "io")}};
   if (report.table("calls").size() == 0) {
     report.summary.push_back(why_no_io(run));
     for (Table& table : report.tables) table.in_text = false;

@@ -217,14 +217,14 @@ Table sizes_table(const Tallies& tallies) {
   return table;
 }
 
-Table phases_table(const Scope& scope) {
+Table phases_table(const Engine& engine, const Scope& scope) {
   Table table{.name = "phases",
               .title = "Phases, each with those within it",
               .fields = sum_fields({{"phase"}}, {{"seconds", Unit::seconds}}),
               .when_empty = "",
               .rows_in_text = io_rows_in_text};
   if (!has_io(scope.trace)) return table;
-  for (NamedVisits& phase : all_phases(scope.trace, find_iterations(scope.trace))) {
+  for (NamedVisits& phase : all_phases(engine)) {
     Scope within = scope;
     within.selection.keep_intervals(std::move(phase.visits));
     Sum total;

@@ -24,7 +24,7 @@ Table paths_table(const Trace& trace, const std::vector<PathUse>& paths);
 Table ranks_table(const Tallies& tallies);
 Table sites_table(const Trace& trace, const Tallies& tallies);
 Table sizes_table(const Tallies& tallies);
-Table phases_table(const Scope& scope);
+Table phases_table(const Engine& engine, const Scope& scope);
 
 // These follow the calls through time.
 Table calls_table(const Scope& scope);

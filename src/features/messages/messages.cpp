@@ -27,6 +27,7 @@ struct Traffic {
   std::map<int32_t, Volume> by_destination;
   std::map<int, Volume> by_size_class;
   std::map<CollectiveKey, Volume> collectives;
+  std::map<std::pair<int32_t, uint32_t>, Volume> transfers;  ///< by target and function
   int64_t unreceived = 0;
 };
 
@@ -48,6 +49,11 @@ Traffic traffic_from(const Run& run, int number) {
     if (is_selected_send(run, number, rank, op)) {
       ++sends[op.envelope];
       traffic.unreceived += op.link.exists() ? 0 : 1;
+    } else if (envelope.is_transfer()) {
+      if ((run.selection.has_rank(number) || run.selection.has_rank(envelope.peer)) &&
+          run.selection.contains(number, call.enter))
+        traffic.transfers[{envelope.peer, run.trace.sites[call.site].function}].add(
+            {1, envelope.bytes, envelope.received});
     } else if (is_collective(envelope.kind) && op.link.exists() && run.selection.has_rank(number) &&
                run.selection.contains(number, call.enter) &&
                (envelope.kind != OpKind::other_collective || envelope.bytes + envelope.received > 0)) {
@@ -121,6 +127,23 @@ Table collectives_table(const Trace& trace, const std::vector<Traffic>& ranks) {
   return table;
 }
 
+Table transfers_table(const Trace& trace, const std::vector<Traffic>& ranks) {
+  Table table{"transfers",
+              "One-sided transfers, by pair of ranks",
+              {{"origin", Unit::number},
+               {"target", Unit::number},
+               {"function"},
+               {"count", Unit::count},
+               {"bytes_sent", Unit::bytes},
+               {"bytes_received", Unit::bytes}}};
+  table.when_empty = "";
+  for (size_t origin = 0; origin < ranks.size(); ++origin)
+    for (const auto& [key, volume] : ranks[origin].transfers)
+      table.rows.push_back(
+          {origin, key.first, trace.functions[key.second].name, volume.count, volume.bytes, volume.received});
+  return table;
+}
+
 Row message_row(const Trace& trace, int source, const Op& send) {
   const Rank& sender = trace.ranks[source];
   const Envelope& envelope = sender.envelope(send);
@@ -174,12 +197,19 @@ Report analyse(const Request& request) {
   int64_t unreceived = 0;
   for (const Traffic& rank : ranks) unreceived += rank.unreceived;
 
-  Report report{.tables = {pairs_table(ranks), sizes_table(ranks), collectives_table(run.trace, ranks)}};
+  Report report{.tables = {pairs_table(ranks), sizes_table(ranks), collectives_table(run.trace, ranks),
+                           transfers_table(run.trace, ranks)}};
   if (request.arguments.has("each"))
     report.tables.insert(report.tables.begin(), each_message_table(run, total.count));
   report.summary.push_back(fmt::format("{} with {} in all.",
                                        show_count(total.count, "point-to-point message"),
                                        show_bytes(static_cast<double>(total.bytes))));
+  Volume one_sided;
+  for (const auto& [key, volume] : merged(ranks, &Traffic::transfers)) one_sided.add(volume);
+  if (one_sided.count > 0)
+    report.summary.push_back(
+        fmt::format("{} with {} in all.", show_count(one_sided.count, "one-sided transfer"),
+                    show_bytes(static_cast<double>(one_sided.bytes + one_sided.received))));
   if (unreceived > 0)
     report.warnings.push_back(fmt::format("the counts include {} whose receive is not in the trace",
                                           show_count(unreceived, "message")));

@@ -36,11 +36,10 @@ class RankCosts {
         costs_(costs),
         owner_of_call_(rank_.calls.size()) {}
 
-  void measure() {
+  void measure(const Waits& waits) {
     add_operations();
     add_polls();
-    if (is_selected_ && current_.exists())
-      for_each_batch_of_waits(graph_.trace, rank_, [&](std::span<const Wait> waits) { add_waits(waits); });
+    if (is_selected_ && current_.exists()) add_waits(waits.of(number_));
     flush();
   }
 
@@ -77,17 +76,32 @@ class RankCosts {
     add(costs_.explained, explained);
   }
 
+  /// A run of polls counts for the instance of the first operation that it still awaits.
   void add_polls() {
     for (const Await& await : rank_.awaits) {
-      const InstanceId owner = owner_of(await.op);
-      if (!owner.exists() || owner_of_call_[await.call].exists()) continue;
-      switch_to(owner);
-      add_call(await.call);
-      const Call& call = rank_.calls[await.call];
-      if (!call.is(Call::folded)) continue;
-      for (const Fold* row = &rank_.fold_of(call); row != rank_.folds.end() && row->run == await.call; ++row)
-        add_call(row->call);
+      CallId call = await.call;
+      const CallId last = await.until.exists() ? await.until : await.call;
+      rank_.for_each_op(await, [&](OpId op) {
+        const InstanceId owner = owner_of(op);
+        while (owner.exists() && call <= last && !rank_.is_complete_before(op, call))
+          call = add_run(call, owner);
+      });
     }
+  }
+
+  /// Adds an open call or a run of polls, unless it has an owner. Gives the next run, if any.
+  CallId add_run(CallId first, InstanceId owner) {
+    const bool is_new = !owner_of_call_[first].exists();
+    if (is_new) switch_to(owner);
+    if (!rank_.calls[first].is(Call::folded)) {
+      if (is_new) add_call(first);
+      return {};
+    }
+    const std::span<const Fold> rows = rank_.rows_of_run(first);
+    if (is_new)
+      for (const Fold& row : rows) add_call(row.call);
+    const Fold* next = rows.data() + rows.size();
+    return next != rank_.folds.end() ? next->call : CallId();
   }
 
   void add_waits(std::span<const Wait> waits) {
@@ -141,10 +155,11 @@ class RankCosts {
 
 }  // namespace
 
-Costs measure_costs(const EventGraph& graph, const Matches& matches, const Selection& selection) {
+Costs measure_costs(const Engine& engine, const EventGraph& graph, const Matches& matches,
+                    const Selection& selection) {
   Costs costs{std::vector<Cost>(matches.instances.size())};
   for_each_in_parallel(graph.trace.ranks.size(), [&](size_t rank) {
-    RankCosts(graph, matches, selection, static_cast<int>(rank), costs).measure();
+    RankCosts(graph, matches, selection, static_cast<int>(rank), costs).measure(engine.get<Waits>());
   });
   return costs;
 }

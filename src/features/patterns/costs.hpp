@@ -1,8 +1,8 @@
 // When each instance ran, and what it cost.
 #pragma once
 
+#include "engine/engine.hpp"
 #include "features/patterns/search.hpp"
-#include "trace/model/selection.hpp"
 
 namespace rankscope::patterns {
 
@@ -21,6 +21,7 @@ struct Costs {
   int64_t explained = 0;  ///< of those, in whole instances
 };
 
-Costs measure_costs(const EventGraph& graph, const Matches& matches, const Selection& selection);
+Costs measure_costs(const Engine& engine, const EventGraph& graph, const Matches& matches,
+                    const Selection& selection);
 
 }  // namespace rankscope::patterns

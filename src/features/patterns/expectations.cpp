@@ -19,14 +19,14 @@ struct Scope {
   int64_t first_number = 1;
 };
 
-Scope scope_of(const Trace& trace, const std::optional<std::string>& phase) {
+Scope scope_of(const Engine& engine, const std::optional<std::string>& phase) {
   if (!phase) return {};
-  Scope scope{phase, phase_intervals(trace, *phase)};
+  Scope scope{phase, phase_intervals(engine, *phase)};
   const size_t colon = phase->rfind(':');
   if (colon == std::string::npos || std::isdigit(static_cast<unsigned char>((*phase)[colon + 1])) == 0)
     return scope;
   const auto is_whole_name = [&](const std::string& name) { return ("/" + name).ends_with("/" + *phase); };
-  if (std::ranges::any_of(phase_names(trace), is_whole_name)) return scope;
+  if (std::ranges::any_of(phase_names(engine), is_whole_name)) return scope;
   scope.phase = phase->substr(0, colon);
   scope.first_number = std::strtoll(&(*phase)[colon + 1], nullptr, 10);
   return scope;
@@ -149,7 +149,7 @@ void check_expectations(const Found& found, const Arguments& arguments, Report& 
                {"broken", Unit::count}}};
   table.when_empty = "";
   const std::vector<std::string> names = arguments.all("expect");
-  const Scope scope = names.empty() ? Scope() : scope_of(found.run.trace, arguments.text("phase"));
+  const Scope scope = names.empty() ? Scope() : scope_of(found.run.engine, arguments.text("phase"));
   for (size_t at = 0; at < names.size(); ++at) {
     const Outcome outcome = check(found, found.plan.expected[at], scope);
     const bool met = outcome.visits > 0 && outcome.absent == 0 && outcome.broken == 0;

@@ -13,7 +13,7 @@ struct Found {
         plan(request),
         graph(run.trace),
         matches(search(graph, plan.options)),
-        costs(measure_costs(graph, matches, run.selection)) {}
+        costs(measure_costs(run.engine, graph, matches, run.selection)) {}
 
   const Placed& placed_of(InstanceId id) const { return matches.placed[matches.instances[id].placed]; }
   bool is_selected(InstanceId id) const { return costs.instances[id].selected; }

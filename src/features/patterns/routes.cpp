@@ -132,7 +132,7 @@ std::vector<InstanceId> owners_of_calls(const FoundPatterns& found, const ShownE
 /// The latest searches, kept so that moving through a trace does not search again.
 class PatternCache {
  public:
-  explicit PatternCache(const Engine& engine) : trace_(engine.trace) {}
+  explicit PatternCache(const Engine& engine) : engine_(engine) {}
 
   /// The library's instances and those of the patterns in `text`. Throws if the text is faulty.
   std::shared_ptr<const FoundPatterns> find(std::string_view text) const {
@@ -142,10 +142,10 @@ class PatternCache {
     const auto found = std::make_shared<FoundPatterns>();
     found->text = text;
     if (!text.empty()) found->library.add(editor_file, text);
-    if (!graph_) graph_ = std::make_shared<EventGraph>(trace_);
+    if (!graph_) graph_ = std::make_shared<EventGraph>(engine_.trace);
     found->graph = graph_;
     found->matches = search(*graph_, whole_library(found->library));
-    found->costs = measure_costs(*graph_, found->matches, Selection(trace_));
+    found->costs = measure_costs(engine_, *graph_, found->matches, Selection(engine_.trace));
     found->order.resize(found->matches.instances.size());
     std::iota(found->order.begin(), found->order.end(), 0);
     std::ranges::sort(found->order, {}, [&](uint32_t id) {
@@ -156,7 +156,7 @@ class PatternCache {
   }
 
  private:
-  const Trace& trace_;
+  const Engine& engine_;
   mutable std::mutex mutex_;
   mutable std::shared_ptr<const EventGraph> graph_;
   mutable std::deque<std::shared_ptr<const FoundPatterns>> latest_;

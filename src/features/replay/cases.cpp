@@ -31,20 +31,21 @@ void change_machine(ReplayCase& asked, const Arguments& arguments, int64_t ranks
 }
 
 /// Errors name `option`, and not --phase.
-Visits visits_for_option(const Trace& trace, const std::string& phase, std::string_view option) {
-  if (phase == "all" && std::ranges::count(phase_names(trace), phase) == 0) return whole_run(trace);
+Visits visits_for_option(const Engine& engine, const std::string& phase, std::string_view option) {
+  if (phase == "all" && std::ranges::count(phase_names(engine), phase) == 0) return whole_run(engine.trace);
   try {
-    return phase_intervals(trace, phase);
+    return phase_intervals(engine, phase);
   } catch (const Error& error) {
     const std::string_view text = error.what();
     throw Error("{}{}", option, text.substr(text.find(':')));
   }
 }
 
-Scalings faster_part(const Trace& trace, const std::string& kind, const std::string& name, double speedup,
+Scalings faster_part(const Engine& engine, const std::string& kind, const std::string& name, double speedup,
                      std::vector<std::string>& warnings) {
+  const Trace& trace = engine.trace;
   if (kind == "function") return faster_function(trace, name, speedup, warnings);
-  if (kind == "phase") return faster_in(visits_for_option(trace, name, "--faster"), speedup);
+  if (kind == "phase") return faster_in(visits_for_option(engine, name, "--faster"), speedup);
   if (kind == "rank")
     return only_on_ranks(faster_in(whole_run(trace), speedup),
                          parse_ranks(name, "--faster", trace.ranks.size()));
@@ -52,7 +53,7 @@ Scalings faster_part(const Trace& trace, const std::string& kind, const std::str
               suggestion(kind, {"function", "phase", "rank"}));
 }
 
-void make_faster(ReplayCase& asked, const Trace& trace, const std::string& text) {
+void make_faster(ReplayCase& asked, const Engine& engine, const std::string& text) {
   const size_t colon = text.find(':');
   const size_t equals = text.rfind('=');
   if (equals == std::string::npos || colon >= equals || colon + 1 == equals)
@@ -65,7 +66,7 @@ void make_faster(ReplayCase& asked, const Trace& trace, const std::string& text)
   const auto speedup = number_between(factor, 1e-3, 1e9);
   if (!speedup) throw Error("--faster: '{}' is not a factor from 0.001 to 1e9; 2 is twice as fast", factor);
   asked.changes.scalings =
-      compose(asked.changes.scalings, faster_part(trace, kind, name, *speedup, asked.warnings));
+      compose(asked.changes.scalings, faster_part(engine, kind, name, *speedup, asked.warnings));
   asked.what_ifs.push_back(fmt::format("{} {} {:g} times as fast", kind, name, *speedup));
 }
 
@@ -102,20 +103,21 @@ std::vector<Option> replay_case_options() {
 }
 
 std::vector<ReplayCase> replay_cases(const Request& request) {
-  const Trace& trace = request.run().trace;
+  const Engine& engine = request.run().engine;
+  const Trace& trace = engine.trace;
   auto recorded = machine_given_by(request, "recorded-on");
   if (recorded) recorded->speeds = {1};  // speeds are against the recorded machine, which this is
   const auto other = machine_given_by(request, "machine");
-  std::vector<ReplayCase> cases{
-      {"recorded", recorded ? *recorded : simulation::fit_machine(trace), recorded_changes(trace)}};
-  if (other) cases.push_back({"machine", *other, recorded_changes(trace)});
+  if (!recorded) recorded = simulation::fit_machine(trace);
+  std::vector<ReplayCase> cases{{"recorded", *recorded, recorded_changes(trace, recorded)}};
+  if (other) cases.push_back({"machine", *other, recorded_changes(trace, std::nullopt)});
 
-  ReplayCase asked{"what_if", cases.back().machine, recorded_changes(trace)};
+  ReplayCase asked{"what_if", cases.back().machine, cases.back().changes};
   change_machine(asked, request.arguments, std::ssize(trace.ranks));
-  for (const std::string& text : request.arguments.all("faster")) make_faster(asked, trace, text);
+  for (const std::string& text : request.arguments.all("faster")) make_faster(asked, engine, text);
   for (const std::string& phase : request.arguments.all("balance")) {
     asked.changes.scalings =
-        balance_visits(trace, visits_for_option(trace, phase, "--balance"), asked.changes.scalings);
+        balance_visits(trace, visits_for_option(engine, phase, "--balance"), asked.changes.scalings);
     asked.what_ifs.push_back(phase == "all" ? "the whole run balanced" : phase + " balanced");
   }
   if (!asked.what_ifs.empty()) cases.push_back(std::move(asked));

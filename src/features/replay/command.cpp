@@ -25,7 +25,8 @@ Trace simulated_trace(const Request& request) {
   const Run& run = request.run();
   ReplayCase asked = std::move(replay_cases(request).back());
   asked.changes.keeps_times = true;
-  const simulation::Outcome outcome = simulation::Replayer(run.trace).run(asked.machine, asked.changes);
+  const simulation::Outcome outcome =
+      run.engine.get<simulation::Replayer>().run(asked.machine, asked.changes);
   Trace trace = saved_copy(run.trace);
   simulation::retime(trace, asked.machine, asked.changes, outcome);
   mark_as_simulated(trace, run, asked);

@@ -24,7 +24,7 @@ TraceTraits traits_of(const Trace& trace, const simulation::Machine& machine) {
     traits.has_pauses |= !rank.pauses.empty();
     for (const Envelope& envelope : rank.envelopes) {
       traits.has_wildcards |= envelope.is(Envelope::posted_any_source);
-      traits.has_one_sided |= envelope.kind == OpKind::remote_access;
+      traits.has_one_sided |= envelope.kind == OpKind::epoch_begin;
       traits.needs_progress |= envelope.is(Envelope::nonblocking) &&
                                (is_collective(envelope.kind) || envelope.bytes > eager_limit);
     }
@@ -72,7 +72,12 @@ Table replay_ignored_table(const Run& run, const ReplayCase& asked, bool is_fitt
        "differently. The recorded order is kept.");
   note(traits.has_threads, "threads",
        "Joins and locks between a rank's threads, and waits for its devices. They count as computation.");
-  note(traits.has_one_sided, "one_sided", "Waits for the locks and epochs of one-sided communication.");
+  note(traits.has_one_sided, "one_sided",
+       "That one-sided calls may meet in another order. A call waits for a lock, or for its target to enter "
+       "MPI, "
+       "only where it did in the recording.");
+  for (const Unseen& unseen : run.trace.unseen)
+    note(unseen.hides_waits, "unseen", capitalised(unseen.detail) + ".");
   note(traits.has_pauses || run.trace.has_gaps, "unrecorded",
        "MPI calls that were left out of the recording. Their time counts as computation.");
   note(outcome.kept_in_mpi > rank_time(run.trace, Selection(run.trace)) / 1000, "files",

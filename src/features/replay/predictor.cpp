@@ -61,7 +61,7 @@ Time replayable_end(const Trace& trace, const Rank& rank, Interval span) {
 
 Predictor::Predictor(const Request& request)
     : run_(request.run()),
-      replayer_(run_.trace),
+      replayer_(run_.engine.get<simulation::Replayer>()),
       is_filtered_(std::ranges::any_of(std::array{"ranks", "from", "to", "phase"},
                                        [&](const char* name) { return request.arguments.has(name); })) {
   const Interval span = measured_span(run_.trace);

@@ -26,7 +26,7 @@ class Predictor {
 
  private:
   const Run& run_;
-  simulation::Replayer replayer_;
+  const simulation::Replayer& replayer_;
   bool is_filtered_;
   bool is_cut_short_ = false;
   std::vector<Interval> spans_;  ///< by rank: from the run's start to the rank's end

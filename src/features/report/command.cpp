@@ -54,7 +54,7 @@ std::string page_of(const Run& run, const Report& report) {
   for (const std::string& sentence : report.summary) page += prose(sentence) + "<br>";
   for (const std::string& warning : run.trace.warnings)
     page += R"(<p class="warning">)" + prose(capitalised(warning));
-  const Scene scene(run.trace);
+  const auto& scene = run.engine.get<Scene>();
   page += findings_list(report.findings) + timeline_figure(scene, run.selection) +
           matrix_figure(scene, run.selection);
   constexpr size_t width = 125;

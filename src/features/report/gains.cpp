@@ -8,7 +8,6 @@
 #include "engine/replay/recorded_changes.hpp"
 #include "features/common/causes.hpp"
 #include "features/common/describe.hpp"
-#include "features/common/items.hpp"
 #include "features/report/levelling.hpp"
 #include "features/report/performance.hpp"
 
@@ -34,14 +33,9 @@ class GainPredictor {
  public:
   explicit GainPredictor(const Run& run)
       : run_(run),
-        replayer_(run.trace),
         machine_(simulation::fit_machine(run.trace)),
         baseline_(replay(machine_)),
-        activities_(run.trace),
-        iterations_(run.engine.get<Iterations>().visits) {
-    const Delays delays = find_delays(activities_, run.selection);
-    causes_ = find_causes(run, delays, all_items(activities_, delays.charges));
-  }
+        causes_(find_causes(run, delay_items(run))) {}
 
   /// Null if the replay stops before the end.
   std::optional<Time> baseline() const { return baseline_; }
@@ -59,14 +53,14 @@ class GainPredictor {
       if (predicted) gains.push_back({fix, condition, *predicted});
     };
     if (is_computation || finding.kind == "load_imbalance") {
-      auto [trimmed, balanced] = level_computation(run_, activities_, iterations_, item, finding.ranks);
+      auto [trimmed, balanced] = level_computation(run_, item, finding.ranks);
       if (!balanced.empty())
         add("balanced", "this work were shared evenly", replay(machine_, std::move(balanced)));
       if (!trimmed.empty())
         add("trimmed", "the slower ranks took only as long as the others",
             replay(machine_, std::move(trimmed)));
     } else if (is_communication) {
-      if (!ideal_) ideal_ = replay(Machine());
+      if (!ideal_) ideal_ = span_of(Machine(), recorded_changes(run_.trace, std::nullopt));
       add("ideal_network", "all communication were free", ideal_);
     }
     if (finding.kind == "late_receiver" || (cause != nullptr && makes_senders_wait(*cause))) {
@@ -86,18 +80,19 @@ class GainPredictor {
   }
 
   std::optional<Time> replay(const Machine& machine, Scalings scalings = {}) const {
-    simulation::Changes changes = recorded_changes(run_.trace);
+    simulation::Changes changes = recorded_changes(run_.trace, machine_);
     changes.scalings = std::move(scalings);
-    const simulation::Outcome outcome = replayer_.run(machine, changes);
+    return span_of(machine, changes);
+  }
+
+  std::optional<Time> span_of(const Machine& machine, const simulation::Changes& changes) const {
+    const simulation::Outcome outcome = run_.engine.get<simulation::Replayer>().run(machine, changes);
     return outcome.stops.empty() && outcome.span() > 0 ? std::optional(outcome.span()) : std::nullopt;
   }
 
   const Run& run_;
-  simulation::Replayer replayer_;
   Machine machine_;
   std::optional<Time> baseline_, ideal_;
-  Timelines activities_;
-  const Visits& iterations_;
   std::vector<Cause> causes_;
   size_t next_cause_ = 0;
 };

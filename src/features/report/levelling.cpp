@@ -22,15 +22,15 @@ struct WorkPiece {
 /// By period, and then by selected rank.
 using WorkTable = std::vector<std::vector<double>>;
 
-/// By the timeline's own activities.
-std::vector<double> shares_of_code(const Timelines& activities, const Timeline& timeline, const Item* item) {
-  const Trace& trace = activities.trace;
+/// By the timeline's own timelines.
+std::vector<double> shares_of_code(const Timelines& timelines, const Timeline& timeline, const Item* item) {
+  const Trace& trace = timelines.trace;
   std::vector<double> shares(timeline.known.size());
   if (item == nullptr || !item->line.exists()) {
     const std::string group = item != nullptr ? group_of(trace, *item) : "";
     for (size_t i = 0; i < shares.size(); ++i)
-      shares[i] =
-          item == nullptr || group_of(trace, {timeline.rank, activities.all[timeline.known[i]]}) == group;
+      shares[i] = item == nullptr ||
+                  group_of(trace, {timeline.rank, timelines.activities[timeline.known[i]]}) == group;
     return shares;
   }
   const Location& wanted = trace.locations[item->line];
@@ -46,17 +46,17 @@ std::vector<double> shares_of_code(const Timelines& activities, const Timeline& 
   return shares;
 }
 
-std::vector<WorkPiece> work_pieces(const Run& run, const Timelines& activities, int rank, Interval span,
+std::vector<WorkPiece> work_pieces(const Run& run, const Timelines& timelines, int rank, Interval span,
                                    const Item* item, std::span<const Interval> iterations) {
   std::vector<WorkPiece> pieces;
   if (run.trace.ranks[rank].threads.empty()) return pieces;
-  const Timeline& timeline = activities.timelines[activities.first_timeline[rank]];
-  const std::vector<double> shares = shares_of_code(activities, timeline, item);
+  const Timeline& timeline = timelines.threads[timelines.ids.of(rank, 0)];
+  const std::vector<double> shares = shares_of_code(timelines, timeline, item);
   const Interval active = active_span(run.trace, run.trace.ranks[rank], span);
   size_t visit = 0;
   for (size_t i = 0; i < timeline.starts.size(); ++i) {
     const double share = shares[timeline.activities[i]];
-    if (share == 0 || !activities.all[timeline.known[timeline.activities[i]]].computes()) continue;
+    if (share == 0 || !timelines.activities[timeline.known[timeline.activities[i]]].computes()) continue;
     const Interval whole{timeline.starts[i],
                          i + 1 < timeline.starts.size() ? timeline.starts[i + 1] : active.end};
     run.selection.for_each_part(rank, whole.within(active), [&](Interval part) {
@@ -132,11 +132,12 @@ Scalings scale_pieces(const Run& run, const std::vector<std::vector<WorkPiece>>&
 
 }  // namespace
 
-Levelling level_computation(const Run& run, const Timelines& activities, const Visits& iterations,
-                            const Item* item, const std::vector<int>& slow) {
+Levelling level_computation(const Run& run, const Item* item, const std::vector<int>& slow) {
+  const auto& timelines = run.engine.get<Timelines>();
+  const Visits& iterations = run.engine.get<Iterations>().visits;
   const Interval span = measured_span(run.trace);
   const auto pieces = map_ranks(run.trace, run.selection, [&](int rank, const Rank&) {
-    return work_pieces(run, activities, rank, span, item,
+    return work_pieces(run, timelines, rank, span, item,
                        iterations.empty() ? std::span<const Interval>() : iterations[rank]);
   });
   const Selection everything(run.trace);

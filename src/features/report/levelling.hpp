@@ -15,8 +15,7 @@ struct Levelling {
 
 /// For the selected computation in the function or interval of `item`, or in all code if that is null. If
 /// the sorted `slow` ranks are steadily slower, each rank gets one factor, which leaves the run's noise as it
-/// is. Otherwise each of the `iterations` is levelled apart.
-Levelling level_computation(const Run& run, const Timelines& activities, const Visits& iterations,
-                            const Item* item, const std::vector<int>& slow);
+/// is. Otherwise each iteration is levelled apart.
+Levelling level_computation(const Run& run, const Item* item, const std::vector<int>& slow);
 
 }  // namespace rankscope

@@ -35,8 +35,9 @@ void summarise(const Run& run, const Efficiency& efficiency, Time waited, Report
   if (std::ranges::all_of(run.trace.ranks, [](const Rank& rank) { return rank.ops.empty(); })) return;
   report.summary.push_back(fmt::format(
       "Ranks spend {} of their time computing, {}{} waiting for each other, {} otherwise {}.",
-      show_share(*efficiency.parallel), run.trace.has_gaps ? "at least " : "", show_share(waiting),
-      show_share(1 - *efficiency.parallel - waiting), run.trace.has_states ? "not computing" : "in MPI"));
+      show_share(*efficiency.parallel), run.trace.has_gaps || run.trace.hides_waits() ? "at least " : "",
+      show_share(waiting), show_share(1 - *efficiency.parallel - waiting),
+      run.trace.has_states ? "not computing" : "in MPI"));
 }
 
 Table findings_table(const std::vector<Finding>& findings) {
@@ -101,12 +102,13 @@ Report report_without_mpi(const Run& run, const Efficiency& efficiency) {
   regions.rows_in_text = 10;
   for (const auto& [name, sum] : sorted) regions.rows.push_back({name, sum.calls, seconds(sum.self)});
   const Efficiency undefined{.span = efficiency.span, .ranks = efficiency.ranks};
-  Report report{.tables = {findings_table({}), efficiency_table({&run, 1}, {&undefined, 1}), regions}};
+  Report report{.tables = {findings_table({}), efficiency_table({&run, 1}, {&undefined, 1}), regions,
+                           unseen_table(run.trace)}};
   report.tables[1].in_text = false;
   const Time whole = run.selection.window().within({0, run.trace.duration}).length();
   introduce(run, sorted.empty() ? Efficiency{.span = whole, .ranks = efficiency.ranks} : efficiency, report);
   if (sorted.empty() && name_other_content(run, report.summary)) {
-    report.tables.back().when_empty = "";
+    report.tables[2].when_empty = "";
     return report;
   }
   report.summary.push_back(fmt::format(
@@ -134,9 +136,8 @@ Survey survey(const Run& run, const Efficiency& efficiency) {
   Survey found;
   const std::array<std::function<void()>, 4> tasks = {
       [&] {
-        const Timelines activities(run.trace);
-        found.waits = merge_ranks(run.trace, sum_waits_by_rank(run.trace, run.selection, activities.waits));
-        found.losses = find_losses(run, efficiency, activities, found.waits);
+        found.waits = merge_ranks(run.trace, sum_waits_by_thread(run.engine, run.selection, WaitsAre::kept));
+        found.losses = find_losses(run, efficiency, found.waits);
       },
       [&] { found.faults = gather(run, &Feature::faults); },
       [&] { found.hazards = gather(run, &Feature::hazards); }, [&] { found.decline = find_decline(run); }};
@@ -177,7 +178,8 @@ Report make_report(const Request& request) {
   for (const Finding& hazard : hazards)
     if (report.warnings.empty() || (&hazard - 1)->kind != hazard.kind)
       report.warnings.push_back(lower_case(hazard.title) + " (see the findings)");
-  if (report.findings.empty() && hazards.empty() && run.trace.complete && efficiency.span > 0)
+  if (report.findings.empty() && hazards.empty() && run.trace.complete && !run.trace.hides_waits() &&
+      efficiency.span > 0)
     report.summary.push_back(
         fmt::format("Found nothing significant: every cost is under 5% of the ranks' time, or under 10 ms. "
                     "For the details, see: {}",
@@ -186,12 +188,13 @@ Report make_report(const Request& request) {
   report.findings.insert(std::ranges::find_if(report.findings, is_lesser), hazards.begin(), hazards.end());
   std::optional<Table> gains;
   if (request.arguments.has("gains")) {
-    add_serialisation_and_transfer(run.trace, run.selection, efficiency);
+    add_serialisation_and_transfer(run.engine, run.selection, efficiency);
     gains = predict_gains(run, report);
   }
   report.tables = {findings_table(report.findings), efficiency_table({&run, 1}, {&efficiency, 1}),
                    costliest_waits(run, waits)};
   if (gains) report.tables.push_back(std::move(*gains));
+  report.tables.push_back(unseen_table(run.trace));
   report.tables[1].in_text = false;
   return report;
 }

@@ -8,7 +8,6 @@
 #include "features/common/causes.hpp"
 #include "features/common/crowding.hpp"
 #include "features/common/describe.hpp"
-#include "features/common/items.hpp"
 #include "features/common/wait_findings.hpp"
 
 namespace rankscope {
@@ -76,7 +75,7 @@ void add_slow_calls(const Run& run, const std::vector<WaitSum>& waits, Time tota
   const auto is_lost = [](const Rank& rank) {
     return rank.ending == Ending::missing || rank.ending == Ending::cut_off;
   };
-  if (run.trace.has_gaps || std::ranges::any_of(run.trace.ranks, is_lost)) return;
+  if (run.trace.has_gaps || run.trace.hides_waits() || std::ranges::any_of(run.trace.ranks, is_lost)) return;
   const std::vector<SiteId> plain = sites_without_paths(run.trace);
   std::vector<Time> waited(run.trace.sites.size());
   for (const WaitSum& sum : waits) waited[plain[sum.site]] += sum.time;
@@ -122,11 +121,10 @@ std::vector<std::pair<SiteId, Time>> time_blocked_for_good(const Run& run) {
   return blocked;
 }
 
-std::vector<Finding> find_losses(const Run& run, const Efficiency& efficiency, const Timelines& activities,
+std::vector<Finding> find_losses(const Run& run, const Efficiency& efficiency,
                                  const std::vector<WaitSum>& waits) {
   const Time total = rank_time(run.trace, run.selection);
-  const Delays delays = find_delays(activities, run.selection);
-  const std::vector<Cause> causes = find_causes(run, delays, all_items(activities, delays.charges));
+  const std::vector<Cause> causes = find_causes(run, delay_items(run));
   std::vector<Finding> others;
   add_waits(run, efficiency, waits, causes, total, others);
   add_slow_calls(run, waits, total, others);

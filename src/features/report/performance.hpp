@@ -2,7 +2,6 @@
 #pragma once
 
 #include "engine/time/efficiency.hpp"
-#include "engine/time/timelines.hpp"
 #include "engine/waits/wait_sums.hpp"
 #include "features/common/command.hpp"
 
@@ -15,7 +14,7 @@ inline constexpr const char* mpi_io_title = "Time in MPI-IO";
 std::vector<std::pair<SiteId, Time>> time_blocked_for_good(const Run& run);
 
 /// `waits` is by site, largest first. Causes come first, and then the rest, each costliest first.
-std::vector<Finding> find_losses(const Run& run, const Efficiency& efficiency, const Timelines& activities,
+std::vector<Finding> find_losses(const Run& run, const Efficiency& efficiency,
                                  const std::vector<WaitSum>& waits);
 
 }  // namespace rankscope

@@ -57,7 +57,7 @@ class RunQuantities {
   }
 
   void add_phases(const Run& run) {
-    const std::vector<NamedVisits> phases = all_phases(run.trace, run.engine.get<Iterations>().visits);
+    const std::vector<NamedVisits> phases = all_phases(run.engine);
     for (const NamedVisits& phase : phases) {
       // The iterations of the main loop hold whatever phases the program marked.
       const bool is_marked = static_cast<size_t>(&phase - phases.data()) < run.trace.phases.size();

@@ -46,7 +46,7 @@ Study study_run(const Request& request) {
   return study;
 }
 
-Table about_study(const Study& study, const Trace& trace) {
+Table about_study(const Study& study, const Engine& engine) {
   return {.name = "about",
           .title = "About the sequences",
           .fields = {{"by"},
@@ -57,7 +57,7 @@ Table about_study(const Study& study, const Trace& trace) {
                      {"start_s", Unit::moment},
                      {"end_s", Unit::moment},
                      {"warm_up_s", Unit::moment}},
-          .rows = {{study.extracted.by, fmt::format("{}", fmt::join(sequence_sources(trace), ",")),
+          .rows = {{study.extracted.by, fmt::format("{}", fmt::join(sequence_sources(engine), ",")),
                     study.all().entities.size(), study.census.pooled.size(), study.census.visits,
                     seconds(study.census.span.begin), seconds(study.census.span.end),
                     study.warm_up ? Cell(seconds(*study.warm_up)) : Cell()}},
@@ -94,7 +94,7 @@ Report analyse_states(const Request& request) {
                 .tables = study_tables(study, points),
                 .listings = study_pictures(*study, request.arguments.text("show").value_or("time"))};
   report.warnings = study->extracted.warnings;
-  report.tables.push_back(about_study(*study, request.run().trace));
+  report.tables.push_back(about_study(*study, request.run().engine));
   return report;
 }
 

@@ -7,6 +7,7 @@
 #include "features/common/describe.hpp"
 #include "features/common/route.hpp"
 #include "features/timeline/feature.hpp"
+#include "trace/model/dependencies.hpp"
 
 namespace rankscope::server {
 namespace {
@@ -123,7 +124,7 @@ class Detail {
     for (const Wait& wait : open_.scene.waits_from(number, id)) {
       if (wait.call != id) break;
       waits_.add({index, static_cast<int>(wait.kind), seconds(wait.interval.begin),
-                  seconds(wait.interval.end), wait.cause.rank});
+                  seconds(wait.interval.end), wait.cause.rank, index_of(wait.cause.rank, wait.cause.call)});
     }
     if (call.is(Call::open) && trace_.is_mpi_call(call)) add_unanswered(index, number, rank, call);
     for (const Op& op : ops) add_operation(number, rank, op);
@@ -135,12 +136,12 @@ class Detail {
     const auto waits = open_.scene.waits_from(number, id);
     if (!waits.empty() && waits.front().call == id) return;
     const auto posted = rank.ops_posted_by(id);
-    const auto awaited = rank.awaits_of(id);
+    const auto awaited = rank.awaited_by(id);
     if (posted.empty() && awaited.empty()) return;
-    const Envelope& envelope = rank.envelope(posted.empty() ? rank.ops[awaited.front().op] : posted.back());
+    const Envelope& envelope = rank.envelope(posted.empty() ? rank.ops[awaited.front()] : posted.back());
     if (const auto kind = kind_of_wait(envelope.kind))
       waits_.add({index, static_cast<int>(*kind), seconds(call.enter), seconds(call.leave),
-                  std::max(envelope.peer, -1)});
+                  std::max(envelope.peer, -1), -1});
   }
 
   /// Called once for each operation that a shown call posts or completes.
@@ -177,7 +178,7 @@ class Detail {
   std::set<CallRef> sent_;
   Columns calls_{{"rank", "thread", "depth", "site", "start_s", "end_s", "count", "open", "peer", "tag",
                   "communicator", "bytes"}};
-  Columns waits_{{"call", "kind", "start_s", "end_s", "cause"}};
+  Columns waits_{{"call", "kind", "start_s", "end_s", "cause", "release"}};
   Columns messages_{
       {"source", "destination", "send", "receive", "start_s", "end_s", "tag", "communicator", "bytes"}};
   Columns collectives_{{"call", "post", "communicator", "instance", "kind", "root"}};

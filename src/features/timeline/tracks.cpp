@@ -81,9 +81,9 @@ struct DrawnPath {
   std::vector<Step> steps;
 
   explicit DrawnPath(const Engine& engine) {
-    const Timelines activities(engine.trace);
-    for (const PathStep& step : find_critical_path(activities)) {
-      const Timeline& timeline = activities.timelines[step.timeline];
+    const auto& timelines = engine.get<Timelines>();
+    for (const PathStep& step : find_critical_path(timelines)) {
+      const Timeline& timeline = timelines.threads[step.timeline];
       steps.push_back({{timeline.rank, static_cast<int>(timeline.thread)}, step.interval});
     }
   }

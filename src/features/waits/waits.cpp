@@ -10,6 +10,7 @@ namespace rankscope {
 namespace {
 
 Table ranks_table(const Trace& trace, const std::vector<WaitSum>& sums) {
+  const bool has_threads = std::ranges::any_of(sums, [](const WaitSum& sum) { return sum.thread > 0; });
   Table table{"waits",
               "Waiting by rank and site",
               {{"kind"},
@@ -20,12 +21,13 @@ Table ranks_table(const Trace& trace, const std::vector<WaitSum>& sums) {
                caller_field,
                {"count", Unit::count, 4},
                {"waits_for", Unit::plain, 3},
-               {"called_from", Unit::site, 1}}};
+               {"called_from", Unit::site, 1},
+               {"thread", Unit::number, has_threads ? 1 : Field::never_in_text}}};
   for (const WaitSum& sum : sums) {
     const Location& location = trace.location_of(sum.site);
     table.rows.push_back({name_of(sum.kind), sum.waiters.front().first, site_cell(location),
                           seconds(sum.time), trace.function_of(sum.site).name, caller_cell(location),
-                          sum.count, main_ranks(sum.causes), called_from_cell(trace, sum.site)});
+                          sum.count, main_ranks(sum.causes), called_from_cell(trace, sum.site), sum.thread});
   }
   return table;
 }
@@ -50,7 +52,7 @@ Table kinds_table(const std::vector<WaitSum>& sums, Time total) {
 
 Report analyse(const Request& request) {
   const Run& run = request.run();
-  const auto by_rank = sum_waits_by_rank(run.trace, run.selection);
+  const auto by_rank = sum_waits_by_thread(run.engine, run.selection, WaitsAre::streamed);
   const auto by_site = merge_ranks(run.trace, by_rank);
   const Time total = rank_time(run.trace, run.selection);
   Report report{.tables = {ranks_table(run.trace, by_rank), kinds_table(by_site, total),

@@ -26,16 +26,18 @@ enum class Extra : uint8_t {
   tag,
   bytes,
   received,
+  further_runs,  // on `Note::awaits`: how many of the runs of polls that follow await it too
 };
 inline constexpr std::array extra_names = {
     "rankscope::call_flags", "rankscope::polls", "rankscope::busy_ns",      "rankscope::continues_run",
     "rankscope::flags",      "rankscope::kind",  "rankscope::communicator", "rankscope::peer",
-    "rankscope::tag",        "rankscope::bytes", "rankscope::received"};
+    "rankscope::tag",        "rankscope::bytes", "rankscope::received",     "rankscope::further_runs"};
 
 /// Parameters whose value is a request. They tell of operations for which OTF2 has no record, such as
 /// probes and receives that never completed.
-enum class Note : uint8_t { posts, completes, awaits };
-inline constexpr std::array note_names = {"rankscope::posts", "rankscope::completes", "rankscope::awaits"};
+enum class Note : uint8_t { posts, completes, awaits, readies };
+inline constexpr std::array note_names = {"rankscope::posts", "rankscope::completes", "rankscope::awaits",
+                                          "rankscope::readies"};
 
 /// Properties, all strings.
 namespace property {

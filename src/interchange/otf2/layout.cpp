@@ -78,6 +78,13 @@ void add_communicators(const Definitions& definitions, const Trace& trace, Catal
       catalogue.add_communicator(made);
     }
   }
+  for (const auto& [id, comm] : definitions.windows) {
+    const auto parent = layout.comms.find(comm);
+    if (parent == layout.comms.end()) continue;
+    layout.windows[id] = parent->second.is_self
+                             ? CommId()
+                             : catalogue.add_communicator(trace.communicators[parent->second.id]);
+  }
 }
 
 void add_metrics(const Definitions& definitions, Catalogue& catalogue, Layout& layout) {

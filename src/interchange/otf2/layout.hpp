@@ -40,6 +40,8 @@ struct Layout {
   std::unordered_map<OTF2_SourceCodeLocationRef, LocationId> lines;
   std::unordered_map<OTF2_CallingContextRef, LocationId> contexts;
   std::unordered_map<OTF2_CommRef, Comm> comms;
+  /// MPI's own. Each is a communicator, as in our logs; none if it is on a self-communicator.
+  std::unordered_map<OTF2_RmaWinRef, CommId> windows;
   std::unordered_map<OTF2_MetricRef, std::vector<Counter>> counters;
   std::unordered_map<OTF2_IoHandleRef, int32_t> file_tags;  ///< as in `Envelope::tag`
   std::unordered_map<OTF2_AttributeRef, Extra> extras;

@@ -1,5 +1,6 @@
-// RankReader: messages, collectives, and access to windows and files.
+// RankReader: messages, collectives, and access to files.
 #include <numeric>
+#include <ranges>
 
 #include "base/error.hpp"
 #include "interchange/otf2/rank_reader.hpp"
@@ -7,18 +8,15 @@
 namespace rankscope::otf2 {
 namespace {
 
-/// An undefined size is all ones. The limit keeps sums of damaged sizes from overflowing at once.
-int64_t size_of(uint64_t bytes) { return bytes < uint64_t{1} << 50 ? static_cast<int64_t>(bytes) : 0; }
-
 /// A blocking operation is recorded when it ends, after those of any calls within it.
-void order_by_posting(Rank& rank) {
+void order_by_posting(Rank& rank, auto ops_named) {
   if (std::ranges::is_sorted(rank.ops, std::less(), &Op::post)) return;
   std::vector<uint32_t> order(rank.ops.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::less(), [&](uint32_t op) { return rank.ops[op].post; });
   std::vector<OpId> moved_to(order.size());
   for (size_t place = 0; place < order.size(); ++place) moved_to[order[place]] = OpId(place);
-  for (Await& await : rank.awaits) await.op = moved_to[await.op];
+  std::ranges::for_each(ops_named, [&](OpId& op) { op = op.exists() ? moved_to[op] : op; });
   const Ops unordered = std::exchange(rank.ops, {});
   for (const uint32_t op : order) rank.ops.push_back(unordered[op]);
 }
@@ -93,11 +91,27 @@ void RankReader::complete(const Completion& completion) {
 void RankReader::settle_requests() {
   for (const Completion& completion : early_completions_)
     if (!try_to_complete(completion) && !outcome_.was_paused) ++outcome_.dangling;
-  for (const auto& [call, request] : awaited_)
-    if (const OpId op = lookup(requests_, request); op.exists()) builder_.await(call, op);
+  for (Noted& noted : noted_)
+    if (!noted.op.exists()) noted.op = lookup(requests_, noted.request);
   for (const Op& op : rank_.ops)
     if (!op.done.exists() && rank_.envelope(op).kind == OpKind::receive) ++outcome_.unfinished_receives;
-  order_by_posting(rank_);
+  order_by_posting(rank_, std::views::transform(noted_, &Noted::op));
+  settle_notes();
+}
+
+void RankReader::settle_notes() {
+  std::vector<CallId> runs;
+  for (const Fold& row : rank_.folds)
+    if (row.call == row.run) runs.push_back(row.run);
+  for (const Noted& noted : noted_) {
+    if (!noted.op.exists()) continue;
+    const auto next = std::ranges::upper_bound(runs, noted.call);
+    const int64_t further = std::clamp<int64_t>(noted.further_runs, 0, runs.end() - next);
+    if (noted.note == Note::readies)
+      builder_.mark_ready(noted.op, noted.call);
+    else
+      builder_.await({noted.call, noted.op, 1, further > 0 ? next[further - 1] : CallId()});
+  }
 }
 
 void RankReader::send(uint32_t peer, OTF2_CommRef comm, uint32_t tag, uint64_t bytes) {
@@ -151,8 +165,7 @@ void RankReader::collective(OTF2_CollectiveOp op, OTF2_CommRef comm, uint32_t ro
   --outcome_.unfinished_collectives;
   Envelope envelope = collective_envelope(op, comm, root, sent, received);
   // Score-P records these as if all ranks took part, and does not say who the neighbours are.
-  if (!stack_.empty() && stack_.back().about->name.starts_with("MPI_Neighbor"))
-    envelope.kind = OpKind::other_collective;
+  if (is_in("MPI_Neighbor")) envelope.kind = OpKind::other_collective;
   post(envelope);
 }
 
@@ -170,24 +183,6 @@ void RankReader::create_communicator(OTF2_CommRef comm) {
     outcome_.creations.emplace_back(id, stack_.back().region);
   else
     ++outcome_.unused["CommCreate"];
-}
-
-/// False for a window that is not MPI's, such as a GPU's memory.
-bool RankReader::access(OTF2_RmaWinRef window, uint32_t target, uint64_t sent, uint64_t received) {
-  const auto comm = definitions_.windows.find(window);
-  if (comm == definitions_.windows.end() || !peers_of(comm->second).id.exists()) return false;
-  Envelope envelope = message(OpKind::remote_access, target, comm->second, 0, sent);
-  envelope.received = size_of(received);
-  post(envelope);
-  return true;
-}
-
-void RankReader::put(OTF2_RmaWinRef window, uint32_t target, uint64_t bytes, uint64_t /*id*/) {
-  if (!access(window, target, bytes, 0)) ++outcome_.unused["RmaPut"];
-}
-
-void RankReader::get(OTF2_RmaWinRef window, uint32_t target, uint64_t bytes, uint64_t /*id*/) {
-  if (!access(window, target, 0, bytes)) ++outcome_.unused["RmaGet"];
 }
 
 int32_t RankReader::file_tag(OTF2_IoHandleRef handle) const {
@@ -227,7 +222,7 @@ Envelope RankReader::noted_envelope() const {
       throw Error("its {} is out of range", extra_names[static_cast<size_t>(extra)]);
     return static_cast<int32_t>(given[extra]);
   };
-  const auto kind = static_cast<OpKind>(within(Extra::kind, 0, static_cast<int>(OpKind::file_access) + 1));
+  const auto kind = static_cast<OpKind>(within(Extra::kind, 0, static_cast<int>(OpKind::last) + 1));
   return {.bytes = size_of(given[Extra::bytes]),
           .received = size_of(given[Extra::received]),
           .communicator = CommId(within(Extra::communicator, -1, std::ssize(trace_.communicators))),
@@ -246,10 +241,9 @@ void RankReader::parameter(OTF2_ParameterRef id, uint64_t value) {
     requests_[value] = post(noted_envelope());
   else if (note->second == Note::completes)
     complete({value, current_call()});
-  else if (const OpId op = lookup(requests_, value); op.exists())
-    builder_.await(current_call(), op);
   else
-    awaited_.emplace_back(current_call(), value);
+    noted_.push_back(
+        {note->second, current_call(), value, lookup(requests_, value), attributes()[Extra::further_runs]});
 }
 
 }  // namespace rankscope::otf2

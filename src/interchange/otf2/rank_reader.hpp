@@ -6,6 +6,9 @@
 
 namespace rankscope::otf2 {
 
+/// An undefined size is all ones. The limit keeps sums of damaged sizes from overflowing at once.
+inline int64_t size_of(uint64_t bytes) { return bytes < uint64_t{1} << 50 ? static_cast<int64_t>(bytes) : 0; }
+
 /// What reading a rank gives beside its columns.
 struct Outcome {
   /// What the `site` of the rank's calls stands for, until the trace's own sites are made.
@@ -66,14 +69,26 @@ class RankReader {
   void end_collective(OTF2_CollectiveOp op, OTF2_CommRef comm, uint32_t root, uint64_t sent,
                       uint64_t received, uint64_t request);
   void create_communicator(OTF2_CommRef comm);
-  void put(OTF2_RmaWinRef window, uint32_t target, uint64_t bytes, uint64_t id);
-  void get(OTF2_RmaWinRef window, uint32_t target, uint64_t bytes, uint64_t id);
   void begin_io(OTF2_IoHandleRef handle, OTF2_IoOperationMode mode, OTF2_IoOperationFlag flags,
                 uint64_t bytes, uint64_t id);
   void end_io(OTF2_IoHandleRef handle, uint64_t bytes, uint64_t id);
   void cancel_io(OTF2_IoHandleRef handle, uint64_t id) { end_io(handle, 0, id); }
   void duplicate_handle(OTF2_IoHandleRef old_handle, OTF2_IoHandleRef new_handle, OTF2_IoStatusFlag flags);
   void parameter(OTF2_ParameterRef id, uint64_t value);
+
+  // These give false for a window that is not MPI's.
+  bool put(OTF2_RmaWinRef window, uint32_t target, uint64_t bytes, uint64_t id);
+  bool get(OTF2_RmaWinRef window, uint32_t target, uint64_t bytes, uint64_t id);
+  bool atomic(OTF2_RmaWinRef window, uint32_t target, OTF2_RmaAtomicType type, uint64_t sent,
+              uint64_t received, uint64_t id);
+  bool end_transfer(OTF2_RmaWinRef window, uint64_t id);
+  bool sync_with_group(OTF2_RmaSyncLevel level, OTF2_RmaWinRef window, OTF2_GroupRef group);
+  bool lock(OTF2_RmaWinRef window, uint32_t target, uint64_t id, OTF2_LockType type);
+  bool unlock(OTF2_RmaWinRef window, uint32_t target, uint64_t id);
+  bool sync_with_target(OTF2_RmaWinRef window, uint32_t target, OTF2_RmaSyncType type);
+  bool window_collective(OTF2_CollectiveOp op, OTF2_RmaSyncLevel level, OTF2_RmaWinRef window, uint32_t root,
+                         uint64_t sent, uint64_t received);
+  bool pass_over(auto... /*fields*/) const { return is_in("MPI_"); }
 
  private:
   static constexpr double longest_ns = 2e18;
@@ -103,6 +118,15 @@ class RankReader {
     uint16_t flags = 0;
   };
 
+  /// A call awaits a request or marks it ready. A later thread may post it.
+  struct Noted {
+    Note note;
+    CallId call;
+    uint64_t request;
+    OpId op;
+    int64_t further_runs;
+  };
+
   [[noreturn]] void refuse_time() const;
   Attributes attributes() const;
   void enter_at(OTF2_RegionRef region, const Attributes& given);
@@ -118,7 +142,13 @@ class RankReader {
   Envelope collective_envelope(OTF2_CollectiveOp op, OTF2_CommRef comm, uint32_t root, uint64_t sent,
                                uint64_t received);
   Envelope noted_envelope() const;
-  bool access(OTF2_RmaWinRef window, uint32_t target, uint64_t sent, uint64_t received);
+  std::optional<Envelope> on_window(OpKind kind, OTF2_RmaWinRef window, uint32_t target);
+  bool transfer(OTF2_RmaWinRef window, uint32_t target, uint64_t sent, uint64_t received, uint64_t id);
+  bool is_in(std::string_view prefix) const {
+    return !stack_.empty() && stack_.back().about->name.starts_with(prefix);
+  }
+  void post_once(const Envelope& envelope);
+  void settle_notes();
   int32_t file_tag(OTF2_IoHandleRef handle) const;
   OpId post(const Envelope& envelope) { return builder_.post(current_call(), builder_.intern(envelope)); }
   void post_request(uint64_t request, Envelope envelope);
@@ -149,7 +179,8 @@ class RankReader {
   std::unordered_map<OTF2_CommRef, Peers> peers_;
   std::unordered_map<uint64_t, OpId> requests_;  ///< that are under way
   std::vector<Completion> early_completions_;    ///< of requests that a later thread may post
-  std::vector<std::pair<CallId, uint64_t>> awaited_;
+  std::vector<Noted> noted_;
+  std::map<std::pair<OTF2_RmaWinRef, uint64_t>, OpId> transfers_by_id_;  ///< one-sided ones
   std::map<std::pair<OTF2_IoHandleRef, uint64_t>, std::pair<OpId, OTF2_IoOperationMode>> transfers_;
   std::unordered_map<OTF2_IoHandleRef, int32_t> duplicates_;
 };

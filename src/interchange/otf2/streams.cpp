@@ -38,6 +38,11 @@ void on(EventCallbacks* callbacks,
 #define ON(kind, ...) on(callbacks, OTF2_EvtReaderCallbacks_Set##kind##Callback, __VA_ARGS__)
 #define USE(kind, method) ON(kind, [](RankReader& reader, auto... fields) { reader.method(fields...); })
 #define COUNT(kind) ON(kind, [](RankReader& reader, auto...) { ++reader.outcome().unused[#kind]; })
+// Windows also stand for a GPU's memory, and for that of other libraries.
+#define USE_IN_MPI(kind, method)                                     \
+  ON(kind, [](RankReader& reader, auto... fields) {                  \
+    if (!reader.method(fields...)) ++reader.outcome().unused[#kind]; \
+  })
 
 void use_records(EventCallbacks* callbacks) {
   USE(Enter, enter);
@@ -62,8 +67,21 @@ void use_records(EventCallbacks* callbacks) {
   USE(NonBlockingCollectiveRequest, begin_collective);
   USE(NonBlockingCollectiveComplete, end_collective);
   USE(CommCreate, create_communicator);
-  USE(RmaPut, put);
-  USE(RmaGet, get);
+  USE_IN_MPI(RmaWinCreate, pass_over);
+  USE_IN_MPI(RmaWinDestroy, pass_over);
+  USE_IN_MPI(RmaCollectiveBegin, pass_over);
+  USE_IN_MPI(RmaPut, put);
+  USE_IN_MPI(RmaGet, get);
+  USE_IN_MPI(RmaAtomic, atomic);
+  USE_IN_MPI(RmaOpCompleteBlocking, end_transfer);
+  USE_IN_MPI(RmaOpCompleteNonBlocking, end_transfer);
+  USE_IN_MPI(RmaOpCompleteRemote, end_transfer);
+  USE_IN_MPI(RmaGroupSync, sync_with_group);
+  USE_IN_MPI(RmaRequestLock, lock);
+  USE_IN_MPI(RmaAcquireLock, lock);
+  USE_IN_MPI(RmaReleaseLock, unlock);
+  USE_IN_MPI(RmaSync, sync_with_target);
+  USE_IN_MPI(RmaCollectiveEnd, window_collective);
   USE(IoOperationBegin, begin_io);
   USE(IoOperationComplete, end_io);
   USE(IoOperationCancelled, cancel_io);
@@ -75,20 +93,17 @@ void count_other_records(EventCallbacks* callbacks) {
   // clang-format off
   COUNT(Unknown); COUNT(BufferFlush); COUNT(MpiRequestTest); COUNT(OmpFork); COUNT(OmpJoin);
   COUNT(OmpAcquireLock); COUNT(OmpReleaseLock); COUNT(OmpTaskCreate); COUNT(OmpTaskSwitch);
-  COUNT(OmpTaskComplete); COUNT(ParameterString); COUNT(ParameterInt); COUNT(RmaWinCreate);
-  COUNT(RmaWinDestroy); COUNT(RmaCollectiveBegin); COUNT(RmaCollectiveEnd); COUNT(RmaGroupSync);
-  COUNT(RmaRequestLock); COUNT(RmaAcquireLock); COUNT(RmaTryLock); COUNT(RmaReleaseLock); COUNT(RmaSync);
-  COUNT(RmaWaitChange); COUNT(RmaAtomic); COUNT(RmaOpCompleteBlocking); COUNT(RmaOpCompleteNonBlocking);
-  COUNT(RmaOpTest); COUNT(RmaOpCompleteRemote); COUNT(ThreadFork); COUNT(ThreadJoin);
-  COUNT(ThreadTeamBegin); COUNT(ThreadTeamEnd); COUNT(ThreadAcquireLock); COUNT(ThreadReleaseLock);
-  COUNT(ThreadTaskCreate); COUNT(ThreadTaskSwitch); COUNT(ThreadTaskComplete); COUNT(ThreadCreate);
-  COUNT(ThreadWait); COUNT(CallingContextSample); COUNT(IoCreateHandle); COUNT(IoDestroyHandle);
-  COUNT(IoSeek); COUNT(IoChangeStatusFlags); COUNT(IoDeleteFile); COUNT(IoOperationTest);
-  COUNT(IoOperationIssued); COUNT(IoAcquireLock); COUNT(IoReleaseLock); COUNT(IoTryLock);
-  COUNT(CommDestroy);
+  COUNT(OmpTaskComplete); COUNT(ParameterString); COUNT(ParameterInt); COUNT(RmaTryLock);
+  COUNT(RmaWaitChange); COUNT(RmaOpTest); COUNT(ThreadFork); COUNT(ThreadJoin); COUNT(ThreadTeamBegin);
+  COUNT(ThreadTeamEnd); COUNT(ThreadAcquireLock); COUNT(ThreadReleaseLock); COUNT(ThreadTaskCreate);
+  COUNT(ThreadTaskSwitch); COUNT(ThreadTaskComplete); COUNT(ThreadCreate); COUNT(ThreadWait);
+  COUNT(CallingContextSample); COUNT(IoCreateHandle); COUNT(IoDestroyHandle); COUNT(IoSeek);
+  COUNT(IoChangeStatusFlags); COUNT(IoDeleteFile); COUNT(IoOperationTest); COUNT(IoOperationIssued);
+  COUNT(IoAcquireLock); COUNT(IoReleaseLock); COUNT(IoTryLock); COUNT(CommDestroy);
   // clang-format on
 }
 
+#undef USE_IN_MPI
 #undef COUNT
 #undef USE
 #undef ON

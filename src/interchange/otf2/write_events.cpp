@@ -28,6 +28,10 @@ class EventWriter {
       if (keeps_[id] && is_nonblocking(rank_.ops[id]) && rank_.ops[id].done.exists())
         completions_.push_back(id);
     std::ranges::stable_sort(completions_, std::less(), [&](OpId id) { return rank_.ops[id].done; });
+    for (const Readiness& mark : rank_.readiness)
+      if (mark.op < keeps_.size() && keeps_[mark.op]) readied_[mark.call] = mark.op;
+    for (const Fold& row : rank_.folds)
+      if (row.call == row.run) runs_.push_back(row.run);
   }
 
   void write_stream(const Thread* thread) {
@@ -120,12 +124,20 @@ class EventWriter {
     write(OTF2_EvtWriter_Enter, site.function);
     for (const Op& op : rank_.ops_posted_by(call.id))
       if (keeps_[op.id]) post(op);
+    if (const auto ready = readied_.find(call.id); ready != readied_.end())
+      note(Note::readies, ready->second);
     if (!awaiting.exists()) return;
-    // What failed probes waited for comes after them, and is found again by matching.
     for (const Await& await : rank_.awaits_of(awaiting))
-      if (const CallId posted = rank_.ops[await.op].post;
-          keeps_[await.op] && (posted <= awaiting || rank_.thread_of(posted) != rank_.thread_of(awaiting)))
-        note(Note::awaits, await.op);
+      rank_.for_each_op(await, [&](OpId op) {
+        // What failed probes waited for comes after them, and is found again by matching.
+        const CallId posted = rank_.ops[op].post;
+        if (!keeps_[op] || (posted > awaiting && rank_.thread_of(posted) == rank_.thread_of(awaiting)))
+          return;
+        if (await.until.exists())
+          add(Extra::further_runs,
+              std::ranges::upper_bound(runs_, await.until) - std::ranges::upper_bound(runs_, awaiting));
+        note(Note::awaits, op);
+      });
   }
 
   /// Gives the run's first row if this is the first of it to be written.
@@ -245,6 +257,8 @@ class EventWriter {
   Owned<OTF2_AttributeList, OTF2_AttributeList_Delete> attributes_;  ///< each record takes and empties them
   std::vector<OpId> completions_;  ///< non-blocking operations, by the call that completed them
   std::unordered_map<uint32_t, std::unordered_map<int, uint32_t>> places_;
+  std::unordered_map<uint32_t, OpId> readied_;  ///< by call
+  std::vector<CallId> runs_;                    ///< of polls
   OTF2_EvtWriter* writer_ = nullptr;
   Time now_ = 0;
   CallId run_;

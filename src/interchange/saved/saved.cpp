@@ -8,12 +8,13 @@
 #include "interchange/saved/coding.hpp"
 #include "interchange/saved/validation.hpp"
 #include "trace/link/blockers.hpp"
+#include "trace/link/unseen.hpp"
 
 namespace rankscope {
 namespace {
 
 constexpr std::string_view saved_magic = "\x89RSCOPE\n";
-constexpr uint64_t saved_version = 1;
+constexpr uint64_t saved_version = 2;
 
 enum SavedSection : uint8_t { end_section = 0, run_section = 1, rank_section = 2 };
 
@@ -37,9 +38,9 @@ SavedSections split_sections(const std::string& name, SavedBytes bytes) {
   format::ByteReader in(bytes);
   if (!std::ranges::equal(in.bytes(saved_magic.size()), saved_bytes(saved_magic)))
     throw Error("{}: not a saved trace", name);
-  if (const uint64_t version = in.number(); !in.failed() && version != saved_version)
-    throw Error("{}: a saved trace of version {}, but this rankscope reads version {}; use a newer one", name,
-                version, saved_version);
+  if (const uint64_t version = in.number(); !in.failed() && (version == 0 || version > saved_version))
+    throw Error("{}: a saved trace of version {}, but this rankscope reads up to version {}; use a newer one",
+                name, version, saved_version);
   SavedSections sections;
   for (uint64_t position = 0;; ++position) {
     const size_t offset = bytes.size() - in.remaining();
@@ -99,6 +100,10 @@ Trace parse_saved(const std::string& name, std::span<const uint8_t> bytes) {
   });
   saved::validate(name, trace);
   find_blockers(trace, collective_sequences(trace));
+  // Version 1 holds neither of these.
+  for (Function& function : trace.functions)
+    if (is_mpi(function.kind)) function.paradigm = Paradigm::mpi;
+  note_unseen_waits(trace);
   return trace;
 }
 

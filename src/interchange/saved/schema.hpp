@@ -26,6 +26,10 @@ static_assert(count_from_zero(FunctionClass::user, FunctionClass::init, Function
                               FunctionClass::point_to_point, FunctionClass::completion,
                               FunctionClass::collective, FunctionClass::management, FunctionClass::one_sided,
                               FunctionClass::io, FunctionClass::local));
+static_assert(count_from_zero(Paradigm::user, Paradigm::mpi, Paradigm::threads, Paradigm::io,
+                              Paradigm::device));
+static_assert(static_cast<int>(WaitKind::late_post) == 7 &&
+              static_cast<int>(WaitKind::lock_contention) == 10);
 
 template <class Member>
 struct Field {
@@ -41,12 +45,16 @@ using Property = std::pair<std::string, std::string>;
 
 constexpr auto fields(Of<Trace>) {
   using T = Trace;
-  return std::tuple(Field{1, &T::format}, Field{2, &T::properties}, Field{3, &T::warnings},
-                    Field{4, &T::complete}, Field{5, &T::has_gaps}, Field{6, &T::has_states},
-                    Field{7, &T::sample_period}, Field{8, &T::duration}, Field{9, &T::clocks},
-                    Field{10, &T::functions}, Field{11, &T::locations}, Field{12, &T::sites},
-                    Field{13, &T::frames}, Field{14, &T::metrics}, Field{15, &T::phases},
-                    Field{16, &T::files}, Field{17, &T::groups}, Field{18, &T::communicators});
+  return std::tuple(
+      Field{1, &T::format}, Field{2, &T::properties}, Field{3, &T::warnings}, Field{4, &T::complete},
+      Field{5, &T::has_gaps}, Field{6, &T::has_states}, Field{7, &T::sample_period}, Field{8, &T::duration},
+      Field{9, &T::clocks}, Field{10, &T::functions}, Field{11, &T::locations}, Field{12, &T::sites},
+      Field{13, &T::frames}, Field{14, &T::metrics}, Field{15, &T::phases}, Field{16, &T::files},
+      Field{17, &T::groups}, Field{18, &T::communicators}, Field{19, &T::unseen});
+}
+constexpr auto fields(Of<Unseen>) {
+  using T = Unseen;
+  return std::tuple(Field{1, &T::kind}, Field{2, &T::ranks}, Field{3, &T::detail}, Field{4, &T::hides_waits});
 }
 constexpr auto fields(Of<Property>) {
   return std::tuple(Field{1, &Property::first}, Field{2, &Property::second});
@@ -57,7 +65,7 @@ constexpr auto fields(Of<Clocks>) {
                     Field{4, &T::largest_offset}, Field{5, &T::largest_drift}, Field{6, &T::repaired});
 }
 constexpr auto fields(Of<Function>) {
-  return std::tuple(Field{1, &Function::name}, Field{2, &Function::kind});
+  return std::tuple(Field{1, &Function::name}, Field{2, &Function::kind}, Field{3, &Function::paradigm});
 }
 constexpr auto fields(Of<Location>) {
   using T = Location;
@@ -85,7 +93,8 @@ constexpr auto fields(Of<Rank>) {
       Field{10, &T::threads}, Field{11, &T::neighbourhoods}, Field{12, &T::calls}, Field{13, &T::folds},
       Field{14, &T::ops}, Field{15, &T::envelopes}, Field{16, &T::awaits}, Field{17, &T::collectives},
       Field{18, &T::readings}, Field{19, &T::flows}, Field{20, &T::samples}, Field{21, &T::phases},
-      Field{22, &T::pauses}, Field{23, &T::running}, Field{24, &T::raw_streams});
+      Field{22, &T::pauses}, Field{23, &T::running}, Field{24, &T::raw_streams}, Field{25, &T::readiness},
+      Field{26, &T::dependencies});
 }
 constexpr auto fields(Of<RawStream>) {
   using T = RawStream;
@@ -116,7 +125,19 @@ constexpr auto fields(Of<Envelope>) {
   return std::tuple(Field{1, &T::kind}, Field{2, &T::flags}, Field{3, &T::communicator}, Field{4, &T::peer},
                     Field{5, &T::tag}, Field{6, &T::bytes}, Field{7, &T::received});
 }
-constexpr auto fields(Of<Await>) { return std::tuple(Field{1, &Await::call}, Field{2, &Await::op}); }
+constexpr auto fields(Of<Await>) {
+  return std::tuple(Field{1, &Await::call}, Field{2, &Await::op}, Field{3, &Await::count},
+                    Field{4, &Await::until});
+}
+constexpr auto fields(Of<Readiness>) {
+  return std::tuple(Field{1, &Readiness::op}, Field{2, &Readiness::call});
+}
+constexpr auto fields(Of<Release>) {
+  return std::tuple(Field{1, &Release::rank}, Field{2, &Release::call}, Field{3, &Release::at_exit});
+}
+constexpr auto fields(Of<Dependency>) {
+  return std::tuple(Field{1, &Dependency::call}, Field{2, &Dependency::kind}, Field{3, &Dependency::release});
+}
 constexpr auto fields(Of<Participation>) {
   return std::tuple(Field{1, &Participation::op}, Field{2, &Participation::instance});
 }

@@ -26,7 +26,9 @@ class Validator {
   void check_run() const {
     require(!trace_.ranks.empty() && !trace_.locations.empty() && !trace_.communicators.empty(), "table");
     require(is_saved_time(trace_.duration) && is_saved_time(trace_.sample_period), "duration");
-    each(trace_.functions, "function", [](const Function& row) { return row.kind <= FunctionClass::local; });
+    each(trace_.functions, "function", [](const Function& row) {
+      return row.kind <= FunctionClass::local && row.paradigm <= Paradigm::device;
+    });
     each(trace_.sites, "site", [&](const Site& site) {
       return site.function < trace_.functions.size() && site.location < trace_.locations.size() &&
              is_none_or_below(site.callers, trace_.frames.size());
@@ -68,9 +70,16 @@ class Validator {
       const Envelope& other = trace_.ranks[own.peer].envelope(partner);
       if (other.peer != number) return false;
       if (own.kind == OpKind::probe) return other.kind == OpKind::send;
+      if (own.kind == OpKind::epoch_begin) return other.kind == own.kind && partner.link == op.id;
       return partner.link == op.id && std::min(own.kind, other.kind) == OpKind::send &&
              std::max(own.kind, other.kind) == OpKind::receive;
     });
+    each(rank.dependencies, "dependency", [&](const Dependency& row) {
+      return row.call < rank.calls.size() && static_cast<size_t>(row.kind) < wait_kind_count &&
+             is_rank(row.release.rank) && row.release.call < trace_.ranks[row.release.rank].calls.size();
+    });
+    require(std::ranges::is_sorted(rank.dependencies, std::less(), &Dependency::call),
+            "order of dependencies");
     each(rank.flows, "flow", [&](const Flow& flow) {
       return flow.from < rank.calls.size() && is_rank(flow.to_rank) &&
              flow.to < trace_.ranks[flow.to_rank].calls.size();
@@ -131,7 +140,7 @@ class Validator {
   void check_operations(const Rank& rank) const {
     each(rank.envelopes, "envelope", [&](const Envelope& row) {
       const bool needs_communicator = row.is_message() || is_collective(row.kind);
-      return row.kind <= OpKind::file_access && row.peer < std::ssize(trace_.ranks) &&
+      return row.kind <= OpKind::last && row.peer < std::ssize(trace_.ranks) &&
              (row.communicator < trace_.communicators.size() ||
               (!row.communicator.exists() && !needs_communicator)) &&
              (row.kind != OpKind::file_access || row.tag <= std::ssize(trace_.files));
@@ -141,8 +150,12 @@ class Validator {
         return op.post >= thread.first_call && op.post < thread.end_call &&
                is_none_or_below(op.done, rank.calls.size()) && op.envelope < rank.envelopes.size();
       });
-    each(rank.awaits, "awaited operation",
-         [&](const Await& row) { return row.call < rank.calls.size() && row.op < rank.ops.size(); });
+    each(rank.awaits, "awaited operation", [&](const Await& row) {
+      return row.call < rank.calls.size() && row.op + uint64_t{row.count} <= rank.ops.size() &&
+             row.count > 0 && is_none_or_below(row.until, rank.calls.size());
+    });
+    each(rank.readiness, "partition",
+         [&](const Readiness& row) { return row.op < rank.ops.size() && row.call < rank.calls.size(); });
     require(std::ranges::is_sorted(rank.awaits, std::less(), &Await::call), "order of awaited operations");
   }
 
@@ -172,7 +185,7 @@ class Validator {
     each(rank.phases, "visit to a phase", [&](const PhaseVisit& row) {
       return is_saved_interval(row.interval) && row.phase < trace_.phases.size();
     });
-    each(rank.raw_streams, "raw_stream", [](const RawStream& row) {
+    each(rank.raw_streams, "stream", [](const RawStream& row) {
       return !resources::is_derived(row) && std::ranges::all_of(row.times, is_saved_time);
     });
     each(rank.pauses, "pause", is_saved_interval);

@@ -26,6 +26,7 @@ void CallLog::begin_run(uint64_t now) {
   stream_.settle();
   run_.span = put_time(begin(Record::poll_run), now);
   stream_.advance(format::put_fixed(run_.span, 0));
+  run_.previous = run_.number;
   run_.number = run_count.fetch_add(1, std::memory_order_relaxed) + 1;
   run_.generation = stream_.generation();
   run_.start = last_;
@@ -71,9 +72,11 @@ void CallLog::count_skipped(const Tuple& tuple, int64_t count) {
   Tuple channel{.operation = static_cast<int64_t>(OpKind::other_collective),
                 .communicator = tuple.communicator};
   if (!is_collective(tuple.kind())) {
-    if ((tuple.kind() != OpKind::send && tuple.kind() != OpKind::receive) || tuple.peer < 0 || tuple.tag < 0)
-      return;
-    channel = {0, static_cast<int64_t>(tuple.kind()), tuple.communicator, tuple.peer, tuple.tag};
+    const bool is_matched = tuple.kind() == OpKind::send || tuple.kind() == OpKind::receive ||
+                            tuple.kind() == OpKind::epoch_begin;
+    if (!is_matched || tuple.peer < 0 || tuple.tag < 0) return;
+    channel = {0, tuple.operation & (format::kind_mask | format::partitioned), tuple.communicator, tuple.peer,
+               tuple.tag};
   }
   if (2 * skipped_count_ >= skipped_.size()) write_skipped();
   for (size_t at = XXH3_64bits(&channel, sizeof channel);; ++at) {

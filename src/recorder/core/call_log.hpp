@@ -49,11 +49,12 @@ class CallLog {
     stream_.advance(tuples_.put_reference(begin(record), tuple));
   }
 
-  /// An `await`, a `complete` or a `release` of consecutive requests.
+  /// An `await`, a `complete`, a `ready` or a `release` of consecutive requests.
   void add(Record record, format::RequestName first, uint64_t count) {
     stream_.advance(format::put_requests(begin(record), first, count, {stream_.id(), requests_}));
   }
 
+  void await_again() { stream_.advance(begin(Record::await_again)); }
   void cancelled() { stream_.advance(begin(Record::cancelled)); }
   void failed(int code) {
     if (!is_muted()) stream_.advance(format::put(begin(Record::failed), format::zigzag(code)));
@@ -77,6 +78,9 @@ class CallLog {
   /// What the poll was after follows, once a run; then `stream().publish()`.
   uint64_t fold_poll(uint32_t site, uint64_t entered, uint64_t left);
 
+  /// The number of the run before the present one.
+  uint64_t previous_run() const { return run_.previous; }
+
   /// Adds a failed probe's envelope to the run of polls, unless it is there already.
   void add_probed(const Tuple& tuple);
 
@@ -93,7 +97,7 @@ class CallLog {
   /// Its totals are updated in place in the slot, so a kill loses no poll.
   struct PollRun {
     uint8_t* span = nullptr;  ///< null when no run is open
-    uint64_t number = 0;
+    uint64_t number = 0, previous = 0;
     uint64_t generation = 0;
     uint64_t start = 0;
     size_t site_count = 0;

@@ -50,7 +50,8 @@ Thread* attach_thread() {
     log_file::count_lost(1);
     return nullptr;
   }
-  thread->depth = 0;
+  thread->depth = thread->still_polled = 0;
+  thread->abandon = nullptr;
   thread->sealed = thread->polling = false;
   pthread_setspecific(at_thread_exit, thread);
   Define(format::Definition::thread).number(thread->log.stream().id()).number(gettid());

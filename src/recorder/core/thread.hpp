@@ -15,6 +15,16 @@ struct Thread {
   /// The innermost call has not written its entry.
   bool polling = false;
 
+  /// If the innermost call is left by an exception or a longjmp, this ends what it began.
+  void (*abandon)(Thread& thread) = nullptr;
+  /// Of a call that waits or polls: its site and entry, and how many requests it holds in `scratch`.
+  uint32_t held_site = 0;
+  uint64_t held_since = 0;
+  size_t held = 0;
+  /// The last run of polls that awaited requests, and how many of those this thread has not completed since.
+  uint64_t poll_run = 0;
+  size_t still_polled = 0;
+
   CallLog log;
   SiteCache sites;
   Room<uint8_t> scratch;

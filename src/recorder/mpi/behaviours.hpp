@@ -21,6 +21,10 @@ int probe(Call& call);
 
 int matched_receive(Call& call);
 
+// partitions.cpp
+int mark_ready(Call& call);
+int poll_partition(Call& call);
+
 // completion.cpp
 int start(Call& call);
 int complete(Call& call);
@@ -45,6 +49,7 @@ int neighbour_alltoall(Call& call);
 int duplicate(Call& call);
 int construct(Call& call);
 int construct_in_group(Call& call);
+int join_groups(Call& call);
 int connect(Call& call);
 int destroy(Call& call);
 
@@ -52,6 +57,15 @@ int destroy(Call& call);
 int remote_access(Call& call);
 int file_access(Call& call);
 int collective_file_access(Call& call);
+
+// epochs.cpp
+int begin_access(Call& call);
+int end_access(Call& call);
+int begin_exposure(Call& call);
+int end_exposure(Call& call);
+int lock_window(Call& call);
+int unlock_window(Call& call);
+int flush_window(Call& call);
 
 // file_calls.cpp
 int open_file(Call& call);
@@ -69,6 +83,5 @@ int query_file(Call& call);
 
 // call.cpp
 int plain(Call& call);
-int poll(Call& call);
 
 }  // namespace rankscope::recorder

@@ -43,23 +43,25 @@ int Call::perform(std::span<const Tuple> operations) const {
   return code;
 }
 
+int Call::poll_for(const Tuple& awaited) const {
+  const int code = forward_poll();
+  if (found_nothing(code)) {
+    log().fold_poll(site, entered, ticks());
+    if (awaited.operation != 0) log().add_probed(awaited);
+    log().stream().publish();
+  } else {
+    log().enter(awaited, entered);
+    if (code != MPI_SUCCESS) log().failed(code);
+    log().leave(ticks());
+  }
+  return code;
+}
+
 int plain(Call& call) {
   if (mpi.usable && call.arguments.has(Role::request)) return call.perform(call.tuple(OpKind::none, {}));
   call.enter();
   const int code = call.arguments.forward();
   call.log().leave(ticks());
-  return code;
-}
-
-int poll(Call& call) {
-  const int code = call.forward_poll();
-  if (call.found_nothing(code)) {
-    call.log().fold_poll(call.site, call.entered, ticks());
-    call.log().stream().publish();
-  } else {
-    call.log().enter({.site = call.site}, call.entered);
-    call.log().leave(ticks());
-  }
   return code;
 }
 

@@ -73,6 +73,9 @@ struct Call {
     return code;
   }
 
+  /// Records a poll for `awaited`, an operation that it does if it succeeds. One of no kind is left out.
+  int poll_for(const Tuple& awaited) const;
+
   bool found_nothing(int code) const { return code == MPI_SUCCESS && *arguments.get<int*>(Role::flag) == 0; }
 
   /// Makes MPI fill in a status even if the program ignores it.

@@ -116,14 +116,13 @@ Communicator communicator_of(const Invocation& call) {
     const auto comm = call.get<MPI_Comm>(Role::comm);
     const Communicator known = find_communicator(key_of(comm));
     if (known.number != format::no_communicator || !is_valid_comm(comm)) return known;
-    define_communicator(comm, {});  // MPI_COMM_SELF, or the parent of a spawned job
-    return find_communicator(key_of(comm));
+    return define_communicator(comm, {});  // MPI_COMM_SELF, or the parent of a spawned job
   }
   if (call.has(Role::window)) return find_communicator(key_of(call.get<MPI_Win>(Role::window)));
   return call.has(Role::file) ? find_communicator(key_of(call.get<MPI_File>(Role::file))) : Communicator{};
 }
 
-void define_communicator(MPI_Comm comm, const Birth& birth) {
+Communicator define_communicator(MPI_Comm comm, const Birth& birth) {
   const KeepErrno keep;
   Communicator about{.number = ++last_number};
   int inter = 0;
@@ -141,6 +140,7 @@ void define_communicator(MPI_Comm comm, const Birth& birth) {
       .ranks(local.values())
       .ranks(remote.values());
   remember(key_of(comm), about);
+  return about;
 }
 
 Communicator define_copy(uint64_t key, const Communicator& parent, const char* function) {

@@ -33,7 +33,7 @@ void define_world(int rank, int size);
 Communicator communicator_of(const Invocation& call);
 
 /// Asks MPI for the members.
-[[gnu::noinline]] void define_communicator(MPI_Comm comm, const Birth& birth);
+[[gnu::noinline]] Communicator define_communicator(MPI_Comm comm, const Birth& birth);
 
 /// The same members as `parent`. With a key of 0 it has no handle.
 Communicator define_copy(uint64_t key, const Communicator& parent, const char* function);

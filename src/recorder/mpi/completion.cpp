@@ -1,6 +1,9 @@
 // The calls that start, complete, cancel and free requests.
+#include <utility>
+
 #include "recorder/mpi/behaviours.hpp"
 #include "recorder/mpi/call.hpp"
+#include "recorder/mpi/partitions.hpp"
 #include "recorder/mpi/requests.hpp"
 
 namespace rankscope::recorder {
@@ -68,16 +71,39 @@ class RequestList {
   uint64_t count_ = 0;
 };
 
-/// Publishes, provisionally, what a call or a run of polls is waiting for.
-void publish_awaited(CallLog& log, const Batch& batch, uint64_t poll_run) {
+/// Publishes, provisionally, what a call is waiting for.
+void publish_awaited(CallLog& log, const Batch& batch) {
   RequestList awaited(log, Record::await);
-  for (Request* request : batch.requests) {
-    if (!is_active(request) || (poll_run != 0 && request->poll_run == poll_run)) continue;
-    request->poll_run = poll_run;
-    awaited.add(*request);
-  }
+  for (const Request* request : batch.requests)
+    if (request != nullptr) awaited.add(*request);
   awaited.finish();
   log.stream().publish();
+}
+
+/// Likewise for a run of polls. One that goes on with the last run's requests names only the new ones.
+void publish_polled(Thread& thread, const Batch& batch, uint64_t run) {
+  if (run == 0) return;
+  uint64_t known = run;
+  if (run != thread.poll_run) {
+    const auto was_polled = [&](const Request* request) {
+      return is_active(request) && request->poll_run == thread.poll_run;
+    };
+    if (thread.still_polled > 1 && thread.poll_run == thread.log.previous_run() &&
+        std::cmp_equal(std::ranges::count_if(batch.requests, was_polled), thread.still_polled)) {
+      thread.log.await_again();
+      known = thread.poll_run;
+    }
+    thread.poll_run = run;
+    thread.still_polled = 0;
+  }
+  RequestList awaited(thread.log, Record::await);
+  for (Request* request : batch.requests) {
+    if (!is_active(request) || request->poll_run == run) continue;
+    if (std::exchange(request->poll_run, run) != known) awaited.add(*request);
+    ++thread.still_polled;
+  }
+  awaited.finish();
+  thread.log.stream().publish();
 }
 
 /// Any receive may be cancelled by another thread while this one waits for it.
@@ -113,6 +139,7 @@ void add_completed(const Call& call, RequestList& completed, Request* request, c
     }
   }
   request->active = false;
+  if (request->poll_run == call.thread.poll_run && call.thread.still_polled > 0) --call.thread.still_polled;
 }
 
 /// Writes which requests a Wait or Test call completed.
@@ -154,25 +181,49 @@ bool completed_nothing(const Call& call, int code) {
   return code == MPI_SUCCESS && *call.arguments.get<int*>(Role::done_count) == 0;
 }
 
+/// MPI frees the request that failed before it runs the error handler. Of several, nothing says which that
+/// was, so all count as over until the program waits for one again.
+void end_held_requests(Thread& thread) {
+  const std::span held(reinterpret_cast<Request**>(thread.scratch.data()), thread.held);
+  CallLog& log = thread.log;
+  if (std::exchange(thread.polling, false))
+    log.enter({.site = thread.held_site}, thread.held_since);
+  else
+    log.stream().drop_unsettled();
+  RequestList completed(log, Record::complete);
+  for (const Request* request : held)
+    if (request != nullptr) completed.add(*request);
+  completed.finish();
+  log.failed(MPI_ERR_UNKNOWN);
+  return_in_doubt(held);
+}
+
 }  // namespace
 
 [[gnu::flatten]] int complete(Call& call) {
   CallLog& log = call.log();
   const Batch batch(call);
   const MPI_Status* statuses = ensure_statuses(call.arguments, batch);
+  Thread& thread = call.thread;
+  thread.abandon = end_held_requests;
+  thread.held = batch.requests.size();
   int code = MPI_SUCCESS;
   if ((call.arguments.function.traits & polls) != 0) {
+    thread.held_site = call.site;
+    thread.held_since = call.entered;
     code = call.forward_poll();
+    thread.abandon = nullptr;
     if (completed_nothing(call, code)) {
-      publish_awaited(log, batch, log.fold_poll(call.site, call.entered, ticks()));
+      publish_polled(thread, batch, log.fold_poll(call.site, call.entered, ticks()));
       return code;
     }
     log.enter({.site = call.site}, call.entered);
   } else {
     log.enter({.site = call.site}, call.entered);
     log.stream().settle();
-    publish_awaited(log, batch, 0);
+    publish_awaited(log, batch);
     code = call.arguments.forward();
+    thread.abandon = nullptr;
     log.stream().drop_unsettled();
   }
   add_all_completed(call, batch, statuses, code);
@@ -191,6 +242,8 @@ int start(Call& call) {
     request->poll_run = 0;
     request->name = log.next_request();
     log.add(Record::operation, request->operation);
+    if ((request->operation.operation & format::partitioned) != 0)
+      note_partitioned_start(request->key, request->name);
   }
   log.stream().settle();
   const int code = call.arguments.forward();

@@ -1,4 +1,6 @@
 // Decides, for each call of a wrapper, whether it is the user's own and so to be recorded.
+#include <utility>
+
 #include "recorder/core/loader.hpp"
 #include "recorder/core/marks.hpp"
 #include "recorder/core/process.hpp"
@@ -56,6 +58,7 @@ CallLog::Mode mode_for(const Function& function) {
   // Wrappers' frames differ a little in size, while a call through MPI adds several whole frames.
   constexpr uintptr_t slack = 128;
   for (; thread.depth > 0 && frame + slack >= thread.frames[thread.depth - 1]; --thread.depth) {
+    if (const auto abandon = std::exchange(thread.abandon, nullptr)) abandon(thread);
     if (!thread.polling) thread.log.leave(ticks());
     thread.sealed = thread.polling = false;
   }

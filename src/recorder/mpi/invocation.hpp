@@ -20,7 +20,7 @@ enum class Role : uint8_t {
   // clang-format off
   send_buffer, send_count, send_counts, send_type, send_types, destination, send_tag,
   receive_buffer, receive_count, receive_counts, receive_type, receive_types, source, receive_tag,
-  partitions, root, reduction,
+  partitions, root, reduction, group,
   comm, new_comm, freed_comm, window, new_window, freed_window, file, new_file, freed_file, session,
   message, request, request_value, status, flag, count, index, indices, done_count,
   path, mode, offset, element_type, file_type,

@@ -23,6 +23,7 @@ Handle predefined(const char* name) {
 bool find_handles() {
   mpi.world = predefined<MPI_Comm>("ompi_mpi_comm_world");
   mpi.null_comm = predefined<MPI_Comm>("ompi_mpi_comm_null");
+  mpi.null_group = predefined<MPI_Group>("ompi_mpi_group_null");
   mpi.null_type = predefined<MPI_Datatype>("ompi_mpi_datatype_null");
   mpi.null_request = predefined<MPI_Request>("ompi_request_null");
   mpi.no_op = predefined<MPI_Op>("ompi_mpi_op_no_op");

@@ -12,7 +12,7 @@
   X(Cart_shift) X(Cartdim_get) X(Comm_group) X(Comm_rank) X(Comm_remote_group) X(Comm_size) X(Comm_test_inter) \
   X(Dist_graph_neighbors) X(Dist_graph_neighbors_count) X(Error_class) X(Graph_neighbors) \
   X(Graph_neighbors_count) X(Group_free) X(Group_rank) X(Group_size) X(Group_translate_ranks) X(Query_thread) \
-  X(Topo_test) X(Type_get_extent_x) X(Type_get_true_extent_x) X(Type_size_x)
+  X(Topo_test) X(Type_get_extent_x) X(Type_get_true_extent_x) X(Type_size_x) X(Win_get_group)
 // An MPI may be built without these.
 #define RANKSCOPE_MPI_FILE_QUERIES(X) X(File_get_byte_offset) X(File_get_position)
 // clang-format on
@@ -30,6 +30,7 @@ struct Library {
 
   MPI_Comm world{};
   MPI_Comm null_comm{};
+  MPI_Group null_group{};
   MPI_Datatype null_type{};
   MPI_Request null_request{};
   MPI_Op no_op{};
@@ -57,6 +58,7 @@ uint64_t key_of(Handle handle) {
 #ifdef OPEN_MPI
 inline bool is_valid(MPI_Datatype type) { return type != nullptr && type != mpi.null_type; }
 inline bool is_valid_comm(MPI_Comm comm) { return comm != nullptr && comm != mpi.null_comm; }
+inline bool is_valid_group(MPI_Group group) { return group != nullptr && group != mpi.null_group; }
 inline int64_t received_bytes(const MPI_Status& status) { return static_cast<int64_t>(status._ucount); }
 inline bool was_cancelled(const MPI_Status& status) { return status._cancelled != 0; }
 #else
@@ -66,6 +68,7 @@ inline bool is_live(int handle, int null) {
 }
 inline bool is_valid(MPI_Datatype type) { return is_live(type, MPI_DATATYPE_NULL); }
 inline bool is_valid_comm(MPI_Comm comm) { return is_live(comm, MPI_COMM_NULL); }
+inline bool is_valid_group(MPI_Group group) { return is_live(group, MPI_GROUP_NULL); }
 inline int64_t received_bytes(const MPI_Status& status) {
   return static_cast<int64_t>(key_of(status.count_hi_and_cancelled) >> 1 << 32 | key_of(status.count_lo));
 }

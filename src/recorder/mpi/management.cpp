@@ -17,12 +17,31 @@ int perform_on(Call& call, const Communicator& parent) {
   return call.perform(call.tuple(OpKind::other_collective, parent));
 }
 
-int define_result(const Call& call, int code, int64_t parent) {
-  if (code != MPI_SUCCESS) return code;
-  const Invocation& arguments = call.arguments;
+Communicator define_made(const Invocation& arguments, int64_t parent) {
   const MPI_Comm made = *arguments.get<MPI_Comm*>(Role::new_comm);
   const int64_t tag = arguments.has(Role::send_tag) ? arguments.integer(Role::send_tag) : 0;
-  if (is_valid_comm(made)) define_communicator(made, {parent, tag, arguments.function.name()});
+  return is_valid_comm(made) ? define_communicator(made, {parent, tag, arguments.function.name()})
+                             : Communicator{};
+}
+
+int define_result(const Call& call, int code, int64_t parent) {
+  if (code == MPI_SUCCESS) define_made(call.arguments, parent);
+  return code;
+}
+
+/// For a constructor whose members share no communicator yet: it is the first collective on the new one.
+/// `begun` is what the call is known to do before that.
+int construct_among_members(Call& call, const Tuple& begun, int64_t parent) {
+  CallLog& log = call.log();
+  log.enter(begun, call.entered);
+  log.stream().settle();
+  const int code = call.arguments.forward();
+  if (code != MPI_SUCCESS)
+    log.failed(code);
+  else if (const Communicator made = define_made(call.arguments, parent);
+           made.number != format::no_communicator)
+    log.add(Record::operation, call.tuple(OpKind::other_collective, made));
+  log.leave(ticks());
   return code;
 }
 
@@ -46,11 +65,17 @@ int construct(Call& call) {
 }
 
 int construct_in_group(Call& call) {
-  const Communicator parent = communicator_of(call.arguments);
-  return define_result(call, plain(call), parent.number);
+  return construct_among_members(call, {.site = call.site}, communicator_of(call.arguments).number);
 }
 
 /// The two groups come from different communicators, so the result has no parent.
+int join_groups(Call& call) {
+  const Communicator local = communicator_of(call.arguments);
+  const Tuple begun = local.number != format::no_communicator ? call.tuple(OpKind::other_collective, local)
+                                                              : Tuple{.site = call.site};
+  return construct_among_members(call, begun, format::no_communicator);
+}
+
 int connect(Call& call) {
   return define_result(call, perform_on(call, communicator_of(call.arguments)), format::no_communicator);
 }

@@ -4,21 +4,25 @@
 #include "recorder/core/word_map.hpp"
 #include "recorder/mpi/behaviours.hpp"
 #include "recorder/mpi/call.hpp"
+#include "recorder/mpi/partitions.hpp"
 #include "recorder/mpi/requests.hpp"
 
 namespace rankscope::recorder {
 namespace {
 
-int64_t message_bytes(const Call& call, const Side& side) {
-  return call.bytes(side) *
-         (call.arguments.has(Role::partitions) ? call.arguments.integer(Role::partitions) : 1);
+void set_size(Tuple& tuple, const Call& call, const Side& side) {
+  tuple.bytes = call.bytes(side);
+  if (!call.arguments.has(Role::partitions)) [[likely]]
+    return;
+  tuple.bytes *= call.arguments.integer(Role::partitions);
+  tuple.operation |= next_partitioned(tuple);
 }
 
 Tuple outgoing(const Call& call, const Communicator& communicator, int64_t mode) {
   Tuple tuple = call.tuple(OpKind::send, communicator, mode);
   tuple.peer = neutral_rank(call.arguments.get<int>(Role::destination));
   tuple.tag = call.arguments.get<int>(Role::send_tag);
-  tuple.bytes = message_bytes(call, sending);
+  set_size(tuple, call, sending);
   return tuple;
 }
 
@@ -26,7 +30,7 @@ Tuple incoming(const Call& call, const Communicator& communicator, OpKind kind) 
   Tuple tuple = call.tuple(kind, communicator);
   tuple.peer = neutral_rank(call.arguments.get<int>(Role::source));
   tuple.tag = neutral_tag(call.arguments.get<int>(Role::receive_tag));
-  tuple.bytes = message_bytes(call, receiving);
+  set_size(tuple, call, receiving);
   return tuple;
 }
 

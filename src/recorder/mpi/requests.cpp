@@ -20,6 +20,8 @@ void recycle(Request* request) {
 
 void link(Request* request, bool as_oldest) {
   Request** oldest = oldest_by_handle.find(request->key);
+  if (oldest != nullptr && *oldest != nullptr && (*oldest)->may_be_freed) [[unlikely]]
+    recycle(std::exchange(*oldest, nullptr));
   if (oldest == nullptr || *oldest == nullptr) {
     request->older = request->newer = request;
     if (oldest != nullptr)
@@ -79,7 +81,7 @@ void keep_request(const Invocation& arguments, std::span<const format::Tuple> op
   request->operation_count = operations.size();
   request->poll_run = 0;
   request->file_read.bytes = 0;
-  request->cancel_asked = false;
+  request->cancel_asked = request->may_be_freed = false;
   request->active = name != nullptr;
   request->is_persistent = name == nullptr;
   if (name != nullptr) request->name = {name->stream, name->number};
@@ -99,6 +101,18 @@ void return_requests(const MPI_Request* handles, std::span<Request* const> taken
       recycle(taken[i]);
     else
       link(taken[i], true);
+  }
+}
+
+void return_in_doubt(std::span<Request* const> taken) {
+  const Lock lock(mutex, mpi.threaded);
+  for (Request* request : taken) {
+    if (request == nullptr) continue;
+    request->may_be_freed = true;
+    if (Request* const* other = oldest_by_handle.find(request->key); other != nullptr && *other != nullptr)
+      recycle(request);
+    else
+      link(request, true);
   }
 }
 

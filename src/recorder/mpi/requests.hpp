@@ -35,6 +35,7 @@ struct Request {
   bool is_persistent = false;
   bool active = false;
   bool cancel_asked = false;
+  bool may_be_freed = false;  ///< by a call that never returned
 };
 
 /// Enters the request that a call has just handed to the program. A persistent one has no name yet.
@@ -46,5 +47,8 @@ void take_requests(const MPI_Request* handles, std::span<Request*> taken);
 
 /// Ends a `take_requests`. A request whose handle has become null is dropped, and the others are put back.
 void return_requests(const MPI_Request* handles, std::span<Request* const> taken);
+
+/// Ends a `take_requests` whose handles are out of reach. Each stays until MPI hands its handle out again.
+void return_in_doubt(std::span<Request* const> taken);
 
 }  // namespace rankscope::recorder

@@ -1,6 +1,7 @@
 #include "trace/link/blockers.hpp"
 
 #include "base/sharing.hpp"
+#include "trace/link/collectives.hpp"
 
 namespace rankscope {
 namespace {
@@ -11,16 +12,17 @@ struct Waiters {
   OpRef blocker;
 };
 
-/// The last of some operations to begin; nothing once one of them is missing.
+/// The last of some operations to begin, of those that begin by `deadline`; nothing once one of them is
+/// missing.
 class Latest {
  public:
-  explicit Latest(const Trace& trace) : trace_(&trace) {}
+  explicit Latest(const Trace& trace, Time deadline = INT64_MAX) : trace_(&trace), deadline_(deadline) {}
 
   void add(OpRef op) {
     whole_ = whole_ && op.exists();
     if (!whole_) return;
     const Time enter = trace_->posting_call(op).enter;
-    if (latest_.exists() && enter <= enter_) return;
+    if (enter > deadline_ || (latest_.exists() && enter <= enter_)) return;
     latest_ = op;
     enter_ = enter;
   }
@@ -29,11 +31,14 @@ class Latest {
 
  private:
   const Trace* trace_;
+  Time deadline_;
   OpRef latest_;
   Time enter_ = 0;
   bool whole_ = true;
 };
 
+/// MPI lets a member go once it has what it needs. So unless it must wait for all, a member waited at most
+/// for the last of its partners who came before it left.
 class Instance {
  public:
   Instance(const Trace& trace, const CollectiveSequence& sequence, size_t number, Column<Waiters>& found)
@@ -42,7 +47,7 @@ class Instance {
   void find_blockers() {
     const auto kind = agreed_kind();
     if (kind == OpKind::barrier || kind == OpKind::all_to_all)
-      wait_for_all();
+      wait_for_other_group();
     else if (kind == OpKind::one_to_all)
       wait_for_root();
     else if (kind == OpKind::all_to_one)
@@ -52,10 +57,14 @@ class Instance {
     else if (kind == OpKind::neighbourhood)
       wait_for_neighbours();
     else if (kind == OpKind::other_collective)
-      wait_on_file();
+      wait_for_members({0, size()}, {0, size()});
   }
 
  private:
+  struct Members {
+    size_t first, end;
+  };
+
   size_t size() const { return sequence_.members.size(); }
   OpRef at(size_t member) const { return sequence_.at(member, number_); }
   const Envelope& envelope(OpRef op) const { return trace_.ranks[op.rank].envelope(trace_.op(op)); }
@@ -82,14 +91,32 @@ class Instance {
     return kind;
   }
 
-  /// On an intercommunicator a member's partners are the other group.
-  OpRef last_partner(size_t member, bool skip_self) const {
-    const size_t split = sequence_.first_group_size;
-    const bool in_first = member < split;
+  /// When the member left, if that was before `last` came. Between two clocks it must be so beyond doubt.
+  std::optional<Time> left_before(size_t member, OpRef last) const {
+    const OpRef own = at(member);
+    if (!own.exists() || !last.exists()) return std::nullopt;
+    const Rank& rank = trace_.ranks[own.rank];
+    const Op& op = rank.ops[own.op];
+    const bool same_clock = rank.clock == trace_.ranks[last.rank].clock;
+    if (!rank.is_complete(op) || (!same_clock && !trace_.clocks.bounded)) return std::nullopt;
+    const Time left = rank.calls[op.done].leave;
+    const bool is_early = left + (same_clock ? 0 : trace_.clocks.error) < trace_.posting_call(last).enter;
+    return is_early ? std::optional(left) : std::nullopt;
+  }
+
+  /// The last of the partners that `add_all` gives to a `Latest`, of those who came before the member left.
+  template <class AddAll>
+  OpRef last_awaited(size_t member, const AddAll& add_all) const {
     Latest latest(trace_);
-    for (size_t other = in_first && split < size() ? split : 0; other < (in_first ? size() : split); ++other)
-      if (other != member || !skip_self) latest.add(at(other));
+    add_all(latest);
+    if (const auto left = left_before(member, latest.get())) add_all(latest = Latest(trace_, *left));
     return latest.get();
+  }
+
+  /// On an intercommunicator a member's partners are the other group.
+  Members partners_of(size_t member) const {
+    const size_t split = sequence_.first_group_size;
+    return member >= split ? Members{0, split} : Members{split < size() ? split : 0, size()};
   }
 
   std::optional<size_t> root() const {
@@ -98,24 +125,43 @@ class Instance {
     return std::nullopt;
   }
 
-  void wait_for_all() {
-    set_from(0, last_partner(0, false));
-    if (const size_t split = sequence_.first_group_size; split < size())
-      set_from(split, last_partner(split, false));
+  void wait_for_other_group() {
+    const size_t split = sequence_.first_group_size;
+    wait_for_members({0, split}, partners_of(0));
+    if (split < size()) wait_for_members({split, size()}, partners_of(split));
   }
 
-  /// MPI may let a member through early. One that left before the last came was busy with the file instead.
-  void wait_on_file() {
-    const OpRef last = last_partner(0, false);
-    if (!last.exists()) return;
-    const Call latest = trace_.posting_call(last);
-    if (trace_.function_of(latest.site).kind != FunctionClass::io) return;
-    for (size_t member = 0; member < size(); ++member) {
-      const OpRef ref = at(member);
-      const CallId done = ref.exists() ? trace_.op(ref).done : CallId();
-      set_from(member,
-               done.exists() && trace_.ranks[ref.rank].calls[done].leave > latest.enter ? last : OpRef{});
+  void wait_for_members(Members waiters, Members partners) {
+    Latest latest(trace_);
+    for (size_t member = partners.first; member < partners.end; ++member) latest.add(at(member));
+    const OpRef last = latest.get();
+    set_from(waiters.first, last);
+    if (!last.exists() || synchronises(trace_, trace_.ranks[last.rank], trace_.op(last))) return;
+    const Function& function = trace_.function_of(trace_.posting_call(last).site);
+    // Other tools record these as collectives. The first is local, and the others lie outside the run time.
+    if (function.name == "MPI_Comm_free" || function.kind == FunctionClass::init ||
+        function.kind == FunctionClass::finalize)
+      return set_from(waiters.first, {});
+    std::vector<std::pair<Time, size_t>> arrivals;
+    for (size_t member = waiters.first; member < waiters.end; ++member) {
+      const auto left = left_before(member, last);
+      // One that left a file's collective early was busy with the file instead.
+      if (!left || function.kind == FunctionClass::io) {
+        set_from(member, left ? OpRef{} : last);
+        continue;
+      }
+      if (arrivals.empty()) arrivals = in_order_of_arrival(partners);
+      const auto next = std::ranges::upper_bound(arrivals, *left, {}, &std::pair<Time, size_t>::first);
+      set_from(member, next != arrivals.begin() ? at(std::prev(next)->second) : OpRef{});
     }
+  }
+
+  std::vector<std::pair<Time, size_t>> in_order_of_arrival(Members members) const {
+    std::vector<std::pair<Time, size_t>> arrivals;
+    for (size_t member = members.end; member-- > members.first;)
+      arrivals.emplace_back(trace_.posting_call(at(member)).enter, member);
+    std::ranges::stable_sort(arrivals, {}, &std::pair<Time, size_t>::first);
+    return arrivals;
   }
 
   void wait_for_root() {
@@ -124,20 +170,26 @@ class Instance {
     const OpRef sender = at(*source);
     for (size_t member = 0; member < size(); ++member)
       if (const OpRef op = at(member); op.exists())
-        set_from(member, member != *source && envelope(op).peer == sender.rank ? sender : OpRef{});
+        set_from(member, member != *source && envelope(op).peer == sender.rank && !left_before(member, sender)
+                             ? sender
+                             : OpRef{});
   }
 
   void root_waits() {
     const auto target = root();
     if (!target) return;
-    set_from(*target, last_partner(*target, true));
+    set_from(*target, last_awaited(*target, [&, others = partners_of(*target)](Latest& latest) {
+      for (size_t other = others.first; other < others.end; ++other)
+        if (other != *target) latest.add(at(other));
+    }));
     set_from(*target + 1, {});
   }
 
+  /// Only a scan of nothing lets a member go early.
   void wait_for_lower_ranks() {
     Latest latest(trace_);
     for (size_t member = 0; member < size(); ++member) {
-      set_from(member, latest.get());
+      set_from(member, left_before(member, latest.get()) ? OpRef{} : latest.get());
       latest.add(at(member));
     }
   }
@@ -149,12 +201,12 @@ class Instance {
     std::ranges::sort(by_rank, {}, &OpRef::rank);
     for (size_t member = 0; member < size(); ++member) {
       if (!at(member).exists()) continue;
-      Latest latest(trace_);
-      for (const int source : trace_.ranks[at(member).rank].sources_on(sequence_.communicator)) {
-        const auto found = std::ranges::lower_bound(by_rank, source, {}, &OpRef::rank);
-        latest.add(found != by_rank.end() && found->rank == source ? *found : OpRef{});
-      }
-      set_from(member, latest.get());
+      set_from(member, last_awaited(member, [&](Latest& latest) {
+                 for (const int source : trace_.ranks[at(member).rank].sources_on(sequence_.communicator)) {
+                   const auto found = std::ranges::lower_bound(by_rank, source, {}, &OpRef::rank);
+                   latest.add(found != by_rank.end() && found->rank == source ? *found : OpRef{});
+                 }
+               }));
     }
   }
 

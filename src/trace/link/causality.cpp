@@ -39,27 +39,27 @@ class Shifts {
 };
 
 /// This rank's time `at` may not come before `after` on `rank`.
-struct Dependency {
+struct Constraint {
   Time at;
   Time after;
   int rank;
 };
 
-Column<Dependency> dependencies_of(const Trace& trace, const Rank& rank) {
-  Column<Dependency> all;
+Column<Constraint> dependencies_of(const Trace& trace, const Rank& rank) {
+  Column<Constraint> all;
   for (const Op& op : rank.ops)
     if (const OpRef before = certain_predecessor(trace, rank, op);
         before.exists() && &trace.ranks[before.rank] != &rank)
       all.push_back({rank.calls[op.done].leave, trace.posting_call(before).enter, before.rank});
-  std::ranges::sort(all, {}, &Dependency::at);
+  std::ranges::sort(all, {}, &Constraint::at);
   return all;
 }
 
 /// Walks all ranks' dependencies in causal order.
 class Repair {
  public:
-  explicit Repair(const std::vector<Column<Dependency>>& dependencies) {
-    for (const Column<Dependency>& of_rank : dependencies)
+  explicit Repair(const std::vector<Column<Constraint>>& dependencies) {
+    for (const Column<Constraint>& of_rank : dependencies)
       ranks_.push_back({{of_rank.begin(), of_rank.end()}});
   }
 
@@ -78,7 +78,7 @@ class Repair {
  private:
   using Waiter = std::pair<Time, size_t>;
   struct State {
-    std::span<const Dependency> dependencies;
+    std::span<const Constraint> dependencies;
     size_t next = 0;
     Shifts shifts;
     std::priority_queue<Waiter, std::vector<Waiter>, std::greater<>> waiters;
@@ -100,7 +100,7 @@ class Repair {
       ready.pop_back();
       State& state = ranks_[rank];
       for (; !state.is_done(); ++state.next, force = false) {
-        const Dependency& dependency = state.dependencies[state.next];
+        const Constraint& dependency = state.dependencies[state.next];
         State& other = ranks_[dependency.rank];
         if (!force && !other.knows(dependency.after)) {
           other.waiters.emplace(dependency.after, rank);

@@ -13,10 +13,16 @@ std::optional<Channel> channel_of(const Envelope& envelope) {
   if (is_collective(envelope.kind)) return Channel{Channel::Role::collective, envelope.communicator};
   // A receive that still has a wildcard never completed, so nobody knows what it took.
   if (envelope.peer < 0 || envelope.tag == format::any_tag) return std::nullopt;
+  if (envelope.kind == OpKind::epoch_begin) {  // a start is matched with a post as a send is with a receive
+    const auto kind = static_cast<EpochKind>(envelope.tag);
+    if (kind != EpochKind::access && kind != EpochKind::exposure) return std::nullopt;
+    return Channel{kind == EpochKind::access ? Channel::Role::send : Channel::Role::receive,
+                   envelope.communicator, envelope.peer, 0, Channel::epochs};
+  }
   const bool sends = envelope.kind == OpKind::send;
   if (!sends && envelope.kind != OpKind::receive && envelope.kind != OpKind::probe) return std::nullopt;
   return Channel{sends ? Channel::Role::send : Channel::Role::receive, envelope.communicator, envelope.peer,
-                 envelope.tag};
+                 envelope.tag, static_cast<uint16_t>(envelope.flags & Envelope::partitioned)};
 }
 
 }  // namespace

@@ -15,6 +15,10 @@ struct Channel {
   uint32_t communicator;
   int32_t peer = 0;
   int32_t tag = 0;
+  /// Only like matches like: 0 for plain messages, the bits of a partitioned one, or `epochs`.
+  uint16_t variety = 0;
+
+  static constexpr uint16_t epochs = 1;
 
   std::strong_ordering operator<=>(const Channel&) const = default;
 };

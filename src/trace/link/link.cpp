@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <limits>
+#include <map>
 
 #include "base/progress.hpp"
 #include "base/sharing.hpp"
@@ -13,6 +14,8 @@
 #include "trace/link/clocks.hpp"
 #include "trace/link/collectives.hpp"
 #include "trace/link/messages.hpp"
+#include "trace/link/one_sided.hpp"
+#include "trace/link/unseen.hpp"
 #include "trace/model/io_calls.hpp"
 
 namespace rankscope {
@@ -97,6 +100,24 @@ void start_at_zero(Trace& trace) {
   trace.duration = ends.empty() ? 0 : std::ranges::max(ends);
 }
 
+/// Of functions that no reader knew by name: those that run on a device, and those that work on files.
+void assign_paradigms(Trace& trace) {
+  const auto by_rank = share_out(trace.ranks.size(), [&](size_t number) {
+    const Rank& rank = trace.ranks[number];
+    std::map<uint32_t, Paradigm> found;
+    for (const Thread& thread : rank.threads)
+      for (const Call& call : thread.is_device ? rank.calls_of(thread) : CallSpan())
+        found[trace.sites[call.site].function] = Paradigm::device;
+    const resources::IoCalls calls(rank);
+    for (size_t row = 0; row < calls.size(); ++row)
+      found[trace.sites[calls[row].site].function] = Paradigm::io;
+    return found;
+  });
+  for (const auto& found : by_rank)
+    for (const auto& [function, paradigm] : found)
+      if (Paradigm& known = trace.functions[function].paradigm; known == Paradigm::user) known = paradigm;
+}
+
 /// Gives the number of operations whose order is in doubt.
 int64_t pair_operations(Trace& trace, const std::vector<std::vector<Skipped>>& skipped) {
   Progress progress("Matching messages", 2);
@@ -116,6 +137,9 @@ int64_t pair_operations(Trace& trace, const std::vector<std::vector<Skipped>>& s
 void link_ranks(Trace& trace, const std::vector<std::vector<Skipped>>& skipped) {
   const int64_t ambiguous = pair_operations(trace, skipped);
   correct_clocks(trace);
+  add_one_sided_dependencies(trace);
+  note_unseen_waits(trace);
+  assign_paradigms(trace);
   start_at_zero(trace);
   if (ambiguous > 0)
     trace.warnings.push_back(

@@ -29,7 +29,7 @@ void link_messages(Ops& ops, int32_t number, const std::vector<Channels>& channe
     const bool sends = channel.role == Role::send;
     const ChannelEnd own = channels[number].end_of(channel);
     const ChannelEnd other = channels[channel.peer].end_of(
-        {sends ? Role::receive : Role::send, channel.communicator, number, channel.tag});
+        {sends ? Role::receive : Role::send, channel.communicator, number, channel.tag, channel.variety});
     if (sends)
       match_channel(own, other, [&](OpId send, OpId receive, bool only_looks) {
         if (!only_looks) ops.set_link(send, receive);

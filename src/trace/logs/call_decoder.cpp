@@ -20,6 +20,7 @@ struct RequestEvent {
   uint64_t count = 0;
   std::optional<Envelope> status;  ///< of the last request
   bool cancelled = false;
+  CallId until;  ///< as in `Await`
 };
 
 /// What the threads of one process share.
@@ -48,7 +49,8 @@ struct ProcessState {
                       .communicator = communicator != nullptr ? communicator->id : CommId(),
                       .peer = world_rank(tuple.peer, communicator),
                       .tag = static_cast<int32_t>(tuple.tag),
-                      .kind = tuple.kind() <= OpKind::file_access ? tuple.kind() : OpKind::none};
+                      .kind = tuple.kind(),
+                      .flags = static_cast<uint16_t>(tuple.operation & format::partitioned)};
     if ((tuple.operation & format::nonblocking) != 0) envelope.flags |= Envelope::nonblocking;
     if ((tuple.operation & format::synchronous) != 0) envelope.flags |= Envelope::synchronous;
     if ((tuple.operation & format::buffered) != 0) envelope.flags |= Envelope::buffered;
@@ -63,13 +65,18 @@ struct ProcessState {
 
   void apply(const RequestEvent& event, const Column<OpId>& posted) {
     if (event.first.number >= posted.size() || event.count > posted.size() - event.first.number) return;
+    if (event.record == Record::await && event.count > 0) {
+      const OpId first = posted[event.first.number];
+      return builder.await(
+          {event.call, first, posted[event.first.number + event.count - 1] - first + 1, event.until});
+    }
     OpId op;
     for (uint64_t i = 0; i < event.count; ++i) {
       op = posted[event.first.number + i];
       if (event.record == Record::complete)
         builder.complete(op, event.call);
-      else if (event.record == Record::await)
-        builder.await(event.call, op);
+      else if (event.record == Record::ready)
+        builder.mark_ready(op, event.call);
       else
         builder.flag(op, Envelope::released);
     }
@@ -91,8 +98,8 @@ class CallStreamDecoder {
   }
 
   void finish() {
-    end_request_event();
-    end_poll_run();
+    end_records();
+    end_standing_awaits();
   }
 
  private:
@@ -107,7 +114,14 @@ class CallStreamDecoder {
     std::vector<RankBuilder::Polls> polls;
     std::vector<EnvelopeId> probes;
     std::vector<RequestEvent> awaited;
+    bool awaits_again = false;
   };
+
+  /// Ends those that further records could have added to.
+  void end_records() {
+    end_request_event();
+    end_poll_run();
+  }
 
   Time now() const { return process_.names.scale.time(ticks_); }
   Rank& rank() { return builder_.rank(); }
@@ -152,7 +166,7 @@ class CallStreamDecoder {
     const uint64_t elapsed = in.number();
     constexpr size_t deepest = 64;
     if (in.failed() || builder_.depth() == deepest) return in.fail();
-    finish();
+    end_records();
     ticks_ += elapsed;
     builder_.enter(now(), slot.site);
     ++process_.result.calls;
@@ -162,7 +176,7 @@ class CallStreamDecoder {
   void leave(ByteReader& in) {
     const uint64_t elapsed = in.number();
     if (in.failed() || builder_.depth() == 0) return in.fail();
-    finish();
+    end_records();
     ticks_ += elapsed;
     builder_.leave(now());
   }
@@ -224,7 +238,7 @@ class CallStreamDecoder {
     const uint64_t elapsed = in.number();
     const uint64_t span = in.fixed();
     if (in.failed()) return;
-    finish();
+    end_records();
     run_ = PollRun{ticks_ + elapsed};
     ticks_ += elapsed + span;
   }
@@ -245,12 +259,19 @@ class CallStreamDecoder {
       const CallId row = builder_.add_poll_run(process_.names.scale.time(run_->start), now(), run_->polls);
       for (const EnvelopeId probe : run_->probes)
         builder_.flag(builder_.post(row, probe), Envelope::no_effect);
-      for (RequestEvent& event : run_->awaited) {
-        event.call = row;
-        submit(event);
-      }
+      if (!run_->awaits_again) end_standing_awaits();
+      for (const RequestEvent& event : run_->awaited) standing_.emplace_back(event).call = row;
+      last_run_ = row;
     }
     run_.reset();
+  }
+
+  void end_standing_awaits() {
+    for (RequestEvent& event : standing_) {
+      if (event.call != last_run_) event.until = last_run_;
+      submit(event);
+    }
+    standing_.clear();
   }
 
   void extension(ByteReader& in) {
@@ -258,7 +279,7 @@ class CallStreamDecoder {
     const uint64_t elapsed = in.number();
     ByteReader fields(in.bytes(in.number()));
     if (in.failed()) return;
-    finish();
+    end_records();
     ticks_ += elapsed;
     Decoded& result = process_.result;
     if (type == format::Extension::phase_begin || type == format::Extension::phase_end) {
@@ -293,7 +314,12 @@ class CallStreamDecoder {
       case Record::await:
       case Record::complete:
       case Record::release:
+      case Record::ready:
         return requests(record, in);
+      case Record::await_again:
+        if (!run_) return in.fail();
+        run_->awaits_again = true;
+        return;
       case Record::cancelled:
         if (event_) event_->cancelled = true;
         return;
@@ -320,6 +346,8 @@ class CallStreamDecoder {
   uint32_t next_slot_ = 0;
   std::optional<RequestEvent> event_;
   std::optional<PollRun> run_;
+  std::vector<RequestEvent> standing_;  ///< what the runs of polls have awaited since one last began afresh
+  CallId last_run_;
 };
 
 }  // namespace

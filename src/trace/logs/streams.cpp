@@ -48,7 +48,7 @@ void add_slot(ProcessLog& process, Bytes slot) {
   const auto header = load<format::SlotHeader>(slot);
   const auto extent = std::bit_cast<format::Extent>(header.extent);
   const Bytes data = slot.subspan(sizeof header);
-  if (header.magic != format::slot_magic || header.version != format::version ||
+  if (header.magic != format::slot_magic || !format::is_readable(header.version) ||
       header.process != process.id || extent.settled > extent.end || extent.end > data.size())
     return;
   process.has_ring = true;
@@ -87,7 +87,7 @@ LogFile scan_log(const Path& name, Bytes bytes) {
   constexpr uint32_t implausible_version = 64;
   const bool ours = file_header.magic == format::FileHeader().magic;
   if (ours && file_header.version < implausible_version) check_version(name, file_header.version);
-  if (!ours || file_header.version != format::version || file_header.size != sizeof file_header)
+  if (!ours || !format::is_readable(file_header.version) || file_header.size != sizeof file_header)
     damaged_at(0, false);
 
   std::map<uint64_t, ProcessLog> processes;

@@ -23,7 +23,10 @@ Catalogue::Catalogue(Trace& trace, size_t rank_count) : trace_(trace) {
 }
 
 FunctionId Catalogue::function(const std::string& name) {
-  return intern(functions_, name, trace_.functions, [&] { return Function{name, classify_function(name)}; });
+  return intern(functions_, name, trace_.functions, [&] {
+    const FunctionClass kind = classify_function(name);
+    return Function{name, kind, is_mpi(kind) ? Paradigm::mpi : Paradigm::user};
+  });
 }
 
 LocationId Catalogue::location(const Location& location) {

@@ -48,7 +48,23 @@ void RankBuilder::end_thread(Time last_seen) {
       rank_.threads.size() == 1 ? std::max(now_, last_seen) : std::max({rank_.last_seen, now_, last_seen});
 }
 
-void RankBuilder::finish() { std::ranges::stable_sort(rank_.awaits, std::less(), &Await::call); }
+void RankBuilder::finish() {
+  std::ranges::stable_sort(rank_.awaits, std::less(), &Await::call);
+  Column<Readiness>& marks = rank_.readiness;
+  std::ranges::sort(marks, {}, [&](const Readiness& mark) {
+    return std::tuple(uint32_t{mark.op}, -rank_.calls[mark.call].enter, ~uint32_t{mark.call});
+  });
+  marks.resize(std::ranges::unique(marks, std::equal_to(), &Readiness::op).begin() - marks.begin());
+}
+
+void RankBuilder::await(const Await& row) {
+  Await* last = rank_.awaits.empty() ? nullptr : &rank_.awaits.back();
+  if (last != nullptr && last->call == row.call && last->until == row.until &&
+      last->op + last->count == row.op && rank_.envelope(rank_.ops[row.op]).is(Envelope::nonblocking))
+    last->count += row.count;
+  else
+    rank_.awaits.push_back(row);
+}
 
 void RankBuilder::resolve(OpId op, int32_t peer, int32_t tag, int64_t bytes) {
   Envelope envelope = rank_.envelope(rank_.ops[op]);

@@ -73,7 +73,10 @@ class RankBuilder {
   /// Sets what a receive or probe really got.
   void resolve(OpId op, int32_t peer, int32_t tag, int64_t bytes);
   void flag(OpId op, uint16_t flag);
-  void await(CallId call, OpId op) { rank_.awaits.push_back({call, op}); }
+  void await(CallId call, OpId op) { await({call, op}); }
+  void await(const Await& row);
+  /// `call` marked partitions of the send as ready.
+  void mark_ready(OpId op, CallId call) { rank_.readiness.push_back({op, call}); }
 
   struct Polls {
     SiteId site;

@@ -6,6 +6,7 @@
 #include "base/id.hpp"
 #include "base/quantity.hpp"
 #include "format/operation.hpp"
+#include "trace/model/wait_kinds.hpp"
 
 namespace rankscope {
 
@@ -17,6 +18,7 @@ using CommId = Id<struct CommTag>;
 using FrameId = Id<struct FrameTag>;
 using MetricId = Id<struct MetricTag>;
 using PhaseId = Id<struct PhaseTag>;
+using ThreadId = Id<struct ThreadTag>;
 // Rows of one rank.
 using CallId = Id<struct CallTag>;
 using OpId = Id<struct OpTag>;
@@ -70,6 +72,7 @@ struct Envelope {
   static constexpr uint16_t no_effect = 32;   ///< cancelled, failed, or a probe that found nothing
   static constexpr uint16_t released = 64;    ///< freed before it completed
   static constexpr uint16_t ambiguous = 128;  ///< threads raced, so its partner may be a neighbour's
+  static constexpr uint16_t partitioned = format::partitioned;  ///< a number, and no single flag
 
   int64_t bytes = 0;
   int64_t received = 0;  ///< by a collective or an access; `bytes` is then what it sends
@@ -86,6 +89,10 @@ struct Envelope {
   bool is_message() const {
     return (kind == OpKind::send || kind == OpKind::receive) && peer >= 0 && !is(no_effect);
   }
+  /// Is it a put, a get or an atomic operation that moves data within this job?
+  bool is_transfer() const {
+    return kind == OpKind::remote_access && peer >= 0 && bytes + received > 0 && !is(no_effect);
+  }
 };
 static_assert(sizeof(Envelope) == 32);
 
@@ -94,17 +101,40 @@ struct Op {
   CallId post;
   CallId done;  ///< the call that completed it: `post` if it is blocking, none if no call did
   EnvelopeId envelope;
-  /// A message's or probe's partner among the peer's ops; a collective's row in `Rank::collectives`.
+  /// A message's, probe's or epoch's partner among the peer's ops; a collective's row in `Rank::collectives`.
   OpId link;
   OpId id;
 
   void operator&() const = delete;  ///< a row is a copy; use `id`
 };
 
-/// An operation that an open call, or a run of failed polls, was waiting for.
+/// Operations that an open call, or some runs of failed polls, were waiting for: `op`, and the non-blocking
+/// ones among the `count` - 1 that follow it. A run counts only for those that are not yet complete.
 struct Await {
-  CallId call;
+  CallId call;  ///< of a run, its first row
   OpId op;
+  uint32_t count = 1;
+  CallId until;  ///< if the runs that follow on its thread await them too: the first row of the last
+};
+
+/// The last call that marked partitions of a send as ready.
+struct Readiness {
+  OpId op;
+  CallId call;
+};
+
+/// The entry or the exit of a call.
+struct Release {
+  int32_t rank = -1;
+  CallId call;
+  bool at_exit = false;
+};
+
+/// `call` could not end before `release`. If it is the first row of a run of polls, the run polled for that.
+struct Dependency {
+  CallId call;
+  WaitKind kind{};
+  Release release;
 };
 
 struct OpRef {
@@ -118,7 +148,8 @@ struct OpRef {
 struct Participation {
   OpId op;
   uint32_t instance = 0;  ///< how many collectives came before it on its communicator
-  OpRef blocker;          ///< the last to enter of those that it must wait for, once all of them have
+  OpRef blocker;          ///< the last to enter of those that it must wait for, once all of them have,
+  ///< and before it left
 };
 
 /// One reading of a counter.

@@ -38,6 +38,28 @@ std::span<const Await> Rank::awaits_of(CallId call) const {
   return {found.begin(), found.end()};
 }
 
+std::vector<OpId> Rank::awaited_by(CallId call) const {
+  std::vector<OpId> awaited;
+  for (const Await* row = awaits.begin(); row != awaits.end() && row->call <= call; ++row)
+    if (row->call == call || (row->until.exists() && call <= row->until && calls[call].is(Call::folded)))
+      for_each_op(*row, [&](OpId op) {
+        if (!is_complete_before(op, call)) awaited.push_back(op);
+      });
+  return awaited;
+}
+
+bool Rank::is_complete_before(OpId op, CallId call) const {
+  const CallId done = ops[op].done;
+  if (!done.exists()) return false;
+  return threads.size() == 1 || thread_of(done) == thread_of(call) ? done < call
+                                                                   : calls[done].leave < calls[call].enter;
+}
+
+std::span<const Fold> Rank::rows_of_run(CallId run) const {
+  const Fold* first = &fold_at(run);
+  return {first, std::find_if(first, folds.end(), [&](const Fold& row) { return row.run != run; })};
+}
+
 std::span<const int> Rank::sources_on(CommId communicator) const {
   const auto found = std::ranges::find(neighbourhoods, communicator, &Neighbourhood::communicator);
   return found != neighbourhoods.end() ? std::span(found->sources) : std::span<const int>();

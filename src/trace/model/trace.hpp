@@ -12,9 +12,14 @@
 
 namespace rankscope {
 
+/// Whose function it is: the program's own, or that of a runtime which it calls.
+enum class Paradigm : uint8_t { user, mpi, threads, io, device };
+inline constexpr std::array paradigm_names = {"user", "mpi", "threads", "io", "device"};
+
 struct Function {
   std::string name;
-  FunctionClass kind = FunctionClass::user;
+  FunctionClass kind = FunctionClass::user;  ///< `user` for all but MPI's
+  Paradigm paradigm = Paradigm::user;
 };
 
 /// A place in the code. Unknown parts are empty.
@@ -71,6 +76,7 @@ struct Neighbourhood {
   std::vector<int> sources;
 };
 
+/// Anything that runs in sequence: a rank's main thread, a worker, a GPU stream.
 struct Thread {
   std::string name;
   CallId first_call{0}, end_call{0};
@@ -117,9 +123,11 @@ struct Rank {
   Column<Fold> folds;  ///< by call
   Ops ops;
   Column<Envelope> envelopes;
-  Column<Await> awaits;        ///< by call
-  Participations collectives;  ///< by communicator, then instance
-  Column<Reading> readings;    ///< those of one thread and metric are in order of time
+  Column<Await> awaits;             ///< by call
+  Column<Readiness> readiness;      ///< by op
+  Participations collectives;       ///< by communicator, then instance
+  Column<Dependency> dependencies;  ///< by call: those that its operations do not imply; see dependencies.hpp
+  Column<Reading> readings;         ///< those of one thread and metric are in order of time
   Column<Flow> flows;
   Column<Sample> samples;     ///< by thread, then time
   Column<PhaseVisit> phases;  ///< by the time they begin
@@ -144,7 +152,19 @@ struct Rank {
   }
 
   OpSpan ops_posted_by(CallId call) const;
+  /// Those that begin at this call.
   std::span<const Await> awaits_of(CallId call) const;
+  /// All that an open call or a run of polls was waiting for. It looks at every earlier row of `awaits`.
+  std::vector<OpId> awaited_by(CallId call) const;
+  /// Had the operation been completed when that call began?
+  bool is_complete_before(OpId op, CallId call) const;
+  template <class Use>
+  void for_each_op(const Await& await, const Use& use) const {
+    for (OpId op = await.op; op < await.op + await.count; ++op)
+      if (op == await.op || envelope(ops[op]).is(Envelope::nonblocking)) use(op);
+  }
+  /// The rows of the run of polls that begins with this one.
+  std::span<const Fold> rows_of_run(CallId run) const;
   std::span<const int> sources_on(CommId communicator) const;
 
   /// Applies a rising function to every time.
@@ -172,6 +192,14 @@ struct Rank {
   Time folded_part(CallId call, Time time) const;
 };
 
+/// Something that happened in the run, and that the trace does not show.
+struct Unseen {
+  std::string kind;
+  std::vector<int> ranks;
+  std::string detail;
+  bool hides_waits = false;  ///< then no figure may take the waits that are known for all
+};
+
 struct Clocks {
   uint32_t count = 1;
   Time error = 0;           ///< the most by which two ranks' times may still disagree
@@ -185,6 +213,7 @@ struct Trace {
   std::string format;
   std::vector<std::pair<std::string, std::string>> properties;  ///< such as the command, in order
   std::vector<std::string> warnings;
+  std::vector<Unseen> unseen;
   bool complete = true;
   bool has_gaps = false;    ///< some operations were left out, so a missing partner proves nothing
   bool has_states = false;  ///< the source says itself when each rank computed; see `Rank::running`
@@ -209,9 +238,14 @@ struct Trace {
   const Location& location_of(SiteId site) const { return locations[sites[site].location]; }
   bool is_mpi_call(const Call& call) const { return is_mpi(function_of(call.site).kind); }
   bool is_running() const;
+  bool hides_waits() const { return std::ranges::any_of(unseen, &Unseen::hides_waits); }
 
   [[gnu::always_inline]] Op op(OpRef ref) const { return ranks[ref.rank].ops[ref.op]; }
   [[gnu::always_inline]] Call posting_call(OpRef ref) const { return ranks[ref.rank].calls[op(ref).post]; }
+  [[gnu::always_inline]] Time time_of(const Release& release) const {
+    const Call& call = ranks[release.rank].calls[release.call];
+    return release.at_exit ? call.leave : call.enter;
+  }
 
   /// The operation whose start `op` cannot complete without, if the trace has it.
   [[gnu::always_inline]] static OpRef partner(const Rank& rank, const Op& op) {

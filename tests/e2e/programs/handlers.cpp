@@ -46,6 +46,24 @@ void jumps() {
   }
 }
 
+// Each receive is too small for its message, so the call that completes it throws.
+void throws_in_waits() {
+  handle_with(throw_code);
+  int values[2] = {};
+  for (int i = 0; i < 20 && rank == 1; i++) MPI_Send(values, 2, MPI_INT, 0, 0, WORLD);
+  for (int i = 0; i < 20 && rank == 0; i++) {
+    try {
+      MPI_Request request;
+      MPI_Irecv(values, 1, MPI_INT, 1, 0, WORLD, &request);
+      for (int done = 0; i % 2 == 0 && !done;) MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+      MPI_Wait(&request, MPI_STATUS_IGNORE);
+      CHECK(false);
+    } catch (int) {
+      continue;
+    }
+  }
+}
+
 }  // namespace
 
-MAIN(MPI_THREAD_SINGLE, CASE(throws), CASE(jumps))
+MAIN(MPI_THREAD_SINGLE, CASE(throws), CASE(jumps), CASE(throws_in_waits))

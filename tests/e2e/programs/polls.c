@@ -50,9 +50,34 @@ static void work_between_tests(void) {
   fprintf(stderr, "worked_s %.6f\n", worked);
 }
 
+/// Rank 0 keeps a pool of receives posted. Each message comes after a failed poll of them all.
+static void poll_pool(int count) {
+  static MPI_Request pool[1000];
+  static int inbox[LENGTH(pool)];
+  enum { messages = 2000 };
+  for (int i = 0; i < count && rank == 0; i++) MPI_Irecv(inbox + i, 1, MPI_INT, 1, 0, WORLD, pool + i);
+  for (int i = 0; i < messages && rank == 0; i++) {
+    int index, done;
+    MPI_Testany(count, pool, &index, &done, MPI_STATUS_IGNORE);
+    CHECK(!done);
+    MPI_Send(values, 1, MPI_INT, 1, 1, WORLD);
+    MPI_Waitany(count, pool, &index, MPI_STATUS_IGNORE);
+    MPI_Irecv(inbox + index, 1, MPI_INT, 1, 0, WORLD, pool + index);
+  }
+  for (int i = 0; i < messages && rank == 1; i++) {
+    MPI_Recv(values, 1, MPI_INT, 0, 1, WORLD, MPI_STATUS_IGNORE);
+    MPI_Send(values, 1, MPI_INT, 0, 0, WORLD);
+  }
+  for (int i = 0; i < count && rank == 1; i++) MPI_Send(values, 1, MPI_INT, 0, 0, WORLD);
+  for (int i = 0; i < count && rank == 0; i++) MPI_Wait(pool + i, MPI_STATUS_IGNORE);
+}
+
+static void small_pool(void) { poll_pool(10); }
+static void large_pool(void) { poll_pool(1000); }
 static void test(void) { poll_late_sender(2.0, 1, spin_on_test); }
 static void iprobe(void) { poll_late_sender(0.5, 1, spin_on_iprobe); }
 static void in_turn(void) { poll_late_sender(0.5, 2, spin_on_two); }
 static void overlapped(void) { poll_late_sender(0.5, 1, work_between_tests); }
 
-MAIN(MPI_THREAD_SINGLE, CASE(test), CASE(iprobe), CASE(in_turn), CASE(overlapped))
+MAIN(MPI_THREAD_SINGLE, CASE(test), CASE(iprobe), CASE(in_turn), CASE(overlapped), CASE(small_pool),
+     CASE(large_pool))

@@ -100,7 +100,7 @@ export interface Detail {
   from_s: number;
   to_s: number;
   calls: Columns<CallColumn | EnvelopeColumn | "depth" | "count" | "open" | "peer">;
-  waits: Columns<"call" | "kind" | "start_s" | "end_s" | "cause">;
+  waits: Columns<"call" | "kind" | "start_s" | "end_s" | "cause" | "release">;
   messages: Columns<"source" | "destination" | "send" | "receive" | "start_s" | "end_s" | EnvelopeColumn>;
   collectives: Columns<"call" | "post" | "communicator" | "instance" | "kind" | "root">;
   flows: Columns<"from" | "to">;

@@ -39,8 +39,15 @@ export function collectiveInstances({ collectives }: Detail): number[][] {
   return [...instances.values()];
 }
 
+/** The rows of `waits` that no message or collective already joins to their cause. */
+export function otherWaits({ waits, messages, collectives }: Detail): number[] {
+  const joined = new Set([...messages.send, ...messages.receive, ...collectives.call]);
+  return indexes(waits.call).filter((row) => waits.release[row] >= 0 && !joined.has(waits.call[row]));
+}
+
 export interface Partner {
-  relation: "Sends to" | "Receives from" | "Together with" | "Leads to" | "Follows";
+  relation:
+    "Sends to" | "Receives from" | "Together with" | "Leads to" | "Follows" | "Waits for" | "Releases";
   rank: number;
   /** -1 if it lies outside the answer. */
   call: number;
@@ -49,7 +56,7 @@ export interface Partner {
 }
 
 export function partnersOf(detail: Detail, call: number): Partner[] {
-  const { calls, messages, collectives, flows } = detail;
+  const { calls, waits, messages, collectives, flows } = detail;
   const partners: Partner[] = [];
   const addCall = (relation: Partner["relation"], other: number) => {
     if (other >= 0 && other !== call)
@@ -77,6 +84,10 @@ export function partnersOf(detail: Detail, call: number): Partner[] {
   for (const row of indexes(flows.from)) {
     if (flows.from[row] === call) addCall("Leads to", flows.to[row]);
     if (flows.to[row] === call) addCall("Follows", flows.from[row]);
+  }
+  for (const row of otherWaits(detail)) {
+    if (waits.call[row] === call) addCall("Waits for", waits.release[row]);
+    if (waits.release[row] === call) addCall("Releases", waits.call[row]);
   }
   return partners;
 }

@@ -14,12 +14,17 @@ import { Card, Choice, chosen, largest } from "../common/parts";
 
 const measures = [
   { id: "bytes", title: "Bytes", format: formatBytes, none: "No bytes were sent from rank to rank here." },
-  { id: "count", title: "Messages", format: formatCount, none: "No point-to-point message was sent here." },
+  {
+    id: "count",
+    title: "Messages",
+    format: formatCount,
+    none: "No message or one-sided transfer was sent here.",
+  },
   {
     id: "wait_s",
     title: "Waiting",
     format: formatSeconds,
-    none: "No rank waited for a late sender or receiver here.",
+    none: "No rank waited for the other end of a message or transfer here.",
   },
 ] as const;
 

@@ -50,7 +50,10 @@ export function unexplained(detail: Detail, owners: Owners): Detail {
     from_s: detail.from_s,
     to_s: detail.to_s,
     calls: keepRows(calls, (call) => moved[call] >= 0),
-    waits: keepRows({ ...waits, call: move(waits.call) }, (row) => moved[waits.call[row]] >= 0),
+    waits: keepRows(
+      { ...waits, call: move(waits.call), release: move(waits.release) },
+      (row) => moved[waits.call[row]] >= 0,
+    ),
     messages: keepRows(
       { ...messages, send: move(messages.send), receive: move(messages.receive) },
       (row) => !explains(owners, owners.messages[row]),

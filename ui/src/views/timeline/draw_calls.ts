@@ -1,6 +1,6 @@
-// Draws the events of a zoomed-in window: calls, waits, collectives, messages and flows.
+// Draws the events of a zoomed-in window: calls, waits, collectives, messages, releases and flows.
 import type { Detail } from "../../shell/api";
-import { collectiveInstances, findCall, indexes, partnersOf } from "../../shell/calls";
+import { collectiveInstances, findCall, indexes, otherWaits, partnersOf } from "../../shell/calls";
 import { categoryColour, inkOn, mixColours } from "../../shell/theme";
 import { fillFitted, type Point } from "../../widgets/canvas";
 import type { Band, Painter, Scale } from "../../widgets/plot";
@@ -101,10 +101,11 @@ function drawCollectives({ context, scale, theme }: Painter, scene: DetailScene)
 
 export function drawLinks(painter: Painter, scene: DetailScene): void {
   const { context, scale, theme } = painter;
-  const { calls, messages, flows } = scene.detail;
+  const { calls, waits, messages, flows } = scene.detail;
+  const released = otherWaits(scene.detail);
   drawCollectives(painter, scene);
   // Every line is drawn; when they are many, each is fainter, so that the calls show through.
-  const crowding = (messages.send.length + flows.from.length) / scale.widthPx;
+  const crowding = (messages.send.length + released.length + flows.from.length) / scale.widthPx;
   const headPx = crowding < 0.4 ? 6 : 0;
   context.globalAlpha = Math.max(0.1, Math.min(0.8, 0.16 / crowding));
   context.strokeStyle = theme.text;
@@ -114,6 +115,12 @@ export function drawLinks(painter: Painter, scene: DetailScene): void {
     if (line) drawArrow(context, ...line, headPx);
   }
   context.setLineDash([5, 3]);
+  for (const wait of released) {
+    const [release, call] = [waits.release[wait], waits.call[wait]];
+    const from = anchor(scene, scale, calls.rank[release], release, waits.end_s[wait]);
+    const to = anchor(scene, scale, calls.rank[call], call, calls.end_s[call]);
+    if (from && to) drawArrow(context, from, to, headPx);
+  }
   for (const flow of indexes(flows.from)) {
     const [from, to] = [flows.from[flow], flows.to[flow]].map((call) =>
       anchor(scene, scale, calls.rank[call], call, calls.start_s[call]),

@@ -1,7 +1,7 @@
 // The timeline view: a row for each rank along time. Its parameters are `open` (ranks), `folded` (phases),
 // `counters`, `path`, `group`, `patterns`, `hideLinks` and `hideResources`.
 import { useRef } from "preact/hooks";
-import { keyOf } from "../../shell/calls";
+import { keyOf, otherWaits } from "../../shell/calls";
 import { Notice } from "../../shell/data";
 import { formatCount, formatMoment, formatSeconds } from "../../shell/format";
 import { select, selectGradually, setParams } from "../../shell/navigation";
@@ -93,6 +93,7 @@ function lineItems(scene: Scene | undefined): LegendItem[] {
       links?.collectives.call.length,
       { label: "Same collective", colour: "var(--collective)", shape: "dashes" },
     ],
+    [links && otherWaits(links).length, { label: "End of a wait", colour: "var(--text)", shape: "dashes" }],
     [links?.flows.from.length, { label: "Flow", colour: "var(--text)", shape: "dashes" }],
     [scene?.path, { label: "Critical path", colour: "var(--path)", shape: "line" }],
   ];

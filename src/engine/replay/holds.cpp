@@ -1,0 +1,117 @@
+// The simulator's rule for calls that it has no model for: such a call ends at its own clock or its last
+// release, whichever is later, plus what the recording had left after the release.
+#include <bit>
+
+#include "engine/replay/simulator.hpp"
+
+namespace rankscope::simulation {
+namespace {
+
+bool keeps_its_time(FunctionClass kind, bool has_ops) {
+  if (kind == FunctionClass::io || kind == FunctionClass::init || kind == FunctionClass::finalize)
+    return true;
+  return !has_ops && (kind == FunctionClass::local || kind == FunctionClass::management);
+}
+
+}  // namespace
+
+void Simulator::give_releases(Walker& walker, Time recorded, double latest) {
+  for (; walker.release < walker.end_release; ++walker.release) {
+    const Time time = script_.releases[walker.release].time;
+    if (time > recorded) return;
+    const double reached = walker.clock + computation(walker, {walker.recorded, time}) * walker.slowness;
+    give_release(walker.release, std::min(reached, latest));
+  }
+}
+
+void Simulator::give_release(uint32_t release, double time) {
+  released_[release] = time;
+  const auto [first, last] = held_.equal_range(release);
+  for (auto held = first; held != last; ++held)
+    if (--walkers_[held->second].pending == 0) runnable_.push_back(held->second);
+  held_.erase(first, last);
+}
+
+void Simulator::await_releases(Walker& walker) {
+  for (const Hold* hold = walker.hold; hold != walker.end_hold && hold->call < walker.after_call; ++hold) {
+    if (released_[hold->release] >= 0 || hold == walker.dropped) continue;
+    held_.emplace(hold->release, &walker - walkers_.data());
+    ++walker.pending;
+  }
+}
+
+/// A model may hold a rank in a call that it left at once in the recording. If that closes a cycle through a
+/// lock or a target's progress, the real run would just have taken another order.
+bool Simulator::drop_chance_hold() {
+  for (auto held = held_.begin(); held != held_.end(); ++held) {
+    const auto [release, actor] = *held;
+    Walker& walker = walkers_[actor];
+    const Hold* hold = std::ranges::find(walker.hold, walker.end_hold, release, &Hold::release);
+    if (!hold->is_by_chance || walker.pending > 1) continue;
+    held_.erase(held);
+    walker.dropped = hold;
+    walker.pending = 0;
+    runnable_.push_back(actor);
+    return true;
+  }
+  return false;
+}
+
+Simulator::CallCost Simulator::cost_of(const Walker& walker, std::span<const Hold> holds,
+                                       const Links& links) const {
+  const auto one_way = [&](int peer, int64_t bytes) {
+    const auto to = [&](int rank) {
+      return links.between(walker.number, rank).costs(bytes).one_way(static_cast<double>(bytes));
+    };
+    return peer >= 0 ? to(peer) : std::max(to(0), to(static_cast<int>(trace_.ranks.size()) - 1));
+  };
+  CallCost cost;
+  for (const Hold& hold : holds)
+    if (hold.bytes >= 0) cost.own = std::max(cost.own, one_way(hold.from, hold.bytes));
+  const Rank& rank = *walker.rank;
+  for (uint32_t id = walker.op; id > 0 && rank.ops[id - 1].post == walker.call; --id) {
+    const Envelope& envelope = rank.envelope(rank.ops[id - 1]);
+    if (envelope.is(Envelope::no_effect) || envelope.peer == format::null_process) continue;
+    if (envelope.is_transfer()) {
+      const int64_t bytes = std::max(envelope.bytes, envelope.received);
+      const Costs& costs = links.between(walker.number, envelope.peer).costs(bytes);
+      cost.own += costs.send_overhead + costs.flight(static_cast<double>(bytes)) - costs.latency;
+    } else if (envelope.kind == OpKind::flush ||
+               (envelope.kind == OpKind::epoch_end &&
+                static_cast<EpochKind>(envelope.tag) != EpochKind::exposure)) {
+      cost.own += 2 * one_way(envelope.peer, 0);
+    } else if (is_collective(envelope.kind) && envelope.communicator.exists() &&
+               script_.has_model(rank, rank.ops[id - 1])) {
+      const size_t members = trace_.groups[trace_.communicators[envelope.communicator].group].size();
+      cost.in_rounds += static_cast<double>(std::bit_width(members - 1)) * one_way(format::no_peer, 0);
+    }
+  }
+  return cost;
+}
+
+void Simulator::leave_unmodelled(Walker& walker, const Call& call) {
+  const Hold* const first = walker.hold;
+  Time released = std::max(call.enter, walker.recorded);
+  for (; walker.hold != walker.end_hold && walker.hold->call < walker.after_call; ++walker.hold) {
+    walker.clock = std::max(walker.clock, released_[walker.hold->release]);
+    released = std::max(released, script_.releases[walker.hold->release].time);
+  }
+  const std::span<const Hold> holds(first, walker.hold);
+  const Time rest = trace_.has_states ? 0 : Interval{released, call.leave}.length();
+  const FunctionClass kind = script_.classes[call.site];
+  if (!is_mpi(kind)) {
+    if (!holds.empty()) walker.clock += static_cast<double>(rest) * walker.slowness;
+  } else if (keeps_its_time(kind, walker.op > 0 && walker.rank->ops[walker.op - 1].post == walker.call)) {
+    walker.clock =
+        std::max(walker.clock, (holds.empty() ? walker.entered : walker.clock) + static_cast<double>(rest));
+    if (kind != FunctionClass::finalize) outcome_.kept_in_mpi += rest;
+  } else if (kind == FunctionClass::one_sided && recorded_links_ && !trace_.has_states) {
+    const CallCost now = cost_of(walker, holds, links_);
+    const CallCost then = cost_of(walker, holds, *recorded_links_);
+    walker.clock += std::max(0.0, static_cast<double>(rest) + now.own - then.own - then.in_rounds);
+  } else {
+    walker.clock += cost_of(walker, holds, links_).own;
+  }
+}
+
+}  // namespace rankscope::simulation

@@ -1,0 +1,76 @@
+// The calls that begin, end and flush the epochs of one-sided communication.
+#include "recorder/mpi/behaviours.hpp"
+#include "recorder/mpi/call.hpp"
+
+namespace rankscope::recorder {
+namespace {
+
+/// With the call's target, if it names one.
+Tuple on_window(const Call& call, OpKind kind, EpochKind epoch = {}) {
+  Tuple tuple = call.tuple(kind, communicator_of(call.arguments));
+  tuple.tag = static_cast<int64_t>(epoch);
+  if (call.arguments.has(Role::destination))
+    tuple.peer = neutral_rank(call.arguments.get<int>(Role::destination));
+  return tuple;
+}
+
+/// The members of the call's group, as ranks of its window. Empty if either handle is bad.
+std::span<const int> peers_in_window(const Call& call, int64_t window) {
+  const auto group = call.arguments.get<MPI_Group>(Role::group);
+  if (window == format::no_communicator || !is_valid_group(group)) return {};
+  const KeepErrno keep;
+  int count = 0;
+  mpi.Group_size(group, &count);
+  auto* ranks = reinterpret_cast<int*>(call.thread.scratch.reserve(2 * sizeof(int) * count));
+  MPI_Group members{};
+  if (count <= 0 || ranks == nullptr ||
+      mpi.Win_get_group(call.arguments.get<MPI_Win>(Role::window), &members) != MPI_SUCCESS)
+    return {};
+  for (int index = 0; index < count; ++index) ranks[index] = index;
+  mpi.Group_translate_ranks(group, count, ranks, members, ranks + count);
+  mpi.Group_free(&members);
+  return {ranks + count, static_cast<size_t>(count)};
+}
+
+int begin_with_group(Call& call, EpochKind epoch) {
+  Tuple tuple = on_window(call, OpKind::epoch_begin, epoch);
+  const std::span<const int> peers = peers_in_window(call, tuple.communicator);
+  CallLog& log = call.log();
+  tuple.peer = peers.empty() ? format::null_process : neutral_rank(peers.front());
+  log.enter(tuple, call.entered);
+  for (size_t index = 1; index < peers.size(); ++index) {
+    tuple.peer = neutral_rank(peers[index]);
+    log.add(Record::operation, tuple);
+  }
+  log.stream().settle();
+  const int code = call.arguments.forward();
+  if (code != MPI_SUCCESS) log.failed(code);
+  log.leave(ticks());
+  return code;
+}
+
+}  // namespace
+
+int begin_access(Call& call) { return begin_with_group(call, EpochKind::access); }
+int begin_exposure(Call& call) { return begin_with_group(call, EpochKind::exposure); }
+int end_access(Call& call) { return call.perform(on_window(call, OpKind::epoch_end, EpochKind::access)); }
+
+int end_exposure(Call& call) {
+  const Tuple end = on_window(call, OpKind::epoch_end, EpochKind::exposure);
+  return call.arguments.has(Role::flag) ? call.poll_for(end) : call.perform(end);
+}
+
+int lock_window(Call& call) {
+  const bool excludes =
+      call.arguments.has(Role::mode) && call.arguments.get<int>(Role::mode) == MPI_LOCK_EXCLUSIVE;
+  return call.perform(
+      on_window(call, OpKind::epoch_begin, excludes ? EpochKind::exclusive_lock : EpochKind::shared_lock));
+}
+
+int unlock_window(Call& call) {
+  return call.perform(on_window(call, OpKind::epoch_end, EpochKind::shared_lock));
+}
+
+int flush_window(Call& call) { return call.perform(on_window(call, OpKind::flush)); }
+
+}  // namespace rankscope::recorder
