@@ -123,8 +123,9 @@ def launcher(command: Description) -> str:
 def {python_name(command)}({operand}: Sequence[PathName | int], *, {", ".join(parameters)},
         program: PathName | None = None) -> {"Trace" if gives_trace else "None"}:
 {docstring(command, first, options, " " * 4)}
-    launch(find_program(program), "{command["name"]}", {words(options)}, {operand})
-    {"return Trace(output, program=program)" if gives_trace else ""}
+    {"moved_to = " if gives_trace else ""}launch(
+        find_program(program), "{command["name"]}", {words(options)}, {operand})
+    {"return Trace(moved_to or output, program=program)" if gives_trace else ""}
 """
 
 

@@ -1072,6 +1072,7 @@ def record(
     hang_timeout: Time | None = None,
     kill_on_hang: bool = False,
     ring_dir: PathName | None = None,
+    debuginfod: bool = False,
     sampler: str | None = None,
     clock: str | None = None,
     program: PathName | None = None,
@@ -1081,8 +1082,8 @@ def record(
     Args:
         command: As a list of words, the command to run, such as: mpirun -n 4 ./app.
         program: The path of the rankscope program.
-        output: The trace to write; rankscope.trace by default.
-        force: Replace a trace that is already there.
+        output: The trace to write, numbered if that name is taken; rankscope.trace by default.
+        force: Replace a trace of that name, unless its run is still going on.
         mpi: openmpi or mpich; by default, the one that the command uses.
         callers: Record the whole call path of each MPI call.
         faults: Record each page fault, with its line and the memory that it touched.
@@ -1097,10 +1098,11 @@ def record(
         kill_on_hang: With --hang-timeout: then end the job.
         ring_dir: A folder on each node for the newest events; by default the trace, or /dev/shm if that is
             remote.
+        debuginfod: Ask the servers in DEBUGINFOD_URLS for debug files that are missing.
         sampler: perf (the default, where it is allowed) or timer.
         clock: tsc (the default, where the kernel trusts it) or monotonic.
     """
-    launch(
+    moved_to = launch(
         find_program(program),
         "record",
         [
@@ -1119,12 +1121,13 @@ def record(
             *_options.time("hang-timeout", hang_timeout),
             *_options.flag("kill-on-hang", kill_on_hang),
             *_options.single("ring-dir", ring_dir),
+            *_options.flag("debuginfod", debuginfod),
             *_options.single("sampler", sampler),
             *_options.single("clock", clock),
         ],
         command,
     )
-    return Trace(output, program=program)
+    return Trace(moved_to or output, program=program)
 
 
 def calibrate(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -71,8 +72,11 @@ def ask(words: Sequence[str]) -> tuple[bytes, bool]:
     return stdout, process.returncode == 1
 
 
-def launch(program: str, name: str, options: Sequence[str], command: Sequence[PathName | int]) -> None:
-    """Runs a subcommand that starts a job. The job's output is passed on as it comes."""
+def launch(program: str, name: str, options: Sequence[str], command: Sequence[PathName | int]) -> str | None:
+    """Runs a subcommand that starts a job. The job's output is passed on as it comes.
+
+    Gives the trace's name if that is not the one that was asked for.
+    """
     if isinstance(command, str):
         raise TypeError("the command must be a list of words, such as ['mpirun', '-n', 4, './app']")
     words = [
@@ -83,14 +87,22 @@ def launch(program: str, name: str, options: Sequence[str], command: Sequence[Pa
         *(str(w) if isinstance(w, int) else os.fspath(w) for w in command),
     ]
     last_words = b""
+    moved_to = unrecorded = None
     with _start(words, None) as process:
         try:
             for line in process.stderr or ():
                 sys.stderr.write(line.decode(errors="replace"))
                 last_words = (last_words + line)[-4096:]
+                moved_to = moved_to or re.match(rb"rankscope: .*, so this run goes to (.*)", line)
+                unrecorded = unrecorded or re.match(
+                    rb"rankscope: warning: (the command runs unrecorded.*)", line
+                )
             process.wait()
         except BaseException:
             process.terminate()
             raise
     if process.returncode != 0:
         raise _failure(words, process.returncode, last_words)
+    if unrecorded:
+        raise Error(unrecorded[1].decode(), words)
+    return moved_to[1].decode() if moved_to else None

@@ -18,29 +18,34 @@
 namespace rankscope {
 namespace {
 
-/// Runs the loader as ldd does, with its complaints going to a descriptor. Gives its wait status.
-int list_libraries(const Path& library, int complaints) {
+struct Listing {
+  int wait_status = 0;
+  std::string text;  ///< with the complaints
+};
+
+/// Runs the loader as ldd does.
+Listing list_libraries(const Path& file) {
   Dl_info loader{};
-  if (dladdr(reinterpret_cast<void*>(getauxval(AT_BASE)), &loader) == 0) return 0;
-  const std::array<const char*, 4> words{loader.dli_fname, "--list", library.c_str(), nullptr};
+  if (dladdr(reinterpret_cast<void*>(getauxval(AT_BASE)), &loader) == 0) return {};
+  const int output = memfd_create("loader", MFD_CLOEXEC);
+  if (output < 0) return {};
+  const std::array<const char*, 4> words{loader.dli_fname, "--list", file.c_str(), nullptr};
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, complaints, STDERR_FILENO);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+  for (const int stream : {STDOUT_FILENO, STDERR_FILENO})
+    posix_spawn_file_actions_adddup2(&actions, output, stream);
   pid_t child = 0;
-  int status = 0;
+  Listing listing;
   if (posix_spawn(&child, words[0], &actions, nullptr, const_cast<char**>(words.data()), environ) == 0)
-    TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+    TEMP_FAILURE_RETRY(waitpid(child, &listing.wait_status, 0));
   posix_spawn_file_actions_destroy(&actions);
-  return status;
+  listing.text = read_if_possible(fmt::format("/proc/self/fd/{}", output));
+  close(output);
+  return listing;
 }
 
 std::string ask_loader(const Path& library) {
-  const int complaints = memfd_create("loader", MFD_CLOEXEC);
-  if (complaints < 0) return "";
-  const int status = list_libraries(library, complaints);
-  const std::string text = read_if_possible(fmt::format("/proc/self/fd/{}", complaints));
-  close(complaints);
+  const auto [status, text] = list_libraries(library);
   const std::string own_name = library.string() + ": ";
   for (std::string_view line : split(text, '\n')) {
     if (!line.starts_with(own_name)) continue;
@@ -64,6 +69,23 @@ std::string load_failure(const Path& library) {
   const std::lock_guard lock(mutex);
   if (!answers.contains(library)) answers[library] = ask_loader(library);
   return answers[library];
+}
+
+std::vector<Path> libraries_of(const Path& program) {
+  std::vector<Path> libraries;
+  const std::string text = list_libraries(program).text;
+  for (const std::string_view line : split(text, '\n'))  // NAME => PATH (ADDRESS)
+    if (const size_t arrow = line.find(" => "), address = line.rfind(" (0x");
+        arrow < address && address != std::string::npos)
+      libraries.emplace_back(line.substr(arrow + 4, address - arrow - 4));
+  return libraries;
+}
+
+Path cache_folder() {
+  const char* cache = std::getenv("XDG_CACHE_HOME");
+  if (cache != nullptr && *cache != '\0') return Path(cache) / "rankscope";
+  const char* home = std::getenv("HOME");
+  return home != nullptr ? Path(home) / ".cache" / "rankscope" : Path();
 }
 
 }  // namespace rankscope

@@ -12,4 +12,11 @@ Path parts_folder();
 /// None of the library's code is run, and the answer is remembered.
 std::string load_failure(const Path& library);
 
+/// The paths of all the libraries that the loader would give a program, of those that it finds. It runs none
+/// of them.
+std::vector<Path> libraries_of(const Path& program);
+
+/// Where the user's files go that can be made again; empty if there is no such place. It may not exist yet.
+Path cache_folder();
+
 }  // namespace rankscope

@@ -3,10 +3,11 @@
 
 namespace rankscope::format {
 
+constexpr const char* usual_trace_name = "rankscope.trace";
 constexpr const char* manifest_name = "trace.json";
 constexpr const char* symbols_name = "symbols.json";
 constexpr const char* index_name = "index";
-constexpr const char* forwarding_name = "mpirun.conf";  ///< there only while `record` runs
+constexpr const char* claim_name = ".recording";  ///< there until the run is over
 constexpr const char* log_extension = ".log";
 constexpr const char* ring_extension = ".ring";
 
@@ -14,6 +15,8 @@ constexpr const char* ring_extension = ".ring";
 constexpr const char* trace_variable = "RANKSCOPE_TRACE";
 constexpr const char* ring_variable = "RANKSCOPE_RING_DIR";
 constexpr const char* clock_variable = "RANKSCOPE_CLOCK";
+/// The names of all variables that each rank needs, with commas between.
+constexpr const char* forwarded_variable = "RANKSCOPE_FORWARD";
 
 constexpr const char* groups_variable = "RANKSCOPE_GROUPS";
 constexpr const char* no_io_variable = "RANKSCOPE_NO_IO";

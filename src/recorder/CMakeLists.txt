@@ -26,7 +26,8 @@ foreach(mpi IN LISTS RANKSCOPE_MPIS)
   add_library(rankscope-${mpi} MODULE ${mpi_sources} wrappers_${mpi}.cpp)
   target_link_libraries(rankscope-${mpi} PRIVATE recorder_core mpi_headers_${mpi} rt Threads::Threads ${CMAKE_DL_LIBS})
   target_link_options(rankscope-${mpi} PRIVATE
-    -flto=auto LINKER:--as-needed,-z,defs,-z,now,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+    -flto=auto LINKER:--as-needed,-z,defs,-z,now,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+    LINKER:--hash-style=both) # the older table tells the recorder how many symbols it has
   set_target_properties(rankscope-${mpi} PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/rankscope
     LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -202,7 +202,9 @@ def test_the_examples_of_the_manual_run(openmpi, monkeypatch, tmp_path):
     command = openmpi.launch(sys.executable, "-c", program + "assert rankscope.is_recorded()")
     recorded = rankscope.record(command, output="run.trace", tag={"n": 1, "m": 2}, no_io=True)
     assert set(recorded.states(by="state").states.state) == {"computing", "exchanging"}
-    with pytest.raises(rankscope.Error, match="^[^\n]*run.trace.*--force"):
-        rankscope.record(command, output="run.trace")
+    again = rankscope.record(command, output="run.trace", note="the second")
+    assert "the second" in str(again.info()) and "the second" not in str(recorded.info())
+    with pytest.raises(rankscope.Error, match="runs unrecorded.*trace.json"):
+        rankscope.record(["true"], output="run.trace/trace.json/run.trace")
     shutil.copytree("run.trace", "other.trace")
     assert "other.trace" in python(analysis).stdout

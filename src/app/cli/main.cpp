@@ -12,6 +12,7 @@
 #include "base/text.hpp"
 #include "features/common/quoting_error.hpp"
 #include "report/render.hpp"
+#include "trace/symbols/debug_servers.hpp"
 
 namespace rankscope {
 namespace {
@@ -59,6 +60,7 @@ std::optional<std::string> problem_of(const std::function<void()>& work) {
 
 int main(int argc, char** argv) {
   using namespace rankscope;
+  forbid_debug_servers();
   std::optional<MpiTransport> mpi;
   int status = 0;
   const auto problem = spmd::leave(problem_of([&] {

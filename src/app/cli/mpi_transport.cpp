@@ -5,6 +5,7 @@
 #include <climits>
 
 #include "app/launch/mpi_detection.hpp"
+#include "app/launch/mpi_family.hpp"
 #include "app/mpi_programs/transport.h"
 #include "base/error.hpp"
 #include "base/loading.hpp"
@@ -21,8 +22,7 @@ std::string launchers_mpi() {
       throw Error("RANKSCOPE_MPI is '{}', but must be openmpi or mpich", named);
     return named;
   }
-  if (std::getenv("OMPI_COMM_WORLD_SIZE") != nullptr) return "openmpi";
-  return std::getenv("MPI_LOCALNRANKS") != nullptr ? "mpich" : "";
+  return launch::mpi_of_environment();
 }
 
 const rankscope_transport& load_transport(std::string& mpi) {

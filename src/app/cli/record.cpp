@@ -8,6 +8,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "format/trace_files.hpp"
+#include "trace/symbols/debug_servers.hpp"
 
 namespace rankscope {
 namespace {
@@ -62,6 +63,7 @@ std::map<std::string, std::string> tags(const Arguments& arguments) {
 }
 
 int record(const std::vector<std::string>& command, const Arguments& arguments) {
+  if (arguments.has("debuginfod")) allow_debug_servers();
   const auto probe_file = arguments.text("probes");
   launch::exit_like(launch::record({.command = command,
                                     .folder = arguments.text("output"),
@@ -81,8 +83,9 @@ Subcommand record_subcommand() {
   return {
       .name = "record",
       .help = "Run an MPI program and record it, around its launcher or inside it",
-      .options = {{"output", "DIR", "The trace to write; rankscope.trace by default", 'o'},
-                  {"force", "", "Replace a trace that is already there"},
+      .options = {{"output", "DIR",
+                   "The trace to write, numbered if that name is taken; rankscope.trace by default", 'o'},
+                  {"force", "", "Replace a trace of that name, unless its run is still going on"},
                   {"mpi", "NAME", "openmpi or mpich; by default, the one that the command uses"},
                   {"callers", "", "Record the whole call path of each MPI call"},
                   {"faults", "", "Record each page fault, with its line and the memory that it touched"},
@@ -101,6 +104,7 @@ Subcommand record_subcommand() {
                   {"ring-dir", "DIR",
                    "A folder on each node for the newest events; by default the trace, or /dev/shm if "
                    "that is remote"},
+                  {"debuginfod", "", "Ask the servers in DEBUGINFOD_URLS for debug files that are missing"},
                   {"sampler", "NAME", "perf (the default, where it is allowed) or timer"},
                   {"clock", "NAME", "tsc (the default, where the kernel trusts it) or monotonic"}},
       .operand_name = "COMMAND",

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/secrets.hpp"
 #include "base/sharing.hpp"
 #include "base/text.hpp"
 #include "features/common/feature.hpp"
@@ -85,6 +86,13 @@ bool is_worth_an_index(const std::vector<Path>& files) {
   return total > smallest;
 }
 
+/// Other tools, and earlier releases, store the command as it was typed.
+Trace with_secrets_hidden(Trace trace) {
+  for (auto& [name, value] : trace.properties)
+    if (name == "command") value = line_without_secrets(value);
+  return trace;
+}
+
 }  // namespace
 
 Trace open_trace(const Path& path, const Arguments& arguments) {
@@ -92,10 +100,11 @@ Trace open_trace(const Path& path, const Arguments& arguments) {
   const auto job = arguments.integer("job", 1, INT32_MAX);
   if (source.format == nullptr)
     return through_index(
-        {source.path, source.files, std::to_string(job.value_or(0)), source.path / format::index_name},
-        [&] { return read_native(source.path, job, of_all_features(&Feature::streams)); });
+        {source.path, source.files, std::to_string(job.value_or(0)), source.path / format::index_name}, [&] {
+          return with_secrets_hidden(read_native(source.path, job, of_all_features(&Feature::streams)));
+        });
   if (job.value_or(1) != 1) throw Error("--job: {} holds only one job", path.string());
-  const auto read = [&] { return source.format->read(path); };
+  const auto read = [&] { return with_secrets_hidden(source.format->read(path)); };
   const bool is_indexed = is_worth_an_index(source.files);
   // Other tools' files are read whole, so under rankscope-mpi the others wait for the leader's index.
   if (spmd::size() > 1)

@@ -9,12 +9,11 @@ namespace rankscope::launch {
 
 using Variables = std::map<std::string, std::string>;
 
-/// Sets `variables` and LD_PRELOAD in this process. Where the command sets LD_PRELOAD itself, the recorder
-/// is added there too.
-void preload(const Path& recorder, Variables& variables, std::vector<std::string>& command);
+/// What must be set for the loader to take the recorder. Throws if it cannot be made to.
+Variables preloading(const Path& recorder);
 
-/// Open MPI passes on to other hosts only the variables that it is told to. Hydra and Slurm pass all.
-void forward_to_other_hosts(const Variables& variables, const Path& trace_folder,
-                            const std::vector<std::string>& command);
+/// Sets `variables` in this process, and has launchers pass them on; recorder/core/forwarding.cpp does the
+/// rest of that. Where the command sets LD_PRELOAD itself, the recorder is added there too.
+void pass_on(Variables variables, std::vector<std::string>& command);
 
 }  // namespace rankscope::launch

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "app/launch/mpi_family.hpp"
 #include "base/error.hpp"
 #include "base/loading.hpp"
 #include "base/text.hpp"
@@ -26,25 +27,18 @@ std::optional<Path> find_program(const std::string& word) {
              : std::nullopt;
 }
 
-/// The families differ in the names and versions of their libraries.
-std::string mpi_of_library(std::string_view name) {
-  for (const std::string_view prefix :
-       {"libmpich", "libmpifort", "libmpicxx", "libmpi.so.12", "libmpi_cray", "libmpi_gnu"})
-    if (name.starts_with(prefix)) return "mpich";
-  return name.starts_with("libmpi.so") || name.starts_with("libmpi_") ? "openmpi" : "";
-}
-
-std::string mpi_of_launcher(const std::string& name) {
-  if (name.starts_with("orterun") || name.starts_with("prterun") || name.ends_with(".openmpi"))
-    return "openmpi";
-  return name.find("hydra") != std::string::npos || name.ends_with(".mpich") ? "mpich" : "";
-}
-
 constexpr std::array launcher_names = {"mpirun", "mpiexec", "orterun", "prterun", "srun", "aprun", "jsrun"};
 
 bool is_launcher(const std::string& name) {
   return std::ranges::any_of(launcher_names,
                              [&](const char* launcher) { return name.starts_with(launcher); });
+}
+
+bool is_submitter(const std::string& name) { return name == "sbatch" || name == "qsub" || name == "bsub"; }
+
+/// After these, a launcher reads the programs from a file.
+bool names_list_of_programs(const std::string& word) {
+  return word == "--multi-prog" || word == "--app" || word == "-app" || word == "-configfile";
 }
 
 std::vector<std::string> words_of(std::string_view script) {
@@ -74,6 +68,9 @@ class Search {
 
   void examine(const std::vector<std::string>& words, int depth) {
     for (const std::string& word : words) {
+      found_.submits |= last_word_ == "flux" && (word == "batch" || word == "submit");
+      last_word_ = word;
+      reads_lists_ |= names_list_of_programs(word);
       if (!seen_.insert(word).second) continue;
       if (const auto program = find_program(word))
         examine_file(word, *program, depth);
@@ -93,15 +90,14 @@ class Search {
     const bool launches = is_launcher(Path(word).filename()) || is_launcher(program.filename());
     if (launches) {
       found_.has_launcher = true;
-      if (by_launcher_.empty()) by_launcher_ = mpi_of_launcher(program.filename());
+      if (by_launcher_.empty()) by_launcher_ = mpi_of_launcher(program);
     }
-    if (const auto linkage = read_linkage(program, "PMPI_Init")) {
-      if (linkage->defines_symbol) found_.static_program = program;
-      for (const std::string& library : linkage->needed)
-        if (found_.mpi.empty()) found_.mpi = mpi_of_library(library);
-      const bool links_mpi = std::ranges::any_of(
-          linkage->needed, [](const std::string& library) { return !mpi_of_library(library).empty(); });
-      std::vector<Path>& programs = links_mpi ? found_.programs : other_programs_;
+    found_.submits |= is_submitter(Path(word).filename());
+    if (const auto linkage = read_linkage(program, {"PMPI_Init"})) {
+      if (!linkage->defined.empty()) found_.static_program = program;
+      const std::string mpi = launches ? "" : mpi_of_program(program, *linkage);
+      if (found_.mpi.empty()) found_.mpi = mpi;
+      std::vector<Path>& programs = mpi.empty() ? other_programs_ : found_.programs;
       if (!launches && std::ranges::count(programs, program) == 0) programs.push_back(program);
       return;
     }
@@ -110,20 +106,22 @@ class Search {
     std::error_code ignored;
     if (depth == deepest_script || file_size(program, ignored) > largest_script) return;
     const std::string text = read_if_possible(program);
-    if (text.starts_with("#!") || program.extension() == ".sh") examine(words_of(text), depth + 1);
+    if (text.starts_with("#!") || program.extension() == ".sh" || reads_lists_ || found_.submits)
+      examine(words_of(text), depth + 1);
   }
 
   Detection found_;
   std::string by_launcher_;
   std::vector<Path> other_programs_;
   std::set<std::string> seen_;
+  std::string last_word_;
+  bool reads_lists_ = false;
 };
 
 std::string likeliest_mpi() {
-  if (std::getenv("OMPI_COMM_WORLD_RANK") != nullptr) return "openmpi";
-  if (std::getenv("MPI_LOCALRANKID") != nullptr) return "mpich";  // set by Hydra
+  if (std::string mpi = mpi_of_environment(); !mpi.empty()) return mpi;
   const auto launcher = find_program("mpirun");
-  return launcher ? mpi_of_launcher(launcher->filename()) : "";
+  return launcher ? mpi_of_launcher(*launcher) : "";
 }
 
 }  // namespace
@@ -140,11 +138,13 @@ std::vector<Launcher> launchers_on_path() {
   for (const std::string stem : launcher_names)
     for (const char* suffix : {"", ".openmpi", ".mpich"})
       if (const auto program = find_program(stem + suffix); program && seen.insert(*program).second)
-        launchers.push_back({stem + suffix, *program, mpi_of_launcher(program->filename())});
+        launchers.push_back({stem + suffix, *program, mpi_of_launcher(*program)});
   return launchers;
 }
 
 Path find_recorder(std::string& mpi) {
+  if (mpi == standard_abi || mpi == unknown_abi)
+    throw Error("the program uses {}, and there are recorders only for the ABIs of Open MPI and MPICH", mpi);
   const Path folder = parts_folder();
   const auto recorder = [&](const std::string& name) {
     return folder / fmt::format("librankscope-{}.so", name);

@@ -8,9 +8,10 @@
 namespace rankscope::launch {
 
 struct Detection {
-  std::string mpi;                     ///< "openmpi", "mpich", or "" if nothing gave it away
+  std::string mpi;                     ///< see mpi_family.hpp, or "" if nothing gave it away
   std::optional<Path> static_program;  ///< a program in the command that has MPI linked in
   bool has_launcher = false;
+  bool submits = false;        ///< it hands a job to a batch system
   std::vector<Path> programs;  ///< those that link MPI; if none does, all but the launcher
 };
 

@@ -12,6 +12,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "format/launcher_environment.hpp"
+#include "trace/symbols/debug_servers.hpp"
 
 namespace rankscope::launch {
 
@@ -41,6 +42,7 @@ Child::Child(const std::vector<std::string>& command) {
     if (format::launcher_rank() >= 0) prctl(PR_SET_PDEATHSIG, SIGKILL);
     std::signal(SIGCHLD, on_child_before);
     sigprocmask(SIG_SETMASK, &mask_before_, nullptr);
+    allow_debug_servers();  // the command gets the environment as the user set it
     execvp(words[0], words.data());
     const int code = errno;
     _exit(write(failure[1], &code, sizeof code) < 0 ? 126 : 127);

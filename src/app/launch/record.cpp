@@ -6,9 +6,11 @@
 #include "app/launch/collect.hpp"
 #include "app/launch/environment.hpp"
 #include "app/launch/first_death.hpp"
+#include "app/launch/launch_name.hpp"
 #include "app/launch/process_tree.hpp"
 #include "app/launch/trace_folder.hpp"
 #include "base/error.hpp"
+#include "base/secrets.hpp"
 #include "base/text.hpp"
 #include "features/probes/plan/plan.hpp"
 #include "format/launcher_environment.hpp"
@@ -33,6 +35,36 @@ int run_to_end(Child& child, const Path& folder, const std::function<bool(const 
   }
 }
 
+int run_unrecorded(const std::vector<std::string>& command) {
+  Child child(command);
+  return run_to_end(child, {}, nullptr);
+}
+
+/// Claims a folder, and sets up the environment and the command. If it throws, those two are as they were.
+Claim prepare(RecordOptions& options, bool inside_launcher, std::string_view probe_plan) {
+  Variables variables = preloading(find_recorder(options.mpi));
+  const Path wanted = options.folder.value_or(format::usual_trace_name);
+  Claim claim =
+      claim_folder(wanted,
+                   {without_secrets(options.command), std::filesystem::current_path(),
+                    fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))), options.mpi, options.tags,
+                    options.note, inside_launcher ? launch_name() : "", options.probe_text},
+                   options.force, probe_plan);
+  // The Python package reads the name from this line.
+  if (claim.is_own && !claim.obstacle.empty())
+    say(fmt::format("{} {}, so this run goes to {}", wanted.string(), claim.obstacle, claim.folder.string()));
+  variables.merge(options.settings);
+  variables[format::trace_variable] = canonical(claim.folder);
+  pass_on(variables, options.command);
+  return claim;
+}
+
+std::string explanation(const std::exception& problem) {
+  const auto* of_files = dynamic_cast<const std::filesystem::filesystem_error*>(&problem);
+  return of_files != nullptr ? fmt::format("{}: {}", of_files->path1().string(), of_files->code().message())
+                             : problem.what();
+}
+
 }  // namespace
 
 void say(std::string_view text) {
@@ -42,53 +74,48 @@ void say(std::string_view text) {
 int record(RecordOptions options) {
   const Detection detected = detect_mpi(options.command);
   if (options.mpi.empty()) options.mpi = detected.mpi;
-  const Path recorder = find_recorder(options.mpi);
   const long rank = detected.has_launcher ? -1 : format::launcher_rank();
   const bool inside_launcher = rank >= 0;
-
   const std::string probe_plan =
       options.probe_file.empty()
           ? ""
           : format::encode_plan(probes::plan_probes(
                 probes::parse_probe_file(options.probe_file, options.probe_text), detected.programs));
 
-  const Path name = options.folder.value_or(default_folder(!inside_launcher && !options.force));
-  prepare_folder(name,
-                 {options.command, std::filesystem::current_path(),
-                  fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))), options.mpi, options.tags,
-                  options.note, inside_launcher ? launch_name() : "", options.probe_text},
-                 options.force, probe_plan);
-  const Path folder = std::filesystem::canonical(name);
-  Variables variables = options.settings;
-  variables[format::trace_variable] = folder;
-  preload(recorder, variables, options.command);
-  if (!inside_launcher) forward_to_other_hosts(variables, folder, options.command);
+  Claim claim;
+  try {
+    claim = prepare(options, inside_launcher, probe_plan);
+  } catch (const std::exception& problem) {
+    if (rank <= 0) say("warning: the command runs unrecorded: " + explanation(problem));
+    return run_unrecorded(options.command);
+  }
 
-  const auto clean_up = [&] {
-    std::error_code ignored;
-    remove(folder / format::forwarding_name, ignored);
-  };
   std::optional<DeathWatch> deaths;
-  if (!inside_launcher) deaths.emplace(folder);
+  if (!inside_launcher) deaths.emplace(claim.folder);
   int status = 0;
   bool was_stopped = false;
   try {
     Child child(options.command);
-    status = run_to_end(child, name, rank <= 0 ? options.watch : nullptr);
+    status = run_to_end(child, claim.folder, rank <= 0 ? options.watch : nullptr);
     was_stopped = child.was_signalled();
   } catch (const Error&) {
-    clean_up();
-    if (!inside_launcher) discard_folder(folder);
+    if (claim.is_own) inside_launcher ? release_folder(claim.folder) : discard_folder(claim.folder);
     throw;
   }
-  clean_up();
   try {
+    if (detected.submits && status == 0 && logs::log_files(claim.folder).empty()) {
+      leave_folder_to_job(claim.folder);
+      say(fmt::format("the job is recorded when it runs; next: rankscope report {}",
+                      shell_word(claim.folder.string())));
+      return status;
+    }
     if (!was_stopped && deaths) deaths->note_first_death(status);
-    if (!was_stopped && inside_launcher) note_own_death(folder, static_cast<int>(rank), status);
-    if (rank <= 0) collect(name, {detected, options.mpi, inside_launcher, status});
+    if (!was_stopped && inside_launcher) note_own_death(claim.folder, static_cast<int>(rank), status);
+    if (rank <= 0) collect(claim.folder, {detected, options.mpi, inside_launcher, status});
   } catch (const std::exception& problem) {
-    say(fmt::format("warning: {}", problem.what()));  // the job's own status must still get out
+    say("warning: " + explanation(problem));  // the job's own status must still get out
   }
+  if (claim.is_own) release_folder(claim.folder);
   return status;
 }
 

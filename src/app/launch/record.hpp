@@ -23,7 +23,8 @@ struct RecordOptions {
   std::function<bool(const Path& folder)> watch;
 };
 
-/// Gives the command's wait status, after saying on standard error what was recorded.
+/// Gives the command's wait status, after saying on standard error what was recorded. A command that cannot
+/// be recorded runs all the same; only mistakes in the options and the command throw.
 int record(RecordOptions options);
 
 /// One line on standard error, marked as ours among the program's own output.

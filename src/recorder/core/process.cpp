@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <cinttypes>
-#include <csignal>
 #include <cstdio>
 #include <cstring>
 
@@ -13,6 +12,7 @@
 #include "format/trace_files.hpp"
 #include "recorder/core/definitions.hpp"
 #include "recorder/core/files.hpp"
+#include "recorder/core/helpers.hpp"
 #include "recorder/core/log_file.hpp"
 #include "recorder/core/ring.hpp"
 #include "recorder/core/settings.hpp"
@@ -31,6 +31,7 @@ constexpr int beats_per_flush = 10;
 
 pid_t recorded_pid;
 uint64_t process;
+Bell wake_helper;
 
 void tell_listener(Beat beat) {
   if (const auto listener = beat_listener.load()) listener(beat);
@@ -56,17 +57,16 @@ void define_process(const char* host) {
       .text(host)
       .text(clock.data())
       .text(read_link("/proc/self/exe").data())
-      .text(format::launcher_job())
+      .text(format::launcher_job().data())
       .signed_number(format::launcher_rank())
       .signed_number(format::launcher_size())
       .text(ring::path());
 }
 
-void* keep_log_fresh(void* /*unused*/) {
+void keep_log_fresh() {
   for (int beat = 1;; beat = beat % beats_per_flush + 1) {
-    const timespec pause{0, beat_ns};
-    nanosleep(&pause, nullptr);
-    if (stage != Stage::recording) return nullptr;
+    wake_helper.wait(0, beat_ns);
+    if (stage != Stage::recording) return;
     note_alive(ticks());
     tell_listener(Beat::ordinary);
     probes::keep_watch();
@@ -81,6 +81,8 @@ void* keep_log_fresh(void* /*unused*/) {
   // A signal handler that calls exit() may have interrupted the recorder while it holds a lock.
   // The ring then stays, as after a kill.
   if (Lock::held_by_this_thread()) return;
+  wake_helper.ring();
+  join_helpers();
   if (this_thread != nullptr && this_thread->depth == 0) this_thread->log.stream().settle();
   flush();
   Define(format::Definition::exit).number(ticks());
@@ -129,19 +131,6 @@ void begin_recording() {
 }
 
 }  // namespace
-
-void start_helper(void* (*work)(void*)) {
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  pthread_t helper{};
-  if (pthread_create(&helper, nullptr, work, nullptr) == 0) {
-    pthread_setname_np(helper, helper_name);
-    pthread_detach(helper);
-  }
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
-}
 
 void start_recording() {
   static pthread_once_t once = PTHREAD_ONCE_INIT;

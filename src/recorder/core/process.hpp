@@ -24,10 +24,6 @@ uint64_t process_id();
 /// Until MPI has started, no rank is this one and any may exist.
 inline std::atomic<int> world_rank = -1, world_size = INT32_MAX;
 
-/// Starts a thread of the recorder's own. It blocks every signal, so that each still goes to the program.
-void start_helper(void* (*work)(void*));
-constexpr const char* helper_name = "rankscope";
-
 /// The helper thread beats 20 times a second. A flush may come from any thread.
 enum class Beat { ordinary, flush };
 inline std::atomic<void (*)(Beat)> beat_listener;

@@ -12,6 +12,13 @@
 
 #define RANKSCOPE_EXPORT extern "C" [[gnu::visibility("default")]]
 
+// ThreadSanitizer defines these, if the program was built with it.
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" [[gnu::weak, gnu::visibility("default")]] void AnnotateIgnoreWritesBegin(const char* file,
+                                                                                    int line);
+extern "C" [[gnu::weak, gnu::visibility("default")]] void AnnotateIgnoreWritesEnd(const char* file, int line);
+// NOLINTEND(readability-identifier-naming)
+
 namespace rankscope::recorder {
 
 /// Prints the first warning of this process on standard error, and drops the rest.
@@ -29,13 +36,31 @@ class KeepErrno {
   int saved_ = errno;
 };
 
+/// Has ThreadSanitizer pass over this thread's reads and writes. It sees those that the recorder makes
+/// through the C library, but not the atomics and the loader's lock that order them, and so would report
+/// races.
+class Unchecked {
+ public:
+  explicit Unchecked(bool needed = true) : is_told_(needed && AnnotateIgnoreWritesBegin != nullptr) {
+    if (is_told_) AnnotateIgnoreWritesBegin("", 0);
+  }
+  Unchecked(const Unchecked&) = delete;
+  Unchecked& operator=(const Unchecked&) = delete;
+  ~Unchecked() {
+    if (is_told_) AnnotateIgnoreWritesEnd("", 0);
+  }
+
+ private:
+  bool is_told_;
+};
+
 struct Mutex {
   pthread_mutex_t handle = PTHREAD_MUTEX_INITIALIZER;
 };
 
 class Lock {
  public:
-  explicit Lock(Mutex& mutex, bool needed = true) : held_(needed ? &mutex : nullptr) {
+  explicit Lock(Mutex& mutex, bool needed = true) : held_(needed ? &mutex : nullptr), unchecked_(needed) {
     if (held_ == nullptr) return;
     ++held_count;
     pthread_mutex_lock(&held_->handle);
@@ -53,6 +78,7 @@ class Lock {
  private:
   [[gnu::tls_model("initial-exec")]] static inline thread_local int held_count = 0;
   Mutex* held_;
+  Unchecked unchecked_;
 };
 
 /// Null when memory is short. Release with `free`.

@@ -1,6 +1,7 @@
 // Decides, for each call of a wrapper, whether it is the user's own and so to be recorded.
 #include <utility>
 
+#include "recorder/core/absent_functions.hpp"
 #include "recorder/core/loader.hpp"
 #include "recorder/core/marks.hpp"
 #include "recorder/core/process.hpp"
@@ -17,6 +18,7 @@ bool initialises(const Function& function) {
 }
 
 [[gnu::noinline]] bool find_real(Invocation& invocation) {
+  hide_absent_functions();  // the program may have loaded its MPI only now
   Function& function = invocation.function;
   void* real = find_hidden_symbol(invocation.entry == Entry::mpi ? function.name() : function.pmpi_name);
   function.next[static_cast<size_t>(invocation.entry)] = real;

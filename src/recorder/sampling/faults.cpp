@@ -9,6 +9,7 @@
 
 #include "format/fault_records.hpp"
 #include "recorder/core/files.hpp"
+#include "recorder/core/helpers.hpp"
 #include "recorder/core/modules.hpp"
 #include "recorder/core/process.hpp"
 #include "recorder/core/settings.hpp"
@@ -149,7 +150,7 @@ size_t drain_faults(std::span<pollfd> waiting) {
   return count;
 }
 
-void* keep_draining_faults(void* /*unused*/) {
+void keep_draining_faults() {
   constexpr int longest_wait_ms = 50;
   std::array<pollfd, most_faulting_threads + 1> room{};
   while (stage == Stage::recording) {
@@ -159,7 +160,6 @@ void* keep_draining_faults(void* /*unused*/) {
     if (std::ranges::any_of(waiting, [](const pollfd& event) { return (event.revents & POLLHUP) != 0; }))
       poll(nullptr, 0, 1);
   }
-  return nullptr;
 }
 
 void watch_births() {

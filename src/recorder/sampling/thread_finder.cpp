@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "recorder/core/files.hpp"
-#include "recorder/core/process.hpp"
+#include "recorder/core/helpers.hpp"
 
 namespace rankscope::recorder {
 namespace {

@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/joint_file.hpp"
+#include "base/loading.hpp"
 #include "base/sharing.hpp"
 #include "format/log.hpp"
 #include "format/trace_files.hpp"
@@ -108,13 +109,11 @@ uint64_t key_of(const IndexedSource& source) {
 }
 
 Path place_in_cache(const Path& source) {
-  const char* cache = std::getenv("XDG_CACHE_HOME");
-  const char* home = std::getenv("HOME");
-  if ((cache == nullptr || *cache == '\0') && home == nullptr) return {};
+  const Path cache = cache_folder();
+  if (cache.empty()) return {};
   std::error_code ignored;
   const std::string name = weakly_canonical(source, ignored);
-  return (cache != nullptr && *cache != '\0' ? Path(cache) : Path(home) / ".cache") / "rankscope" /
-         fmt::format("{:016x}.index", XXH3_64bits(name.data(), name.size()));
+  return cache / fmt::format("{:016x}.index", XXH3_64bits(name.data(), name.size()));
 }
 
 /// Clears away what killed processes left half written, and old indexes in the cache.

@@ -15,12 +15,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-std::string own_pid_space() {
-  std::error_code ignored;
-  return fmt::format("{} {}", trimmed(read_if_possible("/proc/sys/kernel/random/boot_id")),
-                     std::filesystem::read_symlink("/proc/self/ns/pid", ignored).string());
-}
-
 bool is_running(const Process& process) {
   static const std::string pid_space = own_pid_space();
   const Definitions& about = process.definitions;
@@ -117,6 +111,12 @@ std::vector<Job> sort_into_jobs(std::vector<Process> processes, std::vector<std:
 }
 
 }  // namespace
+
+std::string own_pid_space() {
+  std::error_code ignored;
+  return fmt::format("{} {}", trimmed(read_if_possible("/proc/sys/kernel/random/boot_id")),
+                     std::filesystem::read_symlink("/proc/self/ns/pid", ignored).string());
+}
 
 uint64_t Process::calls() const {
   uint64_t total = log.status.lost_calls;

@@ -27,6 +27,9 @@ struct Recording {
   uint64_t log_bytes = 0;
 };
 
+/// Processes with the same text here see each other under the same ids.
+std::string own_pid_space();
+
 /// Reads all but the calls. Damage gives warnings; only a newer version throws.
 Recording scan_recording(const Path& folder);
 

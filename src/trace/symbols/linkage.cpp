@@ -4,13 +4,15 @@
 #include <gelf.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 namespace rankscope {
 namespace {
 
-void read_section(Elf* elf, Elf_Scn* section, std::string_view symbol, Linkage& linkage) {
+void read_section(Elf* elf, Elf_Scn* section, Symbols symbols, Linkage& linkage) {
   GElf_Shdr header{};
   if (gelf_getshdr(section, &header) == nullptr ||
-      (header.sh_type != SHT_DYNAMIC && header.sh_type != SHT_SYMTAB))
+      (header.sh_type != SHT_DYNAMIC && header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM))
     return;
   Elf_Data* data = elf_getdata(section, nullptr);
   const auto name = [&](size_t offset) {
@@ -22,12 +24,13 @@ void read_section(Elf* elf, Elf_Scn* section, std::string_view symbol, Linkage& 
     if (entry.d_tag == DT_NEEDED) linkage.needed.emplace_back(name(entry.d_un.d_val));
   GElf_Sym defined{};
   for (int i = 0; gelf_getsym(data, i, &defined) != nullptr; ++i)
-    linkage.defines_symbol |= defined.st_shndx != SHN_UNDEF && name(defined.st_name) == symbol;
+    if (defined.st_shndx != SHN_UNDEF && std::ranges::count(symbols, name(defined.st_name)) > 0)
+      linkage.defined.emplace(name(defined.st_name));
 }
 
 }  // namespace
 
-std::optional<Linkage> read_linkage(const Path& file, std::string_view symbol) {
+std::optional<Linkage> read_linkage(const Path& file, Symbols symbols) {
   const int descriptor = open(file.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) return std::nullopt;
   elf_version(EV_CURRENT);
@@ -36,7 +39,7 @@ std::optional<Linkage> read_linkage(const Path& file, std::string_view symbol) {
   if (elf_kind(elf) == ELF_K_ELF) {
     linkage.emplace();
     for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;)
-      read_section(elf, section, symbol, *linkage);
+      read_section(elf, section, symbols, *linkage);
   }
   elf_end(elf);
   close(descriptor);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 
 #include "base/files.hpp"
 
@@ -9,10 +10,12 @@ namespace rankscope {
 
 struct Linkage {
   std::vector<std::string> needed;  ///< its shared libraries
-  bool defines_symbol = false;
+  std::set<std::string> defined;    ///< of the symbols that were asked about
 };
 
+using Symbols = std::initializer_list<std::string_view>;
+
 /// Nothing if the file cannot be read as ELF.
-std::optional<Linkage> read_linkage(const Path& file, std::string_view symbol);
+std::optional<Linkage> read_linkage(const Path& file, Symbols symbols);
 
 }  // namespace rankscope

@@ -38,12 +38,12 @@ class Hosts:
         target = ["--target", self.pids[name]]
         return ["nsenter", *target, "--net", "--uts", "--mount", f"--wd={self.directory}", *command]
 
-    def launch(self, mpi, program):
+    def launch(self, mpi, *command):
         """A command for the first host that starts one rank on each."""
         hosts = ",".join(self.pids)
         if mpi.name == "mpich":
             remote = ["-launcher", "ssh", "-launcher-exec", self.ssh, "-iface", INTERFACE]
-            return mpi.launch("-hosts", hosts, *remote, "-genv", "UCX_TLS", "self,tcp", program)
+            return mpi.launch("-hosts", hosts, *remote, "-genv", "UCX_TLS", "self,tcp", *command)
         settings = {
             "plm_rsh_agent": self.ssh,
             "btl": "self,tcp",
@@ -51,7 +51,7 @@ class Hosts:
             "oob_tcp_if_include": INTERFACE,
         }
         options = [word for setting in settings.items() for word in ("--mca", *setting)]
-        return mpi.launch("--host", hosts, *options, program)
+        return mpi.launch("--host", hosts, *options, *command)
 
 
 def start_host(stack, name, hosts_file):

@@ -24,13 +24,16 @@ def descendants(pid):
     return family[1:]
 
 
-def kill_tree(process):
+def kill_all(family):
     """Stops every process before killing any, so that none can react to the death of another."""
-    family = [process.pid, *descendants(process.pid)]
     for number in (signal.SIGSTOP, signal.SIGKILL):
         for pid in family:
             with contextlib.suppress(ProcessLookupError):
                 os.kill(pid, number)
+
+
+def kill_tree(process):
+    kill_all([process.pid, *descendants(process.pid)])
     process.wait()
 
 
