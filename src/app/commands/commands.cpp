@@ -1,5 +1,7 @@
 #include "app/commands/commands.hpp"
 
+#include <fmt/core.h>
+
 #include "base/text.hpp"
 #include "features/common/feature.hpp"
 
