@@ -93,6 +93,18 @@ TEST(OneSided, OnlyConflictingLocksContend) {
   EXPECT_EQ(spelt_waits(two_lockers(shared_lock, shared_lock)), Spelt{});
 }
 
+TEST(OneSided, ARankThatHasFlushedATransferHoldsTheLock) {
+  auto trace = TraceBuilder(3);
+  trace.rank(2).call(0ms, 90ms, "MPI_Win_free");
+  OnWindow{trace.rank(0)}
+      .lock(0ms, 1ms, 2)
+      .put(1ms, 2ms, 2)
+      .step(2ms, 3ms, "MPI_Win_flush", OpKind::flush, 2, {})
+      .unlock(20ms, 70ms, 2);
+  OnWindow{trace.rank(1)}.lock(10ms, 50ms, 2).unlock(51ms, 52ms, 2);
+  EXPECT_EQ(spelt_waits(trace.build()), Spelt{"lock_contention 1 MPI_Win_lock 10 for 0"});
+}
+
 TEST(OneSided, ACallWaitsForItsTargetToEnterMpi) {
   auto trace = TraceBuilder(2);
   OnWindow{trace.rank(0)}.lock(5ms, 5ms, 1).put(6ms, 6ms, 1).unlock(10ms, 51ms, 1);
@@ -181,6 +193,39 @@ TEST(OneSided, AHolderThatComputesIsNoDeadlock) {
   const Answer hang(trace.build(), "hang");
   EXPECT_EQ(hang.text("job", "state"), "slow");
   EXPECT_EQ(hang.ranks("blocked", "waits_for"), std::vector{1});
+}
+
+/// Rank 0 tries for a lock of a library's own, once every 10 ms.
+void retry(RankScript& rank, int tries) {
+  for (int i = 0; i < tries; ++i) {
+    const Moment time = i * 10ms;
+    OnWindow{rank.at("mutex.c:5")}.lock(time, time, 0);
+    rank.operation(time, time, "MPI_Compare_and_swap", OpKind::remote_access, {.to = 0});
+    OnWindow{rank}.unlock(time, time, 0);
+  }
+}
+
+TEST(OneSided, ARankThatRetriesIsNeitherEfficientNorToBlame) {
+  auto trace = TraceBuilder(2);
+  retry(trace.rank(0).init(), 101);
+  trace.rank(0).barrier(1s, 1s).finalize(1s);
+  trace.rank(1).init().barrier(500ms, 1s).finalize(1s);
+  const Answer report(trace.build(), "report");
+  EXPECT_EQ(report.finding("window_polling").ranks, std::vector{0});
+  EXPECT_EQ(report.finding("window_polling").seconds, 1);
+  EXPECT_FALSE(report.has_finding("cause"));
+  EXPECT_TRUE(report.cell("efficiency", "parallel").is_null());
+}
+
+TEST(OneSided, RetryingForGoodIsNoProgress) {
+  auto trace = TraceBuilder(2);
+  retry(trace.rank(0), 200);
+  trace.rank(0).ends(Ending::killed, 2s);
+  trace.rank(1).barrier(5ms, never).ends(Ending::killed, 2s);
+  const Answer hang(trace.build(), "hang");
+  EXPECT_EQ(hang.text("job", "state"), "slow");
+  EXPECT_TRUE(
+      contains(hang.finding("busy").message, "polling MPI_Compare_and_swap from mutex.c:5 for 2.00 s"));
 }
 
 TEST(OneSided, EpochsThatTheTraceLacksWithholdVerdicts) {

@@ -5,6 +5,7 @@
 
 #include "base/gallop.hpp"
 #include "engine/by_rank.hpp"
+#include "trace/model/window_polls.hpp"
 
 namespace rankscope {
 namespace {
@@ -97,7 +98,8 @@ Efficiency measure_efficiency(const Trace& trace, const Selection& selection) {
     result.span = std::max(result.span, selection.overlap(rank, span));
     sum += seconds(useful[i]);
   }
-  if (result.span == 0) return result;
+  // Time between the tries of such a loop may be work or waiting.
+  if (result.span == 0 || std::ranges::count(trace.unseen, window_polling, &Unseen::kind) > 0) return result;
   const double longest = seconds(std::ranges::max(result.useful));
   result.mean_useful = sum / static_cast<double>(result.useful.size());
   result.parallel = result.mean_useful / seconds(result.span);

@@ -6,6 +6,7 @@
 
 #include "base/parallel.hpp"
 #include "trace/model/io_calls.hpp"
+#include "trace/model/window_polls.hpp"
 
 namespace rankscope {
 namespace {
@@ -55,6 +56,10 @@ Position position_of(const Trace& trace, int number, int thread) {
       find_polling(rank, {calls.begin(), last.base()}, position);
     }
   }
+  if (const auto loops = find_window_polls(trace, rank, rank.threads[thread]);
+      !loops.empty() && loops.back().last == position.call &&
+      rank.last_seen - position.since < longest_poll_silence)
+    position = {number, thread, State::polling, loops.back().first, loops.back().interval.begin};
   if (const auto io = find_open_io(trace, position); io && position.state != State::blocked)
     position = {number, thread, State::computing, position.call, io->since};
   position.duration = rank.last_seen - position.since;

@@ -9,6 +9,7 @@
 #include "features/common/causes.hpp"
 #include "features/common/describe.hpp"
 #include "features/common/items.hpp"
+#include "trace/model/window_polls.hpp"
 
 namespace rankscope {
 namespace {
@@ -22,7 +23,10 @@ struct Group {
 std::vector<Group> group_items(const Trace& trace, const std::vector<Item>& items) {
   std::vector<Group> groups;
   std::map<std::string, size_t> places;
+  const auto polling = std::ranges::find(trace.unseen, window_polling, &Unseen::kind);
   for (const Item& item : items) {
+    // What looks like such a rank's delay may be its own wait.
+    if (polling != trace.unseen.end() && std::ranges::binary_search(polling->ranks, item.rank)) continue;
     const size_t place = places.try_emplace(group_of(trace, item), groups.size()).first->second;
     if (place == groups.size()) groups.push_back({&item});
     groups[place].cost.add(item.cost);
@@ -49,6 +53,14 @@ std::string describe_symptoms(const Trace& trace, const Cause& cause, const std:
                      show_list(places));
 }
 
+/// Do the waits that it causes mostly need nothing of it but a call of MPI?
+bool withholds_progress(const Cause& cause) {
+  Time balance = 0;
+  for (const auto& [key, time] : cause.symptoms)
+    balance += key.second == WaitKind::wait_for_progress ? time : -time;
+  return balance > 0;
+}
+
 Cause describe_cause(const Run& run, const Delays& delays, const Group& group, Time total) {
   const Trace& trace = run.trace;
   const Item& item = *group.largest;
@@ -71,14 +83,21 @@ Cause describe_cause(const Run& run, const Delays& delays, const Group& group, T
   const bool takes_turns = finding.ranks.size() > 1 && std::ranges::includes(finding.ranks, waiting);
   const std::string caller =
       item.called_from.exists() ? describe_location(trace.locations[item.called_from]) : "";
-  finding.message = fmt::format("{} {} in {}{}.", capitalised(show_ranks(finding.ranks)),
-                                takes_turns                 ? "take turns at being slower"
-                                : finding.ranks.size() == 1 ? "spends longer than the others"
-                                                            : "spend longer than the others",
-                                describe_item(trace, item), caller.empty() ? "" : ", called from " + caller);
+  const bool is_away = withholds_progress(cause);
+  finding.message =
+      fmt::format("{} {} in {}{}.", capitalised(show_ranks(finding.ranks)),
+                  is_away       ? (finding.ranks.size() == 1 ? "stays outside MPI" : "stay outside MPI")
+                  : takes_turns ? "take turns at being slower"
+                  : finding.ranks.size() == 1 ? "spends longer than the others"
+                                              : "spend longer than the others",
+                  describe_item(trace, item), caller.empty() ? "" : ", called from " + caller);
   if (!takes_turns)
     std::erase_if(waiting, [&](int rank) { return std::ranges::binary_search(finding.ranks, rank); });
   finding.message += describe_symptoms(trace, cause, waiting);
+  if (is_away)
+    finding.message +=
+        " This MPI serves a one-sided call only while its target is in MPI too. Call MPI_Iprobe now and "
+        "then in that code, or turn on the library's asynchronous progress.";
   if (const double knock_on = 1 - group.cost.direct / group.cost.all; knock_on > 0.1)
     finding.message +=
         fmt::format(" {} of the cost is knock-on, through chains of waits.", show_share(knock_on));

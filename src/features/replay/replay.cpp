@@ -14,6 +14,7 @@ namespace {
 /// The recorded processors, with communication for free.
 ReplayCase ideal_network_case(const ReplayCase& recorded) {
   ReplayCase ideal{"ideal_network", recorded.machine, recorded.changes};
+  ideal.changes.recorded_on.reset();
   ideal.machine.name = "ideal";
   ideal.machine.is_illustrative = false;
   ideal.machine.within_node = ideal.machine.between_nodes = {};

@@ -47,7 +47,7 @@ void add_waits(const Run& run, const Efficiency& efficiency, const std::vector<W
 }
 
 void add_imbalance(const Run& run, const Efficiency& efficiency, Time total, std::vector<Finding>& findings) {
-  if (efficiency.useful.empty()) return;
+  if (!efficiency.load_balance) return;
   const Time longest = std::ranges::max(efficiency.useful);
   Time idle = 0;
   std::vector<int> busiest;

@@ -7,6 +7,8 @@ namespace rankscope {
 
 Command waits_command();
 
-inline Feature waits_feature() { return {.commands = {waits_command}}; }
+std::vector<Finding> find_window_polling(const Run& run);
+
+inline Feature waits_feature() { return {.commands = {waits_command}, .faults = find_window_polling}; }
 
 }  // namespace rankscope

@@ -25,7 +25,17 @@ class Finder {
         continue;
       }
       if (epoch.kind == EpochKind::access) add_late_post(epoch, calls);
-      for (const EpochCall& step : calls) add_lock_or_progress(epoch, step);
+      bool has_moved_data = false;
+      bool may_lack_lock = epoch.is_lock();
+      for (const EpochCall& step : calls) {
+        add_lock_or_progress(epoch, step, may_lack_lock);
+        // MPI may put off taking a lock, but not beyond completing a transfer at its target.
+        const OpSpan ops = rank_.ops_posted_by(step.call);
+        has_moved_data = has_moved_data || (!ops.empty() && rank_.envelope(ops.front()).is_transfer());
+        const std::string& name = trace_.function_of(rank_.calls[step.call].site).name;
+        if (has_moved_data && epoch.peer >= 0 && (name == "MPI_Win_flush" || name == "MPI_Win_flush_all"))
+          may_lack_lock = false;
+      }
     }
     return std::move(found_);
   }
@@ -56,8 +66,8 @@ class Finder {
   }
 
   /// A lock explains all of the wait if it was held already while the target was away.
-  void add_lock_or_progress(const Epoch& epoch, const EpochCall& step) {
-    const auto holder = epoch.is_lock() ? locks_.last_holder(number_, epoch, step) : std::nullopt;
+  void add_lock_or_progress(const Epoch& epoch, const EpochCall& step, bool may_lack_lock) {
+    const auto holder = may_lack_lock ? locks_.last_holder(number_, epoch, step) : std::nullopt;
     if (holder) found_.push_back({step.call, WaitKind::lock_contention, holder->release});
     const auto back = progress_.return_of_target(step);
     if (back && !(holder && locks_.was_at_work(*holder, trace_.time_of(*back))))

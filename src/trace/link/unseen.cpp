@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/sharing.hpp"
+#include "trace/model/window_polls.hpp"
 
 namespace rankscope {
 namespace {
@@ -48,29 +49,48 @@ bool has_lack(const Rank& rank, const std::vector<bool>& sites, const Lack& lack
   return is_called;
 }
 
+/// Adds a row, unless there is one of that kind or `applies` to no rank.
+template <class Applies>
+void note(Trace& trace, Unseen unseen, std::string_view advice, const Applies& applies) {
+  if (std::ranges::count(trace.unseen, unseen.kind, &Unseen::kind) > 0) return;
+  const auto by_rank = share_out(trace.ranks.size(),
+                                 [&](size_t rank) -> uint8_t { return applies(trace.ranks[rank]) ? 1 : 0; });
+  for (int rank = 0; rank < std::ssize(by_rank); ++rank)
+    if (by_rank[rank] != 0) unseen.ranks.push_back(rank);
+  if (unseen.ranks.empty()) return;
+  trace.warnings.push_back(fmt::format("{}{}", unseen.detail, advice));
+  trace.unseen.push_back(std::move(unseen));
+}
+
+bool polls_windows(const Trace& trace, const Rank& rank) {
+  Time time = 0;
+  for (const Thread& thread : rank.threads)
+    for (const WindowPolls& loop : find_window_polls(trace, rank, thread)) time += loop.interval.length();
+  return time > 0 && time >= trace.duration / 20;
+}
+
 }  // namespace
 
 void note_unseen_waits(Trace& trace) {
+  note(trace,
+       {window_polling,
+        {},
+        "a rank that reads a window in a loop may be waiting for another, which no call shows",
+        true},
+       "", [&](const Rank& rank) { return polls_windows(trace, rank); });
   for (const Lack& lack : lacks) {
     std::vector<bool> sites;
     sites.reserve(trace.sites.size());
     for (const Site& site : trace.sites)
       sites.push_back(std::ranges::count(lack.functions, trace.functions[site.function].name) > 0);
-    if (std::ranges::count(sites, true) == 0 ||
-        std::ranges::count(trace.unseen, lack.kind, &Unseen::kind) > 0)
-      continue;
-    const auto lacking = share_out(trace.ranks.size(), [&](size_t rank) -> uint8_t {
-      return has_lack(trace.ranks[rank], sites, lack) ? 1 : 0;
-    });
-    Unseen unseen{lack.kind,
-                  {},
-                  fmt::format("the trace does not hold {}, so waits there are not found", lack.detail),
-                  true};
-    for (int rank = 0; rank < std::ssize(lacking); ++rank)
-      if (lacking[rank] != 0) unseen.ranks.push_back(rank);
-    if (unseen.ranks.empty()) continue;
-    trace.warnings.push_back(unseen.detail + "; a new recording with rankscope has them");
-    trace.unseen.push_back(std::move(unseen));
+    if (std::ranges::count(sites, true) == 0) continue;
+    note(trace,
+         {lack.kind,
+          {},
+          fmt::format("the trace does not hold {}, so waits there are not found", lack.detail),
+          true},
+         "; a new recording with rankscope has them",
+         [&](const Rank& rank) { return has_lack(rank, sites, lack); });
   }
 }
 
