@@ -27,6 +27,7 @@ class Trace(Traces):
         from_: Time | None = None,
         to: Time | None = None,
         phase: str | None = None,
+        iteration: str | None = None,
         job: int | None = None,
     ) -> Result:
         """Where the time went, and what to look at next.
@@ -40,6 +41,8 @@ class Trace(Traces):
             from_: Only from this time after the first event, such as 1.5s.
             to: Only up to this time.
             phase: Only this phase or region, or some of its visits: solve/halo, iteration:10-20.
+            iteration: The loop whose trips are the iterations: its number in profile, or a function or
+                FILE:LINE that calls MPI in it.
             job: Which MPI job to read, if the trace holds several.
         """
         return self._analyse(
@@ -54,6 +57,7 @@ class Trace(Traces):
                 *_options.time("from", from_),
                 *_options.time("to", to),
                 *_options.single("phase", phase),
+                *_options.single("iteration", iteration),
                 *_options.single("job", job),
             ],
         )
@@ -67,6 +71,7 @@ class Trace(Traces):
         from_: Time | None = None,
         to: Time | None = None,
         phase: str | None = None,
+        iteration: str | None = None,
         job: int | None = None,
     ) -> Result:
         """What the trace holds, and whether it is whole.
@@ -78,6 +83,8 @@ class Trace(Traces):
             from_: Only from this time after the first event, such as 1.5s.
             to: Only up to this time.
             phase: Only this phase or region, or some of its visits: solve/halo, iteration:10-20.
+            iteration: The loop whose trips are the iterations: its number in profile, or a function or
+                FILE:LINE that calls MPI in it.
             job: Which MPI job to read, if the trace holds several.
         """
         return self._analyse(
@@ -90,6 +97,7 @@ class Trace(Traces):
                 *_options.time("from", from_),
                 *_options.time("to", to),
                 *_options.single("phase", phase),
+                *_options.single("iteration", iteration),
                 *_options.single("job", job),
             ],
         )
@@ -104,6 +112,7 @@ class Trace(Traces):
         from_: Time | None = None,
         to: Time | None = None,
         phase: str | None = None,
+        iteration: str | None = None,
         job: int | None = None,
     ) -> Result:
         """Every call in order of time, with its arguments and site.
@@ -116,6 +125,8 @@ class Trace(Traces):
             from_: Only from this time after the first event, such as 1.5s.
             to: Only up to this time.
             phase: Only this phase or region, or some of its visits: solve/halo, iteration:10-20.
+            iteration: The loop whose trips are the iterations: its number in profile, or a function or
+                FILE:LINE that calls MPI in it.
             job: Which MPI job to read, if the trace holds several.
         """
         return self._analyse(
@@ -129,6 +140,7 @@ class Trace(Traces):
                 *_options.time("from", from_),
                 *_options.time("to", to),
                 *_options.single("phase", phase),
+                *_options.single("iteration", iteration),
                 *_options.single("job", job),
             ],
         )
@@ -142,6 +154,7 @@ class Trace(Traces):
         from_: Time | None = None,
         to: Time | None = None,
         phase: str | None = None,
+        iteration: str | None = None,
         job: int | None = None,
     ) -> Result:
         """Time by function, call site, call path, phase and iteration.
@@ -153,6 +166,8 @@ class Trace(Traces):
             from_: Only from this time after the first event, such as 1.5s.
             to: Only up to this time.
             phase: Only this phase or region, or some of its visits: solve/halo, iteration:10-20.
+            iteration: The loop whose trips are the iterations: its number in profile, or a function or
+                FILE:LINE that calls MPI in it.
             job: Which MPI job to read, if the trace holds several.
         """
         return self._analyse(
@@ -165,6 +180,7 @@ class Trace(Traces):
                 *_options.time("from", from_),
                 *_options.time("to", to),
                 *_options.single("phase", phase),
+                *_options.single("iteration", iteration),
                 *_options.single("job", job),
             ],
         )
@@ -179,6 +195,7 @@ class Trace(Traces):
         from_: Time | None = None,
         to: Time | None = None,
         phase: str | None = None,
+        iteration: str | None = None,
         job: int | None = None,
     ) -> Result:
         """Who sent how much to whom.
@@ -191,6 +208,8 @@ class Trace(Traces):
             from_: Only from this time after the first event, such as 1.5s.
             to: Only up to this time.
             phase: Only this phase or region, or some of its visits: solve/halo, iteration:10-20.
+            iteration: The loop whose trips are the iterations: its number in profile, or a function or
+                FILE:LINE that calls MPI in it.
             job: Which MPI job to read, if the trace holds several.
         """
         return self._analyse(
@@ -204,6 +223,7 @@ class Trace(Traces):
                 *_options.time("from", from_),
                 *_options.time("to", to),
                 *_options.single("phase", phase),
+                *_options.single("iteration", iteration),
                 *_options.single("job", job),
             ],
         )
@@ -224,6 +244,7 @@ class Trace(Traces):
         from_: Time | None = None,
         to: Time | None = None,
         phase: str | None = None,
+        iteration: str | None = None,
         job: int | None = None,
     ) -> Result:
         """The run as known patterns of communication, and where one broke.
@@ -242,6 +263,8 @@ class Trace(Traces):
             from_: Only from this time after the first event, such as 1.5s.
             to: Only up to this time.
             phase: Only this phase or region, or some of its visits: solve/halo, iteration:10-20.
+            iteration: The loop whose trips are the iterations: its number in profile, or a function or
+                FILE:LINE that calls MPI in it.
             job: Which MPI job to read, if the trace holds several.
         """
         return self._analyse(
@@ -261,6 +284,7 @@ class Trace(Traces):
                 *_options.time("from", from_),
                 *_options.time("to", to),
                 *_options.single("phase", phase),
+                *_options.single("iteration", iteration),
                 *_options.single("job", job),
             ],
         )
@@ -274,6 +298,7 @@ class Trace(Traces):
         from_: Time | None = None,
         to: Time | None = None,
         phase: str | None = None,
+        iteration: str | None = None,
         job: int | None = None,
     ) -> Result:
         """Time lost waiting for other ranks, by kind, rank and site.
@@ -285,6 +310,8 @@ class Trace(Traces):
             from_: Only from this time after the first event, such as 1.5s.
             to: Only up to this time.
             phase: Only this phase or region, or some of its visits: solve/halo, iteration:10-20.
+            iteration: The loop whose trips are the iterations: its number in profile, or a function or
+                FILE:LINE that calls MPI in it.
             job: Which MPI job to read, if the trace holds several.
         """
         return self._analyse(
@@ -297,6 +324,7 @@ class Trace(Traces):
                 *_options.time("from", from_),
                 *_options.time("to", to),
                 *_options.single("phase", phase),
+                *_options.single("iteration", iteration),
                 *_options.single("job", job),
             ],
         )
@@ -310,6 +338,7 @@ class Trace(Traces):
         from_: Time | None = None,
         to: Time | None = None,
         phase: str | None = None,
+        iteration: str | None = None,
         job: int | None = None,
     ) -> Result:
         """Which rank and line cost the others their waiting; the critical path.
@@ -321,6 +350,8 @@ class Trace(Traces):
             from_: Only from this time after the first event, such as 1.5s.
             to: Only up to this time.
             phase: Only this phase or region, or some of its visits: solve/halo, iteration:10-20.
+            iteration: The loop whose trips are the iterations: its number in profile, or a function or
+                FILE:LINE that calls MPI in it.
             job: Which MPI job to read, if the trace holds several.
         """
         return self._analyse(
@@ -333,6 +364,7 @@ class Trace(Traces):
                 *_options.time("from", from_),
                 *_options.time("to", to),
                 *_options.single("phase", phase),
+                *_options.single("iteration", iteration),
                 *_options.single("job", job),
             ],
         )
@@ -346,6 +378,7 @@ class Trace(Traces):
         from_: Time | None = None,
         to: Time | None = None,
         phase: str | None = None,
+        iteration: str | None = None,
         job: int | None = None,
     ) -> Result:
         """Parallel efficiency and its factors, of one run or several side by side.
@@ -358,6 +391,8 @@ class Trace(Traces):
             from_: Only from this time after the first event, such as 1.5s.
             to: Only up to this time.
             phase: Only this phase or region, or some of its visits: solve/halo, iteration:10-20.
+            iteration: The loop whose trips are the iterations: its number in profile, or a function or
+                FILE:LINE that calls MPI in it.
             job: Which MPI job to read, if the trace holds several.
         """
         return self._analyse(
@@ -370,6 +405,7 @@ class Trace(Traces):
                 *_options.time("from", from_),
                 *_options.time("to", to),
                 *_options.single("phase", phase),
+                *_options.single("iteration", iteration),
                 *_options.single("job", job),
             ],
         )
@@ -385,6 +421,7 @@ class Trace(Traces):
         from_: Time | None = None,
         to: Time | None = None,
         phase: str | None = None,
+        iteration: str | None = None,
         job: int | None = None,
     ) -> Result:
         """What changed between two runs, or two sets of repeated runs.
@@ -399,6 +436,8 @@ class Trace(Traces):
             from_: Only from this time after the first event, such as 1.5s.
             to: Only up to this time.
             phase: Only this phase or region, or some of its visits: solve/halo, iteration:10-20.
+            iteration: The loop whose trips are the iterations: its number in profile, or a function or
+                FILE:LINE that calls MPI in it.
             job: Which MPI job to read, if the trace holds several.
         """
         return self._analyse(
@@ -413,6 +452,7 @@ class Trace(Traces):
                 *_options.time("from", from_),
                 *_options.time("to", to),
                 *_options.single("phase", phase),
+                *_options.single("iteration", iteration),
                 *_options.single("job", job),
             ],
         )
@@ -439,6 +479,7 @@ class Trace(Traces):
         from_: Time | None = None,
         to: Time | None = None,
         phase: str | None = None,
+        iteration: str | None = None,
         job: int | None = None,
     ) -> Result:
         """Predict the run's time on another machine, or after a fix.
@@ -467,6 +508,8 @@ class Trace(Traces):
             from_: Only from this time after the first event, such as 1.5s.
             to: Only up to this time.
             phase: Only this phase or region, or some of its visits: solve/halo, iteration:10-20.
+            iteration: The loop whose trips are the iterations: its number in profile, or a function or
+                FILE:LINE that calls MPI in it.
             job: Which MPI job to read, if the trace holds several.
         """
         return self._analyse(
@@ -492,6 +535,7 @@ class Trace(Traces):
                 *_options.time("from", from_),
                 *_options.time("to", to),
                 *_options.single("phase", phase),
+                *_options.single("iteration", iteration),
                 *_options.single("job", job),
             ],
         )
@@ -505,6 +549,7 @@ class Trace(Traces):
         from_: Time | None = None,
         to: Time | None = None,
         phase: str | None = None,
+        iteration: str | None = None,
         job: int | None = None,
     ) -> Result:
         """Whether a running or dead job is stuck, where each rank is, and why.
@@ -516,6 +561,8 @@ class Trace(Traces):
             from_: Only from this time after the first event, such as 1.5s.
             to: Only up to this time.
             phase: Only this phase or region, or some of its visits: solve/halo, iteration:10-20.
+            iteration: The loop whose trips are the iterations: its number in profile, or a function or
+                FILE:LINE that calls MPI in it.
             job: Which MPI job to read, if the trace holds several.
         """
         return self._analyse(
@@ -528,6 +575,7 @@ class Trace(Traces):
                 *_options.time("from", from_),
                 *_options.time("to", to),
                 *_options.single("phase", phase),
+                *_options.single("iteration", iteration),
                 *_options.single("job", job),
             ],
         )
@@ -544,6 +592,7 @@ class Trace(Traces):
         from_: Time | None = None,
         to: Time | None = None,
         phase: str | None = None,
+        iteration: str | None = None,
         job: int | None = None,
     ) -> Result:
         """What was read and written, by file, rank, site and phase, and what it cost.
@@ -558,6 +607,8 @@ class Trace(Traces):
             from_: Only from this time after the first event, such as 1.5s.
             to: Only up to this time.
             phase: Only this phase or region, or some of its visits: solve/halo, iteration:10-20.
+            iteration: The loop whose trips are the iterations: its number in profile, or a function or
+                FILE:LINE that calls MPI in it.
             job: Which MPI job to read, if the trace holds several.
         """
         return self._analyse(
@@ -573,6 +624,7 @@ class Trace(Traces):
                 *_options.time("from", from_),
                 *_options.time("to", to),
                 *_options.single("phase", phase),
+                *_options.single("iteration", iteration),
                 *_options.single("job", job),
             ],
         )
@@ -587,6 +639,7 @@ class Trace(Traces):
         from_: Time | None = None,
         to: Time | None = None,
         phase: str | None = None,
+        iteration: str | None = None,
         job: int | None = None,
     ) -> Result:
         """Page faults by line, region and time, and the load on memory and storage.
@@ -599,6 +652,8 @@ class Trace(Traces):
             from_: Only from this time after the first event, such as 1.5s.
             to: Only up to this time.
             phase: Only this phase or region, or some of its visits: solve/halo, iteration:10-20.
+            iteration: The loop whose trips are the iterations: its number in profile, or a function or
+                FILE:LINE that calls MPI in it.
             job: Which MPI job to read, if the trace holds several.
         """
         return self._analyse(
@@ -612,6 +667,7 @@ class Trace(Traces):
                 *_options.time("from", from_),
                 *_options.time("to", to),
                 *_options.single("phase", phase),
+                *_options.single("iteration", iteration),
                 *_options.single("job", job),
             ],
         )
@@ -626,6 +682,7 @@ class Trace(Traces):
         from_: Time | None = None,
         to: Time | None = None,
         phase: str | None = None,
+        iteration: str | None = None,
         job: int | None = None,
     ) -> Result:
         """Hardware counters and other metrics, by rank.
@@ -638,6 +695,8 @@ class Trace(Traces):
             from_: Only from this time after the first event, such as 1.5s.
             to: Only up to this time.
             phase: Only this phase or region, or some of its visits: solve/halo, iteration:10-20.
+            iteration: The loop whose trips are the iterations: its number in profile, or a function or
+                FILE:LINE that calls MPI in it.
             job: Which MPI job to read, if the trace holds several.
         """
         return self._analyse(
@@ -651,6 +710,7 @@ class Trace(Traces):
                 *_options.time("from", from_),
                 *_options.time("to", to),
                 *_options.single("phase", phase),
+                *_options.single("iteration", iteration),
                 *_options.single("job", job),
             ],
         )
@@ -666,6 +726,7 @@ class Trace(Traces):
         from_: Time | None = None,
         to: Time | None = None,
         phase: str | None = None,
+        iteration: str | None = None,
         job: int | None = None,
     ) -> Result:
         """What the probes of 'record --probes' measured.
@@ -679,6 +740,8 @@ class Trace(Traces):
             from_: Only from this time after the first event, such as 1.5s.
             to: Only up to this time.
             phase: Only this phase or region, or some of its visits: solve/halo, iteration:10-20.
+            iteration: The loop whose trips are the iterations: its number in profile, or a function or
+                FILE:LINE that calls MPI in it.
             job: Which MPI job to read, if the trace holds several.
         """
         return self._analyse(
@@ -693,6 +756,7 @@ class Trace(Traces):
                 *_options.time("from", from_),
                 *_options.time("to", to),
                 *_options.single("phase", phase),
+                *_options.single("iteration", iteration),
                 *_options.single("job", job),
             ],
         )
@@ -708,6 +772,7 @@ class Trace(Traces):
         from_: Time | None = None,
         to: Time | None = None,
         phase: str | None = None,
+        iteration: str | None = None,
         job: int | None = None,
     ) -> Result:
         """Cost, imbalance, cut and adaptation of a mesh, step by step.
@@ -721,6 +786,8 @@ class Trace(Traces):
             from_: Only from this time after the first event, such as 1.5s.
             to: Only up to this time.
             phase: Only this phase or region, or some of its visits: solve/halo, iteration:10-20.
+            iteration: The loop whose trips are the iterations: its number in profile, or a function or
+                FILE:LINE that calls MPI in it.
             job: Which MPI job to read, if the trace holds several.
         """
         return self._analyse(
@@ -735,6 +802,7 @@ class Trace(Traces):
                 *_options.time("from", from_),
                 *_options.time("to", to),
                 *_options.single("phase", phase),
+                *_options.single("iteration", iteration),
                 *_options.single("job", job),
             ],
         )
@@ -758,6 +826,7 @@ class Trace(Traces):
         from_: Time | None = None,
         to: Time | None = None,
         phase: str | None = None,
+        iteration: str | None = None,
         job: int | None = None,
     ) -> Result:
         """Try load balancers on a recorded mesh: which, how often, on how many ranks.
@@ -781,6 +850,8 @@ class Trace(Traces):
             from_: Only from this time after the first event, such as 1.5s.
             to: Only up to this time.
             phase: Only this phase or region, or some of its visits: solve/halo, iteration:10-20.
+            iteration: The loop whose trips are the iterations: its number in profile, or a function or
+                FILE:LINE that calls MPI in it.
             job: Which MPI job to read, if the trace holds several.
         """
         return self._analyse(
@@ -803,6 +874,7 @@ class Trace(Traces):
                 *_options.time("from", from_),
                 *_options.time("to", to),
                 *_options.single("phase", phase),
+                *_options.single("iteration", iteration),
                 *_options.single("job", job),
             ],
         )
@@ -825,6 +897,7 @@ class Trace(Traces):
         from_: Time | None = None,
         to: Time | None = None,
         phase: str | None = None,
+        iteration: str | None = None,
         job: int | None = None,
     ) -> Result:
         """The run as sequences of states: shares, transitions, periods.
@@ -846,6 +919,8 @@ class Trace(Traces):
             from_: Only from this time after the first event, such as 1.5s.
             to: Only up to this time.
             phase: Only this phase or region, or some of its visits: solve/halo, iteration:10-20.
+            iteration: The loop whose trips are the iterations: its number in profile, or a function or
+                FILE:LINE that calls MPI in it.
             job: Which MPI job to read, if the trace holds several.
         """
         return self._analyse(
@@ -867,6 +942,7 @@ class Trace(Traces):
                 *_options.time("from", from_),
                 *_options.time("to", to),
                 *_options.single("phase", phase),
+                *_options.single("iteration", iteration),
                 *_options.single("job", job),
             ],
         )
@@ -890,6 +966,7 @@ class Trace(Traces):
         from_: Time | None = None,
         to: Time | None = None,
         phase: str | None = None,
+        iteration: str | None = None,
         job: int | None = None,
     ) -> Result:
         """Fit a semi-Markov chain to the states of one or more runs, and check it.
@@ -912,6 +989,8 @@ class Trace(Traces):
             from_: Only from this time after the first event, such as 1.5s.
             to: Only up to this time.
             phase: Only this phase or region, or some of its visits: solve/halo, iteration:10-20.
+            iteration: The loop whose trips are the iterations: its number in profile, or a function or
+                FILE:LINE that calls MPI in it.
             job: Which MPI job to read, if the trace holds several.
         """
         return self._analyse(
@@ -934,6 +1013,7 @@ class Trace(Traces):
                 *_options.time("from", from_),
                 *_options.time("to", to),
                 *_options.single("phase", phase),
+                *_options.single("iteration", iteration),
                 *_options.single("job", job),
             ],
         )
@@ -958,6 +1038,7 @@ class Trace(Traces):
         from_: Time | None = None,
         to: Time | None = None,
         phase: str | None = None,
+        iteration: str | None = None,
         job: int | None = None,
     ) -> Result:
         """Fit laws to runs or measurements at a few sizes, and predict other sizes.
@@ -981,6 +1062,8 @@ class Trace(Traces):
             from_: Only from this time after the first event, such as 1.5s.
             to: Only up to this time.
             phase: Only this phase or region, or some of its visits: solve/halo, iteration:10-20.
+            iteration: The loop whose trips are the iterations: its number in profile, or a function or
+                FILE:LINE that calls MPI in it.
             job: Which MPI job to read, if the trace holds several.
         """
         return self._analyse(
@@ -1004,6 +1087,7 @@ class Trace(Traces):
                 *_options.time("from", from_),
                 *_options.time("to", to),
                 *_options.single("phase", phase),
+                *_options.single("iteration", iteration),
                 *_options.single("job", job),
             ],
         )
@@ -1020,6 +1104,7 @@ class Trace(Traces):
         from_: Time | None = None,
         to: Time | None = None,
         phase: str | None = None,
+        iteration: str | None = None,
         job: int | None = None,
     ) -> Result:
         """Write the trace, or a part of it, for another tool.
@@ -1034,6 +1119,8 @@ class Trace(Traces):
             from_: Only from this time after the first event, such as 1.5s.
             to: Only up to this time.
             phase: Only this phase or region, or some of its visits: solve/halo, iteration:10-20.
+            iteration: The loop whose trips are the iterations: its number in profile, or a function or
+                FILE:LINE that calls MPI in it.
             job: Which MPI job to read, if the trace holds several.
         """
         return self._analyse(
@@ -1049,6 +1136,7 @@ class Trace(Traces):
                 *_options.time("from", from_),
                 *_options.time("to", to),
                 *_options.single("phase", phase),
+                *_options.single("iteration", iteration),
                 *_options.single("job", job),
             ],
         )

@@ -17,9 +17,10 @@ namespace rankscope {
 class Engine {
  public:
   /// The trace must outlive it.
-  explicit Engine(const Trace& trace) : trace(trace) {}
+  explicit Engine(const Trace& trace, std::string loop = "") : trace(trace), loop(std::move(loop)) {}
 
   const Trace& trace;
+  const std::string loop;  ///< whose trips are the iterations, if the user named one
 
   /// `Result(engine)`, which lives as long as the engine.
   template <class Result>

@@ -95,6 +95,47 @@ TEST(Iterations, HoldOnRanksWithOtherCalls) {
     EXPECT_EQ(in_ms(trace, "iteration", rank), (Spans{{5, 15}, {15, 25}, {25, 35}, {35, 45}})) << rank;
 }
 
+/// A call of 1 ms for each letter, from a line of its own. A digit is a message of that size, all from one
+/// line.
+Trace spelt(const std::string& before, const std::string& trip, int trips, const std::string& after = "") {
+  std::string all = before;
+  for (int i = 0; i < trips; ++i) all += trip;
+  auto builder = TraceBuilder(1);
+  Moment now{};
+  for (const char letter : all + after) {
+    const bool is_size = std::isdigit(letter) != 0;
+    builder.rank(0).at(fmt::format("app.c:{}", is_size ? 1 : int{letter}),
+                       letter == 'z' ? "report" : "solve");
+    builder.rank(0).allreduce(now, now + 1ms, {.bytes = is_size ? letter : 8});
+    now += 2ms;
+  }
+  return builder.build();
+}
+
+TEST(Loops, ALoopThatEnclosesASolverIsTheIteration) {
+  const Trace trace = spelt("s", "abcbcbcbcbcbcz", 15, "e");
+  const Answer profile(trace, "profile");
+  EXPECT_EQ(profile.count("iterations"), 15U);
+  EXPECT_EQ(profile.text("loops", "caller", {{"loop", 1}}), "report");
+  EXPECT_EQ(profile.number("loops", "trips", {{"parent", 1}}), 15 * 6);
+  for (const char* inner : {"2", "app.c:99"})
+    EXPECT_EQ(Answer(trace, "profile", {{"iteration", inner}}).count("iterations"), 15U * 6);
+  EXPECT_TRUE(contains(error_of([&] { Answer(trace, "waits", {{"iteration", "app.c:7"}}); }), "app.c:7"));
+}
+
+TEST(Loops, TheLevelsOfACycleAreNoIterations) {
+  EXPECT_EQ(Answer(spelt("s8", "42112488", 20, "e"), "profile").count("iterations"), 20U);
+}
+
+TEST(Loops, ThePlanesOfTwoSweepsAreNoIterations) {
+  EXPECT_EQ(Answer(spelt("s", "aaaaaaaabbbbbbbbc", 30, "e"), "profile").count("iterations"), 30U);
+}
+
+TEST(Loops, OutputEveryFewStepsMakesNoOuterLoop) {
+  EXPECT_EQ(Answer(spelt("s", "abababababz", 12), "profile").count("iterations"), 60U);
+  EXPECT_EQ(Answer(spelt("s", "zababababab", 12), "profile").count("iterations"), 60U);
+}
+
 /// 100 iterations. In each, rank r works for `work(iteration, r)`, and then both meet.
 Trace looping(const std::function<Moment(int, int)>& work) {
   auto builder = TraceBuilder(2);

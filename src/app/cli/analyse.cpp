@@ -38,7 +38,7 @@ int analyse(const Command& command, const std::vector<std::string>& names, const
       continue;
     }
     const Trace& trace = traces.emplace_back(open_trace(name, arguments));
-    const Engine& engine = engines.emplace_back(trace);
+    const Engine& engine = engines.emplace_back(trace, arguments.text("iteration").value_or(""));
     request.runs.push_back({name, engine, select(engine, arguments)});
   }
   std::optional<spmd::Alone> alone;

@@ -17,7 +17,7 @@ void keep_filters(std::string& next, const Arguments& arguments) {
   const bool has_own_time = (command != nullptr && command->sees_whole_run) ||
                             next.find(" --from ") != std::string::npos ||
                             next.find(" --phase ") != std::string::npos;
-  for (const std::string name : {"job", "phase", "from", "to"})
+  for (const std::string name : {"job", "iteration", "phase", "from", "to"})
     if (const auto value = arguments.text(name); value && (name == "job" || !has_own_time))
       next += fmt::format(" --{} {}", name, shell_word(*value));
 }

@@ -13,11 +13,14 @@ std::string answer_command(const Query& query, const std::string& name) {
       (command->is_local != nullptr && command->is_local(query.arguments)))
     throw Error("the viewer offers no command '{}' with these options", name);
   Request request{.arguments = query.arguments, .files = inline_option_files(*command, query.arguments)};
+  const auto loop = query.arguments.text("iteration");
+  std::deque<Engine> engines;  // the shared ones have their own iterations
   for (const OpenTrace& open : query.traces) {
     const bool takes_all =
         command->fewest_traces > 1 || (command->most_traces > 1 && !query.arguments.has("trace"));
-    if (takes_all || &open == &query.open())
-      request.runs.push_back({open.name, open.engine, select(open.engine, query.arguments)});
+    if (!takes_all && &open != &query.open()) continue;
+    const Engine& engine = loop ? engines.emplace_back(open.trace, *loop) : open.engine;
+    request.runs.push_back({open.name, engine, select(engine, query.arguments)});
   }
   if (request.runs.size() < command->fewest_traces)
     throw Error("{} needs {} traces; give them all to 'rankscope view'", name, command->fewest_traces);

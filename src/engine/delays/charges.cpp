@@ -50,6 +50,7 @@ void add_lines(int rank, const FunctionScores& function, const Cost& cost, std::
     const uint32_t caller =
         std::ranges::max_element(callers, {}, [](const auto& entry) { return entry.second; })->first;
     items.push_back({rank, {}, LocationId(line), LocationId(caller), cost.times(score / total)});
+    items.back().cost.peak = function.lines.at(line).peak;
   }
 }
 
@@ -72,7 +73,11 @@ double add_sampled(const Trace& trace, int rank, const Charges& charges, const C
     callers_by_line[line][frame.parent.exists() ? trace.frames[frame.parent].location : LocationId()] +=
         score.sum;
   }
-  const auto functions = clear_scores(totals);
+  // Chance alone puts one function in a thousand this far above the other ranks.
+  constexpr double deviations = 3;
+  std::map<Function, double> functions;
+  for (const auto& [function, score] : totals)
+    if (score.sum > deviations * std::sqrt(score.variance)) functions[function] = score.sum;
   const double total = sum_of(functions);
   if (total <= 0 || computation.all <= 0) return 0;
   constexpr double most = 0.7;
@@ -91,12 +96,12 @@ void Charges::add(const Charges& other) {
   for (const auto& [frame, score] : other.by_frame) by_frame[frame].add(score);
 }
 
-void Charges::add_samples(std::span<const Sample> samples, double weight) {
+void Charges::add_samples(std::span<const Sample> samples, double weight, const Peak& peak) {
   constexpr size_t enough = 2048;
   const size_t stride = samples.size() / enough + 1;
   weight *= static_cast<double>(stride);
   for (size_t i = 0; i < samples.size(); i += stride)
-    by_frame[samples[i].frame].add({weight, weight * weight});
+    by_frame[samples[i].frame].add({weight, weight * weight, peak});
 }
 
 std::vector<Item> itemise(const Timelines& timelines, int rank, const Charges& charges) {

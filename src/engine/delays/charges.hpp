@@ -8,20 +8,40 @@
 
 namespace rankscope {
 
+/// The wait that added most to a sum.
+struct Peak {
+  double cost = 0;
+  Interval wait;
+
+  void add(const Peak& other) {
+    if (other.cost > cost) *this = other;
+  }
+};
+
 struct Cost {
   double all = 0;     ///< in nanoseconds
   double direct = 0;  ///< the part that did not come through a chain of waits
+  Peak peak;
 
-  void add(const Cost& other) { *this = {all + other.all, direct + other.direct}; }
-  Cost times(double share) const { return {all * share, direct * share}; }
+  void add(const Cost& other) {
+    all += other.all;
+    direct += other.direct;
+    peak.add(other.peak);
+  }
+  Cost times(double share) const { return {all * share, direct * share, {peak.cost * share, peak.wait}}; }
 };
 
 /// A sum of weighted samples, in nanoseconds.
 struct Score {
   double sum = 0;
   double variance = 0;
+  Peak peak;
 
-  void add(const Score& other) { *this = {sum + other.sum, variance + other.variance}; }
+  void add(const Score& other) {
+    sum += other.sum;
+    variance += other.variance;
+    peak.add(other.peak);
+  }
 };
 
 struct Charges {
@@ -30,7 +50,7 @@ struct Charges {
 
   void add(const Charges& other);
   /// Each sample stands for `weight` nanoseconds. Of very many, an even part stands for all.
-  void add_samples(std::span<const Sample> samples, double weight);
+  void add_samples(std::span<const Sample> samples, double weight, const Peak& peak = {});
 };
 
 /// A line of code, or failing that an activity, on one rank.

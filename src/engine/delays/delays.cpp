@@ -26,8 +26,9 @@ class Charging {
     for (size_t i = 0; i < timeline.waits.size(); ++i) {
       const Wait& wait = timeline.waits[i];
       const WaitLink& link = links_[index][i];
+      const double whole = costs_[links_.place_of(index, i)];
       const Cost cost =
-          Cost{costs_[links_.place_of(index, i)], selected(timeline, wait)}.times(1.0 - link.passed_on);
+          Cost{whole, selected(timeline, wait), {whole, wait.interval}}.times(1.0 - link.passed_on);
       if (cost.all <= 0) continue;
       const Timeline& other = timelines_.threads[link.other];
       Charges& charges = by_rank[other.rank];
@@ -44,7 +45,7 @@ class Charging {
       if (excess.computing == 0) continue;
       share_out(excess, true, cost.times(static_cast<double>(excess.computing) / own), charges);
       const double weight = cost.all / own * static_cast<double>(timelines_.trace.sample_period);
-      charges.add_samples(other.samples_in({link.met, wait.interval.end}), weight);
+      charges.add_samples(other.samples_in({link.met, wait.interval.end}), weight, cost.peak);
       charges.add_samples(timeline.samples_in({link.met, wait.interval.begin}), -weight);
     }
     return by_rank;

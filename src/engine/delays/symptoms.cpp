@@ -10,7 +10,6 @@ std::vector<Symptoms> find_symptoms(const Chains& chains, const Selection& selec
     std::pair<uint32_t, WaitKind> site;
     Time* sum = nullptr;
   } last;
-  const auto badness = [](Interval interval) { return std::pair(interval.length(), -interval.end); };
   for (size_t index = 0; index < timelines.threads.size(); ++index) {
     const Timeline& timeline = timelines.threads[index];
     for (size_t i = 0; i < timeline.waits.size(); ++i) {
@@ -24,7 +23,6 @@ std::vector<Symptoms> find_symptoms(const Chains& chains, const Selection& selec
       if (seen.ranks.empty() || seen.ranks.back() != timeline.rank) seen.ranks.push_back(timeline.rank);
       if (last.root != root || last.site != site) last = {root, site, &seen.by_site[site]};
       *last.sum += time;
-      if (badness(wait.interval) > badness(seen.worst)) seen.worst = wait.interval;
     }
   }
   return symptoms;

@@ -11,7 +11,6 @@ namespace rankscope {
 struct Symptoms {
   std::map<std::pair<uint32_t, WaitKind>, Time> by_site;
   std::vector<int> ranks;  ///< in order
-  Interval worst;
 };
 
 /// By rank.

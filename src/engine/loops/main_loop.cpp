@@ -4,6 +4,7 @@
 
 #include "base/sharing.hpp"
 #include "base/statistics.hpp"
+#include "engine/loops/repetition.hpp"
 
 namespace rankscope {
 namespace {
@@ -145,23 +146,94 @@ std::optional<size_t> reference_rank(const Trace& trace) {
   return quantile(std::move(counts), 0.5, std::greater()).second;
 }
 
+/// A rank that shows no trips of its own takes those of the reference.
+Visits filled(const Trace& trace, Visits trips, size_t reference) {
+  for (size_t rank = 0; rank < trips.size(); ++rank)
+    if (trips[rank].empty() && !trace.ranks[rank].calls.empty()) trips[rank] = trips[reference];
+  return trips;
+}
+
+std::vector<Interval> trips_of(const Rank& rank, std::span<const CallId> calls,
+                               const Repetition& repetition) {
+  const auto [first, period, count] = repetition;
+  std::vector<Interval> trips;
+  Time begin = first > 0 ? rank.calls[calls[first - 1]].leave : 0;
+  for (size_t trip = 1; trip <= count; ++trip) {
+    trips.push_back({begin, std::max(begin, rank.calls[calls[first + trip * period - 1]].leave)});
+    begin = trips.back().end;
+  }
+  // The first trip may compute before its first call, but not for longer than the second one takes.
+  trips[0].begin =
+      std::min(rank.calls[calls[first]].enter, std::max(trips[0].begin, trips[0].end - trips[1].length()));
+  return trips;
+}
+
+/// What the trips of an inner loop are to one period of an exact repetition.
+enum class Nesting : uint8_t {
+  same_loop,  ///< it is mostly one trip over and over, with something extra before or after, such as output
+  enclosed,   ///< likewise, but other calls both open and close it
+  parts,  ///< no trip fills most of it, as with the levels of a multigrid cycle or the planes of two sweeps
+};
+
+Nesting nesting_of(const Rank& rank, std::span<const CallId> period, std::span<const Interval> inner) {
+  std::map<std::vector<uint64_t>, size_t> counts;  // of trips, by their signatures
+  for (auto first = period.begin(), end = first; first != period.end(); first = end) {
+    const auto trip = std::ranges::lower_bound(inner, rank.calls[*first].leave, {}, &Interval::end);
+    std::vector<uint64_t> signatures;
+    for (; end != period.end() && (trip == inner.end() || rank.calls[*end].leave <= trip->end); ++end)
+      signatures.push_back(signature_of(rank, *end));
+    ++counts[signatures];
+  }
+  const auto commonest = std::ranges::max_element(counts, {}, [](const auto& trip) { return trip.second; });
+  const std::vector<uint64_t>& usual = commonest->first;
+  if (2 * commonest->second * usual.size() <= period.size()) return Nesting::parts;
+  const auto is_other = [&](CallId call) { return std::ranges::count(usual, signature_of(rank, call)) == 0; };
+  return is_other(period.front()) && is_other(period.back()) ? Nesting::enclosed : Nesting::same_loop;
+}
+
 }  // namespace
 
-std::vector<std::vector<Interval>> find_main_loop(const Trace& trace) {
+std::optional<Loop> find_loop_around(const Trace& trace, const std::vector<bool>& wanted) {
   const auto reference = reference_rank(trace);
-  if (!reference) return {};
+  if (!reference) return std::nullopt;
   std::vector<Rhythm> sites = gather(trace, trace.ranks[*reference]);
+  for (size_t site = 0; site < sites.size(); ++site)
+    if (!wanted[site]) sites[site] = {};
   std::vector<bool> in_loop(sites.size());
   for (const SiteId site : loop_sites(sites)) in_loop[site] = true;
   const SiteId closing = closing_site(trace.ranks[*reference], sites, in_loop);
-  if (!closing.exists()) return {};
-  std::vector<std::vector<Interval>> iterations = share_out(trace.ranks.size(), [&](size_t rank) {
+  if (!closing.exists()) return std::nullopt;
+  const auto of_rank = [&](size_t rank) {
     return iterations_of(trace.ranks[rank], closing, sites[closing], in_loop);
-  });
-  for (size_t rank = 0; rank < iterations.size(); ++rank)
-    if (iterations[rank].empty() && !trace.ranks[rank].calls.empty())
-      iterations[rank] = iterations[*reference];
-  return iterations;
+  };
+  return Loop{closing, filled(trace, share_out(trace.ranks.size(), of_rank), *reference)};
+}
+
+std::vector<Loop> find_loops(const Trace& trace) {
+  std::vector<Loop> loops;
+  const auto reference = reference_rank(trace);
+  auto busiest = find_loop_around(trace, std::vector(trace.sites.size(), true));
+  if (!reference || !busiest) return loops;
+  const Rank& rank = trace.ranks[*reference];
+  const std::vector<CallId> calls = regular_calls(rank);
+  const std::vector<Interval>& inner = busiest->trips[*reference];
+  const auto outer = find_repetition(rank, calls);
+  // Steps that merely alternate between two ways are still the steps.
+  const auto nesting = outer && 3 * outer->count <= inner.size()
+                           ? nesting_of(rank, std::span(calls).subspan(outer->first, outer->period), inner)
+                           : Nesting::same_loop;
+  if (outer && nesting != Nesting::same_loop) {
+    const auto of_rank = [&](size_t number) {
+      const std::vector<CallId> own = regular_calls(trace.ranks[number]);
+      const auto found = find_repetition(trace.ranks[number], own);
+      return found && found->count == outer->count ? trips_of(trace.ranks[number], own, *found)
+                                                   : std::vector<Interval>();
+    };
+    loops.push_back({rank.calls[calls[outer->first + outer->period - 1]].site,
+                     filled(trace, share_out(trace.ranks.size(), of_rank), *reference)});
+  }
+  if (nesting != Nesting::parts) loops.push_back(std::move(*busiest));
+  return loops;
 }
 
 }  // namespace rankscope

@@ -1,12 +1,24 @@
-// Finds the iterations of a program's main loop from its repeating calls, in time linear in their number.
+// Finds a program's loops from its repeating calls, in time linear in their number.
 #pragma once
 
 #include "trace/model/trace.hpp"
 
 namespace rankscope {
 
-/// For each rank, equally many intervals, each of which begins where the last one ends. Empty if nothing
-/// repeats. A rank with no calls has none.
-std::vector<std::vector<Interval>> find_main_loop(const Trace& trace);
+/// For each rank of the trace, sorted and disjoint intervals.
+using Visits = std::vector<std::vector<Interval>>;
+
+struct Loop {
+  SiteId site;  ///< of the call that ends a trip
+  /// For each rank, equally many, each of which begins where the last one ends. A rank with no calls has
+  /// none.
+  Visits trips;
+};
+
+/// The outermost loop that covers most of the run, and then one within it, as far as there are any.
+std::vector<Loop> find_loops(const Trace& trace);
+
+/// The loop in which the calls from these sites come round, if they do. `wanted` is by site.
+std::optional<Loop> find_loop_around(const Trace& trace, const std::vector<bool>& wanted);
 
 }  // namespace rankscope

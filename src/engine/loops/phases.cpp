@@ -6,7 +6,6 @@
 #include "base/names.hpp"
 #include "base/sharing.hpp"
 #include "base/text.hpp"
-#include "engine/loops/main_loop.hpp"
 
 namespace rankscope {
 namespace {
@@ -104,6 +103,31 @@ Visits visits_of(const Engine& engine, const std::string& name) {
               suggestion(name, spellings));
 }
 
+Loop loop_named(const Engine& engine) {
+  const Trace& trace = engine.trace;
+  const std::string& name = engine.loop;
+  if (name.find_first_not_of("0123456789") == std::string::npos) {
+    const std::vector<Loop>& loops = engine.get<Loops>().all;
+    if (loops.empty()) throw Error("--iteration: no loop was found in this run");
+    return loops[parse_integer(name, "--iteration", 1, std::ssize(loops)) - 1];
+  }
+  std::vector<bool> wanted;
+  for (const Site& site : trace.sites) {
+    const Location& location = trace.locations[site.location];
+    wanted.push_back(trace.functions[site.function].name == name || location.caller == name ||
+                     short_function(location.caller) == name ||
+                     ("/" + location.site().value_or("")).ends_with("/" + name));
+  }
+  if (std::ranges::count(wanted, true) == 0)
+    throw Error(
+        "--iteration: no call is made in or of '{}'; the table sites of 'profile' lists the functions and "
+        "lines",
+        name);
+  auto loop = find_loop_around(trace, wanted);
+  if (!loop) throw Error("--iteration: the calls of '{}' do not repeat", name);
+  return std::move(*loop);
+}
+
 /// `range` is "5" or "10-20".
 void pick(Visits& visits, const std::string& name, std::string_view range) {
   const size_t count = count_visits(visits);
@@ -135,7 +159,12 @@ size_t count_visits(const Visits& visits) {
 
 Iterations::Iterations(const Engine& engine) {
   const Trace& trace = engine.trace;
-  Visits longest;
+  if (!engine.loop.empty()) {
+    Loop loop = loop_named(engine);
+    site = loop.site;
+    visits = std::move(loop.trips);
+    return;
+  }
   double longest_time = 0;
   for (Visits& marked : marked_visits(trace)) {
     double time = 0;
@@ -143,9 +172,11 @@ Iterations::Iterations(const Engine& engine) {
       for (const Interval interval : intervals) time += seconds(interval.length());
     if (count_visits(marked) < 2 || time <= longest_time) continue;
     longest_time = time;
-    longest = std::move(marked);
+    visits = std::move(marked);
   }
-  visits = longest.empty() ? find_main_loop(trace) : std::move(longest);
+  if (!visits.empty() || engine.get<Loops>().all.empty()) return;
+  site = engine.get<Loops>().all.front().site;
+  visits = engine.get<Loops>().all.front().trips;
 }
 
 std::vector<NamedVisits> all_phases(const Engine& engine) {
@@ -166,7 +197,7 @@ std::vector<std::string> phase_names(const Engine& engine) {
   for (const NamedVisits& phase : all_phases(engine)) names.push_back(phase.name);
   std::vector<std::string> regions;
   for (const Function& function : trace.functions)
-    if (!is_mpi(function.kind) && std::ranges::count(names, function.name) == 0)
+    if (function.paradigm == Paradigm::user && std::ranges::count(names, function.name) == 0)
       regions.push_back(function.name);
   names.insert(names.begin() + std::ssize(trace.phases), regions.begin(), regions.end());
   return names;

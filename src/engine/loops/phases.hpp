@@ -2,11 +2,9 @@
 #pragma once
 
 #include "engine/engine.hpp"
+#include "engine/loops/main_loop.hpp"
 
 namespace rankscope {
-
-/// For each rank of the trace, sorted and disjoint intervals.
-using Visits = std::vector<std::vector<Interval>>;
 
 /// "solve/halo".
 std::string phase_path(const Trace& trace, PhaseId phase);
@@ -18,12 +16,20 @@ std::vector<std::string> phase_names(const Engine& engine);
 /// 1. Throws, with the choices, if it is unknown.
 std::vector<std::vector<Interval>> phase_intervals(const Engine& engine, const std::string& name);
 
-/// A result of the engine: the visits of the longest marked phase that repeats, else the iterations of the
-/// main loop. Empty if there are neither.
+/// A result of the engine.
+struct Loops {
+  explicit Loops(const Engine& engine) : all(find_loops(engine.trace)) {}
+
+  std::vector<Loop> all;  ///< each lies within the one before
+};
+
+/// A result of the engine: the trips of the loop that the user named, else the visits of the longest marked
+/// phase that repeats, else the trips of the outermost loop. Empty if there are none.
 struct Iterations {
   explicit Iterations(const Engine& engine);
 
   Visits visits;
+  SiteId site;  ///< of the loop, if it is one
 };
 
 struct NamedVisits {

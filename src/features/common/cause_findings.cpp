@@ -73,12 +73,10 @@ Cause describe_cause(const Run& run, const Delays& delays, const Group& group, T
   Finding& finding = cause.finding;
   set_place(finding, location_of(trace, item));
   std::set<int> waiting;
-  Interval worst;
   for (const int rank : finding.ranks) {
     const Symptoms& symptoms = delays.symptoms[rank];
     for (const auto& [site, time] : symptoms.by_site) cause.symptoms[site] += time;
     waiting.insert(symptoms.ranks.begin(), symptoms.ranks.end());
-    if (symptoms.worst.length() > worst.length()) worst = symptoms.worst;
   }
   const bool takes_turns = finding.ranks.size() > 1 && std::ranges::includes(finding.ranks, waiting);
   const std::string caller =
@@ -101,8 +99,8 @@ Cause describe_cause(const Run& run, const Delays& delays, const Group& group, T
   if (const double knock_on = 1 - group.cost.direct / group.cost.all; knock_on > 0.1)
     finding.message +=
         fmt::format(" {} of the cost is knock-on, through chains of waits.", show_share(knock_on));
-  finding.start_s = seconds(worst.begin);
-  finding.end_s = seconds(worst.end);
+  finding.start_s = seconds(group.cost.peak.wait.begin);
+  finding.end_s = seconds(group.cost.peak.wait.end);
   const std::string kind(kind_of(trace, item));
   const bool is_stall = kind == "io" || kind == "paging";
   if (is_stall) finding.title = kind == "io" ? "Delay by I/O" : "Delay by paging";

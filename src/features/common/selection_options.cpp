@@ -12,6 +12,9 @@ const std::vector<Option>& selection_options() {
       {"from", "TIME", "Only from this time after the first event, such as 1.5s"},
       {"to", "TIME", "Only up to this time"},
       {"phase", "NAME", "Only this phase or region, or some of its visits: solve/halo, iteration:10-20"},
+      {"iteration", "LOOP",
+       "The loop whose trips are the iterations: its number in profile, or a function or FILE:LINE that "
+       "calls MPI in it"},
       {"job", "N", "Which MPI job to read, if the trace holds several"},
   };
   return options;
@@ -20,6 +23,7 @@ const std::vector<Option>& selection_options() {
 Selection select(const Engine& engine, const Arguments& arguments) {
   const Trace& trace = engine.trace;
   Selection selection(trace);
+  if (!engine.loop.empty()) engine.get<Iterations>();  // a wrong name is an error for every command
   if (const auto ranks = arguments.text("ranks"))
     selection.keep_ranks(parse_ranks(*ranks, "--ranks", trace.ranks.size()));
   const Interval window{arguments.time("from").value_or(0),

@@ -53,6 +53,29 @@ Table sites_table(const Trace& trace, const std::vector<SiteTime>& sites) {
   return table;
 }
 
+Table loops_table(const Run& run) {
+  Table table{"loops",
+              "Loops",
+              {{"loop", Unit::number},
+               {"parent", Unit::number},
+               site_field,
+               caller_field,
+               {"trips", Unit::count},
+               {"seconds", Unit::seconds}}};
+  const std::vector<Loop>& loops = run.engine.get<Loops>().all;
+  table.in_text = loops.size() > 1;
+  for (size_t index = 0; index < loops.size(); ++index) {
+    Time longest = 0;
+    for (const int rank : run.selection.ranks())
+      if (const auto& trips = loops[index].trips[rank]; !trips.empty())
+        longest = std::max(longest, run.selection.overlap(rank, {trips.front().begin, trips.back().end}));
+    const Location& location = run.trace.location_of(loops[index].site);
+    table.rows.push_back({index + 1, index > 0 ? Cell(index) : Cell(), site_cell(location),
+                          caller_cell(location), count_visits(loops[index].trips), seconds(longest)});
+  }
+  return table;
+}
+
 Row time_cells(const Part& part) {
   return {part.total, part.useful, part.total - part.useful, 1 - part.useful / part.total};
 }
@@ -71,10 +94,12 @@ void add_breakdown(const Request& request, Report& report) {
   Table& ranges = tables.back();
   ranges.in_text = request.arguments.has("phase") && ranges.size() > 1;
   phases.in_text = !run.trace.phases.empty() && !ranges.in_text;
+  const SiteId site = run.engine.get<Iterations>().site;
   if (ranges.size() > 1 && !ranges.in_text)
-    report.summary.push_back(fmt::format("Found {}; --table {} shows how they changed.",
-                                         show_count(static_cast<int64_t>(tables[1].size()), "iteration"),
-                                         ranges.name));
+    report.summary.push_back(fmt::format(
+        "Found {}{}; --table {} shows how they changed.",
+        show_count(static_cast<int64_t>(tables[1].size()), "iteration"),
+        site.exists() ? " of the loop that ends with " + describe_site(run.trace, site) : "", ranges.name));
   std::ranges::move(tables, std::back_inserter(report.tables));
 }
 
@@ -108,6 +133,7 @@ Report analyse(const Request& request) {
                            computation_table(run.trace, sampled), tree_table(run.trace, tree),
                            outline_table(run.trace, tree, outline_rows)}};
   add_breakdown(request, report);
+  report.tables.push_back(loops_table(run));
   fit_to_screen(report.tables);
   return report;
 }

@@ -130,9 +130,37 @@ Scalings scale_pieces(const Run& run, const std::vector<std::vector<WorkPiece>>&
   return is_unchanged ? Scalings() : std::move(scalings);
 }
 
+/// Do the other ranks spend most of their time in functions that the slow ones hardly run?
+bool have_other_roles(const Run& run, const std::vector<int>& slow) {
+  std::map<std::string, std::array<Time, 2>> by_function;  // on the other ranks, and on the slow ones
+  std::array<Time, 2> totals{};
+  for (const size_t is_slow : {0, 1}) {
+    std::vector<int> ranks = run.selection.ranks();
+    std::erase_if(ranks, [&](int rank) { return std::ranges::binary_search(slow, rank) != (is_slow == 1); });
+    Selection side = run.selection;
+    side.keep_ranks(std::move(ranks));
+    const std::vector<Time> times = sampled_time(run.trace, side);
+    for (size_t frame = 0; frame < times.size(); ++frame) {
+      if (times[frame] == 0) continue;
+      by_function[function_around(run.trace.locations[run.trace.frames[frame].location])][is_slow] +=
+          times[frame];
+      totals[is_slow] += times[frame];
+    }
+  }
+  Time apart = 0;
+  for (const auto& [name, times] : by_function)
+    if (20 * seconds(times[1]) * seconds(totals[0]) < seconds(times[0]) * seconds(totals[1]))
+      apart += times[0];
+  constexpr Time fewest_samples = 9;
+  return 2 * apart > totals[0] && apart >= fewest_samples * run.trace.sample_period;
+}
+
 }  // namespace
 
 Levelling level_computation(const Run& run, const Item* item, const std::vector<int>& slow) {
+  // Ranks with different jobs can share them out anew, but nobody's job can be dropped.
+  const bool has_roles = have_other_roles(run, slow);
+  if (has_roles) item = nullptr;
   const auto& timelines = run.engine.get<Timelines>();
   const Visits& iterations = run.engine.get<Iterations>().visits;
   const Interval span = measured_span(run.trace);
@@ -163,7 +191,7 @@ Levelling level_computation(const Run& run, const Item* item, const std::vector<
     trimming.push_back(trimming_factors(period, is_slow));
     balancing.push_back(balancing_factors(period));
   }
-  return {scale_pieces(run, pieces, trimming), scale_pieces(run, pieces, balancing)};
+  return {has_roles ? Scalings() : scale_pieces(run, pieces, trimming), scale_pieces(run, pieces, balancing)};
 }
 
 }  // namespace rankscope

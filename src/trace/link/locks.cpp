@@ -22,9 +22,10 @@ LockTable::LockTable(const Trace& trace, std::span<const Epochs> epochs) : trace
     for (const Epoch& epoch : epochs[rank].all) {
       if (!epoch.is_lock() || !epoch.closer.exists() || !contested.contains(epoch.window)) continue;
       const Call& unlock = trace.ranks[rank].calls[epoch.closer];
+      const Time held = held_since(rank, epoch);
       const auto list = [&](int32_t peer, bool only_exclusive) {
         std::vector<Unlock>& listed = unlocks_[{epoch.window, peer, only_exclusive}];
-        listed.insert(listed.end(), {{unlock.enter, rank, &epoch}, {unlock.leave, rank, &epoch}});
+        listed.insert(listed.end(), {{unlock.enter, rank, &epoch, held}, {unlock.leave, rank, &epoch, held}});
       };
       list(epoch.peer, false);
       if (epoch.kind != EpochKind::exclusive_lock) continue;
@@ -35,11 +36,25 @@ LockTable::LockTable(const Trace& trace, std::span<const Epochs> epochs) : trace
   for (auto& [key, listed] : unlocks_) std::ranges::stable_sort(listed, {}, &Unlock::time);
 }
 
+Time LockTable::held_since(int number, const Epoch& epoch) const {
+  const Rank& rank = trace_.ranks[number];
+  bool has_moved_data = false;
+  for (const EpochCall& step :
+       epoch.peer >= 0 ? epochs_[number].calls_of(epoch) : std::span<const EpochCall>()) {
+    const Call& call = rank.calls[step.call];
+    const std::string& name = trace_.function_of(call.site).name;
+    if (has_moved_data && (name == "MPI_Win_flush" || name == "MPI_Win_flush_all")) return call.leave;
+    const OpSpan ops = rank.ops_posted_by(step.call);
+    has_moved_data = has_moved_data || (!ops.empty() && rank.envelope(ops.front()).is_transfer());
+  }
+  return INT64_MAX;
+}
+
 /// Where the two calls that unlock overlap, either may have been first. The order that explains more of the
 /// time for which they were blocked is taken.
 bool LockTable::came_first(const Unlock& other, const Release& release, int number, const Epoch& epoch,
                            const Call& call) const {
-  if (!epoch.closer.exists()) return true;
+  if (!epoch.closer.exists() || other.held_since <= call.leave) return true;
   const Call& own_unlock = trace_.ranks[number].calls[epoch.closer];
   const Call& other_unlock = trace_.ranks[other.rank].calls[release.call];
   if (other_unlock.leave <= own_unlock.enter) return true;

@@ -21,6 +21,10 @@ class LockTable {
   /// The last conflicting holder to let go while that call of rank `number` was under way, if it came first.
   std::optional<Holder> last_holder(int number, const Epoch& epoch, const EpochCall& step) const;
 
+  /// MPI may put off taking a lock, but not beyond completing a transfer at its target. The latest time if
+  /// the trace does not show that.
+  Time held_since(int number, const Epoch& epoch) const;
+
   /// Had it asked for the lock by then, and was it not itself blocked in that epoch?
   bool was_at_work(const Holder& holder, Time time) const;
 
@@ -29,6 +33,7 @@ class LockTable {
     Time time;  ///< of its entry, or of its exit
     int rank;
     const Epoch* epoch;
+    Time held_since;
   };
   static constexpr int32_t any_peer = format::any_source;
   /// Window, peer, and whether only exclusive locks are listed.

@@ -25,17 +25,9 @@ class Finder {
         continue;
       }
       if (epoch.kind == EpochKind::access) add_late_post(epoch, calls);
-      bool has_moved_data = false;
-      bool may_lack_lock = epoch.is_lock();
-      for (const EpochCall& step : calls) {
-        add_lock_or_progress(epoch, step, may_lack_lock);
-        // MPI may put off taking a lock, but not beyond completing a transfer at its target.
-        const OpSpan ops = rank_.ops_posted_by(step.call);
-        has_moved_data = has_moved_data || (!ops.empty() && rank_.envelope(ops.front()).is_transfer());
-        const std::string& name = trace_.function_of(rank_.calls[step.call].site).name;
-        if (has_moved_data && epoch.peer >= 0 && (name == "MPI_Win_flush" || name == "MPI_Win_flush_all"))
-          may_lack_lock = false;
-      }
+      const Time held = epoch.is_lock() ? locks_.held_since(number_, epoch) : INT64_MIN;
+      for (const EpochCall& step : calls)
+        add_lock_or_progress(epoch, step, rank_.calls[step.call].enter < held);
     }
     return std::move(found_);
   }
