@@ -43,7 +43,7 @@ Answer::Answer(const std::vector<const Trace*>& traces, const std::string& comma
   for (const Trace* trace : traces) {
     const std::string name = request.runs.empty() ? "run" : fmt::format("run{}", request.runs.size() + 1);
     const Engine& engine = engines.emplace_back(*trace, request.arguments.text("iteration").value_or(""));
-    request.runs.push_back({name + ".trace", engine, select(engine, request.arguments)});
+    request.runs.push_back({name + ".trace", engine, select(engine, *found, request.arguments)});
   }
   report_ = run_command(*found, request);
   for (Table& table : report_.tables) hold_rows(table);

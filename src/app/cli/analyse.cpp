@@ -39,7 +39,7 @@ int analyse(const Command& command, const std::vector<std::string>& names, const
     }
     const Trace& trace = traces.emplace_back(open_trace(name, arguments));
     const Engine& engine = engines.emplace_back(trace, arguments.text("iteration").value_or(""));
-    request.runs.push_back({name, engine, select(engine, arguments)});
+    request.runs.push_back({name, engine, select(engine, command, arguments)});
   }
   std::optional<spmd::Alone> alone;
   if (!command.is_shared || writes_file(command, arguments)) {

@@ -49,6 +49,9 @@ Report run_command(const Command& command, const Request& request) {
   report.command = command.name;
   for (Finding& finding : report.findings) keep_filters(finding.next, request.arguments);
   std::vector<std::string> warnings;
+  for (const char* name : call_filter_names)
+    if (!command.filters_calls && request.arguments.has(name))
+      warnings.push_back(fmt::format("--{} is ignored, since {} needs all calls", name, command.name));
   for (const Run& run : request.runs) {
     const std::string lead = request.runs.size() > 1 ? run.name + ": " : "";
     for (const std::string& warning : run.trace.warnings) warnings.push_back(lead + warning);

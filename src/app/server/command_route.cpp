@@ -20,7 +20,7 @@ std::string answer_command(const Query& query, const std::string& name) {
         command->fewest_traces > 1 || (command->most_traces > 1 && !query.arguments.has("trace"));
     if (!takes_all && &open != &query.open()) continue;
     const Engine& engine = loop ? engines.emplace_back(open.trace, *loop) : open.engine;
-    request.runs.push_back({open.name, engine, select(engine, query.arguments)});
+    request.runs.push_back({open.name, engine, select(engine, *command, query.arguments)});
   }
   if (request.runs.size() < command->fewest_traces)
     throw Error("{} needs {} traces; give them all to 'rankscope view'", name, command->fewest_traces);

@@ -111,13 +111,8 @@ Loop loop_named(const Engine& engine) {
     if (loops.empty()) throw Error("--iteration: no loop was found in this run");
     return loops[parse_integer(name, "--iteration", 1, std::ssize(loops)) - 1];
   }
-  std::vector<bool> wanted;
-  for (const Site& site : trace.sites) {
-    const Location& location = trace.locations[site.location];
-    wanted.push_back(trace.functions[site.function].name == name || location.caller == name ||
-                     short_function(location.caller) == name ||
-                     ("/" + location.site().value_or("")).ends_with("/" + name));
-  }
+  const bool is_line = std::isdigit(static_cast<unsigned char>(name[name.rfind(':') + 1])) != 0;
+  const std::vector<bool> wanted = is_line ? sites_at(trace, name) : sites_of_function(trace, name);
   if (std::ranges::count(wanted, true) == 0)
     throw Error(
         "--iteration: no call is made in or of '{}'; the table sites of 'profile' lists the functions and "

@@ -1,8 +1,8 @@
 // Adds up, exactly, how much of each bin of time some threads spend in each category.
 #pragma once
 
-#include "engine/tiles/filter.hpp"
 #include "engine/tiles/scene.hpp"
+#include "trace/model/filter.hpp"
 
 namespace rankscope {
 

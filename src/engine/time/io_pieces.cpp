@@ -65,6 +65,10 @@ std::optional<Piece> Scope::piece(int rank, const IoCalls& calls, size_t index) 
   if ((!files.empty() && !files[call.file]) || !has_layer(call.layer) ||
       (only_independent && !is_independent(call)))
     return {};
+  if (const Filter* filter = selection.filter();
+      filter != nullptr && !(filter->has_site(call.site) &&
+                             filter->accepts({.bytes = call.bytes / std::max<int64_t>(1, call.count)})))
+    return {};
   const Piece whole{&call, rank, calls.interval(index), call.offset, call.count, call.bytes, call.busy};
   const Time selected = selection.overlap(rank, whole.interval);
   if (selected == 0 && !selection.contains(rank, whole.interval.begin)) return {};

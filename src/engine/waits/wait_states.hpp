@@ -47,6 +47,7 @@ class Waits {
 
 /// The selected part of a wait.
 inline Time time_lost(const Rank& rank, int number, const Wait& wait, const Selection& selection) {
+  if (selection.filter() != nullptr && !selection.has_call(number, rank.calls[wait.call])) return 0;
   return rank.busy_part(rank.calls[wait.call], selection.overlap(number, wait.interval));
 }
 

@@ -58,7 +58,10 @@ Report analyse(const Request& request) {
 }  // namespace
 
 Command causes_command() {
-  return {"causes", "Which rank and line cost the others their waiting; the critical path", analyse};
+  return {.name = "causes",
+          .help = "Which rank and line cost the others their waiting; the critical path",
+          .analyse = analyse,
+          .filters_calls = true};
 }
 
 }  // namespace rankscope

@@ -44,7 +44,8 @@ struct Command {
   std::vector<Option> options;
   size_t fewest_traces = 1;
   size_t most_traces = 1;
-  bool is_shared = false;  ///< every process of rankscope-mpi runs it; see base/sharing.hpp
+  bool is_shared = false;      ///< every process of rankscope-mpi runs it; see base/sharing.hpp
+  bool filters_calls = false;  ///< --function and its like mean something for it
   bool takes_other_files = false;
   bool sees_whole_run = false;  ///< as a finding's next step, it is given no window of time
   /// Would it make files, read a binary or load a library? Then no server may run it. May throw instead.

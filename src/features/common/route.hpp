@@ -5,10 +5,10 @@
 #include <functional>
 
 #include "engine/source_files.hpp"
-#include "engine/tiles/filter.hpp"
 #include "engine/tiles/scene.hpp"
 #include "report/json.hpp"
 #include "report/options.hpp"
+#include "trace/model/filter.hpp"
 
 namespace rankscope::server {
 

@@ -15,6 +15,11 @@ const std::vector<Option>& selection_options() {
       {"iteration", "LOOP",
        "The loop whose trips are the iterations: its number in profile, or a function or FILE:LINE that "
        "calls MPI in it"},
+      {"function", "NAME", "Only calls of this function, or made in it"},
+      {"site", "FILE[:LINE]", "Only calls made in this file, or on this line"},
+      {"tag", "N", "Only messages with this tag, and their calls"},
+      {"min-bytes", "N", "Only operations of at least this size, and their calls"},
+      {"max-bytes", "N", "Only operations of at most this size, and their calls"},
       {"job", "N", "Which MPI job to read, if the trace holds several"},
   };
   return options;
@@ -33,6 +38,29 @@ Selection select(const Engine& engine, const Arguments& arguments) {
                 show_seconds(seconds(window.end)));
   selection.keep_window(window);
   if (const auto phase = arguments.text("phase")) selection.keep_intervals(phase_intervals(engine, *phase));
+  return selection;
+}
+
+Selection select(const Engine& engine, const Command& command, const Arguments& arguments) {
+  Selection selection = select(engine, arguments);
+  if (!command.filters_calls) return selection;
+  Filter filter{.tag = arguments.integer("tag", 0, INT32_MAX),
+                .min_bytes = arguments.integer("min-bytes", 0, INT64_MAX),
+                .max_bytes = arguments.integer("max-bytes", 0, INT64_MAX)};
+  for (const auto& [option, find] :
+       {std::pair("function", &sites_of_function), std::pair("site", &sites_at)}) {
+    const auto name = arguments.text(option);
+    if (!name) continue;
+    std::vector<bool> sites = find(engine.trace, *name);
+    if (std::ranges::count(sites, true) == 0)
+      throw Error(
+          "--{}: the trace has no call for '{}'; the table sites of 'profile' lists the functions and lines",
+          option, *name);
+    for (size_t site = 0; site < filter.sites.size(); ++site) sites[site] = sites[site] && filter.sites[site];
+    filter.sites = std::move(sites);
+  }
+  if (filter.is_set())
+    selection.keep_calls(std::make_shared<const TraceFilter>(std::move(filter), engine.trace));
   return selection;
 }
 

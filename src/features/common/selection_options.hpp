@@ -1,8 +1,7 @@
 // The options that narrow a trace, for commands and routes alike.
 #pragma once
 
-#include "engine/engine.hpp"
-#include "report/options.hpp"
+#include "features/common/command.hpp"
 
 namespace rankscope {
 
@@ -11,5 +10,10 @@ const std::vector<Option>& selection_options();
 
 /// Throws if an option is malformed or does not fit the trace.
 Selection select(const Engine& engine, const Arguments& arguments);
+
+/// With the options that filter calls too, if they mean something for the command.
+Selection select(const Engine& engine, const Command& command, const Arguments& arguments);
+
+inline constexpr std::array call_filter_names = {"function", "site", "tag", "min-bytes", "max-bytes"};
 
 }  // namespace rankscope

@@ -1,11 +1,10 @@
-#include "features/events/feature.hpp"
-
 #include <numeric>
 #include <queue>
 
 #include "engine/by_rank.hpp"
 #include "engine/time/io_pieces.hpp"
 #include "features/common/describe.hpp"
+#include "features/events/feature.hpp"
 
 namespace rankscope {
 namespace {
@@ -190,10 +189,11 @@ Report analyse(const Request& request) {
 }  // namespace
 
 Command events_command() {
-  return {"events",
-          "Every call in order of time, with its arguments and site",
-          analyse,
-          {{"io", "", "Also list POSIX and stdio calls on files"}}};
+  return {.name = "events",
+          .help = "Every call in order of time, with its arguments and site",
+          .analyse = analyse,
+          .options = {{"io", "", "Also list POSIX and stdio calls on files"}},
+          .filters_calls = true};
 }
 
 }  // namespace rankscope

@@ -103,12 +103,14 @@ void mention_io(const Run& run, Summary summary, std::vector<std::string>& sente
 }
 
 Command io_command() {
-  return {"io",
-          "What was read and written, by file, rank, site and phase, and what it cost",
-          io::analyse_io,
-          {{"file", "TEXT", "Only this path, or the files whose paths contain this text"},
-           {"layer", "NAME", "Only posix, stdio or mpiio; posix includes the calls made under MPI-IO"},
-           {"points", "N", "How many steps of time the table bandwidth has; 60 by default"}}};
+  return {
+      .name = "io",
+      .help = "What was read and written, by file, rank, site and phase, and what it cost",
+      .analyse = io::analyse_io,
+      .options = {{"file", "TEXT", "Only this path, or the files whose paths contain this text"},
+                  {"layer", "NAME", "Only posix, stdio or mpiio; posix includes the calls made under MPI-IO"},
+                  {"points", "N", "How many steps of time the table bandwidth has; 60 by default"}},
+      .filters_calls = true};
 }
 
 }  // namespace rankscope

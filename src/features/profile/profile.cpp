@@ -127,6 +127,8 @@ Report analyse(const Request& request) {
   constexpr size_t outline_rows = 12;
   const Run& run = request.run();
   const std::vector<SiteTime> sites = time_by_site(run.trace, run.selection);
+  if (run.selection.filter() != nullptr)
+    return {.tables = {functions_table(run.trace, sites), sites_table(run.trace, sites)}};
   const std::vector<Time> sampled = sampled_time(run.trace, run.selection);
   const std::vector<TreeNode> tree = call_tree(run.trace, run.selection, sampled);
   Report report{.tables = {functions_table(run.trace, sites), sites_table(run.trace, sites),
@@ -144,7 +146,8 @@ Command profile_command() {
   return {.name = "profile",
           .help = "Time by function, call site, call path, phase and iteration",
           .analyse = analyse,
-          .is_shared = true};
+          .is_shared = true,
+          .filters_calls = true};
 }
 
 }  // namespace rankscope

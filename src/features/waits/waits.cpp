@@ -69,7 +69,8 @@ Command waits_command() {
   return {.name = "waits",
           .help = "Time lost waiting for other ranks, by kind, rank and site",
           .analyse = analyse,
-          .is_shared = true};
+          .is_shared = true,
+          .filters_calls = true};
 }
 
 }  // namespace rankscope

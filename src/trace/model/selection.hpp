@@ -5,7 +5,7 @@
 #include <limits>
 #include <vector>
 
-#include "trace/model/trace.hpp"
+#include "trace/model/filter.hpp"
 
 namespace rankscope {
 
@@ -25,6 +25,12 @@ class Selection {
 
   /// Keeps, for each rank of the trace, only these sorted and disjoint intervals.
   void keep_intervals(std::vector<std::vector<Interval>> by_rank);
+
+  /// Keeps only the calls that pass. The time between calls stays selected.
+  void keep_calls(std::shared_ptr<const TraceFilter> filter) { calls_ = std::move(filter); }
+  /// Null if all calls are kept.
+  const Filter* filter() const { return calls_ ? &calls_->filter : nullptr; }
+  bool has_call(int rank, const Call& call) const { return !calls_ || calls_->ranks[rank](call); }
 
   /// How much of that time on that rank is selected.
   Time overlap(int rank, Interval interval) const {
@@ -47,7 +53,8 @@ class Selection {
   bool contains(int rank, Time time) const { return overlap(rank, {time, time + 1}) > 0; }
 
   bool touches(int rank, const Call& call) const {
-    return contains(rank, call.enter) || overlap(rank, {call.enter, call.leave}) > 0;
+    return (contains(rank, call.enter) || overlap(rank, {call.enter, call.leave}) > 0) &&
+           has_call(rank, call);
   }
 
  private:
@@ -55,6 +62,7 @@ class Selection {
 
   std::vector<int> ranks_;
   std::vector<std::vector<Interval>> intervals_;
+  std::shared_ptr<const TraceFilter> calls_;
   Interval window_{0, std::numeric_limits<Time>::max()};
 };
 
