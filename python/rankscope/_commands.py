@@ -28,6 +28,11 @@ class Trace(Traces):
         to: Time | None = None,
         phase: str | None = None,
         iteration: str | None = None,
+        function: str | None = None,
+        site: PathName | None = None,
+        tag: int | None = None,
+        min_bytes: int | None = None,
+        max_bytes: int | None = None,
         job: int | None = None,
     ) -> Result:
         """Where the time went, and what to look at next.
@@ -43,6 +48,11 @@ class Trace(Traces):
             phase: Only this phase or region, or some of its visits: solve/halo, iteration:10-20.
             iteration: The loop whose trips are the iterations: its number in profile, or a function or
                 FILE:LINE that calls MPI in it.
+            function: Only calls of this function, or made in it.
+            site: Only calls made in this file, or on this line.
+            tag: Only messages with this tag, and their calls.
+            min_bytes: Only operations of at least this size, and their calls.
+            max_bytes: Only operations of at most this size, and their calls.
             job: Which MPI job to read, if the trace holds several.
         """
         return self._analyse(
@@ -58,6 +68,11 @@ class Trace(Traces):
                 *_options.time("to", to),
                 *_options.single("phase", phase),
                 *_options.single("iteration", iteration),
+                *_options.single("function", function),
+                *_options.single("site", site),
+                *_options.single("tag", tag),
+                *_options.single("min-bytes", min_bytes),
+                *_options.single("max-bytes", max_bytes),
                 *_options.single("job", job),
             ],
         )
@@ -72,6 +87,11 @@ class Trace(Traces):
         to: Time | None = None,
         phase: str | None = None,
         iteration: str | None = None,
+        function: str | None = None,
+        site: PathName | None = None,
+        tag: int | None = None,
+        min_bytes: int | None = None,
+        max_bytes: int | None = None,
         job: int | None = None,
     ) -> Result:
         """What the trace holds, and whether it is whole.
@@ -85,6 +105,11 @@ class Trace(Traces):
             phase: Only this phase or region, or some of its visits: solve/halo, iteration:10-20.
             iteration: The loop whose trips are the iterations: its number in profile, or a function or
                 FILE:LINE that calls MPI in it.
+            function: Only calls of this function, or made in it.
+            site: Only calls made in this file, or on this line.
+            tag: Only messages with this tag, and their calls.
+            min_bytes: Only operations of at least this size, and their calls.
+            max_bytes: Only operations of at most this size, and their calls.
             job: Which MPI job to read, if the trace holds several.
         """
         return self._analyse(
@@ -98,6 +123,11 @@ class Trace(Traces):
                 *_options.time("to", to),
                 *_options.single("phase", phase),
                 *_options.single("iteration", iteration),
+                *_options.single("function", function),
+                *_options.single("site", site),
+                *_options.single("tag", tag),
+                *_options.single("min-bytes", min_bytes),
+                *_options.single("max-bytes", max_bytes),
                 *_options.single("job", job),
             ],
         )
@@ -113,6 +143,11 @@ class Trace(Traces):
         to: Time | None = None,
         phase: str | None = None,
         iteration: str | None = None,
+        function: str | None = None,
+        site: PathName | None = None,
+        tag: int | None = None,
+        min_bytes: int | None = None,
+        max_bytes: int | None = None,
         job: int | None = None,
     ) -> Result:
         """Every call in order of time, with its arguments and site.
@@ -127,6 +162,11 @@ class Trace(Traces):
             phase: Only this phase or region, or some of its visits: solve/halo, iteration:10-20.
             iteration: The loop whose trips are the iterations: its number in profile, or a function or
                 FILE:LINE that calls MPI in it.
+            function: Only calls of this function, or made in it.
+            site: Only calls made in this file, or on this line.
+            tag: Only messages with this tag, and their calls.
+            min_bytes: Only operations of at least this size, and their calls.
+            max_bytes: Only operations of at most this size, and their calls.
             job: Which MPI job to read, if the trace holds several.
         """
         return self._analyse(
@@ -141,6 +181,11 @@ class Trace(Traces):
                 *_options.time("to", to),
                 *_options.single("phase", phase),
                 *_options.single("iteration", iteration),
+                *_options.single("function", function),
+                *_options.single("site", site),
+                *_options.single("tag", tag),
+                *_options.single("min-bytes", min_bytes),
+                *_options.single("max-bytes", max_bytes),
                 *_options.single("job", job),
             ],
         )
@@ -155,6 +200,11 @@ class Trace(Traces):
         to: Time | None = None,
         phase: str | None = None,
         iteration: str | None = None,
+        function: str | None = None,
+        site: PathName | None = None,
+        tag: int | None = None,
+        min_bytes: int | None = None,
+        max_bytes: int | None = None,
         job: int | None = None,
     ) -> Result:
         """Time by function, call site, call path, phase and iteration.
@@ -168,6 +218,11 @@ class Trace(Traces):
             phase: Only this phase or region, or some of its visits: solve/halo, iteration:10-20.
             iteration: The loop whose trips are the iterations: its number in profile, or a function or
                 FILE:LINE that calls MPI in it.
+            function: Only calls of this function, or made in it.
+            site: Only calls made in this file, or on this line.
+            tag: Only messages with this tag, and their calls.
+            min_bytes: Only operations of at least this size, and their calls.
+            max_bytes: Only operations of at most this size, and their calls.
             job: Which MPI job to read, if the trace holds several.
         """
         return self._analyse(
@@ -181,6 +236,11 @@ class Trace(Traces):
                 *_options.time("to", to),
                 *_options.single("phase", phase),
                 *_options.single("iteration", iteration),
+                *_options.single("function", function),
+                *_options.single("site", site),
+                *_options.single("tag", tag),
+                *_options.single("min-bytes", min_bytes),
+                *_options.single("max-bytes", max_bytes),
                 *_options.single("job", job),
             ],
         )
@@ -196,6 +256,11 @@ class Trace(Traces):
         to: Time | None = None,
         phase: str | None = None,
         iteration: str | None = None,
+        function: str | None = None,
+        site: PathName | None = None,
+        tag: int | None = None,
+        min_bytes: int | None = None,
+        max_bytes: int | None = None,
         job: int | None = None,
     ) -> Result:
         """Who sent how much to whom.
@@ -210,6 +275,11 @@ class Trace(Traces):
             phase: Only this phase or region, or some of its visits: solve/halo, iteration:10-20.
             iteration: The loop whose trips are the iterations: its number in profile, or a function or
                 FILE:LINE that calls MPI in it.
+            function: Only calls of this function, or made in it.
+            site: Only calls made in this file, or on this line.
+            tag: Only messages with this tag, and their calls.
+            min_bytes: Only operations of at least this size, and their calls.
+            max_bytes: Only operations of at most this size, and their calls.
             job: Which MPI job to read, if the trace holds several.
         """
         return self._analyse(
@@ -224,6 +294,11 @@ class Trace(Traces):
                 *_options.time("to", to),
                 *_options.single("phase", phase),
                 *_options.single("iteration", iteration),
+                *_options.single("function", function),
+                *_options.single("site", site),
+                *_options.single("tag", tag),
+                *_options.single("min-bytes", min_bytes),
+                *_options.single("max-bytes", max_bytes),
                 *_options.single("job", job),
             ],
         )
@@ -245,6 +320,11 @@ class Trace(Traces):
         to: Time | None = None,
         phase: str | None = None,
         iteration: str | None = None,
+        function: str | None = None,
+        site: PathName | None = None,
+        tag: int | None = None,
+        min_bytes: int | None = None,
+        max_bytes: int | None = None,
         job: int | None = None,
     ) -> Result:
         """The run as known patterns of communication, and where one broke.
@@ -265,6 +345,11 @@ class Trace(Traces):
             phase: Only this phase or region, or some of its visits: solve/halo, iteration:10-20.
             iteration: The loop whose trips are the iterations: its number in profile, or a function or
                 FILE:LINE that calls MPI in it.
+            function: Only calls of this function, or made in it.
+            site: Only calls made in this file, or on this line.
+            tag: Only messages with this tag, and their calls.
+            min_bytes: Only operations of at least this size, and their calls.
+            max_bytes: Only operations of at most this size, and their calls.
             job: Which MPI job to read, if the trace holds several.
         """
         return self._analyse(
@@ -285,6 +370,11 @@ class Trace(Traces):
                 *_options.time("to", to),
                 *_options.single("phase", phase),
                 *_options.single("iteration", iteration),
+                *_options.single("function", function),
+                *_options.single("site", site),
+                *_options.single("tag", tag),
+                *_options.single("min-bytes", min_bytes),
+                *_options.single("max-bytes", max_bytes),
                 *_options.single("job", job),
             ],
         )
@@ -299,6 +389,11 @@ class Trace(Traces):
         to: Time | None = None,
         phase: str | None = None,
         iteration: str | None = None,
+        function: str | None = None,
+        site: PathName | None = None,
+        tag: int | None = None,
+        min_bytes: int | None = None,
+        max_bytes: int | None = None,
         job: int | None = None,
     ) -> Result:
         """Time lost waiting for other ranks, by kind, rank and site.
@@ -312,6 +407,11 @@ class Trace(Traces):
             phase: Only this phase or region, or some of its visits: solve/halo, iteration:10-20.
             iteration: The loop whose trips are the iterations: its number in profile, or a function or
                 FILE:LINE that calls MPI in it.
+            function: Only calls of this function, or made in it.
+            site: Only calls made in this file, or on this line.
+            tag: Only messages with this tag, and their calls.
+            min_bytes: Only operations of at least this size, and their calls.
+            max_bytes: Only operations of at most this size, and their calls.
             job: Which MPI job to read, if the trace holds several.
         """
         return self._analyse(
@@ -325,6 +425,11 @@ class Trace(Traces):
                 *_options.time("to", to),
                 *_options.single("phase", phase),
                 *_options.single("iteration", iteration),
+                *_options.single("function", function),
+                *_options.single("site", site),
+                *_options.single("tag", tag),
+                *_options.single("min-bytes", min_bytes),
+                *_options.single("max-bytes", max_bytes),
                 *_options.single("job", job),
             ],
         )
@@ -339,6 +444,11 @@ class Trace(Traces):
         to: Time | None = None,
         phase: str | None = None,
         iteration: str | None = None,
+        function: str | None = None,
+        site: PathName | None = None,
+        tag: int | None = None,
+        min_bytes: int | None = None,
+        max_bytes: int | None = None,
         job: int | None = None,
     ) -> Result:
         """Which rank and line cost the others their waiting; the critical path.
@@ -352,6 +462,11 @@ class Trace(Traces):
             phase: Only this phase or region, or some of its visits: solve/halo, iteration:10-20.
             iteration: The loop whose trips are the iterations: its number in profile, or a function or
                 FILE:LINE that calls MPI in it.
+            function: Only calls of this function, or made in it.
+            site: Only calls made in this file, or on this line.
+            tag: Only messages with this tag, and their calls.
+            min_bytes: Only operations of at least this size, and their calls.
+            max_bytes: Only operations of at most this size, and their calls.
             job: Which MPI job to read, if the trace holds several.
         """
         return self._analyse(
@@ -365,6 +480,11 @@ class Trace(Traces):
                 *_options.time("to", to),
                 *_options.single("phase", phase),
                 *_options.single("iteration", iteration),
+                *_options.single("function", function),
+                *_options.single("site", site),
+                *_options.single("tag", tag),
+                *_options.single("min-bytes", min_bytes),
+                *_options.single("max-bytes", max_bytes),
                 *_options.single("job", job),
             ],
         )
@@ -379,6 +499,11 @@ class Trace(Traces):
         to: Time | None = None,
         phase: str | None = None,
         iteration: str | None = None,
+        function: str | None = None,
+        site: PathName | None = None,
+        tag: int | None = None,
+        min_bytes: int | None = None,
+        max_bytes: int | None = None,
         job: int | None = None,
     ) -> Result:
         """Parallel efficiency and its factors, of one run or several side by side.
@@ -393,6 +518,11 @@ class Trace(Traces):
             phase: Only this phase or region, or some of its visits: solve/halo, iteration:10-20.
             iteration: The loop whose trips are the iterations: its number in profile, or a function or
                 FILE:LINE that calls MPI in it.
+            function: Only calls of this function, or made in it.
+            site: Only calls made in this file, or on this line.
+            tag: Only messages with this tag, and their calls.
+            min_bytes: Only operations of at least this size, and their calls.
+            max_bytes: Only operations of at most this size, and their calls.
             job: Which MPI job to read, if the trace holds several.
         """
         return self._analyse(
@@ -406,6 +536,11 @@ class Trace(Traces):
                 *_options.time("to", to),
                 *_options.single("phase", phase),
                 *_options.single("iteration", iteration),
+                *_options.single("function", function),
+                *_options.single("site", site),
+                *_options.single("tag", tag),
+                *_options.single("min-bytes", min_bytes),
+                *_options.single("max-bytes", max_bytes),
                 *_options.single("job", job),
             ],
         )
@@ -422,6 +557,11 @@ class Trace(Traces):
         to: Time | None = None,
         phase: str | None = None,
         iteration: str | None = None,
+        function: str | None = None,
+        site: PathName | None = None,
+        tag: int | None = None,
+        min_bytes: int | None = None,
+        max_bytes: int | None = None,
         job: int | None = None,
     ) -> Result:
         """What changed between two runs, or two sets of repeated runs.
@@ -438,6 +578,11 @@ class Trace(Traces):
             phase: Only this phase or region, or some of its visits: solve/halo, iteration:10-20.
             iteration: The loop whose trips are the iterations: its number in profile, or a function or
                 FILE:LINE that calls MPI in it.
+            function: Only calls of this function, or made in it.
+            site: Only calls made in this file, or on this line.
+            tag: Only messages with this tag, and their calls.
+            min_bytes: Only operations of at least this size, and their calls.
+            max_bytes: Only operations of at most this size, and their calls.
             job: Which MPI job to read, if the trace holds several.
         """
         return self._analyse(
@@ -453,6 +598,11 @@ class Trace(Traces):
                 *_options.time("to", to),
                 *_options.single("phase", phase),
                 *_options.single("iteration", iteration),
+                *_options.single("function", function),
+                *_options.single("site", site),
+                *_options.single("tag", tag),
+                *_options.single("min-bytes", min_bytes),
+                *_options.single("max-bytes", max_bytes),
                 *_options.single("job", job),
             ],
         )
@@ -480,6 +630,11 @@ class Trace(Traces):
         to: Time | None = None,
         phase: str | None = None,
         iteration: str | None = None,
+        function: str | None = None,
+        site: PathName | None = None,
+        tag: int | None = None,
+        min_bytes: int | None = None,
+        max_bytes: int | None = None,
         job: int | None = None,
     ) -> Result:
         """Predict the run's time on another machine, or after a fix.
@@ -510,6 +665,11 @@ class Trace(Traces):
             phase: Only this phase or region, or some of its visits: solve/halo, iteration:10-20.
             iteration: The loop whose trips are the iterations: its number in profile, or a function or
                 FILE:LINE that calls MPI in it.
+            function: Only calls of this function, or made in it.
+            site: Only calls made in this file, or on this line.
+            tag: Only messages with this tag, and their calls.
+            min_bytes: Only operations of at least this size, and their calls.
+            max_bytes: Only operations of at most this size, and their calls.
             job: Which MPI job to read, if the trace holds several.
         """
         return self._analyse(
@@ -536,6 +696,11 @@ class Trace(Traces):
                 *_options.time("to", to),
                 *_options.single("phase", phase),
                 *_options.single("iteration", iteration),
+                *_options.single("function", function),
+                *_options.single("site", site),
+                *_options.single("tag", tag),
+                *_options.single("min-bytes", min_bytes),
+                *_options.single("max-bytes", max_bytes),
                 *_options.single("job", job),
             ],
         )
@@ -550,6 +715,11 @@ class Trace(Traces):
         to: Time | None = None,
         phase: str | None = None,
         iteration: str | None = None,
+        function: str | None = None,
+        site: PathName | None = None,
+        tag: int | None = None,
+        min_bytes: int | None = None,
+        max_bytes: int | None = None,
         job: int | None = None,
     ) -> Result:
         """Whether a running or dead job is stuck, where each rank is, and why.
@@ -563,6 +733,11 @@ class Trace(Traces):
             phase: Only this phase or region, or some of its visits: solve/halo, iteration:10-20.
             iteration: The loop whose trips are the iterations: its number in profile, or a function or
                 FILE:LINE that calls MPI in it.
+            function: Only calls of this function, or made in it.
+            site: Only calls made in this file, or on this line.
+            tag: Only messages with this tag, and their calls.
+            min_bytes: Only operations of at least this size, and their calls.
+            max_bytes: Only operations of at most this size, and their calls.
             job: Which MPI job to read, if the trace holds several.
         """
         return self._analyse(
@@ -576,6 +751,11 @@ class Trace(Traces):
                 *_options.time("to", to),
                 *_options.single("phase", phase),
                 *_options.single("iteration", iteration),
+                *_options.single("function", function),
+                *_options.single("site", site),
+                *_options.single("tag", tag),
+                *_options.single("min-bytes", min_bytes),
+                *_options.single("max-bytes", max_bytes),
                 *_options.single("job", job),
             ],
         )
@@ -593,6 +773,11 @@ class Trace(Traces):
         to: Time | None = None,
         phase: str | None = None,
         iteration: str | None = None,
+        function: str | None = None,
+        site: PathName | None = None,
+        tag: int | None = None,
+        min_bytes: int | None = None,
+        max_bytes: int | None = None,
         job: int | None = None,
     ) -> Result:
         """What was read and written, by file, rank, site and phase, and what it cost.
@@ -609,6 +794,11 @@ class Trace(Traces):
             phase: Only this phase or region, or some of its visits: solve/halo, iteration:10-20.
             iteration: The loop whose trips are the iterations: its number in profile, or a function or
                 FILE:LINE that calls MPI in it.
+            function: Only calls of this function, or made in it.
+            site: Only calls made in this file, or on this line.
+            tag: Only messages with this tag, and their calls.
+            min_bytes: Only operations of at least this size, and their calls.
+            max_bytes: Only operations of at most this size, and their calls.
             job: Which MPI job to read, if the trace holds several.
         """
         return self._analyse(
@@ -625,6 +815,11 @@ class Trace(Traces):
                 *_options.time("to", to),
                 *_options.single("phase", phase),
                 *_options.single("iteration", iteration),
+                *_options.single("function", function),
+                *_options.single("site", site),
+                *_options.single("tag", tag),
+                *_options.single("min-bytes", min_bytes),
+                *_options.single("max-bytes", max_bytes),
                 *_options.single("job", job),
             ],
         )
@@ -640,6 +835,11 @@ class Trace(Traces):
         to: Time | None = None,
         phase: str | None = None,
         iteration: str | None = None,
+        function: str | None = None,
+        site: PathName | None = None,
+        tag: int | None = None,
+        min_bytes: int | None = None,
+        max_bytes: int | None = None,
         job: int | None = None,
     ) -> Result:
         """Page faults by line, region and time, and the load on memory and storage.
@@ -654,6 +854,11 @@ class Trace(Traces):
             phase: Only this phase or region, or some of its visits: solve/halo, iteration:10-20.
             iteration: The loop whose trips are the iterations: its number in profile, or a function or
                 FILE:LINE that calls MPI in it.
+            function: Only calls of this function, or made in it.
+            site: Only calls made in this file, or on this line.
+            tag: Only messages with this tag, and their calls.
+            min_bytes: Only operations of at least this size, and their calls.
+            max_bytes: Only operations of at most this size, and their calls.
             job: Which MPI job to read, if the trace holds several.
         """
         return self._analyse(
@@ -668,6 +873,11 @@ class Trace(Traces):
                 *_options.time("to", to),
                 *_options.single("phase", phase),
                 *_options.single("iteration", iteration),
+                *_options.single("function", function),
+                *_options.single("site", site),
+                *_options.single("tag", tag),
+                *_options.single("min-bytes", min_bytes),
+                *_options.single("max-bytes", max_bytes),
                 *_options.single("job", job),
             ],
         )
@@ -683,6 +893,11 @@ class Trace(Traces):
         to: Time | None = None,
         phase: str | None = None,
         iteration: str | None = None,
+        function: str | None = None,
+        site: PathName | None = None,
+        tag: int | None = None,
+        min_bytes: int | None = None,
+        max_bytes: int | None = None,
         job: int | None = None,
     ) -> Result:
         """Hardware counters and other metrics, by rank.
@@ -697,6 +912,11 @@ class Trace(Traces):
             phase: Only this phase or region, or some of its visits: solve/halo, iteration:10-20.
             iteration: The loop whose trips are the iterations: its number in profile, or a function or
                 FILE:LINE that calls MPI in it.
+            function: Only calls of this function, or made in it.
+            site: Only calls made in this file, or on this line.
+            tag: Only messages with this tag, and their calls.
+            min_bytes: Only operations of at least this size, and their calls.
+            max_bytes: Only operations of at most this size, and their calls.
             job: Which MPI job to read, if the trace holds several.
         """
         return self._analyse(
@@ -711,6 +931,11 @@ class Trace(Traces):
                 *_options.time("to", to),
                 *_options.single("phase", phase),
                 *_options.single("iteration", iteration),
+                *_options.single("function", function),
+                *_options.single("site", site),
+                *_options.single("tag", tag),
+                *_options.single("min-bytes", min_bytes),
+                *_options.single("max-bytes", max_bytes),
                 *_options.single("job", job),
             ],
         )
@@ -727,6 +952,11 @@ class Trace(Traces):
         to: Time | None = None,
         phase: str | None = None,
         iteration: str | None = None,
+        function: str | None = None,
+        site: PathName | None = None,
+        tag: int | None = None,
+        min_bytes: int | None = None,
+        max_bytes: int | None = None,
         job: int | None = None,
     ) -> Result:
         """What the probes of 'record --probes' measured.
@@ -742,6 +972,11 @@ class Trace(Traces):
             phase: Only this phase or region, or some of its visits: solve/halo, iteration:10-20.
             iteration: The loop whose trips are the iterations: its number in profile, or a function or
                 FILE:LINE that calls MPI in it.
+            function: Only calls of this function, or made in it.
+            site: Only calls made in this file, or on this line.
+            tag: Only messages with this tag, and their calls.
+            min_bytes: Only operations of at least this size, and their calls.
+            max_bytes: Only operations of at most this size, and their calls.
             job: Which MPI job to read, if the trace holds several.
         """
         return self._analyse(
@@ -757,6 +992,11 @@ class Trace(Traces):
                 *_options.time("to", to),
                 *_options.single("phase", phase),
                 *_options.single("iteration", iteration),
+                *_options.single("function", function),
+                *_options.single("site", site),
+                *_options.single("tag", tag),
+                *_options.single("min-bytes", min_bytes),
+                *_options.single("max-bytes", max_bytes),
                 *_options.single("job", job),
             ],
         )
@@ -773,6 +1013,11 @@ class Trace(Traces):
         to: Time | None = None,
         phase: str | None = None,
         iteration: str | None = None,
+        function: str | None = None,
+        site: PathName | None = None,
+        tag: int | None = None,
+        min_bytes: int | None = None,
+        max_bytes: int | None = None,
         job: int | None = None,
     ) -> Result:
         """Cost, imbalance, cut and adaptation of a mesh, step by step.
@@ -788,6 +1033,11 @@ class Trace(Traces):
             phase: Only this phase or region, or some of its visits: solve/halo, iteration:10-20.
             iteration: The loop whose trips are the iterations: its number in profile, or a function or
                 FILE:LINE that calls MPI in it.
+            function: Only calls of this function, or made in it.
+            site: Only calls made in this file, or on this line.
+            tag: Only messages with this tag, and their calls.
+            min_bytes: Only operations of at least this size, and their calls.
+            max_bytes: Only operations of at most this size, and their calls.
             job: Which MPI job to read, if the trace holds several.
         """
         return self._analyse(
@@ -803,6 +1053,11 @@ class Trace(Traces):
                 *_options.time("to", to),
                 *_options.single("phase", phase),
                 *_options.single("iteration", iteration),
+                *_options.single("function", function),
+                *_options.single("site", site),
+                *_options.single("tag", tag),
+                *_options.single("min-bytes", min_bytes),
+                *_options.single("max-bytes", max_bytes),
                 *_options.single("job", job),
             ],
         )
@@ -827,6 +1082,11 @@ class Trace(Traces):
         to: Time | None = None,
         phase: str | None = None,
         iteration: str | None = None,
+        function: str | None = None,
+        site: PathName | None = None,
+        tag: int | None = None,
+        min_bytes: int | None = None,
+        max_bytes: int | None = None,
         job: int | None = None,
     ) -> Result:
         """Try load balancers on a recorded mesh: which, how often, on how many ranks.
@@ -852,6 +1112,11 @@ class Trace(Traces):
             phase: Only this phase or region, or some of its visits: solve/halo, iteration:10-20.
             iteration: The loop whose trips are the iterations: its number in profile, or a function or
                 FILE:LINE that calls MPI in it.
+            function: Only calls of this function, or made in it.
+            site: Only calls made in this file, or on this line.
+            tag: Only messages with this tag, and their calls.
+            min_bytes: Only operations of at least this size, and their calls.
+            max_bytes: Only operations of at most this size, and their calls.
             job: Which MPI job to read, if the trace holds several.
         """
         return self._analyse(
@@ -875,6 +1140,11 @@ class Trace(Traces):
                 *_options.time("to", to),
                 *_options.single("phase", phase),
                 *_options.single("iteration", iteration),
+                *_options.single("function", function),
+                *_options.single("site", site),
+                *_options.single("tag", tag),
+                *_options.single("min-bytes", min_bytes),
+                *_options.single("max-bytes", max_bytes),
                 *_options.single("job", job),
             ],
         )
@@ -898,6 +1168,11 @@ class Trace(Traces):
         to: Time | None = None,
         phase: str | None = None,
         iteration: str | None = None,
+        function: str | None = None,
+        site: PathName | None = None,
+        tag: int | None = None,
+        min_bytes: int | None = None,
+        max_bytes: int | None = None,
         job: int | None = None,
     ) -> Result:
         """The run as sequences of states: shares, transitions, periods.
@@ -921,6 +1196,11 @@ class Trace(Traces):
             phase: Only this phase or region, or some of its visits: solve/halo, iteration:10-20.
             iteration: The loop whose trips are the iterations: its number in profile, or a function or
                 FILE:LINE that calls MPI in it.
+            function: Only calls of this function, or made in it.
+            site: Only calls made in this file, or on this line.
+            tag: Only messages with this tag, and their calls.
+            min_bytes: Only operations of at least this size, and their calls.
+            max_bytes: Only operations of at most this size, and their calls.
             job: Which MPI job to read, if the trace holds several.
         """
         return self._analyse(
@@ -943,6 +1223,11 @@ class Trace(Traces):
                 *_options.time("to", to),
                 *_options.single("phase", phase),
                 *_options.single("iteration", iteration),
+                *_options.single("function", function),
+                *_options.single("site", site),
+                *_options.single("tag", tag),
+                *_options.single("min-bytes", min_bytes),
+                *_options.single("max-bytes", max_bytes),
                 *_options.single("job", job),
             ],
         )
@@ -967,6 +1252,11 @@ class Trace(Traces):
         to: Time | None = None,
         phase: str | None = None,
         iteration: str | None = None,
+        function: str | None = None,
+        site: PathName | None = None,
+        tag: int | None = None,
+        min_bytes: int | None = None,
+        max_bytes: int | None = None,
         job: int | None = None,
     ) -> Result:
         """Fit a semi-Markov chain to the states of one or more runs, and check it.
@@ -991,6 +1281,11 @@ class Trace(Traces):
             phase: Only this phase or region, or some of its visits: solve/halo, iteration:10-20.
             iteration: The loop whose trips are the iterations: its number in profile, or a function or
                 FILE:LINE that calls MPI in it.
+            function: Only calls of this function, or made in it.
+            site: Only calls made in this file, or on this line.
+            tag: Only messages with this tag, and their calls.
+            min_bytes: Only operations of at least this size, and their calls.
+            max_bytes: Only operations of at most this size, and their calls.
             job: Which MPI job to read, if the trace holds several.
         """
         return self._analyse(
@@ -1014,6 +1309,11 @@ class Trace(Traces):
                 *_options.time("to", to),
                 *_options.single("phase", phase),
                 *_options.single("iteration", iteration),
+                *_options.single("function", function),
+                *_options.single("site", site),
+                *_options.single("tag", tag),
+                *_options.single("min-bytes", min_bytes),
+                *_options.single("max-bytes", max_bytes),
                 *_options.single("job", job),
             ],
         )
@@ -1039,6 +1339,11 @@ class Trace(Traces):
         to: Time | None = None,
         phase: str | None = None,
         iteration: str | None = None,
+        function: str | None = None,
+        site: PathName | None = None,
+        tag: int | None = None,
+        min_bytes: int | None = None,
+        max_bytes: int | None = None,
         job: int | None = None,
     ) -> Result:
         """Fit laws to runs or measurements at a few sizes, and predict other sizes.
@@ -1064,6 +1369,11 @@ class Trace(Traces):
             phase: Only this phase or region, or some of its visits: solve/halo, iteration:10-20.
             iteration: The loop whose trips are the iterations: its number in profile, or a function or
                 FILE:LINE that calls MPI in it.
+            function: Only calls of this function, or made in it.
+            site: Only calls made in this file, or on this line.
+            tag: Only messages with this tag, and their calls.
+            min_bytes: Only operations of at least this size, and their calls.
+            max_bytes: Only operations of at most this size, and their calls.
             job: Which MPI job to read, if the trace holds several.
         """
         return self._analyse(
@@ -1088,6 +1398,11 @@ class Trace(Traces):
                 *_options.time("to", to),
                 *_options.single("phase", phase),
                 *_options.single("iteration", iteration),
+                *_options.single("function", function),
+                *_options.single("site", site),
+                *_options.single("tag", tag),
+                *_options.single("min-bytes", min_bytes),
+                *_options.single("max-bytes", max_bytes),
                 *_options.single("job", job),
             ],
         )
@@ -1105,6 +1420,11 @@ class Trace(Traces):
         to: Time | None = None,
         phase: str | None = None,
         iteration: str | None = None,
+        function: str | None = None,
+        site: PathName | None = None,
+        tag: int | None = None,
+        min_bytes: int | None = None,
+        max_bytes: int | None = None,
         job: int | None = None,
     ) -> Result:
         """Write the trace, or a part of it, for another tool.
@@ -1121,6 +1441,11 @@ class Trace(Traces):
             phase: Only this phase or region, or some of its visits: solve/halo, iteration:10-20.
             iteration: The loop whose trips are the iterations: its number in profile, or a function or
                 FILE:LINE that calls MPI in it.
+            function: Only calls of this function, or made in it.
+            site: Only calls made in this file, or on this line.
+            tag: Only messages with this tag, and their calls.
+            min_bytes: Only operations of at least this size, and their calls.
+            max_bytes: Only operations of at most this size, and their calls.
             job: Which MPI job to read, if the trace holds several.
         """
         return self._analyse(
@@ -1137,6 +1462,11 @@ class Trace(Traces):
                 *_options.time("to", to),
                 *_options.single("phase", phase),
                 *_options.single("iteration", iteration),
+                *_options.single("function", function),
+                *_options.single("site", site),
+                *_options.single("tag", tag),
+                *_options.single("min-bytes", min_bytes),
+                *_options.single("max-bytes", max_bytes),
                 *_options.single("job", job),
             ],
         )

@@ -28,7 +28,7 @@ def test_a_finished_run_leaves_a_tidy_trace_and_says_so(mpi):
     suffixes = sorted(path.suffix for path in trace.path.iterdir() if path.name != "index")
     assert suffixes == [".json", ".json", ".log", ".log"]
     manifest = json.loads((trace.path / "trace.json").read_text())
-    assert (manifest["format"], manifest["version"]) == ("rankscope", 1)
+    assert (manifest["format"], manifest["version"]) == ("rankscope", 2)
 
     summary = [line for line in trace.result.stderr.splitlines() if line.startswith("rankscope:")]
     assert any("2 ranks" in line for line in summary)

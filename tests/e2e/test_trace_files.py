@@ -65,7 +65,7 @@ def test_a_damaged_manifest(trace, text):
 
 
 def test_a_newer_version(trace):
-    rewrite([trace.path / "trace.json"], lambda data: json.dumps(json.loads(data) | {"version": 2}).encode())
+    rewrite([trace.path / "trace.json"], lambda data: json.dumps(json.loads(data) | {"version": 3}).encode())
     assert "newer" in error_for(trace.path)
 
 

@@ -135,7 +135,7 @@ void Links::tie_to_calls() {
   }
   for (Collective& collective : collectives_) {
     const CallId call = draft_.call_at(*collective.track, collective.time, Edge::enter,
-                                       [](FunctionClass kind) { return kind == FunctionClass::collective; });
+                                       [](FunctionClass kind) { return is_mpi(kind); });
     int32_t& root = collective.envelope.peer;
     if (root < 0 || root >= std::ssize(draft_.trace.ranks)) root = format::no_peer;
     if (call.exists()) draft_.add_collective(collective.track->rank, call, collective.envelope);

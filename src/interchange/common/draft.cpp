@@ -153,6 +153,7 @@ void Draft::add_collective(int rank, CallId call, Envelope envelope) {
   const NamedCollective* named = collective_named(function_of(rank, call).name);
   // These formats do not say who the neighbours are.
   envelope.kind = named != nullptr && !named->among_neighbours ? named->kind() : OpKind::other_collective;
+  if (function_of(rank, call).name == "MPI_Win_fence") envelope.kind = OpKind::barrier;
   const bool blocks = named == nullptr || !named->nonblocking;
   envelope.flags = blocks ? 0 : Envelope::nonblocking;
   ops_[rank].push_back({call, blocks ? call : CallId(), envelope});

@@ -88,7 +88,9 @@ class ActionWriter {
         now = call.leave;
       }
       const auto ops = rank_.ops_posted_by(call.id);
-      for (const Op& op : ops) post(op, ops.size() == 1 && op.done == op.post);
+      // The two messages of one call go at once, and its collectives in turn.
+      for (const Op& op : ops)
+        post(op, op.done == op.post && (ops.size() == 1 || is_collective(rank_.envelope(op).kind)));
       complete(call.id);
     }
     computed_ += selected({now, finalize ? finalize->enter : rank_.last_seen});
