@@ -29,7 +29,7 @@ class Trace(Traces):
         phase: str | None = None,
         iteration: str | None = None,
         function: str | None = None,
-        site: PathName | None = None,
+        site: str | None = None,
         tag: int | None = None,
         min_bytes: int | None = None,
         max_bytes: int | None = None,
@@ -49,7 +49,7 @@ class Trace(Traces):
             iteration: The loop whose trips are the iterations: its number in profile, or a function or
                 FILE:LINE that calls MPI in it.
             function: Only calls of this function, or made in it.
-            site: Only calls made in this file, or on this line.
+            site: Only calls made in this file, or on this line, such as halo.c:88.
             tag: Only messages with this tag, and their calls.
             min_bytes: Only operations of at least this size, and their calls.
             max_bytes: Only operations of at most this size, and their calls.
@@ -88,7 +88,7 @@ class Trace(Traces):
         phase: str | None = None,
         iteration: str | None = None,
         function: str | None = None,
-        site: PathName | None = None,
+        site: str | None = None,
         tag: int | None = None,
         min_bytes: int | None = None,
         max_bytes: int | None = None,
@@ -106,7 +106,7 @@ class Trace(Traces):
             iteration: The loop whose trips are the iterations: its number in profile, or a function or
                 FILE:LINE that calls MPI in it.
             function: Only calls of this function, or made in it.
-            site: Only calls made in this file, or on this line.
+            site: Only calls made in this file, or on this line, such as halo.c:88.
             tag: Only messages with this tag, and their calls.
             min_bytes: Only operations of at least this size, and their calls.
             max_bytes: Only operations of at most this size, and their calls.
@@ -144,7 +144,7 @@ class Trace(Traces):
         phase: str | None = None,
         iteration: str | None = None,
         function: str | None = None,
-        site: PathName | None = None,
+        site: str | None = None,
         tag: int | None = None,
         min_bytes: int | None = None,
         max_bytes: int | None = None,
@@ -163,7 +163,7 @@ class Trace(Traces):
             iteration: The loop whose trips are the iterations: its number in profile, or a function or
                 FILE:LINE that calls MPI in it.
             function: Only calls of this function, or made in it.
-            site: Only calls made in this file, or on this line.
+            site: Only calls made in this file, or on this line, such as halo.c:88.
             tag: Only messages with this tag, and their calls.
             min_bytes: Only operations of at least this size, and their calls.
             max_bytes: Only operations of at most this size, and their calls.
@@ -201,7 +201,7 @@ class Trace(Traces):
         phase: str | None = None,
         iteration: str | None = None,
         function: str | None = None,
-        site: PathName | None = None,
+        site: str | None = None,
         tag: int | None = None,
         min_bytes: int | None = None,
         max_bytes: int | None = None,
@@ -219,7 +219,7 @@ class Trace(Traces):
             iteration: The loop whose trips are the iterations: its number in profile, or a function or
                 FILE:LINE that calls MPI in it.
             function: Only calls of this function, or made in it.
-            site: Only calls made in this file, or on this line.
+            site: Only calls made in this file, or on this line, such as halo.c:88.
             tag: Only messages with this tag, and their calls.
             min_bytes: Only operations of at least this size, and their calls.
             max_bytes: Only operations of at most this size, and their calls.
@@ -257,7 +257,7 @@ class Trace(Traces):
         phase: str | None = None,
         iteration: str | None = None,
         function: str | None = None,
-        site: PathName | None = None,
+        site: str | None = None,
         tag: int | None = None,
         min_bytes: int | None = None,
         max_bytes: int | None = None,
@@ -276,7 +276,7 @@ class Trace(Traces):
             iteration: The loop whose trips are the iterations: its number in profile, or a function or
                 FILE:LINE that calls MPI in it.
             function: Only calls of this function, or made in it.
-            site: Only calls made in this file, or on this line.
+            site: Only calls made in this file, or on this line, such as halo.c:88.
             tag: Only messages with this tag, and their calls.
             min_bytes: Only operations of at least this size, and their calls.
             max_bytes: Only operations of at most this size, and their calls.
@@ -321,7 +321,7 @@ class Trace(Traces):
         phase: str | None = None,
         iteration: str | None = None,
         function: str | None = None,
-        site: PathName | None = None,
+        site: str | None = None,
         tag: int | None = None,
         min_bytes: int | None = None,
         max_bytes: int | None = None,
@@ -346,7 +346,7 @@ class Trace(Traces):
             iteration: The loop whose trips are the iterations: its number in profile, or a function or
                 FILE:LINE that calls MPI in it.
             function: Only calls of this function, or made in it.
-            site: Only calls made in this file, or on this line.
+            site: Only calls made in this file, or on this line, such as halo.c:88.
             tag: Only messages with this tag, and their calls.
             min_bytes: Only operations of at least this size, and their calls.
             max_bytes: Only operations of at most this size, and their calls.
@@ -390,7 +390,7 @@ class Trace(Traces):
         phase: str | None = None,
         iteration: str | None = None,
         function: str | None = None,
-        site: PathName | None = None,
+        site: str | None = None,
         tag: int | None = None,
         min_bytes: int | None = None,
         max_bytes: int | None = None,
@@ -408,7 +408,7 @@ class Trace(Traces):
             iteration: The loop whose trips are the iterations: its number in profile, or a function or
                 FILE:LINE that calls MPI in it.
             function: Only calls of this function, or made in it.
-            site: Only calls made in this file, or on this line.
+            site: Only calls made in this file, or on this line, such as halo.c:88.
             tag: Only messages with this tag, and their calls.
             min_bytes: Only operations of at least this size, and their calls.
             max_bytes: Only operations of at most this size, and their calls.
@@ -445,7 +445,7 @@ class Trace(Traces):
         phase: str | None = None,
         iteration: str | None = None,
         function: str | None = None,
-        site: PathName | None = None,
+        site: str | None = None,
         tag: int | None = None,
         min_bytes: int | None = None,
         max_bytes: int | None = None,
@@ -463,7 +463,7 @@ class Trace(Traces):
             iteration: The loop whose trips are the iterations: its number in profile, or a function or
                 FILE:LINE that calls MPI in it.
             function: Only calls of this function, or made in it.
-            site: Only calls made in this file, or on this line.
+            site: Only calls made in this file, or on this line, such as halo.c:88.
             tag: Only messages with this tag, and their calls.
             min_bytes: Only operations of at least this size, and their calls.
             max_bytes: Only operations of at most this size, and their calls.
@@ -500,7 +500,7 @@ class Trace(Traces):
         phase: str | None = None,
         iteration: str | None = None,
         function: str | None = None,
-        site: PathName | None = None,
+        site: str | None = None,
         tag: int | None = None,
         min_bytes: int | None = None,
         max_bytes: int | None = None,
@@ -519,7 +519,7 @@ class Trace(Traces):
             iteration: The loop whose trips are the iterations: its number in profile, or a function or
                 FILE:LINE that calls MPI in it.
             function: Only calls of this function, or made in it.
-            site: Only calls made in this file, or on this line.
+            site: Only calls made in this file, or on this line, such as halo.c:88.
             tag: Only messages with this tag, and their calls.
             min_bytes: Only operations of at least this size, and their calls.
             max_bytes: Only operations of at most this size, and their calls.
@@ -558,7 +558,7 @@ class Trace(Traces):
         phase: str | None = None,
         iteration: str | None = None,
         function: str | None = None,
-        site: PathName | None = None,
+        site: str | None = None,
         tag: int | None = None,
         min_bytes: int | None = None,
         max_bytes: int | None = None,
@@ -579,7 +579,7 @@ class Trace(Traces):
             iteration: The loop whose trips are the iterations: its number in profile, or a function or
                 FILE:LINE that calls MPI in it.
             function: Only calls of this function, or made in it.
-            site: Only calls made in this file, or on this line.
+            site: Only calls made in this file, or on this line, such as halo.c:88.
             tag: Only messages with this tag, and their calls.
             min_bytes: Only operations of at least this size, and their calls.
             max_bytes: Only operations of at most this size, and their calls.
@@ -631,7 +631,7 @@ class Trace(Traces):
         phase: str | None = None,
         iteration: str | None = None,
         function: str | None = None,
-        site: PathName | None = None,
+        site: str | None = None,
         tag: int | None = None,
         min_bytes: int | None = None,
         max_bytes: int | None = None,
@@ -666,7 +666,7 @@ class Trace(Traces):
             iteration: The loop whose trips are the iterations: its number in profile, or a function or
                 FILE:LINE that calls MPI in it.
             function: Only calls of this function, or made in it.
-            site: Only calls made in this file, or on this line.
+            site: Only calls made in this file, or on this line, such as halo.c:88.
             tag: Only messages with this tag, and their calls.
             min_bytes: Only operations of at least this size, and their calls.
             max_bytes: Only operations of at most this size, and their calls.
@@ -716,7 +716,7 @@ class Trace(Traces):
         phase: str | None = None,
         iteration: str | None = None,
         function: str | None = None,
-        site: PathName | None = None,
+        site: str | None = None,
         tag: int | None = None,
         min_bytes: int | None = None,
         max_bytes: int | None = None,
@@ -734,7 +734,7 @@ class Trace(Traces):
             iteration: The loop whose trips are the iterations: its number in profile, or a function or
                 FILE:LINE that calls MPI in it.
             function: Only calls of this function, or made in it.
-            site: Only calls made in this file, or on this line.
+            site: Only calls made in this file, or on this line, such as halo.c:88.
             tag: Only messages with this tag, and their calls.
             min_bytes: Only operations of at least this size, and their calls.
             max_bytes: Only operations of at most this size, and their calls.
@@ -774,7 +774,7 @@ class Trace(Traces):
         phase: str | None = None,
         iteration: str | None = None,
         function: str | None = None,
-        site: PathName | None = None,
+        site: str | None = None,
         tag: int | None = None,
         min_bytes: int | None = None,
         max_bytes: int | None = None,
@@ -795,7 +795,7 @@ class Trace(Traces):
             iteration: The loop whose trips are the iterations: its number in profile, or a function or
                 FILE:LINE that calls MPI in it.
             function: Only calls of this function, or made in it.
-            site: Only calls made in this file, or on this line.
+            site: Only calls made in this file, or on this line, such as halo.c:88.
             tag: Only messages with this tag, and their calls.
             min_bytes: Only operations of at least this size, and their calls.
             max_bytes: Only operations of at most this size, and their calls.
@@ -836,7 +836,7 @@ class Trace(Traces):
         phase: str | None = None,
         iteration: str | None = None,
         function: str | None = None,
-        site: PathName | None = None,
+        site: str | None = None,
         tag: int | None = None,
         min_bytes: int | None = None,
         max_bytes: int | None = None,
@@ -855,7 +855,7 @@ class Trace(Traces):
             iteration: The loop whose trips are the iterations: its number in profile, or a function or
                 FILE:LINE that calls MPI in it.
             function: Only calls of this function, or made in it.
-            site: Only calls made in this file, or on this line.
+            site: Only calls made in this file, or on this line, such as halo.c:88.
             tag: Only messages with this tag, and their calls.
             min_bytes: Only operations of at least this size, and their calls.
             max_bytes: Only operations of at most this size, and their calls.
@@ -894,7 +894,7 @@ class Trace(Traces):
         phase: str | None = None,
         iteration: str | None = None,
         function: str | None = None,
-        site: PathName | None = None,
+        site: str | None = None,
         tag: int | None = None,
         min_bytes: int | None = None,
         max_bytes: int | None = None,
@@ -913,7 +913,7 @@ class Trace(Traces):
             iteration: The loop whose trips are the iterations: its number in profile, or a function or
                 FILE:LINE that calls MPI in it.
             function: Only calls of this function, or made in it.
-            site: Only calls made in this file, or on this line.
+            site: Only calls made in this file, or on this line, such as halo.c:88.
             tag: Only messages with this tag, and their calls.
             min_bytes: Only operations of at least this size, and their calls.
             max_bytes: Only operations of at most this size, and their calls.
@@ -953,7 +953,7 @@ class Trace(Traces):
         phase: str | None = None,
         iteration: str | None = None,
         function: str | None = None,
-        site: PathName | None = None,
+        site: str | None = None,
         tag: int | None = None,
         min_bytes: int | None = None,
         max_bytes: int | None = None,
@@ -973,7 +973,7 @@ class Trace(Traces):
             iteration: The loop whose trips are the iterations: its number in profile, or a function or
                 FILE:LINE that calls MPI in it.
             function: Only calls of this function, or made in it.
-            site: Only calls made in this file, or on this line.
+            site: Only calls made in this file, or on this line, such as halo.c:88.
             tag: Only messages with this tag, and their calls.
             min_bytes: Only operations of at least this size, and their calls.
             max_bytes: Only operations of at most this size, and their calls.
@@ -1014,7 +1014,7 @@ class Trace(Traces):
         phase: str | None = None,
         iteration: str | None = None,
         function: str | None = None,
-        site: PathName | None = None,
+        site: str | None = None,
         tag: int | None = None,
         min_bytes: int | None = None,
         max_bytes: int | None = None,
@@ -1034,7 +1034,7 @@ class Trace(Traces):
             iteration: The loop whose trips are the iterations: its number in profile, or a function or
                 FILE:LINE that calls MPI in it.
             function: Only calls of this function, or made in it.
-            site: Only calls made in this file, or on this line.
+            site: Only calls made in this file, or on this line, such as halo.c:88.
             tag: Only messages with this tag, and their calls.
             min_bytes: Only operations of at least this size, and their calls.
             max_bytes: Only operations of at most this size, and their calls.
@@ -1083,7 +1083,7 @@ class Trace(Traces):
         phase: str | None = None,
         iteration: str | None = None,
         function: str | None = None,
-        site: PathName | None = None,
+        site: str | None = None,
         tag: int | None = None,
         min_bytes: int | None = None,
         max_bytes: int | None = None,
@@ -1113,7 +1113,7 @@ class Trace(Traces):
             iteration: The loop whose trips are the iterations: its number in profile, or a function or
                 FILE:LINE that calls MPI in it.
             function: Only calls of this function, or made in it.
-            site: Only calls made in this file, or on this line.
+            site: Only calls made in this file, or on this line, such as halo.c:88.
             tag: Only messages with this tag, and their calls.
             min_bytes: Only operations of at least this size, and their calls.
             max_bytes: Only operations of at most this size, and their calls.
@@ -1169,7 +1169,7 @@ class Trace(Traces):
         phase: str | None = None,
         iteration: str | None = None,
         function: str | None = None,
-        site: PathName | None = None,
+        site: str | None = None,
         tag: int | None = None,
         min_bytes: int | None = None,
         max_bytes: int | None = None,
@@ -1197,7 +1197,7 @@ class Trace(Traces):
             iteration: The loop whose trips are the iterations: its number in profile, or a function or
                 FILE:LINE that calls MPI in it.
             function: Only calls of this function, or made in it.
-            site: Only calls made in this file, or on this line.
+            site: Only calls made in this file, or on this line, such as halo.c:88.
             tag: Only messages with this tag, and their calls.
             min_bytes: Only operations of at least this size, and their calls.
             max_bytes: Only operations of at most this size, and their calls.
@@ -1253,7 +1253,7 @@ class Trace(Traces):
         phase: str | None = None,
         iteration: str | None = None,
         function: str | None = None,
-        site: PathName | None = None,
+        site: str | None = None,
         tag: int | None = None,
         min_bytes: int | None = None,
         max_bytes: int | None = None,
@@ -1282,7 +1282,7 @@ class Trace(Traces):
             iteration: The loop whose trips are the iterations: its number in profile, or a function or
                 FILE:LINE that calls MPI in it.
             function: Only calls of this function, or made in it.
-            site: Only calls made in this file, or on this line.
+            site: Only calls made in this file, or on this line, such as halo.c:88.
             tag: Only messages with this tag, and their calls.
             min_bytes: Only operations of at least this size, and their calls.
             max_bytes: Only operations of at most this size, and their calls.
@@ -1340,7 +1340,7 @@ class Trace(Traces):
         phase: str | None = None,
         iteration: str | None = None,
         function: str | None = None,
-        site: PathName | None = None,
+        site: str | None = None,
         tag: int | None = None,
         min_bytes: int | None = None,
         max_bytes: int | None = None,
@@ -1370,7 +1370,7 @@ class Trace(Traces):
             iteration: The loop whose trips are the iterations: its number in profile, or a function or
                 FILE:LINE that calls MPI in it.
             function: Only calls of this function, or made in it.
-            site: Only calls made in this file, or on this line.
+            site: Only calls made in this file, or on this line, such as halo.c:88.
             tag: Only messages with this tag, and their calls.
             min_bytes: Only operations of at least this size, and their calls.
             max_bytes: Only operations of at most this size, and their calls.
@@ -1421,7 +1421,7 @@ class Trace(Traces):
         phase: str | None = None,
         iteration: str | None = None,
         function: str | None = None,
-        site: PathName | None = None,
+        site: str | None = None,
         tag: int | None = None,
         min_bytes: int | None = None,
         max_bytes: int | None = None,
@@ -1442,7 +1442,7 @@ class Trace(Traces):
             iteration: The loop whose trips are the iterations: its number in profile, or a function or
                 FILE:LINE that calls MPI in it.
             function: Only calls of this function, or made in it.
-            site: Only calls made in this file, or on this line.
+            site: Only calls made in this file, or on this line, such as halo.c:88.
             tag: Only messages with this tag, and their calls.
             min_bytes: Only operations of at least this size, and their calls.
             max_bytes: Only operations of at most this size, and their calls.

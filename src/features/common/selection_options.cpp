@@ -16,7 +16,7 @@ const std::vector<Option>& selection_options() {
        "The loop whose trips are the iterations: its number in profile, or a function or FILE:LINE that "
        "calls MPI in it"},
       {"function", "NAME", "Only calls of this function, or made in it"},
-      {"site", "FILE[:LINE]", "Only calls made in this file, or on this line"},
+      {"site", "PLACE", "Only calls made in this file, or on this line, such as halo.c:88"},
       {"tag", "N", "Only messages with this tag, and their calls"},
       {"min-bytes", "N", "Only operations of at least this size, and their calls"},
       {"max-bytes", "N", "Only operations of at most this size, and their calls"},
