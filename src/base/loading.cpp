@@ -1,47 +1,22 @@
 #include "base/loading.hpp"
 
 #include <dlfcn.h>
-#include <fcntl.h>
-#include <fmt/core.h>
-#include <spawn.h>
 #include <sys/auxv.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-#include <array>
 #include <map>
 #include <mutex>
 
+#include "base/subprocess.hpp"
 #include "base/text.hpp"
 
 namespace rankscope {
 namespace {
 
-struct Listing {
-  int wait_status = 0;
-  std::string text;  ///< with the complaints
-};
-
 /// Runs the loader as ldd does.
-Listing list_libraries(const Path& file) {
+Output list_libraries(const Path& file) {
   Dl_info loader{};
   if (dladdr(reinterpret_cast<void*>(getauxval(AT_BASE)), &loader) == 0) return {};
-  const int output = memfd_create("loader", MFD_CLOEXEC);
-  if (output < 0) return {};
-  const std::array<const char*, 4> words{loader.dli_fname, "--list", file.c_str(), nullptr};
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  for (const int stream : {STDOUT_FILENO, STDERR_FILENO})
-    posix_spawn_file_actions_adddup2(&actions, output, stream);
-  pid_t child = 0;
-  Listing listing;
-  if (posix_spawn(&child, words[0], &actions, nullptr, const_cast<char**>(words.data()), environ) == 0)
-    TEMP_FAILURE_RETRY(waitpid(child, &listing.wait_status, 0));
-  posix_spawn_file_actions_destroy(&actions);
-  listing.text = read_if_possible(fmt::format("/proc/self/fd/{}", output));
-  close(output);
-  return listing;
+  return output_of({loader.dli_fname, "--list", file});
 }
 
 std::string ask_loader(const Path& library) {

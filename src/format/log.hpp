@@ -77,14 +77,28 @@ inline ChunkHeader sealed(ChunkHeader header, const void* payload) {
 
 /// Bad news that must get out when the log cannot grow, or from a signal handler.
 struct Status {
+  enum Flag : uint32_t {
+    exited = 1,            ///< set only after a write error, which keeps that news out of the definitions
+    aborted = 2,           ///< by MPI_Abort, with `abort_code`
+    stack_overflowed = 4,  ///< that was the crash
+    flushed = 8,           ///< the log was brought up to date at the abort or the signal
+    slots_in_memory = 16,  ///< some stream's newest bytes are in no ring file
+  };
+
   uint64_t lost_calls = 0;
   uint32_t write_error = 0;  ///< errno of the write that failed
   uint32_t signal = 0;       ///< of a crash, or 0
   uint64_t crash_ticks = 0;
   uint64_t crash_module = 0;
   uint64_t crash_offset = 0;
+  uint32_t flags = 0;
+  int32_t abort_code = 0;
+  uint32_t stop_signal = 0;  ///< that ended the process from outside, or 0
+  uint32_t ring_slots = 0;   ///< how many the ring file must have
+
+  bool has(Flag flag) const { return (flags & flag) != 0; }
 };
-static_assert(sizeof(Status) == 40);
+static_assert(sizeof(Status) == 56);
 
 constexpr uint32_t slot_magic = 0x474e4952;  // "RING"
 constexpr size_t slot_size = size_t{256} * 1024;
@@ -104,6 +118,13 @@ struct SlotHeader {
   uint64_t reserved = 0;
 };
 static_assert(sizeof(SlotHeader) == 64);
+
+/// A ring that lies outside its trace has this in place of a first slot, and is locked while its process
+/// lives.
+struct RingLabel {
+  std::array<char, 8> magic = {'R', 'I', 'N', 'G', 'H', 'O', 'M', 'E'};
+  std::array<char, 4096> log{};  ///< its path
+};
 
 constexpr size_t slot_capacity = slot_size - sizeof(SlotHeader);
 

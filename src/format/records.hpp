@@ -25,6 +25,7 @@ enum class Definition : uint8_t {
   sampling = 14,
   binding = 15,
   groups = 16,
+  communicator_name = 17,
 };
 
 /// How a communicator record gives its members.

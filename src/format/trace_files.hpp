@@ -10,10 +10,12 @@ constexpr const char* index_name = "index";
 constexpr const char* claim_name = ".recording";  ///< there until the run is over
 constexpr const char* log_extension = ".log";
 constexpr const char* ring_extension = ".ring";
+constexpr const char* ring_keeper_name = "ring-keeper";  ///< the program, beside the recorder
 
 // How `record` instructs the recorder.
 constexpr const char* trace_variable = "RANKSCOPE_TRACE";
 constexpr const char* ring_variable = "RANKSCOPE_RING_DIR";
+constexpr const char* deadline_variable = "RANKSCOPE_DEADLINE";  ///< of the batch job, in seconds since 1970
 constexpr const char* clock_variable = "RANKSCOPE_CLOCK";
 /// The names of all variables that each rank needs, with commas between.
 constexpr const char* forwarded_variable = "RANKSCOPE_FORWARD";

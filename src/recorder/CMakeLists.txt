@@ -16,6 +16,13 @@ endif()
 
 file(GLOB mpi_sources CONFIGURE_DEPENDS mpi/*.cpp)
 add_custom_target(recorders)
+
+add_executable(ring-keeper keeper/ring_keeper.cpp)
+target_link_libraries(ring-keeper PRIVATE recorder_options)
+target_link_options(ring-keeper PRIVATE -flto=auto LINKER:--as-needed)
+set_target_properties(ring-keeper PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/rankscope)
+add_dependencies(recorders ring-keeper)
+
 foreach(mpi IN LISTS RANKSCOPE_MPIS)
   get_target_property(mpicc mpi_headers_${mpi} MPICC)
   get_target_property(header mpi_headers_${mpi} HEADER)

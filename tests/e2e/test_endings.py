@@ -29,6 +29,7 @@ def assert_usable_but_incomplete(trace):
     [
         ("aborts", "aborted", "abort"),
         ("segfaults", "rank_died", "segfault"),
+        ("overflows", "rank_died", None),
         ("exits", "left_early", None),
         ("is_killed", "rank_died", None),
         ("is_killed_in_finalize", "rank_died", None),
@@ -45,6 +46,26 @@ def test_a_rank_that_ends_badly_is_named(mpi, tmp_path, case, kind, marker):
     finding = only(trace.query("hang")["findings"])
     assert (finding["kind"], finding["ranks"]) == (kind, [1])
     assert marker is None or finding["site"] == trace.site(marker)
+    assert ("ran out of stack" in finding["message"]) == (case == "overflows")
+    assert only(trace.table("hang", "job"))["stopped_by"] is None
+
+
+def test_the_code_of_an_abort_and_the_names_of_communicators(mpi, tmp_path):
+    trace = mpi.record(
+        launch(mpi, "aborts_beside_a_named_communicator"), status=None, env=scratch_in(tmp_path)
+    )
+    assert "with code 42" in only(trace.query("hang")["findings"])["message"]
+    assert "communicator 'ocean'" in only(trace.table("hang", "blocked", rank=0))["arguments"]
+    assert columns(trace.table("info", "communicators"), "name") == ["all of us", "ocean"]
+
+
+def test_a_limit_on_cpu_time(mpi, tmp_path):
+    trace = mpi.record(launch(mpi, "runs_out_of_cpu_time"), status=None, env=scratch_in(tmp_path))
+    assert only(trace.table("hang", "job"))["stopped_by"] == "cpu_time_limit"
+
+
+def test_the_program_finds_sigterm_as_it_left_it(mpi):
+    mpi.trace(SOURCE, "looks_at_sigterm")
 
 
 def test_a_rank_that_is_killed_inside_the_launcher(mpi, tmp_path):
@@ -81,6 +102,7 @@ def test_a_signal_to_the_launcher(mpi, tmp_path, number):
 def assert_loss_is_counted(trace, cause):
     assert trace.result.stdout.count("finished") == 2
     assert cause in trace.result.stderr and re.search(r"warning: [\d,]+ calls lost", trace.result.stderr)
+    assert "did not finish" not in trace.result.stderr
     summary = trace.summary()
     assert not summary["complete"] and summary["calls"] > 0 and summary["lost_events"] > 0
     assert summary["calls"] + summary["lost_events"] == MANY_CALLS

@@ -57,7 +57,7 @@ def test_a_lost_ring_costs_at_most_a_second(mpi, tmp_path):
     command = mpi.launch(mpi.compile("counter.c"), "slow")
     with running(mpi, command, tmp_path, options=["--ring-dir", rings]) as (trace, _):
         wait_until(lambda: all_ranks(tmp_path, 2, lambda counter: counter.tenth >= 18), pause=0.05)
-    assert len(list(rings.iterdir())) == 2
-    shutil.rmtree(rings)
+    wait_until(lambda: not any(rings.iterdir()))
+    assert len([ring.unlink() for ring in trace.path.glob("*.ring")]) == 2
     for calls, counter in zip(recorded_calls(trace), read_counters(tmp_path), strict=True):
         assert 0 < max(counter.history[: counter.tenth - 9]) <= calls <= counter.begun

@@ -64,7 +64,7 @@ int main(int argc, char** argv) {
   std::optional<MpiTransport> mpi;
   int status = 0;
   const auto problem = spmd::leave(problem_of([&] {
-    if (std::string_view(argv[0]) == "rankscope-mpi") mpi.emplace();
+    if (std::string_view(argv[0]) == "rankscope-mpi") mpi.emplace(std::span(argv + 1, argv + argc));
     status = run(mpi.has_value(), argc, argv);
   }));
   if (!spmd::is_leader()) return 0;

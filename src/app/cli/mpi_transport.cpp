@@ -11,23 +11,41 @@
 #include "base/loading.hpp"
 #include "base/spmd.hpp"
 #include "base/text.hpp"
+#include "format/launcher_environment.hpp"
+#include "trace/logs/manifest.hpp"
 
 namespace rankscope {
 namespace {
 
-std::string launchers_mpi() {
+Path transport_of(const std::string& mpi) { return parts_folder() / fmt::format("libtransport-{}.so", mpi); }
+
+/// Under srun, which starts any MPI, the one that made the trace is known to work with this site's settings.
+std::string mpi_of_traces(std::span<char* const> words) {
+  for (const char* word : words) {
+    try {
+      std::string mpi = logs::read_manifest(word).mpi;
+      if ((mpi == "openmpi" || mpi == "mpich") && exists(transport_of(mpi))) return mpi;
+    } catch (const Error&) {
+      continue;  // it is no trace of ours
+    }
+  }
+  return "";
+}
+
+std::string launchers_mpi(std::span<char* const> words) {
   if (const char* text = std::getenv("RANKSCOPE_MPI")) {
     std::string named = lower_case(text);
     if (named != "openmpi" && named != "mpich")
       throw Error("RANKSCOPE_MPI is '{}', but must be openmpi or mpich", named);
     return named;
   }
-  return launch::mpi_of_environment();
+  const std::string mpi = launch::mpi_of_environment();
+  return mpi.empty() && format::launcher_rank() >= 0 ? mpi_of_traces(words) : mpi;
 }
 
 const rankscope_transport& load_transport(std::string& mpi) {
   launch::find_recorder(mpi);  // it chooses the MPI if nothing did
-  const Path path = parts_folder() / fmt::format("libtransport-{}.so", mpi);
+  const Path path = transport_of(mpi);
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL);  // global, for MPI's own plug-ins
   const void* found = library != nullptr ? dlsym(library, "rankscope_transport_functions") : nullptr;
   if (found == nullptr) throw Error("{}; is {} installed, or its module loaded?", dlerror(), mpi);
@@ -50,8 +68,8 @@ void check_size(int size, const std::string& mpi) {
 
 }  // namespace
 
-MpiTransport::MpiTransport() {
-  std::string mpi = launchers_mpi();
+MpiTransport::MpiTransport(std::span<char* const> words) {
+  std::string mpi = launchers_mpi(words);
   const rankscope_transport& functions = load_transport(mpi);
   int member = 0;
   int size = 1;

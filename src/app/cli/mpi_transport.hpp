@@ -2,12 +2,15 @@
 // that does.
 #pragma once
 
+#include <span>
+
 namespace rankscope {
 
 class MpiTransport {
  public:
   /// Throws if this build has no library for the launcher's MPI.
-  MpiTransport();
+  /// `words` are those of the command line.
+  explicit MpiTransport(std::span<char* const> words);
   MpiTransport(const MpiTransport&) = delete;
   MpiTransport& operator=(const MpiTransport&) = delete;
   ~MpiTransport();

@@ -3,10 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 #include <thread>
 
 #include "app/launch/record.hpp"
 #include "app/launch/trace_folder.hpp"
+#include "base/loading.hpp"
+#include "base/subprocess.hpp"
 #include "base/text.hpp"
 #include "format/trace_files.hpp"
 #include "trace/logs/addresses.hpp"
@@ -22,6 +25,7 @@ struct Totals {
   int64_t running = 0;
   int64_t calls = 0;
   int64_t lost = 0;
+  int64_t lost_rings = 0;
   bool cut_short = false;
   bool has_states = false;
 };
@@ -37,24 +41,22 @@ Totals totals_of(const logs::Recording& recording) {
       totals.running += process.running ? 1 : 0;
       for (const auto& [id, stream] : process.log.streams)
         totals.has_states |= stream.content == format::Content::states;
-      totals.cut_short |= !process.running && !process.definitions.exit_ticks;
+      totals.cut_short |= !process.running && !process.has_exited();
+      totals.lost_rings += process.lacks_last_calls() ? 1 : 0;
     }
   }
   return totals;
 }
 
-/// Rings that killed ranks left elsewhere on this node belong with their logs.
+/// For those whose own keepers were killed with them. Other nodes' rings are out of reach.
 void fetch_rings(const logs::Recording& recording) {
-  for (const logs::Job& job : recording.jobs) {
-    for (const auto& [rank, process] : job.ranks) {
-      const Path from = process.definitions.ring;
-      const Path to = Path(process.log.file).replace_extension(format::ring_extension);
-      if (process.running || !process.log.has_ring || exists(to) || from.filename() != to.filename())
-        continue;
-      write_file(to, MappedFile(from).text());
-      remove(from);
-    }
-  }
+  std::set<Path> folders;
+  for (const logs::Job& job : recording.jobs)
+    for (const auto& [rank, process] : job.ranks)
+      if (const Path ring = process.definitions.ring;
+          !process.running && !process.has_exited() && exists(ring))
+        folders.insert(ring.parent_path());
+  for (const Path& folder : folders) output_of({parts_folder() / format::ring_keeper_name, folder});
 }
 
 std::string what_was_recorded(const Totals& totals) {
@@ -89,14 +91,16 @@ std::string why_nothing(const Outcome& outcome) {
 
 void collect(const Path& folder, const Outcome& outcome) {
   logs::Recording recording = logs::scan_recording(folder);
-  // Ranks may outlive their launcher, or this rank, by a moment. But if this rank failed, they wait for it to
-  // go.
+  // Ranks may outlive their launcher, or this rank, by a moment, and so may the keepers of their rings. But
+  // if this rank failed, the others wait for it to go.
+  const auto is_awaited = [](const Totals& totals) { return totals.running + totals.lost_rings > 0; };
   const auto deadline = std::chrono::steady_clock::now() + 2s;
-  while ((!outcome.inside_launcher || outcome.wait_status == 0) && totals_of(recording).running > 0 &&
+  while ((!outcome.inside_launcher || outcome.wait_status == 0) && is_awaited(totals_of(recording)) &&
          std::chrono::steady_clock::now() < deadline) {
     std::this_thread::sleep_for(20ms);
     recording = logs::scan_recording(folder);
   }
+  fetch_rings(recording);
   for (const std::string& warning : recording.warnings) say("warning: " + warning);
   if (recording.jobs.empty()) {
     if (!outcome.inside_launcher && recording.warnings.empty()) discard_folder(folder);
@@ -116,13 +120,15 @@ void collect(const Path& folder, const Outcome& outcome) {
   if (totals.lost > 0)
     say(fmt::format("warning: {} lost, because the trace could not be written",
                     show_count(totals.lost, "call")));
+  if (totals.lost_rings > 0 && !outcome.inside_launcher)
+    say(fmt::format("warning: the last calls of {} did not reach the trace",
+                    show_count(totals.lost_rings, "rank")));
   if (totals.missing > 0)
     say(fmt::format(
         "warning: {} left no log; every host must see the recorder and the trace at the same paths",
         show_count(totals.missing, "rank")));
   for (const std::string& warning : logs::resolve_symbols(folder, recording).warnings)
     say("warning: " + warning);
-  fetch_rings(recording);
   const bool unfinished = totals.cut_short || (totals.running > 0 && outcome.wait_status != 0);
   say(fmt::format("{}next: rankscope {} {}", unfinished ? "the run did not finish; " : "",
                   next_command(totals, unfinished), shell_word(folder.string())));

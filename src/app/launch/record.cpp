@@ -8,6 +8,7 @@
 #include "app/launch/first_death.hpp"
 #include "app/launch/launch_name.hpp"
 #include "app/launch/process_tree.hpp"
+#include "app/launch/time_limit.hpp"
 #include "app/launch/trace_folder.hpp"
 #include "base/error.hpp"
 #include "base/secrets.hpp"
@@ -54,6 +55,8 @@ Claim prepare(RecordOptions& options, bool inside_launcher, std::string_view pro
   if (claim.is_own && !claim.obstacle.empty())
     say(fmt::format("{} {}, so this run goes to {}", wanted.string(), claim.obstacle, claim.folder.string()));
   variables.merge(options.settings);
+  if (std::string deadline = claim.is_own ? ask_for_deadline() : ""; !deadline.empty())
+    variables[format::deadline_variable] = std::move(deadline);
   variables[format::trace_variable] = canonical(claim.folder);
   pass_on(variables, options.command);
   return claim;

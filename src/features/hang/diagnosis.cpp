@@ -21,6 +21,13 @@ constexpr size_t most_named = 3;
 
 std::string sentence(const std::string& text) { return capitalised(text) + ". "; }
 
+std::string describe_stop(const std::string& cause) {
+  if (cause == "time_limit") return "It reached the batch job's time limit.";
+  if (cause == "cpu_time_limit") return "It reached its limit on CPU time (ulimit -t).";
+  if (cause == "cancellation") return "It was cancelled or preempted before the batch job's time limit.";
+  return fmt::format("It was stopped from outside, by {}.", cause);
+}
+
 class Doctor {
  public:
   Doctor(const Run& run, const Standstill& all) : run_(run), all_(all), trace_(all.trace) {}
@@ -33,6 +40,9 @@ class Doctor {
         last_progress = std::max(last_progress, position.since);
     result_.idle = last_progress > 0 ? std::max<Time>(0, trace_.duration - last_progress) : 0;
 
+    for (const auto& [name, value] : trace_.properties)
+      if (name == "stopped_by") result_.stopped_by = value;
+
     add_deadlock();
     for (const auto& [communicator, mismatch] : all_.mismatches) add_mismatch(mismatch);
     const bool deadlocked = !result_.findings.empty();
@@ -44,6 +54,7 @@ class Doctor {
       conclude("failed", "The job lost a rank");
     else
       judge_pace();
+    if (!result_.stopped_by.empty()) result_.verdict += " " + describe_stop(result_.stopped_by);
     for (Finding& finding : result_.findings) finding.message = trimmed(finding.message);
     return result_;
   }
@@ -145,7 +156,7 @@ class Doctor {
       std::ranges::transform(camp, std::back_inserter(ranks), &OpRef::rank);
       finding.ranks.insert(finding.ranks.end(), ranks.begin(), ranks.end());
       const std::string arguments =
-          describe_operation(trace_.ranks[ranks.front()].envelope(trace_.op(camp.front())));
+          describe_operation(trace_, trace_.ranks[ranks.front()].envelope(trace_.op(camp.front())));
       if (parts.size() < most_named)
         parts.push_back(fmt::format("{} called {}{}", show_ranks(ranks),
                                     describe_site(trace_, trace_.posting_call(camp.front()).site),
@@ -162,12 +173,14 @@ class Doctor {
                     const std::string& what) {
     if (lost.empty()) return nullptr;
     const Position& first = all_.positions[lost.front()];
+    const Rank& rank = trace_.ranks[first.rank];
     std::vector<size_t> in_order = lost;
     std::ranges::sort(in_order);
     Finding& finding = add(kind, title, ranks_of(in_order), first);
     finding.message = sentence(fmt::format(
         "rank {} {}", first.rank,
-        aborts(first) ? "called " + describe_site(trace_, trace_.ranks[first.rank].calls[first.call].site)
+        aborts(first) ? "called " + describe_site(trace_, rank.calls[first.call].site) +
+                            (rank.has_abort_code ? fmt::format(" with code {}", rank.abort_code) : "")
                       : what + describe_position(trace_, first)));
     if (finding.ranks.size() > 1)
       finding.message += sentence(fmt::format("in all, {} did so", show_ranks(finding.ranks)));
@@ -199,6 +212,8 @@ class Doctor {
     const auto crashed = ended(Ending::crashed);
     if (Finding* finding = add_loss("rank_died", "A rank died", crashed, "")) {
       const Rank& first = trace_.ranks[all_.positions[crashed.front()].rank];
+      if (first.stack_overflowed)
+        finding->message += "Raise the limit with 'ulimit -s', or keep large arrays off the stack.";
       if (first.signal == SIGKILL)
         finding->message += "The kernel sends that signal when memory runs out.";
       else if (first.crash_location.exists() && first.crash_location != 0)
@@ -227,6 +242,10 @@ class Doctor {
   void judge_pace() {
     if (!positions_where([](const Position& p) { return p.state == State::unknown; }).empty())
       return conclude("unknown", "Some ranks' records end too early to say whether the job is stuck");
+    if (result_.idle < quiet && std::ranges::count(trace_.unseen, "last_calls", &Unseen::kind) > 0)
+      return conclude(
+          "unknown",
+          "The job was making progress shortly before its end, but some ranks' last calls are lost");
     if (result_.idle < quiet)
       return conclude("progressing", running_ ? "The job is making progress"
                                               : "The job was making progress until it was stopped");

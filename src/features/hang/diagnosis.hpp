@@ -12,6 +12,7 @@ struct Diagnosis {
   std::string verdict;
   Time idle = 0;  ///< since any rank last completed a call
   std::vector<Finding> findings;
+  std::string stopped_by;  ///< as in the trace's property
 };
 
 Diagnosis diagnose(const Run& run, const Standstill& standstill);

@@ -141,8 +141,9 @@ Report analyse(const Request& request) {
       request.arguments.has("from") || request.arguments.has("to") || request.arguments.has("phase");
   const Table job{.name = "job",
                   .title = "Job",
-                  .fields = {{"state"}, {"running"}, {"idle_s", Unit::seconds}},
-                  .rows = {{diagnosis.state, run.trace.is_running(), seconds(diagnosis.idle)}},
+                  .fields = {{"state"}, {"running"}, {"idle_s", Unit::seconds}, {"stopped_by"}},
+                  .rows = {{diagnosis.state, run.trace.is_running(), seconds(diagnosis.idle),
+                            text_or_null(diagnosis.stopped_by)}},
                   .in_text = false};
   return {.summary = {diagnosis.verdict},
           .tables = {blocked_table(all, selected), places_table(*all, selected), job},

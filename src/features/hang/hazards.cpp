@@ -76,7 +76,7 @@ void add_findings(const Run& run, const Hazard& hazard, const std::vector<OpRef>
                                                      .start_s = seconds(call.enter),
                                                      .end_s = seconds(call.leave)});
     const std::string arguments =
-        describe_operation(trace.ranks[group.first.rank].envelope(trace.op(group.first)));
+        describe_operation(trace, trace.ranks[group.first.rank].envelope(trace.op(group.first)));
     finding.message = fmt::format(
         "{} of {} on {} {} {}{}. {}", show_count(group.count, hazard.noun), describe_site(trace, site),
         show_ranks(finding.ranks), group.count == 1 ? "was" : "were", hazard.fate,

@@ -23,6 +23,8 @@ std::string describe_end(const Trace& trace, const Rank& rank, const std::string
   if (rank.signal == SIGKILL) return "was killed by SIGKILL" + last_call;
   const std::string place =
       describe_location(trace.locations[rank.crash_location.exists() ? rank.crash_location : 0]);
+  if (rank.stack_overflowed)
+    return fmt::format("ran out of stack{}{}", place.empty() ? "" : " in " + place, last_call);
   return fmt::format("crashed with signal {} ({}){}{}", rank.signal, strsignal(rank.signal),
                      place.empty() ? "" : " in " + place, last_call);
 }
@@ -34,7 +36,7 @@ std::string describe_open_io(const Trace& trace, const Position& position) {
   return io ? fmt::format("{} on {}", describe_site(trace, io->site), trace.files[io->file]) : "";
 }
 
-std::string describe_operation(const Envelope& envelope) {
+std::string describe_operation(const Trace& trace, const Envelope& envelope) {
   std::vector<std::string> parts;
   if (envelope.kind >= OpKind::send && envelope.kind <= OpKind::probe) {
     parts.push_back((envelope.kind == OpKind::send ? "to " : "from ") + describe_peer(envelope.peer));
@@ -51,7 +53,9 @@ std::string describe_operation(const Envelope& envelope) {
   if (const int64_t bytes = std::max(envelope.bytes, envelope.received); bytes > 0)
     parts.push_back((envelope.kind == OpKind::receive ? "up to " : "") +
                     show_bytes(static_cast<double>(bytes)));
-  if (envelope.communicator.exists() && envelope.communicator != 0)
+  if (envelope.communicator.exists() && !trace.communicators[envelope.communicator].name.empty())
+    parts.push_back(fmt::format("communicator '{}'", trace.communicators[envelope.communicator].name));
+  else if (envelope.communicator.exists() && envelope.communicator != 0)
     parts.push_back(fmt::format("communicator {}", uint32_t{envelope.communicator}));
   std::string text;
   for (const std::string& part : parts) text += (text.empty() ? "" : ", ") + part;
@@ -65,7 +69,7 @@ std::string describe_arguments(const Trace& trace, const Position& position) {
   const auto matched = [&](OpId op) { return Trace::partner(rank, rank.ops[op]).exists(); };
   if (!std::ranges::all_of(ops, matched)) std::erase_if(ops, matched);
   if (ops.empty()) return "";
-  std::string first = describe_operation(rank.envelope(rank.ops[ops.front()]));
+  std::string first = describe_operation(trace, rank.envelope(rank.ops[ops.front()]));
   if (ops.size() == 1) return first;
   return first.empty() ? show_count(std::ssize(ops), "operation")
                        : fmt::format("{}, and {}", first, show_count(std::ssize(ops) - 1, "more operation"));

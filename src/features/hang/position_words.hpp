@@ -11,7 +11,7 @@ namespace rankscope {
 std::string describe_open_io(const Trace& trace, const Position& position);
 
 /// "to rank 1, tag 7, 4.00 kB".
-std::string describe_operation(const Envelope& envelope);
+std::string describe_operation(const Trace& trace, const Envelope& envelope);
 
 /// The arguments of the call, such as "from rank 2, tag 7, and 3 more operations".
 std::string describe_arguments(const Trace& trace, const Position& position);

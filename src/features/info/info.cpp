@@ -169,7 +169,8 @@ Table communicators_table(const Trace& trace) {
     for (size_t id = 0; id < trace.communicators.size(); ++id) {
       const Communicator& c = trace.communicators[id];
       if (!visit({id, trace.groups[c.group].size(), members(c.group),
-                  c.is_inter() ? members(c.other_group) : Cell(), text_or_null(c.created_by)}))
+                  c.is_inter() ? members(c.other_group) : Cell(), text_or_null(c.created_by),
+                  text_or_null(c.name)}))
         return;
     }
   };
@@ -179,7 +180,8 @@ Table communicators_table(const Trace& trace) {
                      {"size", Unit::count},
                      {"ranks"},
                      {"remote_ranks"},
-                     {"created_by"}},
+                     {"created_by"},
+                     {"name"}},
           .stream = stream,
           .streamed_rows = trace.communicators.size(),
           .in_text = false};

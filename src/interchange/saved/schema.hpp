@@ -82,7 +82,8 @@ constexpr auto fields(Of<Metric>) {
 constexpr auto fields(Of<Phase>) { return std::tuple(Field{1, &Phase::name}, Field{2, &Phase::parent}); }
 constexpr auto fields(Of<Communicator>) {
   using T = Communicator;
-  return std::tuple(Field{1, &T::group}, Field{2, &T::other_group}, Field{3, &T::created_by});
+  return std::tuple(Field{1, &T::group}, Field{2, &T::other_group}, Field{3, &T::created_by},
+                    Field{4, &T::name});
 }
 
 constexpr auto fields(Of<Rank>) {
@@ -94,7 +95,8 @@ constexpr auto fields(Of<Rank>) {
       Field{14, &T::ops}, Field{15, &T::envelopes}, Field{16, &T::awaits}, Field{17, &T::collectives},
       Field{18, &T::readings}, Field{19, &T::flows}, Field{20, &T::samples}, Field{21, &T::phases},
       Field{22, &T::pauses}, Field{23, &T::running}, Field{24, &T::raw_streams}, Field{25, &T::readiness},
-      Field{26, &T::dependencies});
+      Field{26, &T::dependencies}, Field{27, &T::stack_overflowed}, Field{28, &T::has_abort_code},
+      Field{29, &T::abort_code});
 }
 constexpr auto fields(Of<RawStream>) {
   using T = RawStream;

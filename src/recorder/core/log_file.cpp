@@ -8,6 +8,8 @@
 
 #include "format/trace_files.hpp"
 #include "recorder/core/files.hpp"
+#include "recorder/core/helpers.hpp"
+#include "recorder/core/process.hpp"
 #include "recorder/core/support.hpp"
 
 namespace rankscope::recorder::log_file {
@@ -22,6 +24,7 @@ OwnFile file;
 uint64_t process_id;
 uint64_t end_position = first_free_position;
 format::Status status;
+Bell has_news;
 
 bool write_at(uint64_t position, std::array<iovec, 2> parts) {
   size_t left = parts[0].iov_len + parts[1].iov_len;
@@ -51,8 +54,29 @@ bool write_chunk(uint64_t position, format::ChunkHeader header, const void* payl
 
 /// Its place is taken at the start, so this works on a full disk too.
 bool write_status() {
-  const format::Status copy = status;
-  return write_chunk(status_position, {.size = sizeof copy, .kind = format::ChunkKind::status}, &copy);
+  // A handler can take no lock, so whoever may have written over a newer status writes again.
+  for (;;) {
+    const format::Status copy = status;
+    if (!write_chunk(status_position, {.size = sizeof copy, .kind = format::ChunkKind::status}, &copy))
+      return false;
+    std::atomic_thread_fence(std::memory_order_seq_cst);
+    if (std::memcmp(&copy, &status, sizeof copy) == 0) return true;
+  }
+}
+
+int current_descriptor() {
+  const Lock lock(mutex);
+  return file.descriptor_for(0);
+}
+
+/// A thread of its own, since a busy server may take seconds, and samples must be collected meanwhile.
+void sync_news() {
+  constexpr long longest_wait_ns = 1'000'000'000;
+  for (uint32_t synced = 0; stage == Stage::recording; has_news.wait(synced, longest_wait_ns)) {
+    if (has_news.rings() == synced) continue;
+    synced = has_news.rings();
+    fdatasync(current_descriptor());
+  }
 }
 
 }  // namespace
@@ -66,6 +90,8 @@ bool create(const char* folder, const char* name, uint64_t process) {
   file.remove();
   return false;
 }
+
+const char* path() { return file.path(); }
 
 bool append(format::ChunkHeader header, const uint8_t* payload) {
   const Lock lock(mutex);
@@ -90,7 +116,40 @@ void count_lost(uint64_t calls) {
   write_status();
 }
 
-void note_crash(int signal, uint64_t ticks, uint64_t module, uint64_t offset) {
+void keep_synced() {
+  start_helper(sync_news);
+  sync_soon();
+}
+
+void sync_soon() { has_news.ring(); }
+
+void note(format::Status::Flag flag) {
+  std::atomic_ref(status.flags) |= flag;
+  write_status();
+}
+
+void note_exit() {
+  if (status.write_error != 0) note(format::Status::exited);
+}
+
+void note_slots(uint32_t in_file, uint32_t in_memory) {
+  status.ring_slots = std::max(status.ring_slots, in_file);
+  if (in_memory > 0) std::atomic_ref(status.flags) |= format::Status::slots_in_memory;
+  write_status();
+}
+
+void note_abort(int code) {
+  status.abort_code = code;
+  note(format::Status::aborted);
+}
+
+void note_stop(int signal) {
+  status.stop_signal = signal;
+  write_status();
+}
+
+void note_crash(int signal, uint64_t ticks, uint64_t module, uint64_t offset, bool stack_overflowed) {
+  if (stack_overflowed) std::atomic_ref(status.flags) |= format::Status::stack_overflowed;
   status.signal = signal;
   status.crash_ticks = ticks;
   status.crash_module = module;

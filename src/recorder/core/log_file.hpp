@@ -11,12 +11,25 @@ namespace rankscope::recorder::log_file {
 /// False, with errno set, if the log cannot be begun.
 bool create(const char* folder, const char* name, uint64_t process);
 
+const char* path();
+
 /// Fills in the header's process and checksum. False if the chunk was not written.
 bool append(format::ChunkHeader header, const uint8_t* payload);
 
 void count_lost(uint64_t calls);
 
-/// Safe in a signal handler.
-void note_crash(int signal, uint64_t ticks, uint64_t module, uint64_t offset);
+/// Has what is appended from now on reach the file's server within moments, and not only this host's memory.
+void keep_synced();
+/// Call when there is something new to sync, and when the stage changes.
+void sync_soon();
+
+// The rest rewrite the status, and are safe in a signal handler.
+
+void note(format::Status::Flag flag);
+void note_exit();
+void note_slots(uint32_t in_file, uint32_t in_memory);
+void note_abort(int code);
+void note_stop(int signal);
+void note_crash(int signal, uint64_t ticks, uint64_t module, uint64_t offset, bool stack_overflowed);
 
 }  // namespace rankscope::recorder::log_file

@@ -13,6 +13,7 @@
 #include "recorder/core/definitions.hpp"
 #include "recorder/core/files.hpp"
 #include "recorder/core/helpers.hpp"
+#include "recorder/core/keeper.hpp"
 #include "recorder/core/log_file.hpp"
 #include "recorder/core/ring.hpp"
 #include "recorder/core/settings.hpp"
@@ -31,7 +32,8 @@ constexpr int beats_per_flush = 10;
 
 pid_t recorded_pid;
 uint64_t process;
-Bell wake_helper;
+Bell wake_helper, has_flushed;
+std::atomic<uint32_t> rings_answered;
 
 void tell_listener(Beat beat) {
   if (const auto listener = beat_listener.load()) listener(beat);
@@ -60,33 +62,43 @@ void define_process(const char* host) {
       .text(format::launcher_job().data())
       .signed_number(format::launcher_rank())
       .signed_number(format::launcher_size())
-      .text(ring::path());
+      .text(ring::path())
+      .signed_number(format::first_number({format::deadline_variable, "SLURM_JOB_END_TIME"}));
 }
 
 void keep_log_fresh() {
   for (int beat = 1;; beat = beat % beats_per_flush + 1) {
-    wake_helper.wait(0, beat_ns);
+    wake_helper.wait(rings_answered, beat_ns);
     if (stage != Stage::recording) return;
     note_alive(ticks());
+    if (const uint32_t rings = wake_helper.rings(); rings != rings_answered) {
+      flush();
+      rings_answered = rings;
+      has_flushed.ring();
+    }
     tell_listener(Beat::ordinary);
     probes::keep_watch();
-    if (beat == beats_per_flush) flush();
+    if (beat < beats_per_flush) continue;
+    flush();
+    log_file::sync_soon();
   }
 }
 
 [[gnu::destructor]] void finish_recording() {
-  if (!is_recording() || getpid() != recorded_pid) return;
+  if (!is_recorded_process()) return;
   const KeepErrno keep;
   stage = Stage::exiting;
   // A signal handler that calls exit() may have interrupted the recorder while it holds a lock.
   // The ring then stays, as after a kill.
   if (Lock::held_by_this_thread()) return;
   wake_helper.ring();
+  log_file::sync_soon();
   join_helpers();
   if (this_thread != nullptr && this_thread->depth == 0) this_thread->log.stream().settle();
   flush();
   Define(format::Definition::exit).number(ticks());
   drain_definitions();
+  log_file::note_exit();
   ring::remove();
 }
 
@@ -113,6 +125,7 @@ void begin_recording() {
     return;
   }
   ring::create(folder, name.data());
+  if (ring::lock_and_label(log_file::path())) start_keeper(ring::path());
   if (!open_definitions(process)) {
     warn_once("out of memory; this process runs unrecorded");
     return;
@@ -128,6 +141,7 @@ void begin_recording() {
   flush();
   stage = Stage::recording;
   start_helper(keep_log_fresh);
+  if (on_network_file_system(folder)) log_file::keep_synced();
 }
 
 }  // namespace
@@ -136,6 +150,21 @@ void start_recording() {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, begin_recording);
 }
+
+bool flush_from_handler() {
+  if (stage != Stage::recording || Lock::held_by_this_thread()) return false;
+  wake_helper.ring();
+  const uint32_t asked = wake_helper.rings();
+  // The helper may need a lock of the allocator or the loader that the interrupted thread holds.
+  const uint64_t end = nanoseconds(CLOCK_MONOTONIC) + 1'000'000'000;
+  for (uint32_t heard = has_flushed.rings(); rings_answered < asked; heard = has_flushed.rings()) {
+    if (nanoseconds(CLOCK_MONOTONIC) > end) return false;
+    has_flushed.wait(heard, beat_ns);
+  }
+  return true;
+}
+
+bool is_recorded_process() { return is_recording() && getpid() == recorded_pid; }
 
 uint64_t process_id() { return process; }
 

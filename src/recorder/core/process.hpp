@@ -21,6 +21,9 @@ void start_recording();
 
 uint64_t process_id();
 
+/// False in a child, even one made by `vfork`.
+bool is_recorded_process();
+
 /// Until MPI has started, no rank is this one and any may exist.
 inline std::atomic<int> world_rank = -1, world_size = INT32_MAX;
 
@@ -30,5 +33,9 @@ inline std::atomic<void (*)(Beat)> beat_listener;
 
 /// Brings the log up to date.
 void flush();
+
+/// The same from a signal handler, by way of the helper thread. False if that has not done it within a
+/// second.
+bool flush_from_handler();
 
 }  // namespace rankscope::recorder

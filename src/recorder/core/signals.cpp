@@ -5,6 +5,7 @@
 
 #include <array>
 
+#include "recorder/core/crash.hpp"
 #include "recorder/core/wrap.hpp"
 
 namespace rankscope::recorder {
@@ -35,7 +36,10 @@ int change_borrowed_action(int signal, const Action* wanted, Action* before);
 }  // namespace
 
 RANKSCOPE_WRAP(int, sigaction, int signal, const Action* wanted, Action* before) {
-  return is_borrowed(signal) ? change_borrowed_action(signal, wanted, before) : next(signal, wanted, before);
+  if (is_borrowed(signal)) return change_borrowed_action(signal, wanted, before);
+  const int code = next(signal, wanted, before);
+  if (code == 0 && before != nullptr) before->sa_handler = as_the_program_set(before->sa_handler);
+  return code;
 }
 
 namespace {
@@ -136,7 +140,7 @@ bool drop_if_own(const siginfo_t& info) {
 #define SETS_HANDLER(name, flags)                                                                      \
   RANKSCOPE_WRAP(sighandler_t, name, int number, sighandler_t handler) {                               \
     return is_borrowed(number) && handler != SIG_ERR ? change_borrowed_handler(number, handler, flags) \
-                                                     : next(number, handler);                          \
+                                                     : as_the_program_set(next(number, handler));      \
   }
 SETS_HANDLER(signal, SA_RESTART)
 SETS_HANDLER(bsd_signal, SA_RESTART)

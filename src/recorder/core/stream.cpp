@@ -11,13 +11,15 @@ namespace rankscope::recorder {
 bool Stream::open(uint64_t process, format::Content content) {
   static std::atomic<uint32_t> next_id;
   const Lock lock(drain_mutex_);
-  if (slot_ == nullptr) slot_ = ring::add_slot();
+  const bool is_new_slot = slot_ == nullptr;
+  if (is_new_slot) slot_ = ring::add_slot();
   if (slot_ == nullptr) return false;
   cursor_ = begin();
   settle();
   *slot_ = {.process = process, .stream = next_id++, .content = content};
   drained_ = 0;
   drained_calls_ = 0;
+  if (is_new_slot) log_file::note_slots(ring::slots_in_file(), ring::slots_in_memory());
   return true;
 }
 

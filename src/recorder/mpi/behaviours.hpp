@@ -10,6 +10,7 @@ int init(Call& call);
 int session_init(Call& call);
 int finalize(Call& call);
 int control(Call& call);
+int abort_job(Call& call);
 
 // point_to_point.cpp
 int send(Call& call);
@@ -52,6 +53,7 @@ int construct_in_group(Call& call);
 int join_groups(Call& call);
 int connect(Call& call);
 int destroy(Call& call);
+int name_communicator(Call& call);
 
 // access.cpp
 int remote_access(Call& call);

@@ -76,6 +76,14 @@ int control(Call& call) {
   return call.arguments.forward();
 }
 
+int abort_job(Call& call) {
+  call.enter();
+  note_abort(static_cast<int>(call.arguments.integer(Role::mode)));
+  const int code = call.arguments.forward();
+  call.log().leave(ticks());
+  return code;
+}
+
 int finalize(Call& call) {
   call.enter();
   flush();

@@ -1,4 +1,5 @@
 // The calls that make and free communicators, windows and files.
+#include "recorder/core/definitions.hpp"
 #include "recorder/mpi/behaviours.hpp"
 #include "recorder/mpi/call.hpp"
 
@@ -78,6 +79,16 @@ int join_groups(Call& call) {
 
 int connect(Call& call) {
   return define_result(call, perform_on(call, communicator_of(call.arguments)), format::no_communicator);
+}
+
+int name_communicator(Call& call) {
+  const int code = call.arguments.forward();
+  if (code != MPI_SUCCESS) return code;
+  if (const int64_t number = communicator_of(call.arguments).number; number != format::no_communicator)
+    Define(format::Definition::communicator_name)
+        .number(number)
+        .text(call.arguments.get<const char*>(Role::path));
+  return code;
 }
 
 int destroy(Call& call) {

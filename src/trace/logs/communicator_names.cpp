@@ -1,5 +1,7 @@
 #include "trace/logs/communicator_names.hpp"
 
+#include "base/text.hpp"
+
 namespace rankscope {
 namespace {
 
@@ -62,6 +64,11 @@ LocalCommunicators CommunicatorNames::add_process(const logs::Definitions& defin
     sources[number] = packed;
     if (packed != nullptr) add_neighbourhood(rank, *communicator, *packed);
   }
+  // Each member may give a name of its own. The lowest rank's is kept.
+  for (const auto& [number, name] : definitions.communicator_names)
+    if (const auto known = local.find(number);
+        known != local.end() && trace_.communicators[known->second.id].name.empty())
+      trace_.communicators[known->second.id].name = valid_utf8(name);
   return local;
 }
 

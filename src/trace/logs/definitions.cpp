@@ -39,6 +39,7 @@ void read_process(ByteReader& in, Definitions& all) {
   all.rank = in.signed_number();
   all.size = in.signed_number();
   all.ring = in.text();
+  if (!in.at_end()) all.deadline = in.signed_number();
 }
 
 void read_module(ByteReader& in, Definitions& all) {
@@ -107,6 +108,11 @@ void read_record(uint64_t type, ByteReader& in, Definitions& all) {
       return;
     case Definition::communicator:
       return read_communicator(in, all);
+    case Definition::communicator_name: {
+      const uint64_t number = in.number();
+      all.communicator_names[number] = in.text();
+      return;
+    }
     case Definition::neighbours: {
       const auto known = all.communicators.find(in.number());
       if (known != all.communicators.end()) known->second.sources = read_ranks(in);

@@ -63,6 +63,7 @@ struct Definitions {
   int64_t size = -1;
   std::optional<uint32_t> main_stream;
   std::optional<uint64_t> exit_ticks;
+  int64_t deadline = -1;          ///< when the batch job's time runs out, in seconds since 1970
   uint64_t recorder_cost_ns = 0;  ///< between two calls; 0 if the log does not say
 
   std::map<uint64_t, Module> modules;
@@ -75,6 +76,7 @@ struct Definitions {
   std::string groups;   ///< if the recording was limited
   PackedRanks cpus;
   std::map<uint64_t, Communicator> communicators;
+  std::map<uint64_t, std::string> communicator_names;
   std::vector<ClockReading> readings;
   std::map<uint32_t, uint64_t> thread_ids;  ///< by stream
   std::set<uint32_t> ended_threads;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <csignal>
 #include <cstring>
 
 #include "base/text.hpp"
@@ -21,7 +22,7 @@ Ending ending_of(const Trace& trace, const Rank& rank, const logs::Process& proc
   constexpr Time time_to_die = 2'000'000'000;
   if (status.signal != 0 && rank.last_seen - scale.time(status.crash_ticks) < time_to_die)
     return Ending::crashed;
-  return finalized && process.log.has_ring ? Ending::finished : Ending::killed;
+  return finalized && !process.lacks_last_calls() ? Ending::finished : Ending::killed;
 }
 
 std::string_view phrase(Ending ending) {
@@ -41,6 +42,48 @@ std::string_view phrase(Ending ending) {
   }
 }
 
+/// What ended a job from outside; "" if nothing did, or the logs do not tell.
+std::string stopped_by(const Trace& trace, const logs::Job& job) {
+  int64_t deadline = -1;
+  uint64_t last_heard_ns = 0;
+  std::set<uint32_t> signals;
+  for (const auto& [number, process] : job.ranks) {
+    const Ending ending = trace.ranks[number].ending;
+    const format::Status& status = process.log.status;
+    // After one rank fails, it is the launcher that stops the others.
+    if (ending == Ending::running || status.has(format::Status::aborted) ||
+        (ending == Ending::crashed && status.signal != SIGKILL))
+      return "";
+    deadline = std::max(deadline, process.definitions.deadline);
+    if (ending == Ending::finished || (ending == Ending::cut_off && process.has_exited())) continue;
+    last_heard_ns = std::max(last_heard_ns, process.definitions.readings.back().realtime);
+    signals.insert(status.stop_signal);
+  }
+  if (signals.empty()) return "";
+  if (signals.contains(SIGXCPU)) return "cpu_time_limit";
+  // Slurm looks at its limits only now and then. A job that went on for longer had its limit raised.
+  constexpr int64_t earliest_s = -2;
+  constexpr int64_t latest_s = 300;
+  const int64_t overdue =
+      deadline > 0 ? static_cast<int64_t>(last_heard_ns / 1'000'000'000) - deadline : INT64_MAX;
+  if (overdue >= earliest_s && overdue <= latest_s) return "time_limit";
+  if (signals.size() > 1 || signals.contains(0)) return "";
+  if (overdue < earliest_s) return "cancellation";
+  return signals.contains(SIGINT) ? "SIGINT" : signals.contains(SIGHUP) ? "SIGHUP" : "SIGTERM";
+}
+
+void note_lost_rings(Trace& trace, const logs::Job& job) {
+  Unseen unseen{"last_calls"};
+  for (const auto& [rank, process] : job.ranks)
+    if (process.lacks_last_calls()) unseen.ranks.push_back(rank);
+  if (unseen.ranks.empty()) return;
+  unseen.detail = fmt::format(
+      "up to the last half second of {} is lost, because a ring is missing or damaged, or had no room",
+      show_ranks(unseen.ranks));
+  trace.warnings.push_back(unseen.detail);
+  trace.unseen.push_back(std::move(unseen));
+}
+
 }  // namespace
 
 void set_ending(Trace& trace, const logs::Process& process, const ProcessNames& names,
@@ -56,6 +99,9 @@ void set_ending(Trace& trace, const logs::Process& process, const ProcessNames& 
   rank.lost_calls = cut_off ? unread : process.log.status.lost_calls;
   rank.ending = cut_off ? Ending::cut_off : ending_of(trace, rank, process, names.scale);
   if (rank.ending == Ending::crashed) rank.signal = static_cast<int>(process.log.status.signal);
+  rank.stack_overflowed = rank.signal == SIGSEGV && process.log.status.has(format::Status::stack_overflowed);
+  rank.has_abort_code = process.log.status.has(format::Status::aborted);
+  rank.abort_code = process.log.status.abort_code;
 }
 
 void describe_endings(Trace& trace) {
@@ -76,6 +122,9 @@ void describe_endings(Trace& trace) {
 
 void describe_endings(Trace& trace, const logs::Job& job) {
   describe_endings(trace);
+  note_lost_rings(trace, job);
+  if (std::string cause = stopped_by(trace, job); !cause.empty())
+    trace.properties.emplace_back("stopped_by", std::move(cause));
   std::map<uint32_t, std::vector<int>> failed_writes;
   for (const auto& [rank, process] : job.ranks)
     if (process.log.status.write_error != 0) failed_writes[process.log.status.write_error].push_back(rank);

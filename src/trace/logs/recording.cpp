@@ -18,7 +18,7 @@ using namespace std::chrono_literals;
 bool is_running(const Process& process) {
   static const std::string pid_space = own_pid_space();
   const Definitions& about = process.definitions;
-  if (about.exit_ticks) return false;
+  if (process.has_exited()) return false;
   if (about.pid_space == pid_space) {
     // The ring's name is unique, so it tells the process from a later one with the same id.
     const Path folder = fmt::format("/proc/{}", about.pid);
@@ -26,8 +26,15 @@ bool is_running(const Process& process) {
     if (!maps.empty()) return maps.find(Path(about.ring).filename().string()) != std::string::npos;
     if (read_if_possible(folder / "cmdline").empty()) return false;  // gone, or a zombie
   }
-  // A running recorder writes twice a second. Its host's clock may be some minutes off.
+  const Path beside_log = Path(process.log.file).replace_extension(format::ring_extension);
   std::error_code problem;
+  const bool ring_was_moved = process.log.has_ring && exists(beside_log, problem) &&
+                              Path(about.ring).parent_path().filename() !=
+                                  weakly_canonical(beside_log, problem).parent_path().filename();
+  if (ring_was_moved || process.log.status.stop_signal != 0 ||
+      process.log.status.has(format::Status::aborted))
+    return false;
+  // A running recorder writes twice a second. Its host's clock may be some minutes off.
   const auto written = last_write_time(process.log.file, problem);
   const auto now = std::chrono::system_clock::now().time_since_epoch();
   const auto heard = static_cast<double>(about.readings.back().realtime) * 1ns;
@@ -37,9 +44,9 @@ bool is_running(const Process& process) {
 
 void add_ring_if_any(Process& process, std::span<const uint8_t> log) {
   if (process.definitions.exit_ticks || process.log.status.write_error != 0) return;
-  const Path& file = process.log.file;
-  for (const Path& ring :
-       {Path(file).replace_extension(format::ring_extension), Path(process.definitions.ring)}) {
+  const Path beside_log = Path(process.log.file).replace_extension(format::ring_extension);
+  // Its keeper may move it between the first two looks.
+  for (const Path& ring : {beside_log, Path(process.definitions.ring), beside_log}) {
     try {
       add_ring(process.log, MappedFile(ring).bytes());
     } catch (const Error&) {
@@ -123,6 +130,21 @@ uint64_t Process::calls() const {
   for (const auto& [id, stream] : log.streams)
     total += stream.content == format::Content::calls ? stream.calls : 0;
   return total;
+}
+
+bool Process::flushed_at_end() const {
+  const format::Status& status = log.status;
+  if (!status.has(format::Status::flushed)) return false;
+  // It may have handled a fault and lived on, and then it has read the clock twice a second since.
+  const auto is_later = [&](const ClockReading& reading) { return reading.ticks > status.crash_ticks; };
+  return status.has(format::Status::aborted) || status.stop_signal != 0 ||
+         std::ranges::count_if(definitions.readings, is_later) <= 4;
+}
+
+bool Process::lacks_last_calls() const {
+  if (running || has_exited() || log.status.write_error != 0 || flushed_at_end()) return false;
+  return log.ring_slots < std::max(log.status.ring_slots, 1U) ||
+         log.status.has(format::Status::slots_in_memory);
 }
 
 uint64_t read_progress(const Path& folder) {

@@ -13,6 +13,15 @@ struct Process {
 
   /// MPI calls made, whether or not they reached the log.
   uint64_t calls() const;
+
+  /// Did it get to the end of `main`, or call `exit`?
+  bool has_exited() const { return definitions.exit_ticks || log.status.has(format::Status::exited); }
+
+  /// Did it call MPI_Abort, or get a signal that ends a process, and bring its log up to date then?
+  bool flushed_at_end() const;
+
+  /// Is the ring, which had its newest events, missing or not whole? Only for a process that has ended.
+  bool lacks_last_calls() const;
 };
 
 /// The processes of one MPI_COMM_WORLD.

@@ -56,7 +56,9 @@ void add_slot(ProcessLog& process, Bytes slot) {
   Stream& stream = process.streams[header.stream];
   stream.content = header.content;
   stream.calls = std::max(stream.calls, header.calls);
-  if (header.base > stream.size || stream.size - header.base > extent.end) return;
+  if (header.base > stream.size) return;
+  if (slot.size() == format::slot_size) ++process.ring_slots;
+  if (stream.size - header.base > extent.end) return;
   const size_t logged = stream.size - header.base;
   std::atomic_thread_fence(std::memory_order_acquire);
   std::vector<uint8_t> tail(data.begin() + logged, data.begin() + extent.end);

@@ -31,6 +31,7 @@ struct ProcessLog {
   std::map<uint32_t, Stream> streams;
   format::Status status;
   uint64_t alive_ticks = 0;
+  uint32_t ring_slots = 0;  ///< that were found whole
   bool has_ring = false;
 };
 

@@ -66,6 +66,7 @@ struct Communicator {
   uint32_t group = 0;
   uint32_t other_group = 0;
   std::string created_by;
+  std::string name;  ///< that the program gave it
 
   bool is_inter() const { return group != other_group; }
 };
@@ -114,6 +115,9 @@ struct Rank {
   Time last_seen = 0;
   int signal = 0;
   LocationId crash_location;
+  bool stack_overflowed = false;
+  bool has_abort_code = false;
+  int abort_code = 0;
   uint64_t lost_calls = 0;
 
   std::vector<Thread> threads;  ///< the one that initialised MPI first

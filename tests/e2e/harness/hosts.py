@@ -1,6 +1,7 @@
 """Two hosts on one machine: namespaces with their own names, joined only to each other."""
 
 import contextlib
+import os
 import shutil
 import subprocess
 
@@ -38,6 +39,19 @@ class Hosts:
         target = ["--target", self.pids[name]]
         return ["nsenter", *target, "--net", "--uts", "--mount", f"--wd={self.directory}", *command]
 
+    @contextlib.contextmanager
+    def sharing(self, folder):
+        """Gives a path under which each host has its own FUSE mount of `folder`, as of a file server."""
+        if not shutil.which("bindfs") or not os.access("/dev/fuse", os.W_OK):
+            pytest.skip("needs bindfs and FUSE")
+        place = self.directory / "network"
+        place.mkdir()
+        with contextlib.ExitStack() as stack:
+            for name in self.pids:
+                stack.enter_context(started(self.on(name, ["bindfs", "-f", folder, place])))
+                run(self.on(name, ["sh", "-c", f"until mountpoint -q {place}; do sleep 0.02; done"]))
+            yield place
+
     def launch(self, mpi, *command):
         """A command for the first host that starts one rank on each."""
         hosts = ",".join(self.pids)
@@ -57,6 +71,7 @@ class Hosts:
 def start_host(stack, name, hosts_file):
     """The id of a process that holds the host's namespaces until its input closes."""
     script = f"hostname {name} && mount -t sysfs sysfs /sys && mount --bind {hosts_file} /etc/hosts"
+    script += " && mount -t tmpfs tmpfs /dev/shm"
     command = ["unshare", "--net", "--uts", "--mount", "sh", "-c", f"{script} && echo up && exec cat"]
     holder = stack.enter_context(started(command, stdin=subprocess.PIPE))
     if holder.stdout.readline() != "up\n":

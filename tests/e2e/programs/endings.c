@@ -45,6 +45,40 @@ static void segfaults(void) {
   *nowhere = 1;  // @segfault
 }
 
+static void overflows(void) {
+  trap_rank_0();
+  struct rlimit limit;
+  CHECK(getrlimit(RLIMIT_STACK, &limit) == 0);
+  limit.rlim_cur = 1 << 20;
+  CHECK(setrlimit(RLIMIT_STACK, &limit) == 0);
+  volatile char* large = __builtin_alloca(32 << 20);
+  large[0] = 1;  // @overflow
+}
+
+static void runs_out_of_cpu_time(void) {
+  trap_rank_0();
+  raise(SIGXCPU);
+}
+
+// As libraries do that pass a signal on to whoever had it before them.
+static void looks_at_sigterm(void) {
+  struct sigaction action;
+  CHECK(sigaction(SIGTERM, NULL, &action) == 0 && action.sa_handler == SIG_DFL);
+  CHECK(signal(SIGTERM, SIG_IGN) == SIG_DFL);
+  raise(SIGTERM);
+}
+
+static void aborts_beside_a_named_communicator(void) {
+  MPI_Comm_set_name(WORLD, "all of us");
+  MPI_Comm copy;
+  MPI_Comm_dup(WORLD, &copy);
+  MPI_Comm_set_name(copy, "ocean");
+  int value = 0;
+  if (rank == 0) MPI_Sendrecv_replace(&value, 1, MPI_INT, 1, 1, 1, 2, copy, MPI_STATUS_IGNORE);
+  MPI_Recv(&value, 1, MPI_INT, 0, 1, copy, MPI_STATUS_IGNORE);
+  MPI_Abort(WORLD, 42);
+}
+
 static void exits(void) {
   trap_rank_0();
   exit(3);
@@ -117,5 +151,6 @@ static void spawns(void) {
 }
 
 MAIN(MPI_THREAD_SINGLE, CASE(nothing), CASE(sleeps), CASE(aborts), CASE(segfaults), CASE(exits),
-     CASE(is_killed), CASE(is_killed_in_finalize), CASE(many_calls), CASE(limits_file_size),
-     CASE(reuses_descriptors), CASE(closes_descriptors), CASE(spawns))
+     CASE(overflows), CASE(runs_out_of_cpu_time), CASE(looks_at_sigterm),
+     CASE(aborts_beside_a_named_communicator), CASE(is_killed), CASE(is_killed_in_finalize), CASE(many_calls),
+     CASE(limits_file_size), CASE(reuses_descriptors), CASE(closes_descriptors), CASE(spawns))
