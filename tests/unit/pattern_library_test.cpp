@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <bit>
+#include <cmath>
 #include <map>
 #include <set>
 
@@ -90,10 +91,13 @@ int shapes(int size, int axes) {
 TEST(PatternLibrary, SimplePatternsHaveTheVariantsAndMessagesOfTheirDefinitions) {
   for (int n = 2; n <= largest; ++n) {
     const int bits = std::countr_zero(unsigned(n));
+    const auto side = static_cast<int>(std::lround(std::sqrt(n)));
     const std::map<std::string, std::pair<int, int>> variants_and_messages{
         {"all_to_all", {n >= 4, n * (n - 1)}},
         {"butterfly", {n >= 4 && n == 1 << bits ? 2 : 0, n * bits}},
-        {"transpose", {n == 9 || n == 16, n == 9 ? 6 : 12}},
+        {"prolongation", {n >= 4 && n % 2 == 0 ? 2 : 0, n}},
+        {"multipartition_halo", {side * side == n, 6 * n}},
+        {"multipartition_solve", {side * side == n, 6 * n * (side - 1)}},
         {"master_worker", {n >= 3 ? 2 * n : 0, 2 * (n - 1)}},
         {"ring", {n >= 3 ? 2 * (1 + n) : 0, n}},
         {"pipeline", {n >= 3 ? 2 : 0, n - 1}},
@@ -110,6 +114,18 @@ TEST(PatternLibrary, SimplePatternsHaveTheVariantsAndMessagesOfTheirDefinitions)
         EXPECT_EQ(std::ssize(edges_of(built.reference)), expected.second) << name;
     }
   }
+}
+
+TEST(PatternLibrary, TransposesMirrorASquareOfRanksOrOfPairsAndMayIncludeItsDiagonal) {
+  const std::map<int, std::vector<size_t>> messages{
+      {4, {4}}, {8, {8}}, {9, {6, 9}}, {16, {12, 16}}, {18, {12, 18}}};
+  for (int n = 2; n <= largest; ++n) {
+    std::vector<size_t> counts;
+    for (const Built& built : build_all("transpose", n)) counts.push_back(built.reference.slots.size());
+    EXPECT_EQ(counts, messages.contains(n) ? messages.at(n) : std::vector<size_t>()) << n;
+  }
+  EXPECT_EQ(edges_of(reference_of("transpose(size=8)")),
+            (Edges{{0, 0}, {1, 1}, {2, 4}, {3, 5}, {4, 2}, {5, 3}, {6, 6}, {7, 7}}));
 }
 
 TEST(PatternLibrary, HalosCrossEachLinkOfTheirGridBothWays) {

@@ -39,7 +39,7 @@ struct Program {
       Library library;
       library.add("kept.pattern", suggestion.source);
       SearchOptions options;
-      options.first.push_back(parse_wanted(library, suggestion.name, "--only"));
+      options.own.push_back(parse_wanted(library, suggestion.name, "--only"));
       options.gap = gap;
       const Matches found = search(graph, options);
       const auto is_whole = [&](InstanceId owner) {

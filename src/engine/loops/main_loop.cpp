@@ -109,9 +109,19 @@ SiteId closing_site(const Rank& rank, const std::vector<Rhythm>& sites, const st
 Time loop_begin(const Rank& rank, const std::vector<bool>& in_loop, const std::vector<Interval>& iterations) {
   std::vector<Time> lengths;
   for (const Interval iteration : std::span(iterations).subspan(1)) lengths.push_back(iteration.length());
+  const CallSpan calls = rank.main_calls();
+  const auto is_in_loop = [&](const Call& call) { return in_loop[call.site]; };
+  const auto last_begin = std::ranges::lower_bound(calls, iterations.back().begin, {}, &Call::enter);
+  auto first = std::ranges::find_if(calls, is_in_loop);
+  // A site that is also called outside the loop may lead each iteration, as it does the last.
+  for (auto twin = std::ranges::find_if(last_begin, calls.end(), is_in_loop);
+       first != calls.begin() && twin != last_begin &&
+       (*std::ranges::prev(first)).site == (*std::ranges::prev(twin)).site;
+       --twin)
+    --first;
   Time earliest = 0;
-  for (const Call& call : rank.main_calls()) {
-    if (in_loop[call.site])
+  for (const Call& call : calls) {
+    if (first != calls.end() && call.id == (*first).id)
       return std::min(call.enter, std::max(earliest, iterations.front().end - quantile(lengths, 0.5)));
     earliest = std::max(earliest, call.leave < iterations.front().end ? call.leave : call.enter);
   }

@@ -105,7 +105,7 @@ bool is_matched_send(const Rank& rank, const Op& op) {
 void widen(Range& range, int64_t value) { range = {std::min(range.low, value), std::max(range.high, value)}; }
 
 /// Each has its number of messages in `end`.
-std::vector<Channel> channels_from(const Rank& rank, int source) {
+std::vector<Channel> find_channels(const Rank& rank, int source) {
   std::vector<uint32_t> counts(rank.envelopes.size());
   for (const Op& op : rank.ops) counts[op.envelope] += is_matched_send(rank, op) ? 1 : 0;
   std::map<uint64_t, Channel> found;
@@ -158,7 +158,7 @@ EventGraph::EventGraph(const Trace& traced)
 void EventGraph::add_messages(const std::vector<Column<uint32_t>>& steps,
                               const std::vector<Column<uint8_t>>& forms) {
   auto found = map_in_parallel(trace.ranks.size(), [&](size_t number) {
-    return channels_from(trace.ranks[number], static_cast<int>(number));
+    return find_channels(trace.ranks[number], static_cast<int>(number));
   });
   channels_from_.resize(trace.ranks.size());
   uint64_t total = 0;
@@ -238,9 +238,7 @@ void EventGraph::add_collectives(const std::vector<Column<uint32_t>>& steps) {
       }
     }
     added.end = static_cast<uint32_t>(items.size());
-    // Filed under its lowest rank, with a key that no message has.
-    channels_from_[members.front()][key_of(-1, CommId(channels.size()))] =
-        static_cast<uint32_t>(channels.size());
+    collectives_[members] = static_cast<uint32_t>(channels.size());
     channels.push_back(std::move(added));
   }
 }
@@ -251,13 +249,17 @@ const Channel* EventGraph::channel(int source, int destination, CommId communica
 }
 
 const Channel* EventGraph::collectives_of(const std::vector<int>& sorted_ranks) const {
-  for (const auto& [key, index] : channels_from_[sorted_ranks.front()])
-    if (channels[index].members == sorted_ranks) return &channels[index];
-  return nullptr;
+  const auto found = collectives_.find(sorted_ranks);
+  return found == collectives_.end() ? nullptr : &channels[found->second];
 }
 
-const Channel& EventGraph::channel_of(ItemId item) const {
-  return *std::ranges::upper_bound(channels, uint32_t{item}, {}, &Channel::end);
+std::span<const Channel> EventGraph::channels_from(int source) const {
+  return std::ranges::equal_range(channels, static_cast<unsigned>(source), {},
+                                  [](const Channel& one) { return static_cast<unsigned>(one.source); });
+}
+
+const Channel& EventGraph::channel_of(uint32_t item) const {
+  return *std::ranges::upper_bound(channels, item, {}, &Channel::end);
 }
 
 const Envelope& EventGraph::envelope(const Channel& of, const Item& item) const {

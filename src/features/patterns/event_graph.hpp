@@ -2,6 +2,7 @@
 // happen, and the messages of each pair of ranks in a row. About 40 bytes a message.
 #pragma once
 
+#include <map>
 #include <unordered_map>
 
 #include "features/patterns/language/reference.hpp"
@@ -44,9 +45,10 @@ class EventGraph {
 
   /// Nothing if there is no such traffic.
   const Channel* channel(int source, int destination, CommId communicator) const;
+  std::span<const Channel> channels_from(int source) const;
   const Channel* collectives_of(const std::vector<int>& sorted_ranks) const;
 
-  const Channel& channel_of(ItemId item) const;
+  const Channel& channel_of(uint32_t item) const;
   size_t index_of(const Channel& of) const { return &of - channels.data(); }
   const Envelope& envelope(const Channel& of, const Item& item) const;
   /// When its sender, or its lowest rank, began it.
@@ -63,6 +65,7 @@ class EventGraph {
   void add_collectives(const std::vector<Column<uint32_t>>& steps);
 
   std::vector<std::unordered_map<uint64_t, uint32_t>> channels_from_;
+  std::map<std::vector<int>, uint32_t> collectives_;  ///< channels, by their members
 };
 
 }  // namespace rankscope::patterns

@@ -138,7 +138,8 @@ Finding describe(const std::string& pattern, const Scope& scope, const Outcome& 
 
 }  // namespace
 
-void check_expectations(const Found& found, const Arguments& arguments, Report& report) {
+void check_expectations(const Found& found, const Request& request, Report& report) {
+  const Arguments& arguments = request.arguments;
   Table table{"expectations",
               "Expectations",
               {{"pattern"},
@@ -151,7 +152,12 @@ void check_expectations(const Found& found, const Arguments& arguments, Report& 
   const std::vector<std::string> names = arguments.all("expect");
   const Scope scope = names.empty() ? Scope() : scope_of(found.run.engine, arguments.text("phase"));
   for (size_t at = 0; at < names.size(); ++at) {
-    const Outcome outcome = check(found, found.plan.expected[at], scope);
+    Outcome outcome = check(found, found.plan.options.expected[at], scope);
+    // Another expected pattern may have taken its messages.
+    if (names.size() > 1 && outcome.absent > 0) {
+      const Found alone(found.run, request, at);
+      outcome = check(alone, alone.plan.options.expected[at], scope);
+    }
     const bool met = outcome.visits > 0 && outcome.absent == 0 && outcome.broken == 0;
     table.rows.push_back(
         {names[at], met, outcome.visits, outcome.absent, outcome.first_absent, outcome.broken});

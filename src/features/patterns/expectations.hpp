@@ -6,6 +6,6 @@
 namespace rankscope::patterns {
 
 /// Adds the table and, for each expectation that is not met, a finding and a failed check.
-void check_expectations(const Found& found, const Arguments& arguments, Report& report);
+void check_expectations(const Found& found, const Request& request, Report& report);
 
 }  // namespace rankscope::patterns

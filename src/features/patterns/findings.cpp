@@ -113,17 +113,27 @@ std::string replacement(const Found& found, InstanceId id) {
   return other->second == call ? call : fmt::format("{} (or {}, for separate pieces)", call, other->second);
 }
 
-/// For each site, whether patterns explain most of what it sends. Irregular traffic holds small trees by
-/// chance.
-std::vector<bool> regular_sites(const Found& found) {
-  std::vector<int64_t> balance(found.run.trace.sites.size());
+/// The patterns, each with a line that begins it, that a collective could not replace, since one of the lines
+/// that they use sends much else. Irregular traffic holds small trees by chance.
+std::set<std::pair<const Pattern*, const Location*>> find_irreplaceable(const Found& found) {
+  std::vector<int64_t> totals(found.run.trace.sites.size());
+  std::map<std::pair<const Pattern*, uint32_t>, int64_t> shares;
+  std::map<std::pair<const Pattern*, const Location*>, std::set<uint32_t>> lines;
   for (size_t item = 0; item < found.graph.items.size(); ++item) {
+    const SiteId line = found.graph.items[item].site;
+    ++totals[line];
     const InstanceId owner = found.matches.owners[item];
-    balance[found.graph.items[item].site] += owner.exists() ? 1 : -4;
+    if (!owner.exists() || found.placed_of(owner).pattern->replaces.empty()) continue;
+    const Pattern* pattern = found.placed_of(owner).pattern;
+    ++shares[{pattern, line}];
+    lines[{pattern, &found.location_of(found.matches.instances[owner].first)}].insert(line);
   }
-  std::vector<bool> serves(balance.size());
-  for (size_t site = 0; site < balance.size(); ++site) serves[site] = balance[site] > 0;
-  return serves;
+  std::set<std::pair<const Pattern*, const Location*>> irreplaceable;
+  for (const auto& [key, used] : lines)
+    for (const uint32_t line : used)
+      if (key.first->is_builtin && 10 * shares[{key.first, line}] < 9 * totals[line])
+        irreplaceable.insert(key);
+  return irreplaceable;
 }
 
 Finding describe(const Found& found, const HandWritten& sum, Time total) {
@@ -137,10 +147,13 @@ Finding describe(const Found& found, const HandWritten& sum, Time total) {
   Finding finding{.kind = "hand_written_collective",
                   .title = "Hand-written collective",
                   .message = fmt::format(
-                      "{} make {} × {} out of single messages{}. One call of {} could replace each. Of "
+                      "{} make {} × {} out of single messages{}. One call of {} could replace each{}. Of "
                       "the time in MPI now, {} is waiting for late partners, which may remain.",
                       capitalised(show_ranks(ranks)), show_count(sum.count), pattern.title,
                       place.empty() ? "" : " in " + place, replacement(found, sum.first),
+                      found.placed_of(sum.first).ranks.size() < found.run.trace.ranks.size()
+                          ? ", on a communicator of its ranks"
+                          : "",
                       show_seconds(seconds(sum.waiting))),
                   .seconds = seconds(sum.in_mpi),
                   .share = total > 0 ? std::optional(seconds(sum.in_mpi) / seconds(total)) : std::nullopt,
@@ -196,10 +209,9 @@ std::vector<Finding> find_hand_written(const Found& found) {
   const Time total = rank_time(found.run.trace, found.run.selection);
   std::vector<Finding> findings;
   findings.reserve(sums.size());
-  const std::vector<bool> is_regular = regular_sites(found);
+  const auto irreplaceable = find_irreplaceable(found);
   for (const auto& [place, sum] : sums)
-    if (is_regular[found.graph.items[found.matches.instances[sum.first].first].site])
-      findings.push_back(describe(found, sum, total));
+    if (!irreplaceable.contains(place)) findings.push_back(describe(found, sum, total));
   std::ranges::stable_sort(findings, std::greater(), &Finding::seconds);
   return findings;
 }

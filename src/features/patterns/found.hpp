@@ -7,12 +7,13 @@
 namespace rankscope::patterns {
 
 struct Found {
-  /// Searches as the request's options say.
-  Found(const Run& searched, const Request& request)
+  /// Searches as the request's options say, or for nothing but the expected pattern of that index.
+  Found(const Run& searched, const Request& request, std::optional<size_t> alone = {})
       : run(searched),
         plan(request),
         graph(run.trace),
-        matches(search(graph, plan.options)),
+        matches(search(graph, alone ? SearchOptions{{plan.options.expected[*alone]}, {}, {}, plan.options.gap}
+                                    : plan.options)),
         costs(measure_costs(run.engine, graph, matches, run.selection)) {}
 
   const Placed& placed_of(InstanceId id) const { return matches.placed[matches.instances[id].placed]; }

@@ -14,22 +14,26 @@ using Class = std::pair<Trait, int64_t>;
 using Edges = std::vector<std::pair<int, int>>;
 
 /// The classes of a channel's messages. Past a few, tags and sizes are counters or data, and tell nothing.
-std::vector<Class> classes_of(const EventGraph& graph, const Channel& channel) {
+std::vector<Class> classes_of(const EventGraph& graph, const Channel& channel,
+                              std::span<const InstanceId> owners) {
   constexpr size_t most_sites = 64;
   constexpr size_t most_values = 8;
   constexpr uint32_t looked_at = 256;
-  std::vector<Class> classes = {{Trait::communicator, 0}, {Trait::count, channel.size()}};
+  std::vector<Class> classes = {{Trait::communicator, 0}};
+  int64_t count = 0;
   std::vector<int64_t> sites, tags, sizes;
   const auto note = [](std::vector<int64_t>& seen, int64_t value, size_t most) {
     if (seen.size() < most && std::ranges::find(seen, value) == seen.end()) seen.push_back(value);
   };
   for (uint32_t index = channel.begin; index < channel.end; ++index) {
     const Item& item = graph.items[index];
+    if (!owners.empty() && owners[index].exists()) continue;
     note(sites, item.site, most_sites);
-    if (index - channel.begin >= looked_at) continue;
+    if (++count > looked_at) continue;
     note(tags, graph.envelope(channel, item).tag, most_values);
     note(sizes, graph.envelope(channel, item).bytes, most_values);
   }
+  classes.emplace_back(Trait::count, count);
   for (const int64_t site : sites) {
     classes.emplace_back(Trait::site, site);
     classes.emplace_back(Trait::function,
@@ -82,7 +86,7 @@ std::vector<std::vector<int>> components(const Edges& edges) {
 }
 
 void add_groups(const EventGraph& graph, CommId id, const std::vector<const Channel*>& channels,
-                std::vector<Group>& groups) {
+                std::span<const InstanceId> owners, std::vector<Group>& groups) {
   std::vector<int> members;
   if (id.exists() && !graph.trace.communicators[id].is_inter())
     members = graph.trace.groups[graph.trace.communicators[id].group];
@@ -98,8 +102,8 @@ void add_groups(const EventGraph& graph, CommId id, const std::vector<const Chan
     members.push_back(rank);
   }
 
-  const auto classes =
-      map_in_parallel(channels.size(), [&](size_t index) { return classes_of(graph, *channels[index]); });
+  const auto classes = map_in_parallel(
+      channels.size(), [&](size_t index) { return classes_of(graph, *channels[index], owners); });
   std::map<Class, Edges> by_class;
   for (size_t index = 0; index < channels.size(); ++index) {
     const auto [a, b] =
@@ -119,12 +123,17 @@ void add_groups(const EventGraph& graph, CommId id, const std::vector<const Chan
 
 }  // namespace
 
-std::vector<Group> find_groups(const EventGraph& graph) {
+std::vector<Group> find_groups(const EventGraph& graph, std::span<const InstanceId> owners) {
+  const auto is_open = [&](const Channel& channel) {
+    return owners.empty() ||
+           !std::ranges::all_of(owners.subspan(channel.begin, channel.size()), &InstanceId::exists);
+  };
   std::map<uint32_t, std::vector<const Channel*>> by_communicator;
   for (const Channel& channel : graph.channels)
-    if (channel.source != channel.destination) by_communicator[channel.communicator].push_back(&channel);
+    if (channel.source != channel.destination && is_open(channel))
+      by_communicator[channel.communicator].push_back(&channel);
   std::vector<Group> groups;
-  for (const auto& [id, channels] : by_communicator) add_groups(graph, CommId(id), channels, groups);
+  for (const auto& [id, channels] : by_communicator) add_groups(graph, CommId(id), channels, owners, groups);
 
   // A pattern may consist of collectives alone.
   std::set<std::vector<int>> known;
@@ -140,6 +149,24 @@ std::vector<Group> find_groups(const EventGraph& graph) {
   std::ranges::sort(groups, {}, order);
   groups.erase(std::unique(groups.begin(), groups.end()), groups.end());
   return groups;
+}
+
+std::vector<const Channel*> channels_within(const EventGraph& graph, const Group& group) {
+  std::vector<int> sorted = group.ranks;
+  std::ranges::sort(sorted);
+  std::vector<const Channel*> found;
+  for (const int rank : sorted) {
+    const auto from = graph.channels_from(rank);
+    if (from.size() > sorted.size()) {
+      for (const int other : sorted)
+        if (const Channel* one = graph.channel(rank, other, group.communicator)) found.push_back(one);
+    } else {
+      for (const Channel& one : from)
+        if (one.communicator == group.communicator && std::ranges::binary_search(sorted, one.destination))
+          found.push_back(&one);
+    }
+  }
+  return found;
 }
 
 }  // namespace rankscope::patterns

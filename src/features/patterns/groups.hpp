@@ -12,7 +12,10 @@ struct Group {
   auto operator<=>(const Group&) const = default;
 };
 
-/// Each once, and larger ones first.
-std::vector<Group> find_groups(const EventGraph& graph);
+/// Each once, and larger ones first. With `owners`, only the items that have none count.
+std::vector<Group> find_groups(const EventGraph& graph, std::span<const InstanceId> owners = {});
+
+/// Those between the group's ranks, on its communicator.
+std::vector<const Channel*> channels_within(const EventGraph& graph, const Group& group);
 
 }  // namespace rankscope::patterns

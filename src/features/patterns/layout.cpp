@@ -1,5 +1,7 @@
 #include "features/patterns/layout.hpp"
 
+#include "base/parallel.hpp"
+
 namespace rankscope::patterns {
 namespace {
 
@@ -14,11 +16,19 @@ std::optional<int64_t> label_of(const Slot& slot) {
 
 Claims::Claims(const EventGraph& events) : graph(events) {
   matches.owners.resize(graph.items.size());
-  for (const Channel& channel : graph.channels) free.push_back(channel.size());
+  free.resize(graph.channels.size());
+  for_each_in_parallel(free.size(), [&](size_t index) { count(graph.channels[index]); });
   for (const Site& site : graph.trace.sites) {
     const NamedCollective* named = collective_named(graph.trace.functions[site.function].name);
     collectives.push_back(named != nullptr ? named->exchange : CollectiveOperation::local);
   }
+}
+
+void Claims::count(const Channel& channel) {
+  LineCounts& counts = free[graph.index_of(channel)];
+  counts.clear();
+  for (uint32_t item = channel.begin; item < channel.end; ++item)
+    if (is_free(item)) ++counts[line_of(item)];
 }
 
 Layout::Layout(const Claims& claimed, const Group& on, Reference built)

@@ -1,6 +1,8 @@
 // A reference trace laid over a group: which of the trace's items each of its slots may take.
 #pragma once
 
+#include <boost/container/flat_map.hpp>
+#include <boost/container/small_vector.hpp>
 #include <map>
 
 #include "features/patterns/groups.hpp"
@@ -8,19 +10,26 @@
 
 namespace rankscope::patterns {
 
+/// How many messages each line has.
+using LineCounts =
+    boost::container::flat_map<uint32_t, int64_t, std::less<>,
+                               boost::container::small_vector<std::pair<uint32_t, int64_t>, 1>>;
+
 /// What the search has given away so far.
 struct Claims {
   explicit Claims(const EventGraph& events);
 
   bool is_free(uint32_t item) const { return !matches.owners[item].exists(); }
-  void take(const Channel& channel, uint32_t item, InstanceId owner) {
-    matches.owners[item] = owner;
-    --free[graph.index_of(channel)];
+  SiteId line_of(uint32_t item) const { return graph.items[item].site; }
+  bool is_open(const Channel& channel) const {
+    return channel.size() > 0 && !free[graph.index_of(channel)].empty();
   }
+  /// Brings `free` up to date.
+  void count(const Channel& channel);
 
   const EventGraph& graph;
   Matches matches;
-  std::vector<uint32_t> free;                    ///< how many items, by channel
+  std::vector<LineCounts> free;                  ///< by channel
   std::vector<CollectiveOperation> collectives;  ///< by site
 };
 
@@ -34,11 +43,9 @@ struct Queue {
   bool has_blocks = false;
 };
 
-/// How many messages of an instance of that size may be wrong, for it still to count as a broken one.
-inline int64_t most_faults(int64_t slots) { return std::clamp<int64_t>(slots / 6, 1, 64); }
-
-/// For each slot, an item.
+/// For each slot, an item, or `absent`.
 using Positions = std::vector<uint32_t>;
+constexpr uint32_t absent = ItemId::none;
 
 /// The first and last step of some events of one rank.
 struct Stretch {
@@ -61,8 +68,9 @@ class Layout {
     return (!queue.label && queue.other_labels.empty()) || has_label(queue, item);
   }
   bool fits(int32_t slot, uint32_t item) const {
-    return claims.is_free(item) && (!is_choosy_[slot] || meets_condition(slot, item));
+    return claims.is_free(item) && (shunned.empty() || !shunned[claims.line_of(item)]) && suits(slot, item);
   }
+  bool suits(int32_t slot, uint32_t item) const { return !is_choosy_[slot] || meets_condition(slot, item); }
   /// The first item from `start` on that fits, or the channel's end.
   uint32_t next_fit(int32_t slot, uint32_t start) const {
     const uint32_t end = queue_of(slot).channel->end;
@@ -90,6 +98,7 @@ class Layout {
   std::vector<Queue> queues;
   std::vector<uint32_t> queue_index;  ///< by slot
   int64_t plain_slots = 0;
+  std::vector<bool> shunned;  ///< by line, if there are any that no slot may take
 
  private:
   bool has_label(const Queue& queue, uint32_t item) const;

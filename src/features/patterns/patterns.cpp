@@ -96,7 +96,7 @@ std::string fault_of(const Wanted& wanted) {
 
 /// A mistyped value would otherwise look like a pattern that the run lacks.
 void warn_of_impossible_values(const Found& found, Report& report) {
-  for (const auto* list : {&found.plan.options.first, &found.plan.options.others})
+  for (const auto* list : {&found.plan.options.expected, &found.plan.options.others})
     for (const Wanted& wanted : *list) {
       if (!wanted.pattern->is_builtin || wanted.parameters.empty() ||
           std::ranges::count(found.matches.placed, wanted.pattern, &Placed::pattern) > 0)
@@ -112,7 +112,9 @@ void warn_of_idle_patterns(const Found& found, Report& report) {
   std::vector<const Pattern*> settled;
   for (size_t at = 0; at < is_used.size(); ++at)
     if (is_used[at]) settled.push_back(found.matches.placed[at].pattern);
-  for (const Wanted& wanted : found.plan.options.first) {
+  std::vector<Wanted> sought = found.plan.options.own;
+  std::ranges::copy(found.plan.options.expected, std::back_inserter(sought));
+  for (const Wanted& wanted : sought) {
     if (wanted.pattern->is_builtin || std::ranges::count(settled, wanted.pattern) > 0) continue;
     settled.push_back(wanted.pattern);
     const std::string fault = fault_of(wanted);
@@ -144,7 +146,7 @@ Report analyse(const Request& request) {
   report.tables.push_back(instances_table(found, series, arguments.has("each")));
   report.tables.push_back(std::move(outline.table));
   add_summary(*found, report);
-  check_expectations(*found, arguments, report);
+  check_expectations(*found, request, report);
   add_breaks(*found, series, report);
   std::ranges::move(find_hand_written(*found), std::back_inserter(report.findings));
   add_suggestions(*found, report);

@@ -18,7 +18,7 @@ SearchOptions named_patterns(const Library& library, const std::vector<std::stri
   SearchOptions options;
   for (const std::string& name : names) {
     const Wanted wanted = parse_wanted(library, name, "--only");
-    std::vector<Wanted>& list = wanted.pattern->is_builtin ? options.others : options.first;
+    std::vector<Wanted>& list = wanted.pattern->is_builtin ? options.others : options.own;
     if (!holds(list, wanted)) list.push_back(wanted);
   }
   return options;
@@ -54,11 +54,10 @@ Plan::Plan(const Request& request) {
   const Arguments& arguments = request.arguments;
   options = arguments.has("only") ? named_patterns(library, arguments.all("only")) : whole_library(library);
   options.gap = static_cast<uint32_t>(arguments.integer("gap", 0, 1'000'000).value_or(options.gap));
-  for (const std::string& text : arguments.all("expect")) {
-    const Wanted& wanted = expected.emplace_back(parse_wanted(library, text, "--expect"));
-    if (!holds(options.first, wanted)) options.first.push_back(wanted);
-  }
-  std::erase_if(options.others, [&](const Wanted& wanted) { return holds(options.first, wanted); });
+  for (const std::string& text : arguments.all("expect"))
+    options.expected.push_back(parse_wanted(library, text, "--expect"));
+  for (auto* later : {&options.own, &options.others})
+    std::erase_if(*later, [&](const Wanted& wanted) { return holds(options.expected, wanted); });
 }
 
 std::string title_of(const Placed& placed) {
@@ -71,8 +70,15 @@ std::string title_of(const Placed& placed) {
   for (const Parameter& parameter : placed.parameters)
     if (const std::string words = in_words(parameter); !words.empty())
       details.append(details.empty() ? "" : ", ").append(words);
+  if (!placed.also.empty()) details.append(details.empty() ? "also " : "; also ").append(other_names(placed));
   if (!details.empty()) title += " (" + details + ")";
   return title;
+}
+
+std::string other_names(const Placed& placed) {
+  std::string names;
+  for (const Pattern* other : placed.also) names.append(names.empty() ? "" : ", ").append(other->name);
+  return names;
 }
 
 std::vector<int> sorted_ranks(const Placed& placed) {

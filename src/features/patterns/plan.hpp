@@ -15,11 +15,13 @@ struct Plan {
 
   Library library;
   SearchOptions options;
-  std::vector<Wanted> expected;  ///< one for each --expect
 };
 
 /// "3-D halo exchange on a 4×4×2 grid".
 std::string title_of(const Placed& placed);
+
+/// "butterfly, halo1d".
+std::string other_names(const Placed& placed);
 
 std::vector<int> sorted_ranks(const Placed& placed);
 

@@ -132,7 +132,8 @@ Row row_of(const Found& found, const SendingSites& sites, const InstanceRun& run
           seconds(run.cost.waiting),
           site_cell(location),
           caller_cell(location),
-          sites.describe(found.run.trace, run.site_sets)};
+          sites.describe(found.run.trace, run.site_sets),
+          text_or_null(other_names(placed))};
 }
 
 auto by_start(const Found& found) {
@@ -158,17 +159,6 @@ void stream_each(const std::shared_ptr<const Found>& found, const std::shared_pt
   };
 }
 
-/// A broken instance may lack the first message. It then goes with the whole one that shows what it lacks.
-std::map<uint32_t, ItemId> models_of_broken(const Matches& matches) {
-  std::map<uint32_t, ItemId> models;
-  for (const Break& fault : matches.breaks) {
-    if (fault.kind != Break::Kind::missing || !fault.item.exists()) continue;
-    if (const InstanceId model = matches.owners[fault.item]; model.exists())
-      models.emplace(fault.instance, matches.instances[model].first);
-  }
-  return models;
-}
-
 }  // namespace
 
 std::vector<Series> find_series(const Found& found) {
@@ -183,15 +173,9 @@ std::vector<Series> find_series(const Found& found) {
         .push_back(id);
 
   std::ranges::stable_sort(broken, {}, by_start(found));
-  const auto models = models_of_broken(found.matches);
   std::map<Series*, Series> broken_of;
-  for (const InstanceId id : broken) {
-    const uint32_t placed = instances[id].placed;
-    auto home = by_place.find({placed, place_of(models.contains(id) ? models.at(id) : instances[id].first)});
-    if (home == by_place.end()) home = by_place.lower_bound({placed, 0});
-    if (home == by_place.end() || home->first.first != placed) home = by_place.try_emplace({placed, 0}).first;
-    broken_of[&home->second].push_back(id);
-  }
+  for (const InstanceId id : broken)
+    broken_of[&by_place[{instances[id].placed, place_of(instances[id].first)}]].push_back(id);
 
   std::vector<Series> all;
   for (auto& [place, whole] : by_place) {
@@ -220,7 +204,8 @@ Table instances_table(const std::shared_ptr<const Found>& found, const std::vect
                {"wait_s", Unit::seconds, 3},
                {"site", Unit::site, 2},
                {"caller", Unit::function, 2},
-               {"sites", Unit::plain, Field::never_in_text}}};
+               {"sites", Unit::plain, Field::never_in_text},
+               {"also", Unit::plain, Field::never_in_text}}};
   const auto sites = std::make_shared<const SendingSites>(*found);
   if (each) {
     stream_each(found, sites, table);

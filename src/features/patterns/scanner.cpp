@@ -9,12 +9,9 @@ Scanner::Scanner(Layout laid_out, uint32_t most_unrelated)
       gap(most_unrelated),
       first_(layout.reference.slots.size()),
       ahead_(first_.size()),
-      leaders_(layout.group.ranks.size()),
       is_unchecked_(layout.group.ranks.size()) {
-  for (const Queue& queue : layout.queues) {
-    for (const int32_t slot : queue.slots) ahead_[slot] = queue.channel->begin;
-    has_mixed_queues_ |= queue.channel->has_several_sites;
-  }
+  rewind();
+  for (const Queue& queue : layout.queues) has_mixed_queues_ |= queue.channel->has_several_sites;
   for (const std::vector<Node>& nodes : layout.reference.places) {
     std::vector<Watch>& watches = watches_.emplace_back();
     for (const Node& node : nodes) {
@@ -51,7 +48,6 @@ int32_t Scanner::fault_at(int place, const Positions& at) const {
     }
     values[index++] = value;
   }
-  leaders_[place] = only_wildcards ? nothing : earliest;
   if (only_wildcards) return nothing;
   // The repetitions of a block are not known yet, so the gaps around it are checked with them.
   if (stretch.length() > own + gap && has_blocks_[place] == 0) return earliest;
@@ -84,19 +80,6 @@ int32_t Scanner::lookalike_at(int place, const Positions& at, Stretch stretch, i
   return nothing;
 }
 
-bool Scanner::begin_queue(const Queue& queue, std::vector<uint32_t>& floors) {
-  if (queue.slots.empty()) return true;
-  const uint32_t end = queue.channel->end;
-  uint32_t& floor = floors[layout.graph.index_of(*queue.channel)];
-  while (floor < end && !layout.claims.is_free(floor)) ++floor;
-  uint32_t item = floor;
-  for (const int32_t slot : queue.slots) {
-    if (item == end || !layout.fits(slot, item)) return false;
-    first_[slot] = item++;
-  }
-  return true;
-}
-
 int Scanner::find_wrong_place(const Positions& at) const {
   constexpr int chunk = 256;
   const auto count = static_cast<int>(layout.group.ranks.size());
@@ -117,25 +100,23 @@ int Scanner::find_wrong_place(const Positions& at) const {
   return wrong == count ? nothing : wrong;
 }
 
-bool Scanner::starts_at_once(std::vector<uint32_t>& floors) {
-  // A variant that is wrong for this trace is mostly wrong in the same place each time.
-  if (suspect_ != nothing) {
-    for (const Node& node : layout.reference.places[suspect_])
-      if (layout.is_plain(node) && !begin_queue(layout.queue_of(node.slot), floors)) return false;
-    if (fault_at(suspect_, first_) != nothing) return false;
-  }
-  // With thousands of ranks, the lines that the last instance touched have left the caches.
-  constexpr size_t ahead = 24;
-  for (size_t index = 0; index < layout.queues.size(); ++index) {
-    if (index + ahead < layout.queues.size() && !layout.queues[index + ahead].slots.empty()) {
-      const uint32_t soon = floors[layout.graph.index_of(*layout.queues[index + ahead].channel)];
-      __builtin_prefetch(layout.claims.matches.owners.data() + soon);
+bool Scanner::finds_next(const Positions& last, bool same_lines) {
+  constexpr uint32_t farthest = 4096;
+  const Claims& claims = layout.claims;
+  for (const Queue& queue : layout.queues) {
+    const bool is_mixed = same_lines && queue.channel->has_several_sites;
+    uint32_t item = last[queue.slots.back()] + 1;
+    const uint32_t end = item + std::min<uint32_t>(queue.channel->end - item, farthest + queue.slots.size());
+    for (const int32_t slot : queue.slots) {
+      while (item < end &&
+             (!layout.fits(slot, item) || (is_mixed && claims.line_of(item) != claims.line_of(last[slot]))))
+        ++item;
+      if (item == end) return false;
+      first_[slot] = item++;
     }
-    if (!begin_queue(layout.queues[index], floors)) return false;
   }
   found_ = &first_;
-  suspect_ = find_wrong_place(first_);
-  return suspect_ == nothing;
+  return find_wrong_place(first_) == nothing;
 }
 
 bool Scanner::move(int32_t slot, uint32_t start, Positions& at) const {
@@ -176,75 +157,24 @@ bool Scanner::finds_one() {
   return true;
 }
 
-std::unordered_map<int, Stretch> Scanner::round_after(const std::vector<uint32_t>& floors) const {
-  std::unordered_map<int, Stretch> steps;
+void Scanner::rewind() {
+  is_spent_ = false;
+  for (const Queue& queue : layout.queues)
+    for (const int32_t slot : queue.slots) ahead_[slot] = queue.channel->begin;
+}
+
+bool Scanner::is_instance(std::vector<uint32_t> items) const {
+  if (!layout.reference.blocks.empty() || items.size() != ahead_.size()) return false;
+  std::ranges::sort(items);
+  Positions at(items.size());
   for (const Queue& queue : layout.queues) {
-    const Channel& channel = *queue.channel;
-    const size_t item = floors[layout.graph.index_of(channel)] + queue.slots.size();
-    if (item >= channel.end || channel.is_collective()) continue;
-    steps[channel.source].add(layout.graph.items[item].send_step);
-    steps[channel.destination].add(layout.graph.items[item].receive_step);
+    auto item = std::ranges::lower_bound(items, queue.channel->begin);
+    for (const int32_t slot : queue.slots) {
+      if (item == items.end() || *item >= queue.channel->end || !layout.suits(slot, *item)) return false;
+      at[slot] = *item++;
+    }
   }
-  return steps;
-}
-
-void Scanner::keep_in_step(const std::vector<uint32_t>& floors) {
-  const int64_t size = layout.plain_slots;
-  const int64_t fewest = size - std::min<int64_t>(size / 6, 64);
-  if (fewest == size || !layout.reference.blocks.empty()) return;
-  if (const int64_t passed = passed_over(floors); passed == 0 || passed >= fewest) return;
-  auto next = round_after(floors);
-  Positions at = ahead_;
-  int64_t passed = 0;
-  for (const Queue& queue : layout.queues) {
-    const Channel& channel = *queue.channel;
-    const auto is_early = [&](const Item& item) {
-      return channel.is_collective() || (item.send_step < next[channel.source].first &&
-                                         item.receive_step < next[channel.destination].first);
-    };
-    const uint32_t floor = floors[layout.graph.index_of(channel)];
-    uint32_t item = floor;
-    while (item < channel.end && item < floor + queue.slots.size() && is_early(layout.graph.items[item]))
-      ++item;
-    if (!move(queue.slots.front(), item, at)) return;
-    passed += at[queue.slots.front()] - int64_t{floor};
-  }
-  if (passed < fewest || passed >= size) return;
-  for (int place = 0; place < std::ssize(layout.group.ranks); ++place)
-    if (fault_at(place, at) != nothing) return;
-  ahead_ = std::move(at);
-}
-
-void Scanner::keep_usual_leaders(const std::vector<uint32_t>& floors) {
-  if (leaders_ == usual_leaders_) {
-    ++usual_streak_;
-    return;
-  }
-  const std::vector<int32_t> leaders = leaders_;
-  constexpr int64_t fewest_slots = 6;  // with fewer, a mere change of order looks the same
-  if (usual_streak_ > 0 && layout.plain_slots >= fewest_slots && layout.reference.blocks.empty() &&
-      finds_usual_leaders(floors))
-    return;
-  usual_streak_ = usual_leaders_.empty() ? 1 : 0;
-  usual_leaders_ = leaders;
-}
-
-bool Scanner::finds_usual_leaders(const std::vector<uint32_t>& floors) {
-  const int64_t size = layout.plain_slots;
-  Positions before = *found_;
-  mark_ends(nothing);
-  for (int64_t moves = 0; !unchecked_.empty() && moves < size;) {
-    const int place = next_unchecked();
-    int32_t slot = fault_at(place, *found_);
-    if (slot == nothing && leaders_[place] != usual_leaders_[place]) slot = leaders_[place];
-    if (slot == nothing) continue;
-    moves = move(slot, (*found_)[slot] + 1, *found_) ? moves + 1 : size;
-    mark_ends(slot);
-  }
-  const int64_t lacking = size - passed_over(floors);
-  if (unchecked_.empty() && lacking > 0 && lacking <= most_faults(size)) return true;
-  *found_ = std::move(before);
-  return false;
+  return find_wrong_place(at) == nothing;
 }
 
 int Scanner::next_unchecked() {
@@ -255,15 +185,6 @@ int Scanner::next_unchecked() {
 }
 
 void Scanner::reject(int32_t slot, uint32_t item) { is_spent_ = is_spent_ || !move(slot, item + 1, ahead_); }
-
-int64_t Scanner::passed_over(const std::vector<uint32_t>& floors) const {
-  int64_t passed = 0;
-  for (const Queue& queue : layout.queues)
-    if (!queue.slots.empty())
-      passed +=
-          std::abs(int64_t{positions()[queue.slots.front()]} - floors[layout.graph.index_of(*queue.channel)]);
-  return passed;
-}
 
 Time Scanner::last_send() const {
   Time last = 0;

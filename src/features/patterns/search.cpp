@@ -1,7 +1,10 @@
 #include "features/patterns/search.hpp"
 
+#include <cmath>
+#include <deque>
 #include <map>
 #include <mutex>
+#include <numeric>
 
 #include "base/error.hpp"
 #include "base/parallel.hpp"
@@ -22,58 +25,67 @@ bool overlap(Range a, Range b) { return a.low <= b.high && b.low <= a.high; }
 class Round {
  public:
   Round(Claims& claims, const std::vector<Group>& groups, const std::vector<Wanted>& wanted, uint32_t gap)
-      : claims_(claims), graph_(claims.graph), groups_(groups), wanted_(wanted), gap_(gap) {}
+      : claims_(claims),
+        graph_(claims.graph),
+        groups_(groups.begin(), groups.end()),
+        wanted_(wanted),
+        gap_(gap) {}
 
   /// Most groups have nothing left by the time that their size comes up, so the library waits with each
-  /// until a variant could be as heavy: it has at most 4 messages a channel.
+  /// until a variant could be as heavy.
   void run_library() {
-    constexpr int64_t most_per_channel = 4;
-    std::map<int64_t, std::vector<size_t>, std::greater<>> waiting;
-    for (size_t group = 0; group < groups_.size(); ++group)
-      waiting[most_per_channel * count_free_channels(groups_[group])].push_back(group);
-    for (auto& [bound, due] : waiting) {
-      while (!tiers_.empty() && tiers_.begin()->first > bound) run_tier(false);
-      std::erase_if(due, [&](size_t group) { return count_free_channels(groups_[group]) == 0; });
-      add_candidates(due);
+    int regroupings = 8;
+    std::set<Group> known(groups_.begin(), groups_.end());
+    for (size_t group = 0; group < groups_.size(); ++group) wait(group);
+    while (!tiers_.empty() || !waiting_.empty()) {
+      if (tiers_.empty() || (!waiting_.empty() && waiting_.begin()->first >= tiers_.begin()->first)) {
+        std::vector<size_t> due = std::move(waiting_.extract(waiting_.begin()).mapped());
+        std::erase_if(due, [&](size_t group) { return count_open_channels(groups_[group]) == 0; });
+        add_candidates(due);
+      } else if (run_tier({.gap = gap_}) && regroupings-- > 0) {
+        // What those lines send besides may show a new group, such as a coarser level of a grid.
+        for (Group& group : find_groups(graph_, claims_.matches.owners)) {
+          if (!known.insert(group).second) continue;
+          groups_.push_back(std::move(group));
+          wait(groups_.size() - 1);
+        }
+      }
     }
-    while (!tiers_.empty()) run_tier(false);
+    for (std::vector<Contender>& tier : put_off_) sweep(claims_, tier, {.gap = gap_, .takes_little = true});
   }
 
   void run_chosen() {
     std::vector<size_t> all(groups_.size());
-    for (size_t group = 0; group < all.size(); ++group) all[group] = group;
-    add_candidates(all);
-    while (!tiers_.empty()) run_tier(true);
-    for (size_t wanted = 0; wanted < wanted_.size(); ++wanted)
-      if (std::ranges::count(claims_.matches.placed, wanted_[wanted].pattern, &Placed::pattern) == 0)
-        add_nearest(wanted);
+    std::iota(all.begin(), all.end(), 0);
+    for (const bool joins_any_lines : {false, true}) {
+      std::erase_if(wanted_, [&](const Wanted& one) { return is_found(one); });
+      add_candidates(all);
+      while (!tiers_.empty()) run_tier({gap_, true, true, joins_any_lines});
+    }
+    for (const Wanted& one : wanted_)
+      if (!is_found(one)) add_nearest(one);
   }
 
  private:
-  int64_t count_free_channels(const Group& group) const {
-    std::vector<int> sorted = group.ranks;
-    std::ranges::sort(sorted);
-    int64_t count = 0;
-    for (const int rank : sorted) {
-      const auto from =
-          std::ranges::equal_range(graph_.channels, static_cast<unsigned>(rank), {},
-                                   [](const Channel& one) { return static_cast<unsigned>(one.source); });
-      if (from.size() > sorted.size()) {
-        count += std::ranges::count_if(
-            sorted, [&](int other) { return is_open(graph_.channel(rank, other, group.communicator)); });
-      } else {
-        count += std::ranges::count_if(from, [&](const Channel& one) {
-          return one.communicator == group.communicator && is_open(&one) &&
-                 std::ranges::binary_search(sorted, one.destination);
-        });
-      }
-    }
-    return count;
+  bool is_found(const Wanted& wanted) const {
+    return std::ranges::any_of(claims_.matches.placed, [&](const Placed& placed) {
+      return placed.pattern == wanted.pattern &&
+             wanted.accepts(static_cast<int>(placed.ranks.size()), placed.parameters);
+    });
   }
 
-  bool is_open(const Channel* channel) const {
-    return channel != nullptr && claims_.free[graph_.index_of(*channel)] > 0;
+  /// A built-in pattern has at most 4 messages a channel, but for a multi-partition solve.
+  void wait(size_t group) {
+    const auto side = static_cast<int64_t>(std::sqrt(groups_[group].ranks.size()));
+    waiting_[std::max<int64_t>(4, side) * count_open_channels(groups_[group])].push_back(group);
   }
+
+  int64_t count_open_channels(const Group& group) const {
+    return std::ranges::count_if(channels_within(graph_, group),
+                                 [&](const Channel* one) { return is_open(one); });
+  }
+
+  bool is_open(const Channel* channel) const { return channel != nullptr && claims_.is_open(*channel); }
 
   const Channel* channel_in(const Group& group, int source, int destination) const {
     return graph_.channel(group.ranks[source], group.ranks[destination], group.communicator);
@@ -100,8 +112,7 @@ class Round {
     }
   }
 
-  std::vector<Variant> variants_of(size_t index, const Group& group, const Possible& possible) const {
-    const Wanted& wanted = wanted_[index];
+  std::vector<Variant> variants_of(const Wanted& wanted, const Group& group, const Possible& possible) const {
     const auto size = static_cast<int>(group.ranks.size());
     if (wanted.size && *wanted.size != size) return {};
     std::vector<Variant> variants =
@@ -114,7 +125,7 @@ class Round {
   void add_candidates(const std::vector<size_t>& groups) {
     auto found = map_in_parallel(groups.size() * wanted_.size(), [&](size_t job) {
       const Group& group = groups_[groups[job / wanted_.size()]];
-      return variants_of(job % wanted_.size(), group, possible_on(group));
+      return variants_of(wanted_[job % wanted_.size()], group, possible_on(group));
     });
     for (size_t job = 0; job < found.size(); ++job)
       for (Variant& variant : found[job]) {
@@ -123,13 +134,11 @@ class Round {
       }
   }
 
-  std::vector<Contender> contenders_of(const Candidate& candidate, const Possible& possible) const {
-    const Group& group = groups_[candidate.group];
-    const Pattern* pattern = wanted_[candidate.wanted].pattern;
+  std::vector<Contender> contenders_of(const Pattern* pattern, const Group& group, const Variant& variant,
+                                       const Possible& possible) const {
     std::vector<Contender> contenders;
     for (Built& built : within_limits(*pattern, [&] {
-           return build_references(*pattern, static_cast<int>(group.ranks.size()), candidate.variant,
-                                   possible);
+           return build_references(*pattern, static_cast<int>(group.ranks.size()), variant, possible);
          })) {
       Layout layout(claims_, group, std::move(built.reference));
       contenders.push_back(
@@ -138,54 +147,50 @@ class Round {
     return contenders;
   }
 
-  void run_tier(bool were_chosen) {
+  /// Whether the lines of its instances have messages left.
+  bool run_tier(const Terms& terms) {
     std::vector<Candidate> tier = std::move(tiers_.extract(tiers_.begin()).mapped());
     std::ranges::stable_sort(tier, {}, [](const Candidate& one) { return std::pair(one.wanted, one.group); });
     auto built = map_in_parallel(tier.size(), [&](size_t index) {
-      return contenders_of(tier[index], possible_on(groups_[tier[index].group]));
+      const auto& [wanted, group, variant] = tier[index];
+      auto some =
+          contenders_of(wanted_[wanted].pattern, groups_[group], variant, possible_on(groups_[group]));
+      std::erase_if(some, [&](Contender& one) {
+        return !one.scanner->layout.is_possible() ||
+               (one.pattern->is_builtin && !terms.joins_any_lines && !bar_lines_ahead(one));
+      });
+      return some;
     });
     std::vector<Contender> contenders;
-    for (std::vector<Contender>& some : built)
-      for (Contender& one : some)
-        if (one.scanner->layout.is_possible()) contenders.push_back(std::move(one));
-    if (contenders.empty()) return;
-    sweep(claims_, contenders);
-    std::ranges::stable_sort(contenders, std::greater(), &Contender::whole);
-    for (Contender& one : contenders) {
-      if (one.whole == 0) break;
-      const std::vector<NearMiss> misses = find_near_misses(one.scanner->layout, one.placed, gap_);
-      // What goes wrong more often than not is no break, but another pattern. Half an exchange is any
-      // message.
-      const size_t most =
-          one.scanner->layout.plain_slots > 2 ? one.whole - 1 : std::min<size_t>(one.whole / 4, 2);
-      if (were_chosen || misses.size() <= most)
-        claim_near_misses(claims_, one.enrol(claims_.matches), misses);
-    }
+    for (std::vector<Contender>& some : built) std::ranges::move(some, std::back_inserter(contenders));
+    const bool has_left = !contenders.empty() && sweep(claims_, contenders, terms);
+    std::erase_if(contenders, [](const Contender& one) { return !one.is_put_off; });
+    if (!contenders.empty()) put_off_.push_back(std::move(contenders));
+    return has_left;
   }
 
-  /// For a pattern with no whole instance: the variant whose near misses explain the most.
-  void add_nearest(size_t wanted) {
+  /// For a pattern with no whole instance: the variant whose broken ones explain the most.
+  void add_nearest(const Wanted& wanted) {
     constexpr size_t most_tried = 1024;
     size_t tried = 0;
     int64_t best_score = 0;
     Contender best;
-    std::vector<NearMiss> best_misses;
     for (size_t group = 0; group < groups_.size() && tried < most_tried; ++group) {
       const Possible nearly = nearly_possible_on(groups_[group]);
-      for (Variant& variant : variants_of(wanted, groups_[group], nearly))
+      for (const Variant& variant : variants_of(wanted, groups_[group], nearly))
         for (Contender& one : tried++ < most_tried
-                                  ? contenders_of({wanted, group, std::move(variant)}, nearly)
+                                  ? contenders_of(wanted.pattern, groups_[group], variant, nearly)
                                   : std::vector<Contender>()) {
-          std::vector<NearMiss> misses = find_near_misses(one.scanner->layout, std::nullopt, gap_);
+          one.trips = mend(one.scanner->layout, {}, [&](uint32_t item) { return claims_.is_free(item); },
+                           {gap_, true});
           int64_t score = 0;
-          for (const NearMiss& miss : misses) score += std::ssize(miss.items) - 2 * std::ssize(miss.breaks);
-          if (score <= best_score) continue;
+          for (const Trip& trip : one.trips) score += std::ssize(trip.items) - 2 * std::ssize(trip.breaks);
+          if (score <= best_score || takes_little(one)) continue;
           best_score = score;
           best = std::move(one);
-          best_misses = std::move(misses);
         }
     }
-    if (best_score > 0) claim_near_misses(claims_, best.enrol(claims_.matches), best_misses);
+    if (best_score > 0) enter_instances(claims_, best);
   }
 
   /// In a large group, a message that never occurs must at least have one in the other direction.
@@ -199,11 +204,14 @@ class Round {
 
   Claims& claims_;
   const EventGraph& graph_;
-  const std::vector<Group>& groups_;
-  const std::vector<Wanted>& wanted_;
+  std::deque<Group> groups_;
+  std::vector<Wanted> wanted_;
   uint32_t gap_;
   mutable std::mutex mutex_;
   std::map<int64_t, std::vector<Candidate>, std::greater<>> tiers_;
+  std::vector<std::vector<Contender>> put_off_;
+  std::map<int64_t, std::vector<size_t>, std::greater<>>
+      waiting_;  ///< groups, by their heaviest possible variant
 };
 
 }  // namespace
@@ -211,16 +219,18 @@ class Round {
 SearchOptions whole_library(const Library& library) {
   SearchOptions options;
   for (const Pattern& pattern : library.patterns())
-    if (!pattern.is_part) (pattern.is_builtin ? options.others : options.first).push_back({&pattern});
+    if (!pattern.is_part) (pattern.is_builtin ? options.others : options.own).push_back({&pattern});
   return options;
 }
 
 Matches search(const EventGraph& graph, const SearchOptions& options) {
   Claims claims(graph);
   const std::vector<Group> groups = find_groups(graph);
-  Round(claims, groups, options.first, options.gap).run_chosen();
+  for (const auto* chosen : {&options.expected, &options.own})
+    if (!chosen->empty()) Round(claims, groups, *chosen, options.gap).run_chosen();
+  const size_t chosen = claims.matches.placed.size();
   Round(claims, groups, options.others, options.gap).run_library();
-  add_strays(claims);
+  settle_breaks(claims, chosen);
   return std::move(claims.matches);
 }
 

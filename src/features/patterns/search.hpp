@@ -12,12 +12,13 @@ namespace rankscope::patterns {
 struct Placed {
   const Pattern* pattern = nullptr;
   std::vector<Parameter> parameters;
-  std::vector<int> ranks;  ///< by place
+  std::vector<int> ranks;            ///< by place
+  std::vector<const Pattern*> also;  ///< others that fit the same messages
 };
 
 struct Instance {
   uint32_t placed = 0;  ///< an index of `Matches::placed`
-  ItemId first;         ///< the item of its first slot
+  ItemId first;         ///< the item of its first slot; if it is broken, of a whole one like it
   bool broken = false;
 };
 
@@ -40,9 +41,11 @@ struct Matches {
 };
 
 struct SearchOptions {
-  std::vector<Wanted> first;  ///< searched before the others, and for near misses even if none is whole
-  std::vector<Wanted> others;
-  uint32_t gap = 8;  ///< unrelated events that one rank may have within an instance
+  // In the order in which they choose.
+  std::vector<Wanted> expected;
+  std::vector<Wanted> own;
+  std::vector<Wanted> others;  ///< only these need whole instances around a broken one
+  uint32_t gap = 8;            ///< unrelated events that one rank may have within an instance
 };
 
 /// The user's patterns first, and then the built-in ones.

@@ -1,5 +1,6 @@
 #include "features/patterns/language/builtin.hpp"
 
+// The text of library.pattern, with a zero after it.
 asm(".pushsection .rodata\n"
     ".global rankscope_pattern_library\n"
     "rankscope_pattern_library: .incbin \"" RANKSCOPE_PATTERN_LIBRARY
