@@ -2,6 +2,9 @@ find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 find_package(Threads REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
+if(fmt_VERSION VERSION_GREATER_EQUAL 12) # otherwise its core.h lacks fmt::format
+  set_property(TARGET fmt::fmt APPEND PROPERTY INTERFACE_COMPILE_DEFINITIONS FMT_DEPRECATED_HEAVY_CORE)
+endif()
 find_package(nlohmann_json REQUIRED)
 find_package(TBB REQUIRED)
 find_package(Boost CONFIG REQUIRED) # headers only
@@ -9,9 +12,21 @@ find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(ZLIB REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw libelf)
-pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
-pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus) # its CMake package would compile it from headers
 pkg_check_modules(xxhash REQUIRED libxxhash) # only its header is used
+
+# Built with Meson, as Debian's are, these two are libraries with .pc files. Built with CMake, as conda-forge's and
+# Spack's are, they have CMake packages, and are compiled from their headers.
+function(rankscope_find_either name module)
+  pkg_check_modules(${name}_module IMPORTED_TARGET ${module})
+  if(${name}_module_FOUND)
+    add_library(rankscope_${name} ALIAS PkgConfig::${name}_module)
+  else()
+    find_package(${name} CONFIG REQUIRED)
+    add_library(rankscope_${name} ALIAS ${name}::${name})
+  endif()
+endfunction()
+rankscope_find_either(httplib cpp-httplib)
+rankscope_find_either(tomlplusplus tomlplusplus)
 
 pkg_check_modules(otf2 IMPORTED_TARGET otf2>=3.0)
 rankscope_optional(otf2 "${otf2_FOUND}")

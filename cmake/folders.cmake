@@ -2,7 +2,7 @@
 add_library(rankscope_options INTERFACE)
 target_include_directories(rankscope_options INTERFACE ${PROJECT_SOURCE_DIR}/src ${xxhash_INCLUDE_DIRS})
 target_link_libraries(rankscope_options INTERFACE fmt::fmt TBB::tbb Boost::headers Eigen3::Eigen ZLIB::ZLIB
-  nlohmann_json::nlohmann_json PkgConfig::libdw PkgConfig::toml ${CMAKE_DL_LIBS})
+  nlohmann_json::nlohmann_json PkgConfig::libdw rankscope_tomlplusplus ${CMAKE_DL_LIBS})
 target_link_options(rankscope_options INTERFACE LINKER:--build-id) # an index serves only the build that wrote it
 if(RANKSCOPE_FUZZ)
   set(RANKSCOPE_SANITIZE address,undefined)

@@ -1,5 +1,5 @@
 // JSON and CSV.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,5 +1,5 @@
 // Completion for bash. It works without the bash-completion package, and uses it for a recorded command.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "app/cli/reference.hpp"
 #include "app/cli/usage.hpp"

@@ -1,5 +1,5 @@
 // Completion for zsh.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "app/cli/reference.hpp"
 #include "app/cli/usage.hpp"

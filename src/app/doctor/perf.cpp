@@ -8,6 +8,7 @@
 #include "app/doctor/checks.hpp"
 #include "format/trace_files.hpp"
 #include "recorder/core/files.hpp"
+#include "recorder/core/old_glibc.hpp"
 #include "recorder/probes/debug_register.hpp"
 #include "recorder/sampling/perf_source.hpp"
 

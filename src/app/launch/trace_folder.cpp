@@ -99,7 +99,7 @@ std::optional<Path> find_prepared(const Path& wanted, const std::string& launch)
   constexpr int widest_gap = 8;
   std::error_code ignored;
   for (int number = 1, last = 0; number <= last + widest_gap; ++number) {
-    const Path folder = numbered(wanted, number);
+    Path folder = numbered(wanted, number);
     if (!exists(symlink_status(folder, ignored))) continue;
     if (is_prepared_for(folder, launch)) return folder;
     last = number;

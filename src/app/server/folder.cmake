@@ -1,4 +1,4 @@
-rankscope_use_library(${target} PkgConfig::httplib)
+rankscope_use_library(${target} rankscope_httplib)
 if(viewer_page)
   target_sources(${target} PRIVATE ${viewer_page})
   set_source_files_properties(${folder}/page.cpp PROPERTIES

@@ -1,5 +1,5 @@
 // The text of a recipe: lines, words and quotes.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/error.hpp"
 #include "base/text.hpp"

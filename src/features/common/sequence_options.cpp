@@ -1,6 +1,6 @@
 #include "features/common/sequence_options.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/error.hpp"
 #include "base/parallel.hpp"

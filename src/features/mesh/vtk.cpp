@@ -1,6 +1,6 @@
 #include "features/mesh/vtk.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/error.hpp"
 #include "base/text.hpp"

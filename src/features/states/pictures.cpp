@@ -1,14 +1,14 @@
 // The views of `states` in plain text.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <cmath>
 #include <unordered_map>
 
 #include "base/error.hpp"
+#include "base/names.hpp"
 #include "base/text.hpp"
 #include "features/states/study.hpp"
-#include "base/names.hpp"
 #include "report/plot.hpp"
 #include "report/text_table.hpp"
 

@@ -1,5 +1,5 @@
 // Writes a process for each rank, a complete slice for each call, and a flow for each message.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <zlib.h>
 
 #include <cstring>

@@ -125,9 +125,9 @@ void withdraw_wrappers(const Image& recorder, void* mpi_library) {
   dlerror();
 }
 
+std::atomic<bool> knows_mpi;
+
 void hide_from(const void* mpi_function) {
-  static std::atomic<bool> knows_mpi;
-  if (knows_mpi) return;
   const KeepErrno keep;
   const Image recorder = own_image();
   if (Dl_info mpi{}; mpi_function != nullptr && dladdr(mpi_function, &mpi) != 0 && !knows_mpi.exchange(true))
@@ -143,6 +143,8 @@ void hide_from(const void* mpi_function) {
 
 }  // namespace
 
-void hide_absent_functions() { hide_from(find_hidden_symbol("PMPI_Comm_rank")); }
+void hide_absent_functions() {
+  if (!knows_mpi) hide_from(find_hidden_symbol("PMPI_Comm_rank"));
+}
 
 }  // namespace rankscope::recorder

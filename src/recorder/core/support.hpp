@@ -10,6 +10,8 @@
 #include <cstdlib>
 #include <new>
 
+#include "recorder/core/old_glibc.hpp"
+
 #define RANKSCOPE_EXPORT extern "C" [[gnu::visibility("default")]]
 
 // ThreadSanitizer defines these, if the program was built with it.

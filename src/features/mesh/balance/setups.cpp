@@ -1,6 +1,6 @@
 #include "features/mesh/balance/setups.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <charconv>
 
