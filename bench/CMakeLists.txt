@@ -7,6 +7,11 @@ add_executable(generate generate.cpp)
 target_link_libraries(generate PRIVATE trace_generator CLI11::CLI11)
 add_dependencies(bench generate)
 
+add_executable(thread_costs EXCLUDE_FROM_ALL thread_costs.c)
+target_compile_options(thread_costs PRIVATE -O2 -g -fopenmp)
+target_link_options(thread_costs PRIVATE -fopenmp)
+add_dependencies(bench thread_costs)
+
 if(NOT RANKSCOPE_MPIS)
   return()
 endif()

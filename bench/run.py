@@ -33,12 +33,14 @@ from groups import (
     replay_speed,
     sampling,
     scaling,
+    threads,
     viewer,
 )
 from workbench import BenchError, Workbench
 
 GROUPS: dict[str, Callable[[Workbench], Iterator[Row]]] = {
     "overhead": overhead.measure,
+    "threads": threads.measure,
     "log-size": log_size.measure,
     "memory": memory.measure,
     "first-waits": first_waits.measure,

@@ -619,6 +619,7 @@ class Trace(Traces):
         set: Settings | None = None,
         faster: Settings | None = None,
         balance: Values | None = None,
+        threads: int | None = None,
         sweep: Settings | None = None,
         tolerance: bool = False,
         save: PathName | None = None,
@@ -650,8 +651,9 @@ class Trace(Traces):
             placement: What if the ranks were placed so: block, cyclic, or a list of nodes.
             set: What if any key of the machine file had this value; one or several.
             faster: What if a part were faster: function:NAME=2, phase:NAME=2 or rank:3=1.5; one or several.
-            balance: What if all ranks computed equally long in each visit of a phase, or in 'all'; one or
-                several.
+            balance: What if all ranks and threads computed equally long in each visit of a phase, or in
+                'all'; one or several.
+            threads: What if every parallel region had this many threads, each with a core.
             sweep: Predict for many values: latency=1us..100us, with :N for N points, or cpu_speed=1,2,4; one
                 or several.
             tolerance: Find the added latency that slows the run by 5%.
@@ -685,6 +687,7 @@ class Trace(Traces):
                 *_options.settings("set", set),
                 *_options.settings("faster", faster),
                 *_options.repeated("balance", balance),
+                *_options.single("threads", threads),
                 *_options.settings("sweep", sweep),
                 *_options.flag("tolerance", tolerance),
                 *_options.single("save", save),
@@ -1506,7 +1509,7 @@ def record(
         callers: Record the whole call path of each MPI call.
         faults: Record each page fault, with its line and the memory that it touched.
         sample_rate: Samples a second of each thread's CPU time; 100 by default, 0 for none.
-        only: Record only these of p2p, collectives, communicators, one-sided and io.
+        only: Record only these of p2p, collectives, communicators, one-sided, io and threads.
         no_io: Leave out the reads and writes of files; calls of MPI-IO stay as MPI calls.
         probes: Also measure the code and calls that this TOML file selects.
         paused: Begin paused, until MPI_Pcontrol(1) or rankscope_resume().

@@ -8,10 +8,10 @@
 namespace rankscope {
 
 inline bool is_runtime_library(std::string_view path) {
-  constexpr std::array prefixes = {"libc.so",     "libc-",      "libm.so",     "libm-",     "libmvec",
-                                   "libpthread",  "ld-linux",   "linux-vdso",  "libstdc++", "libgcc_s",
-                                   "libgfortran", "libgomp",    "libomp",      "libmpi.so", "libmpi_",
-                                   "libmpich",    "libmpifort", "libopen-pal", "mca_",      "librankscope"};
+  constexpr std::array prefixes = {
+      "libc.so",    "libc-",     "libm.so",    "libm-",       "libmvec", "libpthread",   "ld-linux",
+      "linux-vdso", "libstdc++", "libgcc_s",   "libgfortran", "libgomp", "libomp",       "libmpi.so",
+      "libmpi_",    "libmpich",  "libmpifort", "libopen-pal", "mca_",    "librankscope", "libiomp5"};
   path.remove_prefix(path.rfind('/') + 1);
   return std::ranges::any_of(prefixes, [&](const char* prefix) { return path.starts_with(prefix); });
 }

@@ -41,7 +41,8 @@ enum class Content : uint16_t {
   states = 5,
   io = 6,
   faults = 7,
-  probes = 8
+  probes = 8,
+  threads = 9
 };
 
 constexpr uint32_t chunk_magic = 0x4b4e4843;  // "CHNK"

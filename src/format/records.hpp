@@ -26,6 +26,9 @@ enum class Definition : uint8_t {
   binding = 15,
   groups = 16,
   communicator_name = 17,
+  without_mpi = 20,
+  holder = 21,
+  cpu_time = 22,
 };
 
 /// How a communicator record gives its members.

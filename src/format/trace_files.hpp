@@ -21,6 +21,9 @@ constexpr const char* clock_variable = "RANKSCOPE_CLOCK";
 constexpr const char* forwarded_variable = "RANKSCOPE_FORWARD";
 
 constexpr const char* groups_variable = "RANKSCOPE_GROUPS";
+constexpr const char* threads_group = "threads";
+constexpr const char* without_mpi_variable =
+    "RANKSCOPE_WITHOUT_MPI";  ///< no program in the command links MPI
 constexpr const char* no_io_variable = "RANKSCOPE_NO_IO";
 constexpr const char* callers_variable = "RANKSCOPE_CALLERS";
 constexpr const char* faults_variable = "RANKSCOPE_FAULTS";

@@ -5,7 +5,7 @@ target_compile_options(recorder_options INTERFACE
   -O2 -flto=auto -fPIC -fno-exceptions -fno-rtti -fno-threadsafe-statics -fvisibility=hidden -funwind-tables
   -fno-tree-vectorize) # wide loads of what was just stored in words would stall
 
-file(GLOB core_sources CONFIGURE_DEPENDS core/*.cpp io/*.cpp mesh/*.cpp probes/*.cpp sampling/*.cpp)
+file(GLOB core_sources CONFIGURE_DEPENDS core/*.cpp io/*.cpp mesh/*.cpp probes/*.cpp sampling/*.cpp threads/*.cpp)
 add_library(recorder_core OBJECT ${core_sources})
 target_link_libraries(recorder_core PUBLIC recorder_options)
 if(with_libunwind)

@@ -121,6 +121,23 @@ def test_refusals(written, text, error):
     assert error in rankscope("info", written(text).path, status=2).stderr
 
 
+def test_every_running_thread_counts(written):
+    states = "1:1:1:1:1:0:1000:1\n1:1:1:1:2:0:200:2\n1:1:1:1:2:200:500:1\n1:1:1:1:2:500:600:5\n"
+    trace = written("#Paraver (01/01/2024 at 12:00):1000_ns:1(2):1:1(2:1),0\n" + states)
+    row = only(trace.table("efficiency", "efficiency"))
+    assert (row["threads"], row["parallel"], row["mpi_parallel"]) == approx((2, (1000 + 300) / 2000, 1))
+    assert row["thread_balance"] is None and columns(trace.table("report", "unseen"), "kind") == [
+        "thread_waits"
+    ]
+
+
+def test_imagemagick_has_its_published_efficiencies(data):
+    runs = [data / f"paraver/imagemagick/omp{threads}.prv.gz" for threads in (1, 4)]
+    rows = json.loads(rankscope("efficiency", *runs, "--format", "json").stdout)["tables"]["efficiency"]
+    found = [100 * share for row in columns(rows, "parallel", "computation_scaling") for share in row]
+    assert found == approx([99.5348, 100, 48.8539, 87.53], abs=0.01)
+
+
 def test_epoch_has_its_published_efficiencies(data):
     runs = [data / f"paraver/epoch/epoch_{ranks}proc.prv.gz" for ranks in (1, 2, 4, 8)]
     rows = json.loads(rankscope("efficiency", *runs, "--format", "json").stdout)["tables"]["efficiency"]

@@ -24,6 +24,7 @@ std::function<bool(const Path&)> hang_watch(const Arguments& arguments) {
 std::string groups(const std::string& typed) {
   std::vector<std::string> known;
   std::ranges::transform(function_groups, std::back_inserter(known), &FunctionGroup::name);
+  known.emplace_back(format::threads_group);
   std::string chosen;
   for (const std::string_view part : split(typed, ',')) {
     const std::string name = lower_case(trimmed(part));
@@ -92,7 +93,7 @@ Subcommand record_subcommand() {
                   {"sample-rate", "HZ",
                    "Samples a second of each thread's CPU time; 100 by default, 0 for none"},
                   {"only", "GROUPS",
-                   "Record only these of p2p, collectives, communicators, one-sided and io"},
+                   "Record only these of p2p, collectives, communicators, one-sided, io and threads"},
                   {"no-io", "", "Leave out the reads and writes of files; calls of MPI-IO stay as MPI calls"},
                   {"probes", "FILE", "Also measure the code and calls that this TOML file selects"},
                   {"paused", "", "Begin paused, until MPI_Pcontrol(1) or rankscope_resume()"},

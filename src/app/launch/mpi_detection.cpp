@@ -9,6 +9,7 @@
 #include "base/error.hpp"
 #include "base/loading.hpp"
 #include "base/text.hpp"
+#include "format/launcher_environment.hpp"
 #include "trace/symbols/linkage.hpp"
 
 namespace rankscope::launch {
@@ -27,7 +28,7 @@ std::optional<Path> find_program(const std::string& word) {
              : std::nullopt;
 }
 
-constexpr std::array launcher_names = {"mpirun", "mpiexec", "orterun", "prterun", "srun", "aprun", "jsrun"};
+using format::launcher_names;
 
 bool is_launcher(const std::string& name) {
   return std::ranges::any_of(launcher_names,
@@ -81,6 +82,7 @@ class Search {
 
   Detection result() {
     if (found_.mpi.empty()) found_.mpi = by_launcher_;
+    found_.links_mpi = !found_.programs.empty();
     if (found_.programs.empty()) found_.programs = other_programs_;
     return found_;
   }

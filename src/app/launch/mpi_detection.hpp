@@ -11,7 +11,8 @@ struct Detection {
   std::string mpi;                     ///< see mpi_family.hpp, or "" if nothing gave it away
   std::optional<Path> static_program;  ///< a program in the command that has MPI linked in
   bool has_launcher = false;
-  bool submits = false;        ///< it hands a job to a batch system
+  bool submits = false;  ///< it hands a job to a batch system
+  bool links_mpi = false;
   std::vector<Path> programs;  ///< those that link MPI; if none does, all but the launcher
 };
 

@@ -85,6 +85,7 @@ int record(RecordOptions options) {
           : format::encode_plan(probes::plan_probes(
                 probes::parse_probe_file(options.probe_file, options.probe_text), detected.programs));
 
+  if (!detected.links_mpi) options.settings[format::without_mpi_variable] = "1";
   Claim claim;
   try {
     claim = prepare(options, inside_launcher, probe_plan);

@@ -31,12 +31,6 @@ double sum_of(const std::map<Key, double>& parts) {
   return sum;
 }
 
-/// Samples count CPU time, of which a rank that shares its core gets less than the clock shows.
-double share_on_core(const Trace& trace, const Rank& rank) {
-  const auto descheduled = time_descheduled(trace, rank);
-  return descheduled ? std::max(0.05, 1 - descheduled->share) : 1;
-}
-
 struct FunctionScores {
   std::map<uint32_t, Score> lines;
   std::map<uint32_t, std::map<uint32_t, double>> callers_by_line;

@@ -8,8 +8,12 @@ namespace {
 /// Charges the selected waiting to what the late threads did.
 class Charging {
  public:
-  Charging(const Chains& chains, const Selection& selection)
-      : timelines_(chains.timelines), links_(chains.links), selection_(selection), costs_(links_.size()) {
+  Charging(const Chains& chains, const Selection& selection, const WaitFilter& counts)
+      : timelines_(chains.timelines),
+        links_(chains.links),
+        selection_(selection),
+        counts_(counts),
+        costs_(links_.size()) {
     for_each_in_parallel(timelines_.threads.size(), [&](size_t index) {
       const Timeline& timeline = timelines_.threads[index];
       for (size_t i = 0; i < timeline.waits.size(); ++i)
@@ -53,14 +57,14 @@ class Charging {
 
  private:
   double selected(const Timeline& timeline, const Wait& wait) const {
-    return static_cast<double>(selected_time(timelines_, timeline, wait, selection_));
+    return static_cast<double>(selected_time(timelines_, timeline, wait, selection_, counts_));
   }
 
   /// Shares `cost` among the activities of one class in which the late thread spent longer.
   void share_out(const Excess& excess, bool computing, const Cost& cost, Charges& charges) const {
     const auto counts = [&](uint32_t id) {
-      return excess.tally[id] > 0 && (computing ? timelines_.activities[id].computes()
-                                                : timelines_.activities[id].kind == Activity::Kind::mpi);
+      return excess.tally[id] > 0 &&
+             (computing ? timelines_.activities[id].computes() : timelines_.activities[id].is_in_library());
     };
     Time total = 0;
     for (const uint32_t id : excess.tally.used()) total += counts(id) ? excess.tally[id] : 0;
@@ -73,18 +77,23 @@ class Charging {
   const Timelines& timelines_;
   const WaitLinks& links_;
   const Selection& selection_;
+  const WaitFilter& counts_;
   std::vector<double> costs_;  ///< by place: a wait's selected time, and that of the waits that it caused
 };
 
 }  // namespace
 
-Delays::Delays(const Engine& engine, const Selection& selection)
-    : charges(engine.trace.ranks.size()), symptoms(find_symptoms(engine.get<Chains>(), selection)) {
+Delays::Delays(const Engine& engine, const Selection& selection, const WaitFilter& counts)
+    : charges(engine.trace.ranks.size()), symptoms(find_symptoms(engine.get<Chains>(), selection, counts)) {
   const Chains& chains = engine.get<Chains>();
-  const Charging charging(chains, selection);
+  const Charging charging(chains, selection, counts);
   for (const auto& by_rank :
        map_in_parallel(chains.links.timelines(), [&](size_t index) { return charging.charge(index); }))
     for (const auto& [rank, charged] : by_rank) charges[rank].add(charged);
 }
+
+RankDelays::RankDelays(const Engine& engine, const Selection& selection)
+    : Delays(engine, selection,
+             [&](SiteId site, WaitKind) { return !is_between_threads(engine.trace, site); }) {}
 
 }  // namespace rankscope

@@ -16,7 +16,7 @@ class Excess {
     waiting = mpi = computing = 0;
     for (const uint32_t id : tally.used()) {
       const Activity& activity = timelines_.activities[id];
-      (activity.computes() ? computing : activity.kind == Activity::Kind::mpi ? mpi : waiting) += tally[id];
+      (activity.computes() ? computing : activity.is_in_library() ? mpi : waiting) += tally[id];
     }
     for (Time* part : {&waiting, &mpi, &computing}) *part = std::max<Time>(*part, 0);
   }

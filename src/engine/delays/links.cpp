@@ -68,10 +68,14 @@ void WaitLinks::pass_back(std::span<double> costs) const {
 }
 
 Time selected_time(const Timelines& timelines, const Timeline& timeline, const Wait& wait,
-                   const Selection& selection) {
-  return selection.has_rank(timeline.rank)
-             ? time_lost(timelines.trace.ranks[timeline.rank], timeline.rank, wait, selection)
-             : 0;
+                   const Selection& selection, const WaitFilter& counts) {
+  const Rank& rank = timelines.trace.ranks[timeline.rank];
+  if (!selection.has_rank(timeline.rank) || wait.kind == WaitKind::wait_for_work) return 0;
+  const bool is_free =
+      !rank.is_working(timeline.thread) && is_between_threads(timelines.trace, rank.calls[wait.call].site);
+  return is_free || (counts && !counts(rank.calls[wait.call].site, wait.kind))
+             ? 0
+             : time_lost(rank, timeline.rank, wait, selection);
 }
 
 }  // namespace rankscope

@@ -47,8 +47,11 @@ class WaitLinks {
   std::unique_ptr<WaitLink[]> links_;
 };
 
+/// Empty, it takes every wait.
+using WaitFilter = std::function<bool(SiteId, WaitKind)>;
+
 /// The part of a wait that counts.
 Time selected_time(const Timelines& timelines, const Timeline& timeline, const Wait& wait,
-                   const Selection& selection);
+                   const Selection& selection, const WaitFilter& counts);
 
 }  // namespace rankscope

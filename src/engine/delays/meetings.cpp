@@ -1,9 +1,28 @@
 #include "engine/delays/meetings.hpp"
 
 #include "base/parallel.hpp"
+#include "engine/time/thread_times.hpp"
 #include "trace/model/dependencies.hpp"
 
 namespace rankscope {
+namespace {
+
+/// When the team was last together before that call: at a barrier, or at its start. 0 if that is far back.
+Time last_gathering(const Trace& trace, const Rank& rank, const Timeline& timeline, CallId call) {
+  constexpr uint32_t furthest_back = 64;
+  const uint32_t first = std::max<uint32_t>(rank.threads[timeline.thread].first_call,
+                                            call - std::min<uint32_t>(call, furthest_back));
+  for (uint32_t id = call; id-- > first;) {
+    const Call& earlier = rank.calls[id];
+    const Construct construct = trace.construct_of(earlier);
+    if (construct == Construct::fork) return earlier.enter;
+    if ((construct == Construct::barrier && !earlier.is(Call::summed)) || construct == Construct::idle)
+      return released_at(trace, rank, earlier);
+  }
+  return 0;
+}
+
+}  // namespace
 
 Meetings::Meetings(const Timelines& timelines)
     : timelines_(timelines), wait_ends_(timelines.threads.size()), sorted_groups_(timelines.trace.groups) {
@@ -44,6 +63,8 @@ Column<Time> Meetings::before_waits_of(uint32_t index) const {
     for (size_t i = passed; i > 0 && passed - i < furthest_back && gatherings[i - 1].time > met; --i)
       if (std::ranges::binary_search(sorted_groups_[gatherings[i - 1].group], wait.cause.rank))
         met = gatherings[i - 1].time;
+    if (wait.kind == WaitKind::wait_at_thread_barrier)
+      met = std::max(met, last_gathering(timelines_.trace, rank, timeline, wait.call));
     meetings.push_back(met);
   }
   return meetings;

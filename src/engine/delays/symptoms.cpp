@@ -2,7 +2,8 @@
 
 namespace rankscope {
 
-std::vector<Symptoms> find_symptoms(const Chains& chains, const Selection& selection) {
+std::vector<Symptoms> find_symptoms(const Chains& chains, const Selection& selection,
+                                    const WaitFilter& counts) {
   const auto& [timelines, links, roots] = chains;
   std::vector<Symptoms> symptoms(timelines.trace.ranks.size());
   struct {  // neighbouring waits mostly add to the same entry
@@ -14,7 +15,7 @@ std::vector<Symptoms> find_symptoms(const Chains& chains, const Selection& selec
     const Timeline& timeline = timelines.threads[index];
     for (size_t i = 0; i < timeline.waits.size(); ++i) {
       const Wait& wait = timeline.waits[i];
-      const Time time = selected_time(timelines, timeline, wait, selection);
+      const Time time = selected_time(timelines, timeline, wait, selection, counts);
       if (time == 0) continue;
       const int root = roots[links.place_of(index, i)];
       Symptoms& seen = symptoms[root];

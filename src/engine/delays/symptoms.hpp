@@ -14,6 +14,7 @@ struct Symptoms {
 };
 
 /// By rank.
-std::vector<Symptoms> find_symptoms(const Chains& chains, const Selection& selection);
+std::vector<Symptoms> find_symptoms(const Chains& chains, const Selection& selection,
+                                    const WaitFilter& counts);
 
 }  // namespace rankscope

@@ -25,7 +25,9 @@ struct Rhythm {
 };
 
 /// How often a poll fails is chance.
-bool is_regular(const Call& call) { return !call.is(Call::within_mpi | Call::folded | Call::open); }
+bool is_regular(const Call& call) {
+  return !call.is(Call::within_mpi | Call::folded | Call::open | Call::summed);
+}
 
 /// By site.
 std::vector<Rhythm> gather(const Trace& trace, const Rank& rank) {
@@ -222,10 +224,19 @@ std::optional<Loop> find_loop_around(const Trace& trace, const std::vector<bool>
 std::vector<Loop> find_loops(const Trace& trace) {
   std::vector<Loop> loops;
   const auto reference = reference_rank(trace);
-  auto busiest = find_loop_around(trace, std::vector(trace.sites.size(), true));
+  const auto loop_of = [&](Construct construct) {
+    std::vector<bool> wanted;
+    for (const Site& site : trace.sites)
+      wanted.push_back(trace.functions[site.function].construct == construct);
+    return find_loop_around(trace, wanted);
+  };
+  auto busiest = loop_of(Construct::none);
+  // Which parallel regions are folded is chance, so they count only where nothing else repeats.
+  if (auto regions = !busiest && trace.has_constructs() ? loop_of(Construct::share) : std::nullopt)
+    loops.push_back(std::move(*regions));
   if (!reference || !busiest) return loops;
   const Rank& rank = trace.ranks[*reference];
-  const std::vector<CallId> calls = regular_calls(rank);
+  const std::vector<CallId> calls = regular_calls(trace, rank);
   const std::vector<Interval>& inner = busiest->trips[*reference];
   const auto outer = find_repetition(rank, calls);
   // Steps that merely alternate between two ways are still the steps.
@@ -234,7 +245,7 @@ std::vector<Loop> find_loops(const Trace& trace) {
                            : Nesting::same_loop;
   if (outer && nesting != Nesting::same_loop) {
     const auto of_rank = [&](size_t number) {
-      const std::vector<CallId> own = regular_calls(trace.ranks[number]);
+      const std::vector<CallId> own = regular_calls(trace, trace.ranks[number]);
       const auto found = find_repetition(trace.ranks[number], own);
       return found && found->count == outer->count ? trips_of(trace.ranks[number], own, *found)
                                                    : std::vector<Interval>();

@@ -192,7 +192,8 @@ std::vector<std::string> phase_names(const Engine& engine) {
   for (const NamedVisits& phase : all_phases(engine)) names.push_back(phase.name);
   std::vector<std::string> regions;
   for (const Function& function : trace.functions)
-    if (function.paradigm == Paradigm::user && std::ranges::count(names, function.name) == 0)
+    if (function.paradigm == Paradigm::user && function.construct == Construct::none &&
+        std::ranges::count(names, function.name) == 0)
       regions.push_back(function.name);
   names.insert(names.begin() + std::ssize(trace.phases), regions.begin(), regions.end());
   return names;

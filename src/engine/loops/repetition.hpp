@@ -7,7 +7,7 @@
 namespace rankscope {
 
 /// The calls of a main thread that do not depend on chance, as failed polls do.
-std::vector<CallId> regular_calls(const Rank& rank);
+std::vector<CallId> regular_calls(const Trace& trace, const Rank& rank);
 
 /// Equal for calls from one site that move equally many bytes.
 uint64_t signature_of(const Rank& rank, CallId call);

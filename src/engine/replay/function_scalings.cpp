@@ -2,11 +2,11 @@
 #include <map>
 
 #include "base/error.hpp"
+#include "base/names.hpp"
 #include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "engine/replay/scalings.hpp"
 #include "engine/time/samples.hpp"
-#include "base/names.hpp"
 
 namespace rankscope {
 namespace {
@@ -28,31 +28,32 @@ struct SampledWork {
   }
 };
 
-/// The main thread's time from one MPI call to the next, failed polls aside.
+/// A thread's time from one call of MPI or a thread runtime to the next, failed polls aside.
 struct SampledStretch {
   Interval interval;
   std::pair<uint32_t, uint32_t> sites;
   SampledWork work;
 };
 
-std::vector<SampledStretch> sampled_stretches(const Trace& trace, const Rank& rank,
+std::vector<SampledStretch> sampled_stretches(const Trace& trace, const Rank& rank, uint32_t thread,
                                               const std::vector<bool>& chosen) {
   std::vector<SampledStretch> stretches;
-  const Sample* sample = rank.samples.begin();
+  const Sample* sample = std::ranges::lower_bound(rank.samples, thread, {}, &Sample::thread);
   Time begin = 0;
   Time polling = 0;
   SiteId before;
   const auto end_at = [&](Time end, SiteId after) {
     const Interval interval{begin, end};
     SampledWork work{seconds(interval.length() - polling) / seconds(trace.sample_period)};
-    for (; sample != rank.samples.end() && sample->thread == 0 && sample->time < end; ++sample) {
+    for (; sample != rank.samples.end() && sample->thread == thread && sample->time < end; ++sample) {
       work.samples += sample->time >= begin ? 1 : 0;
       work.hits += sample->time >= begin && chosen[sample->frame] ? 1 : 0;
     }
     if (interval.length() > 0) stretches.push_back({interval, {before, after}, work});
   };
-  for (const Call& call : rank.calls_of(rank.threads.front())) {
-    if (!trace.is_mpi_call(call) || call.is(Call::within_mpi)) continue;
+  for (const Call& call : rank.calls_of(rank.threads[thread])) {
+    const bool is_own = !trace.is_mpi_call(call) && !is_between_threads(trace, call.site);
+    if (is_own || call.is(Call::within_mpi) || trace.construct_of(call) == Construct::release) continue;
     if (call.is(Call::folded)) {
       polling += rank.fold_of(call).busy;
       continue;
@@ -90,14 +91,25 @@ bool function_answers_to(const std::string& function, const std::string& name) {
   return function == name || ("::" + short_function(function)).ends_with("::" + name);
 }
 
-Visits main_thread_regions(const Trace& trace, const std::vector<bool>& wanted) {
-  return map_in_parallel(trace.ranks.size(), [&](size_t number) {
-    const Rank& rank = trace.ranks[number];
-    std::vector<Interval> visits;
-    if (rank.threads.empty()) return visits;
-    for (const Call& call : rank.calls_of(rank.threads.front()))
-      if (wanted[trace.sites[call.site].function] && (visits.empty() || call.enter >= visits.back().end))
-        visits.push_back({call.enter, call.leave});
+/// `scale(rank, thread)` gives the row of a working thread.
+template <class Scale>
+Scalings scale_threads(const Trace& trace, const Scale& scale) {
+  Scalings scalings = scalings_by_thread(trace);
+  for_each_in_parallel(scalings.size(), [&](size_t row) {
+    const Rank& rank = trace.ranks[row % trace.ranks.size()];
+    const auto thread = static_cast<uint32_t>(row / trace.ranks.size());
+    if (thread < rank.threads.size() && rank.is_working(thread)) scalings[row] = scale(rank, thread);
+  });
+  return scalings;
+}
+
+Scalings faster_regions(const Trace& trace, const std::vector<bool>& wanted, double speedup) {
+  return scale_threads(trace, [&](const Rank& rank, uint32_t thread) {
+    std::vector<simulation::Scaling> visits;
+    for (const Call& call : rank.calls_of(rank.threads[thread]))
+      if (wanted[trace.sites[call.site].function] && call.leave > call.enter &&
+          (visits.empty() || call.enter >= visits.back().interval.end))
+        visits.push_back({{call.enter, call.leave}, 1 / speedup});
     return visits;
   });
 }
@@ -113,7 +125,7 @@ Visits main_thread_regions(const Trace& trace, const std::vector<bool>& wanted) 
       names.push_back(brief.substr(scope + 2));
   };
   for (const Function& function : trace.functions)
-    if (!is_mpi(function.kind)) add(function.name);
+    if (!is_mpi(function.kind) && !is_runtime(function.construct)) add(function.name);
   for (const Frame& frame : trace.frames) add(function_around(trace.locations[frame.location]));
   if (names.empty())
     throw Error("--faster: unknown function '{}'; this trace has no regions or samples", name);
@@ -126,7 +138,10 @@ void warn_of_few_samples(const Trace& trace, const std::vector<bool>& chosen, co
   constexpr int64_t enough = 100;  // chance then moves the count by a tenth
   int64_t hits = 0;
   for (const Rank& rank : trace.ranks)
-    for (const Sample& sample : rank.samples) hits += sample.thread == 0 && chosen[sample.frame] ? 1 : 0;
+    for (const Sample& sample : rank.samples)
+      hits += sample.thread < rank.threads.size() && rank.is_working(sample.thread) && chosen[sample.frame]
+                  ? 1
+                  : 0;
   if (hits < enough)
     warnings.push_back(
         fmt::format("the time of {} rests on only {}, so the prediction is rough; record a longer run, or "
@@ -137,10 +152,9 @@ void warn_of_few_samples(const Trace& trace, const std::vector<bool>& chosen, co
 }  // namespace
 
 Scalings faster_samples(const Trace& trace, const std::vector<bool>& chosen, double speedup) {
-  return map_in_parallel(trace.ranks.size(), [&](size_t number) {
-    const Rank& rank = trace.ranks[number];
-    if (rank.threads.empty() || trace.sample_period <= 0) return std::vector<simulation::Scaling>();
-    return scale_stretches(sampled_stretches(trace, rank, chosen), speedup);
+  if (trace.sample_period <= 0) return {};
+  return scale_threads(trace, [&](const Rank& rank, uint32_t thread) {
+    return scale_stretches(sampled_stretches(trace, rank, thread, chosen), speedup);
   });
 }
 
@@ -149,8 +163,9 @@ Scalings faster_function(const Trace& trace, const std::string& name, double spe
   std::vector<bool> regions;
   regions.reserve(trace.functions.size());
   for (const Function& function : trace.functions)
-    regions.push_back(!is_mpi(function.kind) && function_answers_to(function.name, name));
-  if (std::ranges::count(regions, true) > 0) return faster_in(main_thread_regions(trace, regions), speedup);
+    regions.push_back(!is_mpi(function.kind) && !is_runtime(function.construct) &&
+                      function_answers_to(function.name, name));
+  if (std::ranges::count(regions, true) > 0) return faster_regions(trace, regions, speedup);
 
   std::vector<bool> frames;
   frames.reserve(trace.frames.size());

@@ -30,6 +30,12 @@ void Simulator::give_release(uint32_t release, double time) {
   for (auto held = first; held != last; ++held)
     if (--walkers_[held->second].pending == 0) runnable_.push_back(held->second);
   held_.erase(first, last);
+  for (const auto& [arrival, barrier] :
+       std::ranges::equal_range(script_.arrivals, release, {}, &std::pair<uint32_t, uint32_t>::first)) {
+    latest_arrivals_[barrier] = std::max(latest_arrivals_[barrier], time);
+    if (--arriving_[barrier] == 0)
+      give_release(released_.size() - arriving_.size() + barrier, latest_arrivals_[barrier]);
+  }
 }
 
 void Simulator::await_releases(Walker& walker) {
@@ -91,16 +97,19 @@ Simulator::CallCost Simulator::cost_of(const Walker& walker, std::span<const Hol
 
 void Simulator::leave_unmodelled(Walker& walker, const Call& call) {
   const Hold* const first = walker.hold;
+  const bool is_free =
+      trace_.construct_of(call) == Construct::lock && trace_.sites[call.site].location == changes_.free_lock;
   Time released = std::max(call.enter, walker.recorded);
   for (; walker.hold != walker.end_hold && walker.hold->call < walker.after_call; ++walker.hold) {
-    walker.clock = std::max(walker.clock, released_[walker.hold->release]);
+    if (!is_free) walker.clock = std::max(walker.clock, released_[walker.hold->release]);
     released = std::max(released, script_.releases[walker.hold->release].time);
   }
   const std::span<const Hold> holds(first, walker.hold);
-  const Time rest = trace_.has_states ? 0 : Interval{released, call.leave}.length();
+  const Time rest = trace_.has_states || is_free ? 0 : Interval{released, call.leave}.length();
   const FunctionClass kind = script_.classes[call.site];
   if (!is_mpi(kind)) {
-    if (!holds.empty()) walker.clock += static_cast<double>(rest) * walker.slowness;
+    if (!holds.empty() || script_.is_step[call.site])
+      walker.clock += static_cast<double>(rest) * walker.slowness;
   } else if (keeps_its_time(kind, walker.op > 0 && walker.rank->ops[walker.op - 1].post == walker.call)) {
     walker.clock =
         std::max(walker.clock, (holds.empty() ? walker.entered : walker.clock) + static_cast<double>(rest));

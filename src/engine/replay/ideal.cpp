@@ -63,7 +63,7 @@ void add_serialisation_and_transfer(const Engine& engine, const Selection& selec
   const double recorded = seconds(efficiency.span);
   constexpr double rounding = 1e-3;
   if (ideal <= 0 || ideal > recorded * (1 + rounding)) return;
-  efficiency.serialisation = seconds(std::ranges::max(efficiency.useful)) / std::min(ideal, recorded);
+  efficiency.serialisation = seconds(efficiency.most_useful) / std::min(ideal, recorded);
   efficiency.transfer = std::min(ideal, recorded) / recorded;
 }
 

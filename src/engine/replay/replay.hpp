@@ -14,14 +14,20 @@ struct Scaling {
 };
 
 struct Changes {
-  /// Empty, or for each rank its main thread's, sorted and disjoint.
+  /// Rows that are sorted and disjoint: none, one for all threads of each rank, or one for each thread.
   std::vector<std::vector<Scaling>> scalings;
   double recorder_cost = 0;  ///< in nanoseconds; taken off the computation before each MPI call
   /// The machine of the recording, if the replay is on that one or on a changed one. One-sided calls then
   /// keep their recorded time, but for the difference between the two machines' costs.
   std::optional<Machine> recorded_on;
+  LocationId free_lock;      ///< the locks that are taken there cost nothing
   bool keeps_times = false;  ///< fills `Outcome::calls`
 };
+
+/// Modulo their number, this is the thread's row of scalings.
+inline size_t row_of_thread(const Trace& trace, size_t rank, size_t thread) {
+  return thread * trace.ranks.size() + rank;
+}
 
 /// Where a thread could go no further.
 struct Stop {

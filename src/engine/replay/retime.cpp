@@ -38,7 +38,11 @@ class RankRetimer {
     }
     maps_.emplace_back(changes.scalings.empty() ? std::span<const Scaling>() : changes.scalings[number],
                        std::span(rank_.running.begin(), trace.has_states ? rank_.running.size() : 0));
-    while (maps_.size() < rank_.threads.size()) maps_.push_back({{}, {}});
+    for (size_t thread = 1; thread < rank_.threads.size(); ++thread)
+      maps_.push_back({changes.scalings.empty() || !rank_.is_working(thread)
+                           ? std::span<const Scaling>()
+                           : changes.scalings[row_of_thread(trace, number, thread) % changes.scalings.size()],
+                       {}});
     for (size_t thread = 0; thread < rank_.threads.size(); ++thread)
       for_each_edge(rank_, rank_.threads[thread], [&](CallId call, bool is_entry) {
         if (known(call, is_entry) >= 0) maps_[thread].add(edge(call, is_entry), known(call, is_entry));

@@ -7,7 +7,7 @@ namespace rankscope {
 
 Scalings compose(const Scalings& one, const Scalings& other) {
   if (one.empty() || other.empty()) return one.empty() ? other : one;
-  Scalings both(one.size());
+  Scalings both(std::max(one.size(), other.size()));
   for (size_t rank = 0; rank < both.size(); ++rank)
     for_each_scaled_part(one, rank, {0, INT64_MAX}, [&](Interval outer, double first) {
       for_each_scaled_part(other, rank, outer, [&](Interval part, double second) {
@@ -25,9 +25,9 @@ Scalings faster_in(const Visits& visits, double speedup) {
   return scalings;
 }
 
-Scalings only_on_ranks(Scalings scalings, std::span<const int> ranks) {
-  for (int rank = 0; rank < std::ssize(scalings); ++rank)
-    if (!std::ranges::binary_search(ranks, rank)) scalings[rank].clear();
+Scalings only_on_ranks(const Trace& trace, Scalings scalings, std::span<const int> ranks) {
+  for (size_t row = 0; row < scalings.size(); ++row)
+    if (!std::ranges::binary_search(ranks, static_cast<int>(row % trace.ranks.size()))) scalings[row].clear();
   return scalings;
 }
 
@@ -38,7 +38,8 @@ Visits whole_run(const Trace& trace) {
   return visits;
 }
 
-Scalings balance_visits(const Trace& trace, const Visits& visits, const Scalings& earlier) {
+Scalings balance_visits(const Trace& trace, const Visits& visits, const Scalings& given) {
+  const Scalings earlier = compose(given, balance_teams(trace, visits));
   const Selection everything(trace);
   const Visits active = whole_run(trace);
   const auto work = map_in_parallel(visits.size(), [&](size_t rank) {

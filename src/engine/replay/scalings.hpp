@@ -6,8 +6,21 @@
 
 namespace rankscope {
 
-/// As `Changes::scalings`: empty, or for each rank sorted and disjoint.
+/// As `Changes::scalings`.
 using Scalings = std::vector<std::vector<simulation::Scaling>>;
+using simulation::row_of_thread;
+
+/// An empty row for each thread.
+Scalings scalings_by_thread(const Trace& trace);
+
+/// In the parallel regions that begin within `visits`, or in those at one place, every thread has the mean
+/// share.
+Scalings balance_teams(const Trace& trace, const Visits& visits);
+Scalings balance_region(const Trace& trace, LocationId region);
+/// The longer shares there take only as long as the others.
+Scalings trim_region(const Trace& trace, LocationId region);
+/// The work of every region is shared among that many threads, as unevenly as it was.
+Scalings resize_teams(const Trace& trace, int threads);
 
 /// Both at once. Where they overlap, their factors multiply.
 Scalings compose(const Scalings& one, const Scalings& other);
@@ -16,12 +29,13 @@ Scalings compose(const Scalings& one, const Scalings& other);
 Scalings faster_in(const Visits& visits, double speedup);
 
 /// Leaves all but the sorted `ranks` as they were recorded.
-Scalings only_on_ranks(Scalings scalings, std::span<const int> ranks);
+Scalings only_on_ranks(const Trace& trace, Scalings scalings, std::span<const int> ranks);
 
 /// One visit for each rank, from its MPI_Init to its MPI_Finalize.
 Visits whole_run(const Trace& trace);
 
-/// `earlier`, and then in each visit the mean computation for every rank that computes there.
+/// `earlier`, and then in each visit even shares in every region, and the mean computation for every rank
+/// that computes there.
 Scalings balance_visits(const Trace& trace, const Visits& visits, const Scalings& earlier = {});
 
 /// A function and all that it calls are `speedup` times as fast. A region gives its own intervals. For a
@@ -35,8 +49,9 @@ Scalings faster_samples(const Trace& trace, const std::vector<bool>& chosen, dou
 
 /// Calls `use(part, factor)` for the parts of `interval`, in order, with 1 where no scaling holds.
 template <class Use>
-void for_each_scaled_part(const Scalings& scalings, size_t rank, Interval interval, const Use& use) {
+void for_each_scaled_part(const Scalings& scalings, size_t row, Interval interval, const Use& use) {
   if (!scalings.empty()) {
+    const size_t rank = row % scalings.size();
     const auto end_of = [](const simulation::Scaling& scaling) { return scaling.interval.end; };
     for (auto next = std::ranges::upper_bound(scalings[rank], interval.begin, {}, end_of);
          next != scalings[rank].end() && next->interval.begin < interval.end; ++next) {

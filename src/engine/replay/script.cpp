@@ -79,10 +79,44 @@ Collectives collectives_of(const Trace& trace, const CollectiveSequence& sequenc
   return collectives;
 }
 
+/// Else the thread was in the barrier only until it found a task.
+bool is_arrival(const Trace& trace, const Rank& rank, const Dependency& row) {
+  return row.kind == WaitKind::wait_at_thread_barrier &&
+         trace.construct_of(rank.calls[row.release.call]) == Construct::barrier;
+}
+
+struct Arrival {
+  CallId last, call;  ///< of the barrier, and its own
+  ReleaseTime moment;
+};
+
+/// By rank and barrier.
+std::vector<Arrival> arrivals_of(const Trace& trace) {
+  std::vector<Arrival> all;
+  for (int number = 0; number < std::ssize(trace.ranks); ++number) {
+    const Rank& rank = trace.ranks[number];
+    for (const Dependency& row : rank.dependencies)
+      if (row.release.rank == number && is_arrival(trace, rank, row) &&
+          trace.time_of(row.release) <= rank.calls[row.call].leave)
+        for (const CallId call : {row.call, row.release.call})
+          all.push_back({row.release.call,
+                         call,
+                         {number, static_cast<uint32_t>(rank.thread_of(call)), rank.calls[call].enter}});
+  }
+  const auto key_of = [](const Arrival& one) {
+    return std::tuple(one.moment.rank, uint32_t{one.last}, uint32_t{one.call});
+  };
+  std::ranges::sort(all, {}, key_of);
+  all.erase(std::ranges::unique(all, {}, key_of).begin(), all.end());
+  return all;
+}
+
 }  // namespace
 
 Script::Script(const Trace& trace) : first_ops{0} {
   for (const Site& site : trace.sites) classes.push_back(trace.functions[site.function].kind);
+  for (SiteId site(0); site < trace.sites.size(); ++site)
+    is_step.push_back(is_mpi(classes[site]) || is_between_threads(trace, site));
   for (const Rank& rank : trace.ranks) {
     first_ops.push_back(first_ops.back() + rank.ops.size());
     hosts.push_back(rank.host);
@@ -130,6 +164,9 @@ void Script::add_holds(const Trace& trace) {
       // A poll ends whether or not the release has come.
       if ((is_modelled && !keeps_rest(classes[call.site])) || call.is(Call::folded) || edge.time > call.leave)
         return;
+      // Among short waits that are summed there is no order to keep.
+      if (call.is(Call::summed) && edge.kind != WaitKind::wait_for_work) return;
+      if (edge.release.rank == static_cast<int>(number) && is_arrival(trace, rank, edge)) return;
       Hold hold{edge.call, static_cast<uint32_t>(found.size()), edge.release.rank,
                 edge.kind == WaitKind::wait_for_progress || edge.kind == WaitKind::lock_contention};
       if (!is_modelled && is_mpi(classes[call.site])) {
@@ -147,12 +184,31 @@ void Script::add_holds(const Trace& trace) {
   });
   for (const Column<ReleaseTime>& of_rank : times)
     releases.insert(releases.end(), of_rank.begin(), of_rank.end());
+  const std::vector<Arrival> arrived = arrivals_of(trace);
+  for (const Arrival& arrival : arrived) releases.push_back(arrival.moment);
   std::ranges::sort(releases);
   releases.erase(std::ranges::unique(releases).begin(), releases.end());
   for_each_in_parallel(holds.size(), [&](size_t rank) {
     for (Hold& hold : holds[rank])
       hold.release = std::ranges::lower_bound(releases, times[rank][hold.release]) - releases.begin();
   });
+  const size_t plain = releases.size();
+  for (size_t i = 0; i < arrived.size(); ++i) {
+    const auto& [last, call, moment] = arrived[i];
+    if (i == 0 || arrived[i - 1].last != last || arrived[i - 1].moment.rank != moment.rank) {
+      barrier_sizes.push_back(0);
+      releases.push_back({INT32_MAX, 0, trace.ranks[moment.rank].calls[last].enter});
+    }
+    ++barrier_sizes.back();
+    arrivals.emplace_back(
+        std::ranges::lower_bound(std::span(releases).first(plain), moment) - std::span(releases).begin(),
+        barrier_sizes.size() - 1);
+    holds[moment.rank].push_back({call, static_cast<uint32_t>(releases.size() - 1), moment.rank});
+  }
+  std::ranges::sort(arrivals);
+  if (!arrived.empty())
+    for_each_in_parallel(
+        holds.size(), [&](size_t rank) { std::ranges::stable_sort(holds[rank], std::less(), &Hold::call); });
 }
 
 }  // namespace rankscope::simulation

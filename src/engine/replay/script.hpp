@@ -49,12 +49,18 @@ struct Script {
   bool has_model(const Rank& rank, const Op& op) const;
 
   std::vector<FunctionClass> classes;     ///< by site
+  std::vector<bool> is_step;              ///< by site: its time is not computation
   std::vector<Column<OpId>> completions;  ///< of each rank, by the call that completes them
   std::vector<size_t> first_ops;          ///< where each rank's ops lie among all; and their number
   std::vector<Collectives> collectives;   ///< by communicator
   std::vector<std::string> hosts;
   std::vector<Column<Hold>> holds;    ///< of each rank, by call
   std::vector<ReleaseTime> releases;  ///< sorted
+
+  /// A barrier of threads is a release that comes with the last of its arrivals, whichever that now is. These
+  /// releases are the last.
+  std::vector<uint32_t> barrier_sizes;
+  std::vector<std::pair<uint32_t, uint32_t>> arrivals;  ///< a release and its barrier; sorted
 
  private:
   void add_holds(const Trace& trace);

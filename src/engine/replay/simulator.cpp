@@ -36,6 +36,8 @@ Simulator::Simulator(const Trace& trace, const Script& script, const Machine& ma
       links_(machine, place_ranks(machine, script.hosts)) {
   states_.resize(script.first_ops.back());
   released_.resize(script.releases.size(), unknown);
+  arriving_ = script.barrier_sizes;
+  latest_arrivals_.resize(arriving_.size());
   if (changes.recorded_on)
     recorded_links_.emplace(*changes.recorded_on, place_ranks(*changes.recorded_on, script.hosts));
   std::optional<Time> earliest;
@@ -63,15 +65,21 @@ void Simulator::add_walker(int number, const Thread& thread, Time start) {
   const auto hold_at = [&](CallId call) {
     return std::ranges::lower_bound(script_.holds[number], call, std::less(), &Hold::call);
   };
-  const auto release_at = [&, index = static_cast<uint32_t>(&thread - rank.threads.data())](Time time) {
+  const auto release_at = [&](Time time) {
+    const auto index = static_cast<uint32_t>(&thread - rank.threads.data());
     return static_cast<uint32_t>(
         std::ranges::lower_bound(script_.releases, ReleaseTime{number, index, time}) -
         script_.releases.begin());
   };
+  const size_t index = &thread - rank.threads.data();
+  const auto& rows = changes_.scalings;
   runnable_.push_back(static_cast<uint32_t>(walkers_.size()));
   walkers_.push_back({.rank = &rank,
                       .number = number,
                       .is_main = &thread == rank.threads.data(),
+                      .scalings = rows.empty() || !rank.is_working(index)
+                                      ? std::span<const Scaling>()
+                                      : rows[row_of_thread(trace_, number, index) % rows.size()],
                       .call = thread.first_call,
                       .end_call = thread.end_call,
                       .op = thread.first_op,
@@ -153,9 +161,9 @@ double Simulator::computation(const Walker& walker, Interval interval) const {
   double total = 0;
   const auto add = [&](Interval part) {
     total += static_cast<double>(part.length());
-    if (changes_.scalings.empty() || !walker.is_main) return;
+    if (walker.scalings.empty()) return;
     for_each_overlap(
-        changes_.scalings[walker.number], part, [](const Scaling& scaling) { return scaling.interval; },
+        walker.scalings, part, [](const Scaling& scaling) { return scaling.interval; },
         [&](const Scaling& scaling, Interval overlap) {
           total += (scaling.factor - 1) * static_cast<double>(overlap.length());
         });
@@ -173,7 +181,7 @@ bool Simulator::enter_call(Walker& walker) {
   const Column<OpId>& completions = script_.completions[walker.number];
   // Other tools' traces may have messages in a region, with no MPI call around them.
   const auto is_step = [&](uint32_t call) {
-    return is_mpi(script_.classes[rank.calls[call].site]) ||
+    return script_.is_step[rank.calls[call].site] ||
            (walker.hold != walker.end_hold && walker.hold->call <= call) ||
            (walker.op < walker.end_op && rank.ops[walker.op].post <= call) ||
            (walker.completion < completions.size() && rank.ops[completions[walker.completion]].done <= call);
@@ -189,8 +197,9 @@ bool Simulator::enter_call(Walker& walker) {
   const Interval gap{walker.recorded, call.enter};
   const auto length = static_cast<double>(gap.length());
   walker.entered = walker.clock;
-  if (length > changes_.recorder_cost)
-    walker.entered += computation(walker, gap) * (length - changes_.recorder_cost) / length * walker.slowness;
+  const double own_cost = is_between_threads(trace_, call.site) ? 0 : changes_.recorder_cost;
+  if (length > own_cost)
+    walker.entered += computation(walker, gap) * (length - own_cost) / length * walker.slowness;
   if (walker.release < walker.end_release) give_releases(walker, call.enter, walker.entered);
   walker.clock = walker.entered;
   walker.stage = Walker::Stage::posting;
@@ -261,12 +270,13 @@ bool Simulator::complete_ops(Walker& walker) {
                          kind != FunctionClass::collective)) {
     leave_unmodelled(walker, call);
   }
-  if (changes_.keeps_times && (is_mpi(kind) || is_held))
+  if (changes_.keeps_times && (script_.is_step[call.site] || is_held))
     outcome_.calls[walker.number][walker.call] =
         is_before_start ? Interval{call.enter, call.leave}
                         : Interval{whole_nanoseconds(walker.entered), whole_nanoseconds(walker.clock)};
   walker.recorded =
-      std::max(walker.recorded, (is_mpi(kind) || is_held) && !trace_.has_states ? call.leave : call.enter);
+      std::max(walker.recorded,
+               (script_.is_step[call.site] || is_held) && !trace_.has_states ? call.leave : call.enter);
   if (walker.release < walker.end_release) give_releases(walker, walker.recorded, walker.clock);
   if (!agenda_.empty()) {  // then nobody knows who is next
     constexpr size_t ahead = 12;

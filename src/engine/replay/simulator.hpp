@@ -34,6 +34,7 @@ class Simulator {
     const Rank* rank = nullptr;
     int number = 0;
     bool is_main = false;
+    std::span<const Scaling> scalings;
     Stage stage = Stage::computing;
     uint32_t call = 0, after_call = 0, end_call = 0;  ///< `after_call` is past those within it
     uint32_t op = 0, end_op = 0;
@@ -125,6 +126,8 @@ class Simulator {
   std::unordered_map<MailKey, Mail, MailHash> mail_;
   std::unordered_multimap<const OpState*, OpRef> probes_;  ///< by the send that they wait for
 
+  std::vector<uint32_t> arriving_;  ///< by barrier: how many are still to come
+  std::vector<double> latest_arrivals_;
   std::vector<double> released_;            ///< by release
   std::multimap<uint32_t, uint32_t> held_;  ///< walkers, by the release that they wait for
 

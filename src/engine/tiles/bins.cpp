@@ -58,7 +58,8 @@ class Sums {
 void add_thread(const Scene& scene, ThreadRef thread, Interval span, const Filter& filter, Sums& sums) {
   const Rank& rank = scene.trace.ranks[thread.rank];
   const Scene::Window window = scene.calls_in(thread, span);
-  // Between its MPI calls a thread computes. One without any is busy only within its regions.
+  // Between its calls of MPI and of a thread runtime a thread computes. One without any is busy only within
+  // its regions.
   const bool fills_gaps = scene.uses_mpi(thread) && !filter.is_set();
   const Interval life = scene.life_of(thread);
   const CallFilter passes(filter, rank);
@@ -77,6 +78,10 @@ void add_thread(const Scene& scene, ThreadRef thread, Interval span, const Filte
     if (call.enter < covered || (fills_gaps && category == Category::compute) || !passes(call)) return;
     if (fills_gaps) sums.add({covered, call.enter}, Category::compute);
     covered = call.enter;
+    if (scene.trace.construct_of(call) == Construct::idle) {
+      covered = call.leave;
+      return;
+    }
     const CallId id = call.id;
     if (!waits) waits = scene.waits_from(thread.rank, id);
     for (; !waits->empty() && waits->front().call <= id; waits = waits->subspan(1))

@@ -13,7 +13,9 @@ size_t guess(size_t rows, int64_t place, int64_t whole) {
       std::clamp(static_cast<double>(place) / static_cast<double>(whole + 1), 0.0, 1.0));
 }
 
-Category category_of(FunctionClass kind) {
+Category category_of(const Function& function) {
+  const FunctionClass kind = function.kind;
+  if (is_runtime(function.construct)) return Category::waiting;
   if (kind == FunctionClass::user) return Category::compute;
   if (kind == FunctionClass::point_to_point || kind == FunctionClass::completion)
     return Category::point_to_point;
@@ -23,8 +25,7 @@ Category category_of(FunctionClass kind) {
 }  // namespace
 
 Scene::Scene(const Engine& engine) : trace(engine.trace) {
-  for (const Site& site : trace.sites)
-    categories_.push_back(category_of(trace.functions[site.function].kind));
+  for (const Site& site : trace.sites) categories_.push_back(category_of(trace.functions[site.function]));
   const auto& waits = engine.get<Waits>();
   ranks_ = map_in_parallel(trace.ranks.size(), [&](size_t rank) {
     return prepare(trace.ranks[rank], waits.of(static_cast<int>(rank)));
@@ -34,8 +35,9 @@ Scene::Scene(const Engine& engine) : trace(engine.trace) {
 Scene::Prepared Scene::prepare(const Rank& rank, std::span<const Wait> waits) const {
   Prepared prepared{waits};
   for (const Thread& thread : rank.threads)
-    prepared.uses_mpi.push_back(std::ranges::any_of(
-        rank.calls_of(thread), [&](const Call& call) { return trace.is_mpi_call(call); }));
+    prepared.uses_mpi.push_back(std::ranges::any_of(rank.calls_of(thread), [&](const Call& call) {
+      return trace.is_mpi_call(call) || is_between_threads(trace, call.site);
+    }));
   if (std::ranges::all_of(rank.calls, [](const Call& call) { return call.depth == 0; })) return prepared;
   std::vector<CallId> stack;
   for (const Call& call : rank.calls) {

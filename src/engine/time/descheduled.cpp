@@ -23,4 +23,11 @@ std::optional<Descheduled> time_descheduled(const Trace& trace, const Rank& rank
   return Descheduled{static_cast<Time>(share * static_cast<double>(watched)), share};
 }
 
+double share_on_core(const Trace& trace, const Rank& rank) {
+  double lost = time_descheduled(trace, rank).value_or(Descheduled()).share;
+  for (size_t thread = 0; thread < rank.threads.size(); ++thread)
+    if (rank.is_working(thread)) lost = std::max(lost, rank.threads[thread].descheduled);
+  return std::max(0.05, 1 - lost);
+}
+
 }  // namespace rankscope

@@ -16,4 +16,7 @@ struct Descheduled {
 std::optional<Descheduled> time_descheduled(const Trace& trace, const Rank& rank,
                                             Interval window = {0, INT64_MAX});
 
+/// Samples count CPU time, of which threads that share a core get less than the clock shows.
+double share_on_core(const Trace& trace, const Rank& rank);
+
 }  // namespace rankscope

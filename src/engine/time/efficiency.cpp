@@ -3,22 +3,10 @@
 #include <algorithm>
 #include <limits>
 
-#include "base/gallop.hpp"
 #include "engine/by_rank.hpp"
 #include "trace/model/window_polls.hpp"
 
 namespace rankscope {
-namespace {
-
-Time running_time(const Selection& selection, int number, const Rank& rank, Interval span) {
-  Time running = 0;
-  for (const auto* state = std::ranges::upper_bound(rank.running, span.begin, {}, &Interval::end);
-       state != rank.running.end() && state->begin < span.end; ++state)
-    running += selection.overlap(number, span.within(*state));
-  return running;
-}
-
-}  // namespace
 
 Interval measured_span(const Trace& trace) {
   const auto has_no_calls = [](const Rank& rank) { return rank.calls.empty(); };
@@ -52,29 +40,17 @@ Time useful_time(const Trace& trace, const Selection& selection, int number, Int
 
 Time useful_time(const Trace& trace, const Selection& selection, int number, Interval span, size_t& hint) {
   const Rank& rank = trace.ranks[number];
-  if (trace.has_states) return running_time(selection, number, rank, span);
-  if (rank.threads.empty()) return 0;
-  const CallSpan calls = rank.main_calls();
-  auto call =
-      calls.begin() + gallop(calls.size(), hint, [&](size_t row) { return calls[row].enter >= span.begin; });
-  // An MPI call that began earlier may still be under way.
-  if (call != calls.begin()) --call;
-  while (call != calls.begin() && call->is(Call::within_mpi)) --call;
-  Time useful = selection.overlap(number, span);
-  for (; call != calls.end() && call->enter < span.end; ++call)
-    if (trace.is_mpi_call(*call) && !call->is(Call::within_mpi))
-      useful -= rank.busy_part(*call, selection.overlap(number, span.within({call->enter, call->leave})));
-  hint = call - calls.begin();
-  return useful;
+  return rank.threads.empty() ? 0 : useful_time_of(trace, selection, number, 0, span, hint);
 }
 
 Time rank_time(const Trace& trace, const Selection& selection) {
   const Interval span = measured_span(trace);
   Time total = 0;
   for (const int rank : selection.ranks())
-    if (trace.ranks[rank].ending != Ending::missing &&
-        __builtin_add_overflow(total, selection.overlap(rank, span), &total))
-      return std::numeric_limits<Time>::max();
+    for (uint32_t seat = 0, seats = trace.ranks[rank].seats(); seat < seats; ++seat)
+      if (trace.ranks[rank].ending != Ending::missing &&
+          __builtin_add_overflow(total, selection.overlap(rank, span), &total))
+        return std::numeric_limits<Time>::max();
   return total;
 }
 
@@ -83,25 +59,53 @@ bool is_significant(Time cost, Time rank_time) {
   return rank_time > 0 && cost >= std::max(rank_time / 20, scheduling_noise);
 }
 
+ThreadFactors thread_factors(const Efficiency& efficiency) {
+  if (!efficiency.parallel) return {};
+  if (!efficiency.threads) return {efficiency.parallel, 1, 1, 1, 1};
+  const auto ratio = [](Time part, Time whole) {
+    return whole > 0 ? std::optional(seconds(part) / seconds(whole)) : std::nullopt;
+  };
+  const auto& [useful, mpi, idle, waiting, overhead] = *efficiency.threads;
+  const Time outside_mpi = useful + idle + waiting + overhead;
+  const double in_mpi =
+      seconds(outside_mpi) / static_cast<double>(efficiency.seats) / seconds(efficiency.span);
+  if (!efficiency.knows_thread_waits) return {in_mpi, ratio(useful, outside_mpi)};
+  return {in_mpi, ratio(useful, outside_mpi), ratio(outside_mpi - idle, outside_mpi),
+          ratio(useful + overhead, outside_mpi - idle), ratio(useful, useful + overhead)};
+}
+
 Efficiency measure_efficiency(const Trace& trace, const Selection& selection) {
   const Interval span = measured_span(trace);
-  const auto useful = share_ranks(trace, selection, [&](int number, const Rank& rank) {
-    return useful_time(trace, selection, number, active_span(trace, rank, span));
+  const bool has_threads = trace.has_constructs();
+  const auto times = share_ranks(trace, selection, [&](int number, const Rank& rank) {
+    const Interval active = active_span(trace, rank, span);
+    return has_threads ? times_by_seat(trace, selection, number, span, active)
+                       : std::vector<ThreadTimes>{{useful_time(trace, selection, number, active)}};
   });
   Efficiency result;
+  ThreadTimes all;
   double sum = 0;
-  for (size_t i = 0; i < useful.size(); ++i) {
+  for (size_t i = 0; i < times.size(); ++i) {
     const int rank = selection.ranks()[i];
     if (trace.ranks[rank].ending == Ending::missing) continue;
+    ThreadTimes own;
+    for (const ThreadTimes& seat : times[i]) {
+      own.add(seat);
+      result.most_useful = std::max(result.most_useful, seat.useful);
+    }
+    if (has_threads) all.add(own);
     result.ranks.push_back(rank);
-    result.useful.push_back(useful[i]);
+    result.useful.push_back(own.useful / std::ssize(times[i]));
+    result.seats += times[i].size();
     result.span = std::max(result.span, selection.overlap(rank, span));
-    sum += seconds(useful[i]);
+    sum += seconds(own.useful);
   }
   // Time between the tries of such a loop may be work or waiting.
   if (result.span == 0 || std::ranges::count(trace.unseen, window_polling, &Unseen::kind) > 0) return result;
-  const double longest = seconds(std::ranges::max(result.useful));
-  result.mean_useful = sum / static_cast<double>(result.useful.size());
+  if (all.idle + all.waiting + all.overhead > 0) result.threads = all;
+  result.knows_thread_waits = std::ranges::count(trace.unseen, unseen_thread_waits, &Unseen::kind) == 0;
+  const double longest = seconds(result.most_useful);
+  result.mean_useful = sum / static_cast<double>(result.seats);
   result.parallel = result.mean_useful / seconds(result.span);
   result.communication = longest / seconds(result.span);
   if (longest > 0) result.load_balance = result.mean_useful / longest;

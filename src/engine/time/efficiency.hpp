@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "trace/model/selection.hpp"
+#include "engine/time/thread_times.hpp"
 
 namespace rankscope {
 
@@ -20,7 +20,7 @@ Time useful_time(const Trace& trace, const Selection& selection, int number, Int
 /// Quicker for spans that follow each other, given the same `hint`.
 Time useful_time(const Trace& trace, const Selection& selection, int number, Interval span, size_t& hint);
 
-/// The selected part of the measured span, summed over the selected ranks.
+/// The selected part of the measured span, summed over the working threads of the selected ranks.
 Time rank_time(const Trace& trace, const Selection& selection);
 
 /// Is this cost worth a reader's attention? Below it lies the noise of any real run.
@@ -34,12 +34,23 @@ inline bool deserves_finding(Time cost, Time rest, size_t findings_so_far, Time 
 
 struct Efficiency {
   Time span = 0;
-  std::vector<int> ranks;    ///< the selected ones that were recorded
-  std::vector<Time> useful;  ///< of each: its main thread's time outside MPI, or in the running state
-  double mean_useful = 0;    ///< in seconds
+  std::vector<int> ranks;  ///< the selected ones that were recorded
+  std::vector<Time>
+      useful;  ///< of each: its working threads' mean time in their own code, or in the running state
+  double mean_useful = 0;  ///< in seconds, over working threads
+  Time most_useful = 0;    ///< of one of them
+  size_t seats = 0;        ///< how many they are
   std::optional<double> parallel, load_balance, communication;
+  std::optional<ThreadTimes> threads;  ///< if the trace knows of any; summed over them
+  bool knows_thread_waits = true;      ///< else only the sum of their idle, waiting and overhead is right
   std::optional<double> serialisation, transfer;  ///< see ideal.hpp
 };
+
+/// `parallel` is `mpi` times `threads`, and that the product of the other three.
+struct ThreadFactors {
+  std::optional<double> mpi, threads, serial, balance, overhead;
+};
+ThreadFactors thread_factors(const Efficiency& efficiency);
 
 Efficiency measure_efficiency(const Trace& trace, const Selection& selection);
 

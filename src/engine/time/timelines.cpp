@@ -38,6 +38,7 @@ class TimelineBuilder {
     timeline_.starts.reserve(2 * calls.size() + timeline_.waits.size() + 1);
     timeline_.activities.reserve(2 * calls.size() + timeline_.waits.size() + 1);
     for (const Call& call : calls) {
+      if (trace_.construct_of(call) == Construct::release) continue;
       leave_down_to(call.depth);
       advance(call.enter, around(call.site));
       if (call.is(Call::folded))
@@ -56,7 +57,8 @@ class TimelineBuilder {
 
  private:
   Activity inside(const Call& call) const {
-    return {call.is(Call::within_mpi) || trace_.is_mpi_call(call) ? Kind::mpi : Kind::region, call.site};
+    if (call.is(Call::within_mpi) || trace_.is_mpi_call(call)) return {Kind::mpi, call.site};
+    return {is_runtime(trace_.construct_of(call)) ? Kind::runtime : Kind::region, call.site};
   }
   Activity around(SiteId next) const {
     return stack_.empty() ? Activity{Kind::between, previous_, next} : inside(stack_.back());

@@ -9,7 +9,7 @@ namespace rankscope {
 
 /// Something that a thread can be doing.
 struct Activity {
-  enum class Kind : uint8_t { waiting, mpi, region, between, io, paging };
+  enum class Kind : uint8_t { waiting, mpi, region, between, io, paging, runtime };
 
   Kind kind = Kind::waiting;
   SiteId site;  ///< the call or region; for `between`, the MPI call before, if any
@@ -18,8 +18,9 @@ struct Activity {
   LocationId line;  ///< for `paging`, if single faults were recorded
 
   bool is_own_code() const { return kind == Kind::region || kind == Kind::between; }
-  /// As efficiencies count it: all time outside MPI.
-  bool computes() const { return kind != Kind::waiting && kind != Kind::mpi; }
+  /// As efficiencies count it: all time outside MPI and thread runtimes.
+  bool computes() const { return kind != Kind::waiting && !is_in_library(); }
+  bool is_in_library() const { return kind == Kind::mpi || kind == Kind::runtime; }
 };
 
 /// Time by activity. Clearing it costs only as much as filling it did.

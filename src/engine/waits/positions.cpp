@@ -39,6 +39,25 @@ void find_polling(const Rank& rank, CallSpan calls, Position& position) {
   position.spins = 2 * busy >= rank.last_seen - position.since;
 }
 
+void follow_constructs(const Trace& trace, const Rank& rank, const Call& last, Position& position) {
+  const Construct construct = trace.construct_of(last);
+  const bool uses_mpi = position.call.exists();
+  const auto in_mpi = [](const Function& function) { return is_mpi(function.kind); };
+  if (is_runtime(construct) && last.is(Call::open)) {
+    position = {position.rank, position.thread, State::held, last.id, last.enter};
+  } else if (construct == Construct::idle && last.leave >= rank.last_seen) {
+    position = {position.rank, position.thread, State::idle, {}, last.enter};
+  } else if (uses_mpi) {
+    return;
+  } else {
+    position.since = last.is(Call::open) ? last.enter : last.leave;
+  }
+  position.may_act = position.state != State::idle &&
+                     (uses_mpi || position.thread == 0 ||
+                      (position.state == State::computing && rank.is_working(position.thread)));
+  position.shows_progress = rank.is_working(position.thread) && std::ranges::none_of(trace.functions, in_mpi);
+}
+
 Position position_of(const Trace& trace, int number, int thread) {
   const Rank& rank = trace.ranks[number];
   Position position{number, thread, State::computing};
@@ -62,6 +81,8 @@ Position position_of(const Trace& trace, int number, int thread) {
     position = {number, thread, State::polling, loops.back().first, loops.back().interval.begin};
   if (const auto io = find_open_io(trace, position); io && position.state != State::blocked)
     position = {number, thread, State::computing, position.call, io->since};
+  else if (!position.is_in_mpi() && !calls.empty() && trace.construct_of(calls.back()) != Construct::none)
+    follow_constructs(trace, rank, calls.back(), position);
   position.duration = rank.last_seen - position.since;
   return position;
 }

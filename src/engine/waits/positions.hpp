@@ -14,6 +14,8 @@ struct Position {
     computing,  ///< outside MPI
     gone,       ///< its rank finished, exited or crashed
     unknown,    ///< its record is cut off or missing
+    held,       ///< in a call of a thread runtime
+    idle,       ///< a thread of a team, between regions
   };
 
   int rank = 0;
@@ -24,6 +26,10 @@ struct Position {
   Time duration = 0;
   bool spins = false;         ///< polls with next to nothing in between
   std::vector<OpId> awaited;  ///< the operations that the call is waiting for
+
+  /// Might it be the one to make the rank's next call of MPI?
+  bool may_act = true;
+  bool shows_progress = true;  ///< `since` is about MPI, or the run has none
 
   bool is_in_mpi() const { return state == State::blocked || state == State::polling; }
 };

@@ -40,9 +40,30 @@ Standstill::Standstill(const Trace& trace)
     if (positions[index].is_in_mpi())
       for (const FindUnmet& find : finders) find(index, unmet);
     nodes.push_back(graph.add(WaitGraph::Needs::all, {node_of(*this, positions[index], unmet)}));
-    graph.add_target(positions[index].rank, nodes.back());
+    if (positions[index].may_act) graph.add_target(positions[index].rank, nodes.back());
   }
+  for (size_t index = 0; index < positions.size(); ++index) {
+    const Position& position = positions[index];
+    if (position.state != Position::State::held || position.duration < patience) continue;
+    for (const uint32_t thread : trace.ranks[position.rank].threads[position.thread].needs)
+      if (const auto other = position_of(position.rank, thread))
+        graph.add_target(nodes[index], nodes[*other]);
+  }
+  // A rank whose main thread has ended goes on through the others.
+  for (size_t index = 0; index < positions.size(); ++index)
+    if (!positions[index].may_act && !position_of(positions[index].rank, 0))
+      graph.add_target(positions[index].rank, nodes[index]);
   graph.solve();
+}
+
+std::optional<size_t> Standstill::position_of(int rank, uint32_t thread) const {
+  const auto key_of = [](const Position& one) {
+    return std::pair(one.rank, static_cast<uint32_t>(one.thread));
+  };
+  const auto found = std::ranges::lower_bound(positions, std::pair(rank, thread), {}, key_of);
+  return found != positions.end() && key_of(*found) == std::pair(rank, thread)
+             ? std::optional<size_t>(found - positions.begin())
+             : std::nullopt;
 }
 
 std::vector<int> Standstill::waits_for(size_t position) const {

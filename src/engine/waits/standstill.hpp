@@ -38,6 +38,7 @@ struct Standstill {
   std::vector<std::vector<OpRef>> unreceived;            ///< sends without a receive, by destination
   std::map<size_t, std::vector<EpochWait>> epoch_waits;  ///< by position
 
+  std::optional<size_t> position_of(int rank, uint32_t thread) const;
   /// The ranks that a position waits for.
   std::vector<int> waits_for(size_t position) const;
   bool is_in(const Position& position, FunctionClass kind) const;

@@ -29,12 +29,14 @@ class RankSums {
   [[gnu::flatten]] void add(std::span<const Wait> waits) {
     for (const Wait& wait : waits) {
       const Time time = time_lost(rank_, number_, wait, selection_);
-      if (time == 0) continue;
+      if (time == 0 || wait.kind == WaitKind::wait_for_work) continue;
       if (wait.call >= end_of_thread_) [[unlikely]]
         begin_thread(rank_.thread_of(wait.call));
       WaitSum& sum = sum_for(wait.kind, rank_.calls[wait.call].site);
       sum.time += time;
-      ++sum.count;
+      sum.count += wait.kind >= WaitKind::lock_contention && rank_.calls[wait.call].is(Call::summed)
+                       ? rank_.count_of(rank_.calls[wait.call])
+                       : 1;
       add_time(sum.causes, wait.cause.rank, time);
       if (const Interval shown = wait.interval.within(selection_.window());
           shown.length() > sum.worst.length())
@@ -107,6 +109,10 @@ std::vector<WaitSum> merge_ranks(const Trace& trace, const std::vector<WaitSum>&
   };
   std::map<uint64_t, Merged> by_site;
   for (const WaitSum& part : by_rank) {
+    // A thread that does no share of the work loses nothing by waiting for the others.
+    if (is_between_threads(trace, part.site) &&
+        !trace.ranks[part.waiters.front().first].is_working(part.thread))
+      continue;
     auto& [sum, waiters, causes] =
         by_site.try_emplace(key_of(part.kind, part.site), WaitSum{part.kind, part.site}).first->second;
     sum.time += part.time;

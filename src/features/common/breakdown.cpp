@@ -13,9 +13,10 @@ void add(Part& sum, const Part& part) {
   sum.extent = {std::min(sum.extent.begin, part.extent.begin), std::max(sum.extent.end, part.extent.end)};
   sum.longest = std::max(sum.longest, part.longest);
   sum.most_useful = std::max(sum.most_useful, part.most_useful);
-  sum.total += seconds(part.longest);
-  sum.useful += seconds(part.most_useful);
-  ++sum.ranks;
+  sum.total += seconds(part.longest) * static_cast<double>(part.seats);
+  sum.useful += part.useful;
+  sum.in_mpi += part.in_mpi;
+  sum.seats += part.seats;
 }
 
 /// `count` parts of `stride` visits each, from the visit `first` (counted from 0) on.
@@ -29,7 +30,12 @@ std::vector<Part> measure_on_rank(const Run& run, Interval span, int number, std
   const Interval active = active_span(run.trace, run.trace.ranks[number], span);
   visits = visits.subspan(std::min(cut.first, visits.size()));
   std::vector<Part> parts(cut.count);
-  size_t hint = 0;
+  const Rank& rank = run.trace.ranks[number];
+  const uint32_t seats = rank.seats();
+  const bool has_threads = run.trace.has_constructs();
+  const std::vector<Interval> in_mpi = has_threads ? times_in_mpi(run.trace, rank) : std::vector<Interval>();
+  std::vector<size_t> hints(std::max<size_t>(rank.threads.size(), 1));
+  std::vector<Time> useful(cut.count * seats), outside_mpi(cut.count);
   for (size_t i = 0; i < std::min(visits.size(), cut.count * cut.stride); ++i) {
     const Interval visit = visits[i].within(span);
     const Time time = run.selection.overlap(number, visit);
@@ -38,7 +44,25 @@ std::vector<Part> measure_on_rank(const Run& run, Interval span, int number, std
     if (part.visits++ == 0) part.extent.begin = visit.begin;
     part.extent.end = visit.end;
     part.longest += time;
-    part.most_useful += useful_time(run.trace, run.selection, number, visit.within(active), hint);
+    Time* by_seat = &useful[i / cut.stride * seats];
+    by_seat[0] += useful_time(run.trace, run.selection, number, visit.within(active), hints[0]);
+    for (size_t thread = 1; thread < rank.threads.size(); ++thread)
+      if (rank.is_working(thread))
+        by_seat[rank.threads[thread].seat] +=
+            useful_time_of(run.trace, run.selection, number, thread, visit.within(active), hints[thread]);
+    if (has_threads)
+      for_each_part_outside(in_mpi, visit.within(active), [&](Interval piece) {
+        outside_mpi[i / cut.stride] += run.selection.overlap(number, piece);
+      });
+  }
+  for (size_t i = 0; i < parts.size(); ++i) {
+    Part& part = parts[i];
+    part.seats = seats;
+    for (const Time time : std::span(useful).subspan(i * seats, seats)) {
+      part.most_useful = std::max(part.most_useful, time);
+      part.useful += seconds(time);
+      part.in_mpi += seconds(part.longest - std::max(time, outside_mpi[i]));
+    }
   }
   return parts;
 }
@@ -148,6 +172,9 @@ std::vector<Table> breakdown_tables(const Run& run, const PartColumns& columns) 
 }
 
 Table efficiency_table(std::span<const Run> runs, std::span<const Efficiency> measured) {
+  const bool has_threads =
+      std::ranges::any_of(measured, [](const Efficiency& e) { return e.threads.has_value(); });
+  const int if_threads = has_threads ? 0 : Field::never_in_text;
   Table table{"efficiency",
               "Efficiency",
               {{"run", Unit::site},
@@ -158,17 +185,23 @@ Table efficiency_table(std::span<const Run> runs, std::span<const Efficiency> me
                {"transfer", Unit::share},
                {"computation_scaling", Unit::share},
                {"ranks", Unit::count, 1},
-               {"time_s", Unit::seconds, 2}}};
+               {"time_s", Unit::seconds, 2},
+               {"threads", Unit::count, if_threads},
+               {"mpi_parallel", Unit::share, if_threads},
+               {"thread_parallel", Unit::share, if_threads},
+               {"thread_serial", Unit::share, if_threads},
+               {"thread_balance", Unit::share, if_threads},
+               {"thread_overhead", Unit::share, if_threads}}};
   table.is_record = true;
-  const auto computation = [](const Efficiency& e) {
-    return e.mean_useful * static_cast<double>(e.ranks.size());
-  };
+  const auto computation = [](const Efficiency& e) { return e.mean_useful * static_cast<double>(e.seats); };
   for (size_t i = 0; i < runs.size(); ++i) {
     const Efficiency& e = measured[i];
     const bool scales = runs.size() > 1 && computation(e) > 0;
+    const ThreadFactors factors = thread_factors(e);
     table.rows.push_back({runs[i].name, e.parallel, e.load_balance, e.communication, e.serialisation,
                           e.transfer, scales ? Cell(computation(measured.front()) / computation(e)) : Cell(),
-                          e.ranks.size(), seconds(e.span)});
+                          e.ranks.size(), seconds(e.span), std::max(e.seats, e.ranks.size()), factors.mpi,
+                          factors.threads, factors.serial, factors.balance, factors.overhead});
   }
   return table;
 }

@@ -11,13 +11,14 @@ namespace rankscope {
 struct Part {
   size_t first = 0, last = 0;  ///< visits, counted from 1
   size_t visits = 0;           ///< the most that one rank has in the selection
-  size_t ranks = 0;
+  size_t seats = 0;            ///< working threads
   Interval extent{INT64_MAX, 0};
   Time longest = 0;  ///< of one rank
   Time most_useful = 0;
-  double total = 0, useful = 0;  ///< in seconds, summed over ranks
+  double total = 0, useful = 0;  ///< in seconds, summed over working threads
+  double in_mpi = 0;             ///< likewise
 
-  double parallel() const { return useful / static_cast<double>(ranks) / seconds(longest); }
+  double parallel() const { return useful / static_cast<double>(seats) / seconds(longest); }
 };
 
 /// A Part for every `stride` visits from `first` (counted from 1) on, but for those with no selected time.

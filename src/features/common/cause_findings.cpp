@@ -78,18 +78,24 @@ Cause describe_cause(const Run& run, const Delays& delays, const Group& group, T
     for (const auto& [site, time] : symptoms.by_site) cause.symptoms[site] += time;
     waiting.insert(symptoms.ranks.begin(), symptoms.ranks.end());
   }
-  const bool takes_turns = finding.ranks.size() > 1 && std::ranges::includes(finding.ranks, waiting);
+  Time balance = 0;
+  for (const auto& [key, time] : cause.symptoms)
+    balance += is_between_threads(trace, SiteId(key.first)) ? time : -time;
+  const bool is_among_threads = balance > 0;
+  const bool takes_turns =
+      !is_among_threads && finding.ranks.size() > 1 && std::ranges::includes(finding.ranks, waiting);
   const std::string caller =
       item.called_from.exists() ? describe_location(trace.locations[item.called_from]) : "";
   const bool is_away = withholds_progress(cause);
-  finding.message =
-      fmt::format("{} {} in {}{}.", capitalised(show_ranks(finding.ranks)),
-                  is_away       ? (finding.ranks.size() == 1 ? "stays outside MPI" : "stay outside MPI")
-                  : takes_turns ? "take turns at being slower"
-                  : finding.ranks.size() == 1 ? "spends longer than the others"
-                                              : "spend longer than the others",
-                  describe_item(trace, item), caller.empty() ? "" : ", called from " + caller);
-  if (!takes_turns)
+  finding.message = fmt::format(
+      "{} {} in {}{}.",
+      is_among_threads ? "A thread of " + show_ranks(finding.ranks) : capitalised(show_ranks(finding.ranks)),
+      is_away       ? (finding.ranks.size() == 1 ? "stays outside MPI" : "stay outside MPI")
+      : takes_turns ? "take turns at being slower"
+      : finding.ranks.size() == 1 || is_among_threads ? "spends longer than the others"
+                                                      : "spend longer than the others",
+      describe_item(trace, item), caller.empty() ? "" : ", called from " + caller);
+  if (!takes_turns && !is_among_threads)
     std::erase_if(waiting, [&](int rank) { return std::ranges::binary_search(finding.ranks, rank); });
   finding.message += describe_symptoms(trace, cause, waiting);
   if (is_away)
@@ -110,10 +116,7 @@ Cause describe_cause(const Run& run, const Delays& delays, const Group& group, T
   return cause;
 }
 
-}  // namespace
-
-std::vector<Cause> find_causes(const Run& run, const std::vector<Item>& items) {
-  const auto delays = run.engine.get<Delays>(run.selection);
+std::vector<Cause> causes_of(const Run& run, const Delays& delays, const std::vector<Item>& items) {
   const Time total = rank_time(run.trace, run.selection);
   const std::vector<Group> groups = group_items(run.trace, items);
   double unexplained = 0;
@@ -123,10 +126,22 @@ std::vector<Cause> find_causes(const Run& run, const std::vector<Item>& items) {
     if (!deserves_finding(static_cast<Time>(group.cost.all), static_cast<Time>(unexplained), causes.size(),
                           total))
       break;
-    causes.push_back(describe_cause(run, *delays, group, total));
+    causes.push_back(describe_cause(run, delays, group, total));
     unexplained -= group.cost.all;
   }
   return causes;
+}
+
+}  // namespace
+
+std::vector<Cause> find_causes(const Run& run, const std::vector<Item>& items) {
+  return causes_of(run, *run.engine.get<Delays>(run.selection), items);
+}
+
+std::vector<Cause> find_causes_between_ranks(const Run& run) {
+  if (!run.trace.has_constructs()) return find_causes(run, delay_items(run));
+  const auto delays = run.engine.get<RankDelays>(run.selection);
+  return causes_of(run, *delays, all_items(run.engine.get<Timelines>(), delays->charges));
 }
 
 }  // namespace rankscope

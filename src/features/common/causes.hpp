@@ -19,6 +19,8 @@ std::vector<Item> delay_items(const Run& run);
 
 /// The significant causes, costliest first. `items` are those of `delay_items`.
 std::vector<Cause> find_causes(const Run& run, const std::vector<Item>& items);
+/// The same for the waits between ranks alone.
+std::vector<Cause> find_causes_between_ranks(const Run& run);
 
 Table causes_table(const Trace& trace, std::span<const Item> items);
 

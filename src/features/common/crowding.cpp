@@ -16,9 +16,10 @@ struct Crowd {
   std::string host;
   std::vector<int> cpus;
   std::vector<int> ranks;
+  size_t threads = 0;
 };
 
-/// Sets of cores to which more ranks are confined than they have cores.
+/// Sets of cores to which more working threads are confined than they have cores.
 std::vector<Crowd> find_crowds(const Trace& trace) {
   std::map<std::string, std::map<std::vector<int>, std::vector<int>>> by_host;
   for (int rank = 0; rank < std::ssize(trace.ranks); ++rank)
@@ -32,7 +33,8 @@ std::vector<Crowd> find_crowds(const Trace& trace) {
         if (std::ranges::includes(cpus, others))
           crowd.ranks.insert(crowd.ranks.end(), ranks.begin(), ranks.end());
       std::ranges::sort(crowd.ranks);
-      if (crowd.ranks.size() > cpus.size()) crowds.push_back(std::move(crowd));
+      for (const int rank : crowd.ranks) crowd.threads += trace.ranks[rank].seats();
+      if (crowd.threads > cpus.size()) crowds.push_back(std::move(crowd));
     }
   }
   return crowds;
@@ -40,6 +42,11 @@ std::vector<Crowd> find_crowds(const Trace& trace) {
 
 std::string describe_crowds(const std::vector<Crowd>& crowds) {
   const Crowd& first = crowds.front();
+  if (first.threads > first.ranks.size())
+    return fmt::format(
+        "The {} threads of {} share {} on {} (CPU {}). Start fewer threads, or give each rank more cores.",
+        first.threads, show_ranks(first.ranks), show_count(std::ssize(first.cpus), "core"), first.host,
+        show_ranges(first.cpus, 20));
   return fmt::format(
       "{} share {} on {} (CPU {}){}. Start fewer ranks there, or bind each to a core of its own.",
       capitalised(show_ranks(first.ranks)), show_count(std::ssize(first.cpus), "core"), first.host,
@@ -58,7 +65,8 @@ std::vector<Finding> find_machine_faults(const Run& run) {
   for (const int rank : run.selection.ranks()) {
     const Descheduled descheduled =
         time_descheduled(run.trace, run.trace.ranks[rank], window).value_or(Descheduled());
-    by_rank.emplace_back(rank, static_cast<Time>(descheduled.share *
+    // Only the main thread is measured, and stands for the others.
+    by_rank.emplace_back(rank, static_cast<Time>(descheduled.share * run.trace.ranks[rank].seats() *
                                                  static_cast<double>(run.selection.overlap(rank, window))));
     lost += by_rank.back().second;
   }
@@ -72,7 +80,8 @@ std::vector<Finding> find_machine_faults(const Run& run) {
                   .next = run.command_line("info", "--table ranks")};
   if (const std::vector<Crowd> crowds = find_crowds(run.trace); !crowds.empty()) {
     finding.kind = "shared_core";
-    finding.title = "Ranks share a core";
+    finding.title = crowds.front().threads > crowds.front().ranks.size() ? "More threads than cores"
+                                                                         : "Ranks share a core";
     finding.message = describe_crowds(crowds);
   } else {
     finding.message =

@@ -48,8 +48,7 @@ const Location& location_of(const Trace& trace, const Item& item) {
 std::string function_of(const Trace& trace, const Item& item) {
   if (item.line.exists()) return trace.locations[item.line].caller;
   if (item.activity.line.exists()) return trace.locations[item.activity.line].caller;
-  return item.activity.kind == Kind::mpi || item.activity.kind == Kind::region ||
-                 item.activity.kind == Kind::io
+  return item.activity.is_in_library() || item.activity.kind == Kind::region || item.activity.kind == Kind::io
              ? trace.function_of(item.activity.site).name
              : "";
 }
@@ -63,7 +62,7 @@ std::string describe_item(const Trace& trace, const Item& item) {
   }
   const Activity& activity = item.activity;
   if (activity.kind == Kind::waiting) return "a wait of its own";
-  if (activity.kind == Kind::mpi) return describe_site(trace, activity.site);
+  if (activity.is_in_library()) return describe_site(trace, activity.site);
   if (activity.kind == Kind::io) return "I/O: " + describe_site(trace, activity.site);
   if (activity.kind == Kind::paging && resources::is_recorders(location_of(trace, item)))
     return "paging in the recorder";
@@ -81,6 +80,7 @@ std::string describe_item(const Trace& trace, const Item& item) {
 std::string_view kind_of(const Trace& trace, const Item& item) {
   const Activity& activity = item.activity;
   if (item.line.exists() || activity.is_own_code()) return "computation";
+  if (activity.kind == Kind::runtime) return "thread_runtime";
   if (activity.kind == Kind::mpi)
     return trace.function_of(activity.site).kind == FunctionClass::io ? "io" : "mpi";
   return activity.kind == Kind::io ? "io" : activity.kind == Kind::paging ? "paging" : "waiting";

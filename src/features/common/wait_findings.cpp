@@ -41,6 +41,9 @@ Finding describe_wait(const Run& run, const WaitSum& sum, Time total) {
       fmt::format("{} {} in {} for {}.", capitalised(show_ranks(finding.ranks)),
                   finding.ranks.size() == 1 ? "waits" : "wait", describe_site(run.trace, sum.site),
                   causes == finding.ranks && causes.size() > 1 ? "each other in turn" : show_ranks(causes));
+  if (is_between_threads(run.trace, sum.site))
+    finding.message = fmt::format("Threads of {} wait for each other in {}.", show_ranks(finding.ranks),
+                                  describe_site(run.trace, sum.site));
   finding.next = run.command_line("causes");
   return finding;
 }

@@ -1,6 +1,7 @@
 #include <limits>
 
 #include "engine/replay/ideal.hpp"
+#include "engine/time/teams.hpp"
 #include "features/common/breakdown.hpp"
 #include "features/common/describe.hpp"
 #include "features/efficiency/feature.hpp"
@@ -9,10 +10,13 @@ namespace rankscope {
 namespace {
 
 Row efficiency_cells(const Part& part) {
-  const double mean = part.useful / static_cast<double>(part.ranks);
-  return {seconds(part.longest), part.parallel(),
+  const double mean = part.useful / static_cast<double>(part.seats);
+  return {seconds(part.longest),
+          part.parallel(),
           part.most_useful > 0 ? Cell(mean / seconds(part.most_useful)) : Cell(),
-          seconds(part.most_useful) / seconds(part.longest)};
+          seconds(part.most_useful) / seconds(part.longest),
+          1 - part.in_mpi / part.total,
+          part.total > part.in_mpi ? Cell(part.useful / (part.total - part.in_mpi)) : Cell()};
 }
 
 Table ranks_table(const Efficiency& efficiency) {
@@ -31,6 +35,33 @@ Table ranks_table(const Efficiency& efficiency) {
   return table;
 }
 
+Table regions_table(const Run& run) {
+  Table table{"regions",
+              "Efficiency by parallel region",
+              {{"site", Unit::site},
+               {"caller", Unit::function, 1},
+               {"count", Unit::count, 3},
+               {"threads", Unit::count, 4},
+               {"time_s", Unit::seconds},
+               {"parallel", Unit::share},
+               {"load_balance", Unit::share},
+               {"waiting_s", Unit::seconds, 2},
+               {"overhead_s", Unit::seconds, 2},
+               {"useful_s", Unit::seconds, 5}}};
+  table.when_empty = "";
+  table.rows_in_text = 10;
+  const auto times = run.engine.get<RegionTimes>(run.selection);
+  for (const RegionTime& region : times->regions) {
+    const Location& location = run.trace.location_of(region.site);
+    const Time shared = region.useful + region.waiting;
+    table.rows.push_back({site_cell(location), caller_cell(location), region.count, region.threads,
+                          seconds(region.length), seconds(region.useful) / seconds(region.all),
+                          shared > 0 ? Cell(seconds(region.useful) / seconds(shared)) : Cell(),
+                          seconds(region.waiting), seconds(region.in_runtime), seconds(region.useful)});
+  }
+  return table;
+}
+
 Report analyse(const Request& request) {
   std::vector<Efficiency> measured;
   measured.reserve(request.runs.size());
@@ -40,13 +71,17 @@ Report analyse(const Request& request) {
   Report report{.tables = {efficiency_table(request.runs, measured)}};
   if (measured.size() > 1) return report;
   report.tables.push_back(ranks_table(measured.front()));
+  const int if_threads = measured.front().threads ? 1 : Field::never_in_text;
   const PartColumns columns{"Efficiency",
                             {{"time_s", Unit::seconds, 1},
                              {"parallel", Unit::share},
                              {"load_balance", Unit::share},
-                             {"communication", Unit::share, 2}},
+                             {"communication", Unit::share, 2},
+                             {"mpi_parallel", Unit::share, if_threads},
+                             {"thread_parallel", Unit::share, if_threads}},
                             efficiency_cells};
   std::ranges::move(breakdown_tables(request.run(), columns), std::back_inserter(report.tables));
+  report.tables.push_back(regions_table(request.run()));
   return report;
 }
 

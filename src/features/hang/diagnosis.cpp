@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "features/common/describe.hpp"
 #include "features/hang/position_words.hpp"
+#include "features/hang/thread_cycles.hpp"
 
 namespace rankscope {
 namespace {
@@ -37,13 +38,15 @@ class Doctor {
     Time last_progress = 0;
     for (const Position& position : all_.positions)
       if (position.state != State::gone && position.state != State::unknown)
-        last_progress = std::max(last_progress, position.since);
+        last_progress =
+            std::max(last_progress, position.shows_progress ? position.since : last_in_mpi(position));
     result_.idle = last_progress > 0 ? std::max<Time>(0, trace_.duration - last_progress) : 0;
 
     for (const auto& [name, value] : trace_.properties)
       if (name == "stopped_by") result_.stopped_by = value;
 
-    add_deadlock();
+    add_thread_deadlock();
+    if (result_.findings.empty()) add_deadlock();
     for (const auto& [communicator, mismatch] : all_.mismatches) add_mismatch(mismatch);
     const bool deadlocked = !result_.findings.empty();
     add_failures();
@@ -63,12 +66,16 @@ class Doctor {
   const char* is() const { return running_ ? "is" : "was"; }
 
   void conclude(const char* state, const std::string& verdict) {
+    const bool has_mpi = !trace_.has_constructs() ||
+                         std::ranges::count(trace_.functions, Paradigm::mpi, &Function::paradigm) > 0;
     result_.state = state;
     result_.verdict =
-        verdict + (result_.idle < quiet ? "."
-                                        : fmt::format(": no rank {} an MPI call for {}.",
-                                                      running_ ? "has completed" : "had completed",
-                                                      show_seconds(seconds(result_.idle))));
+        verdict + (result_.idle < quiet
+                       ? "."
+                       : fmt::format(fmt::runtime(has_mpi ? ": no rank {} an MPI call for {}."
+                                                          : ": no thread {} a region or a wait for {}."),
+                                     running_ ? "has completed" : "had completed",
+                                     show_seconds(seconds(result_.idle))));
   }
 
   size_t position_of(int rank) const {
@@ -118,6 +125,24 @@ class Doctor {
     finding.next = run_.command_line(
         "events", fmt::format("--ranks {} --from {:.6f}s", show_ranges(shown), seconds(from)));
     return finding;
+  }
+
+  /// When the thread last left MPI; 0 if it never did.
+  Time last_in_mpi(const Position& position) const {
+    const Rank& rank = trace_.ranks[position.rank];
+    const CallSpan calls = rank.calls_of(rank.threads[position.thread]);
+    const auto last = std::find_if(calls.rbegin(), calls.rend(),
+                                   [&](const Call& call) { return trace_.is_mpi_call(call); });
+    return last != calls.rend() ? last->leave : 0;
+  }
+
+  void add_thread_deadlock() {
+    const std::vector<size_t> cycle = find_thread_cycle(all_);
+    if (cycle.empty()) return;
+    const Position& first = all_.positions[cycle.front()];
+    Finding& finding = add("deadlock", "Deadlock of threads", {first.rank}, first);
+    for (size_t i = 0; i < std::min(cycle.size(), 2 * most_named); ++i)
+      finding.message += sentence(describe_held(all_, cycle[i]));
   }
 
   void add_deadlock() {
@@ -250,12 +275,14 @@ class Doctor {
       return conclude("progressing", running_ ? "The job is making progress"
                                               : "The job was making progress until it was stopped");
     auto busy = positions_where([](const Position& p) {
-      return p.state == State::computing || (p.state == State::polling && !p.spins);
+      return (p.state == State::computing && p.may_act) || (p.state == State::polling && !p.spins);
     });
+    const bool is_held =
+        !positions_where([](const Position& p) { return p.state == State::held && p.may_act; }).empty();
     if (busy.empty())
       return conclude(
-          "stuck",
-          fmt::format("The job {} stuck or very slow within MPI, though the trace shows no deadlock", is()));
+          "stuck", fmt::format("The job {} stuck or very slow {}, though the trace shows no deadlock", is(),
+                               is_held ? "in waits between threads" : "within MPI"));
     const std::vector<int> awaited = awaited_ranks(false);
     const std::vector<size_t> all_busy = busy;
     std::erase_if(

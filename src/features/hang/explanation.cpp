@@ -6,6 +6,8 @@
 #include "base/text.hpp"
 #include "features/common/describe.hpp"
 #include "features/hang/diagnosis.hpp"
+#include "features/hang/position_words.hpp"
+#include "features/hang/thread_cycles.hpp"
 
 namespace rankscope {
 namespace {
@@ -87,8 +89,17 @@ std::string describe_epoch_wait(const Standstill& all, const std::vector<EpochWa
 std::string explain_wait(const Standstill& all, size_t index) {
   const Position& position = all.positions[index];
   const Rank& rank = all.trace.ranks[position.rank];
-  const std::string lead = fmt::format("rank {} waits in {}", position.rank,
-                                       describe_site(all.trace, rank.calls[position.call].site));
+  if (position.state == Position::State::held) {
+    const size_t last = follow_threads(all, index).back();
+    return describe_held(all, index) +
+           (all.positions[last].is_in_mpi() ? "; " + explain_wait(all, last) : "");
+  }
+  if (!position.call.exists())
+    return fmt::format("rank {} is {}", position.rank, describe_position(all.trace, position));
+  const std::string lead = fmt::format(
+      "{}rank {} waits in {}",
+      position.thread > 0 && all.trace.has_constructs() ? fmt::format("thread {} of ", position.thread) : "",
+      position.rank, describe_site(all.trace, rank.calls[position.call].site));
   if (const auto found = all.epoch_waits.find(index); found != all.epoch_waits.end())
     return fmt::format("{} for {}", lead, describe_epoch_wait(all, found->second));
   for (const OpId id : position.awaited) {

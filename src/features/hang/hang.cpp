@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <set>
+
 #include "base/text.hpp"
 #include "features/common/describe.hpp"
 #include "features/hang/diagnosis.hpp"
@@ -53,6 +55,7 @@ struct Place {
   std::string description;
   std::string arguments;  ///< of the last rank
   std::vector<int> ranks;
+  std::set<int> threads;
   std::vector<WaitGraph::Node> nodes;
   const Position* longest = nullptr;
   Time shortest = 0;
@@ -74,6 +77,7 @@ std::vector<Place> group_by_place(const Standstill& all, const Positions& select
     place.shortest = place.ranks.empty() ? position.duration : std::min(place.shortest, position.duration);
     if (place.ranks.empty() || position.duration > place.longest->duration) place.longest = &position;
     if (place.ranks.empty() || place.ranks.back() != position.rank) place.ranks.push_back(position.rank);
+    place.threads.insert(position.thread);
     place.nodes.push_back(all.nodes[index]);
   }
   std::vector<Place> places;
@@ -88,10 +92,13 @@ std::string describe_place(const Standstill& all, const Place& place) {
   const std::string longest = show_seconds(seconds(place.longest->duration));
   const bool alike = 10 * place.shortest >= 9 * place.longest->duration;
   const Position& one = *place.longest;
-  const bool names_thread = place.nodes.size() == 1 && all.trace.ranks[one.rank].threads.size() > 1;
-  std::string text =
-      fmt::format("{}{}: {}", capitalised(show_ranks(place.ranks)),
-                  names_thread ? fmt::format(", thread {}", one.thread) : "", place.description);
+  const bool names_thread =
+      all.trace.ranks[one.rank].threads.size() > 1 && (place.nodes.size() == 1 || all.trace.has_constructs());
+  const std::vector<int> threads(place.threads.begin(), place.threads.end());
+  std::string text = fmt::format(
+      "{}{}: {}", capitalised(show_ranks(place.ranks)),
+      names_thread ? fmt::format(", thread{} {}", threads.size() > 1 ? "s" : "", show_ranges(threads)) : "",
+      place.description);
   if (one.state != Position::State::gone && one.state != Position::State::unknown && one.duration > 0)
     text += fmt::format(" for {}{}", alike ? "" : show_seconds(seconds(place.shortest)) + " to ", longest);
   if (const std::string arguments = describe_arguments(all.trace, one); !arguments.empty())
@@ -114,9 +121,10 @@ Table places_table(const Standstill& all, const Positions& selected) {
                {"shortest_s", Unit::seconds},
                {"longest_s", Unit::seconds},
                {"waits_for"},
+               {"threads"},
                {"description"}}};
   table.as_sentences = true;
-  constexpr std::array states = {"blocked", "polling", "computing", "gone", "unknown"};
+  constexpr std::array states = {"blocked", "polling", "computing", "gone", "unknown", "held", "idle"};
   for (const Place& place : group_by_place(all, selected)) {
     const Position& one = *place.longest;
     const SiteId site = one.call.exists() ? all.trace.ranks[one.rank].calls[one.call].site : SiteId();
@@ -125,6 +133,7 @@ Table places_table(const Standstill& all, const Positions& selected) {
                           site.exists() ? Cell(all.trace.function_of(site).name) : Cell(),
                           site_cell(location), caller_cell(location), seconds(place.shortest),
                           seconds(one.duration), all.graph.ranks_behind(place.nodes),
+                          std::vector(place.threads.begin(), place.threads.end()),
                           describe_place(all, place)});
   }
   return table;

@@ -64,6 +64,12 @@ std::string describe_operation(const Trace& trace, const Envelope& envelope) {
 
 std::string describe_arguments(const Trace& trace, const Position& position) {
   const Rank& rank = trace.ranks[position.rank];
+  if (position.state == Position::State::held) {
+    const std::vector<int> needs(rank.threads[position.thread].needs.begin(),
+                                 rank.threads[position.thread].needs.end());
+    return needs.empty() ? ""
+                         : fmt::format("for thread{} {}", needs.size() > 1 ? "s" : "", show_ranges(needs));
+  }
   // What is still missing says the most.
   std::vector<OpId> ops = position.awaited;
   const auto matched = [&](OpId op) { return Trace::partner(rank, rank.ops[op]).exists(); };
@@ -82,13 +88,18 @@ std::string describe_position(const Trace& trace, const Position& position) {
   const std::string io = describe_open_io(trace, position);
   using State = Position::State;
   switch (position.state) {
+    case State::idle:
+      return "idle";
+    case State::held:
     case State::blocked:
       return "in " + site;
     case State::polling:
       return "polling " + site;
     case State::computing:
       if (!io.empty()) return "outside MPI, in " + io;
-      return call ? "outside MPI after " + site : "outside MPI";
+      return call                                            ? "outside MPI after " + site
+             : position.shows_progress && position.since > 0 ? "in its own code"
+                                                             : "outside MPI";
     case State::gone:
       if (!io.empty()) return describe_end(trace, rank, ", during " + io);
       return describe_end(trace, rank, !call ? "" : (call->is(Call::open) ? ", during " : ", after ") + site);

@@ -76,9 +76,7 @@ Table loops_table(const Run& run) {
   return table;
 }
 
-Row time_cells(const Part& part) {
-  return {part.total, part.useful, part.total - part.useful, 1 - part.useful / part.total};
-}
+Row time_cells(const Part& part) { return {part.total, part.useful, part.in_mpi, part.in_mpi / part.total}; }
 
 /// Text has no room for all of it. It shows the marked phases, or the iterations of a chosen phase.
 void add_breakdown(const Request& request, Report& report) {

@@ -47,7 +47,7 @@ Scalings faster_part(const Engine& engine, const std::string& kind, const std::s
   if (kind == "function") return faster_function(trace, name, speedup, warnings);
   if (kind == "phase") return faster_in(visits_for_option(engine, name, "--faster"), speedup);
   if (kind == "rank")
-    return only_on_ranks(faster_in(whole_run(trace), speedup),
+    return only_on_ranks(trace, faster_in(whole_run(trace), speedup),
                          parse_ranks(name, "--faster", trace.ranks.size()));
   throw Error("--faster: '{}' is not function, phase or rank{}", kind,
               suggestion(kind, {"function", "phase", "rank"}));
@@ -97,8 +97,9 @@ std::vector<Option> replay_case_options() {
        .repeats = true},
       {.name = "balance",
        .value_name = "PHASE",
-       .help = "What if all ranks computed equally long in each visit of a phase, or in 'all'",
+       .help = "What if all ranks and threads computed equally long in each visit of a phase, or in 'all'",
        .repeats = true},
+      {"threads", "N", "What if every parallel region had this many threads, each with a core"},
   };
 }
 
@@ -119,6 +120,12 @@ std::vector<ReplayCase> replay_cases(const Request& request) {
     asked.changes.scalings =
         balance_visits(trace, visits_for_option(engine, phase, "--balance"), asked.changes.scalings);
     asked.what_ifs.push_back(phase == "all" ? "the whole run balanced" : phase + " balanced");
+  }
+  if (const auto threads = request.arguments.integer("threads", 1, 1 << 16)) {
+    if (std::ranges::count(trace.functions, Construct::fork, &Function::construct) == 0)
+      throw Error("--threads: this trace has no parallel regions of OpenMP");
+    asked.changes.scalings = compose(asked.changes.scalings, resize_teams(trace, static_cast<int>(*threads)));
+    asked.what_ifs.push_back(show_count(*threads, "thread") + " in every parallel region");
   }
   if (!asked.what_ifs.empty()) cases.push_back(std::move(asked));
   return cases;

@@ -20,7 +20,7 @@ TraceTraits traits_of(const Trace& trace, const simulation::Machine& machine) {
   const int64_t eager_limit = std::min(machine.within_node.eager_limit, machine.between_nodes.eager_limit);
   TraceTraits traits;
   for (const Rank& rank : trace.ranks) {
-    traits.has_threads |= rank.threads.size() > 1;
+    traits.has_threads |= rank.threads.size() > 1 && !trace.has_constructs();
     traits.has_pauses |= !rank.pauses.empty();
     for (const Envelope& envelope : rank.envelopes) {
       traits.has_wildcards |= envelope.is(Envelope::posted_any_source);
@@ -72,6 +72,9 @@ Table replay_ignored_table(const Run& run, const ReplayCase& asked, bool is_fitt
        "differently. The recorded order is kept.");
   note(traits.has_threads, "threads",
        "Joins and locks between a rank's threads, and waits for its devices. They count as computation.");
+  note(run.trace.has_constructs(), "schedules",
+       "That threads may share out loops and tasks differently, and meet at locks in another order. Each "
+       "keeps its recorded work, and the runtime its recorded time.");
   note(traits.has_one_sided, "one_sided",
        "That one-sided calls may meet in another order. A call waits for a lock, or for its target to enter "
        "MPI, "

@@ -73,7 +73,7 @@ std::optional<Finding> describe(const Run& run, std::span<const Part> parts, siz
   const Typical before = typical(parts.first(rise));
   const Typical after = typical(parts.subspan(rise));
   const double lost = is_slower ? 1 - before.time / after.time : 1 - after.efficiency / before.efficiency;
-  const double cost = lost * after.time * static_cast<double>((parts.size() - rise) * parts.back().ranks);
+  const double cost = lost * after.time * static_cast<double>((parts.size() - rise) * parts.back().seats);
   const Interval window{parts[rise].extent.begin, parts.back().extent.end};
   const Time total = rank_time(run.trace, run.selection);
   if (!is_significant(static_cast<Time>((cost - machine_cost(run, window)) * 1e9), total))

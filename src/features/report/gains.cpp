@@ -31,17 +31,21 @@ bool makes_senders_wait(const Cause& cause) {
 
 class GainPredictor {
  public:
-  explicit GainPredictor(const Run& run)
+  GainPredictor(const Run& run, std::vector<ThreadFinding> of_threads)
       : run_(run),
+        of_threads_(std::move(of_threads)),
         machine_(simulation::fit_machine(run.trace)),
         baseline_(replay(machine_)),
-        causes_(find_causes(run, delay_items(run))) {}
+        causes_(find_causes_between_ranks(run)) {}
 
   /// Null if the replay stops before the end.
   std::optional<Time> baseline() const { return baseline_; }
 
   /// To be given the findings in their order.
   std::vector<FixGain> gains_of(const Finding& finding) {
+    const auto is_same = [&](const ThreadFinding& one) { return one.finding.message == finding.message; };
+    if (const auto found = std::ranges::find_if(of_threads_, is_same); found != of_threads_.end())
+      return gains_among_threads(*found);
     const Cause* cause = finding.kind == "cause" ? &causes_.at(next_cause_++) : nullptr;
     const Item* item = cause != nullptr ? &cause->largest : nullptr;
     const bool is_computation = item != nullptr && (item->line.exists() || item->activity.computes());
@@ -72,6 +76,29 @@ class GainPredictor {
   }
 
  private:
+  std::vector<FixGain> gains_among_threads(const ThreadFinding& found) const {
+    const Trace& trace = run_.trace;
+    std::vector<FixGain> gains;
+    const auto add = [&](const char* fix, const char* condition, Scalings scalings) {
+      if (std::ranges::all_of(scalings, [](const auto& row) { return row.empty(); })) return;
+      if (const auto predicted = replay(machine_, std::move(scalings)))
+        gains.push_back({fix, condition, *predicted});
+    };
+    if (found.finding.kind == "thread_imbalance") {
+      add("balanced", "this region's work were shared evenly", balance_region(trace, found.place));
+      add("trimmed", "the slower threads took only as long as the others", trim_region(trace, found.place));
+    } else if (!found.frames.empty()) {
+      add("parallel", "all threads shared the first of these functions",
+          faster_samples(trace, found.frames, trace.ranks[found.finding.ranks.front()].seats()));
+    } else if (found.finding.kind == name_of(WaitKind::lock_contention) && found.place != 0) {
+      simulation::Changes changes = recorded_changes(trace, machine_);
+      changes.free_lock = found.place;
+      if (const auto predicted = span_of(machine_, changes))
+        gains.push_back({"free_lock", "no thread had to wait for this lock", *predicted});
+    }
+    return gains;
+  }
+
   bool is_in_communication(const Item& item) const {
     if (item.line.exists() || item.activity.kind != Activity::Kind::mpi) return false;
     const FunctionClass kind = run_.trace.function_of(item.activity.site).kind;
@@ -91,6 +118,7 @@ class GainPredictor {
   }
 
   const Run& run_;
+  std::vector<ThreadFinding> of_threads_;
   Machine machine_;
   std::optional<Time> baseline_, ideal_;
   std::vector<Cause> causes_;
@@ -135,13 +163,13 @@ void add_gains_of(size_t index, Finding& finding, const std::vector<FixGain>& ga
 
 }  // namespace
 
-Table predict_gains(const Run& run, Report& report) {
+Table predict_gains(const Run& run, std::vector<ThreadFinding> of_threads, Report& report) {
   Table table = empty_gains_table();
   if (!has_all_dependencies(run.trace)) {
     report.warnings.emplace_back("no gains are predicted, since the trace lacks some of the communication");
     return table;
   }
-  GainPredictor predictor(run);
+  GainPredictor predictor(run, std::move(of_threads));
   const std::optional<Time> baseline = predictor.baseline();
   const Time recorded = measured_span(run.trace).length();
   if (!baseline || recorded == 0) {

@@ -20,13 +20,30 @@ std::string ranks_text(size_t shown, size_t all) {
 }
 
 void introduce(const Run& run, const Efficiency& efficiency, Report& report) {
-  report.summary.push_back(
-      fmt::format("{}: {} for {}{}.", run.name, ranks_text(efficiency.ranks.size(), run.trace.ranks.size()),
-                  show_seconds(seconds(efficiency.span)), run.trace.complete ? "" : " (incomplete)"));
+  report.summary.push_back(fmt::format(
+      "{}: {}{} for {}{}.", run.name, ranks_text(efficiency.ranks.size(), run.trace.ranks.size()),
+      efficiency.seats > efficiency.ranks.size() ? fmt::format(" with {} threads", efficiency.seats) : "",
+      show_seconds(seconds(efficiency.span)), run.trace.complete ? "" : " (incomplete)"));
+}
+
+void summarise_threads(const Efficiency& efficiency, const ThreadTimes& times, Report& report) {
+  const ThreadFactors factors = thread_factors(efficiency);
+  report.summary.push_back(fmt::format(
+      "Parallel efficiency {} = MPI {} x threads {}.", show_share(efficiency.parallel.value_or(0)),
+      show_share(factors.mpi.value_or(0)), show_share(factors.threads.value_or(0))));
+  if (!efficiency.knows_thread_waits) return;
+  const auto share = [&](Time time) { return show_share(seconds(time) / seconds(times.all())); };
+  report.summary.push_back(fmt::format(
+      "Threads spend {} of their time computing, {} idle, {} waiting for each other, {} in their runtime or "
+      "waiting for locks, and {} held up by MPI.",
+      share(times.useful), share(times.idle), share(times.waiting), share(times.overhead), share(times.mpi)));
 }
 
 void summarise(const Run& run, const Efficiency& efficiency, Time waited, Report& report) {
   if (!efficiency.parallel || !efficiency.load_balance || !efficiency.communication) return;
+  if (efficiency.threads &&
+      (efficiency.seats > efficiency.ranks.size() || thread_factors(efficiency).threads < 0.99))
+    return summarise_threads(efficiency, *efficiency.threads, report);
   const double waiting =
       std::min(seconds(waited) / seconds(rank_time(run.trace, run.selection)), 1 - *efficiency.parallel);
   report.summary.push_back(fmt::format("Parallel efficiency {} = load balance {} x communication {}.",
@@ -90,6 +107,7 @@ bool name_other_content(const Run& run, std::vector<std::string>& summary) {
 Report report_without_mpi(const Run& run, const Efficiency& efficiency) {
   std::map<std::string, SiteTime> by_name;
   for (const SiteTime& site : time_by_site(run.trace, run.selection)) {
+    if (is_between_threads(run.trace, site.site)) continue;
     SiteTime& sum = by_name[run.trace.function_of(site.site).name];
     sum.calls += site.calls;
     sum.self += site.self;
@@ -151,7 +169,8 @@ Report make_report(const Request& request) {
   const Run& run = request.run();
   Efficiency efficiency = measure_efficiency(run.trace, run.selection);
   const auto in_mpi = [](const Function& function) { return is_mpi(function.kind); };
-  if (std::ranges::none_of(run.trace.functions, in_mpi) && !run.trace.has_states)
+  if (std::ranges::none_of(run.trace.functions, in_mpi) && !run.trace.has_states &&
+      efficiency.seats == efficiency.ranks.size())
     return report_without_mpi(run, efficiency);
   auto [waits, losses, faults, hazards, decline] = survey(run, efficiency);
   Time waited = 0;
@@ -159,15 +178,19 @@ Report make_report(const Request& request) {
   for (const auto& [site, time] : time_blocked_for_good(run)) waited += time;
 
   Report report{.findings = std::move(losses)};
-  // Other findings refer to the causes by their place, so those stay first.
   const auto is_lesser = [](const Finding& finding) { return finding.seconds && finding.kind != "cause"; };
+  const auto insert = [&](std::vector<Finding>::iterator place, Finding finding) {
+    for (Finding& other : report.findings)
+      if (other.part_of >= static_cast<size_t>(place - report.findings.begin())) ++*other.part_of;
+    report.findings.insert(place, std::move(finding));
+  };
   for (Finding& fault : faults) {
     const auto costs_less = [&](const Finding& other) {
       return is_lesser(other) && other.seconds < fault.seconds;
     };
-    report.findings.insert(std::ranges::find_if(report.findings, costs_less), std::move(fault));
+    insert(std::ranges::find_if(report.findings, costs_less), std::move(fault));
   }
-  if (decline) report.findings.insert(std::ranges::find_if(report.findings, is_lesser), std::move(*decline));
+  if (decline) insert(std::ranges::find_if(report.findings, is_lesser), std::move(*decline));
   introduce(run, efficiency, report);
   summarise(run, efficiency, waited, report);
   for (const Feature& feature : all_features())
@@ -185,11 +208,11 @@ Report make_report(const Request& request) {
                     "For the details, see: {}",
                     run.command_line("profile")));
 
-  report.findings.insert(std::ranges::find_if(report.findings, is_lesser), hazards.begin(), hazards.end());
+  for (const Finding& hazard : hazards) insert(std::ranges::find_if(report.findings, is_lesser), hazard);
   std::optional<Table> gains;
   if (request.arguments.has("gains")) {
     add_serialisation_and_transfer(run.engine, run.selection, efficiency);
-    gains = predict_gains(run, report);
+    gains = predict_gains(run, find_thread_losses(run, efficiency, waits), report);
   }
   report.tables = {findings_table(report.findings), efficiency_table({&run, 1}, {&efficiency, 1}),
                    costliest_waits(run, waits)};

@@ -9,6 +9,7 @@
 #include "features/common/crowding.hpp"
 #include "features/common/describe.hpp"
 #include "features/common/wait_findings.hpp"
+#include "features/report/thread_findings.hpp"
 
 namespace rankscope {
 namespace {
@@ -31,8 +32,9 @@ std::string describe_load(const std::vector<int>& ranks, double load) {
 void add_waits(const Run& run, const Efficiency& efficiency, const std::vector<WaitSum>& waits,
                const std::vector<Cause>& explained, Time total, std::vector<Finding>& findings) {
   Time unexplained = 0;
-  for (const WaitSum& sum : waits) unexplained += sum.time;
+  for (const WaitSum& sum : waits) unexplained += is_between_threads(run.trace, sum.site) ? 0 : sum.time;
   for (const WaitSum& sum : waits) {
+    if (is_between_threads(run.trace, sum.site)) continue;
     if (!deserves_finding(sum.time, unexplained, findings.size(), total)) break;
     Finding& finding = findings.emplace_back(describe_wait(run, sum, total));
     for (size_t index = 0; index < explained.size() && !finding.part_of; ++index)
@@ -47,7 +49,8 @@ void add_waits(const Run& run, const Efficiency& efficiency, const std::vector<W
 }
 
 void add_imbalance(const Run& run, const Efficiency& efficiency, Time total, std::vector<Finding>& findings) {
-  if (!efficiency.load_balance) return;
+  // Serial code and uneven threads would look like imbalance between ranks.
+  if (!efficiency.load_balance || efficiency.seats > efficiency.ranks.size()) return;
   const Time longest = std::ranges::max(efficiency.useful);
   Time idle = 0;
   std::vector<int> busiest;
@@ -105,6 +108,19 @@ void add_slow_calls(const Run& run, const std::vector<WaitSum>& waits, Time tota
   }
 }
 
+/// A rank that waits holds up all its threads.
+void insert_by_cost(const Run& run, Finding finding, std::vector<Finding>& findings) {
+  const auto place = std::ranges::find_if(findings, [&](const Finding& other) {
+    const bool is_of_ranks = other.kind == "cause" && !other.ranks.empty();
+    const double weight = is_of_ranks ? run.trace.ranks[other.ranks.front()].seats() : 1;
+    return !other.part_of && other.seconds.value_or(0) * weight < finding.seconds;
+  });
+  const auto index = static_cast<size_t>(place - findings.begin());
+  for (Finding& other : findings)
+    if (other.part_of >= index) ++*other.part_of;
+  findings.insert(place, std::move(finding));
+}
+
 }  // namespace
 
 std::vector<std::pair<SiteId, Time>> time_blocked_for_good(const Run& run) {
@@ -124,7 +140,7 @@ std::vector<std::pair<SiteId, Time>> time_blocked_for_good(const Run& run) {
 std::vector<Finding> find_losses(const Run& run, const Efficiency& efficiency,
                                  const std::vector<WaitSum>& waits) {
   const Time total = rank_time(run.trace, run.selection);
-  const std::vector<Cause> causes = find_causes(run, delay_items(run));
+  const std::vector<Cause> causes = find_causes_between_ranks(run);
   std::vector<Finding> others;
   add_waits(run, efficiency, waits, causes, total, others);
   add_slow_calls(run, waits, total, others);
@@ -140,6 +156,8 @@ std::vector<Finding> find_losses(const Run& run, const Efficiency& efficiency,
     if (findings.size() == 1 && finding.title == "Delay") finding.next = run.command_line("causes");
   }
   std::ranges::move(others, std::back_inserter(findings));
+  for (ThreadFinding& found : find_thread_losses(run, efficiency, waits))
+    insert_by_cost(run, std::move(found.finding), findings);
   return findings;
 }
 

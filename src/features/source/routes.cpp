@@ -33,7 +33,8 @@ LineCosts costs_in_file(const OpenTrace& open, int file, const Selection& select
     }
   }
   for (const Wait& wait : open.scene.waits_from(number, CallId(0)))
-    if (const Time lost = time_lost(rank, number, wait, selection); lost > 0)
+    if (const Time lost = time_lost(rank, number, wait, selection);
+        lost > 0 && wait.kind != WaitKind::wait_for_work)
       if (LineCost* line = line_of(trace.sites[rank.calls[wait.call].site].location)) line->waited += lost;
   for (const Sample& sample : rank.samples)
     if (selection.contains(number, sample.time))

@@ -22,7 +22,10 @@ std::optional<std::vector<CallRef>> find_calls(const Scene& scene, const std::ve
   std::vector<CallRef> found;
   for (const int number : ranks) {
     const Rank& rank = scene.trace.ranks[number];
-    const CallFilter passes(filter, rank);
+    const CallFilter chosen(filter, rank);
+    const auto passes = [&](const Call& call) {
+      return chosen(call) && scene.trace.construct_of(call) != Construct::idle;
+    };
     for (int thread = 0; thread < std::ssize(rank.threads); ++thread) {
       const Scene::Window calls = scene.calls_in({number, thread}, window);
       for (const CallId id : calls.enclosing)

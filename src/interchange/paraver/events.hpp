@@ -16,6 +16,7 @@ struct Collective {
 struct ThreadRecords {
   Track* track = nullptr;
   std::vector<Collective> collectives;
+  Column<Interval> running;
   uint64_t pid = 0;
   bool in_application = false;  ///< Extrae has marked its begin, and not its end
 

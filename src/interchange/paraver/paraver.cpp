@@ -49,6 +49,37 @@ Column<Interval> disjoint(Column<Interval> intervals, Time end) {
   return intervals;
 }
 
+/// Gives a worker an idle call wherever it is neither running nor in MPI. They end at every other mark, and
+/// so nest.
+void mark_idleness(Track& track, std::span<const Interval> running, Time end, Draft& draft) {
+  const SiteId idle = draft.site(name_of(ThreadFunction::idle));
+  std::ranges::stable_sort(track.marks, {}, &Mark::time);
+  Column<Mark> marks;
+  Time now = 0;
+  auto next = running.begin();
+  std::optional<uint32_t> in_mpi;
+  const auto advance = [&](Time until) {
+    while (now < until) {
+      while (next != running.end() && next->end <= now) ++next;
+      const bool runs = next != running.end() && next->begin <= now;
+      const Time change = std::min(until, next == running.end() ? until : runs ? next->end : next->begin);
+      if (!runs && !in_mpi) {
+        marks.push_back({now, idle});
+        marks.push_back({change});
+      }
+      now = change;
+    }
+  };
+  for (const Mark& mark : track.marks) {
+    advance(mark.time);
+    marks.push_back(mark);
+    if (mark.site.exists() && is_mpi(draft.trace.function_of(mark.site).kind)) in_mpi = mark.key;
+    if (!mark.site.exists() && in_mpi == mark.key) in_mpi.reset();
+  }
+  advance(end);
+  track.marks = std::move(marks);
+}
+
 class Builder {
  public:
   explicit Builder(const Path& path)
@@ -66,10 +97,21 @@ class Builder {
     for (size_t task = 0; task < ranks_.size(); ++task)
       if (const auto rank = ranks_[task]) fill_rank(task, *rank);
     for (const Communication& communication : records_.communications) add_message(communication);
+    Unseen unseen{unseen_thread_waits,
+                  {},
+                  "the trace is read for when each thread ran, and not for what it waited for",
+                  true};
+    for (int rank = 0; rank < std::ssize(draft_.trace.ranks); ++rank)
+      if (draft_.trace.ranks[rank].seats() > 1) unseen.ranks.push_back(rank);
+    if (!unseen.ranks.empty()) draft_.trace.unseen.push_back(std::move(unseen));
     return draft_.finish(records_.starts_late);
   }
 
  private:
+  static bool is_worker(int64_t number, const ThreadRecords& thread) {
+    return number > 1 && !thread.track->is_device && !thread.running.empty();
+  }
+
   void build_calls() {
     std::vector<Track*> tracks;
     std::vector<Track*> guests;
@@ -83,6 +125,9 @@ class Builder {
         track.name = labels_.thread_name(task.threads_before + number - 1);
         if (track.name.empty()) track.name = fmt::format("thread {}", number);
         track.is_device = track.name.starts_with("CUDA") || track.name.starts_with("GPU");
+        thread.running = disjoint(std::move(thread.running), records_.end);
+        if (ranks_[index] && is_worker(number, thread))
+          mark_idleness(track, thread.running, records_.end, draft_);
         (ranks_[index] ? tracks : guests).push_back(&track);
       }
     }
@@ -110,9 +155,13 @@ class Builder {
     TaskRecords& records = records_.tasks[index];
     Rank& rank = draft_.trace.ranks[number];
     rank.host = labels_.node_name(task.node);
-    rank.running = disjoint(std::move(records.running), records_.end);
+    if (const auto main = records.threads.find(1); main != records.threads.end())
+      rank.running = std::move(main->second.running);
+    uint32_t seats = 0;
     draft_.trace.has_states |= records.has_states;
     for (const auto& [thread_number, thread] : records.threads) {
+      if (is_worker(thread_number, thread) && thread.track->first_thread > 0)
+        rank.threads[thread.track->first_thread].seat = ++seats;
       if (rank.pid == 0) rank.pid = thread.pid;
       for (const Collective& collective : thread.collectives)
         add_collective(task.application, *thread.track, collective);

@@ -126,7 +126,7 @@ class Reader {
     if (subject.task == nullptr) return false;
     note_times(fields_[4], fields_[5]);
     subject.task->has_states = true;
-    if (fields_[3] == 1 && fields_[6] == running) subject.task->running.push_back({fields_[4], fields_[5]});
+    if (fields_[6] == running) subject.thread->running.push_back({fields_[4], fields_[5]});
     return true;
   }
 

@@ -16,7 +16,6 @@ struct Communication {
 
 struct TaskRecords {
   std::map<int64_t, ThreadRecords> threads;  ///< by their number, from 1
-  Column<Interval> running;                  ///< of thread 1
   bool has_states = false;
 };
 

@@ -13,7 +13,8 @@ static_assert(Call::open == 1 && Call::folded == 2 && Call::failed == 4 && Call:
 static_assert(Envelope::nonblocking == 1 && Envelope::synchronous == 2 && Envelope::buffered == 4 &&
               Envelope::posted_any_source == 8 && Envelope::posted_any_tag == 16 &&
               Envelope::no_effect == 32 && Envelope::released == 64 && Envelope::ambiguous == 128);
-static_assert(outside_job == -5);
+static_assert(outside_job == -5 && Call::summed == 16 && static_cast<int>(WaitKind::wait_for_work) == 13);
+static_assert(static_cast<int>(Construct::fork) == 3 && static_cast<int>(Construct::idle) == 8);
 
 template <class... Values>
 constexpr bool count_from_zero(Values... values) {
@@ -65,7 +66,8 @@ constexpr auto fields(Of<Clocks>) {
                     Field{4, &T::largest_offset}, Field{5, &T::largest_drift}, Field{6, &T::repaired});
 }
 constexpr auto fields(Of<Function>) {
-  return std::tuple(Field{1, &Function::name}, Field{2, &Function::kind}, Field{3, &Function::paradigm});
+  return std::tuple(Field{1, &Function::name}, Field{2, &Function::kind}, Field{3, &Function::paradigm},
+                    Field{4, &Function::construct});
 }
 constexpr auto fields(Of<Location>) {
   using T = Location;
@@ -96,7 +98,7 @@ constexpr auto fields(Of<Rank>) {
       Field{18, &T::readings}, Field{19, &T::flows}, Field{20, &T::samples}, Field{21, &T::phases},
       Field{22, &T::pauses}, Field{23, &T::running}, Field{24, &T::raw_streams}, Field{25, &T::readiness},
       Field{26, &T::dependencies}, Field{27, &T::stack_overflowed}, Field{28, &T::has_abort_code},
-      Field{29, &T::abort_code});
+      Field{29, &T::abort_code}, Field{30, &T::repeats});
 }
 constexpr auto fields(Of<RawStream>) {
   using T = RawStream;
@@ -106,7 +108,8 @@ constexpr auto fields(Of<Thread>) {
   using T = Thread;
   return std::tuple(Field{1, &T::name}, Field{2, &T::first_call}, Field{3, &T::end_call},
                     Field{4, &T::first_op}, Field{5, &T::end_op}, Field{6, &T::ended},
-                    Field{7, &T::is_device});
+                    Field{7, &T::is_device}, Field{8, &T::seat}, Field{9, &T::needs},
+                    Field{10, &T::descheduled});
 }
 constexpr auto fields(Of<Neighbourhood>) {
   return std::tuple(Field{1, &Neighbourhood::communicator}, Field{2, &Neighbourhood::sources});
@@ -119,6 +122,7 @@ constexpr auto fields(Of<Fold>) {
   return std::tuple(Field{1, &Fold::call}, Field{2, &Fold::run}, Field{3, &Fold::count},
                     Field{4, &Fold::busy});
 }
+constexpr auto fields(Of<Repeat>) { return std::tuple(Field{1, &Repeat::call}, Field{2, &Repeat::count}); }
 constexpr auto fields(Of<Op>) {
   return std::tuple(Field{1, &Op::post}, Field{2, &Op::done}, Field{3, &Op::envelope}, Field{4, &Op::link});
 }

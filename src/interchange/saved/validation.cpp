@@ -27,7 +27,8 @@ class Validator {
     require(!trace_.ranks.empty() && !trace_.locations.empty() && !trace_.communicators.empty(), "table");
     require(is_saved_time(trace_.duration) && is_saved_time(trace_.sample_period), "duration");
     each(trace_.functions, "function", [](const Function& row) {
-      return row.kind <= FunctionClass::local && row.paradigm <= Paradigm::device;
+      return row.kind <= FunctionClass::local && row.paradigm <= Paradigm::device &&
+             row.construct <= Construct::idle;
     });
     each(trace_.sites, "site", [&](const Site& site) {
       return site.function < trace_.functions.size() && site.location < trace_.locations.size() &&
@@ -53,6 +54,7 @@ class Validator {
     check_threads(rank);
     for (const Thread& thread : rank.threads) check_calls(rank.calls_of(thread));
     check_folds(rank);
+    each(rank.repeats, "count of calls", [](const Repeat& row) { return row.count <= uint64_t{1} << 40; });
     check_operations(rank);
     check_collectives(rank);
     check_marks(rank);
@@ -105,6 +107,10 @@ class Validator {
       require(thread.first_call == calls && thread.end_call >= calls && thread.first_op == ops &&
                   thread.end_op >= ops,
               "thread");
+      require(thread.seat < rank.threads.size() && (thread.seat == 0 || &thread != rank.threads.data()),
+              "seat");
+      require(thread.descheduled >= 0 && thread.descheduled <= 1, "share");
+      each(thread.needs, "thread", [&](uint32_t other) { return other < rank.threads.size(); });
       calls = thread.end_call;
       ops = thread.end_op;
     }

@@ -78,6 +78,9 @@ class CallLog {
   /// What the poll was after follows, once a run; then `stream().publish()`.
   uint64_t fold_poll(uint32_t site, uint64_t entered, uint64_t left);
 
+  /// The next poll begins a new run.
+  void end_poll_run() { run_.span = nullptr; }
+
   /// The number of the run before the present one.
   uint64_t previous_run() const { return run_.previous; }
 

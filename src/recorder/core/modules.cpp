@@ -1,6 +1,7 @@
 #include "recorder/core/modules.hpp"
 
 #include <link.h>
+#include <malloc.h>
 #include <sys/stat.h>
 
 #include <cstring>
@@ -20,6 +21,8 @@ struct Module {
   uint64_t identity = 0;
   uint32_t id = 0;
   Origin origin = Origin::user;
+  Runtime runtime = Runtime::none;
+  bool is_allocator = false;
   std::atomic<uint64_t> seen_in_scan;
   Module* next = nullptr;
 
@@ -61,6 +64,17 @@ Origin origin_of(const Module& module, std::string_view path) {
   return std::ranges::any_of(components, starts_with) ? Origin::mpi : Origin::user;
 }
 
+Runtime runtime_of(std::string_view path) {
+  path.remove_prefix(path.rfind('/') + 1);
+  const auto is_one_of = [&](std::initializer_list<const char*> prefixes) {
+    return std::ranges::any_of(prefixes, [&](const char* prefix) { return path.starts_with(prefix); });
+  };
+  if (is_one_of({"libgomp", "libomp.", "libomp-", "libiomp5"})) return Runtime::openmp;
+  if (is_one_of({"libstdc++", "libc++", "libgfortran"})) return Runtime::language;
+  if (is_one_of({"libgcc_s", "libunwind"})) return Runtime::unwinder;
+  return is_one_of({"libc.so", "libc-", "libpthread", "linux-vdso"}) ? Runtime::c : Runtime::none;
+}
+
 Module* add_module(const dl_phdr_info& info, uint64_t identity) {
   auto* module = allocate<Module>();
   if (module == nullptr) return nullptr;
@@ -80,6 +94,10 @@ Module* add_module(const dl_phdr_info& info, uint64_t identity) {
   module->bias = info.dlpi_addr;
   module->identity = identity;
   module->origin = origin_of(*module, path);
+  module->runtime = runtime_of(path);
+  // Not by `malloc`: a program that takes its address may hold a stub for it.
+  module->is_allocator =
+      module->runtime != Runtime::c && module->holds(reinterpret_cast<uintptr_t>(&malloc_usable_size));
   module->next = newest;
   module->id = module->next != nullptr ? module->next->id + 1 : 1;
   Define(format::Definition::module)
@@ -122,6 +140,15 @@ void scan_modules() {
   finished_scan = scan;
 }
 
+bool try_to_scan_modules() {
+  if (pthread_mutex_trylock(&scan_mutex.handle) != 0) return false;
+  uint64_t scan = 0;
+  dl_iterate_phdr(visit, &scan);
+  finished_scan = scan;
+  pthread_mutex_unlock(&scan_mutex.handle);
+  return true;
+}
+
 std::optional<uintptr_t> bias_of_module(std::string_view id, std::string_view path) {
   struct Search {
     std::string_view id, path;
@@ -150,7 +177,8 @@ CodeAddress find_in_modules(uintptr_t address) {
   const uint64_t scan = finished_scan;
   for (const Module* module = newest; module != nullptr; module = module->next)
     if (module->holds(address) && module->seen_in_scan >= scan)
-      return {module->id, module->origin, address - module->bias, module->unwind_table};
+      return {module->id,           module->origin,  address - module->bias,
+              module->unwind_table, module->runtime, module->is_allocator};
   return {.offset = address};
 }
 

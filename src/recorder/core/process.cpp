@@ -23,6 +23,7 @@
 #include "recorder/io/thread_log.hpp"
 #include "recorder/mesh/output.hpp"
 #include "recorder/probes/probes.hpp"
+#include "recorder/threads/members.hpp"
 
 namespace rankscope::recorder {
 namespace {
@@ -78,6 +79,7 @@ void keep_log_fresh() {
     }
     tell_listener(Beat::ordinary);
     probes::keep_watch();
+    threads::watch_members();
     if (beat < beats_per_flush) continue;
     flush();
     log_file::sync_soon();
@@ -138,6 +140,7 @@ void begin_recording() {
   keep_scans_out_of_forks();
   pthread_atfork(nullptr, nullptr, [] { stage = Stage::off; });
   io::begin_logging();
+  threads::begin_members();
   flush();
   stage = Stage::recording;
   start_helper(keep_log_fresh);
@@ -171,7 +174,9 @@ uint64_t process_id() { return process; }
 void flush() {
   const KeepErrno keep;
   tell_listener(Beat::flush);
-  drain_threads();
+  const uint64_t calls = drain_threads();
+  const uint64_t events = threads::drain_members();
+  note_progress(world_rank >= 0 ? calls : calls + events);
   drain_states();
   io::drain_thread_logs();
   probes::drain();

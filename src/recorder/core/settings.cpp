@@ -20,6 +20,7 @@ void read_settings() {
   const auto text = [](const char* name) { return format::first_variable({name}); };
   if (const char* groups = text(format::groups_variable); *groups != '\0') {
     settings.chosen_classes = essential_classes;
+    settings.threads = is_listed(groups, format::threads_group);
     for (const FunctionGroup& group : function_groups)
       if (is_listed(groups, group.name)) settings.chosen_classes |= bit_of(group.kind);
     if ((settings.chosen_classes & bit_of(FunctionClass::point_to_point)) != 0)

@@ -16,6 +16,7 @@ constexpr uint32_t essential_classes = bit_of(FunctionClass::init) | bit_of(Func
 struct Settings {
   uint32_t chosen_classes = all_classes;
   bool io = true;
+  bool threads = true;
   bool callers = false;
   bool faults = false;
   bool start_paused = false;

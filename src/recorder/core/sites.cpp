@@ -58,6 +58,11 @@ uint32_t add_site(const char* function, void* return_address, uint32_t path) {
   return write_site(function, place, path);
 }
 
+uint32_t add_site_at(const char* function, const CodeAddress& place) {
+  const Lock lock(mutex);
+  return write_site(function, place, 0);
+}
+
 void SiteCache::clear() {
   unloads_ = unload_count;
   entries_.fill({});
@@ -103,7 +108,8 @@ uint32_t SiteCache::site_with_callers(const char* function, void* return_address
   if (entry.address == key && entry.function == function) return entry.value;
   uint32_t path = 0;
   for (size_t depth = stack.size(); depth-- > 0;)
-    path = native_frame(path, locate(call_before(stack[depth])));
+    if (const CodeAddress place = locate(call_before(stack[depth])); place.origin != Origin::recorder)
+      path = native_frame(path, place);
   entry = {function, key, define_site(function, stack.front(), path)};
   return entry.value;
 }

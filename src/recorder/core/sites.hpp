@@ -11,6 +11,9 @@ namespace rankscope::recorder {
 /// Defines a site anew, whether or not it is known. It needs no `malloc` unless its module is new.
 uint32_t add_site(const char* function, void* return_address, uint32_t path);
 
+/// The same for a place that is known, without `malloc`.
+uint32_t add_site_at(const char* function, const CodeAddress& place);
+
 /// One thread's quick way from a return address to a site number.
 class SiteCache {
  public:

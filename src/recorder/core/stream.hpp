@@ -49,6 +49,17 @@ class Stream {
     std::atomic_thread_fence(std::memory_order_release);
   }
 
+  /// Is all that was written since the stream had this size still provisional?
+  bool can_take_back(uint64_t size) const { return size >= slot_->base + settled_; }
+
+  bool take_back(uint64_t size) {
+    if (!can_take_back(size)) return false;
+    cursor_ = begin() + (size - slot_->base);
+    publish();
+    std::atomic_thread_fence(std::memory_order_release);
+    return true;
+  }
+
   /// Changes whenever pointers into the slot become invalid.
   uint64_t generation() const { return slot_->base; }
 

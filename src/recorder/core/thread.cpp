@@ -58,13 +58,13 @@ Thread* attach_thread() {
   return this_thread = thread;
 }
 
-void drain_threads() {
+uint64_t drain_threads() {
   uint64_t completed = 0;
   for (Thread* thread = newest; thread != nullptr; thread = thread->next) {
     thread->log.stream().drain();
     completed += thread->log.completed();
   }
-  note_progress(completed);
+  return completed;
 }
 
 }  // namespace rankscope::recorder

@@ -40,6 +40,7 @@ void begin_threads();
 /// Sets up `this_thread`; null when memory is short. An ended thread's memory serves the next one.
 [[gnu::noinline]] Thread* attach_thread();
 
-void drain_threads();
+/// Gives the calls that they have completed.
+uint64_t drain_threads();
 
 }  // namespace rankscope::recorder

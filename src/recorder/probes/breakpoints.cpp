@@ -115,21 +115,6 @@ void watch_thread(int id) {
   for (Watch& watch : thread->watches) watch.arm();
 }
 
-struct ThreadStart {
-  void* (*function)(void*);
-  void* argument;
-};
-
-void* start_watched(void* given) {
-  const ThreadStart start = *static_cast<ThreadStart*>(given);
-  std::free(given);
-  {
-    const KeepErrno keep;
-    watch_thread(gettid());
-  }
-  return start.function(start.argument);
-}
-
 }  // namespace
 
 void arm_breakpoints() {
@@ -158,21 +143,9 @@ void check_breakpoint_signal() {
   note_for_all("it was stopped when the program took over ", borrowed_signal_name(trap_signal));
 }
 
-/// Each thread needs registers of its own before its first instruction.
-RANKSCOPE_EXPORT int create_thread(pthread_t* thread, const pthread_attr_t* attributes,
-                                   void* (*function)(void*), void* argument) noexcept
-    __asm__("pthread_create");
-int create_thread(pthread_t* thread, const pthread_attr_t* attributes, void* (*function)(void*),
-                  void* argument) noexcept {
-  static std::atomic<decltype(&create_thread)> next;
-  if (next == nullptr)
-    next = reinterpret_cast<decltype(&create_thread)>(system_dlsym(RTLD_NEXT, "pthread_create"));
-  auto* start = is_armed && is_recording() ? allocate<ThreadStart>() : nullptr;
-  if (start == nullptr) return next.load()(thread, attributes, function, argument);
-  *start = {function, argument};
-  const int code = next.load()(thread, attributes, start_watched, start);
-  if (code != 0) std::free(start);
-  return code;
+void watch_new_thread() {
+  const KeepErrno keep;
+  if (is_armed && is_recording()) watch_thread(gettid());
 }
 
 }  // namespace rankscope::recorder::probes

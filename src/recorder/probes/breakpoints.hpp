@@ -7,6 +7,9 @@ namespace rankscope::recorder::probes {
 /// After the plan is read and its modules are found.
 void arm_breakpoints();
 
+/// Each thread needs registers of its own before its first instruction.
+void watch_new_thread();
+
 /// Gives way if the program has since taken the signal, in a way that goes round the wrappers.
 void check_breakpoint_signal();
 

@@ -20,6 +20,7 @@
 #include "recorder/sampling/timer_source.hpp"
 #include "recorder/sampling/unwinder.hpp"
 #include "recorder/sampling/usage.hpp"
+#include "recorder/threads/own_frames.hpp"
 
 namespace rankscope::recorder {
 namespace {
@@ -35,7 +36,7 @@ struct Sampled {
 
 Mutex mutex;
 Stream stream;
-std::array<Sampled, 512> threads;
+std::array<Sampled, 512> sampled;
 size_t threads_used;
 ThreadFinder finder;
 int schedule_file = -1;
@@ -58,20 +59,17 @@ void write_reading(format::Counter counter, uint64_t ticks, uint64_t value) {
 void write_sample(int thread, const Snapshot& snapshot) {
   if (is_paused()) return;
   std::array<uintptr_t, 128> room;
-  const std::span stack = unwind_snapshot(snapshot, room);
-  // Time within MPI is known exactly from the calls.
-  if (std::ranges::any_of(
-          stack, [](uintptr_t address) { return find_in_modules(address).origin == Origin::recorder; }))
-    return;
+  const std::span stack = threads::own_frames(unwind_snapshot(snapshot, room));
+  if (stack.empty()) return;
   write(SampleRecord::sample, ruler.ticks_at(snapshot.monotonic), thread, frame_of_stack(stack));
 }
 
 /// Null if there are too many.
 Sampled* entry_for(int thread) {
-  Sampled* entry = std::ranges::find(threads, thread, &Sampled::thread);
-  if (entry == threads.end()) entry = std::ranges::find(threads, 0, &Sampled::thread);
-  if (entry == threads.end()) return nullptr;
-  threads_used = std::max<size_t>(threads_used, entry - threads.begin() + 1);
+  Sampled* entry = std::ranges::find(sampled, thread, &Sampled::thread);
+  if (entry == sampled.end()) entry = std::ranges::find(sampled, 0, &Sampled::thread);
+  if (entry == sampled.end()) return nullptr;
+  threads_used = std::max<size_t>(threads_used, entry - sampled.begin() + 1);
   entry->thread = thread;
   return entry;
 }
@@ -85,7 +83,7 @@ const char* watch(Sampled& entry) {
 
 void drain_samples() {
   scan_modules();
-  for (Sampled& entry : std::span(threads).first(threads_used)) {
+  for (Sampled& entry : std::span(sampled).first(threads_used)) {
     if (entry.thread == 0) continue;
     const uint64_t cpu_time = nanoseconds(cpu_clock_of(entry.thread));  // 0 once the thread has ended
     if (!entry.is_watched && cpu_time > settings.sample_period_ns) watch(entry);
@@ -137,6 +135,8 @@ void define_binding() {
 }  // namespace
 
 void start_sampling() {
+  static std::atomic<bool> has_started;
+  if (has_started.exchange(true)) return;
   const KeepErrno keep;
   define_binding();
   const Lock lock(mutex);

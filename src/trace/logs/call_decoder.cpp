@@ -1,7 +1,7 @@
 #include "trace/logs/call_decoder.hpp"
 
 #include "format/tuple_coding.hpp"
-#include "trace/model/rank_builder.hpp"
+#include "trace/logs/constructs.hpp"
 
 namespace rankscope {
 namespace {
@@ -28,6 +28,7 @@ struct ProcessState {
   const Trace& trace;
   const ProcessNames& names;
   RankBuilder builder;
+  Constructs constructs;
   std::map<uint32_t, Column<OpId>> requests;  ///< by stream, in the order of posting
   std::vector<RequestEvent> deferred;
   Decoded result;
@@ -97,6 +98,8 @@ class CallStreamDecoder {
     return !in.failed();
   }
 
+  bool is_in_call() const { return depth_ > 0; }
+
   void finish() {
     end_records();
     end_standing_awaits();
@@ -165,9 +168,10 @@ class CallStreamDecoder {
   void enter(Slot slot, ByteReader& in) {
     const uint64_t elapsed = in.number();
     constexpr size_t deepest = 64;
-    if (in.failed() || builder_.depth() == deepest) return in.fail();
+    if (in.failed() || depth_ == deepest) return in.fail();
     end_records();
     ticks_ += elapsed;
+    if (depth_++ == 0) process_.constructs.add_until(builder_, now());
     builder_.enter(now(), slot.site);
     ++process_.result.calls;
     post(slot.envelope);
@@ -175,15 +179,16 @@ class CallStreamDecoder {
 
   void leave(ByteReader& in) {
     const uint64_t elapsed = in.number();
-    if (in.failed() || builder_.depth() == 0) return in.fail();
+    if (in.failed() || depth_ == 0) return in.fail();
     end_records();
     ticks_ += elapsed;
+    --depth_;
     builder_.leave(now());
   }
 
   void operation(ByteReader& in) {
     const Slot slot = reference(in);
-    if (in.failed() || !slot.envelope.exists() || (!run_ && builder_.depth() == 0)) return in.fail();
+    if (in.failed() || !slot.envelope.exists() || (!run_ && depth_ == 0)) return in.fail();
     if (run_)
       run_->probes.push_back(slot.envelope);
     else
@@ -192,7 +197,7 @@ class CallStreamDecoder {
 
   void status(ByteReader& in) {
     const Slot slot = reference(in);
-    if (in.failed() || !slot.envelope.exists() || builder_.depth() == 0) return in.fail();
+    if (in.failed() || !slot.envelope.exists() || depth_ == 0) return in.fail();
     const Envelope real = rank().envelopes[slot.envelope];
     if (event_)
       event_->status = real;
@@ -207,7 +212,7 @@ class CallStreamDecoder {
     else
       event.first = {static_cast<uint32_t>(in.number()), in.number()};
     event.count = in.number();
-    if (in.failed() || (run_ ? record != Record::await : builder_.depth() == 0)) return in.fail();
+    if (in.failed() || (run_ ? record != Record::await : depth_ == 0)) return in.fail();
     if (run_) return run_->awaited.push_back(event);
     end_request_event();
     event.call = builder_.current();
@@ -229,7 +234,7 @@ class CallStreamDecoder {
 
   void failed(ByteReader& in) {
     in.number();
-    if (in.failed() || builder_.depth() == 0) return in.fail();
+    if (in.failed() || depth_ == 0) return in.fail();
     rank().calls.add_flags(builder_.current(), Call::failed);
     for (const Op& op : rank().ops_posted_by(builder_.current())) builder_.flag(op.id, Envelope::no_effect);
   }
@@ -256,6 +261,7 @@ class CallStreamDecoder {
   void end_poll_run() {
     if (!run_) return;
     if (!run_->polls.empty()) {
+      if (depth_ == 0) process_.constructs.add_until(builder_, process_.names.scale.time(run_->start));
       const CallId row = builder_.add_poll_run(process_.names.scale.time(run_->start), now(), run_->polls);
       for (const EnvelopeId probe : run_->probes)
         builder_.flag(builder_.post(row, probe), Envelope::no_effect);
@@ -341,6 +347,7 @@ class CallStreamDecoder {
   uint32_t stream_;
   Column<OpId>& posted_;
   uint64_t ticks_ = 0;
+  size_t depth_ = 0;  ///< in calls of MPI
   format::TupleReader tuples_;
   std::vector<Slot> slots_;
   uint32_t next_slot_ = 0;
@@ -358,18 +365,12 @@ Time last_seen(const logs::Process& process, const TickScale& scale) {
                               process.log.alive_ticks, process.log.status.crash_ticks}));
 }
 
-std::vector<uint32_t> call_streams(const logs::Process& process) {
-  std::vector<uint32_t> ids;
-  for (const auto& [id, stream] : process.log.streams)
-    if (stream.content == format::Content::calls) ids.push_back(id);
-  std::ranges::stable_partition(ids, [&](uint32_t id) { return id == process.definitions.main_stream; });
-  return ids;
-}
-
 Decoded decode_calls(Trace& trace, const logs::Process& process, const ProcessNames& names,
                      Progress& progress) {
   Rank& rank = trace.ranks[names.rank];
-  ProcessState state{trace, names, RankBuilder(trace, rank)};
+  const std::vector<ThreadStreams> threads = thread_streams(process);
+  ProcessState state{trace, names, RankBuilder(trace, rank),
+                     Constructs(trace, process, names, threads, progress)};
   uint64_t expected = 0;
   for (const auto& [id, stream] : process.log.streams)
     expected += std::min(stream.calls, (stream.size + stream.tail.size()) / 4);
@@ -377,24 +378,33 @@ Decoded decode_calls(Trace& trace, const logs::Process& process, const ProcessNa
   rank.ops.reserve(expected);
 
   const MappedFile file(process.log.file);
-  for (const uint32_t id : call_streams(process)) {
-    const logs::Stream& stream = process.log.streams.at(id);
+  for (const ThreadStreams& thread : threads) {
     state.builder.begin_thread("");
-    rank.threads.back().ended = process.definitions.ended_threads.contains(id);
-    CallStreamDecoder decoder(state, id);
-    bool whole = true;
-    logs::read_stream(stream, file.bytes(), [&](std::span<const uint8_t> bytes) {
-      progress.advance(bytes.size());
-      return whole = decoder.decode(bytes);
-    });
-    decoder.finish();
-    state.result.malformed = state.result.malformed || !whole;
+    state.constructs.begin_thread(state.builder);
     // Where the rest of a stream is lost, nothing says that its last call went on.
-    const bool to_the_end = whole && !stream.broken && !process.damaged;
+    bool to_the_end = !process.damaged;
+    bool is_in_mpi = false;
+    if (thread.calls) {
+      const logs::Stream& stream = process.log.streams.at(*thread.calls);
+      rank.threads.back().ended |= process.definitions.ended_threads.contains(*thread.calls);
+      CallStreamDecoder decoder(state, *thread.calls);
+      bool whole = true;
+      logs::read_stream(stream, file.bytes(), [&](std::span<const uint8_t> bytes) {
+        progress.advance(bytes.size());
+        return whole = decoder.decode(bytes);
+      });
+      decoder.finish();
+      state.result.malformed = state.result.malformed || !whole;
+      to_the_end = to_the_end && whole && !stream.broken;
+      is_in_mpi = decoder.is_in_call();
+    }
+    state.constructs.end_thread(state.builder, is_in_mpi);
     state.builder.end_thread(to_the_end ? last_seen(process, names.scale) : names.scale.time(0));
   }
   for (const RequestEvent& event : state.deferred) state.apply(event, state.requests[event.first.stream]);
   state.builder.finish();
+  state.constructs.link(rank);
+  state.result.malformed = state.result.malformed || state.constructs.is_malformed();
   return std::move(state.result);
 }
 

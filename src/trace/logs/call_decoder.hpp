@@ -47,9 +47,6 @@ struct Decoded {
   bool malformed = false;  ///< some stream could not be read to its end
 };
 
-/// In the order of the rank's threads: the main thread's first.
-std::vector<uint32_t> call_streams(const logs::Process& process);
-
 Decoded decode_calls(Trace& trace, const logs::Process& process, const ProcessNames& names,
                      Progress& progress);
 

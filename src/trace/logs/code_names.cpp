@@ -80,4 +80,26 @@ CodeNames name_code(const Trace& trace, Catalogue& catalogue, const SymbolTable&
   return names;
 }
 
+void name_thread_code(const Trace& trace, Catalogue& catalogue, const logs::Definitions& process,
+                      CodeNames& names) {
+  const auto site_at = [&](ThreadFunction function, LocationId location = LocationId(0)) {
+    return catalogue.site(catalogue.function(name_of(function)), location);
+  };
+  names.idle = site_at(ThreadFunction::idle);
+  if (!process.main_stream) {
+    names.program_start = site_at(ThreadFunction::program_start);
+    names.program_end = site_at(ThreadFunction::program_end);
+  }
+  for (size_t number = 0; number < names.sites.size(); ++number) {
+    const SiteId site = names.sites[number];
+    const Construct construct = trace.function_of(site).construct;
+    if (construct != Construct::none) names.thread_sites.insert(number);
+    if (construct != Construct::share) continue;
+    const LocationId location = trace.sites[site].location;
+    names.regions[number] = {site_at(ThreadFunction::fork, location), site,
+                             site_at(ThreadFunction::short_waits, location),
+                             site_at(ThreadFunction::region_barrier, location)};
+  }
+}
+
 }  // namespace rankscope

@@ -128,6 +128,20 @@ void read_record(uint64_t type, ByteReader& in, Definitions& all) {
     case Definition::thread_exit:
       all.ended_threads.insert(in.number());
       return;
+    case Definition::without_mpi:
+      all.began_for_threads = true;
+      return;
+    case Definition::holder: {
+      const uint64_t stream = in.number();
+      all.holders[stream] = in.number();
+      return;
+    }
+    case Definition::cpu_time: {
+      const uint64_t stream = in.number();
+      const auto time = [&] { return static_cast<int64_t>(std::min(in.number(), uint64_t{1} << 56)); };
+      all.cpu_times[stream] = {time(), time()};
+      return;
+    }
     case Definition::exit:
       all.exit_ticks = in.number();
       return;

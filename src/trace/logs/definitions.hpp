@@ -80,6 +80,12 @@ struct Definitions {
   std::vector<ClockReading> readings;
   std::map<uint32_t, uint64_t> thread_ids;  ///< by stream
   std::set<uint32_t> ended_threads;
+  bool began_for_threads = false;        ///< and not for MPI or an annotation
+  std::map<uint32_t, uint64_t> holders;  ///< by stream: the thread that holds the lock which it waits for
+  struct CpuTime {
+    int64_t running = 0, descheduled = 0;
+  };
+  std::map<uint32_t, CpuTime> cpu_times;  ///< by stream
   uint64_t unknown_records = 0;
 };
 

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "base/error.hpp"
+#include "base/runtime_libraries.hpp"
 #include "base/sharing.hpp"
 #include "base/statistics.hpp"
 #include "base/text.hpp"
@@ -108,6 +109,8 @@ std::vector<ProcessNames> name_everything(Trace& trace, Catalogue& catalogue, co
         number, clocks.scale(process),
         name_code(trace, catalogue, symbols, about, {status.crash_module, status.crash_offset}),
         communicators.add_process(about, rank)};
+    if (find_stream(process, format::Content::threads) != nullptr)
+      name_thread_code(trace, catalogue, about, names.code);
     rank.crash_location = names.code.crash;
     if (own.has(number)) all[number] = std::move(names);
   }
@@ -154,6 +157,29 @@ void describe_settings(Trace& trace, const logs::Job& job, uint64_t lost_samples
   trace.has_gaps = has_pauses || !first.groups.empty();
 }
 
+/// Samples show threads that work, even if their runtime was not recorded.
+void note_unseen_threads(Trace& trace) {
+  Unseen unseen{"threads",
+                {},
+                "threads computed whose regions and waits were not recorded, so efficiencies leave them out",
+                true};
+  const bool has_constructs = trace.has_constructs();
+  for (int number = 0; number < std::ssize(trace.ranks); ++number) {
+    const Rank& rank = trace.ranks[number];
+    const size_t known = has_constructs ? rank.threads.size() : 1;
+    const auto samples = std::ranges::count_if(rank.samples, [&](const Sample& sample) {
+      return sample.thread >= known &&
+             !is_runtime_library(trace.locations[trace.frames[sample.frame].location].module);
+    });
+    constexpr int fewest = 10;
+    if (samples >= fewest && samples * trace.sample_period > trace.duration / 5)
+      unseen.ranks.push_back(number);
+  }
+  if (unseen.ranks.empty()) return;
+  trace.warnings.push_back(unseen.detail);
+  trace.unseen.push_back(std::move(unseen));
+}
+
 /// The median of the ranks' own measurements.
 void add_recorder_cost(Trace& trace, const logs::Job& job) {
   std::vector<uint64_t> costs;
@@ -182,7 +208,7 @@ void warn_of_unknown(Trace& trace, const logs::Job& job, uint64_t records) {
   for (const auto& [rank, process] : job.ranks) {
     records += process.definitions.unknown_records;
     for (const auto& [id, stream] : process.log.streams)
-      streams += stream.content > format::Content::probes ? 1 : 0;
+      streams += stream.content > format::Content::threads ? 1 : 0;
   }
   if (records > 0 || streams > 0)
     trace.warnings.push_back(fmt::format("skipped {} and {} of kinds that a later release of rankscope wrote",
@@ -250,6 +276,7 @@ void describe_recording(Trace& trace, const logs::Job& job, const std::vector<Ra
     trace.warnings.push_back(fmt::format(fmt::runtime(warning), show_ranks(ranks)));
   if (!all.phase_warning.empty()) trace.warnings.push_back(all.phase_warning);
   describe_settings(trace, job, all.lost_samples);
+  note_unseen_threads(trace);
   add_recorder_cost(trace, job);
   warn_of_unknown(trace, job, all.unknown_records);
 }

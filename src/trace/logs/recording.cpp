@@ -89,6 +89,25 @@ FileResult read_file(const Path& path) {
   return result;
 }
 
+/// Any tool that a script runs may have been recorded for its threads. Such a process counts only if none has
+/// more to show.
+void drop_bystanders(std::vector<Process>& processes) {
+  const auto merit = [](const Process& process) {
+    int members = 0;
+    for (const auto& [id, stream] : process.log.streams) {
+      using enum format::Content;
+      if (stream.content == calls || stream.content == states || stream.content == mesh ||
+          stream.content == probes)
+        return 2;
+      members += stream.content == threads ? 1 : 0;
+    }
+    return !process.definitions.began_for_threads ? 2 : members > 1 ? 1 : 0;
+  };
+  int best = 0;
+  for (const Process& process : processes) best = std::max(best, merit(process));
+  std::erase_if(processes, [&](const Process& process) { return merit(process) < best; });
+}
+
 /// Where launchers give no job name, the nth process to claim a rank belongs to the nth job of that size.
 std::vector<Job> sort_into_jobs(std::vector<Process> processes, std::vector<std::string>& warnings) {
   std::ranges::stable_sort(processes, {},
@@ -175,6 +194,7 @@ Recording scan_recording(const Path& folder) {
   }
   if (damaged > most_named)
     recording.warnings.push_back(fmt::format("{} more logs are damaged", damaged - most_named));
+  drop_bystanders(processes);
   recording.jobs = sort_into_jobs(std::move(processes), recording.warnings);
   return recording;
 }

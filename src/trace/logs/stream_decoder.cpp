@@ -2,13 +2,16 @@
 
 #include <algorithm>
 
+#include "trace/logs/thread_streams.hpp"
+
 namespace rankscope {
 
 std::map<uint64_t, uint32_t> thread_numbers(const logs::Process& process) {
   std::map<uint64_t, uint32_t> numbers;
   uint32_t number = 0;
-  for (const uint32_t stream : call_streams(process)) {
-    if (const auto id = process.definitions.thread_ids.find(stream);
+  for (const ThreadStreams& thread : thread_streams(process)) {
+    if (const auto id =
+            process.definitions.thread_ids.find(thread.calls ? *thread.calls : thread.constructs.value_or(0));
         id != process.definitions.thread_ids.end())
       numbers[id->second] = number;
     ++number;

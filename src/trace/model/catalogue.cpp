@@ -25,7 +25,12 @@ Catalogue::Catalogue(Trace& trace, size_t rank_count) : trace_(trace) {
 FunctionId Catalogue::function(const std::string& name) {
   return intern(functions_, name, trace_.functions, [&] {
     const FunctionClass kind = classify_function(name);
-    return Function{name, kind, is_mpi(kind) ? Paradigm::mpi : Paradigm::user};
+    const Construct construct = construct_named(name);
+    return Function{name, kind,
+                    is_mpi(kind)            ? Paradigm::mpi
+                    : is_runtime(construct) ? Paradigm::threads
+                                            : Paradigm::user,
+                    construct};
   });
 }
 

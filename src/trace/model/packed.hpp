@@ -74,7 +74,7 @@ class Calls : public RowRange<Calls> {
   }
 
  private:
-  static constexpr int flag_bits = 4;
+  static constexpr int flag_bits = 5;
   static constexpr uint16_t flag_mask = (1 << flag_bits) - 1;
 
   void lower_origin(Time time);

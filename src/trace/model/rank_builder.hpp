@@ -78,6 +78,12 @@ class RankBuilder {
   /// `call` marked partitions of the send as ready.
   void mark_ready(OpId op, CallId call) { rank_.readiness.push_back({op, call}); }
 
+  /// The newest call stands for many short ones.
+  void repeat(CallId call, uint64_t count) {
+    rank_.calls.add_flags(call, Call::summed);
+    rank_.repeats.push_back({call, count});
+  }
+
   struct Polls {
     SiteId site;
     uint64_t count;

@@ -39,6 +39,7 @@ struct Call {
   static constexpr uint16_t folded = 2;      ///< stands for many failed polls; see `Fold`
   static constexpr uint16_t failed = 4;      ///< returned an error
   static constexpr uint16_t within_mpi = 8;  ///< made while an MPI call was under way
+  static constexpr uint16_t summed = 16;  ///< many short ones, as long as all of them together; see `Repeat`
 
   Time enter = 0;
   Time leave = 0;
@@ -57,6 +58,12 @@ struct Fold {
   CallId run;  ///< the run's first row
   uint64_t count = 0;
   Time busy = 0;  ///< spent polling; the rest of the row is computation
+};
+
+/// How many calls a summed row stands for.
+struct Repeat {
+  CallId call;
+  uint64_t count = 0;
 };
 
 // Peers that are no rank of this job, beside format::no_peer, any_source and null_process.

@@ -21,6 +21,17 @@ const Fold& Rank::fold_at(CallId call) const {
   return *std::ranges::lower_bound(folds, call, std::less(), &Fold::call);
 }
 
+uint64_t Rank::repeats_of(CallId call) const {
+  const Repeat* found = std::ranges::lower_bound(repeats, call, std::less(), &Repeat::call);
+  return found != repeats.end() && found->call == call ? found->count : 1;
+}
+
+uint32_t Rank::seats() const {
+  uint32_t last = 0;
+  for (const Thread& thread : threads) last = std::max(last, thread.seat);
+  return last + 1;
+}
+
 Time Rank::folded_part(CallId call, Time time) const {
   const Time span = calls[call].leave - calls[call].enter;
   const Time busy = std::min(fold_at(call).busy, span);
@@ -63,6 +74,11 @@ std::span<const Fold> Rank::rows_of_run(CallId run) const {
 std::span<const int> Rank::sources_on(CommId communicator) const {
   const auto found = std::ranges::find(neighbourhoods, communicator, &Neighbourhood::communicator);
   return found != neighbourhoods.end() ? std::span(found->sources) : std::span<const int>();
+}
+
+bool Trace::has_constructs() const {
+  return std::ranges::any_of(functions,
+                             [](const Function& function) { return function.construct != Construct::none; });
 }
 
 bool Trace::is_running() const {

@@ -8,6 +8,7 @@
 
 #include "base/column.hpp"
 #include "format/function_class.hpp"
+#include "format/thread_records.hpp"
 #include "trace/model/packed.hpp"
 
 namespace rankscope {
@@ -20,6 +21,7 @@ struct Function {
   std::string name;
   FunctionClass kind = FunctionClass::user;  ///< `user` for all but MPI's
   Paradigm paradigm = Paradigm::user;
+  Construct construct = Construct::none;
 };
 
 /// A place in the code. Unknown parts are empty.
@@ -84,6 +86,12 @@ struct Thread {
   OpId first_op{0}, end_op{0};
   bool ended = false;      ///< before its process did
   bool is_device = false;  ///< a GPU stream
+  /// From 1 if it does a share of the work beside the main thread. Threads with one seat follow each other,
+  /// and count as one.
+  uint32_t seat = 0;
+  double descheduled =
+      0;  ///< the share of the time in which it could run that it had no core, if that is known
+  std::vector<uint32_t> needs;  ///< the threads without which the call that it never left cannot end
 };
 
 /// How a rank's record ends.
@@ -124,7 +132,8 @@ struct Rank {
   std::vector<Neighbourhood> neighbourhoods;
   std::vector<RawStream> raw_streams;
   Calls calls;
-  Column<Fold> folds;  ///< by call
+  Column<Fold> folds;      ///< by call
+  Column<Repeat> repeats;  ///< by call
   Ops ops;
   Column<Envelope> envelopes;
   Column<Await> awaits;             ///< by call
@@ -146,10 +155,15 @@ struct Rank {
     return op.done.exists() && !calls[op.done].is(Call::open);
   }
   int thread_of(CallId call) const;
+  bool is_working(size_t thread) const { return thread == 0 || threads[thread].seat > 0; }
+  /// How many threads work side by side.
+  uint32_t seats() const;
 
   const Fold& fold_of(const Call& call) const { return fold_at(call.id); }
   /// How many calls the row stands for.
-  uint64_t count_of(const Call& call) const { return call.is(Call::folded) ? fold_of(call).count : 1; }
+  uint64_t count_of(const Call& call) const {
+    return call.is(Call::folded) ? fold_of(call).count : call.is(Call::summed) ? repeats_of(call.id) : 1;
+  }
   /// How much of `time`, a part of the row's span, was spent in the function.
   Time busy_part(const Call& call, Time time) const {
     return call.is(Call::folded) ? folded_part(call.id, time) : time;
@@ -193,6 +207,7 @@ struct Rank {
 
  private:
   const Fold& fold_at(CallId call) const;
+  uint64_t repeats_of(CallId call) const;
   Time folded_part(CallId call, Time time) const;
 };
 
@@ -203,6 +218,9 @@ struct Unseen {
   std::string detail;
   bool hides_waits = false;  ///< then no figure may take the waits that are known for all
 };
+
+/// The kind of a trace that says when threads ran, and not what they waited for.
+inline constexpr const char* unseen_thread_waits = "thread_waits";
 
 struct Clocks {
   uint32_t count = 1;
@@ -241,6 +259,9 @@ struct Trace {
   const Function& function_of(SiteId site) const { return functions[sites[site].function]; }
   const Location& location_of(SiteId site) const { return locations[sites[site].location]; }
   bool is_mpi_call(const Call& call) const { return is_mpi(function_of(call.site).kind); }
+  Construct construct_of(const Call& call) const { return function_of(call.site).construct; }
+  /// Does it know of OpenMP or pthreads?
+  bool has_constructs() const;
   bool is_running() const;
   bool hides_waits() const { return std::ranges::any_of(unseen, &Unseen::hides_waits); }
 
@@ -258,6 +279,11 @@ struct Trace {
     return is_collective(envelope.kind) ? rank.collectives[op.link].blocker : OpRef{envelope.peer, op.link};
   }
 };
+
+/// Is a wait at this site one for another thread of the same rank?
+inline bool is_between_threads(const Trace& trace, SiteId site) {
+  return is_runtime(trace.function_of(site).construct);
+}
 
 /// The main thread's first call of class `init`, or its last of class `finalize`, if it has one.
 std::optional<Call> find_lifetime_call(const Trace& trace, const Rank& rank, FunctionClass kind);

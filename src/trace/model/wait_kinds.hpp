@@ -21,6 +21,10 @@ enum class WaitKind : uint8_t {
   early_wait,
   wait_for_progress,
   lock_contention,
+  wait_at_thread_barrier,
+  wait_for_thread,
+  wait_for_work,  ///< idleness: it leads from a thread to the one that starts it, and is not counted as
+                  ///< waiting
 };
 
 struct WaitKindRow {
@@ -45,6 +49,9 @@ inline constexpr auto wait_kinds = std::to_array<WaitKindRow>({
     {"early_wait", "Early wait", WaitKindRow::Data::from_cause},
     {"wait_for_progress", "Wait for progress", WaitKindRow::Data::to_cause},
     {"lock_contention", "Lock contention"},
+    {"wait_at_thread_barrier", "Wait at a barrier of threads"},
+    {"wait_for_thread", "Wait for a thread"},
+    {"wait_for_work", "Idle"},
 });
 constexpr size_t wait_kind_count = wait_kinds.size();
 

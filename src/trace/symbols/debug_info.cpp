@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/names.hpp"
 #include "base/runtime_libraries.hpp"
 #include "trace/symbols/dwarf_entries.hpp"
 
@@ -94,9 +95,75 @@ void add_inlined(Dwarf_Die& parent, Dwarf_Addr address, std::vector<Dwarf_Die>& 
   });
 }
 
+bool is_outlined(const std::string& name) {
+  return name.find("._omp_fn.") != std::string::npos || name.find(".omp_") != std::string::npos;
+}
+
+bool is_entry_of_body(Dwarf_Die& function, Dwarf_Addr address) {
+  Dwarf_Addr base = 0, low = 0, high = 0;
+  return dwarf_ranges(&function, 0, &base, &low, &high) > 0 && low == address &&
+         is_outlined(dwarf::function_name(function));
+}
+
+/// Several lines may begin at one address. At the entry of an outlined body, the first is the directive's.
+std::optional<Symbol> first_line_at(Dwarf_Die& unit, Dwarf_Addr address) {
+  Dwarf_Lines* lines = nullptr;
+  size_t count = 0;
+  if (dwarf_getsrclines(&unit, &lines, &count) != 0) return std::nullopt;
+  for (size_t index = 0; index < count; ++index) {
+    Dwarf_Line* row = dwarf_onesrcline(lines, index);
+    Dwarf_Addr at = 0;
+    bool ends = false;
+    int line = 0;
+    if (dwarf_lineaddr(row, &at) == 0 && at == address && dwarf_lineendsequence(row, &ends) == 0 && !ends &&
+        dwarf_lineno(row, &line) == 0)
+      return Symbol{.file = dwarf::text(dwarf_linesrc(row, nullptr, nullptr)),
+                    .line = static_cast<uint32_t>(line)};
+  }
+  return std::nullopt;
+}
+
+/// The function that begins last before the body does, in the same file.
+void find_enclosing(Dwarf_Die& parent, Dwarf_Die& body, int& best_line, std::string& best) {
+  int body_line = 0;
+  dwarf_decl_line(&body, &body_line);
+  for_each_child(parent, [&](Dwarf_Die& die) {
+    if (dwarf_tag(&die) == DW_TAG_namespace || dwarf_tag(&die) == DW_TAG_module)
+      find_enclosing(die, body, best_line, best);
+    int line = 0;
+    if (dwarf_tag(&die) != DW_TAG_subprogram || dwarf_hasattr(&die, DW_AT_declaration) != 0 ||
+        dwarf_decl_line(&die, &line) != 0 || line > body_line || line <= best_line ||
+        dwarf::number_attribute(die, DW_AT_decl_file) != dwarf::number_attribute(body, DW_AT_decl_file))
+      return;
+    if (const std::string name = dwarf::function_name(die); !name.empty() && !is_outlined(name)) {
+      best_line = line;
+      best = name;
+    }
+  });
+}
+
+/// GCC keeps the name of the function around an outlined body, though in the linker's form. Clang may not.
+std::string written_name(Dwarf_Die& unit, Dwarf_Die& function) {
+  std::string name = dwarf::function_name(function);
+  if (!is_outlined(name)) return name;
+  if (name.starts_with('.')) {
+    int line = 0;
+    find_enclosing(unit, function, line, name);
+    return name;
+  }
+  // As debug information names a static function, and one of a Fortran module.
+  const std::string plain = demangled(name);
+  if (name.starts_with("_ZL")) return short_function(plain);
+  return name.find("_MOD_") != std::string::npos ? plain.substr(plain.rfind(':') + 1) : plain;
+}
+
 }  // namespace
 
 std::string demangled(const std::string& name) {
+  // The body of an OpenMP construct has the name of the function that it was written in.
+  for (const std::string_view mark : {"._omp_fn.", "._omp_cpyfn.", ".omp_outlined"})
+    if (const size_t at = name.find(mark); at != std::string::npos && at > 0)
+      return demangled(name.substr(0, at));
   constexpr std::string_view in_module = "_MOD_";  // gfortran's __module_MOD_procedure
   if (const size_t at = name.find(in_module); name.starts_with("__") && at != std::string::npos && at > 2)
     return name.substr(2, at - 2) + "::" + name.substr(at + in_module.size());
@@ -131,11 +198,15 @@ struct DebugInfo::State {
     Symbol symbol{.file = dwarf::text(dwarf_linesrc(row, nullptr, nullptr)),
                   .line = static_cast<uint32_t>(line)};
     std::vector<Dwarf_Die> chain = functions_around(*unit, address);
+    if (!chain.empty() && is_entry_of_body(chain.front(), address)) {
+      chain.resize(1);
+      symbol = first_line_at(*unit, address).value_or(symbol);
+    }
     Dwarf_Files* files = nullptr;
     dwarf_getsrcfiles(unit, &files, nullptr);
     std::vector<Symbol> levels;
     for (;; chain.pop_back()) {
-      if (!chain.empty()) symbol.function = dwarf::function_name(chain.back());
+      if (!chain.empty()) symbol.function = written_name(*unit, chain.back());
       if (symbol.line == 0) symbol.file.clear();
       if (!symbol.file.starts_with('/')) symbol.directory = dwarf::string_attribute(*unit, DW_AT_comp_dir);
       if (chain.size() <= 1 || !dwarf::is_system_header(symbol.file)) levels.push_back(symbol);

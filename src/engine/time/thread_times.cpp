@@ -1,0 +1,125 @@
+#include "engine/time/thread_times.hpp"
+
+#include "base/gallop.hpp"
+
+namespace rankscope {
+namespace {
+
+/// Is it an outermost call of MPI or of a thread runtime?
+bool is_lost(const Trace& trace, const Call& call) {
+  const Function& function = trace.function_of(call.site);
+  return (is_mpi(function.kind) || is_runtime(function.construct)) && !call.is(Call::within_mpi);
+}
+
+Time running_time(const Selection& selection, int number, const Rank& rank, Interval span) {
+  Time running = 0;
+  for (const auto* state = std::ranges::upper_bound(rank.running, span.begin, {}, &Interval::end);
+       state != rank.running.end() && state->begin < span.end; ++state)
+    running += selection.overlap(number, span.within(*state));
+  return running;
+}
+
+bool has_release(const Rank& rank, const Call& call) {
+  return std::ranges::binary_search(rank.dependencies, call.id, std::less(), &Dependency::call);
+}
+
+}  // namespace
+
+Time released_at(const Trace& trace, const Rank& rank, const Call& call) {
+  Time latest = call.enter;
+  for (const Dependency* row =
+           std::ranges::lower_bound(rank.dependencies, call.id, std::less(), &Dependency::call);
+       row != rank.dependencies.end() && row->call == call.id; ++row)
+    latest = std::max(latest, std::min(trace.time_of(row->release), call.leave));
+  return latest;
+}
+
+Time useful_time_of(const Trace& trace, const Selection& selection, int number, size_t thread, Interval span,
+                    size_t& hint) {
+  const Rank& rank = trace.ranks[number];
+  if (trace.has_states && thread == 0) return running_time(selection, number, rank, span);
+  const CallSpan calls = rank.calls_of(rank.threads[thread]);
+  auto call =
+      calls.begin() + gallop(calls.size(), hint, [&](size_t row) { return calls[row].enter >= span.begin; });
+  // A call that began earlier may still be under way.
+  if (call != calls.begin()) --call;
+  while (call != calls.begin() && call->is(Call::within_mpi)) --call;
+  if (thread > 0 && !calls.empty()) {
+    span.begin = std::max(span.begin, calls.front().enter);
+    if (trace.construct_of(calls.back()) == Construct::idle && !calls.back().is(Call::open) &&
+        calls.back().depth == 0 && (rank.threads[thread].ended || rank.ending == Ending::finished))
+      span.end = std::min(span.end, calls.back().leave);
+  }
+  Time useful = selection.overlap(number, span);
+  for (; call != calls.end() && call->enter < span.end; ++call)
+    if (is_lost(trace, *call))
+      useful -= rank.busy_part(*call, selection.overlap(number, span.within({call->enter, call->leave})));
+  hint = call - calls.begin();
+  return useful;
+}
+
+std::vector<Interval> times_in_mpi(const Trace& trace, const Rank& rank) {
+  std::vector<Interval> all;
+  for (size_t thread = 0; thread < rank.threads.size(); ++thread)
+    for (const Call& call : rank.is_working(thread) ? rank.calls_of(rank.threads[thread]) : CallSpan())
+      if (trace.is_mpi_call(call) && !call.is(Call::within_mpi))
+        all.push_back({call.enter, call.enter + rank.busy_part(call, call.leave - call.enter)});
+  std::ranges::sort(all, {}, &Interval::begin);
+  std::vector<Interval> merged;
+  for (const Interval interval : all)
+    if (!merged.empty() && interval.begin <= merged.back().end)
+      merged.back().end = std::max(merged.back().end, interval.end);
+    else
+      merged.push_back(interval);
+  return merged;
+}
+
+std::vector<ThreadTimes> times_by_seat(const Trace& trace, const Selection& selection, int number,
+                                       Interval span, Interval active) {
+  const Rank& rank = trace.ranks[number];
+  const std::vector<Interval> in_mpi = times_in_mpi(trace, rank);
+  const auto outside_mpi = [&](Interval interval) {
+    Time time = 0;
+    for_each_part_outside(in_mpi, interval.within(active),
+                          [&](Interval part) { time += selection.overlap(number, part); });
+    return time;
+  };
+  const Time available = outside_mpi(active);
+  std::vector<ThreadTimes> seats(rank.seats(), {.idle = available});
+  for (size_t thread = 0; thread < rank.threads.size(); ++thread) {
+    if (!rank.is_working(thread)) continue;
+    ThreadTimes own;
+    size_t hint = 0;
+    own.useful = useful_time_of(trace, selection, number, thread, active, hint);
+    if (trace.has_states && thread == 0) own.overhead = std::max<Time>(0, available - own.useful);
+    for (const Call& call : rank.calls_of(rank.threads[thread])) {
+      const Construct construct = trace.construct_of(call);
+      if (!is_runtime(construct) || call.is(Call::within_mpi)) continue;
+      const Time released = released_at(trace, rank, call);
+      const Time before = outside_mpi({call.enter, released});
+      const Time after = outside_mpi({released, call.leave});
+      // What follows a release is the time to wake up. Without one, the thread has slept for its own reasons.
+      constexpr Time nap = 1'000'000;
+      const bool sleeps =
+          !has_release(rank, call) &&
+          (construct == Construct::idle ||
+           (construct == Construct::join && call.leave - call.enter > nap && !call.is(Call::summed)));
+      (construct == Construct::idle   ? own.idle
+       : construct == Construct::lock ? own.overhead
+                                      : own.waiting) += before;
+      (sleeps ? own.idle : own.overhead) += after;
+    }
+    ThreadTimes& seat = seats[rank.threads[thread].seat];
+    // A seat is idle whenever none of its threads does anything else.
+    seat.add({own.useful, 0, own.idle - available, own.waiting, own.overhead});
+  }
+  for (ThreadTimes& seat : seats) {
+    const Time whole = selection.overlap(number, span);
+    seat.idle =
+        std::clamp<Time>(seat.idle, 0, std::max<Time>(0, whole - seat.useful - seat.waiting - seat.overhead));
+    seat.mpi = std::max<Time>(0, whole - seat.all());
+  }
+  return seats;
+}
+
+}  // namespace rankscope

@@ -1,0 +1,82 @@
+// How a thread that has waited learns who let it go on. A thread that releases a lock, signals a condition or
+// ends a task leaves a note, but only if somebody waits. So nothing is written where nothing blocks. Objects
+// share the entries of a table, and at worst a wait then has no known cause.
+#pragma once
+
+#include "recorder/core/clock.hpp"
+#include "recorder/threads/construct_sites.hpp"
+#include "recorder/threads/members.hpp"
+
+namespace rankscope::recorder::threads {
+
+struct alignas(64) Handover {
+  static constexpr auto relaxed = std::memory_order_relaxed;
+  /// As `time`: the thread holds the object now; or has given it up, and nobody was waiting.
+  static constexpr uint64_t held = 0, unwanted = 1;
+
+  std::atomic<uint32_t> users = 0;  ///< of a critical section: those in it and before it
+  std::atomic<uint32_t> thread = 0;
+  std::atomic<const void*> object = nullptr;
+  std::atomic<uint64_t> time = 0;
+  std::atomic<void*> address = nullptr;
+  std::atomic<ThreadFunction> function{};
+
+  void note(const void* what, ThreadFunction how, void* where, uint64_t when) {
+    object.store(what, relaxed);
+    thread.store(this_member != nullptr ? this_member->log.id() : 0, relaxed);
+    function.store(how, relaxed);
+    address.store(where, relaxed);
+    time.store(when, relaxed);
+  }
+
+  uint32_t holder_of(const void* what) const {
+    return object.load(relaxed) == what && time.load(relaxed) == held ? thread.load(relaxed) : 0;
+  }
+
+  /// For the wait that `log` is about to end. A holder that has not yet told of its release made it just now.
+  Releaser releaser(const void* what, const ConstructLog& log, uint64_t now) const {
+    const uint32_t who = thread.load(relaxed);
+    const uint64_t when = time.load(relaxed);
+    if (object.load(relaxed) != what || who == 0 || who == log.id() ||
+        (when != held && when < log.waiting_since()))
+      return {};
+    return {who, site_of(function.load(relaxed), address.load(relaxed)), when != held ? when : now};
+  }
+};
+
+constexpr int handover_bits = 10;
+inline std::array<Handover, size_t{1} << handover_bits> handovers;
+/// Apart, since every unlock reads them.
+inline std::array<std::atomic<uint32_t>, size_t{1} << handover_bits> waiter_counts;
+
+inline size_t place_of(const void* object) {
+  return spread(reinterpret_cast<uintptr_t>(object), handover_bits);
+}
+inline Handover& handover_of(const void* object) { return handovers[place_of(object)]; }
+inline std::atomic<uint32_t>& waiters_for(const void* object) { return waiter_counts[place_of(object)]; }
+inline bool is_awaited(const void* object) {
+  return waiters_for(object).load(std::memory_order_relaxed) != 0;
+}
+
+/// Just before the object is given up.
+[[gnu::noinline]] void note_release(const void* object, ThreadFunction function, void* address);
+
+/// False if the wait is not recorded. `object` is as in `Wait`.
+bool begin_wait(ThreadFunction function, void* address, uint64_t object = 0);
+/// `released` is the object whose note says who ended it, or null.
+void end_wait(const void* released = nullptr);
+
+/// Records a call that blocks until another thread releases the object.
+template <class Block>
+auto await_release(const void* object, ThreadFunction function, void* address, const Block& block) {
+  if (!begin_wait(function, address)) return block();
+  if (thread_functions[static_cast<size_t>(function)].construct == Construct::lock)
+    this_member->wanted_lock.store(object, std::memory_order_relaxed);
+  ++waiters_for(object);
+  const auto result = block();
+  --waiters_for(object);
+  end_wait(object);
+  return result;
+}
+
+}  // namespace rankscope::recorder::threads

@@ -1,0 +1,280 @@
+// The wrappers of pthreads. A call that does not block is passed on, and costs a test or two.
+#include <sched.h>
+
+#include <utility>
+
+#include "recorder/core/process.hpp"
+#include "recorder/core/stack.hpp"
+#include "recorder/core/wrap.hpp"
+#include "recorder/probes/breakpoints.hpp"
+#include "recorder/threads/handovers.hpp"
+#include "recorder/threads/without_mpi.hpp"
+
+namespace rankscope::recorder::threads {
+namespace {
+
+using MutexCall = int (*)(pthread_mutex_t*);
+
+int find_and_lock(pthread_mutex_t* mutex);
+int find_and_try(pthread_mutex_t* mutex);
+int find_and_unlock(pthread_mutex_t* mutex);
+constinit std::atomic<MutexCall> real_lock = find_and_lock, real_try = find_and_try,
+                                 real_unlock = find_and_unlock;
+
+int call(const std::atomic<MutexCall>& function, pthread_mutex_t* mutex) {
+  return function.load(std::memory_order_relaxed)(mutex);
+}
+
+/// False within the search itself: `dlsym` may allocate, and an allocator lock. There is only one thread
+/// then.
+bool find_mutex_calls() {
+  [[gnu::tls_model("initial-exec")]] static thread_local volatile bool is_searching = false;
+  if (is_searching) return false;
+  const KeepErrno keep;
+  is_searching = true;
+  const auto find = [](const char* name) {
+    return reinterpret_cast<MutexCall>(system_dlsym(RTLD_NEXT, name));
+  };
+  const std::array found = {find("pthread_mutex_lock"), find("pthread_mutex_trylock"),
+                            find("pthread_mutex_unlock")};
+  real_lock = found[0];
+  real_try = found[1];
+  real_unlock = found[2];
+  is_searching = false;
+  return true;
+}
+
+int find_and_lock(pthread_mutex_t* mutex) { return find_mutex_calls() ? call(real_lock, mutex) : 0; }
+int find_and_try(pthread_mutex_t* mutex) { return find_mutex_calls() ? call(real_try, mutex) : 0; }
+int find_and_unlock(pthread_mutex_t* mutex) { return find_mutex_calls() ? call(real_unlock, mutex) : 0; }
+
+/// The place in the program on whose behalf the call is made; null if it is not to be recorded.
+void* users_call(void* return_address) {
+  if (!is_watching()) return nullptr;
+  const Caller caller = caller_at(return_address);
+  if (caller != Caller::language) return caller == Caller::user ? return_address : nullptr;
+  const io::Busy busy;
+  std::array<void*, 12> frames{};
+  const std::span stack = unwind(frames);
+  const auto found = std::find_if(std::ranges::find(stack, return_address), stack.end(),
+                                  [](void* frame) { return caller_at(frame) != Caller::language; });
+  return found != stack.end() && caller_at(*found) == Caller::user ? *found : return_address;
+}
+
+/// It looks again now and then who holds the mutex, so that `hang` can tell.
+int lock_at_length(pthread_mutex_t* mutex) {
+  constexpr uint64_t second = 1'000'000'000;
+  for (uint64_t patience = second / 4; this_member != nullptr; patience = second) {
+    this_member->holder.store(std::atomic_ref(mutex->__data.__owner).load(std::memory_order_relaxed),
+                              std::memory_order_relaxed);
+    const uint64_t until = nanoseconds(CLOCK_REALTIME) + patience;
+    const timespec deadline{static_cast<time_t>(until / second), static_cast<long>(until % second)};
+    if (const int code = pthread_mutex_timedlock(mutex, &deadline); code != ETIMEDOUT) return code;
+  }
+  return call(real_lock, mutex);
+}
+
+[[gnu::noinline]] int lock_busy(pthread_mutex_t* mutex, void* return_address) {
+  void* address = users_call(return_address);
+  if (address == nullptr) return call(real_lock, mutex);
+  return await_release(mutex, ThreadFunction::mutex_lock, address, [&] { return lock_at_length(mutex); });
+}
+
+[[gnu::noinline]] void note_users_release(const void* object, ThreadFunction function, void* return_address) {
+  if (is_watching() && caller_at(return_address) <= Caller::language)
+    note_release(object, function, return_address);
+}
+
+/// x86-64 has these in two versions, and before glibc 2.36 `dlsym` gives the old one.
+template <class Function>
+struct NextCondition {
+  const char* name;
+  std::atomic<Function*> function = nullptr;
+
+  Function* find() {
+    const KeepErrno keep;
+    void* found = dlvsym(RTLD_NEXT, name, "GLIBC_2.3.2");
+    void* plain = system_dlsym(RTLD_NEXT, name);
+    const bool is_old = plain == dlvsym(RTLD_NEXT, name, "GLIBC_2.2.5");
+    dlerror();
+    return function = reinterpret_cast<Function*>(found != nullptr && is_old ? found : plain);
+  }
+
+  template <class... Arguments>
+  int operator()(Arguments... arguments) {
+    Function* known = function.load(std::memory_order_relaxed);
+    return (known != nullptr ? known : find())(arguments...);
+  }
+};
+constinit NextCondition<int(pthread_cond_t*, const pthread_condattr_t*)> real_init{"pthread_cond_init"};
+constinit NextCondition<int(pthread_cond_t*)> real_destroy{"pthread_cond_destroy"},
+    real_signal{"pthread_cond_signal"}, real_broadcast{"pthread_cond_broadcast"};
+constinit NextCondition<int(pthread_cond_t*, pthread_mutex_t*)> real_wait{"pthread_cond_wait"};
+constinit NextCondition<int(pthread_cond_t*, pthread_mutex_t*, const timespec*)> real_timed_wait{
+    "pthread_cond_timedwait"};
+
+/// Also before the first thread: another thread's `dlsym` would wait for a `dlopen` that may wait for it.
+void find_all();
+
+template <class Block>
+int await_condition(pthread_cond_t* condition, pthread_mutex_t* mutex, void* return_address,
+                    const Block& block) {
+  void* address = users_call(return_address);
+  if (address == nullptr) return block();
+  if (is_awaited(mutex)) note_release(mutex, ThreadFunction::mutex_unlock, address);
+  return await_release(condition, ThreadFunction::cond_wait, address, block);
+}
+
+template <class Block>
+int await_others(ThreadFunction function, uint64_t object, void* return_address, const Block& block) {
+  void* address = users_call(return_address);
+  if (address == nullptr || !begin_wait(function, address, object)) return block();
+  const int result = block();
+  end_wait();
+  return result;
+}
+
+struct ThreadStart {
+  void* (*routine)(void*);
+  void* argument;
+  bool is_left_out, is_recorded;
+  Releaser creator;
+};
+
+[[gnu::noinline]] std::pair<void* (*)(void*), void*> prepare_thread(ThreadStart* given) {
+  const ThreadStart start = *given;
+  is_left_out = start.is_left_out;
+  std::free(given);
+  probes::watch_new_thread();
+  if (start.is_recorded) attach_member(start.creator, reinterpret_cast<void*>(start.routine));
+  return {start.routine, start.argument};
+}
+
+/// It ends in a jump, and so leaves no frame.
+void* start_thread(void* given) {
+  const auto next = prepare_thread(static_cast<ThreadStart*>(given));
+  return next.first(next.second);
+}
+
+ThreadStart plan_start(void* (*routine)(void*), void* argument, void* return_address) {
+  ThreadStart start{routine, argument, is_left_out || is_in_mpi(), false, {}};
+  if (!is_on && !start.is_left_out) start_if_alone();
+  if (!is_on || start.is_left_out || io::is_busy || Lock::held_by_this_thread()) return start;
+  const Caller caller = caller_at(return_address);
+  start.is_left_out = caller == Caller::mpi || caller == Caller::other;
+  start.is_recorded = caller <= Caller::language;
+  if (void* address = start.is_recorded ? users_call(return_address) : nullptr;
+      address != nullptr && member() != nullptr) {
+    const Writing writing;
+    this_member->log.follow_mpi();
+    start.creator = {this_member->log.id(), site_of(ThreadFunction::create, address), ticks()};
+  }
+  return start;
+}
+
+}  // namespace
+
+RANKSCOPE_EXPORT int lock_mutex(pthread_mutex_t* mutex) __asm__("pthread_mutex_lock");
+int lock_mutex(pthread_mutex_t* mutex) {
+  if (!is_on.load(std::memory_order_relaxed)) return call(real_lock, mutex);
+  const int code = call(real_try, mutex);
+  return code != EBUSY ? code : lock_busy(mutex, __builtin_return_address(0));
+}
+
+RANKSCOPE_EXPORT int unlock_mutex(pthread_mutex_t* mutex) __asm__("pthread_mutex_unlock");
+int unlock_mutex(pthread_mutex_t* mutex) {
+  if (is_awaited(mutex)) [[unlikely]]
+    note_users_release(mutex, ThreadFunction::mutex_unlock, __builtin_return_address(0));
+  return call(real_unlock, mutex);
+}
+
+// These two only keep all calls on a condition in one version.
+RANKSCOPE_EXPORT int init_condition(pthread_cond_t* condition,
+                                    const pthread_condattr_t* attributes) __asm__("pthread_cond_init");
+int init_condition(pthread_cond_t* condition, const pthread_condattr_t* attributes) {
+  return real_init(condition, attributes);
+}
+
+RANKSCOPE_EXPORT int destroy_condition(pthread_cond_t* condition) __asm__("pthread_cond_destroy");
+int destroy_condition(pthread_cond_t* condition) { return real_destroy(condition); }
+
+RANKSCOPE_EXPORT int signal_condition(pthread_cond_t* condition) __asm__("pthread_cond_signal");
+int signal_condition(pthread_cond_t* condition) {
+  if (is_awaited(condition))
+    note_users_release(condition, ThreadFunction::cond_signal, __builtin_return_address(0));
+  return real_signal(condition);
+}
+
+RANKSCOPE_EXPORT int broadcast_condition(pthread_cond_t* condition) __asm__("pthread_cond_broadcast");
+int broadcast_condition(pthread_cond_t* condition) {
+  if (is_awaited(condition))
+    note_users_release(condition, ThreadFunction::cond_signal, __builtin_return_address(0));
+  return real_broadcast(condition);
+}
+
+RANKSCOPE_EXPORT int wait_on_condition(pthread_cond_t* condition,
+                                       pthread_mutex_t* mutex) __asm__("pthread_cond_wait");
+int wait_on_condition(pthread_cond_t* condition, pthread_mutex_t* mutex) {
+  return await_condition(condition, mutex, __builtin_return_address(0),
+                         [&] { return real_wait(condition, mutex); });
+}
+
+RANKSCOPE_EXPORT int wait_until(pthread_cond_t* condition, pthread_mutex_t* mutex,
+                                const timespec* deadline) __asm__("pthread_cond_timedwait");
+int wait_until(pthread_cond_t* condition, pthread_mutex_t* mutex, const timespec* deadline) {
+  return await_condition(condition, mutex, __builtin_return_address(0),
+                         [&] { return real_timed_wait(condition, mutex, deadline); });
+}
+
+RANKSCOPE_WRAP(int, pthread_cond_clockwait, pthread_cond_t* condition, pthread_mutex_t* mutex,
+               clockid_t clock, const timespec* deadline) {
+  return await_condition(condition, mutex, __builtin_return_address(0),
+                         [&] { return next(condition, mutex, clock, deadline); });
+}
+
+RANKSCOPE_WRAP(int, pthread_barrier_wait, pthread_barrier_t* barrier) {
+  return await_others(ThreadFunction::thread_barrier, reinterpret_cast<uintptr_t>(barrier),
+                      __builtin_return_address(0), [&] { return next(barrier); });
+}
+
+RANKSCOPE_WRAP(int, pthread_join, pthread_t thread, void** result) {
+  return await_others(ThreadFunction::join, static_cast<uint64_t>(thread), __builtin_return_address(0),
+                      [&] { return next(thread, result); });
+}
+
+// Pools such as OpenBLAS's spin on this while they have no work.
+RANKSCOPE_WRAP(int, sched_yield) {
+  void* address = __builtin_return_address(0);
+  if (!is_watching() || caller_at(address) != Caller::user || !begin_wait(ThreadFunction::yield, address))
+    return next();
+  const int result = next();
+  end_wait();
+  return result;
+}
+
+RANKSCOPE_WRAP(int, pthread_create, pthread_t* thread, const pthread_attr_t* attributes,
+               void* (*routine)(void*), void* argument) {
+  find_all();
+  const ThreadStart plan = plan_start(routine, argument, __builtin_return_address(0));
+  auto* start = is_recording() ? allocate<ThreadStart>() : nullptr;
+  if (start == nullptr) return next(thread, attributes, routine, argument);
+  *start = plan;
+  const int code = next(thread, attributes, start_thread, start);
+  if (code != 0) std::free(start);
+  return code;
+}
+
+namespace {
+
+[[gnu::constructor]] void find_all() {
+  static std::atomic<bool> has_begun;
+  if (has_begun.exchange(true)) return;
+  find_mutex_calls();
+  [](auto&... next) { (next.find(), ...); }(real_init, real_destroy, real_signal, real_broadcast, real_wait,
+                                            real_timed_wait, wrapper_of_pthread_cond_clockwait::next,
+                                            wrapper_of_pthread_barrier_wait::next,
+                                            wrapper_of_sched_yield::next);
+}
+
+}  // namespace
+}  // namespace rankscope::recorder::threads
