@@ -9,7 +9,8 @@
 namespace rankscope::format {
 
 /// How their programs' names begin.
-constexpr std::array launcher_names = {"mpirun", "mpiexec", "orterun", "prterun", "srun", "aprun", "jsrun"};
+inline constexpr std::array launcher_names = {"mpirun", "mpiexec", "orterun", "prterun",
+                                              "srun",   "aprun",   "jsrun"};
 
 /// The first of these variables that is set, or "".
 inline const char* first_variable(std::initializer_list<const char*> names) {

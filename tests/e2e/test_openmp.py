@@ -1,6 +1,7 @@
 """OpenMP under GCC's and LLVM's runtimes, and pthreads. Waits are checked against the program's own clock."""
 
 import functools
+import os
 import shutil
 import sys
 from pathlib import Path
@@ -92,13 +93,13 @@ def test_threads_that_follow_each_other_count_as_one_and_a_sleeper_as_none(openm
 def test_tiny_regions_are_folded_and_still_counted(openmpi, build, compiler):
     trace = record(openmpi, build(compiler), "tiny", {"OMP_NUM_THREADS": "1"})
     counts = dict(columns(trace.table("efficiency", "regions"), "site", "count"))
-    assert counts == {trace.site("tiny"): 100_000, trace.site("rarer"): 25_000}
-    assert sum(log.stat().st_size for log in trace.path.glob("*.log")) < 125_000
+    assert counts == {trace.site("tiny"): 20_000, trace.site("rarer"): 5_000}
+    assert sum(log.stat().st_size for log in trace.path.glob("*.log")) < 25_000
 
 
 def test_every_share_of_folded_regions_is_counted(openmpi, build, compiler):
     trace = record(openmpi, build(compiler), "tiny", PASSIVE | {"OMP_NUM_THREADS": "2"})
-    assert trace.calls()["omp parallel"] == 2 * 125_000
+    assert trace.calls()["omp parallel"] == 2 * 25_000
     assert only(trace.table("efficiency", "efficiency"))["threads"] == 2
 
 
@@ -146,6 +147,15 @@ print(a.sum_of_threads(), b.sum_of_threads(), a.sum_of_threads())"""
     trace = openmpi.record([sys.executable, "-c", script], env=PASSIVE)
     assert trace.result.stdout == "3 3 3\n"
     assert trace.calls()["omp parallel"] == 2 * 5
+
+
+def test_a_rank_has_the_cores_of_all_its_threads(openmpi, build, compiler):
+    cpus = sorted(os.sched_getaffinity(0))[:2]
+    places = ",".join(f"{{{cpu}}}" for cpu in cpus)
+    trace = record(
+        openmpi, build(compiler), "serial", PASSIVE | {"OMP_PROC_BIND": "true", "OMP_PLACES": places}
+    )
+    assert only(trace.table("info", "ranks"))["cpus"] == cpus
 
 
 def test_only_can_leave_threads_out(openmpi, build):

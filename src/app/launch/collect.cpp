@@ -27,7 +27,7 @@ struct Totals {
   int64_t lost = 0;
   int64_t lost_rings = 0;
   bool cut_short = false;
-  bool has_states = false;
+  bool has_states = false, has_threads = false;
 };
 
 Totals totals_of(const logs::Recording& recording) {
@@ -41,6 +41,7 @@ Totals totals_of(const logs::Recording& recording) {
       totals.running += process.running ? 1 : 0;
       for (const auto& [id, stream] : process.log.streams)
         totals.has_states |= stream.content == format::Content::states;
+      totals.has_threads |= process.definitions.began_for_threads;
       totals.cut_short |= !process.running && !process.has_exited();
       totals.lost_rings += process.lacks_last_calls() ? 1 : 0;
     }
@@ -61,7 +62,7 @@ void fetch_rings(const logs::Recording& recording) {
 
 std::string what_was_recorded(const Totals& totals) {
   std::string calls = show_count(totals.calls - totals.lost, "MPI call");
-  if (!totals.has_states) return calls;
+  if (!totals.has_states) return totals.calls == 0 && totals.has_threads ? "threads" : calls;
   return totals.calls == 0 ? "states" : calls + " and states";
 }
 

@@ -36,7 +36,7 @@ void add(RegionTime& sum, const RegionTime& part) {
   sum.count += part.count;
   sum.threads = std::max(sum.threads, part.threads);
   for (const auto field : {&RegionTime::length, &RegionTime::all, &RegionTime::useful, &RegionTime::waiting,
-                           &RegionTime::in_runtime})
+                           &RegionTime::in_runtime, &RegionTime::uneven})
     sum.*field += part.*field;
 }
 
@@ -51,6 +51,8 @@ RegionTime selected_time(const Team& team, Time selected) {
     time.in_runtime +=
         part(std::max<Time>(0, team.interval.length() - member.useful - member.waiting - member.other));
   }
+  time.uneven = part(std::ranges::max(team.members, {}, &Team::Member::useful).useful) -
+                time.useful / std::ssize(team.members);
   return time;
 }
 

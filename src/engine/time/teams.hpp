@@ -32,6 +32,7 @@ struct RegionTime {
   size_t threads = 0;  ///< of the largest team
   Time length = 0, all = 0, useful = 0, waiting = 0;
   Time in_runtime = 0;  ///< beyond `waiting`, and beyond waits for locks
+  Time uneven = 0;      ///< by which the longest share's useful time exceeds the mean
   std::vector<int> ranks;
 };
 

@@ -61,6 +61,22 @@ std::string who_is_late(const Run& run, const WaitSum& sum) {
                                                                  : "Different threads are";
 }
 
+std::optional<RegionTime> region_ended_by(const Run& run, const WaitSum& sum) {
+  if (run.trace.function_of(sum.site).name != name_of(ThreadFunction::region_barrier)) return std::nullopt;
+  const auto times = run.engine.get<RegionTimes>(run.selection);
+  for (const RegionTime& region : times->regions)
+    if (run.trace.sites[region.site].location == run.trace.sites[sum.site].location) return region;
+  return std::nullopt;
+}
+
+/// The late thread had no more work than the others, and only began it later. That is the runtime's time.
+bool only_starts_late(const Run& run, const WaitSum& sum) {
+  const auto region = region_ended_by(run, sum);
+  // With barriers within the region, the shares' totals say nothing about the last stretch.
+  return region && 10 * sum.time > 9 * region->waiting &&
+         2 * region->uneven * static_cast<Time>(region->threads) < sum.time;
+}
+
 ThreadFinding describe_thread_wait(const Run& run, const WaitSum& sum, Time total) {
   const Trace& trace = run.trace;
   const Location& place = trace.location_of(sum.site);
@@ -93,12 +109,11 @@ ThreadFinding describe_thread_wait(const Run& run, const WaitSum& sum, Time tota
     set_place(finding, trace.locations[*line]);
   }
   finding.message += ".";
-  if (is_barrier && function.starts_with("omp"))
+  if (const auto region = region_ended_by(run, sum))
     finding.message +=
-        fmt::format(" With even shares, as from a dynamic schedule, {} would be about {} shorter.",
-                    trace.ranks.size() > 1 ? "each such rank's work" : "the run",
-                    show_seconds(seconds(sum.time) / static_cast<double>(finding.ranks.size()) /
-                                 trace.ranks[finding.ranks.front()].seats()));
+        fmt::format(" With even shares, as from a dynamic schedule, the region would take about {} less{}.",
+                    show_seconds(seconds(region->uneven) / static_cast<double>(region->ranks.size())),
+                    region->ranks.size() > 1 ? " on the mean rank" : "");
   return {finding, trace.sites[sum.site].location};
 }
 
@@ -196,6 +211,9 @@ std::optional<ThreadFinding> find_overhead(const Run& run, Time total) {
   const auto times = run.engine.get<RegionTimes>(run.selection);
   Time cost = 0;
   for (const RegionTime& region : times->regions) cost += region.in_runtime;
+  // A thread that has to wait for a core is slow to wake, and that is a finding already.
+  for (const Finding& fault : find_machine_faults(run))
+    cost -= static_cast<Time>(fault.seconds.value_or(0) * 1e9);
   if (!is_significant(cost, total)) return std::nullopt;
   const RegionTime& worst = *std::ranges::max_element(times->regions, {}, &RegionTime::in_runtime);
   const Location& place = run.trace.location_of(worst.site);
@@ -203,8 +221,6 @@ std::optional<ThreadFinding> find_overhead(const Run& run, Time total) {
     return show_seconds(seconds(time) / static_cast<double>(worst.count * worst.threads));
   };
   const bool is_small = worst.useful < static_cast<Time>(worst.count * worst.threads) * 100'000;
-  // A thread that has to wait for a core is slow to wake, and that is a finding already.
-  if (!is_small && !find_machine_faults(run).empty()) return std::nullopt;
   Finding finding = costing("thread_overhead",
                             is_small ? "Parallel regions that are too small" : "Time in the OpenMP runtime",
                             cost, total, worst.ranks);
@@ -232,7 +248,7 @@ std::vector<ThreadFinding> find_thread_losses(const Run& run, const Efficiency& 
   Time rest = 0;
   for (const WaitSum& sum : waits)
     if (is_between_threads(run.trace, sum.site) && is_significant(100 * sum.time, total) &&
-        !only_supervises(run, sum))
+        !only_supervises(run, sum) && !only_starts_late(run, sum))
       rest += own.emplace_back(sum).time;
   for (const WaitSum& sum : own) {
     if (!deserves_finding(sum.time, rest, found.size(), total)) break;

@@ -1,10 +1,10 @@
 #include "recorder/sampling/sampler.hpp"
 
 #include <fcntl.h>
-#include <sched.h>
 #include <unistd.h>
 
 #include "format/varint.hpp"
+#include "recorder/core/binding.hpp"
 #include "recorder/core/clock.hpp"
 #include "recorder/core/definitions.hpp"
 #include "recorder/core/files.hpp"
@@ -120,16 +120,6 @@ void on_beat(Beat beat) {
   if (beat != Beat::flush) return;
   read_counters();
   stream.drain();
-}
-
-void define_binding() {
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
-  std::array<int, CPU_SETSIZE> cpus;
-  size_t count = 0;
-  for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu)
-    if (CPU_ISSET(cpu, &allowed)) cpus[count++] = cpu;
-  Define(format::Definition::binding).ranks(std::span(cpus).first(count));
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include <cstdio>
 
+#include "recorder/core/binding.hpp"
 #include "recorder/core/definitions.hpp"
 #include "recorder/core/files.hpp"
 #include "recorder/core/process.hpp"
@@ -96,6 +97,7 @@ Member* attach_member(const Releaser& creator, const void* routine) {
   }
   pthread_setspecific(at_thread_exit, own);
   Define(format::Definition::thread).number(own->log.id()).number(own->tid);
+  define_binding();
   own->log.start(ticks(), creator, static_cast<uint64_t>(pthread_self()),
                  reinterpret_cast<uintptr_t>(routine));
   return this_member = own;

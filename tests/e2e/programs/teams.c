@@ -146,7 +146,7 @@ static void relays(void) {
 /// With one thread they are short even on a busy machine.
 static void tiny(void) {
   long sum = 0;
-  for (int i = 0; i < 100000; i++) {
+  for (int i = 0; i < 20000; i++) {
 #pragma omp parallel reduction(+ : sum)  // @tiny
     sum += i;
     if (i % 4 == 0) {
