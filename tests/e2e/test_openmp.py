@@ -112,6 +112,11 @@ def test_results_do_not_change(openmpi, build, compiler):
     assert only(trace.table("efficiency", "efficiency"))["threads"] == 4
 
 
+def test_a_leak_checker_finds_nothing_of_the_recorders(openmpi, build):
+    program = build("gcc", flags=("-fsanitize=address",))
+    openmpi.record_and_compare([program, "serial"], env=PASSIVE, status=None)
+
+
 def test_a_fork_handler_may_join_threads(openmpi, build):
     command = openmpi.launch(build("gcc", flags=("-DWITH_MPI",)), "fork_with_pool", ranks=1)
     assert openmpi.record(command).calls()["pthread_join"] == 1

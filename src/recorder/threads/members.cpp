@@ -1,6 +1,5 @@
 #include "recorder/threads/members.hpp"
 
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -21,6 +20,10 @@ Mutex mutex;
 std::atomic<Member*> newest;  // the list only grows
 pthread_key_t at_thread_exit;
 
+/// Static, since a leak checker does not look into mapped memory, and would take what it points to for lost.
+alignas(Member) std::array<std::array<std::byte, sizeof(Member)>, 2048> rooms;
+size_t rooms_used;
+
 void detach_member(void* /*unused*/) {
   Member* own = this_member;
   this_member = nullptr;
@@ -39,9 +42,8 @@ Member* take_unused() {
   Member* found = newest;
   while (found != nullptr && found->tid != 0) found = found->next;
   if (found == nullptr) {
-    void* memory = mmap(nullptr, sizeof(Member), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (memory == MAP_FAILED) return nullptr;
-    found = new (memory) Member();
+    if (rooms_used == rooms.size()) return nullptr;
+    found = new (rooms[rooms_used++].data()) Member();
     found->next = newest;
     newest = found;
   }
@@ -92,7 +94,7 @@ Member* attach_member(const Releaser& creator, const void* routine) {
   Member* own = take_unused();
   is_left_out = own == nullptr;
   if (own == nullptr) {
-    warn_once("out of memory; the job goes on, and a thread is left out");
+    warn_once("too many threads, or out of memory; the job goes on, and a thread is left out");
     return nullptr;
   }
   pthread_setspecific(at_thread_exit, own);

@@ -4,6 +4,7 @@
 
 #include "format/launcher_environment.hpp"
 #include "format/trace_files.hpp"
+#include "recorder/core/clock.hpp"
 #include "recorder/core/definitions.hpp"
 #include "recorder/core/files.hpp"
 #include "recorder/core/loader.hpp"
@@ -37,7 +38,7 @@ void start() {
   if (!settings.threads) return;
   const io::NoCancel no_cancel;
   if (!start_for_marks()) return;
-  Define{format::Definition::without_mpi};
+  Define(format::Definition::without_mpi).number(ticks());
   member();
   start_sampling();
 }

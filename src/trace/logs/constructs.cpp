@@ -151,8 +151,10 @@ void Constructs::find_joined_threads() {
   for (Stream& stream : streams_)
     for (Span& span : stream.spans) {
       if (span.object == 0 || trace_.function_of(span.site).construct != Construct::join) continue;
-      auto found = by_handle.upper_bound({span.object, span.interval.end});
-      if (found == by_handle.begin() || (--found)->first.first != span.object) continue;
+      const auto after = by_handle.upper_bound({span.object, span.interval.end});
+      if (after == by_handle.begin()) continue;
+      const auto found = std::prev(after);
+      if (found->first.first != span.object) continue;
       span.releaser = found->second->id;
       span.released = found->second->life.end;
     }
