@@ -126,3 +126,12 @@ def test_a_pattern_from_the_manual_finds_a_4d_stencil(data, tmp_path):
     assert columns(tables["instances"], "pattern", "parameters", "ranks", "repeats", "messages") == [
         ("stencil4d", "shape=4x2x2x2", list(range(32)), 2, 2 * 32 * 8)
     ]
+
+
+def test_a_pattern_may_have_puts_and_name_their_line(openmpi, tmp_path):
+    trace = openmpi.trace("patterns.c", "put_ring", ranks=4, flags=LINK)
+    line = trace.site("put").rpartition("/")[2]
+    file = tmp_path / "put.pattern"
+    file.write_text(f'pattern handed_on {{ require size == 4; put to (me + 1) % size at "{line}" }}')
+    row = only(trace.table("patterns", "instances", "--file", file))
+    assert (row["pattern"], row["repeats"], row["bytes"]) == ("handed_on", TURNS, TURNS * 4 * 16 * 8)

@@ -197,8 +197,13 @@ TEST(PatternRules, SearchAgreesWithBruteForce) {
 
     const Library library = library_with(source_of(arrows, size));
     const EventGraph graph(trace);
-    const Matches matches = search(graph, {.others = {{&library.find("mine")}}, .gap = uint32_t(gap)});
+    SearchOptions options{.others = {{&library.find("mine")}}, .gap = uint32_t(gap)};
+    Matches matches = search(graph, options);
+    // The rules do not say which of its messages a broken instance keeps.
+    options.finds_breaks = false;
+    if (!matches.breaks.empty()) matches = search(graph, options);
     const MessageSets found = run.found(graph, matches);
+    RC_LOG() << "found " << rc::toString(found) << "\n";
     BruteForce brute{arrows, run.sent, size, gap};
     if (lines == 1) {
       RC_ASSERT(found == brute.instances());

@@ -33,19 +33,25 @@ std::vector<bool> find_regular_lines(const Claims& claims) {
     if (fault.item.exists() && broken.emplace(claims.line_of(fault.item), fault.instance).second)
       ++odd[claims.line_of(fault.item)];
   std::vector<bool> is_regular;
+  is_regular.reserve(odd.size());
   for (size_t line = 0; line < odd.size(); ++line)
     is_regular.push_back(odd[line] <= most_odd && steady_per_odd * odd[line] <= steady[line]);
   return is_regular;
 }
 
-/// An instance with a message from that one's line, just before or after it on its sender.
-InstanceId instance_beside(const Claims& claims, int source, const Item& item) {
-  const Column<OpId>& events = claims.graph.events[source];
+/// An instance with a message from that one's line, just before or after it on its sender. A pattern of the
+/// user's may name tags, so there the tag has to agree too.
+InstanceId instance_beside(const Claims& claims, const Channel& channel, const Item& item) {
+  const EventGraph& graph = claims.graph;
+  const Column<OpId>& events = graph.events[channel.source];
   for (const int64_t step : {int64_t{item.send_step} - 1, int64_t{item.send_step} + 1}) {
     if (step < 0 || step >= std::ssize(events)) continue;
-    const ItemId other = claims.graph.item_of_op[source][events[step]];
-    if (other.exists() && !claims.is_free(other) && claims.line_of(other) == item.site)
-      return claims.matches.owners[other];
+    const ItemId other = graph.item_of_op[channel.source][events[step]];
+    if (!other.exists() || claims.is_free(other) || claims.line_of(other) != item.site) continue;
+    const InstanceId owner = claims.matches.owners[other];
+    if (claims.matches.placed[claims.matches.instances[owner].placed].pattern->is_builtin ||
+        graph.envelope(graph.channel_of(other), graph.items[other]).tag == graph.envelope(channel, item).tag)
+      return owner;
   }
   return {};
 }
@@ -57,7 +63,7 @@ void add_strays(Claims& claims, const std::vector<bool>& is_regular) {
     if (channel.is_collective()) continue;
     for (uint32_t item = channel.begin; item < channel.end; ++item) {
       if (!claims.is_free(item) || !is_regular[claims.line_of(item)]) continue;
-      if (const InstanceId beside = instance_beside(claims, channel.source, claims.graph.items[item]);
+      if (const InstanceId beside = instance_beside(claims, channel, claims.graph.items[item]);
           beside.exists())
         strays[beside].push_back(
             {Break::Kind::extra, beside, channel.source, channel.destination, -1, ItemId(item)});
@@ -98,34 +104,20 @@ void pair_up(Claims& claims) {
   for (const Break& fault : matches.breaks) matches.instances[fault.instance].broken = true;
 }
 
-void remove_instances(Matches& matches, const std::set<uint32_t>& removed) {
-  std::vector<InstanceId> renamed(matches.instances.size());
-  size_t kept = 0;
-  for (uint32_t id = 0; id < renamed.size(); ++id)
-    if (!removed.contains(id)) matches.instances[renamed[id] = InstanceId(kept++)] = matches.instances[id];
-  matches.instances.resize(kept);
-  for (InstanceId& owner : matches.owners)
-    if (owner.exists()) owner = renamed[owner];
-  for (Break& fault : matches.breaks) fault.instance = renamed[fault.instance];
-  std::erase_if(matches.breaks, [](const Break& fault) { return !fault.instance.exists(); });
-}
-
 }  // namespace
 
-void settle_breaks(Claims& claims, size_t chosen) {
-  Matches& matches = claims.matches;
-  if (matches.breaks.empty() && std::ranges::all_of(claims.graph.channels, [&](const Channel& channel) {
-        return channel.is_collective() || !claims.is_open(channel);
-      }))
-    return;
-  const std::vector<bool> is_regular = find_regular_lines(claims);
-  std::set<uint32_t> unfounded;
+bool settle_breaks(Claims& claims, size_t chosen, std::vector<bool>& may_break) {
+  const Matches& matches = claims.matches;
+  if (matches.breaks.empty() && !claims.has_free_messages()) return true;
+  std::vector<bool> is_regular = find_regular_lines(claims);
+  for (size_t line = 0; line < may_break.size(); ++line)
+    may_break[line] = may_break[line] && is_regular[line];
   for (const Break& fault : matches.breaks)
-    if (matches.instances[fault.instance].placed >= chosen && !is_regular[claims.line_of(fault.item)])
-      unfounded.insert(fault.instance);
-  if (!unfounded.empty()) remove_instances(matches, unfounded);
-  add_strays(claims, is_regular);
+    if (matches.instances[fault.instance].placed >= chosen && !may_break[claims.line_of(fault.item)])
+      return false;
+  add_strays(claims, may_break);
   pair_up(claims);
+  return true;
 }
 
 }  // namespace rankscope::patterns

@@ -5,8 +5,9 @@
 
 namespace rankscope::patterns {
 
-/// Adds the stray messages of regular lines, and takes back the breaks on irregular ones, where a trip has
-/// nothing to differ from. The first `chosen` of `Matches::placed` are the user's, and keep theirs.
-void settle_breaks(Claims& claims, size_t chosen);
+/// Clears `may_break` for each irregular line, where a trip has nothing to differ from. False if the library
+/// has a break on one; the first `chosen` of `Matches::placed` are the user's. Otherwise it adds the stray
+/// messages.
+bool settle_breaks(Claims& claims, size_t chosen, std::vector<bool>& may_break);
 
 }  // namespace rankscope::patterns

@@ -28,6 +28,8 @@ std::string describe(const Range& range) {
 std::string describe(const Reference& reference, const Slot& slot) {
   std::string text =
       slot.source == nothing ? "collective" : fmt::format("{} to {}", slot.source, slot.destination);
+  if (slot.condition.is_one_sided()) text += slot.condition.send_forms == form::put ? ", put" : ", get";
+  if (!slot.condition.origin.empty()) text.append(", at ").append(slot.condition.origin);
   if (slot.condition.tag != Range()) text += ", tag " + describe(slot.condition.tag);
   if (slot.condition.bytes != Range()) text += ", " + describe(slot.condition.bytes) + " bytes";
   if (slot.block != nothing) text += reference.blocks[slot.block].most == 1 ? ", optional" : ", repeated";

@@ -67,6 +67,11 @@ class RankCosts {
       switch_to(owner);
       add_call(op.post);
       if (op.done.exists() && op.done != op.post) add_call(op.done);
+      if (envelope.kind == OpKind::remote_access && is_selected_ &&
+          selection_.contains(number_, rank_.calls[op.post].enter)) {
+        ++share_.messages;
+        share_.bytes += envelope.bytes + envelope.received;
+      }
       if (!counts) continue;
       ++share_.messages;
       share_.bytes += envelope.bytes;

@@ -11,8 +11,12 @@
 namespace rankscope::patterns {
 namespace {
 
-uint64_t key_of(int destination, CommId communicator) {
-  return uint64_t{communicator} << 32 | static_cast<uint32_t>(destination);
+uint64_t key_of(int destination, CommId communicator, bool is_one_sided) {
+  return uint64_t{communicator} << 32 | (is_one_sided ? 1U << 31 : 0) | static_cast<uint32_t>(destination);
+}
+
+bool is_transfer(const Envelope& envelope) {
+  return envelope.kind == OpKind::remote_access && envelope.peer >= 0;
 }
 
 bool is_matched_message(const Rank& rank, const Op& op) {
@@ -47,6 +51,7 @@ Column<uint8_t> forms_of(const Rank& rank, const std::vector<uint8_t>& by_site) 
     unsigned bits = by_site[rank.calls[op.post].site];
     bits |= envelope.is(Envelope::nonblocking) ? form::nonblocking : form::blocking;
     if (envelope.is(Envelope::synchronous)) bits |= form::synchronous;
+    if (is_transfer(envelope)) bits = envelope.bytes == 0 && envelope.received > 0 ? form::get : form::put;
     if (envelope.kind == OpKind::receive) {
       if (envelope.is(Envelope::posted_any_source) || envelope.peer == probed) bits |= form::wildcard;
       if (op.done.exists()) bits |= by_site[rank.calls[op.done].site] & form::wildcard;
@@ -65,8 +70,11 @@ uint64_t moment_of(const Rank& rank, const Op& op) {
 }
 
 /// A counting sort by call, so that the cost does not depend on how many requests are pending.
-Column<OpId> events_of(const Rank& rank) {
-  const auto is_event = [&](const Op& op) { return is_matched_message(rank, op) || is_meeting(rank, op); };
+Column<OpId> events_of(const Rank& rank, bool with_transfers) {
+  const auto is_event = [&](const Op& op) {
+    return is_matched_message(rank, op) || is_meeting(rank, op) ||
+           (with_transfers && is_transfer(rank.envelope(op)));
+  };
   std::vector<uint32_t> starts(2 * rank.calls.size() + 1);
   for (const Op& op : rank.ops)
     if (is_event(op)) ++starts[moment_of(rank, op) + 1];
@@ -105,19 +113,22 @@ bool is_matched_send(const Rank& rank, const Op& op) {
 void widen(Range& range, int64_t value) { range = {std::min(range.low, value), std::max(range.high, value)}; }
 
 /// Each has its number of messages in `end`.
-std::vector<Channel> find_channels(const Rank& rank, int source) {
+std::vector<Channel> find_channels(const Rank& rank, int source, bool with_transfers) {
   std::vector<uint32_t> counts(rank.envelopes.size());
-  for (const Op& op : rank.ops) counts[op.envelope] += is_matched_send(rank, op) ? 1 : 0;
+  for (const Op& op : rank.ops)
+    counts[op.envelope] +=
+        is_matched_send(rank, op) || (with_transfers && is_transfer(rank.envelope(op))) ? 1 : 0;
   std::map<uint64_t, Channel> found;
   for (size_t id = 0; id < counts.size(); ++id) {
     if (counts[id] == 0) continue;
     const Envelope& e = rank.envelopes[id];
-    Channel& channel = found[key_of(e.peer, e.communicator)];
+    Channel& channel = found[key_of(e.peer, e.communicator, is_transfer(e))];
+    const int64_t bytes = e.bytes > 0 ? e.bytes : e.received;
     if (channel.end == 0)
-      channel = {source, e.peer, e.communicator, 0, 0, {e.tag, e.tag}, {e.bytes, e.bytes}};
+      channel = {source, e.peer, e.communicator, 0, 0, {e.tag, e.tag}, {bytes, bytes}, false, is_transfer(e)};
     channel.end += counts[id];
     widen(channel.tags, e.tag);
-    widen(channel.bytes, e.bytes);
+    widen(channel.bytes, bytes);
   }
   std::vector<Channel> channels;
   channels.reserve(found.size());
@@ -139,14 +150,17 @@ void check_count(uint64_t items) {
 
 }  // namespace
 
-EventGraph::EventGraph(const Trace& traced)
-    : trace(traced), events(trace.ranks.size()), item_of_op(trace.ranks.size()) {
+EventGraph::EventGraph(const Trace& traced, bool with_transfers)
+    : trace(traced),
+      events(trace.ranks.size()),
+      item_of_op(trace.ranks.size()),
+      with_transfers_(with_transfers) {
   const std::vector<uint8_t> by_site = forms_by_site(trace);
   std::vector<Column<uint32_t>> steps(trace.ranks.size());
   std::vector<Column<uint8_t>> forms(trace.ranks.size());
   for_each_in_parallel(trace.ranks.size(), [&](size_t number) {
     const Rank& rank = trace.ranks[number];
-    events[number] = events_of(rank);
+    events[number] = events_of(rank, with_transfers);
     steps[number] = steps_of(rank, events[number]);
     forms[number] = forms_of(rank, by_site);
     item_of_op[number].resize(rank.ops.size());
@@ -158,7 +172,7 @@ EventGraph::EventGraph(const Trace& traced)
 void EventGraph::add_messages(const std::vector<Column<uint32_t>>& steps,
                               const std::vector<Column<uint8_t>>& forms) {
   auto found = map_in_parallel(trace.ranks.size(), [&](size_t number) {
-    return find_channels(trace.ranks[number], static_cast<int>(number));
+    return find_channels(trace.ranks[number], static_cast<int>(number), with_transfers_);
   });
   channels_from_.resize(trace.ranks.size());
   uint64_t total = 0;
@@ -168,7 +182,7 @@ void EventGraph::add_messages(const std::vector<Column<uint32_t>>& steps,
       const uint32_t count = added.end;
       added.begin = added.end = static_cast<uint32_t>(total);
       total += count;
-      channels_from_[added.source][key_of(added.destination, added.communicator)] =
+      channels_from_[added.source][key_of(added.destination, added.communicator, added.is_one_sided)] =
           static_cast<uint32_t>(channels.size());
       channels.push_back(std::move(added));
     }
@@ -179,12 +193,14 @@ void EventGraph::add_messages(const std::vector<Column<uint32_t>>& steps,
     for (const OpId id : events[source]) {
       const Op& op = rank.ops[id];
       const Envelope& sent = rank.envelope(op);
-      if (sent.kind != OpKind::send) continue;
+      if (sent.kind != OpKind::send && !is_transfer(sent)) continue;
       Channel*& to = by_envelope[op.envelope];
-      if (to == nullptr) to = &channels[channels_from_[source].at(key_of(sent.peer, sent.communicator))];
-      items[to->end] = {steps[source][id], steps[sent.peer][op.link], rank.calls[op.post].site, id, 1,
-                        forms[source][id], forms[sent.peer][op.link]};
-      item_of_op[source][id] = item_of_op[sent.peer][op.link] = ItemId(to->end);
+      if (to == nullptr)
+        to = &channels[channels_from_[source].at(key_of(sent.peer, sent.communicator, is_transfer(sent)))];
+      const OpRef end = to->is_one_sided ? OpRef{static_cast<int>(source), id} : OpRef{sent.peer, op.link};
+      items[to->end] = {steps[source][id], steps[end.rank][end.op], rank.calls[op.post].site, id, 1,
+                        forms[source][id], forms[end.rank][end.op]};
+      item_of_op[source][id] = item_of_op[end.rank][end.op] = ItemId(to->end);
       to->has_several_sites |= items[to->end].site != items[to->begin].site;
       ++to->end;
     }
@@ -243,8 +259,9 @@ void EventGraph::add_collectives(const std::vector<Column<uint32_t>>& steps) {
   }
 }
 
-const Channel* EventGraph::channel(int source, int destination, CommId communicator) const {
-  const auto found = channels_from_[source].find(key_of(destination, communicator));
+const Channel* EventGraph::channel(int source, int destination, CommId communicator,
+                                   bool is_one_sided) const {
+  const auto found = channels_from_[source].find(key_of(destination, communicator, is_one_sided));
   return found == channels_from_[source].end() ? nullptr : &channels[found->second];
 }
 
@@ -253,9 +270,10 @@ const Channel* EventGraph::collectives_of(const std::vector<int>& sorted_ranks) 
   return found == collectives_.end() ? nullptr : &channels[found->second];
 }
 
-std::span<const Channel> EventGraph::channels_from(int source) const {
-  return std::ranges::equal_range(channels, static_cast<unsigned>(source), {},
-                                  [](const Channel& one) { return static_cast<unsigned>(one.source); });
+std::span<const Channel> EventGraph::channels_from(int source, CommId communicator) const {
+  using Key = std::pair<unsigned, uint32_t>;
+  return std::ranges::equal_range(channels, Key(source, communicator), {},
+                                  [](const Channel& one) { return Key(one.source, one.communicator); });
 }
 
 const Channel& EventGraph::channel_of(uint32_t item) const {

@@ -31,6 +31,7 @@ struct Channel {
   uint32_t begin = 0, end = 0;  ///< of its items, in the order of sending
   Range tags, bytes;
   bool has_several_sites = false;
+  bool is_one_sided = false;
 
   std::vector<int> members;     ///< of collectives, sorted
   std::vector<uint32_t> steps;  ///< of collectives: member by member, a step for each item
@@ -41,11 +42,12 @@ struct Channel {
 
 class EventGraph {
  public:
-  explicit EventGraph(const Trace& traced);
+  /// One-sided transfers are events only if asked for. Each is an item whose two steps are its origin's.
+  explicit EventGraph(const Trace& traced, bool with_transfers = false);
 
   /// Nothing if there is no such traffic.
-  const Channel* channel(int source, int destination, CommId communicator) const;
-  std::span<const Channel> channels_from(int source) const;
+  const Channel* channel(int source, int destination, CommId communicator, bool is_one_sided = false) const;
+  std::span<const Channel> channels_from(int source, CommId communicator) const;
   const Channel* collectives_of(const std::vector<int>& sorted_ranks) const;
 
   const Channel& channel_of(uint32_t item) const;
@@ -55,7 +57,7 @@ class EventGraph {
   Time time_of(const Channel& of, const Item& item) const;
 
   const Trace& trace;
-  std::vector<Channel> channels;  ///< by source; then those of collectives
+  std::vector<Channel> channels;  ///< by source, then communicator; then those of collectives
   Column<Item> items;
   std::vector<Column<OpId>> events;        ///< of each rank, in order
   std::vector<Column<ItemId>> item_of_op;  ///< of each rank; none for an operation that is no event
@@ -64,6 +66,7 @@ class EventGraph {
   void add_messages(const std::vector<Column<uint32_t>>& steps, const std::vector<Column<uint8_t>>& forms);
   void add_collectives(const std::vector<Column<uint32_t>>& steps);
 
+  bool with_transfers_;
   std::vector<std::unordered_map<uint64_t, uint32_t>> channels_from_;
   std::map<std::vector<int>, uint32_t> collectives_;  ///< channels, by their members
 };

@@ -11,7 +11,7 @@ struct Found {
   Found(const Run& searched, const Request& request, std::optional<size_t> alone = {})
       : run(searched),
         plan(request),
-        graph(run.trace),
+        graph(run.trace, std::ranges::any_of(plan.library.patterns(), &Pattern::has_transfers)),
         matches(search(graph, alone ? SearchOptions{{plan.options.expected[*alone]}, {}, {}, plan.options.gap}
                                     : plan.options)),
         costs(measure_costs(run.engine, graph, matches, run.selection)) {}

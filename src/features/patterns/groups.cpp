@@ -1,7 +1,7 @@
 #include "features/patterns/groups.hpp"
 
+#include <array>
 #include <map>
-#include <set>
 
 #include "base/parallel.hpp"
 #include "features/patterns/partition.hpp"
@@ -151,19 +151,50 @@ std::vector<Group> find_groups(const EventGraph& graph, std::span<const Instance
   return groups;
 }
 
+std::set<Group> find_circles(const EventGraph& graph, std::span<const InstanceId> owners) {
+  constexpr size_t most_circles = 64;
+  // By communicator, line and the collective before: where each rank first sends.
+  std::map<std::array<uint32_t, 3>, std::map<int, int>> rounds;
+  for (int rank = 0; rank < std::ssize(graph.events); ++rank) {
+    ItemId collective;
+    for (const OpId event : graph.events[rank]) {
+      const ItemId item = graph.item_of_op[rank][event];
+      if (!item.exists() || owners[item].exists()) continue;
+      if (const Channel& channel = graph.channel_of(item); channel.is_collective())
+        collective = item;
+      else if (channel.source == rank && channel.communicator.exists())
+        rounds[{channel.communicator, graph.items[item].site, collective}].emplace(rank, channel.destination);
+    }
+  }
+  std::set<Group> circles;
+  for (const auto& [key, next] : rounds) {
+    const size_t size = graph.trace.groups[graph.trace.communicators[key[0]].group].size();
+    Group circle{CommId(key[0]), {next.begin()->first}};
+    while (circle.ranks.size() <= size && next.contains(circle.ranks.back()) &&
+           (circle.ranks.size() == 1 || circle.ranks.back() != circle.ranks.front()))
+      circle.ranks.push_back(next.at(circle.ranks.back()));
+    if (size < 3 || circle.ranks.size() != size + 1 || circle.ranks.back() != circle.ranks.front()) continue;
+    circle.ranks.pop_back();
+    if (circle.ranks[1] > circle.ranks.back()) std::reverse(circle.ranks.begin() + 1, circle.ranks.end());
+    if (circles.size() < most_circles) circles.insert(std::move(circle));
+  }
+  return circles;
+}
+
 std::vector<const Channel*> channels_within(const EventGraph& graph, const Group& group) {
   std::vector<int> sorted = group.ranks;
   std::ranges::sort(sorted);
   std::vector<const Channel*> found;
   for (const int rank : sorted) {
-    const auto from = graph.channels_from(rank);
+    const auto from = graph.channels_from(rank, group.communicator);
     if (from.size() > sorted.size()) {
       for (const int other : sorted)
-        if (const Channel* one = graph.channel(rank, other, group.communicator)) found.push_back(one);
+        for (const bool is_one_sided : {false, true})
+          if (const Channel* one = graph.channel(rank, other, group.communicator, is_one_sided))
+            found.push_back(one);
     } else {
       for (const Channel& one : from)
-        if (one.communicator == group.communicator && std::ranges::binary_search(sorted, one.destination))
-          found.push_back(&one);
+        if (std::ranges::binary_search(sorted, one.destination)) found.push_back(&one);
     }
   }
   return found;

@@ -1,6 +1,8 @@
 // The sets of ranks on which patterns are tried.
 #pragma once
 
+#include <set>
+
 #include "features/patterns/event_graph.hpp"
 
 namespace rankscope::patterns {
@@ -14,6 +16,10 @@ struct Group {
 
 /// Each once, and larger ones first. With `owners`, only the items that have none count.
 std::vector<Group> find_groups(const EventGraph& graph, std::span<const InstanceId> owners = {});
+
+/// Whole communicators in each order in which one line passes free messages around them, between two
+/// collectives.
+std::set<Group> find_circles(const EventGraph& graph, std::span<const InstanceId> owners);
 
 /// Those between the group's ranks, on its communicator.
 std::vector<const Channel*> channels_within(const EventGraph& graph, const Group& group);

@@ -13,8 +13,7 @@ std::vector<const Channel*> channels_around(const EventGraph& graph, const Group
   if (group.ranks.size() == 2) return channels_within(graph, group);
   std::vector<const Channel*> channels;
   for (const int rank : group.ranks)
-    for (const Channel& channel : graph.channels_from(rank))
-      if (channel.communicator == group.communicator) channels.push_back(&channel);
+    for (const Channel& channel : graph.channels_from(rank, group.communicator)) channels.push_back(&channel);
   return channels;
 }
 
@@ -46,9 +45,14 @@ LineCounts left_over(const std::vector<Contender*>& family) {
       if (const auto entry = all.find(claims.line_of(item));
           entry != all.end() && is_unsettled(claims, item) && sources.has(*channel, item))
         ++entry->second;
+  int64_t trips = 0;
+  for (const Contender* one : family) trips += std::ssize(one->trips);
   LineCounts left;
-  for (const auto& [line, count] : all)
-    if (const int64_t taken = sources.lines.at(line); !is_enough(taken, count)) left[line] = count - taken;
+  for (const auto& [line, count] : all) {
+    const int64_t taken = sources.lines.at(line);
+    const int64_t broken = trips >= 3 ? taken / trips : 0;  // what one more trip may yet add
+    if (!is_enough(taken + broken, count)) left[line] = count - taken;
+  }
   return left;
 }
 
@@ -90,15 +94,16 @@ bool splits_a_line(const Layout& layout, const Positions& at) {
 }  // namespace
 
 Sources::Sources(const EventGraph& events, const std::vector<const Contender*>& contenders) : graph(events) {
-  std::set<int32_t> tags;
-  for (const Contender* one : contenders) {
-    if (one->trips.empty()) continue;
+  for (const Contender* one : contenders)
     for (const Trip& trip : one->trips)
       for (const uint32_t item : trip.items) ++lines[graph.items[item].site];
-    for (const Trip* trip : {&one->trips.front(), &one->trips.back()})
-      for (const uint32_t item : trip->items)
-        tags.insert(graph.envelope(graph.channel_of(item), graph.items[item]).tag);
-  }
+  if (lines.empty()) return;
+  // The middle trip of the busiest is the least likely to be out of the ordinary.
+  const std::vector<Trip>& trips =
+      std::ranges::max(contenders, {}, [](const Contender* one) { return one->trips.size(); })->trips;
+  std::set<int32_t> tags;
+  for (const uint32_t item : trips[trips.size() / 2].items)
+    tags.insert(graph.envelope(graph.channel_of(item), graph.items[item]).tag);
   if (tags.size() == 1) tag = *tags.begin();
 }
 

@@ -12,16 +12,30 @@ std::optional<int64_t> label_of(const Slot& slot) {
   return std::nullopt;
 }
 
+/// Whether the call, or one that led to it, lies in that function or on that FILE:LINE. Folders and C++
+/// namespaces may be left out.
+bool is_at(const Trace& trace, SiteId site, std::string_view origin) {
+  const auto is_named = [&](LocationId id) {
+    const Location& location = trace.locations[id];
+    const std::string function = "::" + location.caller.substr(0, location.caller.find('('));
+    return location.caller == origin || function.ends_with("::" + std::string(origin)) ||
+           ("/" + location.site().value_or("")).ends_with("/" + std::string(origin)) ||
+           location.site() == origin;
+  };
+  for (FrameId frame = trace.sites[site].callers; frame.exists(); frame = trace.frames[frame].parent)
+    if (is_named(trace.frames[frame].location)) return true;
+  return is_named(trace.sites[site].location);
+}
+
 }  // namespace
 
-Claims::Claims(const EventGraph& events) : graph(events) {
+Claims::Claims(const EventGraph& events, const std::vector<bool>& regular)
+    : graph(events), may_break(regular) {
   matches.owners.resize(graph.items.size());
   free.resize(graph.channels.size());
   for_each_in_parallel(free.size(), [&](size_t index) { count(graph.channels[index]); });
-  for (const Site& site : graph.trace.sites) {
-    const NamedCollective* named = collective_named(graph.trace.functions[site.function].name);
-    collectives.push_back(named != nullptr ? named->exchange : CollectiveOperation::local);
-  }
+  for (const Site& site : graph.trace.sites)
+    collectives.push_back(collective_named(graph.trace.functions[site.function].name));
 }
 
 void Claims::count(const Channel& channel) {
@@ -53,6 +67,9 @@ Layout::Layout(const Claims& claimed, const Group& on, Reference built)
       queues.push_back({channel, label});
     }
     queue_index.push_back(*found);
+    if (const std::string_view origin = slot.condition.origin; !origin.empty() && claims.is_open(*channel))
+      for (const auto& [line, count] : claims.free[graph.index_of(*channel)])
+        if (is_at(graph.trace, SiteId(line), origin)) origins_.emplace(origin, line);
     if (slot.block == nothing) queues[*found].slots.push_back(index);
     queues[*found].has_blocks |= slot.block != nothing;
     plain_slots += slot.block == nothing ? 1 : 0;
@@ -70,7 +87,9 @@ Layout::Layout(const Claims& claimed, const Group& on, Reference built)
 const Channel* Layout::channel_for(const Slot& slot, const Channel* meetings) {
   const int source = slot.source == nothing ? -1 : group.ranks[slot.source];
   const int destination = slot.source == nothing ? -1 : group.ranks[slot.destination];
-  const Channel* channel = source < 0 ? meetings : graph.channel(source, destination, group.communicator);
+  const Channel* channel =
+      source < 0 ? meetings
+                 : graph.channel(source, destination, group.communicator, slot.condition.is_one_sided());
   if (channel != nullptr) return channel;
   return &absent_.try_emplace({source, destination}, Channel{source, destination}).first->second;
 }
@@ -81,10 +100,14 @@ bool Layout::is_possible() const {
 }
 
 bool Layout::has_label(const Queue& queue, uint32_t item) const {
-  const int64_t label = queue.channel->is_collective()
-                            ? static_cast<int64_t>(claims.collectives[graph.items[item].site])
-                            : graph.envelope(*queue.channel, graph.items[item]).tag;
-  return queue.label ? label == *queue.label : std::ranges::count(queue.other_labels, label) == 0;
+  const auto has = [&](int64_t label) {
+    if (!queue.channel->is_collective())
+      return label == graph.envelope(*queue.channel, graph.items[item]).tag;
+    const NamedCollective* named = claims.collectives[graph.items[item].site];
+    return named != nullptr && (label == static_cast<int64_t>(named->exchange) ||
+                                label == static_cast<int64_t>(named->operation()));
+  };
+  return queue.label ? has(*queue.label) : std::ranges::none_of(queue.other_labels, has);
 }
 
 bool Layout::meets_condition(int32_t slot, uint32_t item) const {
@@ -93,6 +116,7 @@ bool Layout::meets_condition(int32_t slot, uint32_t item) const {
   const Item& row = graph.items[item];
   if ((condition.send_forms & ~row.send_forms) != 0 || (condition.receive_forms & ~row.receive_forms) != 0)
     return false;
+  if (!condition.origin.empty() && !origins_.contains({condition.origin, row.site})) return false;
   const Envelope& envelope = graph.envelope(*queue.channel, row);
   return is_in_queue(queue, item) && condition.tag.holds(envelope.tag) &&
          condition.bytes.holds(envelope.bytes > 0 ? envelope.bytes : envelope.received) &&

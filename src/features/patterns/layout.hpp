@@ -17,20 +17,25 @@ using LineCounts =
 
 /// What the search has given away so far.
 struct Claims {
-  explicit Claims(const EventGraph& events);
+  Claims(const EventGraph& events, const std::vector<bool>& regular);
 
   bool is_free(uint32_t item) const { return !matches.owners[item].exists(); }
   SiteId line_of(uint32_t item) const { return graph.items[item].site; }
   bool is_open(const Channel& channel) const {
     return channel.size() > 0 && !free[graph.index_of(channel)].empty();
   }
+  bool has_free_messages() const {
+    return std::ranges::any_of(
+        graph.channels, [&](const Channel& channel) { return !channel.is_collective() && is_open(channel); });
+  }
   /// Brings `free` up to date.
   void count(const Channel& channel);
 
   const EventGraph& graph;
+  const std::vector<bool>& may_break;  ///< by line, for the patterns that the user did not choose
   Matches matches;
-  std::vector<LineCounts> free;                  ///< by channel
-  std::vector<CollectiveOperation> collectives;  ///< by site
+  std::vector<LineCounts> free;                     ///< by channel
+  std::vector<const NamedCollective*> collectives;  ///< by site
 };
 
 /// The slots that take a channel's items in turn. Slots with an exact tag, or with the name of a collective,
@@ -108,6 +113,8 @@ class Layout {
 
   std::map<std::pair<int, int>, Channel> absent_;
   std::vector<uint8_t> is_choosy_;
+  std::set<std::pair<std::string_view, uint32_t>>
+      origins_;                      ///< those of its conditions, each with the lines that it names
   std::vector<uint32_t> member_of_;  ///< each place's row in the channel of collectives
 };
 

@@ -52,7 +52,9 @@ class Mender {
     for (const Trip& trip : trips) {
       broken += trip.breaks.empty() ? 0 : 1;
       for (const Break& fault : trip.breaks)
-        if (++by_pair[{fault.source, fault.destination}] > 2) return {};
+        if (++by_pair[{fault.source, fault.destination}] > 2 ||
+            !layout_.claims.may_break[line_of(fault.item)])
+          return {};
     }
     return broken * (1 + fewest_fellows) > std::ssize(trips) ? std::vector<Trip>() : trips;
   }
@@ -63,6 +65,7 @@ class Mender {
   void rewind() {
     readings_.clear();
     std::vector<int64_t> counts;
+    counts.reserve(strands_.size());
     for (size_t queue = 0; queue < strands_.size(); ++queue)
       counts.push_back(std::ssize(strands_[queue].items) / std::ssize(layout_.queues[queue].slots));
     const int64_t usual = quantile(counts, 0.5);
@@ -168,7 +171,7 @@ class Mender {
       if (is_whole(reading)) trip = {reading.at, ItemId(reading.at.front())};
       for (auto model = models.begin(); !trip && model != models.end(); ++model)
         trip = compare(reading, model->second);
-      if (!trip && terms_.was_chosen) trip = compare(reading, nullptr);
+      if (!trip && terms_.was_chosen && models.empty()) trip = compare(reading, nullptr);
       if (trip) trips.push_back(std::move(*trip));
     }
     return trips;
@@ -235,11 +238,13 @@ class Mender {
     bool has_added = false;
     for (const auto& [sender, queues] : lost) {
       size_t next = 0;
-      for (const Channel& channel : graph_.channels_from(sender.first)) {
-        if (channel.communicator != layout_.group.communicator || channels_.contains(&channel)) continue;
+      const Range tags = layout_.reference.slots[layout_.queues[queues.front()].slots.front()].condition.tag;
+      for (const Channel& channel : graph_.channels_from(sender.first, layout_.group.communicator)) {
+        if (channels_.contains(&channel)) continue;
         std::vector<uint32_t> sent;
         for (uint32_t item = channel.begin; item < channel.end; ++item)
-          if (line_of(item) == sender.second) sent.push_back(item);
+          if (line_of(item) == sender.second && tags.holds(graph_.envelope(channel, graph_.items[item]).tag))
+            sent.push_back(item);
         if (sent.size() > queues.size() - next) continue;
         for (const uint32_t item : sent) {
           if (!layout_.claims.is_free(item)) continue;

@@ -113,7 +113,8 @@ void warn_of_idle_patterns(const Found& found, Report& report) {
   for (size_t at = 0; at < is_used.size(); ++at)
     if (is_used[at]) settled.push_back(found.matches.placed[at].pattern);
   std::vector<Wanted> sought = found.plan.options.own;
-  std::ranges::copy(found.plan.options.expected, std::back_inserter(sought));
+  // Of several expected patterns, one may have left its messages to another.
+  if (found.plan.options.expected.size() == 1) sought.push_back(found.plan.options.expected.front());
   for (const Wanted& wanted : sought) {
     if (wanted.pattern->is_builtin || std::ranges::count(settled, wanted.pattern) > 0) continue;
     settled.push_back(wanted.pattern);

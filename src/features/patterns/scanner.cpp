@@ -25,7 +25,7 @@ Scanner::Scanner(Layout laid_out, uint32_t most_unrelated)
   }
 }
 
-int32_t Scanner::fault_at(int place, const Positions& at) const {
+bool Scanner::is_right(int place, const Positions& at, std::vector<int32_t>* faults) const {
   thread_local std::vector<uint32_t> scratch;
   if (const size_t needed = layout.reference.places[place].size() + 1; scratch.size() < needed)
     scratch.resize(needed);
@@ -40,7 +40,8 @@ int32_t Scanner::fault_at(int place, const Positions& at) const {
     if (layout.is_plain(node)) {
       const Item& item = layout.graph.items[at[node.slot]];
       const uint32_t step = layout.step_of(place, node, at[node.slot]);
-      if (step < value) return node.slot;
+      if (step < value && faults == nullptr) return false;
+      if (step < value) faults->push_back(node.slot);
       if (step < stretch.first) earliest = node.slot;
       stretch.add(value = step);
       own += item.batch;
@@ -48,10 +49,16 @@ int32_t Scanner::fault_at(int place, const Positions& at) const {
     }
     values[index++] = value;
   }
-  if (only_wildcards) return nothing;
+  if (faults != nullptr && !faults->empty()) return false;
+  if (only_wildcards) return true;
   // The repetitions of a block are not known yet, so the gaps around it are checked with them.
-  if (stretch.length() > own + gap && has_blocks_[place] == 0) return earliest;
-  return stretch.length() > 2 ? lookalike_at(place, at, stretch, earliest) : nothing;
+  if (stretch.length() <= own + gap || has_blocks_[place] != 0)
+    return stretch.length() <= 2 || !has_lookalike(place, at, stretch, earliest, faults);
+  if (faults == nullptr) return false;
+  for (const Node& node : layout.reference.places[place])
+    if (layout.is_plain(node) && stretch.last - layout.step_of(place, node, at[node.slot]) >= own + gap)
+      faults->push_back(node.slot);
+  return false;
 }
 
 bool Scanner::is_lookalike(const Queue& queue, const Positions& at, uint32_t item) const {
@@ -65,19 +72,26 @@ bool Scanner::is_lookalike(const Queue& queue, const Positions& at, uint32_t ite
   return shares_line && layout.claims.is_free(item) && layout.is_in_queue(queue, item);
 }
 
-int32_t Scanner::lookalike_at(int place, const Positions& at, Stretch stretch, int32_t earliest) const {
+bool Scanner::has_lookalike(int place, const Positions& at, Stretch stretch, int32_t earliest,
+                            std::vector<int32_t>* faults) const {
+  bool is_enclosed = false;
   for (const Watch& watch : watches_[place]) {
     const auto is_within = [&](uint32_t item) {
       const uint32_t step = layout.step_of(place, watch.node, item);
       return stretch.first <= step && step <= stretch.last;
     };
     const int32_t slot = watch.node.slot;
-    for (uint32_t item = at[slot] + 1; item < watch.end && is_within(item); ++item)
-      if (is_lookalike(layout.queue_of(slot), at, item)) return slot;
-    for (uint32_t item = at[slot]; item > watch.begin && is_within(item - 1); --item)
-      if (is_lookalike(layout.queue_of(slot), at, item - 1)) return earliest;
+    for (uint32_t item = at[slot] + 1; item < watch.end && is_within(item); ++item) {
+      if (!is_lookalike(layout.queue_of(slot), at, item)) continue;
+      if (faults == nullptr) return true;
+      faults->push_back(slot);
+      break;
+    }
+    for (uint32_t item = at[slot]; !is_enclosed && item > watch.begin && is_within(item - 1); --item)
+      is_enclosed = is_lookalike(layout.queue_of(slot), at, item - 1);
   }
-  return nothing;
+  if (faults != nullptr && is_enclosed && faults->empty()) faults->push_back(earliest);
+  return is_enclosed || (faults != nullptr && !faults->empty());
 }
 
 int Scanner::find_wrong_place(const Positions& at) const {
@@ -90,7 +104,7 @@ int Scanner::find_wrong_place(const Positions& at) const {
       if (place + ahead < count)
         for (const Watch& watch : watches_[place + ahead])
           __builtin_prefetch(layout.graph.items.begin() + at[watch.node.slot]);
-      if (fault_at(place, at) != nothing) return place;
+      if (!is_right(place, at)) return place;
     }
     return count;
   };
@@ -100,12 +114,12 @@ int Scanner::find_wrong_place(const Positions& at) const {
   return wrong == count ? nothing : wrong;
 }
 
-bool Scanner::finds_next(const Positions& last, bool same_lines) {
+bool Scanner::finds_next(const Positions& last) {
   constexpr uint32_t farthest = 4096;
   const Claims& claims = layout.claims;
   for (const Queue& queue : layout.queues) {
-    const bool is_mixed = same_lines && queue.channel->has_several_sites;
-    uint32_t item = last[queue.slots.back()] + 1;
+    const bool is_mixed = !last.empty() && queue.channel->has_several_sites;
+    uint32_t item = last.empty() ? queue.channel->begin : last[queue.slots.back()] + 1;
     const uint32_t end = item + std::min<uint32_t>(queue.channel->end - item, farthest + queue.slots.size());
     for (const int32_t slot : queue.slots) {
       while (item < end &&
@@ -131,7 +145,7 @@ bool Scanner::move(int32_t slot, uint32_t start, Positions& at) const {
 
 void Scanner::mark_ends(int32_t slot) {
   const auto mark = [&](int place) {
-    if (std::exchange(is_unchecked_[place], 1) == 0) unchecked_.push_back(place);
+    if (std::exchange(is_unchecked_[place], 1) == 0) unchecked_.push(place);
   };
   if (slot != nothing && layout.reference.slots[slot].source != nothing) {
     mark(layout.reference.slots[slot].source);
@@ -147,11 +161,19 @@ bool Scanner::finds_one() {
   if (is_spent_) return false;
   mark_ends(nothing);
   while (!unchecked_.empty()) {
-    const int32_t slot = fault_at(next_unchecked(), ahead_);
-    if (slot == nothing) continue;
-    is_spent_ = !move(slot, ahead_[slot] + 1, ahead_);
-    if (is_spent_) return false;
-    mark_ends(slot);
+    const int place = unchecked_.front();
+    unchecked_.pop();
+    is_unchecked_[place] = 0;
+    faults_.clear();
+    if (is_right(place, ahead_, &faults_)) continue;
+    // Later slots first, since moving one pushes those behind it in its queue.
+    std::ranges::sort(faults_, std::greater());
+    faults_.erase(std::unique(faults_.begin(), faults_.end()), faults_.end());
+    for (const int32_t slot : faults_) {
+      is_spent_ = !move(slot, ahead_[slot] + 1, ahead_);
+      if (is_spent_) return false;
+      mark_ends(slot);
+    }
   }
   found_ = &ahead_;
   return true;
@@ -175,13 +197,6 @@ bool Scanner::is_instance(std::vector<uint32_t> items) const {
     }
   }
   return find_wrong_place(at) == nothing;
-}
-
-int Scanner::next_unchecked() {
-  const int place = unchecked_.back();
-  unchecked_.pop_back();
-  is_unchecked_[place] = 0;
-  return place;
 }
 
 void Scanner::reject(int32_t slot, uint32_t item) { is_spent_ = is_spent_ || !move(slot, item + 1, ahead_); }
@@ -218,9 +233,7 @@ void Scanner::prefer_kin() {
       Positions before;
       for (const int32_t other : queue.slots) before.push_back(at[other]);
       const Slot& ends = layout.reference.slots[slot];
-      if (move(slot, rival, at) && fault_at(ends.source, at) == nothing &&
-          fault_at(ends.destination, at) == nothing)
-        continue;
+      if (move(slot, rival, at) && is_right(ends.source, at) && is_right(ends.destination, at)) continue;
       for (size_t index = 0; index < before.size(); ++index) at[queue.slots[index]] = before[index];
     }
   }

@@ -1,9 +1,11 @@
 // Finds the earliest instance of one layout, in time linear in the messages that it passes over.
 //
-// Each slot begins at the first item that it may take. When a rank's share breaks a rule, one slot is to
-// blame that no later instance could use either. It moves on, and only the ranks at its ends are checked
+// Each slot begins at the first item that it may take. When a rank's share breaks a rule, some slots are to
+// blame that no later instance could use either. They move on, and only the ranks at their ends are checked
 // again.
 #pragma once
+
+#include <queue>
 
 #include "features/patterns/layout.hpp"
 
@@ -13,9 +15,9 @@ class Scanner {
  public:
   Scanner(Layout laid_out, uint32_t most_unrelated);
 
-  /// Is there an instance of the first free items after `last`? With `same_lines`, each slot passes over
-  /// those from other lines than it had there.
-  bool finds_next(const Positions& last, bool same_lines);
+  /// Is there an instance of the first free items after `last`, from the same lines? With no `last`, of the
+  /// very first.
+  bool finds_next(const Positions& last);
   /// Is there one at all, past what earlier calls have passed over?
   bool finds_one();
 
@@ -42,22 +44,23 @@ class Scanner {
     Node node;
     uint32_t begin, end;
   };
-  /// The slot that has to move on, or `nothing` if the place's share is right.
-  int32_t fault_at(int place, const Positions& at) const;
+  /// Whether the place's share is right. If not, `faults` gets the slots that have to move on.
+  bool is_right(int place, const Positions& at, std::vector<int32_t>* faults = nullptr) const;
   int find_wrong_place(const Positions& at) const;
-  int32_t lookalike_at(int place, const Positions& at, Stretch stretch, int32_t earliest) const;
+  bool has_lookalike(int place, const Positions& at, Stretch stretch, int32_t earliest,
+                     std::vector<int32_t>* faults) const;
   bool is_lookalike(const Queue& queue, const Positions& at, uint32_t item) const;
   /// Moves it to `start` or later, and the slots behind it in its queue. False if the channel runs out.
   bool move(int32_t slot, uint32_t start, Positions& at) const;
   void mark_ends(int32_t slot);
-  int next_unchecked();
 
   Positions first_, ahead_;
   Positions* found_ = nullptr;
   bool is_spent_ = false;
   std::vector<std::vector<Watch>> watches_;
   bool has_mixed_queues_ = false;
-  std::vector<int> unchecked_;
+  std::queue<int> unchecked_;  ///< in turn, so that a place with many partners is not checked after each
+  std::vector<int32_t> faults_;
   std::vector<uint8_t> is_unchecked_, has_blocks_;
 };
 

@@ -34,9 +34,17 @@ class Round {
   /// Most groups have nothing left by the time that their size comes up, so the library waits with each
   /// until a variant could be as heavy.
   void run_library() {
-    int regroupings = 8;
     std::set<Group> known(groups_.begin(), groups_.end());
+    const auto add_groups = [&](const auto& found) {
+      for (const Group& group : found) {
+        if (!known.insert(group).second) continue;
+        groups_.push_back(group);
+        wait(groups_.size() - 1);
+      }
+    };
     for (size_t group = 0; group < groups_.size(); ++group) wait(group);
+    int regroupings = 8;
+    bool has_circles = false;
     while (!tiers_.empty() || !waiting_.empty()) {
       if (tiers_.empty() || (!waiting_.empty() && waiting_.begin()->first >= tiers_.begin()->first)) {
         std::vector<size_t> due = std::move(waiting_.extract(waiting_.begin()).mapped());
@@ -44,12 +52,13 @@ class Round {
         add_candidates(due);
       } else if (run_tier({.gap = gap_}) && regroupings-- > 0) {
         // What those lines send besides may show a new group, such as a coarser level of a grid.
-        for (Group& group : find_groups(graph_, claims_.matches.owners)) {
-          if (!known.insert(group).second) continue;
-          groups_.push_back(std::move(group));
-          wait(groups_.size() - 1);
-        }
+        add_groups(find_groups(graph_, claims_.matches.owners));
       }
+      if (!tiers_.empty() || !waiting_.empty() || std::exchange(has_circles, true) ||
+          !claims_.has_free_messages())
+        continue;
+      std::erase_if(wanted_, [](const Wanted& one) { return one.pattern->name != "ring"; });
+      add_groups(find_circles(graph_, claims_.matches.owners));
     }
     for (std::vector<Contender>& tier : put_off_) sweep(claims_, tier, {.gap = gap_, .takes_little = true});
   }
@@ -60,7 +69,9 @@ class Round {
     for (const bool joins_any_lines : {false, true}) {
       std::erase_if(wanted_, [&](const Wanted& one) { return is_found(one); });
       add_candidates(all);
-      while (!tiers_.empty()) run_tier({gap_, true, true, joins_any_lines});
+      while (!tiers_.empty()) run_tier({.gap = gap_, .was_chosen = true, .joins_any_lines = joins_any_lines});
+      for (std::vector<Contender>& tier : std::exchange(put_off_, {}))
+        sweep(claims_, tier, {gap_, true, true, joins_any_lines});
     }
     for (const Wanted& one : wanted_)
       if (!is_found(one)) add_nearest(one);
@@ -87,13 +98,15 @@ class Round {
 
   bool is_open(const Channel* channel) const { return channel != nullptr && claims_.is_open(*channel); }
 
-  const Channel* channel_in(const Group& group, int source, int destination) const {
-    return graph_.channel(group.ranks[source], group.ranks[destination], group.communicator);
+  const Channel* channel_in(const Group& group, int source, int destination,
+                            const Condition& condition) const {
+    return graph_.channel(group.ranks[source], group.ranks[destination], group.communicator,
+                          condition.is_one_sided());
   }
 
   Possible possible_on(const Group& group) const {
     return [this, &group](int source, int destination, const Condition& condition) {
-      const Channel* channel = channel_in(group, source, destination);
+      const Channel* channel = channel_in(group, source, destination, condition);
       return is_open(channel) && overlap(channel->tags, condition.tag) &&
              overlap(channel->bytes, condition.bytes);
     };
@@ -122,16 +135,32 @@ class Round {
     return variants;
   }
 
+  /// All that decides which variants are possible on it.
+  std::vector<int64_t> shape_of(const Group& group) const {
+    std::unordered_map<int, int> places;
+    for (const int rank : group.ranks) places.emplace(rank, places.size());
+    std::vector<int64_t> shape{std::ssize(group.ranks)};
+    for (const Channel* one : channels_within(graph_, group))
+      if (is_open(one))
+        shape.insert(shape.end(), {places[one->source], places[one->destination], one->is_one_sided ? 1 : 0,
+                                   one->tags.low, one->tags.high, one->bytes.low, one->bytes.high});
+    return shape;
+  }
+
   void add_candidates(const std::vector<size_t>& groups) {
-    auto found = map_in_parallel(groups.size() * wanted_.size(), [&](size_t job) {
-      const Group& group = groups_[groups[job / wanted_.size()]];
+    std::map<std::vector<int64_t>, std::vector<size_t>> by_shape;
+    for (const size_t group : groups) by_shape[shape_of(groups_[group])].push_back(group);
+    std::vector<const std::vector<size_t>*> alike;
+    alike.reserve(by_shape.size());
+    for (const auto& [shape, some] : by_shape) alike.push_back(&some);
+    const auto found = map_in_parallel(alike.size() * wanted_.size(), [&](size_t job) {
+      const Group& group = groups_[alike[job / wanted_.size()]->front()];
       return variants_of(wanted_[job % wanted_.size()], group, possible_on(group));
     });
     for (size_t job = 0; job < found.size(); ++job)
-      for (Variant& variant : found[job]) {
-        const int64_t weight = variant.weight;
-        tiers_[weight].push_back({job % wanted_.size(), groups[job / wanted_.size()], std::move(variant)});
-      }
+      for (const size_t group : *alike[job / wanted_.size()])
+        for (const Variant& variant : found[job])
+          tiers_[variant.weight].push_back({job % wanted_.size(), group, variant});
   }
 
   std::vector<Contender> contenders_of(const Pattern* pattern, const Group& group, const Variant& variant,
@@ -197,8 +226,9 @@ class Round {
   Possible nearly_possible_on(const Group& group) const {
     constexpr size_t largest = 64;  // past this, too many variants would pass
     if (group.ranks.size() <= largest) return [](int, int, const Condition&) { return true; };
-    return [this, &group](int from, int to, const Condition&) {
-      return is_open(channel_in(group, from, to)) || is_open(channel_in(group, to, from));
+    return [this, &group](int from, int to, const Condition& condition) {
+      return is_open(channel_in(group, from, to, condition)) ||
+             is_open(channel_in(group, to, from, condition));
     };
   }
 
@@ -224,14 +254,19 @@ SearchOptions whole_library(const Library& library) {
 }
 
 Matches search(const EventGraph& graph, const SearchOptions& options) {
-  Claims claims(graph);
   const std::vector<Group> groups = find_groups(graph);
-  for (const auto* chosen : {&options.expected, &options.own})
-    if (!chosen->empty()) Round(claims, groups, *chosen, options.gap).run_chosen();
-  const size_t chosen = claims.matches.placed.size();
-  Round(claims, groups, options.others, options.gap).run_library();
-  settle_breaks(claims, chosen);
-  return std::move(claims.matches);
+  std::vector<bool> may_break(graph.trace.sites.size(), options.finds_breaks);
+  // Only the whole reading shows which lines are regular. One that has breaks on others is made again.
+  for (int attempt = 1;; ++attempt) {
+    constexpr int most_attempts = 3;
+    if (attempt == most_attempts) may_break.assign(may_break.size(), false);
+    Claims claims(graph, may_break);
+    for (const auto* chosen : {&options.expected, &options.own})
+      if (!chosen->empty()) Round(claims, groups, *chosen, options.gap).run_chosen();
+    const size_t chosen = claims.matches.placed.size();
+    Round(claims, groups, options.others, options.gap).run_library();
+    if (settle_breaks(claims, chosen, may_break)) return std::move(claims.matches);
+  }
 }
 
 }  // namespace rankscope::patterns

@@ -46,6 +46,7 @@ struct SearchOptions {
   std::vector<Wanted> own;
   std::vector<Wanted> others;  ///< only these need whole instances around a broken one
   uint32_t gap = 8;            ///< unrelated events that one rank may have within an instance
+  bool finds_breaks = true;    ///< of the `others`
 };
 
 /// The user's patterns first, and then the built-in ones.

@@ -81,7 +81,7 @@ std::vector<Traffic> unexplained_traffic(const EventGraph& graph, const Matches&
   std::vector<Traffic> all;
   std::unordered_map<uint64_t, size_t> indexes;
   for (const Channel& channel : graph.channels) {
-    if (channel.is_collective()) continue;
+    if (channel.is_collective() || channel.is_one_sided) continue;
     for (ItemId item(channel.begin); item < channel.end; ++item) {
       if (matches.owners[item].exists()) continue;
       const SiteId site = graph.items[item].site;

@@ -26,19 +26,27 @@ class Race {
 
   bool run() {
     constexpr int most_attempts = 8;
-    scan();
+    scan(contenders_);
     for (int attempt = 1; !terms_.joins_any_lines && bar_lines(contenders_, attempt == most_attempts);
          ++attempt) {
       drop_trips([&](const Contender& one, const Trip& trip) {
         return attempt < most_attempts || joins_barred(one, trip.items);
       });
       if (attempt == most_attempts) break;
-      scan();
+      scan(contenders_);
+    }
+    // One wrong message can complete a larger pattern, which must not rob the steady one.
+    for (Contender* one : contenders_)
+      one->is_put_off = !terms_.takes_little && one->pattern->is_builtin && takes_little(*one);
+    drop_trips([](const Contender& one, const Trip&) { return one.is_put_off; });
+    const auto is_steady = [](const Contender* one) { return one->trips.size() > 3; };
+    if (std::ranges::any_of(contenders_, &Contender::is_put_off) &&
+        std::ranges::any_of(contenders_, is_steady)) {
+      std::vector<Contender*> steady;
+      std::ranges::copy_if(contenders_, std::back_inserter(steady), is_steady);
+      scan(steady);
     }
     const bool has_left = mend_all();
-    // One wrong message can complete a larger pattern, which must not rob the steady one.
-    for (Contender* one : contenders_) one->is_put_off = !terms_.takes_little && takes_little(*one);
-    drop_trips([](const Contender& one, const Trip&) { return one.is_put_off; });
     for (const Contender* one : contenders_)
       if (!one->trips.empty()) choose_name(*one, enter_instances(claims_, *one));
     return has_left;
@@ -52,26 +60,34 @@ class Race {
   }
 
   /// Takes the instance that ends first, and then those that follow it from the same lines.
-  void scan() {
+  void scan(const std::vector<Contender*>& running) {
     std::set<std::pair<Time, size_t>> due;  // when each contender's next instance ends, at the earliest
-    for (size_t index = 0; index < contenders_.size(); ++index) {
-      contenders_[index]->scanner->rewind();
-      contenders_[index]->refusals = 0;
+    for (size_t index = 0; index < running.size(); ++index) {
+      running[index]->scanner->rewind();
+      running[index]->refusals = 0;
       due.emplace(INT64_MIN, index);
     }
+    // Often one variant has it all, and then the others need not search.
+    const auto first = std::ranges::find_if(running, [](Contender* one) {
+      return one->scanner->layout.reference.blocks.empty() && one->scanner->finds_next({});
+    });
+    if (first != running.end()) take_run(**first);
     while (!due.empty()) {
       const auto [earliest, index] = due.extract(due.begin()).value();
-      Contender& one = *contenders_[index];
+      Contender& one = *running[index];
       Scanner& scanner = *one.scanner;
       if (!scanner.finds_one()) continue;
       const Time end = scanner.last_send();
       due.emplace(end, index);
-      if (end > earliest || !take(one)) continue;
-      if (!scanner.layout.reference.blocks.empty()) continue;
-      while (scanner.finds_next(one.trips.back().items, one.pattern->is_builtin) && take(one)) {
-      }
+      if (end <= earliest) take_run(one);
     }
-    for (Contender* one : contenders_) sort_trips(*one);
+    for (Contender* one : running) sort_trips(*one);
+  }
+
+  void take_run(Contender& one) {
+    const bool has_blocks = !one.scanner->layout.reference.blocks.empty();
+    while (take(one) && !has_blocks && one.scanner->finds_next(one.trips.back().items)) {
+    }
   }
 
   static void sort_trips(Contender& one) {
@@ -121,8 +137,11 @@ class Race {
     Sources sources(graph_, {&contender});
     std::map<uint32_t, int64_t> all;
     for_each_source(contender, sources, [&](uint32_t item) { ++all[claims_.line_of(item)]; });
-    for (const auto& [line, count] : all)
-      if (4 * sources.lines.at(line) < count) sources.lines.erase(line);
+    for (const auto& [line, count] : all) {
+      const int64_t own = sources.lines.at(line);
+      const bool is_rare = own < 3 * contender.scanner->layout.plain_slots;
+      if (4 * own < count || (is_rare && contender.barred.contains(line))) sources.lines.erase(line);
+    }
     return sources;
   }
 
@@ -180,6 +199,7 @@ class Race {
     for (const uint32_t item : items) owners_[item] = on_trial;
     std::ranges::move(trips, std::back_inserter(one.trips));
     sort_trips(one);
+    one.is_put_off = false;
     return true;
   }
 

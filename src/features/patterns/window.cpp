@@ -1,5 +1,7 @@
 #include "features/patterns/window.hpp"
 
+#include <ranges>
+
 namespace rankscope::patterns {
 
 void Window::set(size_t queue, size_t count, size_t odd) {
@@ -104,11 +106,14 @@ bool Window::improve(int place) {
       for (size_t odd = 0; odd <= std::min(count, need); ++odd) {
         set(queue, count, odd);
         const bool is_extra = count > need;
+        const auto indexes = std::views::iota(cuts[queue].first, cuts[queue].first + count);
+        const bool has_copy =
+            is_extra && std::ranges::any_of(indexes, [&](size_t index) { return is_copy(queue, index); });
         const std::tuple cost(count_wrongs_at_ends(queue) - wrongs,
                               is_extra ? strand.surplus <= 0 : strand.surplus >= 0,
-                              !is_extra                                 ? 1
-                              : is_copy(queue, cuts[queue].first + odd) ? 0
-                                                                        : 2);
+                              !is_extra  ? 1
+                              : has_copy ? 0
+                                         : 2);
         if (cost >= best) continue;
         best = cost;
         chosen = {queue, cuts[queue]};

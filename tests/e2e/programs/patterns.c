@@ -176,4 +176,16 @@ static void lossy(void) {
   PERFORM(lossy_ring, 9);
 }
 
-MAIN(MPI_THREAD_SINGLE, CASE(library), CASE(lossy))
+static void put_ring(void) {
+  MPI_Win window;
+  double* memory;
+  MPI_Win_allocate(sizeof out, sizeof(double), MPI_INFO_NULL, WORLD, &memory, &window);
+  for (turn = 0; turn < turns; turn++) {
+    MPI_Win_fence(0, window);
+    MPI_Put(out, cells, MPI_DOUBLE, (rank + 1) % 4, 0, cells, MPI_DOUBLE, window);  // @put
+  }
+  MPI_Win_fence(0, window);
+  MPI_Win_free(&window);
+}
+
+MAIN(MPI_THREAD_SINGLE, CASE(library), CASE(lossy), CASE(put_ring))

@@ -73,7 +73,8 @@ class Linker {
       if (node(event).kind == Node::Kind::receive)
         receives.push_back({{event.peer, event.place, in_block}, i});
       if (node(event).kind != Node::Kind::send) continue;
-      sends.push_back({{event.place, event.peer, in_block}, i});
+      if (!draft_.conditions[event.condition].is_one_sided())
+        sends.push_back({{event.place, event.peer, in_block}, i});
       open_slot(event, event.place, event.peer);
     }
     const auto by_tag = [&](const End& a, const End& b) {

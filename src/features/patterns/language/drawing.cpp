@@ -49,6 +49,8 @@ std::string label_of(const Reference& reference, const Slot& slot) {
   const Condition& condition = slot.condition;
   std::string text = slot.source == nothing ? std::string(name_of(condition.collective))
                                             : fmt::format("{} → {}", slot.source, slot.destination);
+  if (condition.is_one_sided()) text += condition.send_forms == form::put ? " put" : " get";
+  if (!condition.origin.empty()) text += fmt::format(" at \"{}\"", printable(condition.origin));
   if (condition.root >= 0) text += fmt::format(" root {}", condition.root);
   text += show_range("tag", condition.tag) + show_range("bytes", condition.bytes);
   text += show_forms("send", condition.send_forms) + show_forms("recv", condition.receive_forms);
@@ -201,6 +203,8 @@ class PlaceOrder {
 
   std::string show_event(const Node& node) const {
     const Slot& slot = reference_.slots[node.slot];
+    if (slot.condition.is_one_sided())
+      return fmt::format("{} {}", slot.condition.send_forms == form::put ? "put" : "get", slot.destination);
     if (node.kind == Node::Kind::send) return fmt::format("send {}", slot.destination);
     if (node.kind == Node::Kind::receive) return fmt::format("recv {}", slot.source);
     return std::string(name_of(slot.condition.collective));

@@ -109,6 +109,7 @@ bool Interpreter::run_message(const Statement& statement, Order& order) {
   const int peer = places.to_whole(named);
   const bool sends = statement.kind == Kind::send;
   Condition condition = statement.condition;
+  condition.origin = statement.origin;
   condition.tag = evaluator_.range(statement.tag);
   condition.bytes = evaluator_.range(statement.bytes);
   if (part_ == nothing && possible_ && !possible_(sends ? place_ : peer, sends ? peer : place_, condition))
@@ -122,6 +123,7 @@ bool Interpreter::run_collective(const Statement& statement, Order& order) {
   if (places.size != size_)
     evaluator_.fail(statement.at, "a collective needs the whole group, but 'use ... on' runs it on a part");
   Condition condition = statement.condition;
+  condition.origin = statement.origin;
   condition.bytes = evaluator_.range(statement.bytes);
   if (statement.value) {
     const int64_t root = evaluator_.value(*statement.value);

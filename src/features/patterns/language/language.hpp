@@ -20,6 +20,7 @@ struct Pattern {
   std::string source;  ///< its own text, with the comment above it
   bool is_builtin = false;
   bool is_part = false;
+  bool has_transfers = false;  ///< a `put` or `get` of its own
   std::shared_ptr<const Definition> definition;
 };
 

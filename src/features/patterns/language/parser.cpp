@@ -23,8 +23,8 @@ Words collective_words() {
 
 Words statement_words() {
   Words words = collective_words();
-  words.insert(words.end(), {"send", "recv", "param", "grid", "let", "require", "if", "for", "any", "in",
-                             "either", "optional", "repeat", "use", "replaces"});
+  words.insert(words.end(), {"send", "recv", "put", "get", "param", "grid", "let", "require", "if", "for",
+                             "any", "in", "either", "optional", "repeat", "use", "replaces"});
   return words;
 }
 
@@ -68,6 +68,8 @@ class PatternParser {
     result.at = tokens_.peek().at;
     if (tokens_.accept("send")) return message(result, Kind::send, "to");
     if (tokens_.accept("recv")) return message(result, Kind::receive, "from");
+    if (tokens_.accept("put")) return transfer(result, form::put, "to");
+    if (tokens_.accept("get")) return transfer(result, form::get, "from");
     if (tokens_.accept("param")) return name_and_values(result, Kind::param);
     if (tokens_.accept("grid")) return grid(result);
     if (tokens_.accept("let")) return let(result);
@@ -100,9 +102,28 @@ class PatternParser {
         bound(result.bytes);
       else if (tokens_.accept("as"))
         call_form(result);
+      else if (tokens_.peek().is("at"))
+        origin(result);
       else
-        tokens_.expected("'tag', 'bytes', 'as' or the end of the statement", {"tag", "bytes", "as"});
+        tokens_.expected("'tag', 'bytes', 'as', 'at' or the end of the statement",
+                         {"tag", "bytes", "as", "at"});
     }
+  }
+
+  void transfer(Statement& result, uint8_t way, std::string_view preposition) {
+    message(result, Kind::send, preposition);
+    if (!result.tag.limits.empty() || result.condition.send_forms != 0)
+      tokens_.fail(result.at, "a one-sided transfer has no 'tag' or 'as'");
+    result.condition.send_forms = way;
+    parsed_.pattern.has_transfers = true;
+  }
+
+  void origin(Statement& result) {
+    const uint32_t at = tokens_.take().at;
+    if (result.kind == Kind::receive)
+      tokens_.fail(at, "'at' names where a message is sent; put it on the 'send'");
+    if (!result.origin.empty()) tokens_.fail(at, "'at' is given twice");
+    result.origin = tokens_.expect(Token::Kind::text, "a function or FILE:LINE in quotes").text;
   }
 
   void bound(Bound& result) {
@@ -148,8 +169,10 @@ class PatternParser {
         bound(result.bytes);
       else if (!result.value && tokens_.accept("root"))
         result.value = expressions_.expression();
+      else if (tokens_.peek().is("at"))
+        origin(result);
       else
-        tokens_.expected("'root', 'bytes' or the end of the statement", {"root", "bytes"});
+        tokens_.expected("'root', 'bytes', 'at' or the end of the statement", {"root", "bytes"});
     }
   }
 

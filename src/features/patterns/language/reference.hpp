@@ -27,6 +27,9 @@ constexpr uint8_t persistent = 4;
 constexpr uint8_t sendrecv = 8;
 constexpr uint8_t synchronous = 16;
 constexpr uint8_t wildcard = 32;
+// A one-sided transfer is a send that has one of these, and no receive.
+constexpr uint8_t put = 64;
+constexpr uint8_t get = 128;
 }  // namespace form
 
 /// None for any.
@@ -48,6 +51,7 @@ inline constexpr auto collective_keywords = std::to_array<CollectiveKeyword>({
     {"alltoall", CollectiveOperation::alltoall},
     {"scan", CollectiveOperation::scan},
     {"reduce_scatter", CollectiveOperation::reduce_scatter},
+    {"neighbourhood", CollectiveOperation::neighbourhood},
 });
 
 struct Condition {
@@ -55,8 +59,11 @@ struct Condition {
   uint8_t send_forms = 0, receive_forms = 0;
   Collective collective{};
   int root = -1;  ///< a place; -1 for any
+  std::string_view
+      origin{};  ///< a function or FILE:LINE that makes the call, in the library's memory; empty for any
 
   auto operator<=>(const Condition&) const = default;
+  bool is_one_sided() const { return (send_forms & (form::put | form::get)) != 0; }
 };
 
 constexpr int32_t nothing = -1;

@@ -70,6 +70,7 @@ struct Statement {
 
   Condition condition;  ///< what is known without running
   Bound tag, bytes;
+  std::string origin;
   std::optional<bool> periodic;
   bool is_block = false;  ///< a `repeat` or `optional` whose number of repetitions is open
 
