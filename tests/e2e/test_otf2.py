@@ -80,6 +80,19 @@ def test_one_sided_records_of_another_writer(openmpi, tmp_path):
     assert columns(trace.table("messages", "transfers"), "origin", "target", "bytes_sent") == [(0, 1, 640)]
 
 
+def test_openmp_records_of_another_writer(openmpi, tmp_path):
+    libraries = run(["pkg-config", "--cflags", "--libs", "otf2"]).stdout.split()
+    run([openmpi.compile("otf2_teams.c", *libraries), tmp_path / "teams"])
+    rankscope("export", tmp_path / "teams", "--as", "otf2", "-o", tmp_path / "copy")
+    for trace in (Trace(tmp_path / "teams"), Trace(tmp_path / "copy")):
+        assert columns(trace.table("waits", "waits"), "kind", "thread", "seconds")[:2] == [
+            ("wait_at_thread_barrier", 0, 0.035),
+            ("lock_contention", 1, 0.03),
+        ]
+        useful = (20 + 40 + 5) + (10 + 40)
+        assert only(trace.table("efficiency", "efficiency"))["parallel"] == pytest.approx(useful / (2 * 101))
+
+
 def test_counters_are_those_that_otf2_prints(data):
     anchor = data / "otf2/pipit-ping-pong-papi/traces.otf2"
     printed = run(["otf2-print", "-L", "1", anchor]).stdout

@@ -46,9 +46,8 @@ void listen_for_system(DefinitionCallbacks* callbacks) {
 }
 
 void listen_for_code(DefinitionCallbacks* callbacks) {
-  ON(Region, [](D& d, auto id, auto name, auto, auto, auto, auto, auto, auto file, auto line, auto) {
-    d.regions[id] = {name, {file, line}};
-  });
+  ON(Region, [](D& d, auto id, auto name, auto, auto, auto role, auto paradigm, auto, auto file, auto line,
+                auto) { d.regions[id] = {name, {file, line}, role, paradigm}; });
   ON(SourceCodeLocation, [](D& d, auto id, auto file, auto line) { d.lines[id] = {file, line}; });
   ON(CallingContext, [](D& d, auto id, auto region, auto line, auto) { d.contexts[id] = {region, line}; });
   ON(CallingContextProperty, store_property<&D::context_properties>);

@@ -43,6 +43,8 @@ struct Definitions {
   struct Region {
     OTF2_StringRef name = none;
     Line line;
+    OTF2_RegionRole role = OTF2_REGION_ROLE_UNKNOWN;
+    OTF2_Paradigm paradigm = OTF2_PARADIGM_UNKNOWN;
   };
   struct Context {
     OTF2_RegionRef region = none;

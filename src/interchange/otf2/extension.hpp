@@ -27,11 +27,17 @@ enum class Extra : uint8_t {
   bytes,
   received,
   further_runs,  // on `Note::awaits`: how many of the runs of polls that follow await it too
+  // On Enter, for the calls of a thread runtime.
+  repeats,
+  barrier,   // the same for all that meet in it
+  releaser,  // 1 + the thread that it waited for
+  released_ns,
 };
 inline constexpr std::array extra_names = {
-    "rankscope::call_flags", "rankscope::polls", "rankscope::busy_ns",      "rankscope::continues_run",
-    "rankscope::flags",      "rankscope::kind",  "rankscope::communicator", "rankscope::peer",
-    "rankscope::tag",        "rankscope::bytes", "rankscope::received",     "rankscope::further_runs"};
+    "rankscope::call_flags", "rankscope::polls",   "rankscope::busy_ns",      "rankscope::continues_run",
+    "rankscope::flags",      "rankscope::kind",    "rankscope::communicator", "rankscope::peer",
+    "rankscope::tag",        "rankscope::bytes",   "rankscope::received",     "rankscope::further_runs",
+    "rankscope::repeats",    "rankscope::barrier", "rankscope::releaser",     "rankscope::released_ns"};
 
 /// Parameters whose value is a request. They tell of operations for which OTF2 has no record, such as
 /// probes and receives that never completed.
@@ -53,6 +59,7 @@ constexpr const char* lost_calls = "rankscope::lost_calls";
 constexpr const char* neighbours = "rankscope::neighbours";  ///< "COMMUNICATOR RANK RANK;..."
 // Of a thread.
 constexpr const char* ended = "rankscope::ended";
+constexpr const char* seat = "rankscope::seat";
 // Of a calling context.
 constexpr const char* caller = "rankscope::caller";
 constexpr const char* module = "rankscope::module";

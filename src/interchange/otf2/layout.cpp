@@ -22,17 +22,32 @@ Location location_at(const Definitions& definitions, Definitions::Line line) {
   return line.number > 0 && !file.empty() ? Location{file, line.number} : Location();
 }
 
+void add_role(OTF2_RegionRole role, Layout::Region& region) {
+  if (role == OTF2_REGION_ROLE_PARALLEL) region.construct = Construct::share;
+  if (role == OTF2_REGION_ROLE_TASK || role == OTF2_REGION_ROLE_TASK_UNTIED)
+    region.construct = Construct::task;
+  if (role == OTF2_REGION_ROLE_BARRIER || role == OTF2_REGION_ROLE_IMPLICIT_BARRIER)
+    region.waits_in = ThreadFunction::barrier;
+  if (role == OTF2_REGION_ROLE_TASK_WAIT) region.waits_in = ThreadFunction::taskwait;
+  if (role == OTF2_REGION_ROLE_CRITICAL) region.waits_in = ThreadFunction::critical;
+}
+
 void add_code(const Definitions& definitions, Catalogue& catalogue, Layout& layout) {
   for (const auto& [id, defined] : definitions.regions) {
     Layout::Region& region = layout.regions[id];
     region.name = function_name(definitions.text(defined.name), layout.is_eztrace);
     region.is_mpi = is_mpi(classify_function(region.name));
     if (region.is_mpi || layout.is_own) continue;
+    // A prototype for OMPT has a paradigm of its own.
+    if (defined.paradigm == OTF2_PARADIGM_OPENMP || region.name.starts_with("!$omp "))
+      add_role(defined.role, region);
     region.own_place = catalogue.location(location_at(definitions, defined.line));
     const bool is_whole_thread = layout.is_eztrace && region.name == "Working";
     if (!is_whole_thread) region.as_caller = catalogue.location({.caller = region.name});
   }
   layout.regions[Layout::no_region] = {"(no region)"};
+  for (size_t index = 0; index < thread_functions.size(); ++index)
+    layout.regions[Layout::region_of(static_cast<ThreadFunction>(index))] = {thread_functions[index].name};
   for (const auto& [id, line] : definitions.lines)
     layout.lines[id] = catalogue.location(location_at(definitions, line));
   for (const auto& [id, context] : definitions.contexts) {
@@ -168,8 +183,10 @@ Layout lay_out(const Definitions& definitions, Trace& trace, Catalogue& catalogu
   add_files(definitions, trace, layout);
   find_by_name(definitions, definitions.attributes, extra_names, layout.extras);
   find_by_name(definitions, definitions.parameters, note_names, layout.notes);
-  for (const auto& [id, name] : definitions.attributes)
+  for (const auto& [id, name] : definitions.attributes) {
     if (definitions.text(name) == "ProcessId") layout.pid_attribute = id;
+    if (definitions.text(name) == "OMPT_PARALLEL_REGION_ID") layout.team_attribute = id;
+  }
   return layout;
 }
 

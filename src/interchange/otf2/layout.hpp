@@ -21,6 +21,8 @@ struct Layout {
     bool is_mpi = false;
     LocationId own_place{0};
     LocationId as_caller{0};  ///< of the MPI calls that it makes, if they have no place of their own
+    Construct construct = Construct::none;  ///< if it is a share of a parallel region, or a task
+    std::optional<ThreadFunction> waits_in;
   };
   struct Comm {
     CommId id;  ///< for a self-communicator, that of rank 0; the other ranks' follow
@@ -34,6 +36,9 @@ struct Layout {
 
   /// The region of an MPI or I/O record that lies in none.
   static constexpr OTF2_RegionRef no_region = OTF2_UNDEFINED_REGION;
+  static constexpr OTF2_RegionRef region_of(ThreadFunction function) {
+    return no_region - 1 - static_cast<uint32_t>(function);
+  }
 
   bool is_own = false, is_eztrace = false;
   std::unordered_map<OTF2_RegionRef, Region> regions;
@@ -46,7 +51,7 @@ struct Layout {
   std::unordered_map<OTF2_IoHandleRef, int32_t> file_tags;  ///< as in `Envelope::tag`
   std::unordered_map<OTF2_AttributeRef, Extra> extras;
   std::unordered_map<OTF2_ParameterRef, Note> notes;
-  std::optional<OTF2_AttributeRef> pid_attribute;
+  std::optional<OTF2_AttributeRef> pid_attribute, team_attribute;
 };
 
 /// Also fills the trace's communicators, locations, metrics and files.

@@ -33,16 +33,23 @@ void RankReader::begin_thread() {
   Thread& thread = rank_.threads.back();
   thread.is_device = stream.type == OTF2_LOCATION_TYPE_ACCELERATOR_STREAM;
   thread.ended = definitions_.number(lookup(definitions_.stream_properties, stream_), property::ended) != 0;
+  thread.seat = std::clamp<int64_t>(
+      definitions_.number(lookup(definitions_.stream_properties, stream_), property::seat), 0,
+      thread_number());
   in_thread_ = true;
+  idle_since_ = rank_.calls.empty() ? 0 : rank_.calls[0].enter;
+  teams_.clear();
 }
 
 void RankReader::end_stream() {
+  if (in_thread_) end_life();
   if (std::exchange(in_thread_, false)) builder_.end_thread(now_);
   stack_.clear();
 }
 
 Outcome RankReader::finish() {
   settle_requests();
+  settle_threads();
   builder_.finish();
   // Locations that hold only metrics share the first thread's number.
   if (!std::ranges::is_sorted(rank_.readings, {}, &Reading::time))
@@ -61,6 +68,8 @@ RankReader::Attributes RankReader::attributes() const {
       found.place = lookup(layout_.contexts, value.callingContextRef);
     else if (type == OTF2_TYPE_SOURCE_CODE_LOCATION && !found.place.exists())
       found.place = lookup(layout_.lines, value.sourceCodeLocationRef);
+    else if (type == OTF2_TYPE_UINT64 && id == layout_.team_attribute)
+      found.team = value.uint64;
     else if (type == OTF2_TYPE_INT64 && layout_.extras.contains(id))
       found.extras[static_cast<size_t>(layout_.extras.at(id))] = value.int64;
   }
@@ -82,10 +91,26 @@ void RankReader::enter_at(OTF2_RegionRef region, const Attributes& given) {
   if (!in_thread_) begin_thread();
   const KnownSite known =
       site_for(region, given.place, stack_.empty() ? LocationId(0) : stack_.back().about->as_caller);
+  const bool is_share = known.about->construct == Construct::share;
+  const uint64_t team = is_share || stack_.empty() ? given.team.value_or(teams_.empty() ? 0 : teams_.back())
+                                                   : stack_.back().team;
+  // Some tools mark the waiting within a barrier as another barrier.
+  if (is_waiting_ && known.about->waits_in == stack_.back().about->waits_in &&
+      known.about->waits_in != ThreadFunction::critical)
+    return stack_.push_back({region, known.about, team, false});
+  end_wait();
+  if (is_share) begin_share();
   const CallId call = builder_.enter(now_, known.site);
-  stack_.push_back({region, known.about});
+  stack_.push_back({region, known.about, team});
+  if (given[Extra::repeats] > 0) builder_.repeat(call, given[Extra::repeats]);
+  if (given[Extra::barrier] > 0)
+    outcome_.links.arrivals.push_back({static_cast<uint64_t>(given[Extra::barrier]), call});
+  if (given[Extra::releaser] > 0)
+    outcome_.links.handovers.push_back(
+        {call, static_cast<uint32_t>(given[Extra::releaser] - 1), given[Extra::released_ns]});
   rank_.calls.add_flags(call, given[Extra::call_flags] & (Call::open | Call::failed));
   if (given[Extra::polls] > 0) fold(call, given);
+  begin_wait(false);
 }
 
 void RankReader::fold(CallId call, const Attributes& given) {
@@ -104,8 +129,15 @@ void RankReader::leave(OTF2_RegionRef region) {
   if (entered != stack_.rbegin() || stack_.empty()) ++outcome_.misnested;
   if (entered == stack_.rend()) return;
   for (auto levels = entered - stack_.rbegin() + 1; levels > 0; --levels) {
-    builder_.leave(now_);
+    const Entered left = stack_.back();
     stack_.pop_back();
+    if (!left.is_stored) continue;
+    end_wait();
+    if (left.about->waits_in == ThreadFunction::barrier)
+      outcome_.links.arrivals.push_back({left.team, last_wait_});
+    builder_.leave(now_);
+    if (stack_.empty()) idle_since_ = now_;
+    begin_wait(true);
   }
 }
 
@@ -159,10 +191,6 @@ void RankReader::program_begin(OTF2_StringRef name, uint32_t count, const OTF2_S
     outcome_.command += " " + shell_word(definitions_.text(argument));
   if (layout_.pid_attribute && OTF2_AttributeList_TestAttributeByID(attributes_, *layout_.pid_attribute))
     OTF2_AttributeList_GetUint64(attributes_, *layout_.pid_attribute, &rank_.pid);
-}
-
-void RankReader::thread_end(OTF2_CommRef /*contingent*/, uint64_t /*number*/) {
-  if (in_thread_ && rank_.threads.size() > 1) rank_.threads.back().ended = true;
 }
 
 }  // namespace rankscope::otf2

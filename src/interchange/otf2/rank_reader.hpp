@@ -1,7 +1,10 @@
 // Turns the event records of one rank's locations into its columns. Ranks are read in parallel.
 #pragma once
 
+#include <set>
+
 #include "interchange/otf2/layout.hpp"
+#include "trace/link/threads.hpp"
 #include "trace/model/rank_builder.hpp"
 
 namespace rankscope::otf2 {
@@ -17,6 +20,8 @@ struct Outcome {
   std::map<std::string_view, uint64_t> unused;  ///< records, by kind
   std::vector<std::string> damage;              ///< each with its file and position
   std::string command;
+  ThreadLinks links;
+  std::vector<bool> works;  ///< by thread
   uint64_t misnested = 0;
   uint64_t dangling = 0;  ///< records that name a communicator, rank or request that does not exist
   uint64_t unfinished_receives = 0;
@@ -53,8 +58,16 @@ class RankReader {
   void measurement(OTF2_MeasurementMode mode);
   void program_begin(OTF2_StringRef name, uint32_t count, const OTF2_StringRef* arguments);
   void program_end(int64_t /*status*/) {}
-  void thread_begin(OTF2_CommRef /*contingent*/, uint64_t /*number*/) {}
+
+  void thread_begin(OTF2_CommRef contingent, uint64_t number);
   void thread_end(OTF2_CommRef contingent, uint64_t number);
+  void await_thread(OTF2_CommRef contingent, uint64_t number);
+  void fork(OTF2_Paradigm model, uint32_t threads);
+  void begin_team(OTF2_CommRef team);
+  void end_team(OTF2_CommRef team);
+  void acquire(OTF2_Paradigm model, uint32_t lock, uint32_t order);
+  void release(OTF2_Paradigm model, uint32_t lock, uint32_t order);
+  void ignore(auto... /*fields*/) const {}
 
   void send(uint32_t peer, OTF2_CommRef comm, uint32_t tag, uint64_t bytes);
   void receive(uint32_t peer, OTF2_CommRef comm, uint32_t tag, uint64_t bytes);
@@ -96,6 +109,8 @@ class RankReader {
   struct Entered {
     OTF2_RegionRef region;
     const Layout::Region* about;
+    uint64_t team = 0;
+    bool is_stored = true;
   };
   struct KnownSite {
     SiteId site;
@@ -104,6 +119,7 @@ class RankReader {
   struct Attributes {
     std::array<int64_t, extra_names.size()> extras{};
     LocationId place;
+    std::optional<uint64_t> team;
 
     int64_t operator[](Extra extra) const { return extras[static_cast<size_t>(extra)]; }
   };
@@ -134,6 +150,15 @@ class RankReader {
   void fold(CallId call, const Attributes& given);
   void begin_thread();
   CallId current_call();
+
+  uint32_t thread_number() const { return rank_.threads.size() - 1; }
+  CallId enter_runtime(ThreadFunction function, Time time);
+  void mark(ThreadFunction function);
+  void begin_wait(bool resumes);
+  void end_wait();
+  void begin_share();
+  void end_life();
+  void settle_threads();
 
   const Peers& peers_of(OTF2_CommRef comm);
   int32_t world_rank(const Peers& peers, uint32_t rank);
@@ -174,6 +199,19 @@ class RankReader {
   OTF2_LocationRef stream_ = 0;
   bool in_thread_ = false;
   std::vector<Entered> stack_;
+
+  bool is_waiting_ = false;  ///< a call of the runtime is open within the innermost region
+  CallId last_wait_;
+  Time idle_since_ = 0;
+  std::optional<Time> forked_at_;
+  std::vector<uint64_t> teams_;
+  std::set<uint32_t> workers_;
+  std::map<std::pair<uint64_t, Time>, uint32_t> forks_;  ///< the master, by team and time
+  std::vector<std::pair<uint64_t, CallId>> wakings_;     ///< a team, and a member's idleness before it
+  /// A lock and how often it had been taken, or a thread that is joined.
+  using LockTurn = std::tuple<OTF2_Paradigm, uint32_t, uint64_t>;
+  std::vector<std::pair<LockTurn, CallId>> acquisitions_;  ///< each with the release that it follows
+  std::map<LockTurn, ThreadLinks::Handover> releases_;
 
   std::unordered_map<uint64_t, KnownSite> sites_;
   std::unordered_map<OTF2_CommRef, Peers> peers_;

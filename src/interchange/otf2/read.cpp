@@ -21,8 +21,12 @@ void adopt_sites(const Layout& layout, const std::vector<Outcome>& outcomes, Tra
                  Catalogue& catalogue) {
   std::vector<std::vector<SiteId>> sites(outcomes.size());
   for (size_t rank = 0; rank < outcomes.size(); ++rank) {
-    for (const auto& [region, location] : outcomes[rank].sites)
-      sites[rank].push_back(catalogue.site(catalogue.function(layout.regions.at(region).name), location));
+    for (const auto& [region, location] : outcomes[rank].sites) {
+      const Layout::Region& about = layout.regions.at(region);
+      const FunctionId function = catalogue.function(about.name);
+      if (about.construct != Construct::none) trace.functions[function].construct = about.construct;
+      sites[rank].push_back(catalogue.site(function, location));
+    }
     for (const auto& [communicator, region] : outcomes[rank].creations)
       trace.communicators[communicator].created_by = layout.regions.at(region).name;
   }
@@ -212,6 +216,11 @@ Trace read_archive(const Path& anchor) {
   if (definitions.unknown > 0) all.unused["definitions of unknown kinds"] = definitions.unknown;
 
   adopt_sites(layout, outcomes, trace, catalogue);
+  for_each_in_parallel(outcomes.size(), [&](size_t number) {
+    Rank& rank = trace.ranks[number];
+    link_threads(trace, static_cast<int>(number), rank, std::move(outcomes[number].links));
+    if (!layout.is_own) assign_seats(trace, rank, outcomes[number].works);
+  });
   describe_run(definitions, layout, outcomes.front(), trace);
   const uint64_t never_left = describe_ranks(definitions, layout, processes, outcomes, trace);
   trace.has_gaps = trace.has_gaps || layout.is_eztrace || all.was_paused || all.dangling > 0;

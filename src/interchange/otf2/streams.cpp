@@ -55,6 +55,14 @@ void use_records(EventCallbacks* callbacks) {
   USE(ProgramEnd, program_end);
   USE(ThreadBegin, thread_begin);
   USE(ThreadEnd, thread_end);
+  USE(ThreadCreate, ignore);
+  USE(ThreadWait, await_thread);
+  USE(ThreadFork, fork);
+  USE(ThreadJoin, ignore);
+  USE(ThreadTeamBegin, begin_team);
+  USE(ThreadTeamEnd, end_team);
+  USE(ThreadAcquireLock, acquire);
+  USE(ThreadReleaseLock, release);
   USE(MpiSend, send);
   USE(MpiRecv, receive);
   USE(MpiIsend, begin_send);
@@ -94,9 +102,8 @@ void count_other_records(EventCallbacks* callbacks) {
   COUNT(Unknown); COUNT(BufferFlush); COUNT(MpiRequestTest); COUNT(OmpFork); COUNT(OmpJoin);
   COUNT(OmpAcquireLock); COUNT(OmpReleaseLock); COUNT(OmpTaskCreate); COUNT(OmpTaskSwitch);
   COUNT(OmpTaskComplete); COUNT(ParameterString); COUNT(ParameterInt); COUNT(RmaTryLock);
-  COUNT(RmaWaitChange); COUNT(RmaOpTest); COUNT(ThreadFork); COUNT(ThreadJoin); COUNT(ThreadTeamBegin);
-  COUNT(ThreadTeamEnd); COUNT(ThreadAcquireLock); COUNT(ThreadReleaseLock); COUNT(ThreadTaskCreate);
-  COUNT(ThreadTaskSwitch); COUNT(ThreadTaskComplete); COUNT(ThreadCreate); COUNT(ThreadWait);
+  COUNT(RmaWaitChange); COUNT(RmaOpTest); COUNT(ThreadTaskCreate); COUNT(ThreadTaskSwitch);
+  COUNT(ThreadTaskComplete);
   COUNT(CallingContextSample); COUNT(IoCreateHandle); COUNT(IoDestroyHandle); COUNT(IoSeek);
   COUNT(IoChangeStatusFlags); COUNT(IoDeleteFile); COUNT(IoOperationTest); COUNT(IoOperationIssued);
   COUNT(IoAcquireLock); COUNT(IoReleaseLock); COUNT(IoTryLock); COUNT(CommDestroy);

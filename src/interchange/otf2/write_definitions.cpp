@@ -132,6 +132,7 @@ class DefinitionWriter {
             thread.is_device ? OTF2_LOCATION_TYPE_ACCELERATOR_STREAM : OTF2_LOCATION_TYPE_CPU_THREAD, events,
             rank);
       set(OTF2_GlobalDefWriter_WriteLocationProperty, id, property::ended, thread.ended ? 1 : 0);
+      set(OTF2_GlobalDefWriter_WriteLocationProperty, id, property::seat, thread.seat);
     }
   }
 

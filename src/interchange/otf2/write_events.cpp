@@ -32,6 +32,10 @@ class EventWriter {
       if (mark.op < keeps_.size() && keeps_[mark.op]) readied_[mark.call] = mark.op;
     for (const Fold& row : rank_.folds)
       if (row.call == row.run) runs_.push_back(row.run);
+    for (const Dependency& row : rank_.dependencies)
+      if (row.kind == WaitKind::wait_at_thread_barrier &&
+          trace_.construct_of(rank_.calls[row.release.call]) == Construct::barrier)
+        barriers_[row.call] = barriers_[row.release.call] = row.release.call;
   }
 
   void write_stream(const Thread* thread) {
@@ -120,6 +124,7 @@ class EventWriter {
       Output::check(
           OTF2_AttributeList_AddSourceCodeLocationRef(attributes_.get(), line_attribute, site.location));
     add(Extra::call_flags, call.flags & (Call::open | Call::failed));
+    if (trace_.construct_of(call) != Construct::none) describe_construct(call);
     const CallId awaiting = call.is(Call::folded) ? describe_polls(call) : call.id;
     write(OTF2_EvtWriter_Enter, site.function);
     for (const Op& op : rank_.ops_posted_by(call.id))
@@ -138,6 +143,17 @@ class EventWriter {
               std::ranges::upper_bound(runs_, await.until) - std::ranges::upper_bound(runs_, awaiting));
         note(Note::awaits, op);
       });
+  }
+
+  void describe_construct(const Call& call) {
+    if (call.is(Call::summed)) add(Extra::repeats, static_cast<int64_t>(rank_.count_of(call)));
+    if (const auto barrier = barriers_.find(call.id); barrier != barriers_.end())
+      return add(Extra::barrier, int64_t{barrier->second} + 1);
+    const Dependency* row =
+        std::ranges::lower_bound(rank_.dependencies, call.id, std::less(), &Dependency::call);
+    if (row == rank_.dependencies.end() || row->call != call.id) return;
+    add(Extra::releaser, rank_.thread_of(row->release.call) + 1);
+    add(Extra::released_ns, trace_.time_of(row->release));
   }
 
   /// Gives the run's first row if this is the first of it to be written.
@@ -257,8 +273,9 @@ class EventWriter {
   Owned<OTF2_AttributeList, OTF2_AttributeList_Delete> attributes_;  ///< each record takes and empties them
   std::vector<OpId> completions_;  ///< non-blocking operations, by the call that completed them
   std::unordered_map<uint32_t, std::unordered_map<int, uint32_t>> places_;
-  std::unordered_map<uint32_t, OpId> readied_;  ///< by call
-  std::vector<CallId> runs_;                    ///< of polls
+  std::unordered_map<uint32_t, OpId> readied_;       ///< by call
+  std::unordered_map<uint32_t, uint32_t> barriers_;  ///< by call, the last to arrive
+  std::vector<CallId> runs_;                         ///< of polls
   OTF2_EvtWriter* writer_ = nullptr;
   Time now_ = 0;
   CallId run_;
