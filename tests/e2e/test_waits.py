@@ -65,11 +65,11 @@ def test_report_names_the_costliest_wait(mpi):
     assert "nothing significant" not in text.lower()
 
 
-def test_balanced_run_has_nothing_significant(mpi):
+def test_a_balanced_run_that_sleeps_has_no_other_finding(mpi):
     for _ in range(3):
         trace = mpi.record(mpi.launch(mpi.compile("waits.c"), "balanced"))
         if max(leave - enter for enter, leave in trace.measured("step").values()) < 0.01:
             break
     else:
         pytest.skip("the machine is too busy for a balanced run")
-    assert "nothing significant" in trace.text("report").lower()
+    assert columns(trace.query("report")["findings"], "kind", "ranks") == [("asleep", [0, 1])]

@@ -4,7 +4,6 @@
 #include <limits>
 
 #include "engine/by_rank.hpp"
-#include "trace/model/window_polls.hpp"
 
 namespace rankscope {
 
@@ -74,7 +73,24 @@ ThreadFactors thread_factors(const Efficiency& efficiency) {
           ratio(useful + overhead, outside_mpi - idle), ratio(useful, useful + overhead)};
 }
 
-Efficiency measure_efficiency(const Trace& trace, const Selection& selection) {
+Selection while_all_recorded(const Trace& trace, Selection selection) {
+  std::vector<Interval> pauses;
+  for (const int rank : selection.ranks())
+    pauses.insert(pauses.end(), trace.ranks[rank].pauses.begin(), trace.ranks[rank].pauses.end());
+  if (pauses.empty()) return selection;
+  std::ranges::sort(pauses, {}, &Interval::begin);
+  std::vector<Interval> recorded{{0, INT64_MAX}};
+  for (const Interval pause : pauses) {
+    if (pause.begin > recorded.back().begin)
+      recorded.insert(recorded.end() - 1, {recorded.back().begin, pause.begin});
+    recorded.back().begin = std::max(recorded.back().begin, pause.end);
+  }
+  selection.keep_intervals(std::vector(trace.ranks.size(), recorded));
+  return selection;
+}
+
+Efficiency measure_efficiency(const Trace& trace, const Selection& asked) {
+  const Selection selection = while_all_recorded(trace, asked);
   const Interval span = measured_span(trace);
   const bool has_threads = trace.has_constructs();
   const auto times = share_ranks(trace, selection, [&](int number, const Rank& rank) {
@@ -100,8 +116,7 @@ Efficiency measure_efficiency(const Trace& trace, const Selection& selection) {
     result.span = std::max(result.span, selection.overlap(rank, span));
     sum += seconds(own.useful);
   }
-  // Time between the tries of such a loop may be work or waiting.
-  if (result.span == 0 || std::ranges::count(trace.unseen, window_polling, &Unseen::kind) > 0) return result;
+  if (result.span == 0 || trace.hides_time()) return result;
   if (all.idle + all.waiting + all.overhead > 0) result.threads = all;
   result.knows_thread_waits = std::ranges::count(trace.unseen, unseen_thread_waits, &Unseen::kind) == 0;
   const double longest = seconds(result.most_useful);

@@ -52,6 +52,9 @@ struct ThreadFactors {
 };
 ThreadFactors thread_factors(const Efficiency& efficiency);
 
-Efficiency measure_efficiency(const Trace& trace, const Selection& selection);
+/// Leaves out the times at which any selected rank was paused: ranks compare only over the same time.
+Selection while_all_recorded(const Trace& trace, Selection selection);
+
+Efficiency measure_efficiency(const Trace& trace, const Selection& asked);
 
 }  // namespace rankscope

@@ -1,5 +1,6 @@
 #include "engine/time/stalls.hpp"
 
+#include "engine/time/counter.hpp"
 #include "trace/model/io_calls.hpp"
 #include "trace/model/paging.hpp"
 
@@ -34,40 +35,18 @@ std::vector<Stall> stalls_of_faults(const Trace& trace, const resources::Faults&
   return stalls;
 }
 
-/// A running total between its readings.
-class RunningTotal {
- public:
-  RunningTotal(const Trace& trace, const Rank& rank, std::string_view name) {
-    const auto metric = std::ranges::find(trace.metrics, name, &Metric::name) - trace.metrics.begin();
-    std::ranges::copy_if(rank.readings, std::back_inserter(readings_),
-                         [&](const Reading& reading) { return uint32_t{reading.metric} == metric; });
-  }
-
-  const std::vector<Reading>& readings() const { return readings_; }
-  double growth(Interval interval) const { return at(interval.end) - at(interval.begin); }
-
- private:
-  double at(Time time) const {
-    if (readings_.empty()) return 0;
-    const auto after = std::ranges::upper_bound(readings_, time, {}, &Reading::time);
-    return (after == readings_.begin() ? after : after - 1)->value;
-  }
-
-  std::vector<Reading> readings_;
-};
-
 /// Minor faults cost system time, and major ones time asleep. Either may have other reasons, so each is
 /// limited to what that many faults could have taken.
 std::vector<Stall> stalls_of_counters(const Trace& trace, const Rank& rank) {
   constexpr double slowest_minor_s = 10e-6;
   constexpr double slowest_major_s = 10e-3;
   namespace usage = resources::usage;
-  const RunningTotal minor(trace, rank, usage::minor_faults);
-  const RunningTotal major(trace, rank, usage::major_faults);
-  const RunningTotal system(trace, rank, usage::system_time);
-  const RunningTotal user(trace, rank, usage::user_time);
+  const Counter minor(trace, rank, usage::minor_faults);
+  const Counter major(trace, rank, usage::major_faults);
+  const Counter system(trace, rank, usage::system_time);
+  const Counter user(trace, rank, usage::user_time);
   std::vector<Time> moments;
-  for (const RunningTotal* total : {&minor, &major, &system, &user})
+  for (const Counter* total : {&minor, &major, &system, &user})
     std::ranges::transform(total->readings(), std::back_inserter(moments), &Reading::time);
   std::ranges::sort(moments);
   std::vector<Stall> stalls;

@@ -115,6 +115,21 @@ std::vector<Position> find_positions(const Trace& trace) {
   return all;
 }
 
+std::vector<BlockedForGood> find_blocked_for_good(const Trace& trace, const Selection& selection) {
+  std::vector<BlockedForGood> blocked;
+  if (trace.complete) return blocked;
+  for (const Position& position : find_positions(trace)) {
+    if (!position.is_in_mpi() || !selection.has_rank(position.rank)) continue;
+    const Rank& rank = trace.ranks[position.rank];
+    const Call& call = rank.calls[position.call];
+    if (trace.function_of(call.site).kind != FunctionClass::finalize &&
+        (position.spins || position.state == State::blocked))
+      blocked.push_back(
+          {position.rank, call.site, selection.overlap(position.rank, {position.since, rank.last_seen})});
+  }
+  return blocked;
+}
+
 std::optional<OpenIo> find_open_io(const Trace& trace, const Position& position) {
   using resources::IoCall;
   const resources::IoCalls calls(trace.ranks[position.rank]);

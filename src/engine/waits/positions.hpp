@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "trace/model/trace.hpp"
+#include "trace/model/selection.hpp"
 
 namespace rankscope {
 
@@ -36,6 +36,15 @@ struct Position {
 
 /// By rank and thread, with at least one for each rank. Threads that have ended are left out.
 std::vector<Position> find_positions(const Trace& trace);
+
+struct BlockedForGood {
+  int rank = 0;
+  SiteId site;
+  Time time = 0;
+};
+
+/// The calls that never returned. No wait is defined for those whose partner never came.
+std::vector<BlockedForGood> find_blocked_for_good(const Trace& trace, const Selection& selection);
 
 struct OpenIo {
   SiteId site;

@@ -161,7 +161,13 @@ std::vector<Part> measure_visits(const Run& run, const Visits& visits, size_t st
   return parts;
 }
 
-std::vector<Table> breakdown_tables(const Run& run, const PartColumns& columns) {
+std::vector<Table> breakdown_tables(const Run& run, PartColumns columns) {
+  if (run.trace.hides_time())
+    columns.cells = [cells = columns.cells](const Part& part) {
+      Row row = cells(part);
+      std::fill(row.begin() + 1, row.end(), Cell());  // all but its length
+      return row;
+    };
   const Visits& iterations = run.engine.get<Iterations>().visits;
   std::vector<Part> each = measure_visits(run, iterations, 1);
   std::vector<Table> tables(3);

@@ -28,11 +28,11 @@ std::vector<Part> measure_visits(const Run& run, const Visits& visits, size_t st
 struct PartColumns {
   std::string title;  ///< to go before "by phase"
   std::vector<Field> fields;
-  Row (*cells)(const Part&);
+  std::function<Row(const Part&)> cells;
 };
 
 /// `phases`, `iterations`, and for text `iteration_ranges`, which has about ten rows.
-std::vector<Table> breakdown_tables(const Run& run, const PartColumns& columns);
+std::vector<Table> breakdown_tables(const Run& run, PartColumns columns);
 
 /// A row for each run; computation scaling is against the first.
 Table efficiency_table(std::span<const Run> runs, std::span<const Efficiency> measured);

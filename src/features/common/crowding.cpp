@@ -85,7 +85,8 @@ std::vector<Finding> find_machine_faults(const Run& run) {
     finding.message = describe_crowds(crowds);
   } else {
     finding.message =
-        fmt::format("Other threads or processes kept {} from running.", show_ranks(finding.ranks));
+        fmt::format("Other threads or processes kept {} from running, within calls or between them.",
+                    show_ranks(finding.ranks));
   }
   finding.message += " The delays found in this run are partly the machine's.";
   return {finding};

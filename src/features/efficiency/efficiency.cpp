@@ -80,7 +80,10 @@ Report analyse(const Request& request) {
                              {"mpi_parallel", Unit::share, if_threads},
                              {"thread_parallel", Unit::share, if_threads}},
                             efficiency_cells};
-  std::ranges::move(breakdown_tables(request.run(), columns), std::back_inserter(report.tables));
+  const Run& run = request.run();
+  std::ranges::move(
+      breakdown_tables({run.name, run.engine, while_all_recorded(run.trace, run.selection)}, columns),
+      std::back_inserter(report.tables));
   report.tables.push_back(regions_table(request.run()));
   return report;
 }

@@ -21,7 +21,9 @@ inline Feature io_feature() {
           .streams = {{StreamDecoder::Stage::outlasts_ending, add_io_stream}},
           .flags = {{"has_io", has_posix_io}},
           .mention = mention_io,
-          .faults = [](const Run& run) { return io::find_io_faults(run, {run.trace, run.selection}); }};
+          .faults = [](const Run& run) {
+            return io::find_io_faults(run, {run.trace, run.selection}, io::PlainCost::included);
+          }};
 }
 
 }  // namespace rankscope

@@ -86,6 +86,7 @@ class IoFaultFinder {
   void find_small_requests(const Tallies& tallies);
   void find_uneven_ranks(const Tallies& tallies);
   void find_interleaving(const Tallies& tallies);
+  void find_plain_cost(const Tallies& tallies);
 
   std::vector<Finding> findings;
 
@@ -229,9 +230,31 @@ void IoFaultFinder::find_interleaving(const Tallies& tallies) {
   }
 }
 
+/// POSIX and stdio calls that take long, where no fault accounts for most of that.
+void IoFaultFinder::find_plain_cost(const Tallies& tallies) {
+  auto sites = merge_sites(tallies);
+  std::erase_if(sites,
+                [](const auto& site) { return site.first.is_child || site.first.layer == IoLayer::mpiio; });
+  Sum all;
+  for (const auto& [key, use] : sites) all.add(use.sum);
+  double explained = 0;
+  for (const Finding& finding : findings) explained += finding.seconds.value_or(0);
+  if (!matters(all.time()) || 2 * explained >= seconds(all.time())) return;
+  const SiteEntry costliest =
+      *std::ranges::max_element(sites, {}, [](const auto& site) { return site.second.sum.time(); });
+  add({.kind = "io",
+       .title = "Time in file I/O",
+       .message = fmt::format("The ranks move {} in {}. The costliest is {}, with {}.",
+                              show_bytes(static_cast<double>(all.bytes())), show_count(all.calls(), "call"),
+                              describe(costliest), show_seconds(seconds(costliest.second.sum.time()))),
+       .ranks = costliest.second.ranks,
+       .next = run_.command_line("io", "--table sites")},
+      all.time(), costliest.first);
+}
+
 }  // namespace
 
-std::vector<Finding> find_io_faults(const Run& run, Scope scope) {
+std::vector<Finding> find_io_faults(const Run& run, Scope scope, PlainCost cost) {
   if (!has_io(run.trace)) return {};
   // Costs are judged against the ranks' measured time, so what comes before MPI_Init stays out.
   scope.selection.keep_window(scope.selection.window().within(measured_span(run.trace)));
@@ -243,6 +266,7 @@ std::vector<Finding> find_io_faults(const Run& run, Scope scope) {
   const Tallies independent = tally(scope);
   finder.find_uneven_ranks(independent);
   finder.find_interleaving(independent);
+  if (cost == PlainCost::included) finder.find_plain_cost(all);
   std::ranges::stable_sort(finder.findings, std::greater(), &Finding::seconds);
   return std::move(finder.findings);
 }

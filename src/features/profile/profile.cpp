@@ -8,6 +8,7 @@
 #include "features/common/breakdown.hpp"
 #include "features/common/computation.hpp"
 #include "features/common/describe.hpp"
+#include "features/common/time_table.hpp"
 #include "features/profile/feature.hpp"
 #include "features/profile/tree_tables.hpp"
 
@@ -134,6 +135,9 @@ Report analyse(const Request& request) {
                            outline_table(run.trace, tree, outline_rows)}};
   add_breakdown(request, report);
   report.tables.push_back(loops_table(run));
+  report.tables.push_back(time_table(run));
+  if (report.tables.back().size() > 0)
+    report.summary.insert(report.summary.begin(), fmt::format("Ranks spend {}.", describe_time(run)));
   fit_to_screen(report.tables);
   return report;
 }

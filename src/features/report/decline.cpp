@@ -104,6 +104,7 @@ std::optional<Finding> find_decline(const Run& run) {
     inefficiencies.push_back(1 / std::max(part.parallel(), 0.01));
   }
   if (const auto rise = lasting_rise(times, 1.5)) return describe(run, parts, *rise, true);
+  if (run.trace.hides_time()) return std::nullopt;
   if (const auto rise = lasting_rise(inefficiencies, 1.3)) return describe(run, parts, *rise, false);
   return std::nullopt;
 }

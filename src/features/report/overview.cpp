@@ -5,11 +5,14 @@
 #include "engine/replay/ideal.hpp"
 #include "engine/time/site_times.hpp"
 #include "features/common/breakdown.hpp"
+#include "features/common/crowding.hpp"
 #include "features/common/describe.hpp"
+#include "features/common/time_table.hpp"
 #include "features/common/wait_findings.hpp"
 #include "features/report/decline.hpp"
 #include "features/report/feature.hpp"
 #include "features/report/gains.hpp"
+#include "features/report/own_costs.hpp"
 #include "features/report/performance.hpp"
 
 namespace rankscope {
@@ -26,35 +29,22 @@ void introduce(const Run& run, const Efficiency& efficiency, Report& report) {
       show_seconds(seconds(efficiency.span)), run.trace.complete ? "" : " (incomplete)"));
 }
 
-void summarise_threads(const Efficiency& efficiency, const ThreadTimes& times, Report& report) {
+void summarise(const Run& run, const Efficiency& efficiency, Report& report) {
+  if (efficiency.span == 0) return;
   const ThreadFactors factors = thread_factors(efficiency);
-  report.summary.push_back(fmt::format(
-      "Parallel efficiency {} = MPI {} x threads {}.", show_share(efficiency.parallel.value_or(0)),
-      show_share(factors.mpi.value_or(0)), show_share(factors.threads.value_or(0))));
-  if (!efficiency.knows_thread_waits) return;
-  const auto share = [&](Time time) { return show_share(seconds(time) / seconds(times.all())); };
-  report.summary.push_back(fmt::format(
-      "Threads spend {} of their time computing, {} idle, {} waiting for each other, {} in their runtime or "
-      "waiting for locks, and {} held up by MPI.",
-      share(times.useful), share(times.idle), share(times.waiting), share(times.overhead), share(times.mpi)));
-}
-
-void summarise(const Run& run, const Efficiency& efficiency, Time waited, Report& report) {
+  const bool has_threads =
+      efficiency.threads && (efficiency.seats > efficiency.ranks.size() || factors.threads < 0.99);
+  report.summary.push_back(
+      fmt::format("{} spend {}.", has_threads ? "Threads" : "Ranks", describe_time(run)));
+  if (std::string costs = describe_own_costs(run); !costs.empty()) report.summary.push_back(std::move(costs));
   if (!efficiency.parallel || !efficiency.load_balance || !efficiency.communication) return;
-  if (efficiency.threads &&
-      (efficiency.seats > efficiency.ranks.size() || thread_factors(efficiency).threads < 0.99))
-    return summarise_threads(efficiency, *efficiency.threads, report);
-  const double waiting =
-      std::min(seconds(waited) / seconds(rank_time(run.trace, run.selection)), 1 - *efficiency.parallel);
-  report.summary.push_back(fmt::format("Parallel efficiency {} = load balance {} x communication {}.",
-                                       show_share(*efficiency.parallel), show_share(*efficiency.load_balance),
-                                       show_share(*efficiency.communication)));
-  if (std::ranges::all_of(run.trace.ranks, [](const Rank& rank) { return rank.ops.empty(); })) return;
-  report.summary.push_back(fmt::format(
-      "Ranks spend {} of their time computing, {}{} waiting for each other, {} otherwise {}.",
-      show_share(*efficiency.parallel), run.trace.has_gaps || run.trace.hides_waits() ? "at least " : "",
-      show_share(waiting), show_share(1 - *efficiency.parallel - waiting),
-      run.trace.has_states ? "not computing" : "in MPI"));
+  report.summary.push_back(
+      has_threads
+          ? fmt::format("Parallel efficiency {} = MPI {} x threads {}.", show_share(*efficiency.parallel),
+                        show_share(factors.mpi.value_or(0)), show_share(factors.threads.value_or(0)))
+          : fmt::format("Parallel efficiency {} = load balance {} x communication {}.",
+                        show_share(*efficiency.parallel), show_share(*efficiency.load_balance),
+                        show_share(*efficiency.communication)));
 }
 
 Table findings_table(const std::vector<Finding>& findings) {
@@ -173,9 +163,6 @@ Report make_report(const Request& request) {
       efficiency.seats == efficiency.ranks.size())
     return report_without_mpi(run, efficiency);
   auto [waits, losses, faults, hazards, decline] = survey(run, efficiency);
-  Time waited = 0;
-  for (const WaitSum& sum : waits) waited += sum.time;
-  for (const auto& [site, time] : time_blocked_for_good(run)) waited += time;
 
   Report report{.findings = std::move(losses)};
   const auto is_lesser = [](const Finding& finding) { return finding.seconds && finding.kind != "cause"; };
@@ -184,15 +171,24 @@ Report make_report(const Request& request) {
       if (other.part_of >= static_cast<size_t>(place - report.findings.begin())) ++*other.part_of;
     report.findings.insert(place, std::move(finding));
   };
+  std::ranges::move(find_own_costs(run), std::back_inserter(faults));
+  std::ranges::move(find_machine_faults(run), std::back_inserter(faults));
+  double delays = 0;
+  for (const Finding& finding : report.findings)
+    delays += finding.kind == "cause" ? finding.seconds.value_or(0) : 0;
   for (Finding& fault : faults) {
+    // A crowded machine makes delays of its own. Any other cost passes them only if it far outweighs them.
+    const bool passes_delays =
+        fault.kind == "descheduled" || fault.kind == "shared_core" || fault.seconds > 3 * delays;
     const auto costs_less = [&](const Finding& other) {
-      return is_lesser(other) && other.seconds < fault.seconds;
+      return (is_lesser(other) || passes_delays) && other.seconds < fault.seconds;
     };
     insert(std::ranges::find_if(report.findings, costs_less), std::move(fault));
   }
   if (decline) insert(std::ranges::find_if(report.findings, is_lesser), std::move(*decline));
+  std::ranges::move(find_hot_spots(run, report.findings), std::back_inserter(report.findings));
   introduce(run, efficiency, report);
-  summarise(run, efficiency, waited, report);
+  summarise(run, efficiency, report);
   for (const Feature& feature : all_features())
     if (feature.mention != nullptr) feature.mention(run, Summary::report, report.summary);
   if (efficiency.span == 0) report.summary.emplace_back("Nothing was recorded in this selection.");
@@ -217,6 +213,7 @@ Report make_report(const Request& request) {
   report.tables = {findings_table(report.findings), efficiency_table({&run, 1}, {&efficiency, 1}),
                    costliest_waits(run, waits)};
   if (gains) report.tables.push_back(std::move(*gains));
+  report.tables.push_back(time_table(run));
   report.tables.push_back(unseen_table(run.trace));
   report.tables[1].in_text = false;
   return report;

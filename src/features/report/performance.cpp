@@ -6,7 +6,6 @@
 #include "engine/time/site_times.hpp"
 #include "engine/waits/positions.hpp"
 #include "features/common/causes.hpp"
-#include "features/common/crowding.hpp"
 #include "features/common/describe.hpp"
 #include "features/common/wait_findings.hpp"
 #include "features/report/thread_findings.hpp"
@@ -82,7 +81,8 @@ void add_slow_calls(const Run& run, const std::vector<WaitSum>& waits, Time tota
   const std::vector<SiteId> plain = sites_without_paths(run.trace);
   std::vector<Time> waited(run.trace.sites.size());
   for (const WaitSum& sum : waits) waited[plain[sum.site]] += sum.time;
-  for (const auto& [site, time] : time_blocked_for_good(run)) waited[plain[site]] += time;
+  for (const BlockedForGood& blocked : find_blocked_for_good(run.trace, run.selection))
+    waited[plain[blocked.site]] += blocked.time;
   for (const SiteTime& site : time_by_site(run.trace, run.selection)) {
     const FunctionClass kind = run.trace.function_of(site.site).kind;
     const Time cost = site.self - waited[site.site];
@@ -123,20 +123,6 @@ void insert_by_cost(const Run& run, Finding finding, std::vector<Finding>& findi
 
 }  // namespace
 
-std::vector<std::pair<SiteId, Time>> time_blocked_for_good(const Run& run) {
-  std::vector<std::pair<SiteId, Time>> blocked;
-  if (run.trace.complete) return blocked;
-  for (const Position& position : find_positions(run.trace)) {
-    if (!position.is_in_mpi() || !run.selection.has_rank(position.rank)) continue;
-    const Rank& rank = run.trace.ranks[position.rank];
-    const Call& call = rank.calls[position.call];
-    if (run.trace.function_of(call.site).kind != FunctionClass::finalize &&
-        (position.spins || !call.is(Call::folded)))
-      blocked.emplace_back(call.site, run.selection.overlap(position.rank, {position.since, rank.last_seen}));
-  }
-  return blocked;
-}
-
 std::vector<Finding> find_losses(const Run& run, const Efficiency& efficiency,
                                  const std::vector<WaitSum>& waits) {
   const Time total = rank_time(run.trace, run.selection);
@@ -145,7 +131,6 @@ std::vector<Finding> find_losses(const Run& run, const Efficiency& efficiency,
   add_waits(run, efficiency, waits, causes, total, others);
   add_slow_calls(run, waits, total, others);
   add_imbalance(run, efficiency, total, others);
-  std::ranges::move(find_machine_faults(run), std::back_inserter(others));
   std::ranges::stable_sort(others, std::greater(), &Finding::seconds);
 
   std::vector<Finding> findings;

@@ -10,9 +10,6 @@ namespace rankscope {
 /// Of those `mpi_time` findings that are no communication.
 inline constexpr const char* mpi_io_title = "Time in MPI-IO";
 
-/// The calls that never returned. No wait is defined for those whose partner never came.
-std::vector<std::pair<SiteId, Time>> time_blocked_for_good(const Run& run);
-
 /// `waits` is by site, largest first. Causes come first, and then the rest, each costliest first.
 std::vector<Finding> find_losses(const Run& run, const Efficiency& efficiency,
                                  const std::vector<WaitSum>& waits);

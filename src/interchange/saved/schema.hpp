@@ -55,7 +55,8 @@ constexpr auto fields(Of<Trace>) {
 }
 constexpr auto fields(Of<Unseen>) {
   using T = Unseen;
-  return std::tuple(Field{1, &T::kind}, Field{2, &T::ranks}, Field{3, &T::detail}, Field{4, &T::hides_waits});
+  return std::tuple(Field{1, &T::kind}, Field{2, &T::ranks}, Field{3, &T::detail}, Field{4, &T::hides_waits},
+                    Field{5, &T::hides_time});
 }
 constexpr auto fields(Of<Property>) {
   return std::tuple(Field{1, &Property::first}, Field{2, &Property::second});

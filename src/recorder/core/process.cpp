@@ -134,8 +134,10 @@ void begin_recording() {
   }
   define_process(system.nodename);
   define_clock();
-  if (settings.chosen_classes != all_classes)
-    Define(format::Definition::groups).text(format::first_variable({format::groups_variable}));
+  if (settings.chosen_classes != all_classes || !settings.io)
+    Define(format::Definition::groups)
+        .text(format::first_variable({format::groups_variable}))
+        .number(settings.io ? 0 : 1);
   begin_threads();
   keep_scans_out_of_forks();
   pthread_atfork(nullptr, nullptr, [] { stage = Stage::off; });

@@ -76,6 +76,7 @@ void note_unseen_waits(Trace& trace) {
        {window_polling,
         {},
         "a rank that reads a window in a loop may be waiting for another, which no call shows",
+        true,
         true},
        "", [&](const Rank& rank) { return polls_windows(trace, rank); });
   for (const Lack& lack : lacks) {

@@ -105,6 +105,7 @@ void read_record(uint64_t type, ByteReader& in, Definitions& all) {
       return;
     case Definition::groups:
       all.groups = in.text();
+      all.lacks_io = !in.at_end() && in.number() != 0;
       return;
     case Definition::communicator:
       return read_communicator(in, all);

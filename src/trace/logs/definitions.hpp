@@ -74,6 +74,7 @@ struct Definitions {
   uint64_t sample_period = 0;
   std::string sampler;  ///< "perf", "timer", or "" if neither could be had
   std::string groups;   ///< if the recording was limited
+  bool lacks_io = false;
   PackedRanks cpus;
   std::map<uint64_t, Communicator> communicators;
   std::map<uint64_t, std::string> communicator_names;

@@ -11,6 +11,7 @@
 #include "trace/link/link.hpp"
 #include "trace/logs/addresses.hpp"
 #include "trace/logs/endings.hpp"
+#include "trace/logs/left_out.hpp"
 #include "trace/logs/manifest.hpp"
 #include "trace/logs/own_names.hpp"
 #include "trace/logs/phase_marks.hpp"
@@ -136,25 +137,7 @@ void describe_settings(Trace& trace, const logs::Job& job, uint64_t lost_samples
     trace.warnings.push_back(
         fmt::format("{} found no room, against {} that were kept; a lower --sample-rate helps",
                     show_count(static_cast<int64_t>(lost_samples), "sample"), samples));
-  const bool has_pauses =
-      std::ranges::any_of(trace.ranks, [](const Rank& rank) { return !rank.pauses.empty(); });
-  if (has_pauses)
-    trace.warnings.emplace_back(
-        "the recording was paused at times; those are left out, and messages that cross into them are "
-        "unmatched");
-  const auto paused_for = [](const Rank& rank) {
-    Time total = 0;
-    for (const Interval& pause : rank.pauses) total += pause.length();
-    return total;
-  };
-  if (const auto [least, most] = std::ranges::minmax_element(trace.ranks, {}, paused_for);
-      paused_for(*least) < paused_for(*most) / 10 * 9)
-    trace.warnings.back() += "; some ranks were paused for longer than others, so load balance means little";
-  if (!first.groups.empty())
-    trace.warnings.push_back(
-        fmt::format("only these groups of calls were recorded: {}; time in the others counts as computation",
-                    first.groups));
-  trace.has_gaps = has_pauses || !first.groups.empty();
+  note_what_was_left_out(trace, first);
 }
 
 /// Samples show threads that work, even if their runtime was not recorded.

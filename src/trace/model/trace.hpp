@@ -217,10 +217,13 @@ struct Unseen {
   std::vector<int> ranks;
   std::string detail;
   bool hides_waits = false;  ///< then no figure may take the waits that are known for all
+  bool hides_time = false;   ///< nor the time outside recorded calls for computation
 };
 
 /// The kind of a trace that says when threads ran, and not what they waited for.
 inline constexpr const char* unseen_thread_waits = "thread_waits";
+
+inline constexpr const char* unseen_io = "io";  ///< a kind of `Unseen`
 
 struct Clocks {
   uint32_t count = 1;
@@ -264,6 +267,7 @@ struct Trace {
   bool has_constructs() const;
   bool is_running() const;
   bool hides_waits() const { return std::ranges::any_of(unseen, &Unseen::hides_waits); }
+  bool hides_time() const { return std::ranges::any_of(unseen, &Unseen::hides_time); }
 
   [[gnu::always_inline]] Op op(OpRef ref) const { return ranks[ref.rank].ops[ref.op]; }
   [[gnu::always_inline]] Call posting_call(OpRef ref) const { return ranks[ref.rank].calls[op(ref).post]; }

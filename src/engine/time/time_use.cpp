@@ -1,0 +1,122 @@
+#include "engine/time/time_use.hpp"
+
+#include "engine/by_rank.hpp"
+#include "engine/time/efficiency.hpp"
+#include "engine/time/io_pieces.hpp"
+#include "engine/time/off_cpu.hpp"
+#include "engine/waits/positions.hpp"
+#include "engine/waits/wait_states.hpp"
+
+namespace rankscope {
+namespace {
+
+/// Moves up to `time`.
+void move(TimeByUse& use, Spent from, Spent to, Time time) {
+  time = std::clamp<Time>(time, 0, use[from]);
+  use[from] -= time;
+  use[to] += time;
+}
+
+Spent use_of(const Function& function) {
+  return function.kind == FunctionClass::io ? Spent::io
+         : is_mpi(function.kind)            ? Spent::mpi
+                                            : Spent::thread_runtime;
+}
+
+/// All of a rank's time starts as idle, and each call and each stretch of its own code takes its part.
+void add_calls(const Trace& trace, const Selection& selection, int number, Interval active, TimeByUse& use) {
+  const Rank& rank = trace.ranks[number];
+  for (size_t thread = 0; thread < rank.threads.size(); ++thread) {
+    if (!rank.is_working(thread)) continue;
+    for (const Call& call : rank.calls_of(rank.threads[thread])) {
+      const Function& function = trace.function_of(call.site);
+      if (call.is(Call::within_mpi) || function.construct == Construct::idle ||
+          (!is_mpi(function.kind) && !is_runtime(function.construct)))
+        continue;
+      move(use, Spent::idle, use_of(function),
+           rank.busy_part(call, selection.overlap(number, active.within({call.enter, call.leave}))));
+    }
+  }
+}
+
+void add_waits(const Engine& engine, const Selection& selection, int number, Interval active,
+               TimeByUse& use) {
+  const Rank& rank = engine.trace.ranks[number];
+  const auto add = [&](const Call& call, Interval interval) {
+    const Function& function = engine.trace.function_of(call.site);
+    if (function.construct != Construct::idle &&
+        (rank.threads.size() == 1 || rank.is_working(rank.thread_of(call.id))))
+      move(use, use_of(function), Spent::waiting,
+           rank.busy_part(call, selection.overlap(number, active.within(interval))));
+  };
+  engine.get<Waits>().stream(number, [&](std::span<const Wait> waits) {
+    for (const Wait& wait : waits) add(rank.calls[wait.call], wait.interval);
+  });
+}
+
+TimeByUse measure_rank(const Engine& engine, const Selection& selection, int number, Interval span) {
+  const Trace& trace = engine.trace;
+  const Rank& rank = trace.ranks[number];
+  TimeByUse use;
+  if (rank.ending == Ending::missing) return use;
+  const Interval active = active_span(trace, rank, span);
+  use[Spent::idle] = selection.overlap(number, span) * rank.seats();
+  if (!trace.has_constructs())
+    move(use, Spent::idle, Spent::computation, useful_time(trace, selection, number, active));
+  else
+    for (const ThreadTimes& seat : times_by_seat(trace, selection, number, span, active))
+      move(use, Spent::idle, Spent::computation, seat.useful);
+  add_calls(trace, selection, number, active, use);
+  // Other ranks may leave MPI_Init sooner, or enter MPI_Finalize later, or outlive this one.
+  const bool was_lost = rank.ending != Ending::finished && active.end == rank.last_seen;
+  move(use, Spent::idle, Spent::mpi, selection.overlap(number, {span.begin, active.begin}));
+  move(use, Spent::idle, was_lost ? Spent::unrecorded : Spent::mpi,
+       selection.overlap(number, {active.end, span.end}) * (was_lost ? rank.seats() : 1));
+  add_waits(engine, selection, number, active, use);
+
+  Selection within = selection;
+  within.keep_window(selection.window().within(active));
+  io::Scope{trace, within}.for_each_piece(number, [&](const io::Piece& piece) {
+    if (!piece.call->mpi_call.exists() && piece.call->thread < rank.threads.size() &&
+        rank.is_working(piece.call->thread))
+      move(use, Spent::computation, Spent::io, piece.time);
+  });
+  take_out_off_cpu(trace, selection, number, active, use);
+  return use;
+}
+
+}  // namespace
+
+TimeUse::TimeUse(const Engine& engine, const Selection& selection)
+    : hides_time_(engine.trace.hides_time()),
+      hides_io_(std::ranges::count(engine.trace.unseen, unseen_io, &Unseen::kind) > 0) {
+  const Trace& trace = engine.trace;
+  const Interval span = measured_span(trace);
+  ranks = share_ranks(trace, selection,
+                      [&](int number, const Rank&) { return measure_rank(engine, selection, number, span); });
+  Time longest = 0;
+  for (const int number : selection.ranks()) longest = std::max(longest, selection.overlap(number, span));
+  for (const BlockedForGood& blocked : find_blocked_for_good(trace, selection))
+    move(ranks[std::ranges::lower_bound(selection.ranks(), blocked.rank) - selection.ranks().begin()],
+         Spent::mpi, Spent::waiting, blocked.time);
+  for (size_t index = 0; index < ranks.size(); ++index) {
+    const int number = selection.ranks()[index];
+    const Rank& rank = trace.ranks[number];
+    TimeByUse& use = ranks[index];
+    if (!rank.pauses.empty())
+      use[Spent::unrecorded] += (longest - selection.overlap(number, span)) * rank.seats();
+    for (const Spent unsure : {Spent::computation, Spent::kernel, Spent::asleep, Spent::descheduled})
+      if (hides_time_) move(use, unsure, Spent::unrecorded, use[unsure]);
+    for (size_t category = 0; category < use.times.size(); ++category)
+      total.times[category] += use.times[category];
+    total.has_counters = total.has_counters || use.has_counters;
+  }
+}
+
+bool TimeUse::knows(Spent use) const {
+  if (use == Spent::io) return !hides_io_ || total[use] > 0;
+  const bool needs_counters = use == Spent::kernel || use == Spent::asleep || use == Spent::descheduled;
+  return needs_counters ? total.has_counters && !hides_time_ : use != Spent::computation || !hides_time_;
+}
+
+}  // namespace rankscope

@@ -1,0 +1,198 @@
+#include "features/report/own_costs.hpp"
+
+#include <fmt/core.h>
+
+#include "base/names.hpp"
+#include "base/text.hpp"
+#include "engine/time/counter.hpp"
+#include "engine/time/efficiency.hpp"
+#include "engine/time/samples.hpp"
+#include "engine/time/time_use.hpp"
+#include "engine/waits/wait_sums.hpp"
+#include "features/common/describe.hpp"
+#include "features/common/items.hpp"
+#include "trace/model/paging.hpp"
+
+namespace rankscope {
+namespace {
+
+Interval selected_span(const Run& run) { return measured_span(run.trace).within(run.selection.window()); }
+
+/// The stretch of a rank's own code for which its main thread has the most time and no samples.
+Item least_sampled(const Run& run, int rank) {
+  const auto& timelines = run.engine.get<Timelines>();
+  const Timeline& timeline = timelines.threads[timelines.ids.of(rank, 0)];
+  ActivityTimes times(timelines.activities.size());
+  size_t hint = 0;
+  run.selection.for_each_part(
+      rank, active_span(run.trace, run.trace.ranks[rank], selected_span(run)), [&](Interval part) {
+        timeline.tally(part, 1, times, hint);
+        for (const Sample& sample : timeline.samples_in(part))
+          timeline.tally({sample.time, sample.time + 1},
+                         -static_cast<int>(std::min<Time>(run.trace.sample_period, INT32_MAX)), times, hint);
+      });
+  Item item{rank};
+  Time most = INT64_MIN;
+  for (const uint32_t id : times.used()) {
+    const Activity& activity = timelines.activities[id];
+    if ((activity.is_own_code() || activity.line.exists()) && times[id] > most)
+      std::tie(item.activity, most) = std::pair(activity, times[id]);
+  }
+  return item;
+}
+
+/// Nothing unless it is twice what counts as significant, since these are estimates. The message lacks its
+/// advice.
+std::optional<Finding> describe_use(const Run& run, const TimeUse& time, Spent use, const char* title,
+                                    const char* words) {
+  if (!is_significant(time.total[use] / 2, time.total.all())) return std::nullopt;
+  TimeByRank by_rank;
+  for (size_t index = 0; index < time.ranks.size(); ++index)
+    by_rank.emplace_back(run.selection.ranks()[index], time.ranks[index][use]);
+  const Item place = least_sampled(run, std::ranges::max(by_rank, {}, &TimeByRank::value_type::second).first);
+  Finding finding{.kind = use_names[static_cast<size_t>(use)],
+                  .title = title,
+                  .seconds = seconds(time.total[use]),
+                  .share = seconds(time.total[use]) / seconds(time.total.all()),
+                  .ranks = main_ranks(by_rank)};
+  set_place(finding, location_of(run.trace, place));
+  finding.message =
+      fmt::format("{} {} {} outside MPI and file calls{}.", capitalised(show_ranks(finding.ranks)),
+                  finding.ranks.size() == 1 ? "is" : "are", words,
+                  place.activity.computes() ? ", most of all in " + describe_item(run.trace, place) : "");
+  finding.next = run.command_line(use == Spent::kernel ? "paging" : "counters");
+  return finding;
+}
+
+struct Growth {
+  int rank = 0;
+  double from = 0, to = 0;
+};
+
+/// Memory that grows in each of the last three quarters of the run, and in all by half and by 64 MB. Filling
+/// it once at the start is no growth.
+std::vector<Growth> find_growth(const Run& run) {
+  std::vector<Growth> growing;
+  for (const int number : run.selection.ranks()) {
+    const Rank& rank = run.trace.ranks[number];
+    const Counter resident(run.trace, rank, resources::usage::resident);
+    const Interval span = active_span(run.trace, rank, selected_span(run));
+    const auto after = [&](Time quarters) { return resident.at(span.begin + span.length() / 4 * quarters); };
+    const double growth = after(4) - after(1);
+    constexpr Time shortest = 400'000'000;  // two readings a quarter
+    if (span.length() >= shortest && growth > std::max(64e6, after(1) / 2) &&
+        std::ranges::all_of(std::array{1, 2, 3},
+                            [&](Time quarter) { return after(quarter + 1) - after(quarter) > growth / 10; }))
+      growing.push_back({number, after(0), after(4)});
+  }
+  return growing;
+}
+
+struct Hot {
+  LocationId line;  ///< its hottest
+  Time time = 0;
+};
+
+/// Sampled functions, hottest first.
+std::vector<Hot> hottest(const Run& run) {
+  Selection measured = run.selection;
+  measured.keep_window(selected_span(run));
+  std::map<std::string, std::map<uint32_t, Time>> lines;
+  const std::vector<Time> by_frame = sampled_time(run.trace, measured);
+  for (size_t frame = 0; frame < by_frame.size(); ++frame)
+    if (const LocationId line = run.trace.frames[frame].location; by_frame[frame] > 0)
+      lines[function_around(run.trace.locations[line])][line] += by_frame[frame];
+  std::vector<Hot> all;
+  for (const auto& [name, times] : lines) {
+    all.push_back({LocationId(
+        std::ranges::max_element(times, {}, [](const auto& line) { return line.second; })->first)});
+    for (const auto& [line, time] : times) all.back().time += time;
+  }
+  std::ranges::stable_sort(all, std::greater(), &Hot::time);
+  // Fewer samples leave a share uncertain by more than a third.
+  std::erase_if(all, [&](const Hot& hot) { return hot.time < 9 * run.trace.sample_period; });
+  return all;
+}
+
+}  // namespace
+
+std::vector<Finding> find_own_costs(const Run& run) {
+  const auto time = run.engine.get<TimeUse>(run.selection);
+  std::vector<Finding> findings;
+  auto kernel = describe_use(run, *time, Spent::kernel, "Time in the kernel", "in the kernel");
+  if (const std::vector<Growth> growing = find_growth(run); !growing.empty()) {
+    const Growth most = std::ranges::max(growing, {}, [](const Growth& one) { return one.to - one.from; });
+    // Touching new memory is what the kernel's time goes on, so that is its cost.
+    Finding& finding = findings.emplace_back(std::exchange(kernel, std::nullopt).value_or(Finding()));
+    finding.kind = "memory";
+    finding.title = "Growing memory";
+    finding.ranks.clear();
+    std::ranges::transform(growing, std::back_inserter(finding.ranks), &Growth::rank);
+    finding.message = fmt::format(
+        "The memory of {} grows throughout the run, on rank {} from {} to {}. {}{}Look for what is allocated "
+        "in each step and never freed; record --faults finds the lines that touch it.",
+        show_ranks(finding.ranks), most.rank, show_bytes(most.from), show_bytes(most.to), finding.message,
+        finding.message.empty() ? "" : " ");
+    finding.next = run.command_line("paging");
+  }
+  if (kernel)
+    findings.emplace_back(*kernel).message +=
+        " Page faults are the usual reason, as when memory is freed and allocated again in each step.";
+  if (const auto asleep = describe_use(run, *time, Spent::asleep, "Asleep", "asleep"))
+    findings.emplace_back(*asleep).message +=
+        " Look there for a sleep, or a wait for a child process, a socket or a device.";
+  return findings;
+}
+
+std::vector<Finding> find_hot_spots(const Run& run, std::span<const Finding> findings) {
+  const Time total = rank_time(run.trace, run.selection);
+  std::vector<Finding> found;
+  for (const Hot& hot : hottest(run)) {
+    const Location& location = run.trace.locations[hot.line];
+    if (4 * hot.time < total ||
+        (!location.caller.empty() && std::ranges::count(findings, location.caller, &Finding::caller) > 0))
+      continue;
+    Finding& finding = found.emplace_back(
+        Finding{.kind = "hot_spot",
+                .title = "Hot spot",
+                .message = fmt::format("Much of the computation is in {}. That is no fault, but it is where "
+                                       "faster code would gain most.",
+                                       describe_item(run.trace, {.line = hot.line})),
+                .seconds = seconds(hot.time),
+                .share = seconds(hot.time) / seconds(total),
+                .ranks = run.selection.ranks(),
+                .next = run.command_line("profile")});
+    std::erase_if(finding.ranks, [&](int rank) {
+      return std::ranges::none_of(run.trace.ranks[rank].samples, [&](const Sample& sample) {
+        const Location& own =
+            run.trace.locations[run.trace.frames[own_frame(run.trace, sample.frame)].location];
+        return own.caller == location.caller && own.module == location.module;
+      });
+    });
+    set_place(finding, location);
+  }
+  return found;
+}
+
+std::string describe_own_costs(const Run& run) {
+  const auto time = run.engine.get<TimeUse>(run.selection);
+  const auto share = [&](Time part) { return show_share(seconds(part) / seconds(time->total.all())); };
+  std::vector<std::string> functions;
+  for (const Hot& hot : hottest(run))
+    if (functions.size() < 3)
+      functions.push_back(fmt::format("{} {}", short_function(function_around(run.trace.locations[hot.line])),
+                                      share(hot.time)));
+  std::string text = functions.empty() ? "" : fmt::format("Hottest: {}.", show_list(functions));
+  if (!time->knows(Spent::kernel)) return text;
+  std::pair<double, int> peak;
+  for (const int rank : run.selection.ranks())
+    for (const Counter resident(run.trace, run.trace.ranks[rank], resources::usage::resident);
+         const Reading& reading : resident.readings())
+      if (reading.value > peak.first) peak = {reading.value, rank};
+  return fmt::format("{}{}File I/O takes {} and the kernel {}; memory peaks at {} on rank {}.", text,
+                     text.empty() ? "" : " ",
+                     time->knows(Spent::io) ? share(time->total[Spent::io]) : "an unknown share",
+                     share(time->total[Spent::kernel]), show_bytes(peak.first), peak.second);
+}
+
+}  // namespace rankscope
