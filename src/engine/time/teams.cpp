@@ -63,22 +63,22 @@ std::vector<Team> teams_of(const Trace& trace, const Rank& rank) {
   std::vector<CallId> forks;
   std::vector<std::pair<CallId, Team::Member>> others;
   for (uint32_t thread = 0; thread < rank.threads.size(); ++thread) {
-    std::optional<Call> before;
+    CallId before;
     for (const Call& call : rank.calls_of(rank.threads[thread])) {
       const Construct construct = trace.construct_of(call);
-      if (construct == Construct::fork || construct == Construct::idle) before = call;
-      if (construct != Construct::share || !before) continue;
-      if (trace.construct_of(*before) == Construct::fork) {
-        Team& team =
-            teams.emplace_back(Team{call.site, {before->enter}, rank.count_of(call), {{thread, call.id}}});
+      if (construct == Construct::fork || construct == Construct::idle) before = call.id;
+      if (construct != Construct::share || !before.exists()) continue;
+      if (trace.construct_of(rank.calls[before]) == Construct::fork) {
+        Team& team = teams.emplace_back(
+            Team{call.site, {rank.calls[before].enter}, rank.count_of(call), {{thread, call.id}}});
         team.interval.end = measure_share(trace, rank, team.members[0]);
-        forks.push_back(before->id);
+        forks.push_back(before);
       } else if (const auto rows =
-                     std::ranges::equal_range(rank.dependencies, before->id, std::less(), &Dependency::call);
+                     std::ranges::equal_range(rank.dependencies, before, std::less(), &Dependency::call);
                  !rows.empty()) {
         others.push_back({rows.front().release.call, {thread, call.id}});
       }
-      before.reset();
+      before = {};
     }
   }
   for (auto& [fork, member] : others) {

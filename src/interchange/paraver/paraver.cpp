@@ -57,13 +57,13 @@ void mark_idleness(Track& track, std::span<const Interval> running, Time end, Dr
   Column<Mark> marks;
   Time now = 0;
   auto next = running.begin();
-  std::optional<uint32_t> in_mpi;
+  const Mark* in_mpi = nullptr;
   const auto advance = [&](Time until) {
     while (now < until) {
       while (next != running.end() && next->end <= now) ++next;
       const bool runs = next != running.end() && next->begin <= now;
       const Time change = std::min(until, next == running.end() ? until : runs ? next->end : next->begin);
-      if (!runs && !in_mpi) {
+      if (!runs && in_mpi == nullptr) {
         marks.push_back({now, idle});
         marks.push_back({change});
       }
@@ -73,8 +73,8 @@ void mark_idleness(Track& track, std::span<const Interval> running, Time end, Dr
   for (const Mark& mark : track.marks) {
     advance(mark.time);
     marks.push_back(mark);
-    if (mark.site.exists() && is_mpi(draft.trace.function_of(mark.site).kind)) in_mpi = mark.key;
-    if (!mark.site.exists() && in_mpi == mark.key) in_mpi.reset();
+    if (mark.site.exists() && is_mpi(draft.trace.function_of(mark.site).kind)) in_mpi = &mark;
+    if (!mark.site.exists() && in_mpi != nullptr && in_mpi->key == mark.key) in_mpi = nullptr;
   }
   advance(end);
   track.marks = std::move(marks);

@@ -104,8 +104,8 @@ void read_record(uint64_t type, ByteReader& in, Definitions& all) {
       all.cpus = read_ranks(in);
       return;
     case Definition::groups:
-      all.groups = in.text();
-      all.lacks_io = !in.at_end() && in.number() != 0;
+      all.limits.groups = in.text();
+      all.limits.lacks_io = !in.at_end() && in.number() != 0;
       return;
     case Definition::communicator:
       return read_communicator(in, all);

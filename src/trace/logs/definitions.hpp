@@ -73,8 +73,10 @@ struct Definitions {
   std::vector<std::pair<bool, uint64_t>> pauses;  ///< whether it pauses or resumes, and the ticks
   uint64_t sample_period = 0;
   std::string sampler;  ///< "perf", "timer", or "" if neither could be had
-  std::string groups;   ///< if the recording was limited
-  bool lacks_io = false;
+  struct Limits {
+    std::string groups;  ///< that were recorded, unless all were
+    bool lacks_io = false;
+  } limits;
   PackedRanks cpus;
   std::map<uint64_t, Communicator> communicators;
   std::map<uint64_t, std::string> communicator_names;

@@ -20,19 +20,19 @@ void note_what_was_left_out(Trace& trace, const logs::Definitions& first) {
           "the recording was paused at times; those are left out, and messages that cross into them are "
           "unmatched"});
 
-  const auto chosen = split(first.groups, ',');
+  const auto chosen = split(first.limits.groups, ',');
   const auto lacks = [&](const FunctionGroup& group) {
-    return !first.groups.empty() && std::ranges::count(chosen, group.name) == 0;
+    return !first.limits.groups.empty() && std::ranges::count(chosen, group.name) == 0;
   };
   if (std::ranges::any_of(function_groups, lacks))
     note({.kind = "calls",
           .ranks = everyone,
           .detail = fmt::format("only these groups of calls were recorded: {}; time in the others cannot be "
                                 "told from computation",
-                                first.groups),
+                                first.limits.groups),
           .hides_waits = true,
           .hides_time = true});
-  else if (first.lacks_io)
+  else if (first.limits.lacks_io)
     trace.unseen.push_back(
         {unseen_io, everyone,
          "calls on files were not recorded, so their time counts as the kernel's or as sleep"});
