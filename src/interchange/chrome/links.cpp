@@ -84,7 +84,7 @@ void Links::define_communicators() {
 }
 
 CallId Links::call_of(const Point& point) const {
-  if (!point.binds_to_next) return draft_.call_at(*point.track, point.time, Edge::enter);
+  if (!point.binds_to_next) return draft_.call_at(*point.track, point.time, CallEnd::enter);
   const Rank& rank = draft_.trace.ranks[point.track->rank];
   const auto calls = rank.calls_of(rank.threads[point.track->first_thread]);
   const auto next = std::ranges::lower_bound(calls, point.time, {}, &Call::enter);
@@ -93,7 +93,7 @@ CallId Links::call_of(const Point& point) const {
 
 bool Links::tie_message(const Point& from, const Point& to) {
   const auto mpi_call = [&](const Point& point, Time time) {
-    return draft_.call_at(*point.track, time, Edge::enter, is_mpi);
+    return draft_.call_at(*point.track, time, CallEnd::enter, is_mpi);
   };
   const Message& start = messages_[from.message];
   const Message& end = messages_[to.message];
@@ -134,7 +134,7 @@ void Links::tie_to_calls() {
       draft_.skipped.add("flows with only one end");
   }
   for (Collective& collective : collectives_) {
-    const CallId call = draft_.call_at(*collective.track, collective.time, Edge::enter,
+    const CallId call = draft_.call_at(*collective.track, collective.time, CallEnd::enter,
                                        [](FunctionClass kind) { return is_mpi(kind); });
     int32_t& root = collective.envelope.peer;
     if (root < 0 || root >= std::ssize(draft_.trace.ranks)) root = format::no_peer;

@@ -16,7 +16,7 @@ struct DraftOp {
 };
 
 /// Which call to prefer at a moment when one ends and the next begins.
-enum class Edge : uint8_t { enter, leave };
+enum class CallEnd : uint8_t { enter, leave };
 
 /// One side of a message.
 struct MessageEnd {
@@ -42,7 +42,7 @@ class Draft {
 
   using Filter = bool (*)(FunctionClass);
   /// The innermost call that is under way at `time`, and that passes the filter if there is one.
-  CallId call_at(const Track& track, Time time, Edge edge, Filter filter = nullptr) const;
+  CallId call_at(const Track& track, Time time, CallEnd edge, Filter filter = nullptr) const;
   const Function& function_of(int rank, CallId call) const;
 
   void add_message(MessageEnd send, MessageEnd receive, Envelope envelope);
@@ -57,7 +57,7 @@ class Draft {
   Tally skipped, mended;
 
  private:
-  CallId call_on(int rank, const Thread& thread, Time time, Edge edge, Filter filter) const;
+  CallId call_on(int rank, const Thread& thread, Time time, CallEnd edge, Filter filter) const;
   Interval extent() const;
 
   Path path_;

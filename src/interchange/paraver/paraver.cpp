@@ -169,7 +169,7 @@ class Builder {
   }
 
   void add_collective(size_t application, const Track& track, const Collective& collective) {
-    const CallId call = draft_.call_at(track, collective.time, Edge::enter,
+    const CallId call = draft_.call_at(track, collective.time, CallEnd::enter,
                                        [](FunctionClass kind) { return kind == FunctionClass::collective; });
     const auto found = communicators_.find({application, collective.communicator.value_or(-1)});
     if (!call.exists() || found == communicators_.end())
@@ -188,15 +188,15 @@ class Builder {
     const auto moves = [](FunctionClass kind) {
       return kind == FunctionClass::point_to_point || kind == FunctionClass::completion;
     };
-    MessageEnd send{message.sender->rank, draft_.call_at(*message.sender, message.sent, Edge::enter, posts)};
+    MessageEnd send{message.sender->rank, draft_.call_at(*message.sender, message.sent, CallEnd::enter, posts)};
     MessageEnd receive{.rank = message.receiver->rank,
-                       .done = draft_.call_at(*message.receiver, message.received, Edge::leave, moves)};
+                       .done = draft_.call_at(*message.receiver, message.received, CallEnd::leave, moves)};
     if (!send.post.exists() || !receive.done.exists())
       return draft_.skipped.add("communications whose sending or receiving MPI call is not in the trace");
     const std::string& sender = draft_.function_of(send.rank, send.post).name;
     if (!sender.starts_with("MPI_I") && !sender.starts_with("MPI_Start")) send.done = send.post;
     if (draft_.function_of(receive.rank, receive.done).kind == FunctionClass::completion)
-      receive.post = draft_.call_at(*message.receiver, message.posted, Edge::leave, posts);
+      receive.post = draft_.call_at(*message.receiver, message.posted, CallEnd::leave, posts);
     if (!receive.post.exists() || receive.post > receive.done) receive.post = receive.done;
     draft_.add_message(send, receive,
                        {.bytes = message.bytes, .communicator = CommId(0), .tag = message.tag});
