@@ -201,7 +201,9 @@ TEST(PatternLines, CoarseLevelsOfAGridAreHalosOnFewerRanks) {
   };
   for (int cycle = 0; cycle < 4; ++cycle)
     for (const int stride : {1, 1, 1, 2, 1, 1}) halo(stride);
-  const Answer answer(steps.builder.build(), "patterns");
+  const Trace trace = steps.builder.build();
+  EXPECT_THAT(counts_of(Answer(trace, "patterns", {{"expect", "halo2d"}})), ElementsAre(Pair("halo2d", 24)));
+  const Answer answer(trace, "patterns");
   EXPECT_THAT(counts_of(answer), ElementsAre(Pair("halo2d", 24)));
   EXPECT_EQ(answer.number("summary", "share"), 1);
   EXPECT_THAT(answer.report().findings, IsEmpty());

@@ -40,12 +40,14 @@ class Mender {
   std::vector<Trip> run() {
     std::vector<Trip> trips = read_all();
     if (add_misdirected(trips)) trips = read_all();
-    if (terms_.was_chosen) return trips;
     std::erase_if(trips, [&](const Trip& trip) {
-      return std::max(std::ranges::count(trip.breaks, Kind::missing, &Break::kind),
-                      std::ranges::count(trip.breaks, Kind::extra, &Break::kind)) >
-             most_faults(layout_.plain_slots, 6);
+      const int64_t missing = std::ranges::count(trip.breaks, Kind::missing, &Break::kind);
+      const int64_t extra = std::ranges::count(trip.breaks, Kind::extra, &Break::kind);
+      // Many extra messages are something else that the lines do, such as a coarser level of the grid.
+      return extra > missing + 2 ||
+             (!terms_.was_chosen && std::max(missing, extra) > most_faults(layout_.plain_slots, 6));
     });
+    if (terms_.was_chosen) return trips;
     // What goes wrong often is no fault, but what the program does.
     std::map<std::pair<int, int>, int> by_pair;
     int64_t broken = 0;

@@ -34,31 +34,21 @@ class Round {
   /// Most groups have nothing left by the time that their size comes up, so the library waits with each
   /// until a variant could be as heavy.
   void run_library() {
-    std::set<Group> known(groups_.begin(), groups_.end());
-    const auto add_groups = [&](const auto& found) {
-      for (const Group& group : found) {
-        if (!known.insert(group).second) continue;
-        groups_.push_back(group);
-        wait(groups_.size() - 1);
-      }
-    };
     for (size_t group = 0; group < groups_.size(); ++group) wait(group);
-    int regroupings = 8;
     bool has_circles = false;
     while (!tiers_.empty() || !waiting_.empty()) {
       if (tiers_.empty() || (!waiting_.empty() && waiting_.begin()->first >= tiers_.begin()->first)) {
         std::vector<size_t> due = std::move(waiting_.extract(waiting_.begin()).mapped());
         std::erase_if(due, [&](size_t group) { return count_open_channels(groups_[group]) == 0; });
         add_candidates(due);
-      } else if (run_tier({.gap = gap_}) && regroupings-- > 0) {
-        // What those lines send besides may show a new group, such as a coarser level of a grid.
-        add_groups(find_groups(graph_, claims_.matches.owners));
+      } else if (run_tier({.gap = gap_})) {
+        for (const size_t group : regroup()) wait(group);
       }
       if (!tiers_.empty() || !waiting_.empty() || std::exchange(has_circles, true) ||
           !claims_.has_free_messages())
         continue;
       std::erase_if(wanted_, [](const Wanted& one) { return one.pattern->name != "ring"; });
-      add_groups(find_circles(graph_, claims_.matches.owners));
+      for (const size_t group : add_groups(find_circles(graph_, claims_.matches.owners))) wait(group);
     }
     for (std::vector<Contender>& tier : put_off_) sweep(claims_, tier, {.gap = gap_, .takes_little = true});
   }
@@ -69,7 +59,9 @@ class Round {
     for (const bool joins_any_lines : {false, true}) {
       std::erase_if(wanted_, [&](const Wanted& one) { return is_found(one); });
       add_candidates(all);
-      while (!tiers_.empty()) run_tier({.gap = gap_, .was_chosen = true, .joins_any_lines = joins_any_lines});
+      while (!tiers_.empty())
+        if (run_tier({.gap = gap_, .was_chosen = true, .joins_any_lines = joins_any_lines}))
+          add_candidates(regroup());
       for (std::vector<Contender>& tier : std::exchange(put_off_, {}))
         sweep(claims_, tier, {gap_, true, true, joins_any_lines});
     }
@@ -78,6 +70,25 @@ class Round {
   }
 
  private:
+  /// The indexes of those that are new.
+  template <class Groups>
+  std::vector<size_t> add_groups(const Groups& found) {
+    const std::set<Group> known(groups_.begin(), groups_.end());
+    std::vector<size_t> added;
+    for (const Group& group : found) {
+      if (known.contains(group)) continue;
+      added.push_back(groups_.size());
+      groups_.push_back(group);
+    }
+    return added;
+  }
+
+  /// What a pattern leaves of its lines may show a new group, such as a coarser level of a grid.
+  std::vector<size_t> regroup() {
+    if (regroupings_-- <= 0) return {};
+    return add_groups(find_groups(graph_, claims_.matches.owners));
+  }
+
   bool is_found(const Wanted& wanted) const {
     return std::ranges::any_of(claims_.matches.placed, [&](const Placed& placed) {
       return placed.pattern == wanted.pattern &&
@@ -237,6 +248,7 @@ class Round {
   std::deque<Group> groups_;
   std::vector<Wanted> wanted_;
   uint32_t gap_;
+  int regroupings_ = 8;  ///< that are left
   mutable std::mutex mutex_;
   std::map<int64_t, std::vector<Candidate>, std::greater<>> tiers_;
   std::vector<std::vector<Contender>> put_off_;
