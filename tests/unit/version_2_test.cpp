@@ -27,6 +27,12 @@ TEST(Version2, ARecordingAndItsSavedReplayHoldThePlantedWaits) {
   }
 }
 
+TEST(Version2, ItsWaitsAreNotTakenForASlowMachine) {
+  const Scratch scratch;
+  const Answer replay(opened_copy(scratch, "v2/trace"), "replay");
+  EXPECT_NEAR(replay.number("prediction", "error", {{"case", "recorded"}}), 0, 0.05);
+}
+
 TEST(Version2, AnOlderRecordingSaysWhatItLacks) {
   const Scratch scratch;
   const Trace trace = opened_copy(scratch, "v1/epochs");

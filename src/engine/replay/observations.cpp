@@ -61,9 +61,11 @@ class Observer {
     return trace_.ranks[op.rank].ops_posted_by(trace_.op(op).post).size() == 1;
   }
 
+  /// A partitioned message takes as long as its sender needs to fill it.
   bool is_timed(OpRef op) const {
-    return partner(op).exists() && trace_.ranks[op.rank].is_complete(trace_.op(op)) &&
-           trace_.is_mpi_call(post(op)) && trace_.is_mpi_call(done(op));
+    return partner(op).exists() && !envelope(op).is(Envelope::partitioned) &&
+           trace_.ranks[op.rank].is_complete(trace_.op(op)) && trace_.is_mpi_call(post(op)) &&
+           trace_.is_mpi_call(done(op));
   }
 
   /// For either end of a message.
