@@ -68,7 +68,7 @@ class Traffic:
         self.header = [json.dumps(event) for event in events if event.get("name", "").startswith("mpi_")]
         slices = [event for event in events if event["ph"] == "X" and event.get("cat") == "mpi"]
         self.calls: dict[int, list[Call]] = {}
-        for event in sorted(slices, key=lambda event: event["ts"]):
+        for event in sorted(slices, key=lambda event: float(event["ts"])):
             start, end = 8 * round(event["ts"] * 1000), 8 * round((event["ts"] + event["dur"]) * 1000)
             arguments = only_keys(event, "site", "caller", "operation", "communicator", "root")
             call = Call(event["pid"], start, end + 2 - 4 * (end > start), event["name"], arguments)

@@ -1,4 +1,4 @@
-"""Turns mpi_functions.txt into C++: the readers' lists of classes and collectives, or the wrappers for one MPI."""
+"""Turns mpi_functions.txt into C++: the readers' lists of functions, or the wrappers for one MPI."""
 
 import argparse
 import re

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "base/text.hpp"
 #include "base/names.hpp"
+#include "base/text.hpp"
 
 namespace rankscope {
 namespace {

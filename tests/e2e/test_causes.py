@@ -44,7 +44,9 @@ def test_a_delay_three_hops_away_is_charged_to_its_rank_and_line(openmpi):
     assert (causes[0]["rank"], causes[0]["site"]) == (0, trace.site("delay"))
     assert causes[0]["seconds"] == pytest.approx(cost, rel=0.1)
     assert causes[0]["knock_on_s"] == pytest.approx(cost * 2 / 3, rel=0.15)
-    first = trace.query("report")["findings"][0]
+    # Four ranks may crowd the machine, which comes first.
+    findings = trace.query("report")["findings"]
+    first = next(row for row in findings if row["kind"] not in ("descheduled", "shared_core"))
     assert (first["kind"], first["ranks"], first["caller"]) == ("cause", [0], "refine")
 
 

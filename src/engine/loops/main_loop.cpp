@@ -226,6 +226,7 @@ std::vector<Loop> find_loops(const Trace& trace) {
   const auto reference = reference_rank(trace);
   const auto loop_of = [&](Construct construct) {
     std::vector<bool> wanted;
+    wanted.reserve(trace.sites.size());
     for (const Site& site : trace.sites)
       wanted.push_back(trace.functions[site.function].construct == construct);
     return find_loop_around(trace, wanted);

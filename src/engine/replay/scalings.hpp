@@ -34,9 +34,9 @@ Scalings only_on_ranks(const Trace& trace, Scalings scalings, std::span<const in
 /// One visit for each rank, from its MPI_Init to its MPI_Finalize.
 Visits whole_run(const Trace& trace);
 
-/// `earlier`, and then in each visit even shares in every region, and the mean computation for every rank
+/// `given`, and then in each visit even shares in every region, and the mean computation for every rank
 /// that computes there.
-Scalings balance_visits(const Trace& trace, const Visits& visits, const Scalings& earlier = {});
+Scalings balance_visits(const Trace& trace, const Visits& visits, const Scalings& given = {});
 
 /// A function and all that it calls are `speedup` times as fast. A region gives its own intervals. For a
 /// sampled function, the stretches between MPI calls shrink by its share of them. Throws, with a suggestion,

@@ -1,10 +1,9 @@
-#include "features/counters/feature.hpp"
-
 #include <limits>
 #include <map>
 
 #include "engine/by_rank.hpp"
 #include "features/common/describe.hpp"
+#include "features/counters/feature.hpp"
 
 namespace rankscope {
 namespace {

@@ -1,5 +1,3 @@
-#include "features/diff/feature.hpp"
-
 #include <charconv>
 #include <cmath>
 
@@ -7,6 +5,7 @@
 #include "base/text.hpp"
 #include "engine/time/efficiency.hpp"
 #include "features/diff/comparison.hpp"
+#include "features/diff/feature.hpp"
 
 namespace rankscope {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "engine/time/site_times.hpp"
 #include "base/names.hpp"
+#include "engine/time/site_times.hpp"
 
 namespace rankscope {
 namespace {

@@ -1,4 +1,4 @@
-#include "features/paging/feature.hpp"
+#include "trace/model/paging.hpp"
 
 #include <fmt/core.h>
 
@@ -9,8 +9,8 @@
 #include "engine/by_rank.hpp"
 #include "features/common/causes.hpp"
 #include "features/common/describe.hpp"
+#include "features/paging/feature.hpp"
 #include "features/paging/tables.hpp"
-#include "trace/model/paging.hpp"
 
 namespace rankscope {
 namespace paging {

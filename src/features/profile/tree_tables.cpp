@@ -1,7 +1,7 @@
 #include "features/profile/tree_tables.hpp"
 
-#include "features/common/describe.hpp"
 #include "base/names.hpp"
+#include "features/common/describe.hpp"
 
 namespace rankscope {
 namespace {

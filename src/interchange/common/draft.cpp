@@ -106,7 +106,8 @@ void Draft::build_calls(std::span<Track* const> tracks, size_t rank_count, std::
 CallId Draft::call_on(int rank, const Thread& thread, Time time, CallEnd edge, Filter filter) const {
   const Rank& owner = trace.ranks[rank];
   const auto calls = owner.calls_of(thread);
-  const auto after = std::ranges::upper_bound(calls, edge == CallEnd::enter ? time : time - 1, {}, &Call::enter);
+  const auto after =
+      std::ranges::upper_bound(calls, edge == CallEnd::enter ? time : time - 1, {}, &Call::enter);
   if (after == calls.begin()) return {};
   int instants = 8;  // calls that took no time may lie just before the one that begins at `time`
   for (CallId id = after[-1].id; id.exists();) {
@@ -124,8 +125,8 @@ CallId Draft::call_at(const Track& track, Time time, CallEnd edge, Filter filter
   for (size_t thread = track.first_thread; thread < track.end_thread; ++thread) {
     CallId id = call_on(track.rank, rank.threads[thread], time, edge, filter);
     if (!id.exists())
-      id = call_on(track.rank, rank.threads[thread], time, edge == CallEnd::enter ? CallEnd::leave : CallEnd::enter,
-                   filter);
+      id = call_on(track.rank, rank.threads[thread], time,
+                   edge == CallEnd::enter ? CallEnd::leave : CallEnd::enter, filter);
     if (id.exists() && (!latest.exists() || rank.calls[id].enter > rank.calls[latest].enter)) latest = id;
   }
   return latest;

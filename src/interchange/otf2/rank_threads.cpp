@@ -93,10 +93,12 @@ void RankReader::settle_threads() {
     if (const auto found = releases_.find(turn);
         found != releases_.end() && found->second.time > rank_.calls[call].enter)
       links.handovers.push_back({call, found->second.thread, found->second.time});
-  for (const auto& [team, idle] : wakings_)
-    if (auto fork = forks_.upper_bound({team, rank_.calls[idle].leave});
-        fork != forks_.begin() && (--fork)->first.first == team)
-      links.handovers.push_back({idle, fork->second, fork->first.second});
+  for (const auto& [team, idle] : wakings_) {
+    const auto after = forks_.upper_bound({team, rank_.calls[idle].leave});
+    if (after == forks_.begin()) continue;
+    const auto& [fork, master] = *std::prev(after);
+    if (fork.first == team) links.handovers.push_back({idle, master, fork.second});
+  }
   // Our own archives may name threads that do not exist.
   links.handovers.resize(std::ranges::remove_if(links.handovers,
                                                 [&](const ThreadLinks::Handover& one) {

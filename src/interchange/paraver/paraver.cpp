@@ -188,7 +188,8 @@ class Builder {
     const auto moves = [](FunctionClass kind) {
       return kind == FunctionClass::point_to_point || kind == FunctionClass::completion;
     };
-    MessageEnd send{message.sender->rank, draft_.call_at(*message.sender, message.sent, CallEnd::enter, posts)};
+    MessageEnd send{message.sender->rank,
+                    draft_.call_at(*message.sender, message.sent, CallEnd::enter, posts)};
     MessageEnd receive{.rank = message.receiver->rank,
                        .done = draft_.call_at(*message.receiver, message.received, CallEnd::leave, moves)};
     if (!send.post.exists() || !receive.done.exists())

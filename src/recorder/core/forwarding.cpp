@@ -87,8 +87,7 @@ void amend_hydra_options(int count, char** words) {
   }
 }
 
-/// The C library gives constructors the arguments that `main` will get.
-[[gnu::constructor]] void amend_launcher_settings(int count, char** words) {
+void amend_launcher_settings(int count, char** words) {
   if (*forwarded_names() == '\0') return;
   const KeepErrno keep;
   const std::string_view name = program_invocation_short_name;
@@ -97,6 +96,10 @@ void amend_hydra_options(int count, char** words) {
   for (const char* variable : {"SLURM_EXPORT_ENV", "SRUN_EXPORT_ENV", "SBATCH_EXPORT"})
     if (const char* exports = std::getenv(variable)) setenv(variable, with_exports(exports), 1);
 }
+
+/// The C library calls this with the arguments that `main` will get. A constructor would lose them, since
+/// link-time optimisation joins those in one function that takes none.
+[[gnu::used, gnu::section(".init_array")]] void (*at_start)(int, char**) = amend_launcher_settings;
 
 }  // namespace
 

@@ -26,6 +26,7 @@
 namespace rankscope::recorder::threads {
 
 #define RANKSCOPE_ENUMERATE(name) name,
+// NOLINTNEXTLINE(readability-identifier-naming): they are libgomp's names
 enum class Gomp : uint8_t { RANKSCOPE_GOMP_ENTRIES(RANKSCOPE_ENUMERATE) count };
 #undef RANKSCOPE_ENUMERATE
 

@@ -10,6 +10,12 @@
 #include "recorder/threads/handovers.hpp"
 #include "recorder/threads/without_mpi.hpp"
 
+// ThreadSanitizer's, if the program has it.
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" [[gnu::weak, gnu::visibility("default")]] void AnnotateIgnoreSyncBegin(const char* file, int line);
+extern "C" [[gnu::weak, gnu::visibility("default")]] void AnnotateIgnoreSyncEnd(const char* file, int line);
+// NOLINTEND(readability-identifier-naming)
+
 namespace rankscope::recorder::threads {
 namespace {
 
@@ -142,11 +148,15 @@ struct ThreadStart {
 };
 
 [[gnu::noinline]] std::pair<void* (*)(void*), void*> prepare_thread(ThreadStart* given) {
+  // Else the recorder's locks would order the new thread after its creator's next steps, and hide a race.
+  const Unchecked unchecked;
+  if (AnnotateIgnoreSyncBegin != nullptr) AnnotateIgnoreSyncBegin("", 0);
   const ThreadStart start = *given;
   is_left_out = start.is_left_out;
   std::free(given);
   probes::watch_new_thread();
   if (start.is_recorded) attach_member(start.creator, reinterpret_cast<void*>(start.routine));
+  if (AnnotateIgnoreSyncEnd != nullptr) AnnotateIgnoreSyncEnd("", 0);
   return {start.routine, start.argument};
 }
 

@@ -25,9 +25,12 @@ def descendants(pid):
 
 
 def kill_all(family):
-    """Stops every process before killing any, so that none can react to the death of another."""
-    for number in (signal.SIGSTOP, signal.SIGKILL):
-        for pid in family:
+    """Stops every process before killing any, so that none can react to the death of another.
+
+    Children go first, since a stopped one that loses its parent is woken by SIGHUP.
+    """
+    for number, order in ((signal.SIGSTOP, family), (signal.SIGKILL, family[::-1])):
+        for pid in order:
             with contextlib.suppress(ProcessLookupError):
                 os.kill(pid, number)
 
