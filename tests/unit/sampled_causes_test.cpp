@@ -51,6 +51,22 @@ TEST(SampledCauses, AnExcessWithinChanceNamesNoFunction) {
   EXPECT_EQ(causes.count("causes", {{"caller", "kernel"}}), 0U);
 }
 
+TEST(SampledCauses, ASampleThatMakesARankLateAccusesNoFunction) {
+  // In each of 100 steps of 2 ms, rank 1 alone is sampled in `kernel`, which costs it 20 us.
+  auto builder = TraceBuilder(2);
+  for (int step = 1; step <= 100; ++step) {
+    builder.rank(0).allreduce(step * 2ms - 20us, step * 2ms);
+    builder.rank(1).allreduce(step * 2ms, step * 2ms);
+  }
+  Trace trace = builder.build();
+  trace.sample_period = Moment(10ms).count();
+  trace.frames.push_back({{}, LocationId(trace.locations.size())});
+  trace.locations.push_back({"kernel.c", 1, "kernel"});
+  for (int step = 0; step < 99; ++step)
+    trace.ranks[1].samples.push_back({Moment(step * 2ms + 1ms).count(), FrameId(trace.frames.size() - 1)});
+  EXPECT_EQ(Answer(trace, "causes").count("causes", {{"caller", "kernel"}}), 0U);
+}
+
 TEST(SampledCauses, EachFindingHasItsOwnWorstInstance) {
   const Trace trace = stepping([](int step, int rank) {
     if (rank == 0) return Work{};

@@ -48,6 +48,10 @@ class Charging {
         share_out(excess, false, cost.times(static_cast<double>(excess.mpi) / own), charges);
       if (excess.computing == 0) continue;
       share_out(excess, true, cost.times(static_cast<double>(excess.computing) / own), charges);
+      // Taking a sample holds a thread up, so one that is only just late was often sampled for that very
+      // reason.
+      constexpr Time longest_interruption = 200'000;
+      if (excess.computing < std::min(longest_interruption, (wait.interval.end - link.met) / 10)) continue;
       const double weight = cost.all / own * static_cast<double>(timelines_.trace.sample_period);
       charges.add_samples(other.samples_in({link.met, wait.interval.end}), weight, cost.peak);
       charges.add_samples(timeline.samples_in({link.met, wait.interval.begin}), -weight);
