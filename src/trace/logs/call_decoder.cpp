@@ -92,7 +92,7 @@ class CallStreamDecoder {
       : process_(process), builder_(process.builder), stream_(stream), posted_(process.requests[stream]) {}
 
   /// False at the first record that makes no sense.
-  bool decode(std::span<const uint8_t> bytes) {
+  [[gnu::flatten]] bool decode(std::span<const uint8_t> bytes) {
     ByteReader in(bytes);
     while (!in.at_end()) read_record(in);
     return !in.failed();
@@ -171,8 +171,9 @@ class CallStreamDecoder {
     if (in.failed() || depth_ == deepest) return in.fail();
     end_records();
     ticks_ += elapsed;
-    if (depth_++ == 0) process_.constructs.add_until(builder_, now());
-    builder_.enter(now(), slot.site);
+    const Time time = now();
+    if (depth_++ == 0) process_.constructs.add_until(builder_, time);
+    builder_.enter(time, slot.site);
     ++process_.result.calls;
     post(slot.envelope);
   }

@@ -34,7 +34,7 @@ class Constructs {
   void add_idleness(Stream& stream, bool is_main) const;
   void find_joined_threads();
   void add_releases();
-  void add_due(RankBuilder& builder, Time time);
+  [[gnu::noinline]] void add_due(RankBuilder& builder, Time time);
   void add_span(RankBuilder& builder, const Span& span, Time until);
   std::vector<bool> find_working() const;
   void add_needs(Rank& rank) const;
