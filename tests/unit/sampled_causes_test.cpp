@@ -78,6 +78,14 @@ TEST(SampledCauses, EachFindingHasItsOwnWorstInstance) {
   EXPECT_EQ(causes.report().findings[1].start_s, 0.3);
 }
 
+TEST(SampledCauses, AFixGainsAllOfADelayThatComesBeforeOneCallInFive) {
+  const Trace trace = stepping([](int step, int rank) {
+    return rank == 1 && step % 5 == 0 ? Work{"extra", "extra", "kernel"} : Work{"kernel"};
+  });
+  EXPECT_NEAR(Answer(trace, "report", {{"gains", ""}}).number("gains", "share", {{"fix", "trimmed"}}),
+              2.0 / 7, 1e-6);
+}
+
 TEST(SampledCauses, RanksWithDifferentJobsShareThemAndDropNone) {
   const Trace trace = stepping([](int, int rank) { return rank == 0 ? Work(6, "near") : Work(2, "far"); });
   const Answer report(trace, "report", {{"gains", ""}});

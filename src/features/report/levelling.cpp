@@ -1,5 +1,6 @@
 #include "features/report/levelling.hpp"
 
+#include <cmath>
 #include <numeric>
 
 #include "base/statistics.hpp"
@@ -22,40 +23,72 @@ struct WorkPiece {
 /// By period, and then by selected rank.
 using WorkTable = std::vector<std::vector<double>>;
 
-/// By the timeline's own timelines.
-std::vector<double> shares_of_code(const Timelines& timelines, const Timeline& timeline, const Item* item) {
-  const Trace& trace = timelines.trace;
-  std::vector<double> shares(timeline.known.size());
-  if (item == nullptr || !item->line.exists()) {
-    const std::string group = item != nullptr ? group_of(trace, *item) : "";
-    for (size_t i = 0; i < shares.size(); ++i)
-      shares[i] = item == nullptr ||
-                  group_of(trace, {timeline.rank, timelines.activities[timeline.known[i]]}) == group;
-    return shares;
+/// How much of each piece of a timeline is in the code that is levelled. Where one routine makes all calls,
+/// only their lengths tell the pieces between them apart, so samples count for those of about the same
+/// length.
+class CodeShares {
+ public:
+  CodeShares(const Timelines& timelines, const Timeline& timeline, const Item* item)
+      : timeline_(timeline), by_activity_(timeline.known.size()) {
+    const Trace& trace = timelines.trace;
+    if (item == nullptr || !item->line.exists()) {
+      const std::string group = item != nullptr ? group_of(trace, *item) : "";
+      for (size_t i = 0; i < by_activity_.size(); ++i)
+        by_activity_[i].add(item == nullptr ||
+                            group_of(trace, {timeline.rank, timelines.activities[timeline.known[i]]}) ==
+                                group);
+      return;
+    }
+    const Location& wanted = trace.locations[item->line];
+    for (const Sample& sample : timeline.samples) {
+      const auto* after = std::ranges::upper_bound(timeline.starts, sample.time);
+      if (after == timeline.starts.begin()) continue;
+      const size_t piece = after - timeline.starts.begin() - 1;
+      const Location& location = trace.locations[trace.frames[own_frame(trace, sample.frame)].location];
+      const bool is_hit = location.caller == wanted.caller && location.module == wanted.module;
+      by_activity_[timeline.activities[piece]].add(is_hit);
+      by_length_[class_of(piece)].add(is_hit);
+    }
   }
-  const Location& wanted = trace.locations[item->line];
-  std::vector<double> counts(shares.size());
-  for (const Sample& sample : timeline.samples) {
-    const auto* after = std::ranges::upper_bound(timeline.starts, sample.time);
-    if (after == timeline.starts.begin()) continue;
-    const uint32_t activity = timeline.activities[after - timeline.starts.begin() - 1];
-    const Location& location = trace.locations[trace.frames[own_frame(trace, sample.frame)].location];
-    const double hit = location.caller == wanted.caller && location.module == wanted.module ? 1 : 0;
-    shares[activity] += (hit - shares[activity]) / ++counts[activity];
+
+  double of(size_t piece) const {
+    constexpr double fewest_samples = 5;
+    const double overall = by_activity_[timeline_.activities[piece]].share;
+    if (overall == 0 || overall == 1) return overall;
+    const auto alike = by_length_.find(class_of(piece));
+    return alike != by_length_.end() && alike->second.count >= fewest_samples ? alike->second.share : overall;
   }
-  return shares;
-}
+
+ private:
+  struct Hits {
+    double share = 0, count = 0;
+
+    void add(bool is_hit) { share += ((is_hit ? 1 : 0) - share) / ++count; }
+  };
+
+  /// Its activity, and its length in steps of the square root of two.
+  std::pair<uint32_t, int> class_of(size_t piece) const {
+    const Column<Time>& starts = timeline_.starts;
+    const auto length =
+        static_cast<double>(piece + 1 < starts.size() ? starts[piece + 1] - starts[piece] : 0);
+    return {timeline_.activities[piece], std::ilogb(1 + length * length)};
+  }
+
+  const Timeline& timeline_;
+  std::vector<Hits> by_activity_;
+  std::map<std::pair<uint32_t, int>, Hits> by_length_;
+};
 
 std::vector<WorkPiece> work_pieces(const Run& run, const Timelines& timelines, int rank, Interval span,
                                    const Item* item, std::span<const Interval> iterations) {
   std::vector<WorkPiece> pieces;
   if (run.trace.ranks[rank].threads.empty()) return pieces;
   const Timeline& timeline = timelines.threads[timelines.ids.of(rank, 0)];
-  const std::vector<double> shares = shares_of_code(timelines, timeline, item);
+  const CodeShares shares(timelines, timeline, item);
   const Interval active = active_span(run.trace, run.trace.ranks[rank], span);
   size_t visit = 0;
   for (size_t i = 0; i < timeline.starts.size(); ++i) {
-    const double share = shares[timeline.activities[i]];
+    const double share = shares.of(i);
     if (share == 0 || !timelines.activities[timeline.known[timeline.activities[i]]].computes()) continue;
     const Interval whole{timeline.starts[i],
                          i + 1 < timeline.starts.size() ? timeline.starts[i + 1] : active.end};
