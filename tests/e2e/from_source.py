@@ -78,7 +78,8 @@ def test_a_bare_build_says_what_to_install(bare, tmp_path, command, package):
     packed.parent.mkdir()
     packed.write_bytes(b"\x06")  # Brotli's empty stream
     words = command.format(mesh=fixture_copy("v1/mesh", tmp_path), packed=packed).split()
-    assert package in bare.run(*words, status=2).stderr
+    # A missing recorder does not stop the job.
+    assert package in bare.run(*words, status=0 if words[0] == "record" else 2).stderr
 
 
 def test_the_doctor_names_what_a_bare_build_lacks(bare):
@@ -91,7 +92,7 @@ def test_the_doctor_names_what_a_bare_build_lacks(bare):
 
 def test_one_mpi_and_nothing_else_records(only_mpich, mpich, openmpi):
     only_mpich.assert_records_and_reports(mpich)
-    assert "libopenmpi-dev" in only_mpich.record(openmpi, openmpi.compile("ring.c"), status=2)[1].stderr
+    assert "libopenmpi-dev" in only_mpich.record(openmpi, openmpi.compile("ring.c"), status=0)[1].stderr
 
 
 def test_statement_probes_ask_for_zydis(only_mpich, mpich, tmp_path):
