@@ -24,11 +24,6 @@ struct Rhythm {
   size_t end_of(size_t iteration) const { return first_end + iteration * period; }
 };
 
-/// How often a poll fails is chance.
-bool is_regular(const Call& call) {
-  return !call.is(Call::within_mpi | Call::folded | Call::open | Call::summed);
-}
-
 /// By site.
 std::vector<Rhythm> gather(const Trace& trace, const Rank& rank) {
   std::vector<Rhythm> sites(trace.sites.size());

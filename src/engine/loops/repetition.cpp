@@ -34,8 +34,7 @@ void add_periods(const Text& text, std::vector<size_t>& periods) {
 std::vector<CallId> regular_calls(const Trace& trace, const Rank& rank) {
   std::vector<CallId> calls;
   for (const Call& call : rank.main_calls())
-    if (trace.construct_of(call) == Construct::none && !call.is(Call::within_mpi | Call::folded | Call::open))
-      calls.push_back(call.id);
+    if (trace.construct_of(call) == Construct::none && is_regular(call)) calls.push_back(call.id);
   return calls;
 }
 

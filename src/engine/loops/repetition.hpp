@@ -6,7 +6,12 @@
 
 namespace rankscope {
 
-/// The calls of a main thread that do not depend on chance, as failed polls do.
+/// How often a poll fails is chance.
+inline bool is_regular(const Call& call) {
+  return !call.is(Call::within_mpi | Call::folded | Call::open | Call::summed);
+}
+
+/// Those of the main thread, without its threads' runtime.
 std::vector<CallId> regular_calls(const Trace& trace, const Rank& rank);
 
 /// Equal for calls from one site that move equally many bytes.

@@ -103,8 +103,8 @@ void take_out_off_cpu(const Trace& trace, const Selection& selection, int number
     // MPI spins where it waits, but file calls and idle workers sleep.
     Bounds sleep;
     sleep.add(one, off);
-    if (rank.seats() == 1) sleep.most = std::clamp(off - one.io, sleep.least, one.own);
-    asleep = {asleep.least + sleep.least, asleep.most + (rank.seats() == 1 ? sleep.most : sleep.least)};
+    asleep.least += sleep.least;
+    asleep.most += rank.seats() == 1 ? std::clamp(off - one.io, sleep.least, one.own) : sleep.least;
     if (one.all > off)
       coreless += ready * std::clamp((one.own - std::min(off, one.own)) / (one.all - off), 0.0, 1.0);
     own += one.own;

@@ -53,14 +53,6 @@ std::string describe_symptoms(const Trace& trace, const Cause& cause, const std:
                      show_list(places));
 }
 
-/// Do the waits that it causes mostly need nothing of it but a call of MPI?
-bool withholds_progress(const Cause& cause) {
-  Time balance = 0;
-  for (const auto& [key, time] : cause.symptoms)
-    balance += key.second == WaitKind::wait_for_progress ? time : -time;
-  return balance > 0;
-}
-
 Cause describe_cause(const Run& run, const Delays& delays, const Group& group, Time total) {
   const Trace& trace = run.trace;
   const Item& item = *group.largest;
@@ -78,15 +70,13 @@ Cause describe_cause(const Run& run, const Delays& delays, const Group& group, T
     for (const auto& [site, time] : symptoms.by_site) cause.symptoms[site] += time;
     waiting.insert(symptoms.ranks.begin(), symptoms.ranks.end());
   }
-  Time balance = 0;
-  for (const auto& [key, time] : cause.symptoms)
-    balance += is_between_threads(trace, SiteId(key.first)) ? time : -time;
-  const bool is_among_threads = balance > 0;
+  const bool is_among_threads =
+      cause.shows_mostly([&](SiteId site, WaitKind) { return is_between_threads(trace, site); });
   const bool takes_turns =
       !is_among_threads && finding.ranks.size() > 1 && std::ranges::includes(finding.ranks, waiting);
   const std::string caller =
       item.called_from.exists() ? describe_location(trace.locations[item.called_from]) : "";
-  const bool is_away = withholds_progress(cause);
+  const bool is_away = cause.shows_mostly_as(WaitKind::wait_for_progress);
   finding.message = fmt::format(
       "{} {} in {}{}.",
       is_among_threads ? "A thread of " + show_ranks(finding.ranks) : capitalised(show_ranks(finding.ranks)),

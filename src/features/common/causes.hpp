@@ -12,6 +12,18 @@ struct Cause {
   std::map<std::pair<uint32_t, WaitKind>, Time>
       symptoms;  ///< the waits, by site, that lead back to its ranks
   Item largest;
+
+  /// Is over half of that waiting of the sort that `is_meant(site, kind)` picks?
+  template <class Test>
+  bool shows_mostly(const Test& is_meant) const {
+    Time balance = 0;
+    for (const auto& [key, time] : symptoms)
+      balance += is_meant(SiteId(key.first), key.second) ? time : -time;
+    return balance > 0;
+  }
+  bool shows_mostly_as(WaitKind meant) const {
+    return shows_mostly([&](SiteId, WaitKind kind) { return kind == meant; });
+  }
 };
 
 /// The items of the selected delays.

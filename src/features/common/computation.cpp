@@ -1,29 +1,13 @@
 #include "features/common/computation.hpp"
 
-#include <algorithm>
-#include <map>
+#include <numeric>
 
 #include "features/common/describe.hpp"
 
 namespace rankscope {
 
 Table computation_table(const Trace& trace, const std::vector<Time>& by_frame) {
-  struct Sum {
-    Time time = 0;
-    std::map<uint32_t, Time> lines;
-  };
-  std::map<std::string, Sum> by_name;
-  Time total = 0;
-  for (size_t frame = 0; frame < by_frame.size(); ++frame) {
-    if (by_frame[frame] == 0) continue;
-    const LocationId line = trace.frames[frame].location;
-    Sum& sum = by_name[function_around(trace.locations[line])];
-    sum.time += by_frame[frame];
-    sum.lines[line] += by_frame[frame];
-    total += by_frame[frame];
-  }
-  std::vector<std::pair<std::string, Sum>> sorted(by_name.begin(), by_name.end());
-  std::ranges::stable_sort(sorted, std::greater(), [](const auto& entry) { return entry.second.time; });
+  const Time total = std::reduce(by_frame.begin(), by_frame.end());
   Table table{"computation",
               "Sampled computation by function, with its hottest line",
               {{"function", Unit::function},
@@ -32,12 +16,10 @@ Table computation_table(const Trace& trace, const std::vector<Time>& by_frame) {
                {"seconds", Unit::seconds},
                {"share", Unit::share}}};
   table.when_empty = "";
-  for (const auto& [name, sum] : sorted) {
-    const auto hottest =
-        std::ranges::max_element(sum.lines, {}, [](const auto& line) { return line.second; });
-    const Location& location = trace.locations[hottest->first];
-    table.rows.push_back({name, site_cell(location), caller_cell(location), seconds(sum.time),
-                          seconds(sum.time) / seconds(total)});
+  for (const auto& [name, line, time] : sampled_functions(trace, by_frame)) {
+    const Location& location = trace.locations[line];
+    table.rows.push_back(
+        {name, site_cell(location), caller_cell(location), seconds(time), seconds(time) / seconds(total)});
   }
   return table;
 }

@@ -22,13 +22,6 @@ struct FixGain {
   Time predicted = 0;
 };
 
-bool makes_senders_wait(const Cause& cause) {
-  Time balance = 0;
-  for (const auto& [key, time] : cause.symptoms)
-    balance += key.second == WaitKind::late_receiver ? time : -time;
-  return balance > 0;
-}
-
 class GainPredictor {
  public:
   GainPredictor(const Run& run, std::vector<ThreadFinding> of_threads)
@@ -67,7 +60,8 @@ class GainPredictor {
       if (!ideal_) ideal_ = span_of(Machine(), recorded_changes(run_.trace, std::nullopt));
       add("ideal_network", "all communication were free", ideal_);
     }
-    if (finding.kind == "late_receiver" || (cause != nullptr && makes_senders_wait(*cause))) {
+    if (finding.kind == "late_receiver" ||
+        (cause != nullptr && cause->shows_mostly_as(WaitKind::late_receiver))) {
       Machine eager = machine_;
       eager.within_node.eager_limit = eager.between_nodes.eager_limit = INT64_MAX;
       add("eager_sends", "no standard send waited for its receive", replay(eager));

@@ -88,29 +88,13 @@ std::vector<Growth> find_growth(const Run& run) {
   return growing;
 }
 
-struct Hot {
-  LocationId line;  ///< its hottest
-  Time time = 0;
-};
-
 /// Sampled functions, hottest first.
-std::vector<Hot> hottest(const Run& run) {
+std::vector<SampledFunction> hottest(const Run& run) {
   Selection measured = run.selection;
   measured.keep_window(selected_span(run));
-  std::map<std::string, std::map<uint32_t, Time>> lines;
-  const std::vector<Time> by_frame = sampled_time(run.trace, measured);
-  for (size_t frame = 0; frame < by_frame.size(); ++frame)
-    if (const LocationId line = run.trace.frames[frame].location; by_frame[frame] > 0)
-      lines[function_around(run.trace.locations[line])][line] += by_frame[frame];
-  std::vector<Hot> all;
-  for (const auto& [name, times] : lines) {
-    all.push_back({LocationId(
-        std::ranges::max_element(times, {}, [](const auto& line) { return line.second; })->first)});
-    for (const auto& [line, time] : times) all.back().time += time;
-  }
-  std::ranges::stable_sort(all, std::greater(), &Hot::time);
+  std::vector<SampledFunction> all = sampled_functions(run.trace, sampled_time(run.trace, measured));
   // Fewer samples leave a share uncertain by more than a third.
-  std::erase_if(all, [&](const Hot& hot) { return hot.time < 9 * run.trace.sample_period; });
+  std::erase_if(all, [&](const SampledFunction& hot) { return hot.time < 9 * run.trace.sample_period; });
   return all;
 }
 
@@ -147,7 +131,7 @@ std::vector<Finding> find_own_costs(const Run& run) {
 std::vector<Finding> find_hot_spots(const Run& run, std::span<const Finding> findings) {
   const Time total = rank_time(run.trace, run.selection);
   std::vector<Finding> found;
-  for (const Hot& hot : hottest(run)) {
+  for (const SampledFunction& hot : hottest(run)) {
     const Location& location = run.trace.locations[hot.line];
     if (4 * hot.time < total ||
         (!location.caller.empty() && std::ranges::count(findings, location.caller, &Finding::caller) > 0))
@@ -178,10 +162,9 @@ std::string describe_own_costs(const Run& run) {
   const auto time = run.engine.get<TimeUse>(run.selection);
   const auto share = [&](Time part) { return show_share(seconds(part) / seconds(time->total.all())); };
   std::vector<std::string> functions;
-  for (const Hot& hot : hottest(run))
+  for (const SampledFunction& hot : hottest(run))
     if (functions.size() < 3)
-      functions.push_back(fmt::format("{} {}", short_function(function_around(run.trace.locations[hot.line])),
-                                      share(hot.time)));
+      functions.push_back(fmt::format("{} {}", short_function(hot.name), share(hot.time)));
   std::string text = functions.empty() ? "" : fmt::format("Hottest: {}.", show_list(functions));
   if (!time->knows(Spent::kernel)) return text;
   std::pair<double, int> peak;

@@ -1,7 +1,8 @@
 // Writes, with libotf2 alone, an archive of two ranks with records that the public traces lack.
 // Usage: otf2_archive FOLDER REPEATS. A tick is a millisecond.
-#include <otf2/otf2.h>
 #include <stdlib.h>
+
+#include "otf2_writing.h"
 
 enum {
   main_region,
@@ -13,11 +14,6 @@ enum {
   source_name = 5
 };
 enum { world_comm, inter_comm };
-static const uint32_t undefined = OTF2_UNDEFINED_UINT32;
-
-static OTF2_FlushType flush(void* user, OTF2_FileType type, OTF2_LocationRef at, void* caller, bool last) {
-  return OTF2_FLUSH;
-}
 
 static void write_sender(OTF2_EvtWriter* events, int repeats) {
   OTF2_AttributeList* line = OTF2_AttributeList_New();
@@ -69,12 +65,7 @@ static void write_definitions(OTF2_GlobalDefWriter* out) {
 }
 
 int main(int argc, char** argv) {
-  const OTF2_FlushCallbacks callbacks = {flush, NULL};
-  OTF2_Archive* archive = OTF2_Archive_Open(argv[1], "traces", OTF2_FILEMODE_WRITE, OTF2_CHUNK_SIZE_MIN,
-                                            OTF2_CHUNK_SIZE_MIN, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
-  OTF2_Archive_SetFlushCallbacks(archive, &callbacks, NULL);
-  OTF2_Archive_SetSerialCollectiveCallbacks(archive);
-  OTF2_Archive_OpenEvtFiles(archive);
+  OTF2_Archive* archive = open_archive(argv[1]);
   OTF2_Archive_OpenDefFiles(archive);
   OTF2_Archive_GetDefWriter(archive, 0);
   write_sender(OTF2_Archive_GetEvtWriter(archive, 0), atoi(argv[2]));

@@ -1,16 +1,11 @@
 // Writes, with libotf2 alone, an archive of two OpenMP threads with records as Score-P places them. A tick is
 // a millisecond. The master works alone for 20. In the region, the worker waits 30 for a critical section,
 // and the master 35 at the barrier, besides a task of 5 that it runs there. Usage: otf2_teams FOLDER
-#include <otf2/otf2.h>
+#include "otf2_writing.h"
 
 enum { main_region, parallel, critical, block, barrier, task, name_count };
-static const uint32_t undefined = OTF2_UNDEFINED_UINT32;
 
 #define AT(time, record, ...) OTF2_EvtWriter_##record(events, NULL, time, __VA_ARGS__)
-
-static OTF2_FlushType flush(void* user, OTF2_FileType type, OTF2_LocationRef at, void* caller, bool last) {
-  return OTF2_FLUSH;
-}
 
 static void write_critical(OTF2_EvtWriter* events, int asks, int gets, int releases, int order) {
   AT(asks, Enter, critical);
@@ -65,12 +60,7 @@ static void write_definitions(OTF2_GlobalDefWriter* out) {
 }
 
 int main(int argc, char** argv) {
-  const OTF2_FlushCallbacks callbacks = {flush, NULL};
-  OTF2_Archive* archive = OTF2_Archive_Open(argv[1], "traces", OTF2_FILEMODE_WRITE, OTF2_CHUNK_SIZE_MIN,
-                                            OTF2_CHUNK_SIZE_MIN, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
-  OTF2_Archive_SetFlushCallbacks(archive, &callbacks, NULL);
-  OTF2_Archive_SetSerialCollectiveCallbacks(archive);
-  OTF2_Archive_OpenEvtFiles(archive);
+  OTF2_Archive* archive = open_archive(argv[1]);
   for (int i = 0; i < 2; i++) write_thread(OTF2_Archive_GetEvtWriter(archive, i), i == 0);
   write_definitions(OTF2_Archive_GetGlobalDefWriter(archive));
   return OTF2_Archive_Close(archive) == OTF2_SUCCESS ? 0 : 1;

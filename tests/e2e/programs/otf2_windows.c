@@ -1,11 +1,10 @@
 // Writes, with libotf2 alone, an archive with one-sided records as Score-P places them. A tick is a
 // millisecond. Rank 0 waits 30 for a post, and later 50 for a lock. Rank 1 waits 9 for the end of the access.
 // Usage: otf2_windows FOLDER
-#include <otf2/otf2.h>
+#include "otf2_writing.h"
 
 enum { post, wait, start, put, complete, lock, unlock, name_count };
 enum { locations_group = 2, world_group };
-static const uint32_t undefined = OTF2_UNDEFINED_UINT32;
 
 #define VISIT(region, enter, leave, record, ...)               \
   do {                                                         \
@@ -13,10 +12,6 @@ static const uint32_t undefined = OTF2_UNDEFINED_UINT32;
     OTF2_EvtWriter_##record(events, NULL, enter, __VA_ARGS__); \
     OTF2_EvtWriter_Leave(events, NULL, leave, region);         \
   } while (0)
-
-static OTF2_FlushType flush(void* user, OTF2_FileType type, OTF2_LocationRef at, void* caller, bool last) {
-  return OTF2_FLUSH;
-}
 
 static void write_origin(OTF2_EvtWriter* events) {
   VISIT(start, 0, 31, RmaGroupSync, OTF2_RMA_SYNC_LEVEL_NONE, 0, 1);
@@ -58,12 +53,7 @@ static void write_definitions(OTF2_GlobalDefWriter* out) {
 }
 
 int main(int argc, char** argv) {
-  const OTF2_FlushCallbacks callbacks = {flush, NULL};
-  OTF2_Archive* archive = OTF2_Archive_Open(argv[1], "traces", OTF2_FILEMODE_WRITE, OTF2_CHUNK_SIZE_MIN,
-                                            OTF2_CHUNK_SIZE_MIN, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
-  OTF2_Archive_SetFlushCallbacks(archive, &callbacks, NULL);
-  OTF2_Archive_SetSerialCollectiveCallbacks(archive);
-  OTF2_Archive_OpenEvtFiles(archive);
+  OTF2_Archive* archive = open_archive(argv[1]);
   write_origin(OTF2_Archive_GetEvtWriter(archive, 0));
   write_target(OTF2_Archive_GetEvtWriter(archive, 1));
   write_definitions(OTF2_Archive_GetGlobalDefWriter(archive));
