@@ -108,11 +108,13 @@ std::string read_if_possible(const Path& path) {
   return text.str();
 }
 
+/// macOS keeps a file's attributes in `._NAME` beside it, on other systems' disks and in archives.
 std::vector<Path> files_in(const Path& folder, std::string_view extension) {
   std::vector<Path> files;
   std::error_code problem;
   for (const auto& entry : std::filesystem::directory_iterator(folder, problem))
-    if (entry.path().native().ends_with(extension)) files.push_back(entry.path());
+    if (entry.path().native().ends_with(extension) && !entry.path().filename().native().starts_with("._"))
+      files.push_back(entry.path());
   if (problem) throw failure(folder, "list", problem.value());
   std::ranges::sort(files);
   return files;

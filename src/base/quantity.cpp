@@ -2,11 +2,11 @@
 
 #include <charconv>
 #include <cmath>
-#include <map>
 #include <optional>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "base/time_units.hpp"
 
 namespace rankscope {
 namespace {
@@ -21,16 +21,14 @@ std::optional<int64_t> whole_number(std::string_view text) {
 }  // namespace
 
 Time parse_time(std::string_view text, std::string_view what) {
-  static const std::map<std::string, double> units = {{"ns", 1},   {"us", 1e3},   {"µs", 1e3},
-                                                      {"ms", 1e6}, {"s", 1e9},    {"", 1e9},
-                                                      {"m", 60e9}, {"min", 60e9}, {"h", 3600e9}};
   text = trimmed(text);
   double value = 0;
   const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), value);
-  const auto unit = units.find(lower_case(trimmed(text.substr(end - text.data()))));
-  if (problem != std::errc() || unit == units.end() || !(value >= 0 && value * unit->second < 4e18))
+  const std::string_view name = trimmed(text.substr(end - text.data()));
+  const auto unit = nanoseconds_in(name.empty() ? "s" : name);
+  if (problem != std::errc() || !unit || !(value >= 0 && value * *unit < 4e18))
     throw Error("{}: '{}' is not a time; write it like 1.5s, 20ms, 300us or 2min", what, text);
-  return std::llround(value * unit->second);
+  return std::llround(value * *unit);
 }
 
 int64_t parse_integer(std::string_view text, std::string_view what, int64_t lowest, int64_t highest) {

@@ -83,9 +83,9 @@ def test_odd_rows_are_counted(written):
 
 def test_a_misspelt_rank_column(written):
     trace = written(HEADER.replace("Process", "Proces") + "0,Instant,a,0\n1,Instant,a,1\n")
-    assert (
-        "t.csv:1: ignored the column 'Proces'; no rank column was found" in trace.query("info")["warnings"][0]
-    )
+    assert "--column rank=Proces" in rankscope("info", trace.path, status=2).stderr
+    assert len(trace.table("info", "ranks", "--column", "rank=Proces")) == 2
+    assert len(trace.table("info", "ranks", "--column", "rank=none")) == 1
 
 
 @pytest.mark.parametrize("order", ["newest first", "by time and type", *range(4)])
@@ -112,11 +112,11 @@ def test_a_cut_row(written, last):
 @pytest.mark.parametrize(
     "text, error",
     [
-        (HEADER + '"1,234",Enter,a,0\n', "t.csv:2: the time '1,234' can be read in two ways"),
-        (HEADER.replace("(s)", "(ticks)"), "t.csv:1: unknown unit of time 'ticks'"),
-        ("Timestamp (s),Name\n0,a\n", "lacks Event Type"),
-        ("Name,Start (s),End (s),Rank\na,0,1,0\n", "lacks Timestamp and Event Type"),
-        (HEADER + "2024-01-01 10:00:00.1,Enter,a,0\n", "t.csv:2: the time '2024-01-01 10:00:00.1' is no"),
+        (HEADER + '"1,234",Enter,a,0\n', "t.csv:2: Timestamp (s) is '1,234', which can be read in two ways"),
+        (HEADER.replace("(s)", "(ticks)") + "1,Enter,a,0\n", "t.csv:1: unknown unit of time 'ticks'"),
+        ("Timestamp (s),Name\n0,a\n", "as a table of events this lacks type"),
+        ("Name,Start (s),End (s),Rank\na,0,1,0\n", "events need time, type and name"),
+        (HEADER + "2024-02-30 10:00:00.1,Enter,a,0\n", "t.csv:2: the time '2024-02-30 10:00:00.1' is no"),
         (HEADER, "holds no events"),
     ],
 )

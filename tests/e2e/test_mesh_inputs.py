@@ -117,14 +117,14 @@ def test_a_table_refines_coarsens_and_moves(written, form):
 
 def test_the_header_tells_elements_from_events(written):
     assert steps(written("a.csv", "ID,Cost (ms),Rank,Type\n1,250,0,hex\n"), "cost_s") == [0.25]
-    events = written("b.csv", "time,type,name,id,cost\n0,enter,f,1,1\n1,leave,f,1,1\n")
+    events = written("b.csv", "time (s),type,name,id,cost\n0,enter,f,1,1\n1,leave,f,1,1\n")
     assert columns(events.events(), "function") == ["f"]
 
 
 @pytest.mark.parametrize(
     "name, content, message",
     [
-        ("t.csv", "step,id\n0,1\n", "t.csv: a table of elements needs the columns id and cost"),
+        ("t.csv", "step,id\n0,1\n", "t.csv:1: as a table of elements this lacks cost"),
         ("t.csv", "id,cost\n1,2\n1,3\n", "t.csv:3: element 1 is in step 0 already, on line 2"),
         ("t.csv", "id,cost\n1,-2\n", "t.csv:2: cost is '-2'"),
         ("t.csv", 'id,cost\n1,"1,234"\n', "can be read in two ways"),

@@ -170,7 +170,7 @@ def test_layouts_of_a_table(tmp_path, text, expected):
 
 def test_milliseconds_since_1970_get_advice(tmp_path):
     (tmp_path / "t.csv").write_text("time,state\n1700000000000,a\n1700000001000,b\n")
-    assert "'time (ms)'" in rankscope("states", tmp_path / "t.csv", status=2).stderr
+    assert "--unit ms" in rankscope("states", tmp_path / "t.csv", status=2).stderr
 
 
 @pytest.mark.parametrize("command", ["states", "model"])

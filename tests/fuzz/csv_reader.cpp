@@ -2,8 +2,8 @@
 //
 //   cmake --preset fuzz && ninja -C build-fuzz fuzz_csv_reader
 //   mkdir corpus && build-fuzz/tests/fuzz_csv_reader -max_total_time=60 corpus tests/fixtures/csv
+#include "app/commands/open_trace.hpp"
 #include "base/error.hpp"
-#include "interchange/csv/csv.hpp"
 #include "support/damage.hpp"
 #include "support/scratch.hpp"
 
@@ -15,8 +15,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   test::replace_file(file, bytes);
 
   try {
-    const InputFormat format = csv_input();
-    if (!format.recognise(file).empty()) test::run_every_command(format.read(file));
+    test::run_every_command(open_trace(file, {}));
   } catch (const Error&) {
     return 0;  // a clear refusal is a right answer
   }

@@ -1,10 +1,9 @@
-// Reads arbitrary bytes as measurements, in CSV or Extra-P's text, and fits laws to them.
+// Reads arbitrary bytes as measurements, in CSV or Extra-P's formats, and fits laws to them.
 //
 //   cmake --preset fuzz && ninja -C build-fuzz fuzz_measurement_readers
 //   mkdir corpus && build-fuzz/tests/fuzz_measurement_readers corpus tests/fixtures/measurements
 #include "app/commands/commands.hpp"
 #include "base/error.hpp"
-#include "features/scaling/measurements/measurements.hpp"
 #include "report/render.hpp"
 #include "support/damage.hpp"
 #include "support/scratch.hpp"
@@ -15,7 +14,6 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const Path file = folder / "measurements.txt";
   test::replace_file(file, std::string_view(reinterpret_cast<const char*>(data), size));
 
-  if (extrap_input().recognise(file).empty() && measurement_table_input().recognise(file).empty()) return 0;
   try {
     const Request request{.other_files = {file}};
     const Report report = run_command(*find_command("scaling"), request);

@@ -2,9 +2,9 @@
 //
 //   cmake --preset fuzz && ninja -C build-fuzz fuzz_state_table
 //   mkdir corpus && build-fuzz/tests/fuzz_state_table -max_total_time=60 corpus tests/fixtures/states
+#include "app/commands/open_trace.hpp"
 #include "base/error.hpp"
 #include "engine/sequences/variables.hpp"
-#include "features/states/tables/states.hpp"
 #include "format/log.hpp"
 #include "support/damage.hpp"
 #include "support/scratch.hpp"
@@ -40,7 +40,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const Path file = folder / "states.csv";
   test::replace_file(file, {reinterpret_cast<const char*>(data), size});
   try {
-    const Trace trace = state_table_input().read(file);
+    const Trace trace = open_trace(file, {});
     check_holding_times(trace);
     test::run_every_command(trace);
   } catch (const Error&) {

@@ -2,10 +2,10 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include "app/commands/open_trace.hpp"
 #include "base/error.hpp"
 #include "engine/sequences/variables.hpp"
 #include "features/common/feature.hpp"
-#include "features/states/tables/states.hpp"
 #include "support/scratch.hpp"
 #include "trace/logs/native.hpp"
 
@@ -18,13 +18,15 @@ using testing::HasSubstr;
 Trace read_state_text(std::string_view text) {
   const test::Scratch folder;
   test::replace_file(folder / "states.csv", text);
-  return state_table_input().read(folder / "states.csv");
+  return open_trace(folder / "states.csv", {});
 }
 
 bool is_state_text(std::string_view text) {
-  const test::Scratch folder;
-  test::replace_file(folder / "states.csv", text);
-  return !state_table_input().recognise(folder / "states.csv").empty();
+  try {
+    return read_state_text(text).format == "states";
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 /// A line for each entity, with its states and their seconds. A gap is "-".
@@ -45,7 +47,7 @@ std::vector<std::string> spelt_variables(const Trace& trace, bool with_times = t
 }
 
 TEST(StateTable, EntitiesComeInNaturalOrderAndLastToTheEnd) {
-  EXPECT_THAT(spelt_variables(state_table_input().read(test::fixture("states/small.csv"))),
+  EXPECT_THAT(spelt_variables(open_trace(test::fixture("states/small.csv"), {})),
               ElementsAre("worker 2: busy 2 idle 0.5 busy 2 idle 0", "worker 10: idle 1.5 busy 2.5 idle 1"));
 }
 
@@ -73,7 +75,7 @@ TEST(StateTable, ANoBreakSpaceIsASpace) {
 }
 
 TEST(StateTable, LeavesOtherTablesAlone) {
-  EXPECT_FALSE(is_state_text("Time,Event Type,Name,State\n0,Enter,main,ok\n"));
+  EXPECT_FALSE(is_state_text("Time (s),Event Type,Name,State\n0,Enter,main,ok\n"));
   EXPECT_FALSE(is_state_text(read_if_possible(test::fixture("csv/small.csv"))));
   EXPECT_FALSE(is_state_text(read_if_possible(test::fixture("loads/elements.csv"))));
 }

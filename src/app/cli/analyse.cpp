@@ -13,6 +13,7 @@
 #include "base/error.hpp"
 #include "base/spmd.hpp"
 #include "base/text.hpp"
+#include "features/common/table_options.hpp"
 #include "report/render.hpp"
 
 namespace rankscope {
@@ -33,7 +34,7 @@ int analyse(const Command& command, const std::vector<std::string>& names, const
   Request request{.arguments = arguments, .files = read_option_files(command, arguments)};
   for (std::string name : names) {
     while (name.size() > 1 && name.ends_with('/')) name.pop_back();
-    if (command.takes_other_files && !is_run(name)) {
+    if (command.takes_other_files && !is_run(name, arguments)) {
       request.other_files.push_back(name);
       continue;
     }
@@ -71,6 +72,7 @@ Subcommand analysis_subcommand(const Command& command) {
   options.push_back({"table", "NAME", "Only this table; CSV gives the first by default"});
   options.push_back({"limit", "N", "At most N rows a table, or all for 0; text shows 20 by default"});
   options.insert(options.end(), selection_options().begin(), selection_options().end());
+  options.insert(options.end(), table_options().begin(), table_options().end());
   return {.name = command.name,
           .help = command.help,
           .options = options,

@@ -9,6 +9,7 @@
 #include "app/commands/open_trace.hpp"
 #include "app/server/server.hpp"
 #include "base/error.hpp"
+#include "features/common/table_options.hpp"
 
 namespace rankscope {
 namespace {
@@ -59,7 +60,7 @@ int view(const std::vector<std::string>& names, const Arguments& arguments) {
 }  // namespace
 
 Subcommand view_subcommand() {
-  return {
+  Subcommand subcommand{
       .name = "view",
       .help = "Show the run in a browser: timeline, source, matrices and more",
       .options = {{"port", "N", "On loopback; by default any that is free"},
@@ -71,6 +72,8 @@ Subcommand view_subcommand() {
       .operand_help = "A trace, and perhaps a second to compare it with",
       .most_operands = 2,
       .run = view};
+  subcommand.options.insert(subcommand.options.end(), table_options().begin(), table_options().end());
+  return subcommand;
 }
 
 }  // namespace rankscope

@@ -4,6 +4,8 @@
 
 #include "base/text.hpp"
 #include "features/common/feature.hpp"
+#include "features/common/table_options.hpp"
+#include "interchange/table/reader.hpp"
 
 namespace rankscope {
 
@@ -20,6 +22,18 @@ void keep_filters(std::string& next, const Arguments& arguments) {
   for (const std::string name : {"job", "iteration", "phase", "from", "to"})
     if (const auto value = arguments.text(name); value && (name == "job" || !has_own_time))
       next += fmt::format(" --{} {}", name, shell_word(*value));
+  next += table_words(arguments);
+}
+
+void say_which_columns(Report& report, const Request& request) {
+  std::vector<std::pair<std::string, std::string>> tables;
+  for (const Run& run : request.runs)
+    for (const auto& [name, value] : run.trace.properties)
+      if (name == table::columns_property) tables.emplace_back(run.name, value);
+  std::ranges::move(column_sentences(tables), std::back_inserter(report.summary));
+  if (const std::string words = table_words(request.arguments);
+      tables.empty() && request.other_files.empty() && !words.empty())
+    report.warnings.push_back(fmt::format("no table was read, so this is ignored:{}", words));
 }
 
 }  // namespace
@@ -48,6 +62,7 @@ Report run_command(const Command& command, const Request& request) {
   Report report = command.analyse(request);
   report.command = command.name;
   for (Finding& finding : report.findings) keep_filters(finding.next, request.arguments);
+  say_which_columns(report, request);
   std::vector<std::string> warnings;
   for (const char* name : call_filter_names)
     if (!command.filters_calls && request.arguments.has(name))

@@ -7,7 +7,9 @@
 #include "base/sharing.hpp"
 #include "base/text.hpp"
 #include "features/common/feature.hpp"
+#include "features/common/table_options.hpp"
 #include "format/trace_files.hpp"
+#include "interchange/table/reader.hpp"
 #include "trace/index/index.hpp"
 #include "trace/logs/manifest.hpp"
 #include "trace/logs/native.hpp"
@@ -20,6 +22,7 @@ struct Source {
   std::vector<Path> files;
   const InputFormat* format = nullptr;  ///< null for our own
   bool is_run = true;
+  std::optional<table::Header> header;  ///< of a table
 };
 
 /// The recorded trace that `path` names, by its folder or by one of its own files.
@@ -57,19 +60,28 @@ const std::vector<Importer>& importers() {
   return sorted;
 }
 
-Source identify(const Path& path) {
+Source identify(const Path& path, const Arguments& arguments) {
   std::error_code problem;
   if (!exists(status(path, problem))) throw Error("{}: {}", path.string(), problem.message());
   if (const auto folder = own_folder(path)) return {*folder, native_files(*folder)};
   // Opening it tells a file that may not be read, or a pipe, from one of an unknown format.
   const bool empty = is_directory(path) ? is_empty(path, problem) : MappedFile(path).bytes().empty();
   std::vector<std::string> names = {"the folder that 'rankscope record' writes"};
+  std::vector<const table::Layout*> layouts;
+  for (const Importer& importer : importers())
+    if (importer.format.layout != nullptr) layouts.push_back(importer.format.layout);
+  const table::Choices choices = table_choices(arguments);
+  std::optional<table::Header> header;
   for (const auto& [sign, format, is_run] : importers()) {
-    if (auto files = format.recognise(path); !files.empty()) return {path, std::move(files), &format, is_run};
+    if (format.layout == layouts.front()) header = table::find_header(path, layouts, choices);
+    if (header && header->layout == format.layout) return {path, {path}, &format, is_run, header};
+    if (format.layout == nullptr)
+      if (auto files = format.recognise(path); !files.empty()) return {path, std::move(files), &format, is_run};
     names.push_back(format.name);
   }
   if (const auto file = main_file_beside(path))
     throw Error("{}: only a part of a trace; name {} instead", path.string(), file->string());
+  table::refuse_if_table(path, layouts, choices);
   throw Error("{}: not a trace{}; rankscope reads {}", path.string(), empty ? ", for it is empty" : "",
               show_list(names));
 }
@@ -96,7 +108,7 @@ Trace with_secrets_hidden(Trace trace) {
 }  // namespace
 
 Trace open_trace(const Path& path, const Arguments& arguments) {
-  const Source source = identify(path);
+  const Source source = identify(path, arguments);
   const auto job = arguments.integer("job", 1, INT32_MAX);
   if (source.format == nullptr)
     return through_index(
@@ -104,21 +116,26 @@ Trace open_trace(const Path& path, const Arguments& arguments) {
           return with_secrets_hidden(read_native(source.path, job, of_all_features(&Feature::streams)));
         });
   if (job.value_or(1) != 1) throw Error("--job: {} holds only one job", path.string());
-  const auto read = [&] { return with_secrets_hidden(source.format->read(path)); };
+  const auto read = [&] {
+    if (!source.header) return with_secrets_hidden(source.format->read(path));
+    table::Reader reader(path, *source.header, table_choices(arguments));
+    return source.format->read_table(reader);
+  };
+  const std::string variant = table_words(arguments);
   const bool is_indexed = is_worth_an_index(source.files);
   // Other tools' files are read whole, so under rankscope-mpi the others wait for the leader's index.
   if (spmd::size() > 1)
     for_own_share(1, [&](size_t) {
-      if (is_indexed) through_index({path, source.files}, read);
+      if (is_indexed) through_index({path, source.files, variant}, read);
     });
   const spmd::Alone alone;
-  return is_indexed ? through_index({path, source.files}, read) : read();
+  return is_indexed ? through_index({path, source.files, variant}, read) : read();
 }
 
-bool is_run(const Path& path) { return identify(path).is_run; }
+bool is_run(const Path& path, const Arguments& arguments) { return identify(path, arguments).is_run; }
 
-std::vector<Path> trace_files(const Path& path) {
-  Source source = identify(path);
+std::vector<Path> trace_files(const Path& path, const Arguments& arguments) {
+  Source source = identify(path, arguments);
   if (source.format == nullptr) source.files.push_back(source.path / format::symbols_name);
   return source.files;
 }

@@ -10,6 +10,6 @@ namespace rankscope {
 Trace open_trace(const Path& path, const Arguments& arguments);
 
 /// False for a file that rankscope knows, but that is no run, such as a table of measurements.
-bool is_run(const Path& path);
+bool is_run(const Path& path, const Arguments& arguments);
 
 }  // namespace rankscope

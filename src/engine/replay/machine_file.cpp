@@ -1,13 +1,12 @@
 #include "engine/replay/machine_file.hpp"
 
-#include <toml++/toml.h>
-
 #include <set>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/quantity.hpp"
 #include "base/text.hpp"
+#include "base/toml.hpp"
 #include "engine/replay/machine_keys.hpp"
 #include "engine/replay/units.hpp"
 
@@ -111,21 +110,6 @@ void check_machine_format(const std::vector<TomlEntry>& entries) {
       throw Error(
           "{}: this machine file has format {}, and this rankscope reads up to {}; use a newer rankscope",
           entry.place, format, machine_format);
-  }
-}
-
-toml::table parse_toml(const std::string& file, std::string_view text) {
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
-    throw Error("{}:1: this file is in UTF-16; save it as UTF-8", file);
-  try {
-    return toml::parse(text, std::string_view(file));
-  } catch (const toml::parse_error& error) {
-    const std::vector<std::string_view> lines = split(text, '\n');
-    const size_t line = std::clamp<size_t>(error.source().begin.line, 1, lines.size());
-    const bool unquoted = lines[line - 1].find('=') != std::string_view::npos &&
-                          lines[line - 1].find_first_of("\"'[") == std::string_view::npos;
-    throw Error("{}:{}: {}{}", file, line, error.description(),
-                unquoted ? R"(; words and values with units need quotes, as in "2 us")" : "");
   }
 }
 

@@ -1,11 +1,13 @@
 #include "engine/replay/units.hpp"
 
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <vector>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "base/time_units.hpp"
 
 namespace rankscope::simulation {
 namespace {
@@ -50,10 +52,10 @@ double parse_with_unit(std::string_view text, std::string_view place, const Dime
 }  // namespace
 
 double parse_cost(std::string_view text, std::string_view place) {
-  static const Dimension time{
-      "a time",
-      R"("1.2 us" or "300 ns")",
-      {{"us", 1e3}, {"ns", 1}, {"ms", 1e6}, {"s", 1e9}, {"ps", 1e-3}, {"µs", 1e3}, {"μs", 1e3}}};
+  Dimension time{"a time", R"("1.2 us" or "300 ns")"};
+  // The usual units come first, as advice for a misspelt one.
+  for (const std::string_view unit : std::array<std::string_view, 5>{"us", "ns", "ms", "s", split_off_unit(text).unit})
+    if (const auto worth = nanoseconds_in(unit)) time.units.emplace_back(unit, *worth);
   const double cost = parse_with_unit(text, place, time);
   if (cost > 3600e9) throw Error("{}: '{}' is too long; the most is 3600 s", place, text);
   return cost;

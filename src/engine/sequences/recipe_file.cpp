@@ -3,6 +3,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "base/time_units.hpp"
 #include "engine/sequences/transforms.hpp"
 
 namespace rankscope::sequences {
@@ -90,10 +91,9 @@ std::string list_text(std::vector<std::string> names) {
 
 /// As in `brief=1 ms`.
 bool is_detached_unit(const Transform& transform, const std::string& word) {
-  static const std::vector<std::string> units = {"%", "ns", "us", "µs", "ms", "s", "min", "h"};
   return (transform.verb == "clip" || transform.verb == "filter") && !transform.arguments.empty() &&
          std::isdigit(static_cast<unsigned char>(transform.arguments.back().second.back())) != 0 &&
-         std::ranges::find(units, lower_case(word)) != units.end();
+         (word == "%" || nanoseconds_in(word));
 }
 
 Transform read_transform(RecipeLine& line, const std::string& place) {

@@ -78,7 +78,7 @@ struct Feature {
 const std::vector<Feature>& all_features();
 
 /// The files from which a trace is read.
-std::vector<Path> trace_files(const Path& path);
+std::vector<Path> trace_files(const Path& path, const Arguments& arguments);
 
 /// One of the lists of a Feature, joined over all of them.
 template <class Part>

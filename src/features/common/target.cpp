@@ -41,7 +41,7 @@ void check_existing(const Target& target, const Request& request) {
   else if (!is_regular_file(existing))
     throw Error("{}: not replaced, because it is neither a plain file nor a folder", name);
   std::set<Path> inputs;
-  for (const Run& run : request.runs) inputs.merge(real_paths(trace_files(run.name)));
+  for (const Run& run : request.runs) inputs.merge(real_paths(trace_files(run.name, request.arguments)));
   for (const Path& file : files_under(target.path))
     if (inputs.contains(weakly_canonical(file)))
       throw Error("{}: not replaced, because the trace is read from it; choose another {}", name,

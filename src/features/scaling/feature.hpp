@@ -10,7 +10,8 @@ Command scaling_command();
 
 inline Feature scaling_feature() {
   return {.commands = {scaling_command},
-          .importers = {{Importer::Sign::titles, extrap_input(), false},
+          .importers = {{Importer::Sign::keys, extrap_input(), false},
+{Importer::Sign::keys, extrap_json_input(), false},
                         {Importer::Sign::titles, measurement_table_input(), false}}};
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "features/common/table_options.hpp"
 #include "features/scaling/measurements/measurements.hpp"
 #include "features/scaling/parameters.hpp"
 #include "features/scaling/quantities.hpp"
@@ -14,7 +15,8 @@ namespace {
 
 std::vector<Measurements> files_of(const Request& request) {
   std::vector<Measurements> files;
-  std::ranges::transform(request.other_files, std::back_inserter(files), read_measurements);
+  files.reserve(request.other_files.size());
+  for (const std::string& name : request.other_files) files.push_back(read_measurements(name, request.arguments));
   if (files.empty()) return files;
   if (!request.runs.empty())
     throw Error("{}: a run cannot be fitted together with measurements", request.runs.back().name);
@@ -54,10 +56,10 @@ bool names_a_total(const std::string& name) {
 }
 
 Quantity quantity_of(const Measurements::Heading& heading, const Measurements::Entry& entry, bool is_alone) {
-  Quantity quantity{entry.label, "measurement", heading.in_seconds ? Unit::seconds : Unit::plain};
+  Quantity quantity{entry.label, "measurement", heading.unit};
   if (entry.label.empty()) {
     quantity.name = heading.title;
-    if (heading.in_seconds && !names_a_total(heading.title)) quantity.part_of = "the time";
+    if (heading.unit == Unit::seconds && !names_a_total(heading.title)) quantity.part_of = "the time";
     return quantity;
   }
   if (!is_alone) quantity.name += ": " + heading.title;
@@ -74,7 +76,7 @@ void recognise_ratio(Quantity& quantity) {
     least = std::min(least, std::ranges::min(point.values));
     most = std::max(most, std::ranges::max(point.values));
   }
-  if (quantity.unit != Unit::plain || least <= 0) return;
+  if (quantity.unit == Unit::seconds || least <= 0) return;
   // A little above 1 is a superlinear run, not a tiny percentage.
   const bool in_per_cent = most > 5 && most <= 100;
   if (name.find("efficiency") != std::string::npos && (most <= 1 || in_per_cent)) {
@@ -92,6 +94,10 @@ std::optional<Survey> survey_files(const Request& request, std::vector<std::stri
   const std::vector<Measurements> files = files_of(request);
   if (files.empty()) return std::nullopt;
   Survey survey{plan_study(variables_of_files(files), request.arguments, warnings)};
+  std::vector<std::pair<std::string, std::string>> tables;
+  for (size_t index = 0; index < files.size(); ++index)
+    if (!files[index].columns.empty()) tables.emplace_back(request.other_files[index], files[index].columns);
+  survey.sentences = column_sentences(tables);
   const std::vector<Setting> settings = std::exchange(survey.study.settings, {});
   auto setting = settings.begin();
   std::map<std::pair<std::string, std::string>, size_t> indexes;

@@ -8,6 +8,7 @@ namespace rankscope::scaling {
 struct Survey {
   Study study;
   std::vector<Quantity> quantities;
+  std::vector<std::string> sentences;  ///< on how the files were read
 };
 
 Survey survey_runs(const Request& request, std::vector<std::string>& warnings);

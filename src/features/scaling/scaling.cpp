@@ -72,6 +72,7 @@ Report analyse_scaling(const Request& request) {
   fitted.insert(has_chosen_states(request) ? fitted.begin() : fitted.end(), chain.begin(), chain.end());
   for (const auto& [quantity, model] : fitted) add_quantity(report, study, quantity, model);
   if (!fitted.empty()) describe_leader(report, study, fitted[0]);
+  std::ranges::copy(survey->sentences, std::back_inserter(report.summary));
   warn_of_lone_points(report, fitted);
   warn_of_negative_laws(report, study, fitted);
   report.findings = dominance_findings(study, fitted);

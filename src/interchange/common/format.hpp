@@ -6,6 +6,11 @@
 
 namespace rankscope {
 
+namespace table {
+struct Layout;
+class Reader;
+}  // namespace table
+
 struct InputFormat {
   std::string name;
   /// Judges a file or a folder by its content, quickly. Gives the files that would be read; none if it is
@@ -13,6 +18,10 @@ struct InputFormat {
   std::vector<Path> (*recognise)(const Path& path) = nullptr;
   /// Gives a linked trace.
   Trace (*read)(const Path& path) = nullptr;
+
+  /// A table has these in place of those two, since one reader finds the header of every kind.
+  const table::Layout* layout = nullptr;
+  Trace (*read_table)(table::Reader& reader) = nullptr;
 };
 
 struct OutputFormat {

@@ -7,8 +7,7 @@
 #include "interchange/common/draft.hpp"
 #include "interchange/csv/ties.hpp"
 #include "interchange/table/numbers.hpp"
-#include "interchange/table/table.hpp"
-#include "interchange/table/text_input.hpp"
+#include "interchange/table/reader.hpp"
 
 namespace rankscope::csv {
 namespace {
@@ -31,86 +30,47 @@ std::string text_of(const Label& label) {
   return std::visit([](const auto& value) { return fmt::format("{}", value); }, label);
 }
 
-/// Title rows may come first.
-std::optional<Header> find_header(TextInput& input) {
-  constexpr uint64_t most_title_rows = 100;
-  std::optional<Header> partial;
-  while (input.line_number() <= most_title_rows) {
-    const auto line = input.next_line();
-    if (!line) break;
-    auto header = header_in(*line);
-    if (header && header->is_whole()) return header;
-    if (!partial) partial = std::move(header);
-  }
-  return partial;
+const table::Layout& event_layout() {
+  static const table::Layout layout{"events",
+                                    {{"time", "timestamp|time|ts", true, true},
+                                     {"type", "eventtype|event type", true},
+                                     {"name", "name|function region", true},
+                                     {"rank", "rank mpirank|process processid|pid"},
+                                     {"thread", "thread threadid|tid"}}};
+  return layout;
 }
 
-std::string show_columns(const std::vector<std::string>& titles) {
-  constexpr size_t most_named = 10;
-  std::vector<std::string> names;
-  for (size_t i = 0; i < std::min(most_named, titles.size()); ++i)
-    names.push_back("'" + excerpt(titles[i]) + "'");
-  if (titles.size() > most_named) names.push_back(fmt::format("{} more", titles.size() - most_named));
-  return (titles.size() == 1 ? "the column " : "the columns ") + show_list(names);
-}
-
-class Reader {
+class EventTable {
  public:
-  explicit Reader(const Path& path) : input_(path), draft_(path, "csv") {
-    header_ = find_header(input_).value_or(Header());
-    if (!header_.is_whole())
-      throw Error("{}: a table of events needs the columns Timestamp, Event Type and Name, and this lacks {}",
-                  path.string(), show_list(header_.missing()));
-    header_place_ = input_.place();
-    const auto unit = unit_named(header_.unit.empty() ? "s" : header_.unit);
-    if (!unit)
-      throw Error("{}: unknown unit of time '{}'; use s, ms, us or ns", input_.place(),
-                  excerpt(header_.unit));
-    unit_ = *unit;
-    marks_ = DecimalMarks(header_.separator);
+  explicit EventTable(table::Reader& reader) : reader_(reader), draft_(reader.path, "csv") {
+    if (rank_) return;
+    const std::vector<size_t> others = reader.other_columns();
+    const std::vector<table::Facts> facts = reader.survey(others);
+    std::vector<size_t> candidates;
+    for (size_t index = 0; index < others.size(); ++index)
+      if (facts[index].varies && !facts[index].numbers_the_rows()) candidates.push_back(others[index]);
+    reader.refuse_guess("rank", candidates);
   }
 
   Trace read() {
-    while (next_row()) add_row();
-    if (!input_.damage().empty()) draft_.cut_off(input_.place() + ": " + input_.damage());
+    while (reader_.next()) add_row();
+    if (!reader_.damage().empty()) draft_.cut_off(reader_.damage());
     if (processes_.empty() && !first_bad_time_.empty()) throw Error("{}", first_bad_time_);
     build_ranks();
-    warn_of_header();
+    draft_.trace.properties.emplace_back(table::columns_property, reader_.description());
     return draft_.finish();
   }
 
  private:
-  void warn_of_header() {
-    std::vector<std::string>& warnings = draft_.trace.warnings;
-    if (header_.unit.empty())
-      warnings.push_back(header_place_ +
-                         ": times are taken as seconds; name another unit as in 'Timestamp (ns)'");
-    if (header_.ignored.empty()) return;
-    warnings.push_back(fmt::format(
-        "{}: ignored {}{}", header_place_, show_columns(header_.ignored),
-        header_.process ? ""
-                        : "; no rank column was found, so all rows are rank 0; call it Process or Rank"));
-  }
-
   /// A whole last row may lack its line end too, so only a missing cell shows a cut.
   bool is_cut_row() const {
-    if (input_.line_ended()) return false;
-    const size_t last = std::max({header_.time, header_.type, header_.name, header_.process}).value_or(0);
-    return cells_.size() <= std::max(last, header_.thread.value_or(0)) ||
+    if (reader_.input().line_ended()) return false;
+    const size_t last = std::max({time_, type_, name_, rank_.value_or(0)});
+    return cells_.size() <= std::max(last, thread_.value_or(0)) ||
            (cells_.size() == last + 1 && cells_.back().empty());
   }
 
-  bool next_row() {
-    const auto line = input_.next_line();
-    if (!line || (!input_.line_ended() && !input_.damage().empty())) return false;
-    if (split_row(*line, header_.separator, cells_)) return true;
-    const std::string start = input_.place();
-    if (continue_row(input_, *line, header_.separator, cells_)) return true;
-    draft_.cut_off(start + ": a quoted cell does not end");
-    return false;
-  }
-
-  void skip(const std::string& kind) { draft_.skipped.add(kind, "line", input_.line_number()); }
+  void skip(const std::string& kind) { draft_.skipped.add(kind, "line", reader_.input().line_number()); }
 
   /// C++ names hold commas, which not every writer quotes.
   void rejoin_name(size_t column) {
@@ -118,50 +78,40 @@ class Reader {
       return std::ranges::count(name, '(') + std::ranges::count(name, '<') >
              std::ranges::count(name, ')') + std::ranges::count(name, '>');
     };
-    if (header_.separator != ',' || cells_.size() <= header_.width || !unbalanced(cells_[column])) return;
+    if (reader_.header.dialect.separator != ',' || cells_.size() <= width_ || !unbalanced(cells_[column])) return;
     const auto first = cells_.begin() + static_cast<ptrdiff_t>(column) + 1;
-    const auto end = first + static_cast<ptrdiff_t>(cells_.size() - header_.width);
+    const auto end = first + static_cast<ptrdiff_t>(cells_.size() - width_);
     for (auto part = first; part != end; ++part) cells_[column].append(", ").append(*part);
     cells_.erase(first, end);
   }
 
-  std::optional<Time> time_of(const std::string& cell) {
-    const auto number = marks_.plain(cell);
-    if (!number)
-      throw Error(
-          "{}: the time '{}' can be read in two ways; write times with a decimal point and no grouping",
-          input_.place(), excerpt(cell));
-    const auto time = time_in(*number, unit_);
+  std::optional<Time> time_of_row() {
+    const auto time = reader_.moment(time_);
     if (!time && first_bad_time_.empty())
-      first_bad_time_ = fmt::format(
-          "{}: the time '{}' is no number, or too large; write times as plain numbers, such as the seconds "
-          "since the start",
-          input_.place(), excerpt(cell));
+      first_bad_time_ = fmt::format("{}: the time '{}' is no number, clock time or date, or is too large",
+                                    reader_.input().place(), excerpt(cells_[time_]));
     return time;
   }
 
   void add_row() {
-    if (std::ranges::all_of(cells_, &std::string::empty) || cells_[0].starts_with('#')) return;
-    if (is_cut_row()) return draft_.cut_off(input_.place() + ": the file ends within a row");
-    const size_t name_column = header_.name.value_or(0);
-    rejoin_name(name_column);
-    while (cells_.size() > header_.width && cells_.back().empty()) cells_.pop_back();
-    if (cells_.size() > header_.width) return skip("rows with more cells than the header");
-    cells_.resize(header_.width);
-    const std::string& type_cell = cells_[header_.type.value_or(0)];
+    if (is_cut_row()) return draft_.cut_off(reader_.input().place() + ": the file ends within a row");
+    rejoin_name(name_);
+    if (cells_.size() > width_) return skip("rows with more cells than the header");
+    cells_.resize(width_);
+    const std::string& type_cell = cells_[type_];
     const std::string type = lower_case(type_cell);
     const bool enters = type == "enter" || type == "entry" || type == "begin";
     const bool leaves = type == "leave" || type == "exit" || type == "end";
     if (!enters && !leaves && type != "instant")
       return skip(fmt::format("rows of the event type '{}'", excerpt(type_cell)));
-    const auto time = time_of(cells_[header_.time.value_or(0)]);
+    const auto time = time_of_row();
     if (!time) return skip("rows whose time is no number, or too large");
-    if (cells_[name_column].empty()) return skip("rows without a name");
-    if (header_.process && cells_[*header_.process].empty()) return skip("rows without a process");
+    if (cells_[name_].empty()) return skip("rows without a name");
+    if (rank_ && cells_[*rank_].empty()) return skip("rows without a process");
 
-    Track*& track = processes_[label_in(cells_, header_.process)][label_in(cells_, header_.thread)];
+    Track*& track = processes_[label_in(cells_, rank_)][label_in(cells_, thread_)];
     if (track == nullptr) track = &draft_.add_track();
-    const SiteId site = draft_.site(cells_[name_column]);
+    const SiteId site = draft_.site(cells_[name_]);
     if (!leaves) track->marks.push_back({*time, site, site});
     if (!enters) track->marks.push_back({*time, SiteId(), site});
   }
@@ -169,9 +119,10 @@ class Reader {
   /// Numbers that do not start at 0 are more likely process ids than ranks.
   bool labels_are_ranks() const {
     if (processes_.empty()) return true;
+    const bool names_ranks = rank_ && table::letters_of(reader_.header.titles[*rank_].label).ends_with("rank");
     const auto* highest = std::get_if<int64_t>(&processes_.rbegin()->first);
     return highest != nullptr && Draft::can_keep_ranks(*highest, processes_.size()) &&
-           (header_.names_ranks || processes_.begin()->first == Label(0));
+           (names_ranks || processes_.begin()->first == Label(0));
   }
 
   void build_ranks() {
@@ -197,24 +148,17 @@ class Reader {
                                                 excerpt(text_of(processes_.begin()->first))));
   }
 
-  TextInput input_;
+  table::Reader& reader_;
   Draft draft_;
-  Header header_;
-  std::string header_place_;
+  table::Cells& cells_ = reader_.cells();
+  size_t width_ = reader_.header.titles.size();
+  size_t time_ = reader_.header.all("time")[0];
+  size_t type_ = reader_.header.all("type")[0];
+  size_t name_ = reader_.header.all("name")[0];
+  std::optional<size_t> rank_ = reader_.column("rank"), thread_ = reader_.column("thread");
   std::string first_bad_time_;  ///< the error to give if no row can be read
-  Time unit_ = 1;
-  DecimalMarks marks_{','};
-  std::vector<std::string> cells_;
   std::map<Label, std::map<Label, Track*>> processes_;
 };
-
-std::vector<Path> recognise(const Path& path) {
-  std::string head = head_of(path);
-  std::ranges::replace(head, '\r', '\n');
-  const auto lines = split(head, '\n');
-  const bool has_header = std::ranges::any_of(lines, [](auto line) { return header_in(line).has_value(); });
-  return has_header ? std::vector{path} : std::vector<Path>();
-}
 
 }  // namespace
 }  // namespace rankscope::csv
@@ -222,7 +166,9 @@ std::vector<Path> recognise(const Path& path) {
 namespace rankscope {
 
 InputFormat csv_input() {
-  return {"CSV", csv::recognise, [](const Path& path) { return csv::Reader(path).read(); }};
+  return {.name = "CSV of events",
+          .layout = &csv::event_layout(),
+          .read_table = [](table::Reader& reader) { return csv::EventTable(reader).read(); }};
 }
 
 }  // namespace rankscope

@@ -1,101 +1,92 @@
 // A CSV table with a row for each element in each step. docs/mesh.md lists the columns.
+#include <array>
 #include <map>
 #include <set>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "features/mesh/loads/element_header.hpp"
 #include "features/mesh/loads/loads.hpp"
 #include "features/mesh/loads/mesh_draft.hpp"
 #include "interchange/common/draft.hpp"
 #include "interchange/table/numbers.hpp"
-#include "interchange/table/table.hpp"
-#include "interchange/table/text_input.hpp"
+#include "interchange/table/reader.hpp"
 
 namespace rankscope::loads {
 namespace {
 
-/// Title rows may come first. Nothing for a table of events, whatever else it has columns for.
-std::optional<ElementHeader> find_element_header(TextInput& input) {
-  constexpr uint64_t most_title_rows = 100;
-  std::optional<ElementHeader> partial;
-  while (input.line_number() <= most_title_rows) {
-    const auto line = input.next_line();
-    if (!line) break;
-    if (const auto events = csv::header_in(*line); events && events->is_whole()) return std::nullopt;
-    auto header = element_header_in(*line);
-    if (header && header->is_whole()) return header;
-    if (!partial) partial = std::move(header);
-  }
-  return partial;
+const table::Layout& element_layout() {
+  static const table::Layout layout{"elements",
+                                    {{"step", "step timestep"},
+                                     {"id", "id element elementid", true},
+                                     {"cost", "cost", true, true},
+                                     {"rank", "rank owner|mpirank partition process proc processor part"},
+                                     {"x", "x"},
+                                     {"y", "y"},
+                                     {"z", "z"},
+                                     {"size", "size"},
+                                     {"size_x", "sizex dx"},
+                                     {"size_y", "sizey dy"},
+                                     {"size_z", "sizez dz"},
+                                     {"neighbours", "neighbours neighbors"},
+                                     {"parent", "parent"},
+                                     {"bytes", "bytes"},
+                                     {"pinned", "pinned"},
+                                     {.name = "metric", .takes_several = true}}};
+  return layout;
+}
+
+/// Owners are whole numbers from 0 or 1, and no more than the elements.
+void refuse_unnamed_owners(const table::Reader& reader) {
+  const std::vector<size_t> others = reader.other_columns();
+  const std::vector<table::Facts> facts = reader.survey(others);
+  std::vector<size_t> candidates;
+  for (size_t index = 0; index < others.size(); ++index)
+    if (const table::Facts& fact = facts[index]; fact.varies && fact.counts_from_start && fact.largest <= fact.rows)
+      candidates.push_back(others[index]);
+  reader.refuse_guess("rank", candidates);
 }
 
 class ElementTable {
  public:
-  explicit ElementTable(const Path& path)
-      : path_(path), input_(path), header_(find_element_header(input_).value_or(ElementHeader())) {
-    if (!header_.is_whole())
-      throw Error("{}: a table of elements needs the columns id and cost, and this lacks {}", path.string(),
-                  header_.id ? "cost" : "id");
-    if (header_.repeated)
-      throw Error("{}: the column '{}' repeats an earlier one", input_.place(), title(*header_.repeated));
-    const auto unit = csv::unit_named(header_.unit.empty() ? "s" : header_.unit);
-    if (!unit)
-      throw Error("{}: unknown unit of cost '{}'; use s, ms, us or ns", input_.place(),
-                  excerpt(header_.unit));
-    unit_ = seconds(*unit);
-    marks_.assign(header_.titles.size(), csv::DecimalMarks(header_.separator));
+  explicit ElementTable(table::Reader& reader) : path_(reader.path), reader_(reader) {
+    if (!rank_) refuse_unnamed_owners(reader);
+    reader.default_to_seconds(cost_);
   }
 
   Trace read() {
-    while (next_row())
-      if (is_data()) add_row();
+    while (reader_.next()) add_row();
+    if (!reader_.damage().empty()) throw Error("{}", reader_.damage());
     if (steps_.empty()) throw Error("{}: holds no elements", path_.string());
     const int highest = *ranks_.rbegin();
     if (!Draft::can_keep_ranks(highest, ranks_.size()))
       throw Error("{}: rank {} is too high, for only {} own elements; number them from 0", path_.string(),
                   highest, show_count(std::ssize(ranks_), "rank"));
     std::vector<std::string> metrics;
-    metrics.reserve(header_.others.size());
-    for (const size_t column : header_.others) metrics.push_back(valid_utf8(header_.titles[column]));
-    MeshDraft draft(highest + 1, header_.dimensions(), metrics);
+    metrics.reserve(metrics_.size());
+    for (const size_t column : metrics_) metrics.push_back(valid_utf8(reader_.header.titles[column].text));
+    MeshDraft draft(highest + 1, dimensions(), metrics);
     for (auto& [number, rows] : steps_) {
       check_ids(rows);
       draft.add(std::exchange(rows, {}).snapshot);
     }
     Trace trace = draft.finish("element csv");
-    ignored_.warn("columns were ignored", trace.warnings);
+    trace.properties.emplace_back(table::columns_property, reader_.description());
+    if (reader_.has_assumed_seconds()) trace.properties.emplace_back(assumed_unit_property, "s");
     return trace;
   }
 
  private:
-  using Place = ElementHeader::Place;
+  using Place = std::optional<size_t>;
   struct Rows {
     Snapshot snapshot;
     std::vector<std::pair<uint64_t, uint64_t>> ids_and_lines;
   };
 
-  bool next_row() {
-    const auto line = input_.next_line();
-    if ((!line || !input_.line_ended()) && !input_.damage().empty())
-      throw Error("{}: {}", input_.place(), input_.damage());
-    if (!line || csv::split_row(*line, header_.separator, cells_)) return line.has_value();
-    const std::string start = input_.place();
-    if (csv::continue_row(input_, *line, header_.separator, cells_)) return true;
-    throw Error("{}: a quoted cell does not end", start);
-  }
-
-  bool is_data() const {
-    return !std::ranges::all_of(cells_, &std::string::empty) && !cells_[0].starts_with('#') &&
-           cells_ != header_.titles;
-  }
-
-  std::string title(size_t column) const { return excerpt(header_.titles[column]); }
-  bool has(Place column) const { return column && !cells_[*column].empty(); }
+  int dimensions() const { return centre_[2] ? 3 : centre_[0] || centre_[1] ? 2 : 0; }
+  bool has(Place column) const { return column && !table::is_missing(cells_[*column]); }
 
   [[noreturn]] void refuse(size_t column, std::string_view wanted) const {
-    throw Error("{}: {} is {}, but must be {}", input_.place(), title(column),
-                cells_[column].empty() ? "empty" : "'" + excerpt(cells_[column]) + "'", wanted);
+    reader_.refuse(column, fmt::format("but must be {}", wanted));
   }
 
   /// A spreadsheet may write 3 as 3.0; but 3.000 may be three thousand.
@@ -106,15 +97,13 @@ class ElementTable {
   }
 
   uint64_t whole(size_t column, uint64_t most = UINT64_MAX) const {
-    const auto number = whole_in(cells_[column]);
-    if (!number || *number > most) refuse(column, fmt::format("plain digits, for a number up to {}", most));
+    const auto number = reader_.whole(column);
+    if (!number || *number > most) refuse(column, fmt::format("a whole number up to {}", most));
     return *number;
   }
 
-  double real(size_t column, double least = 0) {
-    const auto text = marks_[column].plain(cells_[column]);
-    if (!text) refuse(column, "written with a decimal point and no grouping, for it can be read in two ways");
-    const auto number = number_in<double>(*text);
+  double real(size_t column, double least = 0) const {
+    const auto number = column == cost_ ? reader_.seconds(column) : reader_.number(column);
     if (!number || !(*number >= least && *number <= largest_amount))
       refuse(column, fmt::format("a number from {:g} to {:g}", least, largest_amount));
     return *number;
@@ -144,25 +133,22 @@ class ElementTable {
     return links;
   }
 
-  void place(Item& item) {
-    const std::array centre = {header_.x, header_.y, header_.z};
-    const std::array extent = {header_.size_x, header_.size_y, header_.size_z};
-    for (int axis = 0; axis < header_.dimensions(); ++axis) {
-      if (const Place column = centre[axis])
+  void place(Item& item) const {
+    for (int axis = 0; axis < dimensions(); ++axis) {
+      if (const Place column = centre_[axis])
         item.centre[axis] = static_cast<float>(real(*column, -largest_amount));
-      const Place size = has(extent[axis]) ? extent[axis] : header_.size;
+      const Place size = has(extent_[axis]) ? extent_[axis] : size_;
       if (size && has(size)) item.extent[axis] = static_cast<float>(real(*size));
     }
   }
 
-  Item item() {
-    const ElementHeader& h = header_;
-    Item item{whole(h.id.value_or(0))};
-    if (h.rank) item.rank = static_cast<int>(whole(*h.rank, Draft::most_ranks - 1));
-    if (h.pinned && has(h.pinned)) item.is_pinned = truth(*h.pinned);
-    if (h.bytes && has(h.bytes)) item.bytes = std::llround(real(*h.bytes));
-    if (h.parent && has(h.parent) && cells_[*h.parent] != "-1") item.parent = whole(*h.parent);
-    if (h.neighbours) item.links = links(*h.neighbours);
+  Item item() const {
+    Item item{whole(id_)};
+    if (rank_) item.rank = static_cast<int>(whole(*rank_, Draft::most_ranks - 1));
+    if (pinned_ && has(pinned_)) item.is_pinned = truth(*pinned_);
+    if (bytes_ && has(bytes_)) item.bytes = std::llround(real(*bytes_));
+    if (parent_ && has(parent_) && cells_[*parent_] != "-1") item.parent = whole(*parent_);
+    if (neighbours_ && has(neighbours_)) item.links = links(*neighbours_);
     place(item);
     return item;
   }
@@ -170,32 +156,26 @@ class ElementTable {
   /// The first row decides, for every later one must have the same metrics.
   void choose_metrics() {
     std::set<std::string> names = {"time"};
-    std::erase_if(header_.others, [&](size_t column) {
-      const auto text = csv::DecimalMarks(header_.separator).plain(cells_[column]);
-      const bool is_amounts = !has(column) || !text || is_amount(number_in<double>(*text).value_or(-1));
-      if (is_amounts && names.insert(header_.titles[column]).second) return false;
-      ignored_.add(fmt::format("'{}', {}", title(column),
-                               is_amounts ? "a name that is taken" : "which holds no costs"),
-                   "line", input_.line_number());
-      return true;
-    });
+    for (const size_t column : reader_.other_columns()) {
+      const std::string& title = reader_.header.titles[column].text;
+      const auto numeral = table::numeral_in(cells_[column]);
+      const bool is_amounts = !has(column) || (numeral && !numeral->digits.starts_with('-'));
+      const bool is_remark = table::is_among(title, "note notes comment comments remark remarks");
+      if (is_amounts && !is_remark && names.insert(title).second) metrics_.push_back(column);
+    }
   }
 
   void add_row() {
-    const size_t width = header_.titles.size();
-    while (cells_.size() > width && cells_.back().empty()) cells_.pop_back();
-    if (cells_.size() > width)
-      throw Error("{}: {} cells, but the header has {}", input_.place(), cells_.size(), width);
-    cells_.resize(width);
-    if (steps_.empty()) choose_metrics();
-    const auto number = static_cast<int64_t>(header_.step ? whole(*header_.step, INT64_MAX) : 0);
+    reader_.fit_row();
+    if (steps_.empty() && !reader_.is_chosen("metric")) choose_metrics();
+    const auto number = static_cast<int64_t>(step_ ? whole(*step_, INT64_MAX) : 0);
     auto& [snapshot, ids_and_lines] = steps_[number];
     snapshot.number = number;
     const Item& added = snapshot.items.emplace_back(item());
-    snapshot.costs.push_back(static_cast<float>(real(header_.cost.value_or(0)) * unit_));
-    for (const size_t column : header_.others)
+    snapshot.costs.push_back(static_cast<float>(real(cost_)));
+    for (const size_t column : metrics_)
       snapshot.costs.push_back(has(column) ? static_cast<float>(real(column)) : 0);
-    ids_and_lines.emplace_back(added.id, input_.line_number());
+    ids_and_lines.emplace_back(added.id, reader_.input().line_number());
     ranks_.insert(added.rank);
   }
 
@@ -209,22 +189,18 @@ class ElementTable {
   }
 
   Path path_;
-  TextInput input_;
-  ElementHeader header_;
-  double unit_ = 1;
-  std::vector<csv::DecimalMarks> marks_;  ///< by column
-  std::vector<std::string> cells_;
+  table::Reader& reader_;
+  const table::Cells& cells_ = reader_.cells();
+  size_t id_ = reader_.header.all("id")[0], cost_ = reader_.header.all("cost")[0];
+  Place step_ = reader_.column("step"), rank_ = reader_.column("rank"), size_ = reader_.column("size");
+  Place neighbours_ = reader_.column("neighbours"), parent_ = reader_.column("parent");
+  Place bytes_ = reader_.column("bytes"), pinned_ = reader_.column("pinned");
+  std::array<Place, 3> centre_{reader_.column("x"), reader_.column("y"), reader_.column("z")};
+  std::array<Place, 3> extent_{reader_.column("size_x"), reader_.column("size_y"), reader_.column("size_z")};
+  std::vector<size_t>& metrics_ = reader_.header.columns["metric"];
   std::map<int64_t, Rows> steps_;
   std::set<int> ranks_;
-  Tally ignored_;
 };
-
-std::vector<Path> recognise_elements(const Path& path) {
-  // Without a line end it is some other file, whose first line may be too long to read.
-  if (head_of(path).find_first_of("\r\n") == std::string::npos) return {};
-  TextInput input(path);
-  return find_element_header(input) ? std::vector{path} : std::vector<Path>();
-}
 
 }  // namespace
 }  // namespace rankscope::loads
@@ -232,8 +208,9 @@ std::vector<Path> recognise_elements(const Path& path) {
 namespace rankscope {
 
 InputFormat element_table_input() {
-  return {"CSV of elements", loads::recognise_elements,
-          [](const Path& path) { return loads::ElementTable(path).read(); }};
+  return {.name = "CSV of elements",
+          .layout = &loads::element_layout(),
+          .read_table = [](table::Reader& reader) { return loads::ElementTable(reader).read(); }};
 }
 
 }  // namespace rankscope

@@ -5,6 +5,9 @@
 
 namespace rankscope {
 
+/// A trace has this property if its table gave the costs no unit.
+constexpr const char* assumed_unit_property = "assumed_unit";
+
 /// DARMA/vt's load files: their folder, or any one of them.
 InputFormat vt_input();
 InputFormat metis_input();

@@ -1,13 +1,12 @@
 #include "features/probes/plan/probe_file.hpp"
 
-#include <toml++/toml.h>
-
 #include <filesystem>
 #include <map>
 
 #include "base/error.hpp"
 #include "base/quantity.hpp"
 #include "base/text.hpp"
+#include "base/toml.hpp"
 
 namespace rankscope::probes {
 namespace {
@@ -178,30 +177,6 @@ Definition read_probe(const toml::table& table) {
   return probe;
 }
 
-/// The parser's own words for these mistakes do not name them.
-std::string advice_on_quotes(std::string_view text, size_t line_number) {
-  const auto lines = split(text, '\n');
-  if (line_number == 0 || line_number > lines.size()) return "";
-  const std::string_view line = lines[line_number - 1].substr(0, lines[line_number - 1].find('#'));
-  for (const char* curly : {"“", "”", "‘", "’"})
-    if (line.find(curly) != line.npos) return R"(; write straight quotes (") in place of the curly ones)";
-  const size_t equals = line.find('=');
-  const std::string_view value = equals != line.npos ? trimmed(line.substr(equals + 1)) : "";
-  const bool is_number = value.find_first_not_of("0123456789[], ") == value.npos;
-  if (is_number || value.find_first_of("\"'") != value.npos) return "";
-  if (value.starts_with('[')) return "; each text in a list needs quotes";
-  return fmt::format(R"(; a text needs quotes: {} = "{}")", trimmed(line.substr(0, equals)), value);
-}
-
-toml::table parse_probe_toml(const std::string& file, std::string_view text) {
-  try {
-    return toml::parse(text, std::string_view(file));
-  } catch (const toml::parse_error& error) {
-    const size_t line = error.source().begin.line;
-    throw Error("{}:{}: {}{}", file, line, error.description(), advice_on_quotes(text, line));
-  }
-}
-
 }  // namespace
 
 std::string Definition::description() const {
@@ -210,7 +185,7 @@ std::string Definition::description() const {
 }
 
 std::vector<Definition> parse_probe_file(const std::string& file, std::string_view text) {
-  const toml::table root = parse_probe_toml(file, text);
+  const toml::table root = parse_toml(file, text);
   const std::vector<ProbeKey> keys = probe_keys_in(root);
   for (const ProbeKey& key : keys)  // first, since a newer file may have keys that are unknown here
     if (key.key == "version" && key.integer(1, INT32_MAX) > probe_file_version)

@@ -26,10 +26,8 @@ class ExtrapText {
     if (!input_.damage().empty()) throw Error("{}: {}", input_.place(), input_.damage());
     end_block();
     if (table_.entries.empty()) throw Error("{}: the file has no DATA line", input_.place());
-    for (auto& entry : table_.entries) {
-      entry.numbers.resize(table_.headings.size(), NAN);
-      entry.holds_others = holds_others_[entry.label];
-    }
+    for (auto& entry : table_.entries) entry.holds_others = holds_others_[entry.label];
+    table_.finish();
     return std::move(table_);
   }
 
@@ -70,38 +68,21 @@ class ExtrapText {
     }
   }
 
-  /// Nesting is written as a call path, "main->solve", or by indenting.
+  /// Nesting may be written by indenting.
   void set_region(std::string_view text) {
     const size_t indent = text.find_first_not_of(" \t");
     if (indent > indent_) holds_others_[region_] = true;
     indent_ = indent;
     region_ = valid_utf8(trimmed(text));
-    if (const size_t arrow = region_.rfind("->"); arrow != std::string::npos)
-      holds_others_[region_.substr(0, arrow)] = true;
   }
 
   void add_data(std::string_view text) {
     if (next_point_ == points_.size())
       throw Error("{}: more DATA lines than the {}", input_.place(),
                   show_count(std::ssize(points_), "point"));
-    const size_t column = metric_column();
-    for (const double value : numbers_in(text)) {
-      table_.entries.push_back({region_, false, points_[next_point_]});
-      table_.entries.back().numbers.resize(column, NAN);
-      table_.entries.back().numbers.push_back(value);
-    }
+    for (const double value : numbers_in(text))
+      table_.add(input_.place(), region_, metric_, points_[next_point_], value);
     ++next_point_;
-  }
-
-  size_t metric_column() {
-    constexpr size_t most_metrics = 256;
-    auto& headings = table_.headings;
-    for (size_t column = parameters_; column < headings.size(); ++column)
-      if (headings[column].title == metric_) return column;
-    if (headings.size() - parameters_ == most_metrics)
-      throw Error("{}: more than {} metrics", input_.place(), most_metrics);
-    headings.push_back({metric_});
-    return headings.size() - 1;
   }
 
   void end_block() {

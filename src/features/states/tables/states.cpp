@@ -4,11 +4,10 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "features/states/tables/dates.hpp"
-#include "features/states/tables/state_header.hpp"
 #include "format/log.hpp"
 #include "format/state_records.hpp"
 #include "interchange/table/numbers.hpp"
+#include "interchange/table/reader.hpp"
 #include "interchange/table/tally.hpp"
 #include "trace/link/link.hpp"
 #include "trace/model/catalogue.hpp"
@@ -16,55 +15,97 @@
 namespace rankscope::state_table {
 namespace {
 
-/// The usual time, of a few digits on each side of the point, needs no long double, which is slow to read.
-std::optional<Time> quick_time_in(std::string_view text, Time unit) {
-  const size_t point = text.find('.');
-  if (unit > 1'000'000'000 || point > 9 || text.size() - point > 10) return time_in(text, unit);
-  const auto whole = number_in<uint32_t>(text.substr(0, point));
-  const auto fraction = number_in<uint32_t>(text.substr(point + 1));
-  if (!whole || !fraction) return time_in(text, unit);
-  Time scale = 1;
-  for (size_t digit = point + 1; digit < text.size(); ++digit) scale *= 10;
-  return *whole * unit + (*fraction * unit + scale / 2) / scale;
+/// Every row must be a number, anything but an event's type, and a word.
+table::Cells implied_state_titles(std::span<const table::Cells> rows) {
+  size_t states = 0;
+  for (const table::Cells& cells : rows) {
+    if (cells.size() != 3 || !table::numeral_in(cells[0]) || table::numeral_in(cells[2]) ||
+        table::is_among(cells[1], "enter leave entry exit begin end instant"))
+      return {};
+    states += cells[2].empty() ? 0 : 1;
+  }
+  return states >= 2 ? table::Cells{"time", "entity", "state"} : table::Cells();
 }
 
-std::string with_plain_spaces(std::string text) {
-  for (size_t at = 0; (at = text.find("\u00a0", at)) != std::string::npos;) text.replace(at, 2, " ");
-  return text;
+/// A column called `value` holds states only beside one of variables.
+bool names_its_states(const table::Header& header, const table::Cells& /*row*/) {
+  return !header.all("variable").empty() || !table::is_among(header.titles[header.all("state")[0]].text, "value");
+}
+
+const table::Layout& state_layout() {
+  static const table::Layout layout{
+      "states",
+      {{"time", "timestamp|time|ts|starttime|start|begin|datetime|t|*|date", true, true},
+       {"end", "endtime|end|stoptime|stop|finishtime|finish", false, true},
+       {"duration", "duration|dur", false, true},
+       {.name = "entity",
+        .titles = "entity|entityid|entityname|rank process pid thread tid worker task actor agent component "
+                  "object resource node name id",
+        .takes_several = true},
+       {"variable", "variable|var|statevariable"},
+       {"state", "state|newstate|statename|status|activity|value", true}},
+      names_its_states,
+      implied_state_titles};
+  return layout;
+}
+
+/// A column such as `id` may only number the rows. With no title that names entities, the only other column
+/// that groups the rows does.
+void settle_entity_columns(table::Reader& reader) {
+  std::vector<size_t>& entity = reader.header.columns["entity"];
+  const auto is_titled = [&](std::string_view words) {
+    return [&reader, words](size_t column) { return table::is_among(reader.header.titles[column].text, words); };
+  };
+  if (reader.is_chosen("entity")) return;
+  if (const auto id = std::ranges::find_if(entity, is_titled("id")); id != entity.end()) {
+    // With ends, each row may well be an entity of its own.
+    const bool may_be_alone = entity.size() == 1 && (reader.column("end") || reader.column("duration"));
+    if (!may_be_alone && reader.survey({id, 1})[0].numbers_the_rows()) entity.erase(id);
+  }
+  if (!entity.empty()) return;
+  std::vector<size_t> others = reader.other_columns();
+  std::erase_if(others, is_titled("id index row event value note notes comment comments remark remarks message "
+                                  "description reason"));
+  const std::vector<table::Facts> facts = reader.survey(others);
+  std::vector<size_t> candidates;
+  for (size_t index = 0; index < others.size(); ++index)
+    if (!facts[index].numbers_the_rows() && (facts[index].varies || others.size() == 1) && facts[index].rows > 0)
+      candidates.push_back(others[index]);
+  if (candidates.size() > 1) reader.refuse_guess("entity", candidates);
+  entity = candidates;
 }
 
 class StateTable {
  public:
-  StateTable(const Path& path, StateHeader header)
-      : path_(path), input_(path), header_(std::move(header)), marks_(header_.separator) {
-    while (input_.line_number() < header_.line && input_.next_line()) {
+  explicit StateTable(table::Reader& reader) : path_(reader.path), reader_(reader) {
+    if (reader.column("end")) reader.header.columns["duration"].clear();
+    settle_entity_columns(reader);
+    reader.default_to_seconds(time_);
+    if (end_) {
+      reader.share_unit(*end_, time_);
+      reader.default_to_seconds(*end_);
     }
-    const auto unit = state_unit_named(header_.unit.empty() ? "s" : header_.unit);
-    if (!unit)
-      throw Error("{}: unknown unit of time '{}'; use s, ms, us, ns, min, h or days", input_.place(),
-                  excerpt(header_.unit));
-    unit_ = *unit;
-    end_unit_ = state_unit_named(header_.end_unit).value_or(unit_);
-    used_ = header_.entity;
-    used_.insert(used_.end(), {header_.time, header_.state, header_.variable.value_or(header_.state)});
-    least_width_ = std::ranges::max(used_) + 1;
-    if (header_.end) used_.push_back(*header_.end);
+    least_width_ = std::max({time_, state_, variable_.value_or(0)}) + 1;
+    for (const size_t column : entity_) least_width_ = std::max(least_width_, column + 1);
   }
 
   Trace read() {
-    while (next_row()) add_row();
-    if (!input_.damage().empty()) cut_off(input_.place() + ": " + input_.damage());
+    while (reader_.next()) add_row();
+    if (!reader_.damage().empty()) cut_off(reader_.damage());
     end_spans();
     skipped_.warn("rows were left out", trace_.warnings);
     if (raw_stream_.times.empty())
       throw Error("{}: holds no states{}", path_.string(),
                   trace_.warnings.empty() ? "" : "; " + trace_.warnings[0]);
-    warn_of_columns();
+    trace_.properties.emplace_back(table::columns_property, reader_.description());
     const auto [first, last] = std::ranges::minmax(raw_stream_.times);
+    // A spreadsheet counts a date's days from 1900; these are the years 2010 to 2039.
+    if (reader_.has_assumed_seconds() && seconds(first) >= 40179 && seconds(last) < 51136)
+      throw Error("{}: its times may be seconds or a spreadsheet's dates; give --unit s or --unit days", path_.string());
     constexpr Time longest = Time{10} * 366 * 24 * 3600 * 1'000'000'000;
     if (last > first + longest)
       throw Error(
-          "{}: its times span more than ten years, which is the limit; name their unit as in 'time (ns)'",
+          "{}: its times span more than ten years, which is the limit; give their unit, as with --unit ns",
           path_.string());
     const Catalogue catalogue(trace_, 1);
     Rank& rank = trace_.ranks[0];
@@ -91,29 +132,7 @@ class StateTable {
     trace_.warnings.push_back(place_and_cause + "; the rest is lost");
   }
 
-  void warn_of_columns() {
-    std::vector<std::string> ignored;
-    constexpr size_t most_named = 10;
-    for (size_t column = 0; column < header_.titles.size() && ignored.size() < most_named; ++column)
-      if (!header_.titles[column].empty() && std::ranges::count(used_, column) == 0)
-        ignored.push_back("'" + excerpt(header_.titles[column]) + "'");
-    if (ignored.empty()) return;
-    trace_.warnings.push_back(
-        fmt::format("{}:{}: ignored {}{}", path_.string(), header_.line, show_list(ignored),
-                    header_.entity.empty() ? "; no column is called 'entity', so all rows are of one" : ""));
-  }
-
-  bool next_row() {
-    const auto line = input_.next_line();
-    if (!line || (!input_.line_ended() && !input_.damage().empty())) return false;
-    if (csv::split_row(*line, header_.separator, cells_)) return true;
-    const std::string start = input_.place();
-    if (csv::continue_row(input_, *line, header_.separator, cells_)) return true;
-    cut_off(start + ": a quoted cell does not end");
-    return false;
-  }
-
-  void skip(const std::string& kind) { skipped_.add(kind, "line", input_.line_number()); }
+  void skip(const std::string& kind) { skipped_.add(kind, "line", reader_.input().line_number()); }
 
   template <class Put>
   void append(size_t room, const Put& put) {
@@ -126,8 +145,6 @@ class StateTable {
 
   uint64_t number_of(const std::string& name) {
     if (name.empty()) return 0;
-    // Spreadsheets leave no-break spaces, which look the same.
-    if (name.find("\u00a0") != std::string::npos) return number_of(with_plain_spaces(name));
     const auto [entry, is_new] = names_.try_emplace(name, names_.size() + 1);
     if (is_new)
       append(name.size() + format::max_state_record_size,
@@ -136,56 +153,43 @@ class StateTable {
   }
 
   uint64_t entity_of_row() {
-    if (header_.entity.size() == 1) return number_of(cells_[header_.entity[0]]);
+    if (entity_.size() == 1) return number_of(cells_[entity_[0]]);
     std::string name;
-    for (const size_t column : header_.entity)
+    for (const size_t column : entity_)
       if (!cells_[column].empty())
-        name += fmt::format("{}{} {}", name.empty() ? "" : " ", lower_case(header_.titles[column]),
+        name += fmt::format("{}{} {}", name.empty() ? "" : " ", lower_case(reader_.header.titles[column].text),
                             cells_[column]);
     return number_of(name);
   }
 
-  std::optional<Time> time_of_cell(const std::string& cell, Time unit) {
-    if (const auto date = time_of_date(cell)) return date;
-    const auto number = marks_.plain(cell);
-    if (!number)
-      throw Error(
-          "{}: the time '{}' can be read in two ways; write times with a decimal point and no grouping",
-          input_.place(), excerpt(cell));
-    return quick_time_in(*number, unit);
-  }
-
   /// A time that is too large is most often one since 1970, in a smaller unit.
-  std::string fault_of_time(const std::string& cell) const {
-    if (header_.unit.empty())
-      for (const char* unit : {"ms", "us", "ns"})
-        if (time_in(cell, state_unit_named(unit).value_or(1)))
-          return fmt::format("rows whose time is too large for seconds (name its unit, as in 'time ({})')",
-                             unit);
-    return "rows whose time is no plain number, or too large";
+  std::string fault_of_time() const {
+    if (!reader_.has_unit(time_, true))
+      for (const auto& [unit, worth] : {std::pair("ms", 1'000'000), {"us", 1000}, {"ns", 1}})
+        if (time_in(cells_[time_], worth))
+          return fmt::format("rows whose time is too large for seconds (give its unit, as with --unit {})", unit);
+    return "rows whose time is no number, clock time or date, or is too large";
   }
 
   void add_row() {
-    if (std::ranges::all_of(cells_, &std::string::empty) || cells_[0].starts_with('#')) return;
     if (cells_.size() < least_width_)
-      return input_.line_ended() ? skip("rows with too few cells")
-                                 : cut_off(input_.place() + ": the file ends within a row");
-    while (cells_.size() > header_.titles.size() && cells_.back().empty()) cells_.pop_back();
-    if (cells_.size() > header_.titles.size()) return skip("rows with more cells than the header");
-    const auto time = time_of_cell(cells_[header_.time], unit_);
-    if (!time) return skip(fault_of_time(cells_[header_.time]));
+      return reader_.input().line_ended() ? skip("rows with too few cells")
+                                 : cut_off(reader_.input().place() + ": the file ends within a row");
+    if (cells_.size() > reader_.header.titles.size()) return skip("rows with more cells than the header");
+    const auto time = reader_.moment(time_);
+    if (!time) return skip(fault_of_time());
     std::optional<Time> end;
-    if (header_.end && *header_.end < cells_.size() && !cells_[*header_.end].empty()) {
-      end = time_of_cell(cells_[*header_.end], end_unit_);
-      if (end && header_.end_is_duration) *end += *time;
+    if (end_ && *end_ < cells_.size() && !cells_[*end_].empty()) {
+      end = end_is_duration_ ? reader_.duration(*end_) : reader_.moment(*end_);
+      if (end && end_is_duration_) *end += *time;
       if (!end || *end < *time) return skip("rows whose end is no time, or before their start");
     }
     const uint64_t entity = entity_of_row();
-    if (entity == 0 && !header_.entity.empty()) return skip("rows without an entity");
-    const bool has_variable = header_.variable && !cells_[*header_.variable].empty();
-    const uint64_t variable = has_variable ? number_of(cells_[*header_.variable]) : usual_variable_;
-    set_state(*time, entity, variable, number_of(cells_[header_.state]));
-    if (header_.end) spans_.push_back({{entity, variable}, *time, end});
+    if (entity == 0 && !entity_.empty()) return skip("rows without an entity");
+    const bool has_variable = variable_ && !cells_[*variable_].empty();
+    const uint64_t variable = has_variable ? number_of(cells_[*variable_]) : usual_variable_;
+    set_state(*time, entity, variable, number_of(cells_[state_]));
+    if (end_) spans_.push_back({{entity, variable}, *time, end});
   }
 
   /// A gap follows each span that its track's next one does not touch.
@@ -197,7 +201,7 @@ class StateTable {
       if (!end) continue;
       const bool is_last = at + 1 == spans_.size() || spans_[at + 1].track != track;
       // A start and a duration that were rounded apart miss the next start by a little.
-      const Time slack = header_.end_is_duration ? (*end - begin) / 1000 : 0;
+      const Time slack = end_is_duration_ ? (*end - begin) / 1000 : 0;
       if (is_last || *end + slack < spans_[at + 1].begin)
         set_state(*end, track.first, track.second, 0);
       else if (*end - slack > spans_[at + 1].begin)
@@ -216,14 +220,15 @@ class StateTable {
   }
 
   Path path_;
-  TextInput input_;
-  StateHeader header_;
-  csv::DecimalMarks marks_;
-  Time unit_ = 1, end_unit_ = 1;
+  table::Reader& reader_;
+  const table::Cells& cells_ = reader_.cells();
+  size_t time_ = reader_.header.all("time")[0], state_ = reader_.header.all("state")[0];
+  bool end_is_duration_ = !reader_.column("end");
+  std::optional<size_t> end_ = reader_.column(end_is_duration_ ? "duration" : "end");
+  std::optional<size_t> variable_ = reader_.column("variable");
+  const std::vector<size_t>& entity_ = reader_.header.columns["entity"];
   std::vector<Span> spans_;
-  std::vector<size_t> used_;  ///< columns
   size_t least_width_ = 0;
-  std::vector<std::string> cells_;
   Tally skipped_;
   Trace trace_{.format = "states"};
   RawStream raw_stream_{.content = static_cast<uint16_t>(format::Content::states)};
@@ -232,23 +237,15 @@ class StateTable {
   uint64_t usual_variable_ = number_of(std::string(format::usual_variable));
 };
 
-std::vector<Path> recognise_states(const Path& path) {
-  return find_state_header(path) ? std::vector{path} : std::vector<Path>();
-}
-
-Trace read_states(const Path& path) {
-  auto header = find_state_header(path);
-  if (!header) throw Error("{}: a table of states needs the columns time, entity and state", path.string());
-  return StateTable(path, std::move(*header)).read();
-}
-
 }  // namespace
 }  // namespace rankscope::state_table
 
 namespace rankscope {
 
 InputFormat state_table_input() {
-  return {"CSV of states", state_table::recognise_states, state_table::read_states};
+  return {.name = "CSV of states",
+          .layout = &state_table::state_layout(),
+          .read_table = [](table::Reader& reader) { return state_table::StateTable(reader).read(); }};
 }
 
 }  // namespace rankscope
