@@ -34,6 +34,10 @@ class Trace(Traces):
         min_bytes: int | None = None,
         max_bytes: int | None = None,
         job: int | None = None,
+        column: Settings | None = None,
+        unit: Values | None = None,
+        decimal: str | None = None,
+        dates: str | None = None,
     ) -> Result:
         """Where the time went, and what to look at next.
 
@@ -54,6 +58,12 @@ class Trace(Traces):
             min_bytes: Only operations of at least this size, and their calls.
             max_bytes: Only operations of at most this size, and their calls.
             job: Which MPI job to read, if the trace holds several.
+            column: In a table, the column with that role, such as rank=owner, rank=none or ignore=notes; one
+                or several.
+            unit: In a table, the unit of times that have none, such as ms, or solve=ms for one column; one or
+                several.
+            decimal: In a table, the decimal mark: point or comma.
+            dates: In a table, the order of dates such as 01/02/2024: dmy or mdy.
         """
         return self._analyse(
             "report",
@@ -74,6 +84,10 @@ class Trace(Traces):
                 *_options.single("min-bytes", min_bytes),
                 *_options.single("max-bytes", max_bytes),
                 *_options.single("job", job),
+                *_options.settings("column", column),
+                *_options.repeated("unit", unit),
+                *_options.single("decimal", decimal),
+                *_options.single("dates", dates),
             ],
         )
 
@@ -93,6 +107,10 @@ class Trace(Traces):
         min_bytes: int | None = None,
         max_bytes: int | None = None,
         job: int | None = None,
+        column: Settings | None = None,
+        unit: Values | None = None,
+        decimal: str | None = None,
+        dates: str | None = None,
     ) -> Result:
         """What the trace holds, and whether it is whole.
 
@@ -111,6 +129,12 @@ class Trace(Traces):
             min_bytes: Only operations of at least this size, and their calls.
             max_bytes: Only operations of at most this size, and their calls.
             job: Which MPI job to read, if the trace holds several.
+            column: In a table, the column with that role, such as rank=owner, rank=none or ignore=notes; one
+                or several.
+            unit: In a table, the unit of times that have none, such as ms, or solve=ms for one column; one or
+                several.
+            decimal: In a table, the decimal mark: point or comma.
+            dates: In a table, the order of dates such as 01/02/2024: dmy or mdy.
         """
         return self._analyse(
             "info",
@@ -129,6 +153,10 @@ class Trace(Traces):
                 *_options.single("min-bytes", min_bytes),
                 *_options.single("max-bytes", max_bytes),
                 *_options.single("job", job),
+                *_options.settings("column", column),
+                *_options.repeated("unit", unit),
+                *_options.single("decimal", decimal),
+                *_options.single("dates", dates),
             ],
         )
 
@@ -149,6 +177,10 @@ class Trace(Traces):
         min_bytes: int | None = None,
         max_bytes: int | None = None,
         job: int | None = None,
+        column: Settings | None = None,
+        unit: Values | None = None,
+        decimal: str | None = None,
+        dates: str | None = None,
     ) -> Result:
         """Every call in order of time, with its arguments and site.
 
@@ -168,6 +200,12 @@ class Trace(Traces):
             min_bytes: Only operations of at least this size, and their calls.
             max_bytes: Only operations of at most this size, and their calls.
             job: Which MPI job to read, if the trace holds several.
+            column: In a table, the column with that role, such as rank=owner, rank=none or ignore=notes; one
+                or several.
+            unit: In a table, the unit of times that have none, such as ms, or solve=ms for one column; one or
+                several.
+            decimal: In a table, the decimal mark: point or comma.
+            dates: In a table, the order of dates such as 01/02/2024: dmy or mdy.
         """
         return self._analyse(
             "events",
@@ -187,6 +225,10 @@ class Trace(Traces):
                 *_options.single("min-bytes", min_bytes),
                 *_options.single("max-bytes", max_bytes),
                 *_options.single("job", job),
+                *_options.settings("column", column),
+                *_options.repeated("unit", unit),
+                *_options.single("decimal", decimal),
+                *_options.single("dates", dates),
             ],
         )
 
@@ -206,6 +248,10 @@ class Trace(Traces):
         min_bytes: int | None = None,
         max_bytes: int | None = None,
         job: int | None = None,
+        column: Settings | None = None,
+        unit: Values | None = None,
+        decimal: str | None = None,
+        dates: str | None = None,
     ) -> Result:
         """Time by function, call site, call path, phase and iteration.
 
@@ -224,6 +270,12 @@ class Trace(Traces):
             min_bytes: Only operations of at least this size, and their calls.
             max_bytes: Only operations of at most this size, and their calls.
             job: Which MPI job to read, if the trace holds several.
+            column: In a table, the column with that role, such as rank=owner, rank=none or ignore=notes; one
+                or several.
+            unit: In a table, the unit of times that have none, such as ms, or solve=ms for one column; one or
+                several.
+            decimal: In a table, the decimal mark: point or comma.
+            dates: In a table, the order of dates such as 01/02/2024: dmy or mdy.
         """
         return self._analyse(
             "profile",
@@ -242,6 +294,10 @@ class Trace(Traces):
                 *_options.single("min-bytes", min_bytes),
                 *_options.single("max-bytes", max_bytes),
                 *_options.single("job", job),
+                *_options.settings("column", column),
+                *_options.repeated("unit", unit),
+                *_options.single("decimal", decimal),
+                *_options.single("dates", dates),
             ],
         )
 
@@ -262,6 +318,10 @@ class Trace(Traces):
         min_bytes: int | None = None,
         max_bytes: int | None = None,
         job: int | None = None,
+        column: Settings | None = None,
+        unit: Values | None = None,
+        decimal: str | None = None,
+        dates: str | None = None,
     ) -> Result:
         """Who sent how much to whom.
 
@@ -281,6 +341,12 @@ class Trace(Traces):
             min_bytes: Only operations of at least this size, and their calls.
             max_bytes: Only operations of at most this size, and their calls.
             job: Which MPI job to read, if the trace holds several.
+            column: In a table, the column with that role, such as rank=owner, rank=none or ignore=notes; one
+                or several.
+            unit: In a table, the unit of times that have none, such as ms, or solve=ms for one column; one or
+                several.
+            decimal: In a table, the decimal mark: point or comma.
+            dates: In a table, the order of dates such as 01/02/2024: dmy or mdy.
         """
         return self._analyse(
             "messages",
@@ -300,6 +366,10 @@ class Trace(Traces):
                 *_options.single("min-bytes", min_bytes),
                 *_options.single("max-bytes", max_bytes),
                 *_options.single("job", job),
+                *_options.settings("column", column),
+                *_options.repeated("unit", unit),
+                *_options.single("decimal", decimal),
+                *_options.single("dates", dates),
             ],
         )
 
@@ -326,6 +396,10 @@ class Trace(Traces):
         min_bytes: int | None = None,
         max_bytes: int | None = None,
         job: int | None = None,
+        column: Settings | None = None,
+        unit: Values | None = None,
+        decimal: str | None = None,
+        dates: str | None = None,
     ) -> Result:
         """The run as known patterns of communication, and where one broke.
 
@@ -351,6 +425,12 @@ class Trace(Traces):
             min_bytes: Only operations of at least this size, and their calls.
             max_bytes: Only operations of at most this size, and their calls.
             job: Which MPI job to read, if the trace holds several.
+            column: In a table, the column with that role, such as rank=owner, rank=none or ignore=notes; one
+                or several.
+            unit: In a table, the unit of times that have none, such as ms, or solve=ms for one column; one or
+                several.
+            decimal: In a table, the decimal mark: point or comma.
+            dates: In a table, the order of dates such as 01/02/2024: dmy or mdy.
         """
         return self._analyse(
             "patterns",
@@ -376,6 +456,10 @@ class Trace(Traces):
                 *_options.single("min-bytes", min_bytes),
                 *_options.single("max-bytes", max_bytes),
                 *_options.single("job", job),
+                *_options.settings("column", column),
+                *_options.repeated("unit", unit),
+                *_options.single("decimal", decimal),
+                *_options.single("dates", dates),
             ],
         )
 
@@ -395,6 +479,10 @@ class Trace(Traces):
         min_bytes: int | None = None,
         max_bytes: int | None = None,
         job: int | None = None,
+        column: Settings | None = None,
+        unit: Values | None = None,
+        decimal: str | None = None,
+        dates: str | None = None,
     ) -> Result:
         """Time lost waiting for other ranks, by kind, rank and site.
 
@@ -413,6 +501,12 @@ class Trace(Traces):
             min_bytes: Only operations of at least this size, and their calls.
             max_bytes: Only operations of at most this size, and their calls.
             job: Which MPI job to read, if the trace holds several.
+            column: In a table, the column with that role, such as rank=owner, rank=none or ignore=notes; one
+                or several.
+            unit: In a table, the unit of times that have none, such as ms, or solve=ms for one column; one or
+                several.
+            decimal: In a table, the decimal mark: point or comma.
+            dates: In a table, the order of dates such as 01/02/2024: dmy or mdy.
         """
         return self._analyse(
             "waits",
@@ -431,6 +525,10 @@ class Trace(Traces):
                 *_options.single("min-bytes", min_bytes),
                 *_options.single("max-bytes", max_bytes),
                 *_options.single("job", job),
+                *_options.settings("column", column),
+                *_options.repeated("unit", unit),
+                *_options.single("decimal", decimal),
+                *_options.single("dates", dates),
             ],
         )
 
@@ -450,6 +548,10 @@ class Trace(Traces):
         min_bytes: int | None = None,
         max_bytes: int | None = None,
         job: int | None = None,
+        column: Settings | None = None,
+        unit: Values | None = None,
+        decimal: str | None = None,
+        dates: str | None = None,
     ) -> Result:
         """Which rank and line cost the others their waiting; the critical path.
 
@@ -468,6 +570,12 @@ class Trace(Traces):
             min_bytes: Only operations of at least this size, and their calls.
             max_bytes: Only operations of at most this size, and their calls.
             job: Which MPI job to read, if the trace holds several.
+            column: In a table, the column with that role, such as rank=owner, rank=none or ignore=notes; one
+                or several.
+            unit: In a table, the unit of times that have none, such as ms, or solve=ms for one column; one or
+                several.
+            decimal: In a table, the decimal mark: point or comma.
+            dates: In a table, the order of dates such as 01/02/2024: dmy or mdy.
         """
         return self._analyse(
             "causes",
@@ -486,6 +594,10 @@ class Trace(Traces):
                 *_options.single("min-bytes", min_bytes),
                 *_options.single("max-bytes", max_bytes),
                 *_options.single("job", job),
+                *_options.settings("column", column),
+                *_options.repeated("unit", unit),
+                *_options.single("decimal", decimal),
+                *_options.single("dates", dates),
             ],
         )
 
@@ -505,6 +617,10 @@ class Trace(Traces):
         min_bytes: int | None = None,
         max_bytes: int | None = None,
         job: int | None = None,
+        column: Settings | None = None,
+        unit: Values | None = None,
+        decimal: str | None = None,
+        dates: str | None = None,
     ) -> Result:
         """Parallel efficiency and its factors, of one run or several side by side.
 
@@ -524,6 +640,12 @@ class Trace(Traces):
             min_bytes: Only operations of at least this size, and their calls.
             max_bytes: Only operations of at most this size, and their calls.
             job: Which MPI job to read, if the trace holds several.
+            column: In a table, the column with that role, such as rank=owner, rank=none or ignore=notes; one
+                or several.
+            unit: In a table, the unit of times that have none, such as ms, or solve=ms for one column; one or
+                several.
+            decimal: In a table, the decimal mark: point or comma.
+            dates: In a table, the order of dates such as 01/02/2024: dmy or mdy.
         """
         return self._analyse(
             "efficiency",
@@ -542,6 +664,10 @@ class Trace(Traces):
                 *_options.single("min-bytes", min_bytes),
                 *_options.single("max-bytes", max_bytes),
                 *_options.single("job", job),
+                *_options.settings("column", column),
+                *_options.repeated("unit", unit),
+                *_options.single("decimal", decimal),
+                *_options.single("dates", dates),
             ],
         )
 
@@ -563,6 +689,10 @@ class Trace(Traces):
         min_bytes: int | None = None,
         max_bytes: int | None = None,
         job: int | None = None,
+        column: Settings | None = None,
+        unit: Values | None = None,
+        decimal: str | None = None,
+        dates: str | None = None,
     ) -> Result:
         """What changed between two runs, or two sets of repeated runs.
 
@@ -584,6 +714,12 @@ class Trace(Traces):
             min_bytes: Only operations of at least this size, and their calls.
             max_bytes: Only operations of at most this size, and their calls.
             job: Which MPI job to read, if the trace holds several.
+            column: In a table, the column with that role, such as rank=owner, rank=none or ignore=notes; one
+                or several.
+            unit: In a table, the unit of times that have none, such as ms, or solve=ms for one column; one or
+                several.
+            decimal: In a table, the decimal mark: point or comma.
+            dates: In a table, the order of dates such as 01/02/2024: dmy or mdy.
         """
         return self._analyse(
             "diff",
@@ -604,6 +740,10 @@ class Trace(Traces):
                 *_options.single("min-bytes", min_bytes),
                 *_options.single("max-bytes", max_bytes),
                 *_options.single("job", job),
+                *_options.settings("column", column),
+                *_options.repeated("unit", unit),
+                *_options.single("decimal", decimal),
+                *_options.single("dates", dates),
             ],
         )
 
@@ -637,6 +777,10 @@ class Trace(Traces):
         min_bytes: int | None = None,
         max_bytes: int | None = None,
         job: int | None = None,
+        column: Settings | None = None,
+        unit: Values | None = None,
+        decimal: str | None = None,
+        dates: str | None = None,
     ) -> Result:
         """Predict the run's time on another machine, or after a fix.
 
@@ -673,6 +817,12 @@ class Trace(Traces):
             min_bytes: Only operations of at least this size, and their calls.
             max_bytes: Only operations of at most this size, and their calls.
             job: Which MPI job to read, if the trace holds several.
+            column: In a table, the column with that role, such as rank=owner, rank=none or ignore=notes; one
+                or several.
+            unit: In a table, the unit of times that have none, such as ms, or solve=ms for one column; one or
+                several.
+            decimal: In a table, the decimal mark: point or comma.
+            dates: In a table, the order of dates such as 01/02/2024: dmy or mdy.
         """
         return self._analyse(
             "replay",
@@ -705,6 +855,10 @@ class Trace(Traces):
                 *_options.single("min-bytes", min_bytes),
                 *_options.single("max-bytes", max_bytes),
                 *_options.single("job", job),
+                *_options.settings("column", column),
+                *_options.repeated("unit", unit),
+                *_options.single("decimal", decimal),
+                *_options.single("dates", dates),
             ],
         )
 
@@ -724,6 +878,10 @@ class Trace(Traces):
         min_bytes: int | None = None,
         max_bytes: int | None = None,
         job: int | None = None,
+        column: Settings | None = None,
+        unit: Values | None = None,
+        decimal: str | None = None,
+        dates: str | None = None,
     ) -> Result:
         """Whether a running or dead job is stuck, where each rank is, and why.
 
@@ -742,6 +900,12 @@ class Trace(Traces):
             min_bytes: Only operations of at least this size, and their calls.
             max_bytes: Only operations of at most this size, and their calls.
             job: Which MPI job to read, if the trace holds several.
+            column: In a table, the column with that role, such as rank=owner, rank=none or ignore=notes; one
+                or several.
+            unit: In a table, the unit of times that have none, such as ms, or solve=ms for one column; one or
+                several.
+            decimal: In a table, the decimal mark: point or comma.
+            dates: In a table, the order of dates such as 01/02/2024: dmy or mdy.
         """
         return self._analyse(
             "hang",
@@ -760,6 +924,10 @@ class Trace(Traces):
                 *_options.single("min-bytes", min_bytes),
                 *_options.single("max-bytes", max_bytes),
                 *_options.single("job", job),
+                *_options.settings("column", column),
+                *_options.repeated("unit", unit),
+                *_options.single("decimal", decimal),
+                *_options.single("dates", dates),
             ],
         )
 
@@ -782,6 +950,10 @@ class Trace(Traces):
         min_bytes: int | None = None,
         max_bytes: int | None = None,
         job: int | None = None,
+        column: Settings | None = None,
+        unit: Values | None = None,
+        decimal: str | None = None,
+        dates: str | None = None,
     ) -> Result:
         """What was read and written, by file, rank, site and phase, and what it cost.
 
@@ -803,6 +975,12 @@ class Trace(Traces):
             min_bytes: Only operations of at least this size, and their calls.
             max_bytes: Only operations of at most this size, and their calls.
             job: Which MPI job to read, if the trace holds several.
+            column: In a table, the column with that role, such as rank=owner, rank=none or ignore=notes; one
+                or several.
+            unit: In a table, the unit of times that have none, such as ms, or solve=ms for one column; one or
+                several.
+            decimal: In a table, the decimal mark: point or comma.
+            dates: In a table, the order of dates such as 01/02/2024: dmy or mdy.
         """
         return self._analyse(
             "io",
@@ -824,6 +1002,10 @@ class Trace(Traces):
                 *_options.single("min-bytes", min_bytes),
                 *_options.single("max-bytes", max_bytes),
                 *_options.single("job", job),
+                *_options.settings("column", column),
+                *_options.repeated("unit", unit),
+                *_options.single("decimal", decimal),
+                *_options.single("dates", dates),
             ],
         )
 
@@ -844,6 +1026,10 @@ class Trace(Traces):
         min_bytes: int | None = None,
         max_bytes: int | None = None,
         job: int | None = None,
+        column: Settings | None = None,
+        unit: Values | None = None,
+        decimal: str | None = None,
+        dates: str | None = None,
     ) -> Result:
         """Page faults by line, region and time, and the load on memory and storage.
 
@@ -863,6 +1049,12 @@ class Trace(Traces):
             min_bytes: Only operations of at least this size, and their calls.
             max_bytes: Only operations of at most this size, and their calls.
             job: Which MPI job to read, if the trace holds several.
+            column: In a table, the column with that role, such as rank=owner, rank=none or ignore=notes; one
+                or several.
+            unit: In a table, the unit of times that have none, such as ms, or solve=ms for one column; one or
+                several.
+            decimal: In a table, the decimal mark: point or comma.
+            dates: In a table, the order of dates such as 01/02/2024: dmy or mdy.
         """
         return self._analyse(
             "paging",
@@ -882,6 +1074,10 @@ class Trace(Traces):
                 *_options.single("min-bytes", min_bytes),
                 *_options.single("max-bytes", max_bytes),
                 *_options.single("job", job),
+                *_options.settings("column", column),
+                *_options.repeated("unit", unit),
+                *_options.single("decimal", decimal),
+                *_options.single("dates", dates),
             ],
         )
 
@@ -902,6 +1098,10 @@ class Trace(Traces):
         min_bytes: int | None = None,
         max_bytes: int | None = None,
         job: int | None = None,
+        column: Settings | None = None,
+        unit: Values | None = None,
+        decimal: str | None = None,
+        dates: str | None = None,
     ) -> Result:
         """Hardware counters and other metrics, by rank.
 
@@ -921,6 +1121,12 @@ class Trace(Traces):
             min_bytes: Only operations of at least this size, and their calls.
             max_bytes: Only operations of at most this size, and their calls.
             job: Which MPI job to read, if the trace holds several.
+            column: In a table, the column with that role, such as rank=owner, rank=none or ignore=notes; one
+                or several.
+            unit: In a table, the unit of times that have none, such as ms, or solve=ms for one column; one or
+                several.
+            decimal: In a table, the decimal mark: point or comma.
+            dates: In a table, the order of dates such as 01/02/2024: dmy or mdy.
         """
         return self._analyse(
             "counters",
@@ -940,6 +1146,10 @@ class Trace(Traces):
                 *_options.single("min-bytes", min_bytes),
                 *_options.single("max-bytes", max_bytes),
                 *_options.single("job", job),
+                *_options.settings("column", column),
+                *_options.repeated("unit", unit),
+                *_options.single("decimal", decimal),
+                *_options.single("dates", dates),
             ],
         )
 
@@ -961,6 +1171,10 @@ class Trace(Traces):
         min_bytes: int | None = None,
         max_bytes: int | None = None,
         job: int | None = None,
+        column: Settings | None = None,
+        unit: Values | None = None,
+        decimal: str | None = None,
+        dates: str | None = None,
     ) -> Result:
         """What the probes of 'record --probes' measured.
 
@@ -981,6 +1195,12 @@ class Trace(Traces):
             min_bytes: Only operations of at least this size, and their calls.
             max_bytes: Only operations of at most this size, and their calls.
             job: Which MPI job to read, if the trace holds several.
+            column: In a table, the column with that role, such as rank=owner, rank=none or ignore=notes; one
+                or several.
+            unit: In a table, the unit of times that have none, such as ms, or solve=ms for one column; one or
+                several.
+            decimal: In a table, the decimal mark: point or comma.
+            dates: In a table, the order of dates such as 01/02/2024: dmy or mdy.
         """
         return self._analyse(
             "probes",
@@ -1001,6 +1221,10 @@ class Trace(Traces):
                 *_options.single("min-bytes", min_bytes),
                 *_options.single("max-bytes", max_bytes),
                 *_options.single("job", job),
+                *_options.settings("column", column),
+                *_options.repeated("unit", unit),
+                *_options.single("decimal", decimal),
+                *_options.single("dates", dates),
             ],
         )
 
@@ -1022,6 +1246,10 @@ class Trace(Traces):
         min_bytes: int | None = None,
         max_bytes: int | None = None,
         job: int | None = None,
+        column: Settings | None = None,
+        unit: Values | None = None,
+        decimal: str | None = None,
+        dates: str | None = None,
     ) -> Result:
         """Cost, imbalance, cut and adaptation of a mesh, step by step.
 
@@ -1042,6 +1270,12 @@ class Trace(Traces):
             min_bytes: Only operations of at least this size, and their calls.
             max_bytes: Only operations of at most this size, and their calls.
             job: Which MPI job to read, if the trace holds several.
+            column: In a table, the column with that role, such as rank=owner, rank=none or ignore=notes; one
+                or several.
+            unit: In a table, the unit of times that have none, such as ms, or solve=ms for one column; one or
+                several.
+            decimal: In a table, the decimal mark: point or comma.
+            dates: In a table, the order of dates such as 01/02/2024: dmy or mdy.
         """
         return self._analyse(
             "mesh",
@@ -1062,6 +1296,10 @@ class Trace(Traces):
                 *_options.single("min-bytes", min_bytes),
                 *_options.single("max-bytes", max_bytes),
                 *_options.single("job", job),
+                *_options.settings("column", column),
+                *_options.repeated("unit", unit),
+                *_options.single("decimal", decimal),
+                *_options.single("dates", dates),
             ],
         )
 
@@ -1091,6 +1329,10 @@ class Trace(Traces):
         min_bytes: int | None = None,
         max_bytes: int | None = None,
         job: int | None = None,
+        column: Settings | None = None,
+        unit: Values | None = None,
+        decimal: str | None = None,
+        dates: str | None = None,
     ) -> Result:
         """Try load balancers on a recorded mesh: which, how often, on how many ranks.
 
@@ -1121,6 +1363,12 @@ class Trace(Traces):
             min_bytes: Only operations of at least this size, and their calls.
             max_bytes: Only operations of at most this size, and their calls.
             job: Which MPI job to read, if the trace holds several.
+            column: In a table, the column with that role, such as rank=owner, rank=none or ignore=notes; one
+                or several.
+            unit: In a table, the unit of times that have none, such as ms, or solve=ms for one column; one or
+                several.
+            decimal: In a table, the decimal mark: point or comma.
+            dates: In a table, the order of dates such as 01/02/2024: dmy or mdy.
         """
         return self._analyse(
             "balance",
@@ -1149,6 +1397,10 @@ class Trace(Traces):
                 *_options.single("min-bytes", min_bytes),
                 *_options.single("max-bytes", max_bytes),
                 *_options.single("job", job),
+                *_options.settings("column", column),
+                *_options.repeated("unit", unit),
+                *_options.single("decimal", decimal),
+                *_options.single("dates", dates),
             ],
         )
 
@@ -1177,6 +1429,10 @@ class Trace(Traces):
         min_bytes: int | None = None,
         max_bytes: int | None = None,
         job: int | None = None,
+        column: Settings | None = None,
+        unit: Values | None = None,
+        decimal: str | None = None,
+        dates: str | None = None,
     ) -> Result:
         """The run as sequences of states: shares, transitions, periods.
 
@@ -1205,6 +1461,12 @@ class Trace(Traces):
             min_bytes: Only operations of at least this size, and their calls.
             max_bytes: Only operations of at most this size, and their calls.
             job: Which MPI job to read, if the trace holds several.
+            column: In a table, the column with that role, such as rank=owner, rank=none or ignore=notes; one
+                or several.
+            unit: In a table, the unit of times that have none, such as ms, or solve=ms for one column; one or
+                several.
+            decimal: In a table, the decimal mark: point or comma.
+            dates: In a table, the order of dates such as 01/02/2024: dmy or mdy.
         """
         return self._analyse(
             "states",
@@ -1232,6 +1494,10 @@ class Trace(Traces):
                 *_options.single("min-bytes", min_bytes),
                 *_options.single("max-bytes", max_bytes),
                 *_options.single("job", job),
+                *_options.settings("column", column),
+                *_options.repeated("unit", unit),
+                *_options.single("decimal", decimal),
+                *_options.single("dates", dates),
             ],
         )
 
@@ -1261,6 +1527,10 @@ class Trace(Traces):
         min_bytes: int | None = None,
         max_bytes: int | None = None,
         job: int | None = None,
+        column: Settings | None = None,
+        unit: Values | None = None,
+        decimal: str | None = None,
+        dates: str | None = None,
     ) -> Result:
         """Fit a semi-Markov chain to the states of one or more runs, and check it.
 
@@ -1290,6 +1560,12 @@ class Trace(Traces):
             min_bytes: Only operations of at least this size, and their calls.
             max_bytes: Only operations of at most this size, and their calls.
             job: Which MPI job to read, if the trace holds several.
+            column: In a table, the column with that role, such as rank=owner, rank=none or ignore=notes; one
+                or several.
+            unit: In a table, the unit of times that have none, such as ms, or solve=ms for one column; one or
+                several.
+            decimal: In a table, the decimal mark: point or comma.
+            dates: In a table, the order of dates such as 01/02/2024: dmy or mdy.
         """
         return self._analyse(
             "model",
@@ -1318,6 +1594,10 @@ class Trace(Traces):
                 *_options.single("min-bytes", min_bytes),
                 *_options.single("max-bytes", max_bytes),
                 *_options.single("job", job),
+                *_options.settings("column", column),
+                *_options.repeated("unit", unit),
+                *_options.single("decimal", decimal),
+                *_options.single("dates", dates),
             ],
         )
 
@@ -1348,6 +1628,10 @@ class Trace(Traces):
         min_bytes: int | None = None,
         max_bytes: int | None = None,
         job: int | None = None,
+        column: Settings | None = None,
+        unit: Values | None = None,
+        decimal: str | None = None,
+        dates: str | None = None,
     ) -> Result:
         """Fit laws to runs or measurements at a few sizes, and predict other sizes.
 
@@ -1378,6 +1662,12 @@ class Trace(Traces):
             min_bytes: Only operations of at least this size, and their calls.
             max_bytes: Only operations of at most this size, and their calls.
             job: Which MPI job to read, if the trace holds several.
+            column: In a table, the column with that role, such as rank=owner, rank=none or ignore=notes; one
+                or several.
+            unit: In a table, the unit of times that have none, such as ms, or solve=ms for one column; one or
+                several.
+            decimal: In a table, the decimal mark: point or comma.
+            dates: In a table, the order of dates such as 01/02/2024: dmy or mdy.
         """
         return self._analyse(
             "scaling",
@@ -1407,6 +1697,10 @@ class Trace(Traces):
                 *_options.single("min-bytes", min_bytes),
                 *_options.single("max-bytes", max_bytes),
                 *_options.single("job", job),
+                *_options.settings("column", column),
+                *_options.repeated("unit", unit),
+                *_options.single("decimal", decimal),
+                *_options.single("dates", dates),
             ],
         )
 
@@ -1429,6 +1723,10 @@ class Trace(Traces):
         min_bytes: int | None = None,
         max_bytes: int | None = None,
         job: int | None = None,
+        column: Settings | None = None,
+        unit: Values | None = None,
+        decimal: str | None = None,
+        dates: str | None = None,
     ) -> Result:
         """Write the trace, or a part of it, for another tool.
 
@@ -1450,6 +1748,12 @@ class Trace(Traces):
             min_bytes: Only operations of at least this size, and their calls.
             max_bytes: Only operations of at most this size, and their calls.
             job: Which MPI job to read, if the trace holds several.
+            column: In a table, the column with that role, such as rank=owner, rank=none or ignore=notes; one
+                or several.
+            unit: In a table, the unit of times that have none, such as ms, or solve=ms for one column; one or
+                several.
+            decimal: In a table, the decimal mark: point or comma.
+            dates: In a table, the order of dates such as 01/02/2024: dmy or mdy.
         """
         return self._analyse(
             "export",
@@ -1471,6 +1775,10 @@ class Trace(Traces):
                 *_options.single("min-bytes", min_bytes),
                 *_options.single("max-bytes", max_bytes),
                 *_options.single("job", job),
+                *_options.settings("column", column),
+                *_options.repeated("unit", unit),
+                *_options.single("decimal", decimal),
+                *_options.single("dates", dates),
             ],
         )
 

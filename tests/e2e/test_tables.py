@@ -78,8 +78,16 @@ def test_a_doubt_is_refused_and_an_option_settles_it(written, times, option, rea
 @pytest.mark.parametrize(
     "text, options, message",
     [
-        (states_at("23:59:50", "00:00:05", "00:00:09"), [], "t.csv:3: time is '00:00:05', which may be on the next"),
-        (states_at("0.5", "1,5", "2"), [], "t.csv:3: time is '1,5', but the column's decimal mark is a point"),
+        (
+            states_at("23:59:50", "00:00:05", "00:00:09"),
+            [],
+            "t.csv:3: time is '00:00:05', which may be on the next",
+        ),
+        (
+            states_at("0.5", "1,5", "2"),
+            [],
+            "t.csv:3: time is '1,5', but the column's decimal mark is a point",
+        ),
         (states_at("5", "2024-01-01", "7"), [], "t.csv:3: time is '2024-01-01', unlike the cells above"),
         ("Timestamp,Event,Name\n1,Enter,a\n", [], "'Timestamp' has no unit; give it with --unit"),
         ("time,a,b,state\n0,x,p,on\n1,y,q,on\n2,x,q,off\n", [], "--column entity=a"),
@@ -144,7 +152,11 @@ def test_costs_need_a_unit_to_be_weighed_against_a_machine(written):
 @pytest.mark.parametrize(
     "text, quantity, values",
     [
-        ("JobID|NNodes|Elapsed|State\n7|1|1-02:00:00|COMPLETED\n8|2|13:00:00|COMPLETED\n", "Elapsed", [93600, 46800]),
+        (
+            "JobID|NNodes|Elapsed|State\n7|1|1-02:00:00|COMPLETED\n8|2|13:00:00|COMPLETED\n",
+            "Elapsed",
+            [93600, 46800],
+        ),
         ("```\np,solve\n-,ms\n1,8\n2,4\n```\n", "solve", [0.008, 0.004]),
         ("p,efficiency\n1,100%\n2,95 %\n", "efficiency", [1, 0.95]),
         ("p,time,verdict\n1,8,ok\n2,4,ok\n4,2,slow\n8,1,slow\n", "time", [8, 4, 2, 1]),
@@ -164,7 +176,8 @@ NESTED = [{"point": [p, n], "values": [value]} for p, n, value in POINTS]
 EXTRAP = {
     "nested": json.dumps({"parameters": ["p", "n"], "measurements": {"main": {"time": NESTED}}}, indent=1),
     "lines": "\n".join(
-        json.dumps({"params": {"p": p, "n": n}, "callpath": "main", "value": [value]}) for p, n, value in POINTS
+        json.dumps({"params": {"p": p, "n": n}, "callpath": "main", "value": [value]})
+        for p, n, value in POINTS
     ),
     "numbered": json.dumps(
         {
@@ -202,7 +215,10 @@ def test_extraps_json(written, form):
     [
         (EXTRAP["lines"].replace("[11.0]", '"fast"', 1), 't.json:2: .value must be a number, and is "fast"'),
         (EXTRAP["nested"][:-20], "t.json: parse error at line"),
-        (EXTRAP["numbered"].replace('"metric_id": 5', '"metric_id": 6'), ".measurements[0].metric_id must be an id"),
+        (
+            EXTRAP["numbered"].replace('"metric_id": 5', '"metric_id": 6'),
+            ".measurements[0].metric_id must be an id",
+        ),
     ],
     ids=["value", "cut", "id"],
 )

@@ -70,7 +70,7 @@ TEST(MachineFile, MistakesGetTheirLineAndAWayOut) {
       {"[within_node]\nlatency = '1 usec'",
        "m:2: latency: 'usec' is not a unit of a time; did you mean 'us'?"},
       {"[within_node]\nlatency = 5", "m:2: latency: '5' needs a unit"},
-      {"[within_node]\nlatency = 5 us", "need quotes"},
+      {"[within_node]\nlatency = 5 us", "needs quotes"},
       {"[within_node]\nlatency = '-1 us'", "m:2: latency: '-1 us' is negative"},
       {"[within_node]\nlatency = nan", "m:2: latency: 'nan' is not a time"},
       {"[within_node]\nlatency = 'inf'", "m:2: latency: 'inf' is too long"},

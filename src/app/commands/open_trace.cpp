@@ -76,7 +76,8 @@ Source identify(const Path& path, const Arguments& arguments) {
     if (format.layout == layouts.front()) header = table::find_header(path, layouts, choices);
     if (header && header->layout == format.layout) return {path, {path}, &format, is_run, header};
     if (format.layout == nullptr)
-      if (auto files = format.recognise(path); !files.empty()) return {path, std::move(files), &format, is_run};
+      if (auto files = format.recognise(path); !files.empty())
+        return {path, std::move(files), &format, is_run};
     names.push_back(format.name);
   }
   if (const auto file = main_file_beside(path))

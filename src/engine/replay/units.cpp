@@ -54,7 +54,8 @@ double parse_with_unit(std::string_view text, std::string_view place, const Dime
 double parse_cost(std::string_view text, std::string_view place) {
   Dimension time{"a time", R"("1.2 us" or "300 ns")"};
   // The usual units come first, as advice for a misspelt one.
-  for (const std::string_view unit : std::array<std::string_view, 5>{"us", "ns", "ms", "s", split_off_unit(text).unit})
+  for (const std::string_view unit :
+       std::array<std::string_view, 5>{"us", "ns", "ms", "s", split_off_unit(text).unit})
     if (const auto worth = nanoseconds_in(unit)) time.units.emplace_back(unit, *worth);
   const double cost = parse_with_unit(text, place, time);
   if (cost > 3600e9) throw Error("{}: '{}' is too long; the most is 3600 s", place, text);

@@ -29,7 +29,8 @@ table::Choices table_choices(const Arguments& arguments) {
     const size_t equals = text.find('=');
     if (equals == std::string_view::npos)
       throw Error("--column: '{}' is not ROLE=TITLE; write it like rank=owner", text);
-    choices.columns.emplace_back(lower_case(trimmed(text.substr(0, equals))), trimmed(text.substr(equals + 1)));
+    choices.columns.emplace_back(lower_case(trimmed(text.substr(0, equals))),
+                                 trimmed(text.substr(equals + 1)));
   }
   for (const std::string_view text : arguments.all("unit")) {
     const size_t equals = text.rfind('=');
@@ -39,7 +40,8 @@ table::Choices table_choices(const Arguments& arguments) {
       throw Error("--unit: '{}' is none of ns, us, ms, s, min, h and days", unit);
     choices.units.emplace_back(trimmed(text.substr(0, has_title ? equals : 0)), unit);
   }
-  if (const auto mark = arguments.choice("decimal", {"point", "comma"})) choices.decimal = *mark == "point" ? '.' : ',';
+  if (const auto mark = arguments.choice("decimal", {"point", "comma"}))
+    choices.decimal = *mark == "point" ? '.' : ',';
   if (const auto order = arguments.choice("dates", {"dmy", "mdy"})) choices.is_day_first = *order == "dmy";
   return choices;
 }
@@ -58,7 +60,8 @@ std::vector<std::string> column_sentences(const std::vector<std::pair<std::strin
     return {fmt::format("Columns: {}.", tables[0].second)};
   std::vector<std::string> sentences;
   sentences.reserve(tables.size());
-  for (const auto& [name, columns] : tables) sentences.push_back(fmt::format("Columns of {}: {}.", name, columns));
+  for (const auto& [name, columns] : tables)
+    sentences.push_back(fmt::format("Columns of {}: {}.", name, columns));
   return sentences;
 }
 

@@ -11,7 +11,7 @@ Command scaling_command();
 inline Feature scaling_feature() {
   return {.commands = {scaling_command},
           .importers = {{Importer::Sign::keys, extrap_input(), false},
-{Importer::Sign::keys, extrap_json_input(), false},
+                        {Importer::Sign::keys, extrap_json_input(), false},
                         {Importer::Sign::titles, measurement_table_input(), false}}};
 }
 

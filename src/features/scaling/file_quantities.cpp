@@ -16,7 +16,8 @@ namespace {
 std::vector<Measurements> files_of(const Request& request) {
   std::vector<Measurements> files;
   files.reserve(request.other_files.size());
-  for (const std::string& name : request.other_files) files.push_back(read_measurements(name, request.arguments));
+  for (const std::string& name : request.other_files)
+    files.push_back(read_measurements(name, request.arguments));
   if (files.empty()) return files;
   if (!request.runs.empty())
     throw Error("{}: a run cannot be fitted together with measurements", request.runs.back().name);

@@ -78,7 +78,8 @@ class EventTable {
       return std::ranges::count(name, '(') + std::ranges::count(name, '<') >
              std::ranges::count(name, ')') + std::ranges::count(name, '>');
     };
-    if (reader_.header.dialect.separator != ',' || cells_.size() <= width_ || !unbalanced(cells_[column])) return;
+    if (reader_.header.dialect.separator != ',' || cells_.size() <= width_ || !unbalanced(cells_[column]))
+      return;
     const auto first = cells_.begin() + static_cast<ptrdiff_t>(column) + 1;
     const auto end = first + static_cast<ptrdiff_t>(cells_.size() - width_);
     for (auto part = first; part != end; ++part) cells_[column].append(", ").append(*part);
@@ -119,7 +120,8 @@ class EventTable {
   /// Numbers that do not start at 0 are more likely process ids than ranks.
   bool labels_are_ranks() const {
     if (processes_.empty()) return true;
-    const bool names_ranks = rank_ && table::letters_of(reader_.header.titles[*rank_].label).ends_with("rank");
+    const bool names_ranks =
+        rank_ && table::letters_of(reader_.header.titles[*rank_].label).ends_with("rank");
     const auto* highest = std::get_if<int64_t>(&processes_.rbegin()->first);
     return highest != nullptr && Draft::can_keep_ranks(*highest, processes_.size()) &&
            (names_ranks || processes_.begin()->first == Label(0));
@@ -166,9 +168,9 @@ class EventTable {
 namespace rankscope {
 
 InputFormat csv_input() {
-  return {.name = "CSV of events",
-          .layout = &csv::event_layout(),
-          .read_table = [](table::Reader& reader) { return csv::EventTable(reader).read(); }};
+  return {.name = "CSV of events", .layout = &csv::event_layout(), .read_table = [](table::Reader& reader) {
+            return csv::EventTable(reader).read();
+          }};
 }
 
 }  // namespace rankscope

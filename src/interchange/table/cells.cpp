@@ -173,7 +173,8 @@ std::optional<Time> date_in(const std::string& text, bool is_day_first) {
 }
 
 bool is_missing(std::string_view text) {
-  constexpr std::array words = {"", "-", "--", "\u2013", "\u2014", "na", "n/a", "#n/a", "nan", "null", "none"};
+  constexpr std::array words = {"",    "-",    "--",  "\u2013", "\u2014", "na",
+                                "n/a", "#n/a", "nan", "null",   "none"};
   return text.size() <= 4 && std::ranges::count(words, lower_case(text)) > 0;
 }
 

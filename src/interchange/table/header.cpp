@@ -138,7 +138,9 @@ std::vector<Candidate> candidates_in(std::span<const std::string> lines) {
   return candidates;
 }
 
-int64_t needed_roles(const Layout* layout) { return std::ranges::count(layout->roles, true, &Role::is_needed); }
+int64_t needed_roles(const Layout* layout) {
+  return std::ranges::count(layout->roles, true, &Role::is_needed);
+}
 
 /// It has words for titles, and a row as wide with a number in it.
 bool looks_like_table(const Candidate& candidate) {
@@ -207,7 +209,8 @@ std::optional<size_t> Header::column_titled(std::string_view typed) const {
   auto found = std::ranges::find(titles, typed, &Title::text);
   for (const auto part : {&Title::text, &Title::label})
     if (found == titles.end() && !letters_of(typed).empty())
-      found = std::ranges::find(titles, letters_of(typed), [&](const Title& one) { return letters_of(one.*part); });
+      found = std::ranges::find(titles, letters_of(typed),
+                                [&](const Title& one) { return letters_of(one.*part); });
   return found == titles.end() ? std::nullopt : std::optional<size_t>(found - titles.begin());
 }
 
@@ -218,7 +221,8 @@ const std::vector<size_t>& Header::all(const std::string& role) const {
 }
 
 bool Header::has_role(size_t column) const {
-  return std::ranges::any_of(columns, [&](const auto& role) { return std::ranges::count(role.second, column) > 0; });
+  return std::ranges::any_of(columns,
+                             [&](const auto& role) { return std::ranges::count(role.second, column) > 0; });
 }
 
 std::optional<Header> find_header(const Path& path, std::span<const Layout* const> layouts,
@@ -253,7 +257,8 @@ void refuse_if_table(const Path& path, std::span<const Layout* const> layouts, c
       Header header = candidate.header;
       assign_roles(header, *layout, choices);
       const std::pair<int64_t, int64_t> found(
-          std::ranges::count_if(layout->roles, [&](const Role& role) { return !header.all(role.name).empty(); }),
+          std::ranges::count_if(layout->roles,
+                                [&](const Role& role) { return !header.all(role.name).empty(); }),
           needed_roles(layout) - std::ssize(missing_roles(header)));
       const bool is_plain = header.dialect.separator != ' ' || header.line == 1;
       if (is_plain && (found.first > 1 || looks_like_table(candidate)) && (!nearest || found > best))
@@ -267,12 +272,14 @@ void refuse_if_table(const Path& path, std::span<const Layout* const> layouts, c
   std::vector<std::string> kinds;
   for (const Layout* layout : layouts) {
     const std::vector<std::string> needed = missing_roles({.layout = layout});
-    kinds.push_back(fmt::format("{} need {}", layout->noun, needed.empty() ? layout->roles[0].name : show_list(needed)));
+    kinds.push_back(
+        fmt::format("{} need {}", layout->noun, needed.empty() ? layout->roles[0].name : show_list(needed)));
   }
   throw Error("{}: {}; name columns with --column {}=TITLE ({})", place,
-              is_near ? fmt::format("as a table of {} this lacks {}, for it has only {}", nearest->layout->noun,
-                                    show_list(missing), show_all_titles(*nearest))
-                      : fmt::format("the titles {} do not say what this table holds", show_all_titles(*nearest)),
+              is_near
+                  ? fmt::format("as a table of {} this lacks {}, for it has only {}", nearest->layout->noun,
+                                show_list(missing), show_all_titles(*nearest))
+                  : fmt::format("the titles {} do not say what this table holds", show_all_titles(*nearest)),
               is_near ? missing[0] : "ROLE", fmt::join(kinds, "; "));
 }
 

@@ -40,8 +40,8 @@ Reader::Reader(const Path& path, Header found, Choices choices)
   for (const Role& role : header.layout->roles) {
     const std::vector<size_t>& columns = header.all(role.name);
     if (columns.size() > 1 && !role.takes_several)
-      throw Error("{}:{}: {} could each be the {}; choose with --column {}=TITLE, or rename one", path.string(),
-                  header.line, show_titles(header, columns), role.name, role.name);
+      throw Error("{}:{}: {} could each be the {}; choose with --column {}=TITLE, or rename one",
+                  path.string(), header.line, show_titles(header, columns), role.name, role.name);
     if (role.is_time && !columns.empty()) has_unit(columns[0], true);
   }
 }
@@ -53,7 +53,8 @@ void Reader::set_unit(size_t column, const std::string& unit) {
 
 void Reader::take_row_of_units() {
   Rows ahead(path, header.dialect, header.line, texts_of(header));
-  if (header.line == 0 || !ahead.next() || ahead.cells.size() > columns_.size() || !holds_units(ahead.cells)) return;
+  if (header.line == 0 || !ahead.next() || ahead.cells.size() > columns_.size() || !holds_units(ahead.cells))
+    return;
   for (size_t column = 0; column < ahead.cells.size(); ++column)
     if (const std::string unit = unit_in(ahead.cells[column]); !unit.empty()) set_unit(column, unit);
   last_title_line_ = ahead.input().line_number();
@@ -96,7 +97,8 @@ std::vector<Facts> Reader::survey(std::span<const size_t> columns) const {
       Facts& fact = facts[index];
       if (text.empty()) continue;
       ++fact.rows;
-      if (!fact.repeats || !fact.varies) fact.repeats |= !seen[index].insert(std::hash<std::string>()(text)).second;
+      if (!fact.repeats || !fact.varies)
+        fact.repeats |= !seen[index].insert(std::hash<std::string>()(text)).second;
       fact.varies = seen[index].size() > 1;
       const auto number = number_in<uint64_t>(text.ends_with(".0") ? text.substr(0, text.size() - 2) : text);
       least[index] = std::min(least[index], number);  // nothing is less than any number
@@ -110,10 +112,11 @@ std::vector<Facts> Reader::survey(std::span<const size_t> columns) const {
 
 void Reader::refuse_guess(const std::string& role, std::span<const size_t> candidates) const {
   if (candidates.empty() || is_chosen(role)) return;
-  throw Error("{0}:{1}: no column is called '{2}', but {3} may be it; say so with --column {4}, or else give "
-              "--column {2}=none",
-              path.string(), header.line, role, show_titles(header, candidates),
-              shell_word(role + "=" + excerpt(header.titles[candidates[0]].text)));
+  throw Error(
+      "{0}:{1}: no column is called '{2}', but {3} may be it; say so with --column {4}, or else give "
+      "--column {2}=none",
+      path.string(), header.line, role, show_titles(header, candidates),
+      shell_word(role + "=" + excerpt(header.titles[candidates[0]].text)));
 }
 
 void Reader::share_unit(size_t column, size_t other) {
@@ -128,8 +131,9 @@ bool Reader::has_unit(size_t column, bool is_time) {
 
 void Reader::fit_row() {
   if (cells().size() > columns_.size())
-    throw Error("{}: {} cells, but the header has {}; put quotes around a cell that holds a {}", input().place(),
-                cells().size(), columns_.size(), header.dialect.separator == ' ' ? "space" : "separator");
+    throw Error("{}: {} cells, but the header has {}; put quotes around a cell that holds a {}",
+                input().place(), cells().size(), columns_.size(),
+                header.dialect.separator == ' ' ? "space" : "separator");
   cells().resize(columns_.size());
 }
 

@@ -23,13 +23,13 @@ void tidy(std::string& cell) {
 bool split_at(std::string_view text, char separator, Cells& cells) {
   cells.clear();
   const auto begin_cell = [&](auto&) { cells.emplace_back(); };
-  const auto add_quote = [&](auto& ) { cells.back() += '"'; };
+  const auto add_quote = [&](auto&) { cells.back() += '"'; };
   const auto add = [&](auto& context) {
     cells.back().append(x3::_attr(context).begin(), x3::_attr(context).end());
   };
   const auto quoted = '"' >> *(x3::lit("\"\"")[add_quote] | x3::raw[+~x3::char_('"')][add]) >> '"';
-  const auto cell =
-      x3::eps[begin_cell] >> *x3::lit(' ') >> (quoted | !x3::lit('"')) >> x3::raw[*~x3::char_(separator)][add];
+  const auto cell = x3::eps[begin_cell] >> *x3::lit(' ') >> (quoted | !x3::lit('"')) >>
+                    x3::raw[*~x3::char_(separator)][add];
   const char* at = std::to_address(text.begin());
   const char* end = std::to_address(text.end());
   const bool is_whole = x3::parse(at, end, cell % x3::lit(separator) >> x3::eoi);
@@ -43,7 +43,8 @@ std::vector<Span> spans_in(std::string_view text, bool is_aligned) {
   const char* const begin = std::to_address(text.begin());
   const auto add = [&](auto& context) {
     const Span span(x3::_attr(context).begin() - begin, x3::_attr(context).end() - begin);
-    const bool is_near = !spans.empty() && text.substr(spans.back().second, span.first - spans.back().second) == " ";
+    const bool is_near =
+        !spans.empty() && text.substr(spans.back().second, span.first - spans.back().second) == " ";
     if (is_near && (is_aligned || text[span.first] == '(' || text[span.first] == '['))
       spans.back().second = span.second;
     else
@@ -128,7 +129,9 @@ std::string unit_in(std::string_view cell) {
 }
 
 bool holds_units(const Cells& cells) {
-  const auto has_digit = [](const std::string& cell) { return cell.find_first_of("0123456789") != cell.npos; };
+  const auto has_digit = [](const std::string& cell) {
+    return cell.find_first_of("0123456789") != cell.npos;
+  };
   return std::ranges::none_of(cells, has_digit) && !std::ranges::all_of(cells, &std::string::empty, unit_in);
 }
 

@@ -1,5 +1,6 @@
 // The reader's numbers and times. Where a cell can be read in two ways, the other cells decide, or the user.
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "base/text.hpp"
@@ -59,7 +60,8 @@ char Reader::find_decimal_mark(size_t column, char mark) const {
   const char usual = separator == ';' ? ',' : '.';
   // Whatever writes 500 without decimals writes 1.5 without zeros.
   const bool looks_grouped = has_whole && (has_padded || separator != ',');
-  if (of_others.size() == 1 && (*of_others.begin() != mark || !has_whole || !has_padded)) return *of_others.begin();
+  if (of_others.size() == 1 && (*of_others.begin() != mark || !has_whole || !has_padded))
+    return *of_others.begin();
   return mark == usual && !looks_grouped ? usual : '\0';
 }
 
@@ -71,8 +73,9 @@ std::optional<std::string> Reader::digits_of(size_t column, std::string_view tex
   if (decimal == 0) decimal = choices_.decimal;
   if (decimal == 0) decimal = numeral->is_two_way ? find_decimal_mark(column, numeral->mark) : numeral->mark;
   if (decimal == 0)
-    refuse(column, "which can be read in two ways; say which mark is the decimal one with --decimal point or "
-                   "--decimal comma");
+    refuse(column,
+           "which can be read in two ways; say which mark is the decimal one with --decimal point or "
+           "--decimal comma");
   if (numeral->mark != decimal && !numeral->is_two_way)
     refuse(column, fmt::format("but the column's decimal mark is a {}; write all its numbers alike",
                                decimal == '.' ? "point" : "comma"));
@@ -100,9 +103,10 @@ void Reader::note(size_t index, Form form) {
   column.forms |= form;
   const int of_times = with_unit | clock | (column.worth > 0 ? bare : 0);
   if (column.forms != form && (column.forms & ~of_times) != 0)
-    refuse(index, (column.forms & (date | per_cent)) != 0
-                      ? "unlike the cells above it; write them all alike"
-                      : "so only some of the column's cells have a unit; name that of the others with --unit");
+    refuse(index,
+           (column.forms & (date | per_cent)) != 0
+               ? "unlike the cells above it; write them all alike"
+               : "so only some of the column's cells have a unit; name that of the others with --unit");
 }
 
 Time Reader::unit_of_bare(size_t index) {
@@ -112,8 +116,9 @@ Time Reader::unit_of_bare(size_t index) {
     throw Error("{}:{}: unknown unit of time '{}'; give --unit with one of ns, us, ms, s, min, h and days",
                 path.string(), header.line, excerpt(column.unit));
   if (!column.defaults_to_seconds)
-    throw Error("{0}:{1}: '{2}' has no unit; give it with --unit s, ms, us or ns, or in the title: '{2} (ms)'",
-                path.string(), header.line, excerpt(header.titles[index].text));
+    throw Error(
+        "{0}:{1}: '{2}' has no unit; give it with --unit s, ms, us or ns, or in the title: '{2} (ms)'",
+        path.string(), header.line, excerpt(header.titles[index].text));
   return a_second;
 }
 
@@ -126,8 +131,9 @@ std::optional<Time> Reader::clock_of(size_t column, std::string_view text) {
     return as_minutes;
   if (columns_[column].worth == an_hour || unit == "hhmm" || unit == "hmm") return as_hours;
   if (columns_[column].worth != a_minute && columns_[column].worth != a_second)
-    refuse(column, "which can be read in two ways; give --unit min for minutes and seconds, or --unit h for "
-                   "hours and minutes");
+    refuse(column,
+           "which can be read in two ways; give --unit min for minutes and seconds, or --unit h for "
+           "hours and minutes");
   return as_minutes;
 }
 
@@ -159,7 +165,8 @@ std::optional<Time> Reader::spelt_duration(size_t column) {
 std::optional<Time> Reader::duration(size_t column) {
   const auto digits = digits_of(column, cell(column));
   if (!digits) return spelt_duration(column);
-  if (*digits == "0" && (columns_[column].forms & date) == 0) return 0;  // in any unit
+  if (*digits == "0" && columns_[column].unit.empty() && (columns_[column].forms & date) == 0)
+    return 0;  // in any unit
   const auto time = quick_time_in(*digits, unit_of_bare(column));
   if (time) note(column, bare);
   return time;
@@ -196,6 +203,13 @@ bool Reader::find_date_order(size_t column) const {
 std::optional<Time> Reader::moment(size_t index) {
   const std::string& text = cell(index);
   Column& column = columns_[index];
+  // A spreadsheet counts a date's days from 1900, which is too far back for nanoseconds.
+  constexpr double days_to_1970 = 25569;
+  if (const double days = column.worth == 24 * an_hour ? number(index).value_or(0) : 0;
+      days > days_to_1970 && days < 2 * days_to_1970) {
+    note(index, bare);
+    return std::llround((days - days_to_1970) * 86'400'000) * (a_second / 1000);
+  }
   if ((column.forms & date) == 0) {
     const bool has_half = text.find(':') != std::string::npos && (text.ends_with('M') || text.ends_with('m'));
     const auto time = has_half ? time_of_day_in(text) : duration(index);
@@ -218,7 +232,8 @@ std::optional<Time> Reader::moment(size_t index) {
 std::optional<Amount> Reader::amount(size_t column) {
   const std::string& text = cell(column);
   const bool is_per_cent = text.ends_with('%');
-  const auto digits = digits_of(column, trimmed(std::string_view(text).substr(0, text.size() - (is_per_cent ? 1 : 0))));
+  const auto digits =
+      digits_of(column, trimmed(std::string_view(text).substr(0, text.size() - (is_per_cent ? 1 : 0))));
   if (!digits || (!is_per_cent && columns_[column].worth > 0)) {
     const auto time = seconds(column);
     return time ? std::optional<Amount>({*time, Amount::Kind::seconds}) : std::nullopt;

@@ -66,8 +66,10 @@ class Overhead {
 std::pair<simulation::Machine, std::string> machine_to_balance_on(const Request& request) {
   for (const auto& [name, value] : request.run().trace.properties)
     if (name == assumed_unit_property && request.arguments.has("machine"))
-      throw Error("{}: the costs have no unit, so they cannot be weighed against a machine's; give --unit s, ms, us or ns",
-                  request.run().name);
+      throw Error(
+          "{}: the costs have no unit, so they cannot be weighed against a machine's; give --unit s, ms, us "
+          "or ns",
+          request.run().name);
   if (auto machine = machine_given_by(request, "machine"))
     return {*machine, fmt::format("the machine '{}'{}", machine->name,
                                   machine->is_illustrative ? " (illustrative)" : "")};

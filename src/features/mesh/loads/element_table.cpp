@@ -41,7 +41,8 @@ void refuse_unnamed_owners(const table::Reader& reader) {
   const std::vector<table::Facts> facts = reader.survey(others);
   std::vector<size_t> candidates;
   for (size_t index = 0; index < others.size(); ++index)
-    if (const table::Facts& fact = facts[index]; fact.varies && fact.counts_from_start && fact.largest <= fact.rows)
+    if (const table::Facts& fact = facts[index];
+        fact.varies && fact.counts_from_start && fact.largest <= fact.rows)
       candidates.push_back(others[index]);
   reader.refuse_guess("rank", candidates);
 }

@@ -81,9 +81,11 @@ void add_nested(scaling::Measurements& table, const JsonPart& root) {
       for (const JsonPart& point : regions[region][metric].items()) {
         const std::vector<double> setting = point["point"].numbers();
         if (setting.size() != parameters)
-          throw Error("{}.point has {}, but there are {}", point.place, show_count(std::ssize(setting), "number"),
+          throw Error("{}.point has {}, but there are {}", point.place,
+                      show_count(std::ssize(setting), "number"),
                       show_count(static_cast<int64_t>(parameters), "parameter"));
-        for (const double value : point["values"].numbers()) table.add(point.place, region, metric, setting, value);
+        for (const double value : point["values"].numbers())
+          table.add(point.place, region, metric, setting, value);
       }
 }
 
@@ -109,7 +111,8 @@ std::vector<double> setting_among(const scaling::Measurements& table, const std:
   std::vector<double> setting;
   for (const auto& heading : table.headings) {
     if (!heading.is_parameter) break;
-    if (!values.contains(heading.title)) throw Error("{} lacks the parameter '{}'", place, excerpt(heading.title));
+    if (!values.contains(heading.title))
+      throw Error("{} lacks the parameter '{}'", place, excerpt(heading.title));
     setting.push_back(values.at(heading.title));
   }
   if (values.size() > setting.size()) throw Error("{} has more parameters than the first measurement", place);
@@ -144,7 +147,8 @@ void add_json_line(scaling::Measurements& table, const JsonPart& line) {
 
 bool is_json_lines(std::string_view head) {
   const std::string_view first = head.substr(0, head.find_first_of("\r\n", head.find('{')));
-  return first.find("\"params\"") != std::string_view::npos && first.find("\"value\"") != std::string_view::npos;
+  return first.find("\"params\"") != std::string_view::npos &&
+         first.find("\"value\"") != std::string_view::npos;
 }
 
 std::vector<Path> recognise_extrap_json(const Path& path) {
@@ -166,7 +170,8 @@ scaling::Measurements scaling::read_extrap_json(const Path& path) {
   const bool by_line = is_json_lines(head_of(path));
   if (by_line) {
     while (const auto line = input.next_line())
-      if (!trimmed(*line).empty()) add_json_line(table, {parse_json(input.place(), *line), input.place() + ": "});
+      if (!trimmed(*line).empty())
+        add_json_line(table, {parse_json(input.place(), *line), input.place() + ": "});
   } else {
     for (std::string_view block; !(block = input.next_block()).empty();) text += block;
   }

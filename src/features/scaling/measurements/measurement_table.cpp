@@ -23,17 +23,20 @@ bool is_parameter_title(std::string_view title) {
   for (const std::string_view prefix : {"numberof", "noof", "num"})
     if (name.starts_with(prefix)) name.erase(0, prefix.size());
   return scaling::names_rank_count(name) ||
-         table::is_among(name, "n nodes nnodes threads nthreads cores cpus ncpus gpus workers size problemsize");
+         table::is_among(name,
+                         "n nodes nnodes threads nthreads cores cpus ncpus gpus workers size problemsize");
 }
 
 bool is_remark_title(const Title& title) {
-  return table::is_among(title.text, " rep repeat repetition run trial id index row no nr unnamed0 seed date host "
-                                     "hostname job jobid note notes comment comments remark remarks exitcode");
+  return table::is_among(title.text,
+                         " rep repeat repetition run trial id index row no nr unnamed0 seed date host "
+                         "hostname job jobid note notes comment comments remark remarks exitcode");
 }
 
 bool is_time_title(const Title& title) {
   const std::string name = table::letters_of(title.label);
-  return nanoseconds_in(title.unit) || (title.text.size() > 1 && nanoseconds_in(title.text).value_or(INFINITY) <= 1e9) ||
+  return nanoseconds_in(title.unit) ||
+         (title.text.size() > 1 && nanoseconds_in(title.text).value_or(INFINITY) <= 1e9) ||
          name.ends_with("time") || table::is_among(name, "t elapsed duration wall wallclock");
 }
 
@@ -52,7 +55,8 @@ std::optional<std::pair<std::string, double>> setting_in(const Title& title) {
 }
 
 bool is_by_setting(const Header& header) {
-  return std::ranges::count_if(header.titles, [](const Title& title) { return setting_in(title).has_value(); }) > 1;
+  return std::ranges::count_if(header.titles,
+                               [](const Title& title) { return setting_in(title).has_value(); }) > 1;
 }
 
 bool looks_numeric(const std::string& cell) {
@@ -66,15 +70,19 @@ std::vector<size_t> parameter_columns(const Header& header, const table::Cells& 
   if (!header.all("parameter").empty()) return header.all("parameter");
   std::vector<size_t> named, free;
   for (size_t column = 0; column < header.titles.size(); ++column) {
-    if (header.has_role(column) || is_remark_title(header.titles[column]) || setting_in(header.titles[column])) continue;
+    if (header.has_role(column) || is_remark_title(header.titles[column]) ||
+        setting_in(header.titles[column]))
+      continue;
     if (is_parameter_title(header.titles[column].label)) named.push_back(column);
     if (column >= row.size() || looks_numeric(row[column])) free.push_back(column);
   }
   const auto is_measured = [&](size_t column) {
-    return is_time_title(header.titles[column]) || table::is_among(header.titles[column].label, "value total");
+    return is_time_title(header.titles[column]) ||
+           table::is_among(header.titles[column].label, "value total");
   };
   if (!named.empty() || free.empty() || is_measured(free[0]) || is_by_setting(header)) return named;
-  return std::ranges::any_of(free, is_measured) || !header.all("quantity").empty() ? std::vector{free[0]} : named;
+  return std::ranges::any_of(free, is_measured) || !header.all("quantity").empty() ? std::vector{free[0]}
+                                                                                   : named;
 }
 
 bool holds_measurements(const Header& header, const table::Cells& row) {
@@ -87,7 +95,8 @@ bool holds_measurements(const Header& header, const table::Cells& row) {
   };
   const auto is_of_parameter = [&](size_t column) { return is_parameter_title(header.titles[column].label); };
   const bool is_sure = !header.all("parameter").empty() || std::ranges::any_of(parameters, is_of_parameter);
-  return !parameters.empty() && (!header.all("parameter").empty() || std::ranges::none_of(header.titles, is_foreign)) &&
+  return !parameters.empty() &&
+         (!header.all("parameter").empty() || std::ranges::none_of(header.titles, is_foreign)) &&
          (is_sure || !header.column_titled("state"));
 }
 
@@ -130,7 +139,8 @@ class MeasurementTable {
       rows.push_back(cells);
       return true;
     });
-    if (rows.empty()) throw Error("{}:{}: no measurements follow the header", reader_.path.string(), reader_.header.line);
+    if (rows.empty())
+      throw Error("{}:{}: no measurements follow the header", reader_.path.string(), reader_.header.line);
     parameters_ = parameter_columns(reader_.header, rows[0]);
     for (const size_t column : reader_.other_columns()) {
       if (is_remark_title(title(column))) continue;
@@ -140,7 +150,8 @@ class MeasurementTable {
           lead += looks_numeric(row[column]) ? 1 : -1;
           ++filled;
         }
-      if (lead < 0 && !reader_.is_chosen("label") && tells_quantities(rows, column)) labels_.push_back(column);
+      if (lead < 0 && !reader_.is_chosen("label") && tells_quantities(rows, column))
+        labels_.push_back(column);
       const bool is_measured = by_setting_ ? setting_in(title(column)).has_value() : lead >= 0 && filled > 0;
       if (is_measured && !reader_.is_chosen("quantity")) quantities_.push_back(column);
     }
@@ -166,8 +177,10 @@ class MeasurementTable {
   void add_heading(size_t column, bool is_parameter) {
     if (title(column).text.size() > 1 && nanoseconds_in(title(column).text).value_or(INFINITY) <= 1e9)
       reader_.set_unit(column, title(column).text);
-    const bool is_time = reader_.has_unit(column, !is_parameter && (is_time_title(title(column)) || quantities_.size() == 1));
-    const std::string name = valid_utf8(is_time || title(column).unit == "%" ? title(column).label : title(column).text);
+    const bool is_time =
+        reader_.has_unit(column, !is_parameter && (is_time_title(title(column)) || quantities_.size() == 1));
+    const std::string name =
+        valid_utf8(is_time || title(column).unit == "%" ? title(column).label : title(column).text);
     if (std::ranges::count(table_.headings, name, &Measurements::Heading::title) > 0)
       throw Error("{}: two columns are called '{:.40}'", reader_.path.string(), name);
     table_.headings.push_back({name, is_parameter});
@@ -177,8 +190,9 @@ class MeasurementTable {
     for (const size_t column : quantities_) {
       const auto setting = setting_in(title(column));
       if (!setting || (!settings_.empty() && setting->first != table_.headings.back().title))
-        throw Error("{}: '{:.40}' does not set the same parameter as the other titles; give that a column of its own",
-                    reader_.path.string(), title(column).text);
+        throw Error(
+            "{}: '{:.40}' does not set the same parameter as the other titles; give that a column of its own",
+            reader_.path.string(), title(column).text);
       if (settings_.empty()) table_.headings.push_back({setting->first, true});
       settings_.push_back(setting->second);
       reader_.has_unit(column, true);
@@ -194,7 +208,8 @@ class MeasurementTable {
       heading.unit = amount->kind == table::Amount::Kind::share ? Unit::share : Unit::seconds;
     if (by_setting_ && !heading.is_parameter && amount->value != 0) {
       if (!kind_) kind_ = amount->kind;
-      if (kind_ != amount->kind) reader_.refuse(column, "unlike the other cells; give all a unit, as with --unit s");
+      if (kind_ != amount->kind)
+        reader_.refuse(column, "unlike the other cells; give all a unit, as with --unit s");
     }
     return amount->value;
   }
@@ -244,12 +259,13 @@ scaling::Measurements scaling::read_measurement_table(table::Reader& reader) {
 }
 
 InputFormat measurement_table_input() {
-  return {.name = "CSV of measurements",
-          .layout = &measurements::measurement_layout(),
-          .read_table = [](table::Reader& reader) {
-            scaling::read_measurement_table(reader);  // A faulty file may not be meant as measurements at all.
-            return scaling::refuse_as_run(reader.path);
-          }};
+  return {
+      .name = "CSV of measurements",
+      .layout = &measurements::measurement_layout(),
+      .read_table = [](table::Reader& reader) {
+        scaling::read_measurement_table(reader);  // A faulty file may not be meant as measurements at all.
+        return scaling::refuse_as_run(reader.path);
+      }};
 }
 
 }  // namespace rankscope

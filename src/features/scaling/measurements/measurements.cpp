@@ -22,7 +22,8 @@ void Measurements::add(const std::string& place, const std::string& region, cons
                        std::vector<double> setting, double value) {
   constexpr size_t most_headings = 256;
   const auto metrics = headings.begin() + std::ssize(setting);
-  const size_t column = std::ranges::find(metrics, headings.end(), metric, &Heading::title) - headings.begin();
+  const size_t column =
+      std::ranges::find(metrics, headings.end(), metric, &Heading::title) - headings.begin();
   if (column >= most_headings) throw Error("{}: more than {} parameters and metrics", place, most_headings);
   if (column == headings.size()) headings.push_back({metric});
   setting.resize(column, NAN);

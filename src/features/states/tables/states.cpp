@@ -29,7 +29,8 @@ table::Cells implied_state_titles(std::span<const table::Cells> rows) {
 
 /// A column called `value` holds states only beside one of variables.
 bool names_its_states(const table::Header& header, const table::Cells& /*row*/) {
-  return !header.all("variable").empty() || !table::is_among(header.titles[header.all("state")[0]].text, "value");
+  return !header.all("variable").empty() ||
+         !table::is_among(header.titles[header.all("state")[0]].text, "value");
 }
 
 const table::Layout& state_layout() {
@@ -54,7 +55,8 @@ const table::Layout& state_layout() {
 void settle_entity_columns(table::Reader& reader) {
   std::vector<size_t>& entity = reader.header.columns["entity"];
   const auto is_titled = [&](std::string_view words) {
-    return [&reader, words](size_t column) { return table::is_among(reader.header.titles[column].text, words); };
+    return
+        [&reader, words](size_t column) { return table::is_among(reader.header.titles[column].text, words); };
   };
   if (reader.is_chosen("entity")) return;
   if (const auto id = std::ranges::find_if(entity, is_titled("id")); id != entity.end()) {
@@ -64,12 +66,14 @@ void settle_entity_columns(table::Reader& reader) {
   }
   if (!entity.empty()) return;
   std::vector<size_t> others = reader.other_columns();
-  std::erase_if(others, is_titled("id index row event value note notes comment comments remark remarks message "
-                                  "description reason"));
+  std::erase_if(others,
+                is_titled("id index row event value note notes comment comments remark remarks message "
+                          "description reason"));
   const std::vector<table::Facts> facts = reader.survey(others);
   std::vector<size_t> candidates;
   for (size_t index = 0; index < others.size(); ++index)
-    if (!facts[index].numbers_the_rows() && (facts[index].varies || others.size() == 1) && facts[index].rows > 0)
+    if (!facts[index].numbers_the_rows() && (facts[index].varies || others.size() == 1) &&
+        facts[index].rows > 0)
       candidates.push_back(others[index]);
   if (candidates.size() > 1) reader.refuse_guess("entity", candidates);
   entity = candidates;
@@ -101,7 +105,8 @@ class StateTable {
     const auto [first, last] = std::ranges::minmax(raw_stream_.times);
     // A spreadsheet counts a date's days from 1900; these are the years 2010 to 2039.
     if (reader_.has_assumed_seconds() && seconds(first) >= 40179 && seconds(last) < 51136)
-      throw Error("{}: its times may be seconds or a spreadsheet's dates; give --unit s or --unit days", path_.string());
+      throw Error("{}: its times may be seconds or a spreadsheet's dates; give --unit s or --unit days",
+                  path_.string());
     constexpr Time longest = Time{10} * 366 * 24 * 3600 * 1'000'000'000;
     if (last > first + longest)
       throw Error(
@@ -157,8 +162,8 @@ class StateTable {
     std::string name;
     for (const size_t column : entity_)
       if (!cells_[column].empty())
-        name += fmt::format("{}{} {}", name.empty() ? "" : " ", lower_case(reader_.header.titles[column].text),
-                            cells_[column]);
+        name += fmt::format("{}{} {}", name.empty() ? "" : " ",
+                            lower_case(reader_.header.titles[column].text), cells_[column]);
     return number_of(name);
   }
 
@@ -167,14 +172,15 @@ class StateTable {
     if (!reader_.has_unit(time_, true))
       for (const auto& [unit, worth] : {std::pair("ms", 1'000'000), {"us", 1000}, {"ns", 1}})
         if (time_in(cells_[time_], worth))
-          return fmt::format("rows whose time is too large for seconds (give its unit, as with --unit {})", unit);
+          return fmt::format("rows whose time is too large for seconds (give its unit, as with --unit {})",
+                             unit);
     return "rows whose time is no number, clock time or date, or is too large";
   }
 
   void add_row() {
     if (cells_.size() < least_width_)
       return reader_.input().line_ended() ? skip("rows with too few cells")
-                                 : cut_off(reader_.input().place() + ": the file ends within a row");
+                                          : cut_off(reader_.input().place() + ": the file ends within a row");
     if (cells_.size() > reader_.header.titles.size()) return skip("rows with more cells than the header");
     const auto time = reader_.moment(time_);
     if (!time) return skip(fault_of_time());
