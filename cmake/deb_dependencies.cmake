@@ -1,14 +1,13 @@
-# CPack runs this. By itself it would make every library a hard dependency, and so install both MPIs.
+# CPack runs this. By itself it would make every library a hard dependency, and so install the balancers' MPI.
 set(build ${CPACK_RANKSCOPE_BUILD})
 set(parts ${build}/lib/rankscope)
-file(GLOB needed ${build}/bin/* ${parts}/librankscope-*.so ${parts}/balancer-worker)
+file(GLOB needed ${build}/bin/* ${parts}/*)
 file(GLOB plugins ${parts}/balancer-*.so)
-file(GLOB for_one_mpi ${parts}/*)
-list(REMOVE_ITEM for_one_mpi ${needed} ${plugins})
+list(REMOVE_ITEM needed ${plugins})
 
 set(scratch ${build}/shlibdeps)
 file(WRITE ${scratch}/debian/control "")
-execute_process(COMMAND dpkg-shlibdeps -O -dDepends ${needed} -dRecommends ${plugins} -dSuggests ${for_one_mpi}
+execute_process(COMMAND dpkg-shlibdeps -O -dDepends ${needed} -dRecommends ${plugins}
   WORKING_DIRECTORY ${scratch} OUTPUT_VARIABLE found ERROR_VARIABLE reason RESULT_VARIABLE failed)
 if(failed)
   message(FATAL_ERROR "dpkg-shlibdeps, of the package dpkg-dev, failed: ${failed}\n${reason}")

@@ -1,10 +1,10 @@
-# Finds every MPI, where FindMPI would find one. Sets RANKSCOPE_MPIS to some of "openmpi" and "mpich", and
-# makes the targets mpi_headers_<name> and mpi_<name> for each.
-set(RANKSCOPE_MPICC "" CACHE STRING "The mpicc of each MPI to record; by default, those on the PATH")
+# Finds the MPIs for the examples, the benchmarks and Zoltan; rankscope itself needs none. Sets RANKSCOPE_MPIS to
+# some of "openmpi" and "mpich", and makes the targets mpi_headers_<name> and mpi_<name> for each.
+set(RANKSCOPE_MPICC "" CACHE STRING "The mpicc for the examples and Zoltan; by default, those on the PATH")
 
 function(rankscope_examine_mpi mpicc)
   set(probe ${PROJECT_BINARY_DIR}/mpi_probe.c)
-  file(CONFIGURE OUTPUT ${probe} CONTENT "#include <mpi.h>\n#ifdef OPEN_MPI\n#include <mpi-ext.h>\n#endif\n")
+  file(CONFIGURE OUTPUT ${probe} CONTENT "#include <mpi.h>\n")
   execute_process(COMMAND ${mpicc} -E -dM ${probe} OUTPUT_VARIABLE macros ERROR_QUIET)
   if(macros MATCHES "#define OPEN_MPI ")
     set(name openmpi)
@@ -14,7 +14,7 @@ function(rankscope_examine_mpi mpicc)
   if(NOT name OR name IN_LIST RANKSCOPE_MPIS OR name IN_LIST unwanted)
     return()
   endif()
-  message(STATUS "Recorder for ${name}: ${mpicc}")
+  message(STATUS "Found ${name}: ${mpicc}")
   set(RANKSCOPE_MPIS ${RANKSCOPE_MPIS} ${name} PARENT_SCOPE)
 
   execute_process(COMMAND ${mpicc} -M ${probe} OUTPUT_VARIABLE headers)
@@ -22,7 +22,7 @@ function(rankscope_examine_mpi mpicc)
   add_library(mpi_headers_${name} INTERFACE)
   target_include_directories(mpi_headers_${name} SYSTEM INTERFACE ${CMAKE_MATCH_1})
   target_compile_definitions(mpi_headers_${name} INTERFACE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
-  set_target_properties(mpi_headers_${name} PROPERTIES MPICC ${mpicc} HEADER ${header})
+  set_target_properties(mpi_headers_${name} PROPERTIES MPICC ${mpicc})
 
   execute_process(COMMAND ${mpicc} -show OUTPUT_VARIABLE words ERROR_QUIET)
   separate_arguments(words UNIX_COMMAND "${words}")
@@ -53,8 +53,7 @@ foreach(candidate IN LISTS candidates)
   endif()
 endforeach()
 if(NOT RANKSCOPE_MPIS)
-  message(WARNING "No MPI was found, so this build will read traces but not record them. "
-                  "Name one with -DRANKSCOPE_MPICC=/path/to/mpicc.")
+  message(STATUS "Building without the examples, which need an mpicc")
 endif()
 
 # Sets `variable` to the Fortran wrapper that lies beside the first MPI's mpicc, or to "" if there is none.

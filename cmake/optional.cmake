@@ -12,10 +12,7 @@ foreach(part IN LISTS unwanted)
     message(FATAL_ERROR "RANKSCOPE_WITHOUT: unknown name '${part}'; use all, or some of ${choices}")
   endif()
   # The program and the installation go by the files that are there, and an earlier build may have left some.
-  file(GLOB stale ${PROJECT_BINARY_DIR}/lib/rankscope/*-${part} ${PROJECT_BINARY_DIR}/lib/rankscope/*-${part}.so)
-  if(stale)
-    file(REMOVE ${stale})
-  endif()
+  file(REMOVE ${PROJECT_BINARY_DIR}/lib/rankscope/balancer-${part}.so)
 endforeach()
 
 # rankscope_optional(otf2 ${otf2_FOUND}) sets with_otf2. `rankscope doctor` is told of those that are off.

@@ -1813,7 +1813,7 @@ def record(
         program: The path of the rankscope program.
         output: The trace to write, numbered if that name is taken; rankscope.trace by default.
         force: Replace a trace of that name, unless its run is still going on.
-        mpi: openmpi or mpich; by default, the one that the command uses.
+        mpi: Has no effect, since one recorder serves every MPI.
         callers: Record the whole call path of each MPI call.
         faults: Record each page fault, with its line and the memory that it touched.
         sample_rate: Samples a second of each thread's CPU time; 100 by default, 0 for none.
@@ -1874,7 +1874,7 @@ def calibrate(
         program: The path of the rankscope program.
         output: The machine file to write.
         force: Replace a file that is already there.
-        mpi: openmpi or mpich; by default, the one that the launcher belongs to.
+        mpi: openmpi, mpich or the path of a libmpi.so; by default, the launcher's own.
     """
     launch(
         find_program(program),

@@ -1,30 +1,35 @@
-"""Turns mpi_functions.txt into C++: the readers' lists of functions, or the wrappers for one MPI."""
+"""Turns mpi_functions.txt into C++: the readers' lists of functions, or the recorder's wrappers."""
 
 import argparse
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
 FEW_WORDS, MANY_WORDS = 7, 13  # as Invocation::forward passes them on
-ROLE_OF_TYPE = {
-    "MPI_Comm": "comm",
-    "MPI_Comm*": "new_comm",
-    "MPI_Win": "window",
-    "MPI_Win*": "new_window",
-    "MPI_File": "file",
-    "MPI_File*": "new_file",
-    "MPI_Message*": "message",
-    "MPI_Request*": "request",
-    "MPI_Status*": "status",
-}
+COUNTS = {"send_count", "send_counts", "receive_count", "receive_counts", "size"}
 
 
 @dataclass
 class Row:
+    prefix: str
     name: str
     function_class: str
     behaviour: str
     roles: list[str]
+
+    def places(self) -> dict[str, int]:
+        return {role: at for at, roles in enumerate(self.roles) for role in roles.split("+") if role != "_"}
+
+    def symbols(self) -> list[str]:
+        names = [self.prefix + self.name]
+        if COUNTS & set(self.places()):
+            names.append(f"MPI_{self.name}_c")
+        if self.function_class == "collective" and self.name.endswith("_init"):
+            names.append(f"MPIX_{self.name}")
+        return names
+
+    def is_wide(self, symbol: str, role: str) -> bool:
+        """Is the parameter an MPI_Count, or an array of them?"""
+        return role in COUNTS and (symbol.endswith("_c") or "partitions" in self.roles)
 
 
 def read_table(path: Path) -> list[Row]:
@@ -35,53 +40,39 @@ def read_table(path: Path) -> list[Row]:
         if line.startswith("["):
             function_class, behaviour = line.strip("[]").split()
         elif line:
-            names, roles = line.split(":")
-            rows += [Row(name, function_class, behaviour, roles.split()) for name in names.split()]
+            names, text = line.split(":")
+            for name in names.split():
+                roles = text.split()
+                if name.endswith("+"):
+                    roles = [role for role in roles if role != "status"]
+                    roles += ["_", "request"] if name.endswith("++") else ["request"]
+                prefix = "MPIX_" if name.startswith("MPIX_") else "MPI_"
+                rows.append(
+                    Row(prefix, name.removeprefix(prefix).rstrip("+"), function_class, behaviour, roles)
+                )
     return rows
 
 
-def parameter_type(parameter: str) -> str:
-    """'const MPI_Count counts[]' gives 'MPI_Count*'."""
-    words = [word for word in re.findall(r"\w+", parameter) if word != "const"]
-    return str(words[0]) + "*" * (parameter.count("*") + parameter.count("["))
-
-
-def read_prototypes(header: str) -> dict[str, list[str]]:
-    """The parameter types of each function in a preprocessed mpi.h."""
-    found = re.findall(r"\bint\s+(MPIX?_\w+)\s*\(([^()]*)\)", header)
-    return {
-        name: [parameter_type(p) for p in parameters.split(",") if p.strip() not in ("", "void", "...")]
-        for name, parameters in found
-    }
-
-
-def describe(row: Row, name: str, types: list[str]) -> str:
+def describe(row: Row, symbol: str) -> str:
     """The initialiser of a recorder `Function`."""
-    if len(row.roles) > len(types):
-        raise SystemExit(f"{name}: the table gives {len(row.roles)} roles, mpi.h {len(types)} parameters")
-    places: dict[str, int] = {}
-    for index, c_type in enumerate(types):
-        given = row.roles[index] if index < len(row.roles) else "_"
-        for role in (ROLE_OF_TYPE.get(c_type, "_") if given == "_" else given).split("+"):
-            if role != "_":
-                places.setdefault(role, index)
+    places = row.places()
     parameters = ", ".join(
-        f"{{Role::{role}, {index}, {str(types[index].startswith('MPI_Count')).lower()}}}"
+        f"{{Role::{role}, {index}, {str(row.is_wide(symbol, role)).lower()}}}"
         for role, index in places.items()
+        if role != "size"
     )
-    traits = ["many_words"] if len(types) > FEW_WORDS else []
+    traits = ["many_words"] if len(row.roles) > FEW_WORDS else []
     if row.name.endswith("_init") and "request" in places:
         traits.append("persistent")
-    if row.name.startswith("Test") or "flag" in places:
+    if "flag" in places or (row.behaviour == "complete" and not row.name.startswith("Wait")):
         traits.append("polls")
     kind = f"rankscope::FunctionClass::{row.function_class}"
-    return f'"P{name}", {kind}, {row.behaviour}, {" | ".join(traits) or 0}, {{{parameters}}}'
+    return f'"P{symbol}", {kind}, {row.behaviour}, {" | ".join(traits) or 0}, {{{parameters}}}'
 
 
-def wrapper(row: Row, name: str, types: list[str]) -> str:
-    # MPI_Pcontrol takes any further arguments, which another profiling tool may read.
-    words = [f"a{index}" for index in range(6 if row.name == "Pcontrol" else len(types))]
-    text = f"static constinit Function about_{name}({describe(row, name, types)});\n"
+def wrapper(row: Row, name: str) -> str:
+    words = [f"a{index}" for index in range(len(row.roles))]
+    text = f"static constinit Function about_{name}({describe(row, name)});\n"
     for symbol, entry in ((name, "mpi"), ("P" + name, "pmpi")):
         text += (
             f"RANKSCOPE_EXPORT int {symbol}({', '.join('Word ' + word for word in words)}) {{\n"
@@ -92,14 +83,20 @@ def wrapper(row: Row, name: str, types: list[str]) -> str:
     return text
 
 
-def wrappers(rows: list[Row], header: str) -> str:
-    prototypes = read_prototypes(header)
-    parts = ['#include "recorder/mpi/behaviours.hpp"\nusing namespace rankscope::recorder;\n']
-    for row in rows:
-        for name in (f"MPI_{row.name}", f"MPI_{row.name}_c", f"MPIX_{row.name}"):
-            if name in prototypes:
-                parts.append(wrapper(row, name, prototypes[name]))
-    return "\n".join(parts)
+def local_patterns() -> list[str]:
+    lines = Path(__file__).with_name("mpi_local_calls.txt").read_text().splitlines()
+    return [pattern for line in lines for pattern in line.partition("#")[0].split()]
+
+
+def wrappers(rows: list[Row]) -> str:
+    patterns = "".join(f'"{pattern.removeprefix("MPI")}", ' for pattern in local_patterns())
+    parts = [
+        '#include "recorder/mpi/behaviours.hpp"\n#include "recorder/mpi/unknown_functions.hpp"',
+        "using namespace rankscope::recorder;",
+        f"static constexpr std::array patterns = {{{patterns}}};",
+        "constinit const std::span<const char* const> rankscope::recorder::local_patterns = patterns;",
+    ]
+    return "\n".join(parts + [wrapper(row, symbol) for row in rows for symbol in row.symbols()])
 
 
 def classes(rows: list[Row]) -> str:
@@ -119,15 +116,14 @@ def collective(row: Row) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("output", type=Path)
-    parser.add_argument("--wrappers-for", type=Path, metavar="PREPROCESSED_MPI_H")
+    parser.add_argument("--wrappers", action="store_true")
     parser.add_argument("--collectives", action="store_true")
     arguments = parser.parse_args()
     rows = read_table(Path(__file__).with_name("mpi_functions.txt"))
-    header = arguments.wrappers_for
     if arguments.collectives:
         text = "".join(collective(row) for row in rows if row.function_class == "collective")
     else:
-        text = wrappers(rows, header.read_text()) if header else classes(rows)
+        text = wrappers(rows) if arguments.wrappers else classes(rows)
     arguments.output.write_text(text)
 
 

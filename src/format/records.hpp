@@ -29,7 +29,17 @@ enum class Definition : uint8_t {
   without_mpi = 20,
   holder = 21,
   cpu_time = 22,
+  library = 40,
+  joining = 41,
+  unrecorded = 42,
 };
+
+/// What an `unrecorded` definition names.
+enum class Unrecorded : uint8_t { unknown_function = 0, plug_in = 1 };
+
+/// A member of another job is listed as this less its place in the communicator that the new one was made
+/// from, where remote members follow local ones. It is -1 if it was not in that one either.
+constexpr int first_inherited_member = -2;
 
 /// How a communicator record gives its members.
 enum class Members : uint8_t { as_parent = 0, listed = 1 };

@@ -6,37 +6,26 @@ target_compile_options(recorder_options INTERFACE
   -fno-tree-vectorize) # wide loads of what was just stored in words would stall
 
 file(GLOB core_sources CONFIGURE_DEPENDS core/*.cpp io/*.cpp mesh/*.cpp probes/*.cpp sampling/*.cpp threads/*.cpp)
-add_library(recorder_core OBJECT ${core_sources})
-target_link_libraries(recorder_core PUBLIC recorder_options)
+file(GLOB mpi_sources CONFIGURE_DEPENDS mpi/*.cpp)
+add_custom_command(OUTPUT wrappers.cpp
+  COMMAND Python3::Interpreter ${function_generator} wrappers.cpp --wrappers
+  DEPENDS ${function_generator} ${function_table} ${PROJECT_SOURCE_DIR}/src/format/mpi_local_calls.txt)
+add_library(rankscope-recorder MODULE ${core_sources} ${mpi_sources} wrappers.cpp)
+target_link_libraries(rankscope-recorder PRIVATE recorder_options rt Threads::Threads ${CMAKE_DL_LIBS})
+target_link_options(rankscope-recorder PRIVATE
+  -flto=auto LINKER:--as-needed,-z,defs,-z,now,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+  LINKER:--hash-style=both) # the older table tells the recorder how many symbols it has
+set_target_properties(rankscope-recorder PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/rankscope
+  LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 if(with_libunwind)
   set_source_files_properties(sampling/unwinder.cpp PROPERTIES INCLUDE_DIRECTORIES ${RANKSCOPE_LIBUNWIND_INCLUDE_DIR})
 else()
   set_source_files_properties(sampling/unwinder.cpp PROPERTIES COMPILE_DEFINITIONS RANKSCOPE_WITHOUT_LIBUNWIND)
 endif()
 
-file(GLOB mpi_sources CONFIGURE_DEPENDS mpi/*.cpp)
-add_custom_target(recorders)
-
 add_executable(ring-keeper keeper/ring_keeper.cpp)
 target_link_libraries(ring-keeper PRIVATE recorder_options)
 target_link_options(ring-keeper PRIVATE -flto=auto LINKER:--as-needed)
 set_target_properties(ring-keeper PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/rankscope)
-add_dependencies(recorders ring-keeper)
-
-foreach(mpi IN LISTS RANKSCOPE_MPIS)
-  get_target_property(mpicc mpi_headers_${mpi} MPICC)
-  get_target_property(header mpi_headers_${mpi} HEADER)
-  add_custom_command(OUTPUT wrappers_${mpi}.cpp
-    COMMAND ${mpicc} -E -P ${PROJECT_BINARY_DIR}/mpi_probe.c -o ${mpi}.i
-    COMMAND Python3::Interpreter ${function_generator} wrappers_${mpi}.cpp --wrappers-for ${mpi}.i
-    DEPENDS ${function_generator} ${function_table} ${header})
-  add_library(rankscope-${mpi} MODULE ${mpi_sources} wrappers_${mpi}.cpp)
-  target_link_libraries(rankscope-${mpi} PRIVATE recorder_core mpi_headers_${mpi} rt Threads::Threads ${CMAKE_DL_LIBS})
-  target_link_options(rankscope-${mpi} PRIVATE
-    -flto=auto LINKER:--as-needed,-z,defs,-z,now,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
-    LINKER:--hash-style=both) # the older table tells the recorder how many symbols it has
-  set_target_properties(rankscope-${mpi} PROPERTIES
-    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/rankscope
-    LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-  add_dependencies(recorders rankscope-${mpi})
-endforeach()
+add_dependencies(rankscope-recorder ring-keeper)

@@ -1,7 +1,6 @@
 """Fixtures of the end-to-end tests. Set RANKSCOPE_BUILD to test a build other than build/."""
 
 import os
-import shutil
 import sys
 from pathlib import Path
 
@@ -9,7 +8,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness.mpis import MPI_NAMES, Mpi  # noqa: E402
+from harness.mpis import MPI_NAMES, find_mpi  # noqa: E402
 from harness.paths import PROGRAMS, REPOSITORY  # noqa: E402
 
 
@@ -24,9 +23,7 @@ def private_cache(tmp_path_factory):
 @pytest.fixture(scope="session")
 def installed_mpi(tmp_path_factory):
     """Gives the MPI of a name, or skips the test if it is not installed."""
-    found = {
-        name: Mpi(name, tmp_path_factory.mktemp(name)) for name in MPI_NAMES if shutil.which(f"mpicc.{name}")
-    }
+    found = {name: find_mpi(name, tmp_path_factory.mktemp(name)) for name in MPI_NAMES}
     return lambda name: found.get(name) or pytest.skip(f"{name} is not installed")
 
 

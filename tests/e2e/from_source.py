@@ -43,11 +43,6 @@ def bare(archive, tmp_path_factory):
     return build_without(archive, "all", tmp_path_factory.mktemp("bare"))
 
 
-@pytest.fixture(scope="module")
-def only_mpich(archive, tmp_path_factory):
-    return build_without(archive, f"openmpi,{OPTIONAL_LIBRARIES}", tmp_path_factory.mktemp("mpich"))
-
-
 def test_the_archive_needs_no_node(archive, openmpi, tmp_path):
     installed = Installation(archive.parent / "prefix")
     assert installed.page(fixture_copy("v1/trace", tmp_path)) == (BUILD / "ui" / "index.html").read_bytes()
@@ -63,8 +58,6 @@ def test_a_bare_build_reads_traces(bare, tmp_path):
 @pytest.mark.parametrize(
     "command, package",
     [
-        ("record -- mpirun.openmpi -n 1 true", "libopenmpi-dev"),
-        ("calibrate -o machine.toml -- mpirun.mpich -n 2", "libmpich-dev"),
         ("export {mesh} --as otf2 -o out", "libopen-trace-format2-dev"),
         ("balance {mesh} --method rcb", "libtrilinos-zoltan-dev"),
         ("balance {mesh} --method metis", "libmetis-dev"),
@@ -78,25 +71,23 @@ def test_a_bare_build_says_what_to_install(bare, tmp_path, command, package):
     packed.parent.mkdir()
     packed.write_bytes(b"\x06")  # Brotli's empty stream
     words = command.format(mesh=fixture_copy("v1/mesh", tmp_path), packed=packed).split()
-    # A missing recorder does not stop the job.
-    assert package in bare.run(*words, status=0 if words[0] == "record" else 2).stderr
+    assert package in bare.run(*words, status=2).stderr
 
 
 def test_the_doctor_names_what_a_bare_build_lacks(bare):
-    checks = bare.tables("doctor", status=1)["checks"]
+    checks = bare.tables("doctor")["checks"]
     lacking = {
         check["check"] for check in checks if check["area"] == "build" and check["status"] == "limited"
     }
     assert lacking == set(OPTIONAL_LIBRARIES.split(",")) - {"p4est", "node"}
 
 
-def test_one_mpi_and_nothing_else_records(only_mpich, mpich, openmpi):
-    only_mpich.assert_records_and_reports(mpich)
-    assert "libopenmpi-dev" in only_mpich.record(openmpi, openmpi.compile("ring.c"), status=0)[1].stderr
+def test_a_build_without_any_mpi_records_each(bare, mpi):
+    bare.assert_records_and_reports(mpi)
 
 
-def test_statement_probes_ask_for_zydis(only_mpich, mpich, tmp_path):
+def test_statement_probes_ask_for_zydis(bare, mpich, tmp_path):
     probes = tmp_path / "probes.toml"
     probes.write_text(f'[[probe]]\nstatement = "{site("ring.c", "send")}"\n')
-    _, result = only_mpich.record(mpich, mpich.compile("ring.c"), "--probes", probes, status=2)
+    _, result = bare.record(mpich, mpich.compile("ring.c"), "--probes", probes, status=2)
     assert "libzydis-dev" in result.stderr

@@ -28,6 +28,27 @@ def test_it_finds_a_planted_eager_limit_and_replay_reads_the_file(openmpi, ring,
     assert predicted(path) > predicted("ideal")
 
 
+def test_it_measures_the_launchers_own_mpi(mpi, tmp_path):
+    calibrate(mpi, tmp_path / "machine.toml", mpi.launch())
+    [line] = [
+        line for line in (tmp_path / "machine.toml").read_text().splitlines() if line.startswith("# MPI:")
+    ]
+    assert mpi.version() in line and mpi.is_installed_in(line)
+
+
+def test_a_library_can_be_named(openmpi, mpich, tmp_path):
+    path = tmp_path / "machine.toml"
+    assert (
+        "ran on 1 rank"
+        in calibrate(
+            mpich, path, mpich.launch(), "--mpi", openmpi.library(), status=2, env=openmpi.environment
+        ).stderr
+    )
+    assert (
+        "is not openmpi, mpich or" in calibrate(mpich, path, mpich.launch(), "--mpi", "lam", status=2).stderr
+    )
+
+
 def test_one_rank_is_refused(mpi, tmp_path):
     result = calibrate(mpi, tmp_path / "machine.toml", mpi.launch(ranks=1), status=2)
     assert "ran on 1 rank and needs 2" in result.stderr

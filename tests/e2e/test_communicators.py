@@ -40,6 +40,12 @@ def test_a_remade_communicator_is_a_new_one(mpi):
     assert [members[communicator] for communicator in used] == [[2, 0], [1, 0], [1, 0]]
 
 
+def test_threads_that_join_the_same_groups_at_once(mpi):
+    layer = mpi.compile("joining_threads.c", "-DLAYER", "-shared", "-fPIC")
+    trace = mpi.trace("joining_threads.c", "at_once", ranks=3, flags=(layer,))
+    assert sorted(columns(trace.messages(), "destination", "bytes")) == [(1, 1), (1, 2), (2, 1), (2, 2)]
+
+
 def test_an_intercommunicator_has_two_sides(mpi):
     trace = mpi.trace(SOURCE, "intercommunicators", ranks=4)
     inter = only(trace.table("info", "communicators", created_by="MPI_Intercomm_create"))

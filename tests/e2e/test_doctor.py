@@ -27,7 +27,7 @@ def path_with(folder, launcher):
 
 def test_a_sound_host_passes_and_the_folder_is_untouched(openmpi, mpich, tmp_path):
     checks = doctor(tmp_path / "not_made_yet.trace")
-    for name in ("mpirun", "openmpi recorder", "mpich recorder", "folder", "rings"):
+    for name in ("mpirun", "recorder", "folder", "rings"):
         assert checks[name]["status"] == "ok"
     assert (
         run(["findmnt", "-no", "FSTYPE", "-T", tmp_path]).stdout.split()[-1] in checks["file system"]["found"]
@@ -36,9 +36,9 @@ def test_a_sound_host_passes_and_the_folder_is_untouched(openmpi, mpich, tmp_pat
     assert list(tmp_path.iterdir()) == []
 
 
-def test_the_launchers_family_is_found_through_links(mpi, tmp_path):
-    checks = doctor(tmp_path, env=path_with(tmp_path, mpi.launcher))
-    assert checks["mpirun"]["found"].endswith(f"of {mpi.name}")
+def test_the_launchers_library_is_found_through_links(mpi, tmp_path):
+    found = doctor(tmp_path, env=path_with(tmp_path, mpi.launcher))["mpirun"]["found"]
+    assert mpi.version() in found and mpi.is_installed_in(found)
 
 
 def test_no_launcher_fails(tmp_path):
@@ -48,16 +48,14 @@ def test_no_launcher_fails(tmp_path):
 
 
 @pytest.mark.parametrize("fault, words", [("missing", "there is none"), ("damaged", "does not load")])
-def test_a_bad_recorder_fails_only_if_no_other_mpi_will_do(openmpi, mpich, tmp_path, fault, words):
+def test_a_bad_recorder_fails(mpich, tmp_path, fault, words):
     copy = copy_of_build(tmp_path / "copy")
     recorder = copy.parts / mpich.recorder.name
     recorder.unlink()
     if fault == "damaged":
         recorder.write_bytes(mpich.recorder.read_bytes()[:5000])
-    checks = doctor(tmp_path, copy.program)
-    assert checks["mpich recorder"]["status"] == "limited" and words in checks["mpich recorder"]["found"]
-    checks = doctor(tmp_path, copy.program, env=path_with(tmp_path, mpich.launcher), status=1)
-    assert checks["mpirun"]["status"] == "failed"
+    check = doctor(tmp_path, copy.program, status=1)["recorder"]
+    assert check["status"] == "failed" and words in check["found"]
 
 
 def test_a_read_only_folder_fails():

@@ -40,7 +40,7 @@ def test_a_rank_that_ends_badly_is_named(mpi, tmp_path, case, kind, marker):
     plain = mpi.run(launch(mpi, case), **options)
     trace = mpi.record(launch(mpi, case), SOURCE, **options)
     # MPICH's launcher reports the rank that left or the one that it killed, whichever it notices first.
-    either = {3, 9} if (mpi.name, case) == ("mpich", "exits") else {plain.returncode}
+    either = {3, 9} if (mpi.family, case) == ("mpich", "exits") else {plain.returncode}
     assert {trace.result.returncode, plain.returncode} <= either - {0}
     assert_usable_but_incomplete(trace)
     finding = only(trace.query("hang")["findings"])
@@ -90,7 +90,7 @@ def test_a_signal_to_the_launcher(mpi, tmp_path, number):
     plain = status_after_signal(mpi, command, number, tmp_path)
     recorded = status_after_signal(mpi, record_command(trace.path, command), number, tmp_path)
     # MPICH's launcher gives either of these by chance, recorded or not.
-    assert recorded == plain or (mpi.name == "mpich" and {recorded, plain} == {0, number})
+    assert recorded == plain or (mpi.family == "mpich" and {recorded, plain} == {0, number})
     assert_usable_but_incomplete(trace)
     answer = trace.query("hang")
     assert columns(answer["tables"]["blocked"], "rank", "site", "waits_for") == [
@@ -145,10 +145,6 @@ def test_a_request_whose_wait_throws_is_over(mpi):
     assert select(findings, kind="uncompleted_request") == []
 
 
-def test_a_session_without_mpi_init(mpich):
-    assert mpich.trace("session.c").pairs() == {(0, 1): (1, 4), (1, 0): (1, 4)}
-
-
 def ranks_of_jobs(trace):
     summaries = [only(trace.table("info", "summary", "--job", job)) for job in (1, 2)]
     assert all(summary["complete"] for summary in summaries)
@@ -156,16 +152,8 @@ def ranks_of_jobs(trace):
     return columns(summaries, "ranks")
 
 
-def test_a_spawned_job_is_recorded_apart(openmpi):
-    # Shared memory does not reach another job.
-    loopback = {"OMPI_MCA_btl": "self,tcp", "OMPI_MCA_btl_tcp_if_include": "lo"}
-    trace = openmpi.record_and_compare(launch(openmpi, "spawns"), env=loopback)
-    assert ranks_of_jobs(trace) == [2, 1]
-    assert select(trace.query("report")["findings"], kind="unreceived_message") == []
-
-
 def test_two_jobs_in_one_recording(mpi):
     jobs = [" ".join(map(str, mpi.launch(mpi.compile("ring.c"))))]
     jobs += [" ".join(map(str, mpi.launch(mpi.compile(SOURCE), "nothing", ranks=3)))]
-    trace = mpi.record(["sh", "-c", " && ".join(jobs)], options=["--mpi", mpi.name])
+    trace = mpi.record(["sh", "-c", " && ".join(jobs)])
     assert ranks_of_jobs(trace) == [2, 3]

@@ -138,7 +138,7 @@ def test_the_deb_insists_on_no_mpi_or_partitioner(deb):
     )
     assert "libc6" in depends and "libdw" in depends
     assert not re.search("mpi|metis|scotch|zoltan", depends)
-    assert "libmetis" in recommends and "libmpich" in suggests
+    assert "libmetis" in recommends and "mpich" in suggests
 
 
 def test_a_plugin_without_its_library_is_left_out_and_says_what_to_install(tmp_path):

@@ -1,7 +1,9 @@
 """C, C++, Fortran and Python programs are recorded alike."""
 
 import importlib.util
+import os
 import re
+import shutil
 import sys
 
 import pytest
@@ -71,3 +73,16 @@ def test_mpi4py_buffers_and_pickles(openmpi):
     pickled = int(re.search(r"pickled (\d+)", trace.result.stdout)[1])
     assert columns(trace.messages(), "source", "tag", "bytes") == [(0, 1, 40), (0, 2, pickled)]
     assert trace.calls()["MPI_Finalize"] == 2
+
+
+@pytest.mark.skipif(not importlib.util.find_spec("mpi4py"), reason="mpi4py is not installed")
+def test_a_script_in_a_folder_whose_name_is_not_utf8(openmpi, tmp_path):
+    folder = tmp_path / os.fsdecode(b"caf\xe9")
+    folder.mkdir()
+    lines = []
+    for place in tmp_path, folder:
+        trace = openmpi.record(
+            openmpi.launch(sys.executable, shutil.copy(PROGRAMS / "python_ranks.py", place))
+        )
+        lines.append([site.rpartition("/")[2] for site in columns(trace.messages(), "send_site")])
+    assert lines[0] == lines[1] and lines[0][0].startswith("python_ranks.py:")

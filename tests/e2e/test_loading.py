@@ -108,12 +108,6 @@ def test_a_static_mpi_is_explained(mpich):
     assert_nothing_recorded(mpich.record_and_compare(mpich.launch(program)), "static")
 
 
-def test_the_wrong_recorder_is_explained(mpi, installed_mpi):
-    other = installed_mpi("mpich" if mpi.name == "openmpi" else "openmpi")
-    trace = mpi.record_and_compare(mpi.launch(mpi.compile("ring.c")), options=["--mpi", other.name])
-    assert_nothing_recorded(trace, "--mpi")
-
-
 def test_a_program_without_mpi_is_explained(mpi):
     assert_nothing_recorded(mpi.record_and_compare(mpi.launch("echo", "hello")), "MPI")
 
@@ -131,8 +125,8 @@ def test_the_launcher_of_another_mpi_is_suspected(openmpi, mpich, tmp_path):
 
 
 @pytest.mark.parametrize("is_linked", [True, False])
-def test_a_function_that_the_library_lacks_is_not_found(openmpi, mpich, is_linked):
-    """MPICH's recorder has wrappers for MPI 4, which Open MPI 4 lacks, as older MPICHs do."""
+def test_a_function_that_the_library_lacks_is_not_found(openmpi, is_linked):
+    """The recorder has wrappers for the large counts of MPI 4, which Open MPI 4 lacks."""
     plugin = openmpi.compile("optional_calls.c", "-shared", "-fPIC", "-DPLUGIN")
     program = [openmpi.compile("optional_calls.c", "-Wl,-z,now")]
     if not is_linked:
@@ -140,7 +134,7 @@ def test_a_function_that_the_library_lacks_is_not_found(openmpi, mpich, is_linke
         call = "import ctypes as c, sys; a = sys.argv; "
         call += "c.CDLL(a[1]).main(2, (c.c_char_p * 3)(b'', a[2].encode()))"
         program = [sys.executable, "-c", call, library]
-    trace = openmpi.record_and_compare(openmpi.launch(*program, plugin, ranks=1), options=["--mpi", "mpich"])
+    trace = openmpi.record_and_compare(openmpi.launch(*program, plugin, ranks=1))
     assert trace.result.stdout.startswith("1 0 0\n")
 
 
@@ -157,44 +151,3 @@ def test_valgrind_finds_nothing_more(mpich):
     command = mpich.launch("valgrind", "--leak-check=full", mpich.compile("checked.c"), "clean", ranks=1)
     errors = re.compile(r"ERROR SUMMARY: \d+ errors").findall
     mpich.record_and_compare(command, output=lambda result: only(errors(result.stderr))).assert_whole(ranks=1)
-
-
-def fake_mpi(directory, name, symbol):
-    """A program that needs a library of that name, which defines what an MPI with `symbol` does."""
-    source = "".join(
-        f"int {function}(void) {{ return 0; }}\n" for function in ("PMPI_Init", "PMPI_Comm_rank", symbol)
-    )
-    (directory / "library.c").write_text(source)
-    (directory / "main.c").write_text('#include <stdio.h>\nint main(void) { return puts("ran") < 0; }\n')
-    run(["cc", "-shared", "-fPIC", "library.c", f"-Wl,-soname,{name}", "-o", name], cwd=directory)
-    run(
-        ["cc", "main.c", "-Wl,--no-as-needed", f"./{name}", f"-Wl,-rpath,{directory}", "-o", "app"],
-        cwd=directory,
-    )
-    return directory / "app"
-
-
-@pytest.mark.parametrize(
-    "name, symbol, expected",
-    [
-        ("libmpi.so.0", "MPIR_Dup_fn", "librankscope-mpich.so"),  # MVAPICH
-        ("libmpi_nvidia.so.12", "MPIR_Dup_fn", "librankscope-mpich.so"),  # Cray's
-        ("libvendor.so", "ompi_mpi_comm_world", "librankscope-openmpi.so"),
-        ("libmpi.so.12", "ompi_mpi_comm_world", "librankscope-openmpi.so"),  # Open MPI 1.10
-        ("libmpi_abi.so.1", "MPI_Abi_get_version", "the standard ABI"),
-        ("libmpi_mt.so", "unheard_of", "an unknown kind"),
-    ],
-)
-def test_an_mpi_is_told_by_what_it_defines(openmpi, mpich, tmp_path, name, symbol, expected):
-    command = ["sh", "-c", f"{fake_mpi(tmp_path, name, symbol)} && echo $LD_PRELOAD"]
-    result = openmpi.record(command).result
-    assert "ran" in result.stdout and expected in result.stdout + result.stderr
-
-
-@pytest.mark.parametrize(
-    "name", ["libmpi.so.0", "libmpi_amd.so.12", "libmpi_intel.so.12", "libmpi_gtl_cuda.so.0"]
-)
-def test_an_mpi_that_is_not_found_yet_is_told_by_its_name(mpich, tmp_path, name):
-    command = ["sh", "-c", f"echo $LD_PRELOAD || {fake_mpi(tmp_path, name, 'MPIR_Dup_fn')}"]
-    (tmp_path / name).unlink()
-    assert "librankscope-mpich.so" in mpich.record(command).result.stdout

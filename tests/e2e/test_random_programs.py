@@ -18,9 +18,9 @@ SHAPES = {
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("RANKSCOPE_PLAN_RUNS", 3))))
 def test_every_message_ends_in_the_call_that_got_it(mpi, tmp_path, seed):
-    ranks, threads, steps = SHAPES[mpi.name][seed % 3]
+    ranks, threads, steps = SHAPES[mpi.family][seed % 3]
     # Open MPI 4.1 can hang, unrecorded too, when threads make communicators at once.
-    planned = write_plans(tmp_path, seed, ranks, threads, steps, creates_at_once=mpi.name != "openmpi")
+    planned = write_plans(tmp_path, seed, ranks, threads, steps, creates_at_once=mpi.family != "openmpi")
     trace = mpi.record(mpi.launch(mpi.compile("planned.c"), "planned", ranks=ranks), cwd=tmp_path)
     trace.assert_whole(ranks)
 

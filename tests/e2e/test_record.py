@@ -48,13 +48,10 @@ def test_a_relative_folder_holds_when_ranks_run_elsewhere(mpi, tmp_path):
     Trace(tmp_path / "relative.trace").assert_whole(ranks=2)
 
 
-def test_the_mpi_can_be_named(mpi):
-    mpi.record(mpi.launch(mpi.compile("ring.c")), options=["--mpi", mpi.name]).assert_whole(ranks=2)
-
-
-def test_an_unknown_mpi_is_refused(tmp_path):
-    result = rankscope("record", "-o", tmp_path / "run.trace", "--mpi", "lam", "--", "true", status=2)
-    assert "openmpi" in result.stderr and "mpich" in result.stderr
+def test_naming_an_mpi_changes_nothing(openmpi):
+    openmpi.record(openmpi.launch(openmpi.compile("ring.c")), options=["--mpi", "mpich"]).assert_whole(
+        ranks=2
+    )
 
 
 @pytest.mark.parametrize("place", ["around", "inside"])
@@ -96,7 +93,7 @@ def test_force_never_deletes_other_files(openmpi, tmp_path):
 @pytest.mark.parametrize("stage", ["before MPI_Init", "in MPI", "in MPI, with record killed"])
 def test_force_leaves_a_run_that_is_going_on(openmpi, tmp_path, stage):
     hang = openmpi.launch(openmpi.compile("process.c"), "hang")
-    command = ["sh", "-c", "echo hanging; sleep 600"] if stage == "before MPI_Init" else hang
+    command = ["sh", "-c", "echo hanging; exec sleep 600"] if stage == "before MPI_Init" else hang
     with running(openmpi, command, tmp_path) as (trace, process):
         assert process.stdout.readline() == "hanging\n"
         names, family = set(trace.path.iterdir()), descendants(process.pid)
@@ -127,7 +124,7 @@ def test_a_trace_that_cannot_be_made_does_not_stop_the_job(mpi, tmp_path):
 @pytest.mark.parametrize("kept_bytes", [None, 20_000])
 def test_a_missing_or_damaged_recorder_does_not_stop_the_job(openmpi, tmp_path, kept_bytes):
     installation = copy_of_build(tmp_path / "prefix")
-    recorder = installation.parts / "librankscope-openmpi.so"
+    recorder = installation.parts / "librankscope-recorder.so"
     recorder.unlink() if kept_bytes is None else os.truncate(recorder, kept_bytes)
     trace, result = installation.record(openmpi, openmpi.compile("ring.c"))
     assert sorted_lines(result) == sorted_lines(openmpi.run(openmpi.launch(openmpi.compile("ring.c"))))
@@ -155,6 +152,20 @@ def test_ranks_of_other_launchers_share_a_folder_with_their_own_job(tmp_path, ra
     places = [(1, "a"), (0, "b"), (0, "a"), (1, "b")]
     folders = [run(command, env={rank: str(number), job: name}).stdout.strip() for number, name in places]
     assert folders == [str(tmp_path / name) for name in ("run.trace", "run-2.trace")] * 2
+
+
+def test_jobs_of_a_flux_under_another_launcher_are_told_apart(tmp_path):
+    """Its jobs inherit the variables that jsrun gave to Flux itself."""
+    command = record_command(tmp_path / "run.trace", ["printenv", "RANKSCOPE_TRACE"])
+    outer = {"JSM_NAMESPACE_RANK": "0", "PMIX_RANK": "0", "PMIX_NAMESPACE": "outer"}
+    places = [(1, "a"), (0, "b"), (0, "a"), (1, "b")]
+    ranks = [
+        run(command, env=outer | {"FLUX_TASK_RANK": str(rank), "FLUX_JOB_ID": job}) for rank, job in places
+    ]
+    assert [rank.stdout.strip() for rank in ranks] == [
+        str(tmp_path / name) for name in ("run.trace", "run-2.trace")
+    ] * 2
+    assert ["nothing was recorded" in rank.stderr for rank in ranks] == [False, True, True, False]
 
 
 def test_the_trace_survives_sigkill_of_every_process(mpi, tmp_path):

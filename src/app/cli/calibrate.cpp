@@ -20,7 +20,7 @@ void check_calibration(const simulation::Calibration& calibration) {
   if (calibration.ranks == 1)
     throw Error(
         "the benchmark ran on 1 rank and needs 2, as in: mpirun -n 2. If the launcher did start more, it "
-        "belongs to another MPI; name that with --mpi");
+        "belongs to another MPI; name its library with --mpi");
   if (!calibration.within_node && !calibration.between_nodes)
     throw Error(
         "the benchmark gave no timings; after --, give a launcher and no program, as in: mpirun -n 2");
@@ -51,11 +51,13 @@ int calibrate(const std::vector<std::string>& launcher, const Arguments& argumen
   check_machine_path(path, arguments.has("force"));
   NewFile file(path);  // before the benchmark, so that a wrong path costs no time
 
-  const simulation::Calibration calibration = simulation::read_calibration(
-      launch::run_benchmark(launcher, arguments.choice("mpi", {"openmpi", "mpich"}).value_or("")));
+  const Path library = launch::library_to_measure(launcher, arguments.text("mpi").value_or(""));
+  const simulation::Calibration calibration =
+      simulation::read_calibration(launch::run_benchmark(launcher, library));
   check_calibration(calibration);
   const simulation::Machine machine = simulation::calibrated_machine(calibration);
   std::vector<std::string> notes = calibration_notes(calibration, machine);
+  notes.insert(notes.begin(), printable(fmt::format("MPI: {} ({})", calibration.library, library.string())));
   if (calibration.disturbed > 0.1)
     notes.emplace_back(
         "warning: the ranks had to share their cores, so costs may be far too high; calibrate on idle nodes");
@@ -79,7 +81,8 @@ Subcommand calibrate_subcommand() {
           .help = "Measure what messages cost under a launcher, and write a machine file for replay",
           .options = {{"output", "FILE", "The machine file to write", 'o'},
                       {"force", "", "Replace a file that is already there"},
-                      {"mpi", "NAME", "openmpi or mpich; by default, the one that the launcher belongs to"}},
+                      {"mpi", "NAME",
+                       "openmpi, mpich or the path of a libmpi.so; by default, the launcher's own"}},
           .operand_name = "LAUNCHER",
           .operand_help = "After --, a launcher with no program, such as: mpirun -n 2",
           .most_operands = SIZE_MAX,

@@ -43,7 +43,7 @@ The megabytes of private memory past which large arrays go to a scratch file in 
 A unit may follow, as in 4G.
 .TP
 .B RANKSCOPE_MPI
-The MPI of \fBrankscope\-mpi\fR, openmpi or mpich, where the launcher does not tell.
+The MPI of \fBrankscope\-mpi\fR, where the launcher does not tell: openmpi, mpich or the path of a libmpi.so.
 .TP
 .B RANKSCOPE_RING_DIR
 A local folder for the recorder's rings.

@@ -1,55 +1,47 @@
-// Is there a launcher, and a recorder for its MPI?
-#include <algorithm>
-
+// Is there a launcher, which MPI does it belong to, and does the recorder load?
 #include "app/doctor/checks.hpp"
+#include "app/launch/benchmark.hpp"
+#include "app/launch/environment.hpp"
 #include "app/launch/mpi_detection.hpp"
+#include "app/launch/mpi_library.hpp"
 #include "base/error.hpp"
 #include "base/loading.hpp"
 
 namespace rankscope::doctor {
 namespace {
 
-Check check_recorder(std::string mpi) {
-  const std::string name = mpi + " recorder";
-  try {
-    const Path recorder = launch::find_recorder(mpi);
-    const std::string failure = load_failure(recorder);
-    if (failure.empty()) return {name, Status::ok, recorder.string() + " loads"};
-    return {name, Status::limited, fmt::format("{} does not load: {}", recorder.string(), failure),
-            "build or install rankscope again on this system"};
-  } catch (const Error&) {
-    return {name, Status::limited, "there is none in " + parts_folder().string(),
-            fmt::format("load that MPI's module or install lib{}-dev, and build rankscope again", mpi)};
-  }
+Check check_recorder() {
+  const Path recorder = launch::recorder_path();
+  const std::string failure = exists(recorder) ? load_failure(recorder) : "there is none";
+  if (failure.empty()) return {"recorder", Status::ok, recorder.string() + " loads"};
+  return {"recorder", Status::failed, fmt::format("{} does not load: {}", recorder.string(), failure),
+          "build or install rankscope again on this system"};
 }
 
-Check check_launcher(const launch::Launcher& launcher, const std::vector<std::string>& recordable) {
-  const bool starts_any = launcher.mpi.empty();
-  const std::string found =
-      fmt::format("{}, {}", launcher.program.string(),
-                  starts_any ? "whose MPI is told from each program" : "of " + launcher.mpi);
-  if (starts_any ? !recordable.empty() : std::ranges::count(recordable, launcher.mpi) > 0)
-    return {launcher.name, Status::ok, found};
-  return {launcher.name, Status::limited, found + ", has no working recorder", "mend its recorder, below"};
+Check check_launcher(const launch::Launcher& launcher) {
+  const std::string program = launcher.program;
+  try {
+    const Path library = launch::library_to_measure({program}, "");
+    const bool starts_any = launch::family_of_launcher(program).empty();
+    return {launcher.name, Status::ok,
+            fmt::format("{}, {} {} ({})", program, starts_any ? "for any MPI, here" : "of",
+                        launch::version_of_library(library), library.string())};
+  } catch (const Error& problem) {
+    return {launcher.name, Status::limited, fmt::format("{}; {}", program, problem.what()),
+            "recording does not need it, but calibrate and rankscope-mpi do"};
+  }
 }
 
 }  // namespace
 
 Checks check_mpis() {
-  Checks recorders;
-  std::vector<std::string> recordable;
-  for (const char* mpi : {"openmpi", "mpich"})
-    if (recorders.emplace_back(check_recorder(mpi)).status == Status::ok) recordable.emplace_back(mpi);
-
   Checks checks;
   for (const launch::Launcher& launcher : launch::launchers_on_path())
-    checks.push_back(check_launcher(launcher, recordable));
+    checks.push_back(check_launcher(launcher));
   if (checks.empty())
     checks.push_back({"launcher", Status::failed, "there is no mpirun, mpiexec or srun on the PATH",
                       "load your MPI's module, or install openmpi-bin or mpich"});
-  if (std::ranges::count(checks, Status::ok, &Check::status) == 0)
-    for (Check& check : checks) check.status = Status::failed;
-  checks.insert(checks.end(), recorders.begin(), recorders.end());
+  checks.push_back(check_recorder());
   return checks;
 }
 

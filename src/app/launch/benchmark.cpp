@@ -8,8 +8,12 @@
 #include <cstring>
 
 #include "app/launch/mpi_detection.hpp"
+#include "app/launch/mpi_library.hpp"
 #include "app/launch/process_tree.hpp"
 #include "base/error.hpp"
+#include "base/loading.hpp"
+#include "base/subprocess.hpp"
+#include "base/text.hpp"
 
 namespace rankscope::launch {
 namespace {
@@ -36,17 +40,30 @@ class CapturedOutput {
   int kept_ = memfd_create("benchmark", MFD_CLOEXEC);
 };
 
-Path find_benchmark(std::string mpi) {
-  const Path folder = find_recorder(mpi).parent_path();
-  Path program = folder / ("calibrate-" + mpi);
-  if (!exists(program)) throw Error("{}: the benchmark is missing; build rankscope again", program.string());
+Path find_benchmark() {
+  Path program = parts_folder() / "calibrate";
+  if (!exists(program)) throw Error("{} is missing; install rankscope again", program.string());
   return program;
 }
 
 }  // namespace
 
-std::string run_benchmark(std::vector<std::string> launcher, std::string mpi) {
-  launcher.push_back(find_benchmark(mpi.empty() ? detect_mpi(launcher).mpi : std::move(mpi)));
+std::string version_of_library(const Path& library) {
+  const Output output = output_of({find_benchmark(), library, "--version"});
+  const std::string_view text = trimmed(output.text);
+  if (output.wait_status != 0)
+    throw Error("{} does not load: {}", library.string(), text.substr(text.find(' ') + 1));
+  return std::string(text);
+}
+
+Path library_to_measure(const std::vector<std::string>& launcher, const std::string& wanted) {
+  const Path program = detect_mpi(launcher).launcher;
+  return choose_library(wanted.empty() ? family_of_launcher(program) : wanted,
+                        {library_of_launcher(program)});
+}
+
+std::string run_benchmark(std::vector<std::string> launcher, const Path& library) {
+  launcher.insert(launcher.end(), {find_benchmark(), library});
   const CapturedOutput output;
   Child child(launcher);
   std::optional<int> status;
@@ -54,7 +71,7 @@ std::string run_benchmark(std::vector<std::string> launcher, std::string mpi) {
   if (child.was_signalled()) throw Error("the benchmark was interrupted, so nothing was written");
   if (*status == 0) return output.text();
   std::fputs(output.text().c_str(), stderr);
-  throw Error("'{}' {} while running {}, so nothing was written", launcher.front(),
+  throw Error("'{}' {} while running the benchmark on {}, so nothing was written", launcher.front(),
               WIFEXITED(*status) ? fmt::format("exited with {}", WEXITSTATUS(*status))
                                  : fmt::format("died of signal {}", WTERMSIG(*status)),
               launcher.back());

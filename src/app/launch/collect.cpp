@@ -76,16 +76,11 @@ std::string why_nothing(const Outcome& outcome) {
     return fmt::format(
         "{} has MPI linked in statically, where preloading cannot reach; link it with the shared MPI library",
         program->string());
-  if (!outcome.detected.mpi.empty() && outcome.detected.mpi != outcome.mpi)
-    return fmt::format("the command uses {0}, not {1}; try --mpi {0}", outcome.detected.mpi, outcome.mpi);
   if (outcome.wait_status != 0)
-    return fmt::format("the command failed before any process called MPI_Init in a shared {} library",
-                       outcome.mpi);
-  return fmt::format(
-      "no process called MPI_Init in a shared {} library. If the program does use MPI, it is linked "
-      "statically, "
-      "uses another MPI (see --mpi), or was started without LD_PRELOAD",
-      outcome.mpi);
+    return "the command failed before any process called MPI_Init in a shared library";
+  return "no process called MPI_Init in a shared library. If the program does use MPI, it is linked "
+         "statically, or "
+         "was started without LD_PRELOAD";
 }
 
 }  // namespace
@@ -117,7 +112,7 @@ void collect(const Path& folder, const Outcome& outcome) {
     say(
         fmt::format("warning: each process ran as a job of its own; if they should be one job, use the "
                     "launcher of the program's MPI ({})",
-                    outcome.mpi));
+                    recording.jobs.front().ranks.begin()->second.definitions.mpi.version));
   if (totals.lost > 0)
     say(fmt::format("warning: {} lost, because the trace could not be written",
                     show_count(totals.lost, "call")));

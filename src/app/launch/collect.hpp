@@ -7,7 +7,6 @@ namespace rankscope::launch {
 
 struct Outcome {
   Detection detected;
-  std::string mpi;
   bool inside_launcher = false;
   int wait_status = 0;
 };

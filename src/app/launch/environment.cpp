@@ -38,7 +38,11 @@ Path link_in_cache(const Path& folder) {
 
 }  // namespace
 
-Variables preloading(const Path& recorder) {
+Path recorder_path() { return parts_folder() / "librankscope-recorder.so"; }
+
+Variables preloading() {
+  const Path recorder = recorder_path();
+  if (!exists(recorder)) throw Error("{} is missing; install rankscope again", recorder.string());
   // The loader ends a program whose preloaded library is cut short, or needs a later C library.
   if (const std::string failure = load_failure(recorder); !failure.empty())
     throw Error("{} does not load: {}", recorder.string(), failure);

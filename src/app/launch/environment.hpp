@@ -9,8 +9,10 @@ namespace rankscope::launch {
 
 using Variables = std::map<std::string, std::string>;
 
+Path recorder_path();
+
 /// What must be set for the loader to take the recorder. Throws if it cannot be made to.
-Variables preloading(const Path& recorder);
+Variables preloading();
 
 /// Sets `variables` in this process, and has launchers pass them on; recorder/core/forwarding.cpp does the
 /// rest of that. Where the command sets LD_PRELOAD itself, the recorder is added there too.

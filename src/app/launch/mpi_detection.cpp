@@ -5,9 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "app/launch/mpi_family.hpp"
-#include "base/error.hpp"
-#include "base/loading.hpp"
+#include "app/launch/mpi_library.hpp"
 #include "base/text.hpp"
 #include "format/launcher_environment.hpp"
 #include "trace/symbols/linkage.hpp"
@@ -70,6 +68,7 @@ class Search {
   void examine(const std::vector<std::string>& words, int depth) {
     for (const std::string& word : words) {
       found_.submits |= last_word_ == "flux" && (word == "batch" || word == "submit");
+      if (last_word_ == "flux" && word == "run" && found_.launcher.empty()) found_.launcher = last_word_;
       last_word_ = word;
       reads_lists_ |= names_list_of_programs(word);
       if (!seen_.insert(word).second) continue;
@@ -81,7 +80,6 @@ class Search {
   }
 
   Detection result() {
-    if (found_.mpi.empty()) found_.mpi = by_launcher_;
     found_.links_mpi = !found_.programs.empty();
     if (found_.programs.empty()) found_.programs = other_programs_;
     return found_;
@@ -90,17 +88,13 @@ class Search {
  private:
   void examine_file(const std::string& word, const Path& program, int depth) {
     const bool launches = is_launcher(Path(word).filename()) || is_launcher(program.filename());
-    if (launches) {
-      found_.has_launcher = true;
-      if (by_launcher_.empty()) by_launcher_ = mpi_of_launcher(program);
-    }
+    if (launches && found_.launcher.empty()) found_.launcher = program;
     found_.submits |= is_submitter(Path(word).filename());
     if (const auto linkage = read_linkage(program, {"PMPI_Init"})) {
       if (!linkage->defined.empty()) found_.static_program = program;
-      const std::string mpi = launches ? "" : mpi_of_program(program, *linkage);
-      if (found_.mpi.empty()) found_.mpi = mpi;
-      std::vector<Path>& programs = mpi.empty() ? other_programs_ : found_.programs;
-      if (!launches && std::ranges::count(programs, program) == 0) programs.push_back(program);
+      if (launches) return;
+      std::vector<Path>& programs = loads_mpi(program, *linkage) ? found_.programs : other_programs_;
+      if (std::ranges::count(programs, program) == 0) programs.push_back(program);
       return;
     }
     constexpr uintmax_t largest_script = uintmax_t{64} * 1024;
@@ -113,18 +107,11 @@ class Search {
   }
 
   Detection found_;
-  std::string by_launcher_;
   std::vector<Path> other_programs_;
   std::set<std::string> seen_;
   std::string last_word_;
   bool reads_lists_ = false;
 };
-
-std::string likeliest_mpi() {
-  if (std::string mpi = mpi_of_environment(); !mpi.empty()) return mpi;
-  const auto launcher = find_program("mpirun");
-  return launcher ? mpi_of_launcher(*launcher) : "";
-}
 
 }  // namespace
 
@@ -140,28 +127,8 @@ std::vector<Launcher> launchers_on_path() {
   for (const std::string stem : launcher_names)
     for (const char* suffix : {"", ".openmpi", ".mpich"})
       if (const auto program = find_program(stem + suffix); program && seen.insert(*program).second)
-        launchers.push_back({stem + suffix, *program, mpi_of_launcher(*program)});
+        launchers.push_back({stem + suffix, *program});
   return launchers;
-}
-
-Path find_recorder(std::string& mpi) {
-  if (mpi == standard_abi || mpi == unknown_abi)
-    throw Error("the program uses {}, and there are recorders only for the ABIs of Open MPI and MPICH", mpi);
-  const Path folder = parts_folder();
-  const auto recorder = [&](const std::string& name) {
-    return folder / fmt::format("librankscope-{}.so", name);
-  };
-  if (mpi.empty()) {
-    for (const std::string& name : {likeliest_mpi(), std::string("openmpi"), std::string("mpich")})
-      if (mpi.empty() && exists(recorder(name))) mpi = name;
-  }
-  if (!exists(recorder(mpi)))
-    throw Error(
-        "{}: there is no recorder for {}; load its module or install {}, and build rankscope again with its "
-        "mpicc on the PATH",
-        folder.string(), mpi.empty() ? "any MPI" : mpi,
-        mpi.empty() ? "libopenmpi-dev or libmpich-dev" : "lib" + mpi + "-dev");
-  return recorder(mpi);
 }
 
 }  // namespace rankscope::launch

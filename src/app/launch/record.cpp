@@ -43,14 +43,13 @@ int run_unrecorded(const std::vector<std::string>& command) {
 
 /// Claims a folder, and sets up the environment and the command. If it throws, those two are as they were.
 Claim prepare(RecordOptions& options, bool inside_launcher, std::string_view probe_plan) {
-  Variables variables = preloading(find_recorder(options.mpi));
+  Variables variables = preloading();
   const Path wanted = options.folder.value_or(format::usual_trace_name);
-  Claim claim =
-      claim_folder(wanted,
-                   {without_secrets(options.command), std::filesystem::current_path(),
-                    fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))), options.mpi, options.tags,
-                    options.note, inside_launcher ? launch_name() : "", options.probe_text},
-                   options.force, probe_plan);
+  Claim claim = claim_folder(wanted,
+                             {without_secrets(options.command), std::filesystem::current_path(),
+                              fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))), "", options.tags,
+                              options.note, inside_launcher ? launch_name() : "", options.probe_text},
+                             options.force, probe_plan);
   // The Python package reads the name from this line.
   if (claim.is_own && !claim.obstacle.empty())
     say(fmt::format("{} {}, so this run goes to {}", wanted.string(), claim.obstacle, claim.folder.string()));
@@ -76,8 +75,7 @@ void say(std::string_view text) {
 
 int record(RecordOptions options) {
   const Detection detected = detect_mpi(options.command);
-  if (options.mpi.empty()) options.mpi = detected.mpi;
-  const long rank = detected.has_launcher ? -1 : format::launcher_rank();
+  const long rank = detected.launcher.empty() ? format::launcher_rank() : -1;
   const bool inside_launcher = rank >= 0;
   const std::string probe_plan =
       options.probe_file.empty()
@@ -115,7 +113,7 @@ int record(RecordOptions options) {
     }
     if (!was_stopped && deaths) deaths->note_first_death(status);
     if (!was_stopped && inside_launcher) note_own_death(claim.folder, static_cast<int>(rank), status);
-    if (rank <= 0) collect(claim.folder, {detected, options.mpi, inside_launcher, status});
+    if (rank <= 0) collect(claim.folder, {detected, inside_launcher, status});
   } catch (const std::exception& problem) {
     say("warning: " + explanation(problem));  // the job's own status must still get out
   }

@@ -13,7 +13,6 @@ struct RecordOptions {
   std::vector<std::string> command;
   std::optional<Path> folder;
   bool force = false;
-  std::string mpi;                              ///< "" to find out
   std::map<std::string, std::string> settings;  ///< variables for the recorder; see format/trace_files.hpp
   std::map<std::string, std::string> tags;
   std::string note;

@@ -1,7 +1,7 @@
 // The benchmark that `rankscope calibrate` runs. It times one pair of ranks within a node and one between
 // nodes, and prints the lines that engine/replay/calibration.hpp reads. Times are in nanoseconds.
-#include <mpi.h>
-
+//
+//     calibrate LIBRARY [--version]
 #include <algorithm>
 #include <array>
 #include <chrono>
@@ -13,7 +13,12 @@
 #include <thread>
 #include <vector>
 
+#include "app/mpi_programs/loaded_mpi.hpp"
+
 namespace {
+
+using rankscope::LoadedMpi;
+using rankscope::format::Handle;
 
 constexpr int smallest_message = 8;
 constexpr int largest_message = 4 << 20;
@@ -58,7 +63,7 @@ struct SizeSamples {
 /// Both ranks call each function together. Results hold on the first.
 class RankPair {
  public:
-  explicit RankPair(MPI_Comm comm) : comm_(comm) { MPI_Comm_rank(comm, &rank_); }
+  RankPair(const LoadedMpi& mpi, Handle comm) : mpi_(mpi), comm_(comm) { mpi_.comm_rank(comm, &rank_); }
 
   void measure_and_print(const char* network) {
     const int limit = eager_limit();
@@ -93,18 +98,25 @@ class RankPair {
 
  private:
   int peer() const { return 1 - rank_; }
-  void send(int bytes, int tag = data_tag) { MPI_Send(out_.data(), bytes, MPI_BYTE, peer(), tag, comm_); }
+  void send(int bytes, int tag = data_tag) {
+    mpi_.send(out_.data(), bytes, mpi_.byte_type, peer(), tag, comm_);
+  }
   void receive(int bytes, int tag = data_tag) {
-    MPI_Recv(in_.data(), bytes, MPI_BYTE, peer(), tag, comm_, MPI_STATUS_IGNORE);
+    mpi_.recv(in_.data(), bytes, mpi_.byte_type, peer(), tag, comm_, mpi_.ignored_status);
+  }
+
+  /// MPI's requests lie closer together if they are ints.
+  void* request_at(std::vector<Handle>& room, size_t index) const {
+    return reinterpret_cast<char*>(room.data()) + index * mpi_.handle_size;
   }
 
   int as_first(int value) const {
-    MPI_Bcast(&value, 1, MPI_INT, 0, comm_);
+    mpi_.bcast(&value, 1, mpi_.int_type, 0, comm_);
     return value;
   }
 
   double sum_of_both(double value) const {
-    MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_SUM, comm_);
+    mpi_.allreduce(mpi_.in_place, &value, 1, mpi_.double_type, mpi_.sum, comm_);
     return value;
   }
 
@@ -127,7 +139,7 @@ class RankPair {
   }
 
   double ping_pong(int bytes, int steps) {
-    MPI_Barrier(comm_);
+    mpi_.barrier(comm_);
     double computing = 0;
     const double start = now();
     for (int step = 0; step < steps; ++step) {
@@ -141,16 +153,17 @@ class RankPair {
   }
 
   double exchange(int bytes, int steps, int messages = 1) {
-    std::vector<MPI_Request> requests(messages);
-    MPI_Barrier(comm_);
+    std::vector<Handle> requests(messages);
+    mpi_.barrier(comm_);
     double computing = 0;
     const double start = now();
     for (int step = 0; step < steps; ++step) {
       computing += compute(bytes);
       for (int message = 0; message < messages; ++message)
-        MPI_Irecv(&in_[message], bytes, MPI_BYTE, peer(), data_tag, comm_, &requests[message]);
+        mpi_.irecv(&in_[message], bytes, mpi_.byte_type, peer(), data_tag, comm_,
+                   request_at(requests, message));
       for (int message = 0; message < messages; ++message) send(bytes);
-      MPI_Waitall(messages, requests.data(), MPI_STATUSES_IGNORE);
+      mpi_.waitall(messages, requests.data(), mpi_.ignored_status);
     }
     return std::max(0.0, sum_of_both(now() - start - computing)) / (2 * steps);
   }
@@ -175,41 +188,41 @@ class RankPair {
   }
 
   double post_receive() {
-    std::vector<MPI_Request> requests(16);
+    std::vector<Handle> requests(16);
     Samples samples(15);
     for (double& sample : samples) {
       const double start = now();
-      for (MPI_Request& request : requests)
-        MPI_Irecv(in_.data(), 0, MPI_BYTE, peer(), data_tag, comm_, &request);
+      for (size_t posted = 0; posted < requests.size(); ++posted)
+        mpi_.irecv(in_.data(), 0, mpi_.byte_type, peer(), data_tag, comm_, request_at(requests, posted));
       sample = std::max(0.0, now() - start - clock_cost_) / static_cast<double>(requests.size());
-      MPI_Barrier(comm_);
+      mpi_.barrier(comm_);
       for (size_t sent = 0; sent < requests.size(); ++sent) send(0);
-      MPI_Waitall(static_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE);
+      mpi_.waitall(static_cast<int>(requests.size()), requests.data(), mpi_.ignored_status);
     }
     return median(samples);
   }
 
   double reduction_per_byte() {
     constexpr int count = 8192;
-    return time_of([&] { MPI_Reduce_local(in_.data(), out_.data(), count, MPI_DOUBLE, MPI_SUM); }) /
+    return time_of([&] { mpi_.reduce_local(in_.data(), out_.data(), count, mpi_.double_type, mpi_.sum); }) /
            (count * sizeof(double));
   }
 
   /// Does a send complete before its receive is posted? Round trips behind it give it every chance, with no
   /// time limit for a busy machine to upset.
   bool is_eager(int bytes) {
-    MPI_Request request = MPI_REQUEST_NULL;
+    Handle request = mpi_.null_request;
     int done = 0;
-    if (rank_ == 0) MPI_Isend(out_.data(), bytes, MPI_BYTE, peer(), data_tag, comm_, &request);
+    if (rank_ == 0) mpi_.isend(out_.data(), bytes, mpi_.byte_type, peer(), data_tag, comm_, &request);
     for (int trip = 0; trip < 4; ++trip) {
       if (rank_ == 1) receive(0, signal_tag);
       send(0, signal_tag);
       if (rank_ == 0) receive(0, signal_tag);
-      MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+      mpi_.test(&request, &done, mpi_.ignored_status);
     }
     done = as_first(done);
     if (rank_ == 1) receive(bytes);
-    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    mpi_.wait(&request, mpi_.ignored_status);
     return done != 0;
   }
 
@@ -222,14 +235,15 @@ class RankPair {
     return eager;
   }
 
-  MPI_Comm comm_;
+  const LoadedMpi& mpi_;
+  Handle comm_;
   int rank_ = 0;
   std::vector<double> in_ = std::vector<double>(largest_message / sizeof(double));
   std::vector<double> out_ = in_;
   double clock_cost_ = time_of(now);
 };
 
-using HostName = std::array<char, MPI_MAX_PROCESSOR_NAME>;
+using HostName = std::array<char, 256>;  // the longest in any ABI
 
 std::optional<std::pair<int, int>> find_pair(const std::vector<HostName>& hosts, bool on_one_host) {
   for (int second = 1; second < std::ssize(hosts); ++second)
@@ -239,42 +253,57 @@ std::optional<std::pair<int, int>> find_pair(const std::vector<HostName>& hosts,
 }
 
 /// Idle ranks that spun would take processors from the pair.
-void sleep_until_all_are_here() {
-  MPI_Request request = MPI_REQUEST_NULL;
-  MPI_Ibarrier(MPI_COMM_WORLD, &request);
-  for (int done = 0; done == 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE))
+void sleep_until_all_are_here(const LoadedMpi& mpi) {
+  Handle request = mpi.null_request;
+  mpi.ibarrier(mpi.world, &request);
+  for (int done = 0; done == 0; mpi.test(&request, &done, mpi.ignored_status))
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
 }
 
-}  // namespace
-
-int main(int argc, char** argv) {
-  MPI_Init(&argc, &argv);
+void run_benchmark(const LoadedMpi& mpi) {
+  constexpr int thread_single = 0;
+  int provided = 0;
+  mpi.init_thread(nullptr, nullptr, thread_single, &provided);
   int rank = 0;
   int ranks = 0;
-  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-  if (rank == 0) std::printf("calibration ranks %d\n", ranks);
+  mpi.comm_rank(mpi.world, &rank);
+  mpi.comm_size(mpi.world, &ranks);
+  if (rank == 0) std::printf("calibration ranks %d\ncalibration library %s\n", ranks, mpi.version().c_str());
   std::fflush(stdout);
 
   HostName host{};
   int length = 0;
-  MPI_Get_processor_name(host.data(), &length);
+  mpi.get_processor_name(host.data(), &length);
   std::vector<HostName> hosts(ranks);
-  MPI_Allgather(host.data(), sizeof host, MPI_CHAR, hosts.data(), sizeof host, MPI_CHAR, MPI_COMM_WORLD);
+  constexpr int bytes = sizeof host;
+  mpi.allgather(host.data(), bytes, mpi.byte_type, hosts.data(), bytes, mpi.byte_type, mpi.world);
 
   for (const bool on_one_host : {true, false}) {
     const auto pair = find_pair(hosts, on_one_host);
     if (!pair) continue;
     const bool takes_part = rank == pair->first || rank == pair->second;
-    MPI_Comm comm = MPI_COMM_NULL;
-    MPI_Comm_split(MPI_COMM_WORLD, takes_part ? 0 : MPI_UNDEFINED, rank, &comm);
+    Handle comm = mpi.null_comm;
+    mpi.comm_split(mpi.world, takes_part ? 0 : rankscope::format::mpi_undefined, rank, &comm);
     if (takes_part) {
-      RankPair(comm).measure_and_print(on_one_host ? "within_node" : "between_nodes");
-      MPI_Comm_free(&comm);
+      RankPair(mpi, comm).measure_and_print(on_one_host ? "within_node" : "between_nodes");
+      mpi.comm_free(&comm);
     }
-    sleep_until_all_are_here();
+    sleep_until_all_are_here(mpi);
   }
-  MPI_Finalize();
+  mpi.finalize();
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  if (argc < 2) throw std::runtime_error("this is a part of 'rankscope calibrate'");
+  const LoadedMpi mpi(argv[1]);
+  if (argc > 2)
+    std::puts(mpi.version().c_str());
+  else
+    run_benchmark(mpi);
   return 0;
+} catch (const std::runtime_error& problem) {
+  std::fprintf(stderr, "error: %s\n", problem.what());
+  return 2;
 }

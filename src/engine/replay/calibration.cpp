@@ -82,6 +82,7 @@ bool read_calibration_line(std::istringstream words, Calibration& all) {
   std::string network;
   words >> kind;
   if (kind == "ranks") return static_cast<bool>(words >> all.ranks);
+  if (kind == "library") std::getline(words >> std::ws, all.library);
   if (double share = 0; kind == "disturbed" && words >> share) all.disturbed = std::max(all.disturbed, share);
   words >> network;
   std::optional<PairTimings>& pair = network == "within_node" ? all.within_node : all.between_nodes;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "engine/replay/machine.hpp"
@@ -25,7 +26,8 @@ struct PairTimings {
 };
 
 struct Calibration {
-  int ranks = 0;  ///< 0 if the benchmark did not start
+  int ranks = 0;        ///< 0 if the benchmark did not start
+  std::string library;  ///< the MPI's name and version
   std::optional<PairTimings> within_node, between_nodes;
   double disturbed = 0;  ///< the share of the time in which the ranks had no processor
 };

@@ -1,6 +1,7 @@
 // Writes what each place of a group does as statements of the pattern language.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>

@@ -5,11 +5,11 @@
 #include <link.h>
 
 #include <cstdio>
-#include <string_view>
 
 #include "recorder/core/files.hpp"
 #include "recorder/core/modules.hpp"
 #include "recorder/core/support.hpp"
+#include "recorder/mpi/rebinding.hpp"
 
 namespace rankscope::recorder {
 namespace {
@@ -46,9 +46,12 @@ void* find_in_library(const char* library, const char* name) {
 
 /// A program that asks an MPI library for a function by name goes round the preloaded wrappers.
 [[gnu::noinline]] void* redirect_to_wrapper(void* handle, const char* name) {
-  void* wrapper = system_dlsym(RTLD_DEFAULT, name);
-  void* asked_for = system_dlsym(handle, name);  // last, so that dlerror() tells of this one
-  return asked_for != nullptr && is_in_recorder(wrapper) ? wrapper : asked_for;
+  void* asked_for = system_dlsym(handle, name);
+  if (asked_for == nullptr) return nullptr;
+  const KeepErrno keep;
+  void* stand_in = stand_in_for(name, asked_for);
+  dlerror();
+  return stand_in;
 }
 
 }  // namespace
@@ -82,8 +85,10 @@ void* find_hidden_symbol(const char* name) {
 
 RANKSCOPE_EXPORT void* dlsym(void* handle, const char* name) noexcept {
   using namespace rankscope::recorder;
-  if (handle != RTLD_NEXT && handle != RTLD_DEFAULT && std::string_view(name).starts_with("MPI_"))
-    return redirect_to_wrapper(handle, name);
+  if (handle != RTLD_NEXT && handle != RTLD_DEFAULT) {
+    rebind_new_modules(handle);  // `dlopen` cannot be wrapped, since where it searches depends on its caller
+    if (*name == 'M' && is_mpi_name(name)) return redirect_to_wrapper(handle, name);
+  }
   // This must be a tail call, because RTLD_NEXT and RTLD_DEFAULT depend on who is calling.
   return system_lookup()(handle, name);
 }
@@ -92,7 +97,9 @@ RANKSCOPE_EXPORT int dlclose(void* handle) noexcept {
   using namespace rankscope::recorder;
   static std::atomic<int (*)(void*)> next;
   if (next == nullptr) next = reinterpret_cast<int (*)(void*)>(system_dlsym(RTLD_NEXT, "dlclose"));
+  rebind_new_modules(nullptr);
   const int result = next.load()(handle);
   ++unload_count;
+  if (result == 0) rebind_new_modules(nullptr);  // so that it counts as new if it is loaded again
   return result;
 }

@@ -25,6 +25,7 @@ struct Python {
   Object (*code_of)(Object);
   int (*line_of)(Object);
   Object (*attribute)(Object, const char*);
+  Object (*as_file_name)(Object);
   const char* (*text_of)(Object);
   void (*drop)(Object);
   void (*clear_error)();
@@ -46,8 +47,8 @@ const Python* find_python() {
             find(py.unlock, "PyGILState_Release") && find(py.current_frame, "PyEval_GetFrame") &&
             find(py.caller_of, "PyFrame_GetBack") && find(py.code_of, "PyFrame_GetCode") &&
             find(py.line_of, "PyFrame_GetLineNumber") && find(py.attribute, "PyObject_GetAttrString") &&
-            find(py.text_of, "PyUnicode_AsUTF8") && find(py.drop, "Py_DecRef") &&
-            find(py.clear_error, "PyErr_Clear");
+            find(py.as_file_name, "PyUnicode_EncodeFSDefault") && find(py.text_of, "PyBytes_AsString") &&
+            find(py.drop, "Py_DecRef") && find(py.clear_error, "PyErr_Clear");
   });
   return found ? &py : nullptr;
 }
@@ -62,8 +63,15 @@ uint32_t define(const Python& py, uint32_t parent, Object code, int line) {
     if (letters == nullptr) py.clear_error();
     return letters != nullptr ? letters : "";
   };
-  Object file = py.attribute(code, "co_filename");
-  Object name = py.attribute(code, "co_name");
+  // As bytes, since a folder's name need not be UTF-8.
+  const auto encoded = [&](const char* attribute) {
+    Object value = py.attribute(code, attribute);
+    Object bytes = value != nullptr ? py.as_file_name(value) : nullptr;
+    py.drop(value);
+    return bytes;
+  };
+  Object file = encoded("co_filename");
+  Object name = encoded("co_name");
   const bool is_library =
       std::strstr(text(file), "/mpi4py/") != nullptr || std::strstr(text(file), "<frozen ") != nullptr;
   const uint32_t frame = is_library ? not_the_users : source_frame(parent, text(file), text(name), line);

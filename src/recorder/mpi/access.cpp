@@ -11,7 +11,7 @@ int access_as(Call& call, OpKind kind) {
   Tuple tuple = call.tuple(kind, communicator_of(arguments));
   if (arguments.has(Role::destination)) tuple.peer = neutral_rank(arguments.get<int>(Role::destination));
   const bool only_reads =
-      arguments.has(Role::reduction) && arguments.get<MPI_Op>(Role::reduction) == mpi.no_op;
+      arguments.has(Role::reduction) && handle_of(arguments, Role::reduction) == mpi.no_op;
   if (tuple.peer != format::null_process) {
     tuple.bytes = only_reads ? 0 : call.bytes(sending);
     tuple.received = call.bytes(receiving);

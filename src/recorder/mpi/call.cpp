@@ -9,7 +9,7 @@ namespace {
 [[gnu::noinline]] int prepare_persistent(const Call& call, std::span<const Tuple> operations) {
   call.enter();
   const int code = call.arguments.forward();
-  if (code == MPI_SUCCESS) keep_request(call.arguments, operations, nullptr);
+  if (code == mpi_success) keep_request(call.arguments, operations, nullptr);
   call.log().leave(ticks());
   return code;
 }
@@ -20,9 +20,9 @@ int Call::perform(std::span<const Tuple> operations) const {
   if ((arguments.function.traits & persistent) != 0) return prepare_persistent(*this, operations);
   const Tuple& last = operations.back();
   const bool has_request = (last.operation & format::nonblocking) != 0;
-  MPI_Status spare;
+  Status spare;
   const bool receives = !has_request && last.kind() == OpKind::receive;
-  const MPI_Status* status = receives ? ensure_status(spare) : nullptr;
+  const Status* status = receives ? ensure_status(spare) : nullptr;
 
   log().enter(operations.front(), entered);
   if (operations.size() > 1) log().add(Record::operation, last);
@@ -51,7 +51,7 @@ int Call::poll_for(const Tuple& awaited) const {
     log().stream().publish();
   } else {
     log().enter(awaited, entered);
-    if (code != MPI_SUCCESS) log().failed(code);
+    if (code != mpi_success) log().failed(code);
     log().leave(ticks());
   }
   return code;

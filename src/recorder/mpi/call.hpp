@@ -21,10 +21,10 @@ constexpr Side receiving{Role::receive_buffer, Role::receive_count, Role::receiv
                          Role::receive_types};
 
 /// A receive or probe with the real source, tag and size.
-inline Tuple as_received(Tuple posted, const MPI_Status& status) {
+inline Tuple as_received(Tuple posted, const Status& status) {
   if (posted.peer == format::null_process) return posted;
-  if (posted.peer == format::any_source) posted.peer = neutral_rank(status.MPI_SOURCE);
-  if (posted.tag == format::any_tag) posted.tag = neutral_tag(status.MPI_TAG);
+  if (posted.peer == format::any_source) posted.peer = neutral_rank(source_of(status));
+  if (posted.tag == format::any_tag) posted.tag = neutral_tag(tag_of(status));
   posted.bytes = received_bytes(status);
   return posted;
 }
@@ -33,7 +33,7 @@ inline bool is_wildcard(const Tuple& posted) {
   return posted.peer == format::any_source || posted.tag == format::any_tag;
 }
 
-inline bool differs(const Tuple& posted, const MPI_Status& status) {
+inline bool differs(const Tuple& posted, const Status& status) {
   return posted.peer != format::null_process &&
          (is_wildcard(posted) || posted.bytes != received_bytes(status));
 }
@@ -56,7 +56,7 @@ struct Call {
   int64_t bytes(const Side& side) const {
     if (!arguments.has(side.type)) return 0;
     const int64_t count = arguments.has(side.count) ? arguments.integer(side.count) : 1;
-    return bytes_of(count, arguments.get<MPI_Datatype>(side.type));
+    return bytes_of(count, handle_of(arguments, side.type));
   }
 
   /// Writes and publishes the call's entry.
@@ -76,16 +76,16 @@ struct Call {
   /// Records a poll for `awaited`, an operation that it does if it succeeds. One of no kind is left out.
   int poll_for(const Tuple& awaited) const;
 
-  bool found_nothing(int code) const { return code == MPI_SUCCESS && *arguments.get<int*>(Role::flag) == 0; }
+  bool found_nothing(int code) const { return code == mpi_success && *arguments.get<int*>(Role::flag) == 0; }
 
   /// Makes MPI fill in a status even if the program ignores it.
-  const MPI_Status* ensure_status(MPI_Status& spare) const {
-    if (arguments.get<MPI_Status*>(Role::status) == MPI_STATUS_IGNORE) arguments.set(Role::status, &spare);
-    return arguments.get<MPI_Status*>(Role::status);
+  const Status* ensure_status(Status& spare) const {
+    if (arguments.get<Word>(Role::status) == mpi.ignored_status) arguments.set(Role::status, &spare);
+    return arguments.get<Status*>(Role::status);
   }
 
   /// Adds to the last operation what was really received, if that differs from what was asked for.
-  void add_status(const Tuple& posted, const MPI_Status& status) const {
+  void add_status(const Tuple& posted, const Status& status) const {
     if (!differs(posted, status)) return;
     if (log().mode == CallLog::Mode::writing)
       log().add(Record::status, as_received(posted, status));

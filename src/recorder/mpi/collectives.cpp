@@ -11,21 +11,21 @@ struct Collective {
   Communicator group = communicator_of(call.arguments);
 
   int root() const { return call.arguments.get<int>(Role::root); }
-  bool is_root() const { return root() == (group.is_inter() ? MPI_ROOT : group.rank); }
+  bool is_root() const { return root() == (group.is_inter() ? mpi.root : group.rank); }
   /// Does this rank exchange data with the root? On an intercommunicator only the other group does.
   bool is_leaf() const { return !group.is_inter() || root() >= 0; }
 
-  bool in_place(const Side& side) const { return call.arguments.get<void*>(side.buffer) == mpi.in_place; }
+  bool in_place(const Side& side) const { return call.arguments.get<Word>(side.buffer) == mpi.in_place; }
 
   /// The bytes to or from one peer.
   int64_t block(const Side& side, int peer) const {
     const Invocation& arguments = call.arguments;
     if (!arguments.has(side.counts)) return call.bytes(side);
-    const auto* types = arguments.has(side.types) ? arguments.get<MPI_Datatype*>(side.types) : nullptr;
+    const void* types = arguments.has(side.types) ? arguments.get<void*>(side.types) : nullptr;
     if (arguments.get<void*>(side.counts) == nullptr || (types == nullptr && !arguments.has(side.type)))
       return 0;
     return bytes_of(arguments.element(side.counts, peer),
-                    types != nullptr ? types[peer] : arguments.get<MPI_Datatype>(side.type));
+                    types != nullptr ? handle_at(types, peer) : handle_of(arguments, side.type));
   }
 
   int64_t blocks(const Side& side, int peers) const {
@@ -53,7 +53,7 @@ struct Collective {
 };
 
 Collective among_neighbours(Call& call) {
-  return {call, with_neighbours(call.arguments.get<MPI_Comm>(Role::comm), communicator_of(call.arguments))};
+  return {call, with_neighbours(handle_of(call.arguments, Role::comm), communicator_of(call.arguments))};
 }
 
 }  // namespace

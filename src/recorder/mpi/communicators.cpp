@@ -13,12 +13,11 @@ using format::Members;
 Mutex mutex;
 WordMap<Communicator> by_handle;
 Communicator world;
-uint64_t world_key;
 std::atomic<int64_t> last_number = format::world_communicator;
 
 void remember(uint64_t key, const Communicator& about) {
   const Lock lock(mutex, mpi.threaded);
-  if (key == world_key)
+  if (key == mpi.world)
     world = about;
   else if (key != 0)
     by_handle.set(key, about);
@@ -49,20 +48,44 @@ class Ranks {
   int size_;
 };
 
-int size_of(MPI_Group group) {
+int size_of(Handle group) {
   int size = 0;
   mpi.Group_size(group, &size);
   return size;
 }
 
-/// Fills in world ranks, or -1 for processes of another job, and frees the group.
-void translate(MPI_Group group, Ranks& in_world) {
-  const Ranks in_group(in_world.size());
-  std::iota(in_group.values().begin(), in_group.values().end(), 0);
-  std::ranges::fill(in_world.values(), -1);
-  if (in_group.size() > 0)
-    mpi.Group_translate_ranks(group, in_group.size(), in_group.data(), mpi.world_group, in_world.data());
-  std::ranges::replace(in_world.values(), MPI_UNDEFINED, -1);
+/// Calls `use(member, rank)` for those of `group` that are also in `other`.
+template <class Use>
+void for_each_in_both(Handle group, Handle other, const Use& use) {
+  const Ranks members(size_of(group));
+  const Ranks ranks(members.size());
+  if (ranks.size() == 0) return;
+  std::iota(members.values().begin(), members.values().end(), 0);
+  std::ranges::fill(ranks.values(), format::mpi_undefined);
+  mpi.Group_translate_ranks(group, ranks.size(), members.data(), other, ranks.data());
+  for (int member = 0; member < ranks.size(); ++member)
+    if (ranks.values()[member] >= 0) use(member, ranks.values()[member]);
+}
+
+/// Fills in world ranks, and frees the group. For other jobs' processes, see `first_inherited_member`.
+void translate(Handle group, Handle source, Ranks& in_world) {
+  const std::span<int> values = in_world.values();
+  std::ranges::fill(values, -1);
+  if (!values.empty())
+    for_each_in_both(group, mpi.world_group, [&](int member, int rank) { values[member] = rank; });
+  if (source != 0 && std::ranges::count(values, -1) > 0) {
+    int inter = 0;
+    mpi.Comm_test_inter(source, &inter);
+    for (int side = 0, first = format::first_inherited_member; side < (inter != 0 ? 2 : 1); ++side) {
+      Handle older = 0;
+      (side == 0 ? mpi.Comm_group : mpi.Comm_remote_group)(source, &older);
+      for_each_in_both(group, older, [&](int member, int place) {
+        if (values[member] < 0) values[member] = first - place;
+      });
+      first -= size_of(older);
+      mpi.Group_free(&older);
+    }
+  }
   mpi.Group_free(&group);
 }
 
@@ -70,7 +93,7 @@ void define_sources(const Communicator& about, const Ranks& sources) {
   Define(format::Definition::neighbours).number(about.number).ranks(sources.values());
 }
 
-void find_cartesian_neighbours(MPI_Comm comm, Communicator& about) {
+void find_cartesian_neighbours(Handle comm, Communicator& about) {
   int dimensions = 0;
   mpi.Cartdim_get(comm, &dimensions);
   const Ranks sources(about.sources = about.destinations = 2 * dimensions);
@@ -79,14 +102,14 @@ void find_cartesian_neighbours(MPI_Comm comm, Communicator& about) {
   define_sources(about, sources);
 }
 
-void find_graph_neighbours(MPI_Comm comm, Communicator& about) {
+void find_graph_neighbours(Handle comm, Communicator& about) {
   mpi.Graph_neighbors_count(comm, about.rank, &about.sources);
   const Ranks sources(about.destinations = about.sources);
   if (sources.size() > 0) mpi.Graph_neighbors(comm, about.rank, sources.size(), sources.data());
   define_sources(about, sources);
 }
 
-void find_distributed_neighbours(MPI_Comm comm, Communicator& about) {
+void find_distributed_neighbours(Handle comm, Communicator& about) {
   int weighted = 0;
   mpi.Dist_graph_neighbors_count(comm, &about.sources, &about.destinations, &weighted);
   const Ranks sources(about.sources);
@@ -101,11 +124,10 @@ void find_distributed_neighbours(MPI_Comm comm, Communicator& about) {
 
 void define_world(int rank, int size) {
   world = {.number = format::world_communicator, .rank = rank, .size = size};
-  world_key = key_of(mpi.world);
 }
 
 Communicator find_communicator(uint64_t key) {
-  if (key == world_key) return world;
+  if (key == mpi.world) return world;
   const Lock lock(mutex, mpi.threaded);
   const Communicator* known = by_handle.find(key);
   return known != nullptr ? *known : Communicator{};
@@ -113,33 +135,33 @@ Communicator find_communicator(uint64_t key) {
 
 Communicator communicator_of(const Invocation& call) {
   if (call.has(Role::comm)) {
-    const auto comm = call.get<MPI_Comm>(Role::comm);
-    const Communicator known = find_communicator(key_of(comm));
-    if (known.number != format::no_communicator || !is_valid_comm(comm)) return known;
-    return define_communicator(comm, {});  // MPI_COMM_SELF, or the parent of a spawned job
+    const Handle comm = handle_of(call, Role::comm);
+    const Communicator known = find_communicator(comm);
+    if (known.number != format::no_communicator || !is_valid(comm, mpi.null_comm)) return known;
+    return define_communicator(comm, {});  // MPI_COMM_SELF, or one that an unknown function made
   }
-  if (call.has(Role::window)) return find_communicator(key_of(call.get<MPI_Win>(Role::window)));
-  return call.has(Role::file) ? find_communicator(key_of(call.get<MPI_File>(Role::file))) : Communicator{};
+  if (call.has(Role::window)) return find_communicator(handle_of(call, Role::window));
+  return call.has(Role::file) ? find_communicator(call.get<Handle>(Role::file)) : Communicator{};
 }
 
-Communicator define_communicator(MPI_Comm comm, const Birth& birth) {
+Communicator define_communicator(Handle comm, const Birth& birth) {
   const KeepErrno keep;
   Communicator about{.number = ++last_number};
   int inter = 0;
-  MPI_Group local_group{};
-  MPI_Group remote_group{};
+  Handle local_group{};
+  Handle remote_group{};
   mpi.Comm_rank(comm, &about.rank);
   mpi.Comm_test_inter(comm, &inter);
   mpi.Comm_group(comm, &local_group);
   if (inter != 0) mpi.Comm_remote_group(comm, &remote_group);
   Ranks local(about.size = size_of(local_group));
   Ranks remote(about.remote_size = inter != 0 ? size_of(remote_group) : 0);
-  translate(local_group, local);
-  if (inter != 0) translate(remote_group, remote);
+  translate(local_group, birth.source, local);
+  if (inter != 0) translate(remote_group, birth.source, remote);
   describe(Define(format::Definition::communicator), about.number, birth, Members::listed)
       .ranks(local.values())
       .ranks(remote.values());
-  remember(key_of(comm), about);
+  remember(comm, about);
   return about;
 }
 
@@ -159,21 +181,21 @@ void forget_communicator(uint64_t key, int64_t number) {
     by_handle.erase(key);
 }
 
-Communicator with_neighbours(MPI_Comm comm, Communicator about) {
+Communicator with_neighbours(Handle comm, Communicator about) {
   if (about.neighbours_known || about.number == format::no_communicator) return about;
   const KeepErrno keep;
-  int topology = MPI_UNDEFINED;
+  int topology = format::mpi_undefined;
   mpi.Topo_test(comm, &topology);
-  if (topology == MPI_CART)
+  if (topology == mpi.cartesian)
     find_cartesian_neighbours(comm, about);
-  else if (topology == MPI_GRAPH)
+  else if (topology == mpi.graph)
     find_graph_neighbours(comm, about);
-  else if (topology == MPI_DIST_GRAPH)
+  else if (topology == mpi.distributed_graph)
     find_distributed_neighbours(comm, about);
   else
     return about;
   about.neighbours_known = true;
-  remember(key_of(comm), about);
+  remember(comm, about);
   return about;
 }
 

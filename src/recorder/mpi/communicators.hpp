@@ -25,6 +25,7 @@ struct Birth {
   int64_t parent = format::no_communicator;
   int64_t tag = 0;
   const char* function = "";
+  Handle source = 0;  ///< the communicator that it was made from, if any
 };
 
 void define_world(int rank, int size);
@@ -33,7 +34,7 @@ void define_world(int rank, int size);
 Communicator communicator_of(const Invocation& call);
 
 /// Asks MPI for the members.
-[[gnu::noinline]] Communicator define_communicator(MPI_Comm comm, const Birth& birth);
+[[gnu::noinline]] Communicator define_communicator(Handle comm, const Birth& birth);
 
 /// The same members as `parent`. With a key of 0 it has no handle.
 Communicator define_copy(uint64_t key, const Communicator& parent, const char* function);
@@ -44,6 +45,6 @@ Communicator find_communicator(uint64_t key);
 void forget_communicator(uint64_t key, int64_t number);
 
 /// With `sources` and `destinations` filled in, and the sources written to the log.
-Communicator with_neighbours(MPI_Comm comm, Communicator about);
+Communicator with_neighbours(Handle comm, Communicator about);
 
 }  // namespace rankscope::recorder

@@ -19,15 +19,15 @@ class Batch {
  public:
   explicit Batch(Call& call) {
     const Invocation& arguments = call.arguments;
-    if (arguments.has(Role::request_value)) by_value_ = arguments.get<MPI_Request>(Role::request_value);
-    handles_ = arguments.has(Role::request) ? arguments.get<MPI_Request*>(Role::request) : &by_value_;
+    if (arguments.has(Role::request_value)) by_value_ = handle_of(arguments, Role::request_value);
+    handles_ = arguments.has(Role::request) ? arguments.get<const void*>(Role::request) : &by_value_;
     const int64_t count = arguments.has(Role::count) ? arguments.integer(Role::count) : 1;
     call.thread.sealed = true;
     if (count <= 0 || handles_ == nullptr) return;
-    uint8_t* room = call.thread.scratch.reserve(count * (sizeof(Request*) + sizeof(MPI_Status)));
+    uint8_t* room = call.thread.scratch.reserve(count * (sizeof(Request*) + sizeof(Status)));
     if (room == nullptr) return;
     requests = {reinterpret_cast<Request**>(room), static_cast<size_t>(count)};
-    spare_statuses = reinterpret_cast<MPI_Status*>(requests.data() + count);
+    spare_statuses = reinterpret_cast<Status*>(requests.data() + count);
     take_requests(handles_, requests);
     // A request that is in the log is followed to its end, even in a pause.
     if (call.log().mode != CallLog::Mode::writing && std::ranges::any_of(requests, is_in_log))
@@ -37,14 +37,14 @@ class Batch {
   Batch& operator=(const Batch&) = delete;
   ~Batch() { return_requests(handles_, requests); }
 
-  bool was_freed(size_t index) const { return handles_[index] == mpi.null_request; }
+  bool was_freed(size_t index) const { return handle_at(handles_, index) == mpi.null_request; }
 
   std::span<Request*> requests;
-  MPI_Status* spare_statuses = nullptr;
+  Status* spare_statuses = nullptr;
 
  private:
-  MPI_Request by_value_{};
-  const MPI_Request* handles_;
+  Handle by_value_ = 0;
+  const void* handles_;
 };
 
 /// Writes requests that were posted one after another as one record.
@@ -113,7 +113,7 @@ bool needs_status(const Request* request) {
 }
 
 /// An operation is counted when it is posted in a pause, unless only its end tells what it took.
-void settle_skipped(CallLog& log, const Request& request, const MPI_Status& status) {
+void settle_skipped(CallLog& log, const Request& request, const Status& status) {
   const Tuple& posted = request.operation;
   if (was_cancelled(status))
     log.count_skipped_at(request.name.number, posted, -1);
@@ -121,7 +121,7 @@ void settle_skipped(CallLog& log, const Request& request, const MPI_Status& stat
     log.count_skipped_at(request.name.number, as_received(posted, status), 1);
 }
 
-void add_completed(const Call& call, RequestList& completed, Request* request, const MPI_Status* status) {
+void add_completed(const Call& call, RequestList& completed, Request* request, const Status* status) {
   if (!is_active(request)) return;
   completed.add(*request);
   if (status != nullptr && request->file_read.bytes > 0) settle_read(request->file_read, *status);
@@ -143,16 +143,16 @@ void add_completed(const Call& call, RequestList& completed, Request* request, c
 }
 
 /// Writes which requests a Wait or Test call completed.
-void add_all_completed(const Call& call, const Batch& batch, const MPI_Status* statuses, int code) {
+void add_all_completed(const Call& call, const Batch& batch, const Status* statuses, int code) {
   const Invocation& arguments = call.arguments;
-  const bool in_status = statuses != nullptr && has_error_class(code, MPI_ERR_IN_STATUS);
+  const bool in_status = statuses != nullptr && has_error_class(code, mpi.error_in_status);
   const bool answered = in_status || took_effect(code);
   RequestList completed(call.log(), Record::complete);
   const auto add = [&](size_t request, size_t status) {
     if (request >= batch.requests.size()) return;  // MPI_UNDEFINED
-    if (in_status && statuses[status].MPI_ERROR == MPI_ERR_PENDING) return;
+    if (in_status && error_of(status_at(statuses, status)) == mpi.error_pending) return;
     add_completed(call, completed, batch.requests[request],
-                  statuses != nullptr ? statuses + status : nullptr);
+                  statuses != nullptr ? &status_at(statuses, status) : nullptr);
   };
   if (answered && arguments.has(Role::index)) {
     add(*arguments.get<int*>(Role::index), 0);
@@ -162,15 +162,15 @@ void add_all_completed(const Call& call, const Batch& batch, const MPI_Status* s
   } else if (answered) {
     for (size_t i = 0; i < batch.requests.size(); ++i) add(i, i);
   }
-  for (size_t i = 0; code != MPI_SUCCESS && i < batch.requests.size(); ++i)
+  for (size_t i = 0; code != mpi_success && i < batch.requests.size(); ++i)
     if (batch.was_freed(i)) add_completed(call, completed, batch.requests[i], nullptr);
   completed.finish();
 }
 
 /// Null if no request needs one.
-const MPI_Status* ensure_statuses(Invocation& arguments, const Batch& batch) {
-  const auto* given = arguments.get<const MPI_Status*>(Role::status);
-  if (given != MPI_STATUS_IGNORE && given != MPI_STATUSES_IGNORE) return given;
+const Status* ensure_statuses(Invocation& arguments, const Batch& batch) {
+  if (arguments.get<Word>(Role::status) != mpi.ignored_status)
+    return arguments.get<const Status*>(Role::status);
   if (std::ranges::none_of(batch.requests, needs_status)) return nullptr;
   arguments.set(Role::status, batch.spare_statuses);
   return batch.spare_statuses;
@@ -178,7 +178,7 @@ const MPI_Status* ensure_statuses(Invocation& arguments, const Batch& batch) {
 
 bool completed_nothing(const Call& call, int code) {
   if (call.arguments.has(Role::flag)) return call.found_nothing(code);
-  return code == MPI_SUCCESS && *call.arguments.get<int*>(Role::done_count) == 0;
+  return code == mpi_success && *call.arguments.get<int*>(Role::done_count) == 0;
 }
 
 /// MPI frees the request that failed before it runs the error handler. Of several, nothing says which that
@@ -194,7 +194,7 @@ void end_held_requests(Thread& thread) {
   for (const Request* request : held)
     if (request != nullptr) completed.add(*request);
   completed.finish();
-  log.failed(MPI_ERR_UNKNOWN);
+  log.failed(mpi.error_unknown);
   return_in_doubt(held);
 }
 
@@ -203,11 +203,11 @@ void end_held_requests(Thread& thread) {
 [[gnu::flatten]] int complete(Call& call) {
   CallLog& log = call.log();
   const Batch batch(call);
-  const MPI_Status* statuses = ensure_statuses(call.arguments, batch);
+  const Status* statuses = ensure_statuses(call.arguments, batch);
   Thread& thread = call.thread;
   thread.abandon = end_held_requests;
   thread.held = batch.requests.size();
-  int code = MPI_SUCCESS;
+  int code = mpi_success;
   if ((call.arguments.function.traits & polls) != 0) {
     thread.held_site = call.site;
     thread.held_since = call.entered;
@@ -247,7 +247,7 @@ int start(Call& call) {
   }
   log.stream().settle();
   const int code = call.arguments.forward();
-  if (code != MPI_SUCCESS) log.failed(code);
+  if (code != mpi_success) log.failed(code);
   log.leave(ticks());
   return code;
 }
@@ -256,7 +256,7 @@ int release(Call& call) {
   const Batch batch(call);
   call.enter();
   const int code = call.arguments.forward();
-  if (code == MPI_SUCCESS && !batch.requests.empty() && is_in_log(batch.requests[0])) {
+  if (code == mpi_success && !batch.requests.empty() && is_in_log(batch.requests[0])) {
     const Request& request = *batch.requests[0];
     call.log().add(Record::release, request.name, request.operation_count);
     // Nobody will learn whether the cancel worked. For a receive it almost always does.

@@ -16,15 +16,15 @@ Tuple on_window(const Call& call, OpKind kind, EpochKind epoch = {}) {
 
 /// The members of the call's group, as ranks of its window. Empty if either handle is bad.
 std::span<const int> peers_in_window(const Call& call, int64_t window) {
-  const auto group = call.arguments.get<MPI_Group>(Role::group);
-  if (window == format::no_communicator || !is_valid_group(group)) return {};
+  const Handle group = handle_of(call.arguments, Role::group);
+  if (window == format::no_communicator || !is_valid(group, mpi.null_group)) return {};
   const KeepErrno keep;
   int count = 0;
   mpi.Group_size(group, &count);
   auto* ranks = reinterpret_cast<int*>(call.thread.scratch.reserve(2 * sizeof(int) * count));
-  MPI_Group members{};
+  Handle members{};
   if (count <= 0 || ranks == nullptr ||
-      mpi.Win_get_group(call.arguments.get<MPI_Win>(Role::window), &members) != MPI_SUCCESS)
+      mpi.Win_get_group(handle_of(call.arguments, Role::window), &members) != mpi_success)
     return {};
   for (int index = 0; index < count; ++index) ranks[index] = index;
   mpi.Group_translate_ranks(group, count, ranks, members, ranks + count);
@@ -44,7 +44,7 @@ int begin_with_group(Call& call, EpochKind epoch) {
   }
   log.stream().settle();
   const int code = call.arguments.forward();
-  if (code != MPI_SUCCESS) log.failed(code);
+  if (code != mpi_success) log.failed(code);
   log.leave(ticks());
   return code;
 }
@@ -62,7 +62,7 @@ int end_exposure(Call& call) {
 
 int lock_window(Call& call) {
   const bool excludes =
-      call.arguments.has(Role::mode) && call.arguments.get<int>(Role::mode) == MPI_LOCK_EXCLUSIVE;
+      call.arguments.has(Role::mode) && call.arguments.get<int>(Role::mode) == mpi.lock_exclusive;
   return call.perform(
       on_window(call, OpKind::epoch_begin, excludes ? EpochKind::exclusive_lock : EpochKind::shared_lock));
 }

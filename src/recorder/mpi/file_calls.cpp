@@ -23,11 +23,9 @@ const char* without_prefix(const char* path) {
 }
 
 /// To OMPIO a prefix is a part of the name, and only the file tells which of the two is at work.
-uint32_t name_as_given([[maybe_unused]] const char* path) {
-#ifdef OPEN_MPI
-  if (path != nullptr && without_prefix(path) != path) return io::name_file(path);
-#endif
-  return io::no_file;
+uint32_t name_as_given(const char* path) {
+  const bool may_be_ompio = mpi.kind != AbiKind::mpich;
+  return may_be_ompio && path != nullptr && without_prefix(path) != path ? io::name_file(path) : io::no_file;
 }
 
 bool is_present(const char* path) {
@@ -42,7 +40,7 @@ uint32_t name_mpi_file(const char* path) {
 }
 
 std::optional<OpenFile> file_of(const Call& call) {
-  return find_open_file(call.arguments.get<MPI_File>(Role::file));
+  return find_open_file(call.arguments.get<Handle>(Role::file));
 }
 
 /// The row of the call that is under way. A call that is not in the log has none.
@@ -62,7 +60,7 @@ struct FileRow {
     if (is_wanted()) io::begin_call(row);
     const int code = behaviour(call);
     row.end = ticks();
-    if (code == MPI_SUCCESS) return code;
+    if (code == mpi_success) return code;
     row.flags |= io_flag::failed;
     row.bytes = 0;
     return code;
@@ -100,7 +98,7 @@ void expect_status(const Call& call, OpenFile& file, const io::FileCall& row) {
     file.split_read = read;
     return keep_open_file(file);
   }
-  const auto* handle = call.arguments.get<const MPI_Request*>(Role::request);
+  const void* handle = call.arguments.get<const void*>(Role::request);
   Request* request = nullptr;
   take_requests(handle, {&request, 1});
   if (request != nullptr) request->file_read = read;
@@ -123,15 +121,15 @@ int note_transfer(Call& call, Behaviour behaviour, uint8_t flags) {
   noted.row.offset = span.offset;
   noted.row.bytes = asked;
   if (span.is_scattered) noted.row.flags |= io_flag::scattered;
-  MPI_Status spare;
-  const MPI_Status* status = reads && arguments.has(Role::status) ? call.ensure_status(spare) : nullptr;
+  Status spare;
+  const Status* status = reads && arguments.has(Role::status) ? call.ensure_status(spare) : nullptr;
   const int code = noted.run(behaviour);
   if (status != nullptr && noted.row.bytes > 0) noted.row.bytes = std::min(asked, received_bytes(*status));
   noted.write();
 
   if (moves_pointer && asked > 0) {
     // Without holes, ROMIO moves the pointer by what was really read, and asking for it is cheap.
-    const bool is_sure = code == MPI_SUCCESS && position != unknown_place && (!reads || file->view.has_holes);
+    const bool is_sure = code == mpi_success && position != unknown_place && (!reads || file->view.has_holes);
     file->position = is_sure ? position + asked / file->view.element_size : unknown_place;
     keep_open_file(*file);
   }
@@ -142,7 +140,7 @@ int note_transfer(Call& call, Behaviour behaviour, uint8_t flags) {
 
 }  // namespace
 
-void settle_read(PendingRead& read, const MPI_Status& status) {
+void settle_read(PendingRead& read, const Status& status) {
   // No MPI cancels a read, and OMPIO leaves garbage in that flag.
   const int64_t bytes = received_bytes(status);
   if (bytes >= 0 && bytes < read.bytes) io::correct_bytes(read.begin, bytes);
@@ -156,22 +154,22 @@ int open_file(Call& call) {
   const int code = noted.run(duplicate);
   if (name_as_given(path) != io::no_file) noted.row.file = name_mpi_file(path);
   noted.write();
-  if (code != MPI_SUCCESS || noted.row.file == io::no_file) return code;
+  if (code != mpi_success || noted.row.file == io::no_file) return code;
   const int mode = arguments.get<int>(Role::mode);
-  keep_open_file({.handle = *arguments.get<MPI_File*>(Role::new_file),
+  keep_open_file({.handle = *arguments.get<Handle*>(Role::new_file),
                   .number = noted.row.file,
-                  .is_sequential = (mode & MPI_MODE_SEQUENTIAL) != 0,
-                  .position = (mode & MPI_MODE_APPEND) != 0 ? unknown_place : 0});
+                  .is_sequential = (mode & mpi.mode_sequential) != 0,
+                  .position = (mode & mpi.mode_append) != 0 ? unknown_place : 0});
   return code;
 }
 
 int close_file(Call& call) {
-  const MPI_File* handle = call.arguments.get<MPI_File*>(Role::freed_file);
+  const Handle* handle = call.arguments.get<Handle*>(Role::freed_file);
   const std::optional<OpenFile> file = handle != nullptr ? find_open_file(*handle) : std::nullopt;
   if (!file) return destroy(call);
   forget_open_file(file->handle);  // first, since another thread may get the same handle at once
   const int code = FileRow(call, IoAction::close, file->number, io_flag::collective).run_and_write(destroy);
-  if (code != MPI_SUCCESS && *handle == file->handle) keep_open_file(*file);
+  if (code != mpi_success && *handle == file->handle) keep_open_file(*file);
   return code;
 }
 
@@ -188,10 +186,10 @@ int collective_transfer(Call& call) {
 int end_split_read(Call& call) {
   std::optional<OpenFile> file = file_of(call);
   if (!file || file->split_read.bytes == 0) return plain(call);
-  MPI_Status spare;
-  const MPI_Status* status = call.ensure_status(spare);
+  Status spare;
+  const Status* status = call.ensure_status(spare);
   const int code = plain(call);
-  if (code == MPI_SUCCESS) settle_read(file->split_read, *status);
+  if (code == mpi_success) settle_read(file->split_read, *status);
   file->split_read = {};
   keep_open_file(*file);
   return code;
@@ -201,9 +199,9 @@ int set_view(Call& call) {
   const Invocation& arguments = call.arguments;
   const int code = manage_file(call);
   std::optional<OpenFile> file = file_of(call);
-  if (!file || code != MPI_SUCCESS) return code;
-  file->view = view_of(arguments.get<int64_t>(Role::offset), arguments.get<MPI_Datatype>(Role::element_type),
-                       arguments.get<MPI_Datatype>(Role::file_type));
+  if (!file || code != mpi_success) return code;
+  file->view = view_of(arguments.get<int64_t>(Role::offset), handle_of(arguments, Role::element_type),
+                       handle_of(arguments, Role::file_type));
   file->position = 0;
   keep_open_file(*file);
   return code;
@@ -214,8 +212,8 @@ int seek_file(Call& call) {
   if (!file) return plain(call);
   FileRow noted(call, IoAction::seek, file->number, 0);
   const int code = noted.run(plain);
-  if (code == MPI_SUCCESS) {
-    const bool is_absolute = call.arguments.get<int>(Role::mode) == MPI_SEEK_SET;
+  if (code == mpi_success) {
+    const bool is_absolute = call.arguments.get<int>(Role::mode) == mpi.seek_set;
     file->position = is_absolute ? call.arguments.get<int64_t>(Role::offset) : unknown_place;
     file->position = pointer_of(*file);
     noted.row.offset = locate(*file, file->position, 0).offset;

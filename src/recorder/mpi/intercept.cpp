@@ -8,6 +8,7 @@
 #include "recorder/core/settings.hpp"
 #include "recorder/mpi/behaviours.hpp"
 #include "recorder/mpi/call.hpp"
+#include "recorder/mpi/rebinding.hpp"
 #include "recorder/probes/probes.hpp"
 
 namespace rankscope::recorder {
@@ -39,6 +40,7 @@ bool follows_mpi() { return knows_library.load(std::memory_order_acquire) && is_
   const KeepErrno keep;
   const Lock lock(mutex);
   if (!tried && find_library()) {
+    rebind_new_modules(nullptr);
     start_recording();
     knows_library = true;
   }
@@ -84,7 +86,7 @@ CallLog::Mode mode_for(const Function& function) {
 
 [[gnu::noinline]] int intercept(Invocation& invocation) {
   if (invocation.real() == nullptr && !find_real(invocation)) [[unlikely]]
-    return MPI_ERR_OTHER;
+    return mpi.error_other;
   const Function& function = invocation.function;
   if (!follows_mpi() && !start_if_first(function)) [[unlikely]]
     return invocation.forward();

@@ -1,5 +1,5 @@
 // One call of a wrapper. Every parameter of MPI's C functions fits a machine word, so the wrappers take
-// and pass on plain words. That keeps them harmless even under an MPI whose handles have other types.
+// and pass on plain words. So one set serves every MPI, whatever types its handles have.
 #pragma once
 
 #include <array>
@@ -21,9 +21,9 @@ enum class Role : uint8_t {
   send_buffer, send_count, send_counts, send_type, send_types, destination, send_tag,
   receive_buffer, receive_count, receive_counts, receive_type, receive_types, source, receive_tag,
   partitions, root, reduction, group,
-  comm, new_comm, freed_comm, window, new_window, freed_window, file, new_file, freed_file, session,
+  comm, peer_comm, new_comm, freed_comm, window, new_window, freed_window, file, new_file, freed_file, session,
   message, request, request_value, status, flag, count, index, indices, done_count,
-  path, mode, offset, element_type, file_type,
+  path, text_tag, mode, offset, element_type, file_type,
   end
   // clang-format on
 };

@@ -1,12 +1,13 @@
 // MPI_Init, MPI_Finalize and sessions.
 #include "recorder/core/crash.hpp"
 #include "recorder/core/definitions.hpp"
-#include "recorder/core/loader.hpp"
 #include "recorder/core/marks.hpp"
 #include "recorder/core/process.hpp"
 #include "recorder/mpi/behaviours.hpp"
 #include "recorder/mpi/call.hpp"
+#include "recorder/mpi/joinings.hpp"
 #include "recorder/mpi/own_cost.hpp"
+#include "recorder/mpi/rebinding.hpp"
 #include "recorder/sampling/sampler.hpp"
 
 namespace rankscope::recorder {
@@ -29,6 +30,7 @@ void join_world(const Call& call) {
   if (!joined.exchange(true)) {
     const uint64_t cost = measure_own_cost(call);
     Define(format::Definition::world).number(rank).number(size).number(call.log().stream().id()).number(cost);
+    define_library();
     watch_for_crashes();
     write_early_marks();
     start_sampling();
@@ -39,14 +41,16 @@ void join_world(const Call& call) {
 
 int init(Call& call) {
   call.enter();
+  const uint64_t began = nanoseconds(CLOCK_REALTIME);
   const int code = call.arguments.forward();
-  if (code == MPI_SUCCESS) {
+  if (code == mpi_success) {
     const KeepErrno keep;
-    int level = MPI_THREAD_MULTIPLE;
+    int level = mpi.thread_multiple;
     mpi.Query_thread(&level);
-    mpi.threaded = mpi.threaded || level == MPI_THREAD_MULTIPLE;
+    mpi.threaded = mpi.threaded || level == mpi.thread_multiple;
     mpi.Comm_group(mpi.world, &mpi.world_group);
     join_world(call);
+    define_parent(began);
     flush();
   }
   call.log().leave(ticks());
@@ -56,17 +60,15 @@ int init(Call& call) {
 int session_init(Call& call) {
   call.enter();
   const int code = call.arguments.forward();
-#if MPI_VERSION >= 4
-  const auto group_of = reinterpret_cast<decltype(&PMPI_Group_from_session_pset)>(
-      find_hidden_symbol("PMPI_Group_from_session_pset"));
-  if (code == MPI_SUCCESS && group_of != nullptr) {
+  if (code == mpi_success && mpi.Group_from_session_pset != nullptr) {
+    const KeepErrno keep;
+    const Handle session = handle_at(call.arguments.get<void*>(Role::session));
     mpi.threaded = true;
     if (mpi.usable)
       ++users;
-    else if (group_of(*call.arguments.get<MPI_Session*>(Role::session), "mpi://WORLD", &mpi.world_group) == 0)
+    else if (mpi.Group_from_session_pset(session, "mpi://WORLD", &mpi.world_group) == mpi_success)
       join_world(call);
   }
-#endif
   call.log().leave(ticks());
   return code;
 }
@@ -86,6 +88,7 @@ int abort_job(Call& call) {
 
 int finalize(Call& call) {
   call.enter();
+  rebind_new_modules(nullptr);
   flush();
   // MPI stays usable meanwhile, for the callbacks that it runs first.
   const int code = call.arguments.forward();

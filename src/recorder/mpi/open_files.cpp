@@ -17,33 +17,32 @@ int64_t byte_at(const OpenFile& file, int64_t position) {
       passed > INT64_MAX / 2)
     return unknown_place;
   if (!view.has_holes) return view.first_byte + passed;
-#ifdef OPEN_MPI
-  if (view.tile_size > INT32_MAX) return unknown_place;  // OMPIO walks through the tile with an int
-#endif
-  MPI_Offset byte = 0;
-  return mpi.File_get_byte_offset(file.handle, position, &byte) == MPI_SUCCESS ? byte : unknown_place;
+  // OMPIO walks through the tile with an int.
+  if (mpi.kind != AbiKind::mpich && view.tile_size > INT32_MAX) return unknown_place;
+  int64_t byte = 0;
+  return mpi.File_get_byte_offset(file.handle, position, &byte) == mpi_success ? byte : unknown_place;
 }
 
 }  // namespace
 
-std::optional<OpenFile> find_open_file(MPI_File handle) {
+std::optional<OpenFile> find_open_file(Handle handle) {
   const Lock lock(open_files_mutex, mpi.threaded);
-  const OpenFile* file = open_files.find(key_of(handle));
+  const OpenFile* file = open_files.find(handle);
   return file != nullptr ? std::optional(*file) : std::nullopt;
 }
 
 void keep_open_file(const OpenFile& file) {
   const Lock lock(open_files_mutex, mpi.threaded);
-  open_files.set(key_of(file.handle), file);
+  open_files.set(file.handle, file);
 }
 
-void forget_open_file(MPI_File handle) {
+void forget_open_file(Handle handle) {
   const Lock lock(open_files_mutex, mpi.threaded);
-  open_files.erase(key_of(handle));
+  open_files.erase(handle);
 }
 
-FileView view_of(int64_t displacement, MPI_Datatype element, MPI_Datatype tile) {
-  MPI_Count lower = 0, extent = 0, true_lower = 0, true_extent = 0;
+FileView view_of(int64_t displacement, Handle element, Handle tile) {
+  int64_t lower = 0, extent = 0, true_lower = 0, true_extent = 0;
   const int64_t size = bytes_of(1, tile);
   if (size > 0) {
     mpi.Type_get_extent_x(tile, &lower, &extent);
@@ -61,8 +60,8 @@ FileView view_of(int64_t displacement, MPI_Datatype element, MPI_Datatype tile) 
 int64_t pointer_of(const OpenFile& file) {
   if (file.is_sequential || is_empty(file.view)) return unknown_place;
   if (file.position != unknown_place) return file.position;
-  MPI_Offset position = 0;
-  return mpi.File_get_position(file.handle, &position) == MPI_SUCCESS ? position : unknown_place;
+  int64_t position = 0;
+  return mpi.File_get_position(file.handle, &position) == mpi_success ? position : unknown_place;
 }
 
 FileSpan locate(const OpenFile& file, int64_t position, int64_t bytes) {

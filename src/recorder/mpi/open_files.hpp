@@ -17,7 +17,7 @@ struct FileView {
 };
 
 struct OpenFile {
-  MPI_File handle{};
+  Handle handle{};
   uint32_t number = 0;  ///< from `io::name_file`
   bool is_sequential = false;
   FileView view;
@@ -31,12 +31,12 @@ struct FileSpan {
   bool is_scattered = false;
 };
 
-std::optional<OpenFile> find_open_file(MPI_File handle);
+std::optional<OpenFile> find_open_file(Handle handle);
 void keep_open_file(const OpenFile& file);
-void forget_open_file(MPI_File handle);
+void forget_open_file(Handle handle);
 
 /// The arguments are those of an MPI_File_set_view that succeeded.
-FileView view_of(int64_t displacement, MPI_Datatype element, MPI_Datatype tile);
+FileView view_of(int64_t displacement, Handle element, Handle tile);
 
 /// Asks MPI only if `file.position` is unknown.
 int64_t pointer_of(const OpenFile& file);

@@ -12,7 +12,7 @@ uint64_t between_calls;
 int time_the_gap(Call& call) {
   between_calls += call.entered - last_left;
   last_left = ticks();
-  return MPI_SUCCESS;
+  return mpi_success;
 }
 
 }  // namespace

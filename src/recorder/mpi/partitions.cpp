@@ -14,8 +14,7 @@ WordMap<format::RequestName> started;
 /// Of the call's request. Its stream is `no_stream` unless its start is in the log.
 format::RequestName started_name(const Call& call) {
   const Lock lock(mutex, mpi.threaded);
-  const format::RequestName* name =
-      started.find(key_of(call.arguments.get<MPI_Request>(Role::request_value)));
+  const format::RequestName* name = started.find(handle_of(call.arguments, Role::request_value));
   return name != nullptr ? *name : format::RequestName{CallLog::no_stream};
 }
 
@@ -43,7 +42,7 @@ int mark_ready(Call& call) {
   if (is_in_log) call.log().mode = CallLog::Mode::writing;
   call.enter();
   const int code = call.arguments.forward();
-  if (is_in_log && code == MPI_SUCCESS) call.log().add(Record::ready, name, 1);
+  if (is_in_log && code == mpi_success) call.log().add(Record::ready, name, 1);
   call.log().leave(ticks());
   return code;
 }

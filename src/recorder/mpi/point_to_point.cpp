@@ -47,15 +47,15 @@ void post_matched(const Call& call, Tuple found) {
   found.operation = static_cast<int64_t>(OpKind::receive) | format::nonblocking;
   call.log().add(Record::operation, found);
   const Lock lock(message_mutex, mpi.threaded);
-  messages.set(key_of(*call.arguments.get<MPI_Message*>(Role::message)), call.log().next_request());
+  messages.set(handle_at(call.arguments.get<void*>(Role::message)), call.log().next_request());
 }
 
-std::optional<format::RequestName> take_matched(const MPI_Message* handle) {
+std::optional<format::RequestName> take_matched(const void* handle) {
   const Lock lock(message_mutex, mpi.threaded);
-  const format::RequestName* found = handle != nullptr ? messages.find(key_of(*handle)) : nullptr;
+  const format::RequestName* found = handle != nullptr ? messages.find(handle_at(handle)) : nullptr;
   if (found == nullptr) return std::nullopt;
   const format::RequestName name = *found;
-  messages.erase(key_of(*handle));
+  messages.erase(handle_at(handle));
   return name;
 }
 
@@ -78,8 +78,8 @@ int exchange(Call& call) {
 int probe(Call& call) {
   const Tuple tuple = incoming(call, communicator_of(call.arguments), OpKind::probe);
   const bool is_poll = (call.arguments.function.traits & polls) != 0;
-  MPI_Status spare;
-  const MPI_Status* status = call.ensure_status(spare);
+  Status spare;
+  const Status* status = call.ensure_status(spare);
   CallLog& log = call.log();
   if (!is_poll) {
     log.enter(tuple, call.entered);
@@ -93,18 +93,18 @@ int probe(Call& call) {
     return code;
   }
   if (is_poll) log.enter(tuple, call.entered);
-  if (code != MPI_SUCCESS)
+  if (code != mpi_success)
     log.failed(code);
   else
     call.add_status(tuple, *status);
-  if (code == MPI_SUCCESS && call.arguments.has(Role::message))
+  if (code == mpi_success && call.arguments.has(Role::message))
     post_matched(call, as_received(tuple, *status));
   log.leave(ticks());
   return code;
 }
 
 int matched_receive(Call& call) {
-  const auto name = take_matched(call.arguments.get<MPI_Message*>(Role::message));
+  const auto name = take_matched(call.arguments.get<void*>(Role::message));
   const bool is_in_log = name && name->stream != CallLog::no_stream;
   if (is_in_log) call.log().mode = CallLog::Mode::writing;
   call.enter();

@@ -49,11 +49,12 @@ Request* choose(Request* oldest, const void* variable) {
   return oldest;
 }
 
-Request* take(const MPI_Request& handle) {
-  Request** oldest = handle != mpi.null_request ? oldest_by_handle.find(key_of(handle)) : nullptr;
+Request* take(const void* variable) {
+  const Handle handle = handle_at(variable);
+  Request** oldest = handle != mpi.null_request ? oldest_by_handle.find(handle) : nullptr;
   if (oldest == nullptr || *oldest == nullptr) return nullptr;
   if ((*oldest)->newer == *oldest) return std::exchange(*oldest, nullptr);
-  Request* request = choose(*oldest, &handle);
+  Request* request = choose(*oldest, variable);
   request->older->newer = request->newer;
   request->newer->older = request->older;
   if (request == *oldest) *oldest = request->newer;
@@ -64,8 +65,9 @@ Request* take(const MPI_Request& handle) {
 
 void keep_request(const Invocation& arguments, std::span<const format::Tuple> operations,
                   const format::RequestName* name) {
-  const auto* handle = arguments.get<const MPI_Request*>(Role::request);
-  if (*handle == mpi.null_request) return;
+  const void* variable = arguments.get<const void*>(Role::request);
+  const Handle handle = handle_at(variable);
+  if (handle == mpi.null_request) return;
   const Lock lock(mutex, mpi.threaded);
   Request* request = spare;
   if (request != nullptr) {
@@ -75,8 +77,8 @@ void keep_request(const Invocation& arguments, std::span<const format::Tuple> op
     request = allocate<Request>();
     if (request == nullptr) return;
   }
-  request->key = key_of(*handle);
-  request->variable = handle;
+  request->key = handle;
+  request->variable = variable;
   request->operation = operations.front();
   request->operation_count = operations.size();
   request->poll_run = 0;
@@ -88,16 +90,17 @@ void keep_request(const Invocation& arguments, std::span<const format::Tuple> op
   link(request, false);
 }
 
-void take_requests(const MPI_Request* handles, std::span<Request*> taken) {
+void take_requests(const void* handles, std::span<Request*> taken) {
   const Lock lock(mutex, mpi.threaded);
-  for (size_t i = 0; i < taken.size(); ++i) taken[i] = take(handles[i]);
+  for (size_t i = 0; i < taken.size(); ++i)
+    taken[i] = take(static_cast<const char*>(handles) + i * mpi.handle_size);
 }
 
-void return_requests(const MPI_Request* handles, std::span<Request* const> taken) {
+void return_requests(const void* handles, std::span<Request* const> taken) {
   const Lock lock(mutex, mpi.threaded);
   for (size_t i = taken.size(); i-- > 0;) {
     if (taken[i] == nullptr) continue;
-    if (handles[i] == mpi.null_request)
+    if (handle_at(handles, i) == mpi.null_request)
       recycle(taken[i]);
     else
       link(taken[i], true);

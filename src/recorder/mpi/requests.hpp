@@ -19,7 +19,7 @@ struct PendingRead {
 };
 
 /// Corrects the size of the read if its status tells of less.
-[[gnu::noinline]] void settle_read(PendingRead& read, const MPI_Status& status);
+[[gnu::noinline]] void settle_read(PendingRead& read, const Status& status);
 
 struct Request {
   uint64_t key = 0;
@@ -43,10 +43,10 @@ void keep_request(const Invocation& arguments, std::span<const format::Tuple> op
                   const format::RequestName* name);
 
 /// Takes out the request of each handle; null for a null or unknown handle.
-void take_requests(const MPI_Request* handles, std::span<Request*> taken);
+void take_requests(const void* handles, std::span<Request*> taken);
 
 /// Ends a `take_requests`. A request whose handle has become null is dropped, and the others are put back.
-void return_requests(const MPI_Request* handles, std::span<Request* const> taken);
+void return_requests(const void* handles, std::span<Request* const> taken);
 
 /// Ends a `take_requests` whose handles are out of reach. Each stays until MPI hands its handle out again.
 void return_in_doubt(std::span<Request* const> taken);

@@ -1,8 +1,9 @@
 // Finds which of the processes' own communicator numbers mean the same communicator. It is the same one
-// if it has the same parent, members and tag, and each process made as many such ones before it.
+// if it has the same parent, members and tag, and each process made as many such ones before it. For
+// MPI_Intercomm_create, the parent and tag are those of the two leaders, whom the other members follow.
 #pragma once
 
-#include "trace/logs/definitions.hpp"
+#include "trace/logs/recording.hpp"
 #include "trace/model/catalogue.hpp"
 
 namespace rankscope {
@@ -16,26 +17,8 @@ struct LocalCommunicator {
 
 using LocalCommunicators = std::unordered_map<uint64_t, LocalCommunicator>;
 
-class CommunicatorNames {
- public:
-  CommunicatorNames(Trace& trace, Catalogue& catalogue) : trace_(trace), catalogue_(catalogue) {}
-
-  /// Also fills in the rank's neighbourhoods. A malformed definition is left out.
-  LocalCommunicators add_process(const logs::Definitions& definitions, Rank& rank);
-
- private:
-  using Origin = std::tuple<uint32_t, int64_t, uint32_t, uint32_t>;  // parent, tag, both groups
-
-  std::optional<uint32_t> group_of(const logs::PackedRanks& packed);
-  std::optional<LocalCommunicator> groups_of(const logs::Communicator& definition,
-                                             const LocalCommunicator* parent);
-  void add_neighbourhood(Rank& rank, const LocalCommunicator& communicator,
-                         const logs::PackedRanks& packed) const;
-
-  Trace& trace_;
-  Catalogue& catalogue_;
-  std::unordered_map<logs::PackedRanks, std::optional<uint32_t>> groups_;
-  std::map<Origin, std::vector<CommId>> by_origin_;
-};
+/// By rank, for this process's share of them. Also fills in the neighbourhoods of all ranks. A malformed
+/// definition is left out.
+std::vector<LocalCommunicators> name_communicators(Trace& trace, Catalogue& catalogue, const logs::Job& job);
 
 }  // namespace rankscope

@@ -111,7 +111,21 @@ void read_record(uint64_t type, ByteReader& in, Definitions& all) {
       return read_communicator(in, all);
     case Definition::communicator_name: {
       const uint64_t number = in.number();
-      all.communicator_names[number] = in.text();
+      all.mpi.communicator_names[number] = in.text();
+      return;
+    }
+    case Definition::library:
+      for (std::string* field : {&all.mpi.abi, &all.mpi.version, &all.mpi.path}) *field = in.text();
+      return;
+    case Definition::joining: {
+      const auto known = all.communicators.find(in.number());
+      if (known != all.communicators.end())
+        known->second.joining = Joining{in.number(), in.number(), in.number(), in.number(), in.number()};
+      return;
+    }
+    case Definition::unrecorded: {
+      const bool is_plug_in = in.number() == static_cast<uint64_t>(format::Unrecorded::plug_in);
+      (is_plug_in ? all.mpi.escaped_plug_ins : all.mpi.unknown_functions).emplace_back(in.text());
       return;
     }
     case Definition::neighbours: {
@@ -161,6 +175,20 @@ std::optional<std::vector<int>> unpack(const PackedRanks& packed, size_t longest
     for (uint64_t i = 0; i < length; ++i) ranks.push_back(static_cast<int>(first + i * step));
   });
   return in.failed() ? std::nullopt : std::optional(ranks);
+}
+
+PackedRanks pack(const std::vector<int>& ranks) {
+  PackedRanks packed;
+  const auto put = [&](uint64_t number) {
+    std::array<uint8_t, format::max_varint_size> bytes{};
+    packed.append(bytes.data(), format::put(bytes.data(), number));
+  };
+  put(ranks.size());
+  for (size_t first = 0, end = 1; first < ranks.size(); first = end++) {
+    while (end < ranks.size() && ranks[end] == ranks[end - 1] + 1) ++end;
+    for (const uint64_t field : {format::zigzag(ranks[first]), format::zigzag(1), end - first}) put(field);
+  }
+  return packed;
 }
 
 Definitions read_definitions(const ProcessLog& process, std::span<const uint8_t> log) {

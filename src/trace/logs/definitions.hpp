@@ -42,6 +42,15 @@ using PackedRanks = std::string;
 
 /// Nothing if the list is malformed or longer than `longest`.
 std::optional<std::vector<int>> unpack(const PackedRanks& packed, size_t longest);
+PackedRanks pack(const std::vector<int>& ranks);
+
+/// What one member knows of the call that joined the two groups of an intercommunicator.
+struct Joining {
+  uint64_t local = 0;  ///< the communicator of its own group
+  uint64_t peer = 0;   ///< through which the leaders met, if it is the leader in MPI_Intercomm_create
+  uint64_t key = 0;    ///< 0 unless it is the leader; the other leader may have the same
+  uint64_t began = 0, ended = 0;  ///< by the wall clock
+};
 
 struct Communicator {
   uint64_t parent = 0;
@@ -50,6 +59,13 @@ struct Communicator {
   format::Members members{};
   PackedRanks local, remote;
   PackedRanks sources;  ///< neighbours in its topology
+  std::optional<Joining> joining;
+};
+
+struct Mpi {
+  std::string abi, version, path;  ///< of the library
+  std::vector<std::string> unknown_functions, escaped_plug_ins;
+  std::map<uint64_t, std::string> communicator_names;
 };
 
 struct ClockReading {
@@ -79,7 +95,7 @@ struct Definitions {
   } limits;
   PackedRanks cpus;
   std::map<uint64_t, Communicator> communicators;
-  std::map<uint64_t, std::string> communicator_names;
+  Mpi mpi;
   std::vector<ClockReading> readings;
   std::map<uint32_t, uint64_t> thread_ids;  ///< by stream
   std::set<uint32_t> ended_threads;

@@ -13,7 +13,7 @@ struct Manifest {
   std::vector<std::string> command;
   std::string directory;
   std::string started;  ///< ISO 8601, UTC
-  std::string mpi;
+  std::string mpi;      ///< only in version 1; later logs name their own
   std::map<std::string, std::string> tags;
   std::string note;
   std::string launch;  ///< the same for all `record` processes that one launcher started

@@ -92,7 +92,7 @@ class ClockScales {
 /// By rank, for this process's share.
 std::vector<ProcessNames> name_everything(Trace& trace, Catalogue& catalogue, const logs::Job& job,
                                           const SymbolTable& symbols) {
-  CommunicatorNames communicators(trace, catalogue);
+  std::vector<LocalCommunicators> communicators = name_communicators(trace, catalogue, job);
   const ClockScales clocks(job);
   std::vector<ProcessNames> all(trace.ranks.size());
   const spmd::Share own = spmd::share_of(all.size());
@@ -109,7 +109,7 @@ std::vector<ProcessNames> name_everything(Trace& trace, Catalogue& catalogue, co
     ProcessNames names{
         number, clocks.scale(process),
         name_code(trace, catalogue, symbols, about, {status.crash_module, status.crash_offset}),
-        communicators.add_process(about, rank)};
+        std::move(communicators[number])};
     if (find_stream(process, format::Content::threads) != nullptr)
       name_thread_code(trace, catalogue, about, names.code);
     rank.crash_location = names.code.crash;
@@ -138,6 +138,7 @@ void describe_settings(Trace& trace, const logs::Job& job, uint64_t lost_samples
         fmt::format("{} found no room, against {} that were kept; a lower --sample-rate helps",
                     show_count(static_cast<int64_t>(lost_samples), "sample"), samples));
   note_what_was_left_out(trace, first);
+  note_unrecorded_mpi(trace, job);
 }
 
 /// Samples show threads that work, even if their runtime was not recorded.
@@ -177,13 +178,22 @@ void add_properties(Trace& trace, const Path& folder) {
   const logs::Manifest manifest = logs::read_manifest(folder);
   std::string command;
   for (const std::string& word : manifest.command) command += (command.empty() ? "" : " ") + shell_word(word);
-  trace.properties = {{"command", command},
-                      {"directory", manifest.directory},
-                      {"started", manifest.started},
-                      {"mpi", manifest.mpi}};
+  trace.properties = {{"command", command}, {"directory", manifest.directory}, {"started", manifest.started}};
+  if (!manifest.mpi.empty()) trace.properties.emplace_back("mpi", manifest.mpi);
   for (const auto& [key, value] : manifest.tags) trace.properties.emplace_back("tag." + key, value);
   if (!manifest.note.empty()) trace.properties.emplace_back("note", manifest.note);
   if (!manifest.probes.empty()) trace.properties.emplace_back("probes", manifest.probes);
+}
+
+void add_library(Trace& trace, const logs::Job& job) {
+  for (const auto& [rank, process] : job.ranks) {
+    const logs::Mpi& mpi = process.definitions.mpi;
+    if (mpi.abi.empty()) continue;
+    trace.properties.emplace_back("mpi", valid_utf8(mpi.abi));
+    trace.properties.emplace_back("mpi_library", valid_utf8(mpi.version));
+    trace.properties.emplace_back("mpi_path", valid_utf8(mpi.path));
+    return;
+  }
 }
 
 void warn_of_unknown(Trace& trace, const logs::Job& job, uint64_t records) {
@@ -260,6 +270,7 @@ void describe_recording(Trace& trace, const logs::Job& job, const std::vector<Ra
   if (!all.phase_warning.empty()) trace.warnings.push_back(all.phase_warning);
   describe_settings(trace, job, all.lost_samples);
   note_unseen_threads(trace);
+  add_library(trace, job);
   add_recorder_cost(trace, job);
   warn_of_unknown(trace, job, all.unknown_records);
 }

@@ -8,6 +8,7 @@
 #include "base/sharing.hpp"
 #include "base/text.hpp"
 #include "format/trace_files.hpp"
+#include "trace/logs/joined_jobs.hpp"
 #include "trace/logs/manifest.hpp"
 
 namespace rankscope::logs {
@@ -196,6 +197,7 @@ Recording scan_recording(const Path& folder) {
     recording.warnings.push_back(fmt::format("{} more logs are damaged", damaged - most_named));
   drop_bystanders(processes);
   recording.jobs = sort_into_jobs(std::move(processes), recording.warnings);
+  join_jobs(recording.jobs);
   return recording;
 }
 

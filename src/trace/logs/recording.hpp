@@ -24,7 +24,7 @@ struct Process {
   bool lacks_last_calls() const;
 };
 
-/// The processes of one MPI_COMM_WORLD.
+/// The processes of one MPI_COMM_WORLD, followed by those of the others that it spawned or connected to.
 struct Job {
   size_t size = 0;
   std::map<int, Process> ranks;

@@ -55,7 +55,7 @@ class Hosts:
     def launch(self, mpi, *command):
         """A command for the first host that starts one rank on each."""
         hosts = ",".join(self.pids)
-        if mpi.name == "mpich":
+        if mpi.family == "mpich":
             remote = ["-launcher", "ssh", "-launcher-exec", self.ssh, "-iface", INTERFACE]
             return mpi.launch("-hosts", hosts, *remote, "-genv", "UCX_TLS", "self,tcp", *command)
         settings = {

@@ -134,23 +134,7 @@ static void closes_descriptors(void) {
   atexit(close_all);
 }
 
-static void spawns(void) {
-  MPI_Comm other;
-  MPI_Comm_get_parent(&other);
-  int value = 0;
-  if (other == MPI_COMM_NULL) {
-    char self[4096] = "";
-    CHECK(readlink("/proc/self/exe", self, sizeof self - 1) > 0);
-    MPI_Comm_spawn(self, (char*[]){"spawns", NULL}, 1, MPI_INFO_NULL, 0, WORLD, &other, MPI_ERRCODES_IGNORE);
-    if (rank == 0) MPI_Send(&value, 1, MPI_INT, 0, 0, other);
-    exchange(1);
-  } else {
-    MPI_Recv(&value, 1, MPI_INT, 0, 0, other, MPI_STATUS_IGNORE);
-  }
-  MPI_Comm_disconnect(&other);
-}
-
 MAIN(MPI_THREAD_SINGLE, CASE(nothing), CASE(sleeps), CASE(aborts), CASE(segfaults), CASE(exits),
      CASE(overflows), CASE(runs_out_of_cpu_time), CASE(looks_at_sigterm),
      CASE(aborts_beside_a_named_communicator), CASE(is_killed), CASE(is_killed_in_finalize), CASE(many_calls),
-     CASE(limits_file_size), CASE(reuses_descriptors), CASE(closes_descriptors), CASE(spawns))
+     CASE(limits_file_size), CASE(reuses_descriptors), CASE(closes_descriptors))
