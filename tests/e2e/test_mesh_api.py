@@ -69,6 +69,12 @@ def test_timers_agree_with_the_programs_clock_even_if_the_element_is_refined_mea
     assert len(bounds) == 3
 
 
+def test_costs_hold_sleep_but_no_time_without_a_core(openmpi):
+    """Each of the 8 elements computes for 10 ms and sleeps for 5, while three other ranks want its core."""
+    trace = openmpi.record(openmpi.launch(openmpi.compile("one_core.c", *LINK), "barrier", ranks=4))
+    assert all(0.99 * 0.12 < cost < 1.5 * 0.12 for cost in steps(trace, "cost_s"))
+
+
 @pytest.mark.parametrize(
     ("case", "expected"),
     [

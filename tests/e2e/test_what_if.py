@@ -1,10 +1,11 @@
 """`replay` on a recording of the example. Each check holds however busy the machine was."""
 
 import pytest
-from harness.paths import REPOSITORY
+from harness.paths import BUILD, REPOSITORY
 from harness.traces import columns, only, rankscope
 
 STEPS = 60
+LINK = (f"-I{BUILD}/include", f"-L{BUILD}/lib", "-lrankscope")
 
 
 @pytest.fixture
@@ -22,7 +23,8 @@ def test_the_error_comes_first_and_is_against_the_span_of_the_efficiencies(heat)
     assert heat.text("replay").startswith("Replay error: ")
     row = only(heat.table("replay", "prediction", case="recorded"))
     assert row["recorded_s"] == only(heat.table("efficiency", "efficiency"))["time_s"]
-    assert row["error"] == pytest.approx(row["predicted_s"] / row["recorded_s"] - 1, abs=1e-6)
+    error = pytest.approx(row["predicted_s"] / row["recorded_s"] - 1, abs=1e-6)
+    assert row["error"] == (None if "had no core" in heat.query("replay")["summary"][0] else error)
 
 
 def test_a_sampled_function_made_faster_saves_time_but_no_more_than_it_took(heat):
@@ -32,7 +34,8 @@ def test_a_sampled_function_made_faster_saves_time_but_no_more_than_it_took(heat
 
 def test_balanced_iterations_take_their_mean_computation(heat):
     options = ("--recorded-on", "ideal", "--balance", "iteration", "--phase", "iteration:2-59")
-    useful = columns(heat.table("efficiency", "ranks", *options[-2:]), "useful_s")
+    alone = (*options[:2], *options[-2:], "--faster")
+    useful = [predicted(heat, *alone, f"rank:{other}=1e9")["what_if"] for other in (0, 1)]
     times = predicted(heat, *options)
     assert 0.99 * sum(useful) / 2 <= times["what_if"] < times["recorded"]
 
@@ -43,6 +46,15 @@ def test_the_tolerated_latency_slows_the_run_by_5_percent(heat):
     ]
     times = predicted(heat, "--recorded-on", "ideal", "--latency", f"{latency}s")
     assert times["what_if"] / times["recorded"] == pytest.approx(1.05, abs=1e-3)
+
+
+@pytest.mark.parametrize("way", ["barrier", "polls"])
+def test_time_without_a_core_is_taken_out_and_sleep_is_not(openmpi, way):
+    """Four ranks on one core each compute for 0.1 s by their CPU clocks, and sleep for 0.05 s."""
+    trace = openmpi.record(openmpi.launch(openmpi.compile("one_core.c", *LINK), way, ranks=4))
+    row = only(trace.table("replay", "prediction", "--recorded-on", "ideal", case="recorded"))
+    assert row["recorded_s"] > 0.4 and row["error"] is None
+    assert 0.14 < row["predicted_s"] < 0.25
 
 
 def test_a_mistyped_function_gets_a_suggestion(heat):

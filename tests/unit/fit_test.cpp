@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "support/trace_builder.hpp"
+#include "trace/model/core_losses.hpp"
 
 namespace rankscope::test {
 namespace {
@@ -45,6 +46,21 @@ TEST(Fit, GivesBackPlantedCostsDespiteOutliers) {
     EXPECT_NEAR(network.costs(8).receive_time(8), 400, 1);
     EXPECT_NEAR(network.costs(8).per_byte, 2, 1e-6);
   }
+}
+
+TEST(Fit, LeavesOutCallsThatLostTheirCoreEvenIfMostDid) {
+  TraceBuilder builder(2);
+  const auto lost_core = [](int step) { return step % 4 != 0; };
+  const auto receive = [&](int step) { return std::pair(step * 10ms, step * 10ms + (lost_core(step) ? 9ms : 1005us)); };
+  for (int step = 0; step < 40; ++step) {
+    builder.rank(0).send(step * 10ms + 1ms, {.to = 1});
+    builder.rank(1).recv(receive(step).first, receive(step).second, {.from = 0});
+  }
+  Trace trace = builder.build();
+  for (int step = 0; step < 40; ++step)
+    if (const Call call = trace.ranks[1].calls[CallId(step)]; lost_core(step))
+      resources::add_timed_row(trace.ranks[1], resources::CoreLoss{0.9F}, {call.enter, call.leave});
+  EXPECT_NEAR(simulation::fit_machine(trace).within_node.costs(8).one_way(8), 5000, 1);
 }
 
 TEST(Fit, FallsBackOnCollectives) {

@@ -3,6 +3,7 @@
 #include "support/answer.hpp"
 #include "support/scratch.hpp"
 #include "support/trace_builder.hpp"
+#include "trace/model/core_losses.hpp"
 
 namespace rankscope::test {
 namespace {
@@ -35,6 +36,16 @@ double what_if_ms(const Options& options, const Trace& trace = taking_turns()) {
 
 std::string what_if_error(const Options& options) {
   return error_of([&] { replay_of(taking_turns(), options); });
+}
+
+TEST(WhatIf, EveryThreadHasACore) {
+  Trace trace = taking_turns();
+  resources::add_timed_row(trace.ranks[0], resources::CoreLoss{0.5F}, {0, 30'000'000});
+  const Answer answer = replay_of(trace, {});
+  EXPECT_NEAR(answer.number("prediction", "predicted_s", {{"case", "recorded"}}), 0.015 + 0.030, 1e-9);
+  EXPECT_TRUE(answer.cell("prediction", "error", {{"case", "recorded"}}).is_null());
+  EXPECT_TRUE(answer.report().warnings.empty());
+  EXPECT_NEAR(what_if_ms({{"balance", "step"}}, trace), 12.5 + 20, 1e-6);
 }
 
 TEST(WhatIf, GivesTheErrorFirstAndChangesAgainstTheReplay) {

@@ -1,7 +1,9 @@
 // The simulator's rule for calls that it has no model for: such a call ends at its own clock or its last
 // release, whichever is later, plus what the recording had left after the release.
 #include <bit>
+#include <cmath>
 
+#include "engine/replay/scalings.hpp"
 #include "engine/replay/simulator.hpp"
 
 namespace rankscope::simulation {
@@ -105,7 +107,14 @@ void Simulator::leave_unmodelled(Walker& walker, const Call& call) {
     released = std::max(released, script_.releases[walker.hold->release].time);
   }
   const std::span<const Hold> holds(first, walker.hold);
-  const Time rest = trace_.has_states || is_free ? 0 : Interval{released, call.leave}.length();
+  Time rest = 0;
+  if (!trace_.has_states && !is_free) {
+    const size_t thread = &walker - walkers_.data() - first_walkers_[walker.number];
+    for_each_scaled_part(changes_.on_core, row_of_thread(trace_, walker.number, thread), {released, call.leave},
+                         [&](Interval part, double factor) {
+                           rest += std::llround(factor * static_cast<double>(part.length()));
+                         });
+  }
   const FunctionClass kind = script_.classes[call.site];
   if (!is_mpi(kind)) {
     if (!holds.empty() || script_.is_step[call.site])

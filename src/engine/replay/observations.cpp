@@ -4,6 +4,7 @@
 
 #include "engine/replay/collectives.hpp"
 #include "engine/replay/machine.hpp"
+#include "trace/model/core_losses.hpp"
 
 namespace rankscope::simulation {
 namespace {
@@ -68,6 +69,12 @@ class Observer {
            trace_.is_mpi_call(done(op));
   }
 
+  /// A call in which the thread lost its core says nothing of the machine.
+  bool kept_core(OpRef op, const Call& call) const {
+    const Rank& rank = trace_.ranks[op.rank];
+    return time_without_core(resources::CoreLosses(rank), rank.thread_of(call.id), {call.enter, call.leave}) == 0;
+  }
+
   /// For either end of a message.
   bool needs_both_ends(OpRef op) {
     const Envelope& sent = envelope(envelope(op).kind == OpKind::send ? op : partner(op));
@@ -119,12 +126,13 @@ class Observer {
   }
 
   void add_send(OpRef op) {
-    if (is_alone(op) && (post(op).id != done(op).id || !needs_both_ends(op)))
+    if (is_alone(op) && (post(op).id != done(op).id || !needs_both_ends(op)) && kept_core(op, post(op)))
       timings(op).sends.push_back({envelope(op).bytes, duration_of(post(op))});
   }
 
   void add_receive(OpRef op) {
-    if (is_alone(op) && post(op).id != done(op).id && post(op).leave < post(partner(op)).enter)
+    if (is_alone(op) && post(op).id != done(op).id && post(op).leave < post(partner(op)).enter &&
+        kept_core(op, post(op)))
       seen_.postings.push_back(duration_of(post(op)));
   }
 
@@ -132,7 +140,7 @@ class Observer {
   void add_completion(OpRef op) {
     const bool receives = envelope(op).kind == OpKind::receive;
     const bool is_rendezvous = needs_both_ends(op);
-    if (!receives && !is_rendezvous) return;
+    if ((!receives && !is_rendezvous) || !kept_core(op, done(op))) return;
     const Call& call = done(op);
     const Time start = start_of(op);
     const int64_t bytes = envelope(op).bytes;
@@ -152,6 +160,7 @@ class Observer {
                                               : INT64_MAX;
     // A call that was entered just after the start has still seen nearly all of the transfer.
     if (call.leave >= start && call.enter - start <= (call.leave - start) / 4) {
+      if (!is_rendezvous && !kept_core(partner(op), post(partner(op)))) return;
       // Large messages that are under way together take turns.
       const double share = is_rendezvous && under_way > 0 ? static_cast<double>(bytes) / under_way : 1;
       timings(op).transfers.push_back({bytes, share * static_cast<double>(call.leave - start)});
@@ -174,7 +183,7 @@ class Observer {
       bytes += round.messages * round.bytes;
     }
     const Time time = post(op).leave - std::max(post(op).enter, post(partner(op)).enter);
-    if (messages == 0 || time < 0) return;
+    if (messages == 0 || time < 0 || !kept_core(op, post(op))) return;
     const bool spans_nodes = network_of(op) == 1 || (group.front() >= 0 && group.back() >= 0 &&
                                                      nodes_[group.front()] != nodes_[group.back()]);
     NetworkTimings& network = seen_.networks[spans_nodes ? 1 : 0];

@@ -16,6 +16,8 @@ struct Scaling {
 struct Changes {
   /// Rows that are sorted and disjoint: none, one for all threads of each rank, or one for each thread.
   std::vector<std::vector<Scaling>> scalings;
+  /// Those of them that only take out time without a core. They hold in calls that keep their time, too.
+  std::vector<std::vector<Scaling>> on_core;
   double recorder_cost = 0;  ///< in nanoseconds; taken off the computation before each MPI call
   /// The machine of the recording, if the replay is on that one or on a changed one. One-sided calls then
   /// keep their recorded time, but for the difference between the two machines' costs.

@@ -31,6 +31,8 @@ class RankRetimer {
       : rank_(trace.ranks[number]),
         calls_(rank_.calls.begin(), rank_.calls.end()),
         simulated_(outcome.calls[number]) {
+    for (size_t thread = 0; thread < rank_.threads.size() && !changes.on_core.empty(); ++thread)
+      on_core_.emplace_back(changes.on_core[row_of_thread(trace, number, thread)]);
     bool has_stopped = false;
     for (const Stop& stop : std::ranges::equal_range(outcome.stops, number, {}, &Stop::rank)) {
       simulated_[stop.call].begin = stop.time;
@@ -104,6 +106,14 @@ class RankRetimer {
     last_edge_ = std::max(last_edge_, now);
   }
 
+  double share_on_core_at(const Sample& sample) const {
+    if (sample.thread >= on_core_.size()) return 1;
+    const std::span<const Scaling> row = on_core_[sample.thread];
+    const auto next =
+        std::ranges::upper_bound(row, sample.time, {}, [](const Scaling& one) { return one.interval.end; });
+    return next != row.end() && next->interval.begin <= sample.time ? next->factor : 1;
+  }
+
   /// A sample stands for a fixed time, so code that now takes half as long keeps every other one.
   void resample() {
     constexpr double most_copies = 1000;
@@ -112,7 +122,7 @@ class RankRetimer {
     for (const Sample& sample : rank_.samples) {
       const TimeMap& map = map_of(sample.thread);
       double& credit = credits.try_emplace({sample.thread, sample.frame}, 0.5).first->second;
-      credit += std::min(map.pace(sample.time), most_copies);
+      credit += std::min(map.pace(sample.time) / share_on_core_at(sample), most_copies);
       while (credit >= 1) {
         samples.push_back({map.latest(sample.time), sample.frame, sample.thread});
         credit -= 1;
@@ -149,8 +159,15 @@ class RankRetimer {
   std::vector<Call> calls_;          ///< while their times change
   std::vector<Interval> simulated_;  ///< by call
   std::vector<TimeMap> maps_;        ///< by thread
+  std::vector<std::span<const Scaling>> on_core_;  ///< by thread, if any lacked a core
   Time last_edge_ = 0;
 };
+
+void forget_time_without_core(const Trace& trace, Rank& rank) {
+  for (Thread& thread : rank.threads) thread.descheduled = 0;
+  for (Reading& reading : rank.readings)
+    if (trace.metrics[reading.metric].name == "descheduled") reading.value = 0;
+}
 
 void refuse_early_stops(const Trace& trace, const Outcome& outcome) {
   for (const Stop& stop : outcome.stops)
@@ -172,6 +189,7 @@ void retime(Trace& trace, const Machine& machine, const Changes& changes, const 
     Rank& rank = trace.ranks[number];
     if (machine.placement != Placement::recorded) rank.host = fmt::format("node-{}", nodes[number]);
     rank.cpus.clear();
+    if (!changes.on_core.empty()) forget_time_without_core(trace, rank);
     rank.clock = 0;
   });
   trace.clocks = {};

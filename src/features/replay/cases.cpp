@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "engine/replay/fit.hpp"
 #include "engine/replay/machine_file.hpp"
+#include "engine/replay/own_cores.hpp"
 #include "engine/replay/recorded_changes.hpp"
 #include "engine/replay/scalings.hpp"
 #include "features/common/machine_option.hpp"
@@ -112,6 +113,7 @@ std::vector<ReplayCase> replay_cases(const Request& request) {
   if (!recorded) recorded = simulation::fit_machine(trace);
   std::vector<ReplayCase> cases{{"recorded", *recorded, recorded_changes(trace, recorded)}};
   if (other) cases.push_back({"machine", *other, recorded_changes(trace, std::nullopt)});
+  for (ReplayCase& one : cases) give_own_cores(trace, one.changes);
 
   ReplayCase asked{"what_if", cases.back().machine, cases.back().changes};
   change_machine(asked, request.arguments, std::ssize(trace.ranks));

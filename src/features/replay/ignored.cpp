@@ -55,9 +55,11 @@ Table replay_ignored_table(const Run& run, const ReplayCase& asked, bool is_fitt
   for (const Finding& fault : find_machine_faults({run.name, run.engine, Selection(run.trace)}))
     note(true, "oversubscribed",
          fmt::format(
-             "Waiting for a core, which took {} of all rank time in this recording. Outside MPI it is "
-             "replayed as computation, and within MPI it is lost. Record with a free core for each rank.",
-             show_share(fault.share.value_or(0))));
+             "Waiting for a core, which took {} of all rank time in this recording. {}",
+             show_share(fault.share.value_or(0)),
+             asked.changes.on_core.empty()
+                 ? "The trace does not say when, so outside MPI it is replayed as computation. Record again."
+                 : "It is taken out, but threads that share a core also spoil each other's caches."));
   const TraceTraits traits = traits_of(run.trace, asked.machine);
   const size_t nodes = nodes_in_use(run.trace, asked.machine);
   note(nodes > 2, "contention",

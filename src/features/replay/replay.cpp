@@ -4,6 +4,7 @@
 
 #include "base/sharing.hpp"
 #include "base/text.hpp"
+#include "engine/replay/own_cores.hpp"
 #include "features/replay/feature.hpp"
 #include "features/replay/limits.hpp"
 #include "features/replay/sweep.hpp"
@@ -31,10 +32,14 @@ std::string signed_share(Time time, Time base) {
 }
 
 std::string error_sentence(const Request& request, const Predictor& predictor, const ReplayCase& recorded,
-                           Time replayed) {
+                           Time replayed, std::optional<double> crowded) {
   const char* whole = predictor.is_cut_short() ? "Until it stopped, the run" : "The run";
   return fmt::format(
-      "Replay error: {}. {} took {}, and replays in {} on {}.", signed_share(replayed, predictor.recorded()),
+      "Replay error: {}. {} took {}, and replays in {} on {}.",
+      crowded ? fmt::format("unknown, since threads had no core for up to {} of the recording, and have one each "
+                            "in the replay",
+                            show_share(*crowded))
+              : signed_share(replayed, predictor.recorded()),
       predictor.is_filtered() ? "The selected part" : whole, show_seconds(seconds(predictor.recorded())),
       show_seconds(seconds(replayed)),
       request.arguments.has("recorded-on") ? machine_label(recorded.machine) + ", from --recorded-on"
@@ -49,7 +54,7 @@ std::string prediction_sentence(const Request& request, const ReplayCase& asked,
 }
 
 Table prediction_table(std::span<const ReplayCase> cases, std::span<const ReplayedTime> results,
-                       Time recorded) {
+                       Time recorded, bool is_crowded) {
   Table table{"prediction",
               "Predicted time",
               {{"case"},
@@ -65,20 +70,20 @@ Table prediction_table(std::span<const ReplayCase> cases, std::span<const Replay
     const Time time = results[index].time;
     table.rows.push_back({one.name, seconds(recorded), seconds(time),
                           index > 0 ? relative_change(time, results[0].time) : Cell(),
-                          index == 0 ? relative_change(time, recorded) : Cell(), one.machine.name,
+                          index == 0 && !is_crowded ? relative_change(time, recorded) : Cell(), one.machine.name,
                           one.machine.is_illustrative, text_or_null(show_list(one.what_ifs))});
   }
   return table;
 }
 
 void warn_of_doubts(Report& report, const Request& request, Time recorded, const ReplayedTime& replayed,
-                    const simulation::Outcome& shown) {
+                    const simulation::Outcome& shown, bool is_crowded) {
   constexpr double trusted_error = 0.1;
   if (!shown.stops.empty())
     report.warnings.push_back(fmt::format(
         "the replay stopped early on {}, so its times cover only the run until then; see the table 'stops'",
         show_count(std::ssize(shown.stops), "thread")));
-  else if (std::abs(seconds(replayed.time - recorded)) > trusted_error * seconds(recorded))
+  else if (!is_crowded && std::abs(seconds(replayed.time - recorded)) > trusted_error * seconds(recorded))
     report.warnings.push_back(fmt::format(
         "the replay misses the recorded time by {}, so trust its predictions no further{}",
         signed_share(replayed.time, recorded),
@@ -130,9 +135,10 @@ Report analyse_replay(const Request& request) {
   // A what-if that gets through must not hide that the replay with which it is compared did not.
   const simulation::Outcome& shown = asked.outcome.stops.empty() ? results[0].outcome : asked.outcome;
   const bool is_fitted = !request.arguments.has("machine") && !request.arguments.has("recorded-on");
+  const std::optional<double> crowded = crowded_share(request.run().trace);
 
-  Report report{.summary = {error_sentence(request, predictor, cases[0], results[0].time)},
-                .tables = {prediction_table(cases, results, predictor.recorded()),
+  Report report{.summary = {error_sentence(request, predictor, cases[0], results[0].time, crowded)},
+                .tables = {prediction_table(cases, results, predictor.recorded(), crowded.has_value()),
                            replay_stops_table(request.run().trace, shown),
                            replay_ignored_table(request.run(), cases[last], is_fitted, asked.outcome)}};
   if (last > 0)
@@ -140,7 +146,7 @@ Report analyse_replay(const Request& request) {
   report.warnings = cases[last].warnings;
   warn_of_free_fit(report, request, cases[0].machine);
   warn_of_unused_network(report, request, cases[last].machine, sweeps);
-  warn_of_doubts(report, request, predictor.recorded(), results[0], shown);
+  warn_of_doubts(report, request, predictor.recorded(), results[0], shown, crowded.has_value());
   if (!sweeps.empty()) add_sweeps(report, predictor, cases[last], asked.time, sweeps);
   if (request.arguments.has("tolerance") ||
       std::ranges::any_of(sweeps, [](const Sweep& sweep) { return sweep.key.ends_with("latency"); }))

@@ -1,5 +1,7 @@
 #include "recorder/core/call_log.hpp"
 
+#include <utility>
+
 namespace rankscope::recorder {
 namespace {
 
@@ -18,6 +20,8 @@ bool CallLog::open(uint64_t process) {
   longest_run_ = ticks_in(longest_run_ns);
   run_.span = nullptr;
   mode = Mode::writing;
+  core_.start();
+  lost_in_call_ns_ = 0;
   new (&tuples_) format::TupleWriter();
   return stream_.open(process, format::Content::calls);
 }
@@ -35,11 +39,18 @@ void CallLog::begin_run(uint64_t now) {
 
 uint64_t CallLog::fold_poll(uint32_t site, uint64_t entered, uint64_t left) {
   if (is_muted()) return 0;
-  stream_.reserve(2 * max_record_size);  // nothing below may move the slot
+  stream_.reserve(3 * max_record_size);  // nothing below may move the slot
   size_t index = 0;
   while (index < run_.site_count && run_.sites[index].site != site) ++index;
-  if (run_.span == nullptr || run_.generation != stream_.generation() || index == run_.sites.size() ||
-      entered - run_.start > longest_run_) {
+  const bool is_new_run = run_.span == nullptr || run_.generation != stream_.generation() ||
+                          index == run_.sites.size() || entered - run_.start > longest_run_;
+  if (core_.is_due(left)) {
+    note_loss_before(entered, !is_new_run);
+    left = ticks();
+    core_.read_until(left);
+    lost_in_call_ns_ = 0;  // the time in failed polls is never computation
+  }
+  if (is_new_run) {
     begin_run(entered);
     index = 0;
   }
@@ -56,6 +67,30 @@ uint64_t CallLog::fold_poll(uint32_t site, uint64_t entered, uint64_t left) {
   format::put_fixed(format::put_fixed(polls.totals, ++polls.count), polls.busy);
   stream_.count_call();
   return run_.number;
+}
+
+void CallLog::note_loss_before(uint64_t entered, bool is_between_polls) {
+  constexpr uint64_t unit_ns = 2'000;  // a call that is shorter has not lost the core
+  const uint64_t in_call_ns = (ticks() - entered) / ticks_in(unit_ns) * unit_ns;
+  const uint64_t lost = core_.read();
+  lost_in_call_ns_ += std::min(lost, in_call_ns);
+  write_loss(lost - std::min(lost, in_call_ns), is_between_polls);
+}
+
+uint64_t CallLog::note_loss_in_call(uint64_t now) {
+  write_loss(std::exchange(lost_in_call_ns_, 0) + core_.read_until(now), false);
+  return now;
+}
+
+/// Unlike a mark, it takes no time and leaves a run of polls open.
+void CallLog::write_loss(uint64_t nanoseconds, bool is_between_polls) {
+  if (nanoseconds == 0) return;
+  uint8_t* length = put_time(
+      format::put(begin(Record::extension), static_cast<uint64_t>(format::Extension::without_core)), last_);
+  uint8_t* end = format::put(length + 1, format::zigzag(static_cast<int64_t>(nanoseconds)));
+  end = format::put(end, format::zigzag(is_between_polls ? 1 : 0));
+  *length = end - length - 1;
+  stream_.advance(end);
 }
 
 void CallLog::mark(format::Extension type, uint64_t now, std::span<const int64_t> numbers) {

@@ -1,8 +1,9 @@
-// Writes one thread's calls. This is the hot path: no lock, no system call, and one store to publish.
+// Writes one thread's calls. This is the hot path: no lock, hardly a system call, and one store to publish.
 #pragma once
 
 #include "format/tuple_coding.hpp"
 #include "recorder/core/clock.hpp"
+#include "recorder/core/core_clock.hpp"
 #include "recorder/core/stream.hpp"
 
 namespace rankscope::recorder {
@@ -28,6 +29,7 @@ class CallLog {
     if (is_muted()) return skip(tuple);
     if (skipped_count_ > 0) [[unlikely]]
       write_skipped();
+    if (core_.is_due(now)) note_loss_before(now, false);
     stream_.count_call();
     stream_.advance(put_time(tuples_.put_enter(room(), tuple), now));
   }
@@ -36,6 +38,7 @@ class CallLog {
     completed_.store(completed() + 1, std::memory_order_relaxed);
     if (is_muted()) return;
     run_.span = nullptr;
+    if (core_.is_due(now) || lost_in_call_ns_ > 0) now = note_loss_in_call(now);
     stream_.advance(put_time(begin(Record::leave), now));
     stream_.settle();
   }
@@ -126,9 +129,17 @@ class CallLog {
 
   void begin_run(uint64_t now);
 
+  /// The call that was entered then may be over by now, if it is a poll.
+  [[gnu::noinline]] void note_loss_before(uint64_t entered, bool is_between_polls);
+  /// Gives the time after.
+  [[gnu::noinline]] uint64_t note_loss_in_call(uint64_t now);
+  void write_loss(uint64_t nanoseconds, bool is_between_polls);
+
   Stream stream_;
   std::atomic<uint64_t> completed_ = 0;
   uint64_t last_ = 0;
+  CoreClock core_;
+  uint64_t lost_in_call_ns_ = 0;  ///< and not yet written
   uint64_t requests_ = 0;
   uint64_t longest_spin_gap_ = 0;
   uint64_t longest_run_ = 0;

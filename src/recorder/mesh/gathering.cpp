@@ -7,6 +7,7 @@
 #include "format/launcher_environment.hpp"
 #include "format/trace_files.hpp"
 #include "recorder/core/clock.hpp"
+#include "recorder/core/core_clock.hpp"
 #include "recorder/core/process.hpp"
 #include "recorder/mesh/misuse.hpp"
 #include "recorder/mesh/output.hpp"
@@ -19,6 +20,7 @@ struct Ledger {
   std::array<Cost, capacity> costs;
   std::atomic<size_t> written;  ///< by its thread alone
   uint64_t timer_began;         ///< 0 if no timer runs
+  CoreClock core;
 
   // Under `mesh_mutex`:
   size_t collected;
@@ -73,6 +75,7 @@ void release_ledger(void* ledger) {
   }
   ledger->in_use = true;
   ledger->timer_began = 0;
+  ledger->core.start();
   pthread_setspecific(ledger_key, ledger);
   return own_ledger = ledger;
 }
@@ -103,7 +106,8 @@ void note_costs(Ledger& ledger, std::span<const uint64_t> ids, uint32_t metric, 
                   " ended without having begun on that thread; timers do not nest",
                   ids[0]);
   const int64_t taken = std::max<int64_t>(0, static_cast<int64_t>(now - began - empty_timer_ticks));
-  const double seconds = static_cast<double>(taken) * seconds_per_tick.load(std::memory_order_relaxed);
+  double seconds = static_cast<double>(taken) * seconds_per_tick.load(std::memory_order_relaxed);
+  if (ledger->core.is_due(now)) seconds = std::max(0.0, seconds - 1e-9 * static_cast<double>(ledger->core.read()));
   note_costs(*ledger, ids, 0, seconds / static_cast<double>(ids.size()));
 }
 
@@ -176,7 +180,10 @@ void end_step() {
 
 // What librankscope.a calls. Programs keep their copy of it, so these names and their meaning are fixed.
 RANKSCOPE_EXPORT void rankscope_record_mesh_begin() {
-  if (Ledger* ledger = find_ledger()) ledger->timer_began = ticks();
+  Ledger* ledger = find_ledger();
+  if (ledger == nullptr) return;
+  ledger->timer_began = ticks();
+  if (ledger->core.is_due(ledger->timer_began)) ledger->core.read_until(ledger->timer_began);
 }
 
 RANKSCOPE_EXPORT void rankscope_record_mesh_end(uint64_t id) { stop_timer({&id, 1}); }

@@ -2,6 +2,7 @@
 
 #include "format/tuple_coding.hpp"
 #include "trace/logs/constructs.hpp"
+#include "trace/model/core_losses.hpp"
 
 namespace rankscope {
 namespace {
@@ -118,6 +119,7 @@ class CallStreamDecoder {
     std::vector<EnvelopeId> probes;
     std::vector<RequestEvent> awaited;
     bool awaits_again = false;
+    double lost_between_ns = 0;
   };
 
   /// Ends those that further records could have added to.
@@ -128,6 +130,18 @@ class CallStreamDecoder {
 
   Time now() const { return process_.names.scale.time(ticks_); }
   Rank& rank() { return builder_.rank(); }
+
+  /// At each entry and exit, and each end of a run of polls. `busy` of the stretch cannot hold the loss.
+  void end_stretch(double lost_ns, Time busy = 0) {
+    const uint64_t begin = std::exchange(stretch_began_, ticks_);
+    if (lost_ns <= 0 || begin == 0) return;
+    const Interval stretch{process_.names.scale.time(begin), now()};
+    if (stretch.length() <= busy) return;
+    const double share = std::min(1.0, lost_ns / static_cast<double>(stretch.length() - busy));
+    resources::add_timed_row(
+        rank(), resources::CoreLoss{static_cast<float>(share), static_cast<uint32_t>(rank().threads.size() - 1)},
+        stretch);
+  }
 
   SiteId site_of(uint64_t number, ByteReader& in) const {
     if (number < process_.names.code.sites.size()) return process_.names.code.sites[number];
@@ -171,6 +185,7 @@ class CallStreamDecoder {
     if (in.failed() || depth_ == deepest) return in.fail();
     end_records();
     ticks_ += elapsed;
+    end_stretch(std::exchange(lost_ns_, 0));
     const Time time = now();
     if (depth_++ == 0) process_.constructs.add_until(builder_, time);
     builder_.enter(time, slot.site);
@@ -183,6 +198,7 @@ class CallStreamDecoder {
     if (in.failed() || depth_ == 0) return in.fail();
     end_records();
     ticks_ += elapsed;
+    end_stretch(std::exchange(lost_ns_, 0));
     --depth_;
     builder_.leave(now());
   }
@@ -245,8 +261,10 @@ class CallStreamDecoder {
     const uint64_t span = in.fixed();
     if (in.failed()) return;
     end_records();
-    run_ = PollRun{ticks_ + elapsed};
-    ticks_ += elapsed + span;
+    ticks_ += elapsed;
+    end_stretch(std::exchange(lost_ns_, 0));
+    run_ = PollRun{ticks_};
+    ticks_ += span;
   }
 
   void poll(ByteReader& in) {
@@ -261,6 +279,9 @@ class CallStreamDecoder {
 
   void end_poll_run() {
     if (!run_) return;
+    Time busy = 0;
+    for (const RankBuilder::Polls& polls : run_->polls) busy += polls.busy;
+    end_stretch(run_->lost_between_ns, busy);
     if (!run_->polls.empty()) {
       if (depth_ == 0) process_.constructs.add_until(builder_, process_.names.scale.time(run_->start));
       const CallId row = builder_.add_poll_run(process_.names.scale.time(run_->start), now(), run_->polls);
@@ -286,6 +307,11 @@ class CallStreamDecoder {
     const uint64_t elapsed = in.number();
     ByteReader fields(in.bytes(in.number()));
     if (in.failed()) return;
+    if (type == format::Extension::without_core) {
+      const auto lost = static_cast<double>(fields.signed_number());
+      (fields.signed_number() != 0 && run_ ? run_->lost_between_ns : lost_ns_) += lost;
+      return;
+    }
     end_records();
     ticks_ += elapsed;
     Decoded& result = process_.result;
@@ -347,7 +373,8 @@ class CallStreamDecoder {
   RankBuilder& builder_;
   uint32_t stream_;
   Column<OpId>& posted_;
-  uint64_t ticks_ = 0;
+  uint64_t ticks_ = 0, stretch_began_ = 0;
+  double lost_ns_ = 0;  ///< without a core, since then
   size_t depth_ = 0;  ///< in calls of MPI
   format::TupleReader tuples_;
   std::vector<Slot> slots_;

@@ -22,22 +22,20 @@ static void charge_all(uint64_t count) {
 
 static void nap(void) { nanosleep(&(struct timespec){0, 10000000}, NULL); }
 
-// Prints, for each step, a time within its timer and one around it.
+// Prints, for each step, the time that its timer holds at least, and one around it.
 static void timers(void) {
   describe_all(2);
   for (int step = 0; step < 3; ++step) {
     const double before = MPI_Wtime();
     rankscope_mesh_begin();
-    const double began = MPI_Wtime();
     nap();
-    const double ended = MPI_Wtime();
     if (step == 2) {
       rankscope_mesh_refine(0, 2, (uint64_t[]){5, 6});
       describe(5);
       describe(6);
     }
     step == 1 ? rankscope_mesh_end_batch(2, (uint64_t[]){0, 1}) : rankscope_mesh_end(0);
-    fprintf(stderr, "timed %.9f %.9f\n", ended - began, MPI_Wtime() - before);
+    fprintf(stderr, "timed 0.01 %.9f\n", MPI_Wtime() - before);
     rankscope_mesh_step();
   }
 }
