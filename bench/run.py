@@ -14,6 +14,7 @@ from pathlib import Path
 from figures import Row, render
 from groups import (
     balance_accuracy,
+    balance_crowded,
     balance_speed,
     causes,
     chain_scaling,
@@ -57,6 +58,7 @@ GROUPS: dict[str, Callable[[Workbench], Iterator[Row]]] = {
     "mesh-timing": mesh_timing.measure,
     "balance-speed": balance_speed.measure,
     "balance-accuracy": balance_accuracy.measure,
+    "balance-crowded": balance_crowded.measure,
     "model": model.measure,
     "scaling": scaling.measure,
     "chain-scaling": chain_scaling.measure,

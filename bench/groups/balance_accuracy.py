@@ -20,11 +20,13 @@ COMPUTING = [(2, 0), (1, 0), (2, 1), (2, 4)]
 SLEEPING = [(4, 0), (4, 1), (8, 0), (8, 4), (16, 1), (16, 4)]
 
 
-def record_front(bench: Workbench, ranks: int, period: int, mode: list[str]) -> Path:
-    trace = bench.scratch / "front.trace"
+def record_front(bench: Workbench, ranks: int, period: int, mode: list[str], cores: str = "") -> Path:
+    trace = bench.scratch / ("crowded.trace" if cores else "front.trace")
     example = str(bench.build / "examples" / "front2d")
     program = [example, "--steps", str(STEPS), "--rebalance", str(period), *mode]
     launcher = [str(bench.build / "mpirun"), "-n", str(ranks)]
+    if cores:
+        launcher = ["taskset", "-c", cores, "env", "OMPI_MCA_mpi_yield_when_idle=1", *launcher]
     bench.execute(bench.rankscope, "record", "-o", trace, "--force", "--", *launcher, *program)
     return trace
 
@@ -34,10 +36,14 @@ def time_of_steps(bench: Workbench, trace: Path) -> float:
     return float(steps["steps"][-1]["end_s"] - steps["steps"][0]["start_s"])
 
 
-def predict(bench: Workbench, trace: Path, ranks: int, period: int) -> float:
+def balance(bench: Workbench, trace: Path, ranks: int, period: int, *more: str) -> str:
     policy = f"every:{period}" if period else "never"
-    options = f"--parts {ranks} --method blocks --policy {policy} --inherit split --format json".split()
-    report = json.loads(bench.execute(bench.rankscope, "balance", trace, *options).stdout)
+    options = f"--parts {ranks} --method blocks --policy {policy} --inherit split".split()
+    return bench.execute(bench.rankscope, "balance", trace, *options, *more).stdout
+
+
+def predict(bench: Workbench, trace: Path, ranks: int, period: int) -> float:
+    report = json.loads(balance(bench, trace, ranks, period, "--format", "json"))
     return float(report["tables"]["methods"][0]["predicted_s"])
 
 

@@ -8,7 +8,7 @@
 #include <string.h>
 
 typedef struct {
-  float position;
+  double position;
   int32_t element;
 } Entry;
 
@@ -22,13 +22,13 @@ static int by_position(const void* left, const void* right) {
 static const char* partition(const rankscope_problem* problem, int32_t* parts) {
   const int axis = problem->method[0] == '\0' ? 0 : problem->method[0] - 'x';
   if (axis < 0 || axis > 2 || strlen(problem->method) > 1) return "the axis must be x, y or z";
-  if (problem->centres == NULL) return "it needs the positions of elements";
+  if (problem->exact_centres == NULL) return "it needs the positions of elements";
   Entry* entries = malloc(sizeof(Entry) * problem->elements);
   if (entries == NULL) return "out of memory";
 
   double total = 0;
   for (int32_t element = 0; element < problem->elements; ++element) {
-    entries[element] = (Entry){problem->centres[3 * (size_t)element + axis], element};
+    entries[element] = (Entry){problem->exact_centres[3 * (size_t)element + axis], element};
     total += problem->costs[element];
   }
   qsort(entries, problem->elements, sizeof(Entry), by_position);

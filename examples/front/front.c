@@ -2,9 +2,10 @@
 //
 // Elements near the front are both smaller and costlier, so a division that starts even soon goes bad. The
 // mesh and the solution are the same on any number of ranks. All that rankscope needs is in `describe`,
-// `report_replacement`, and three calls in `burn`, `sleep_instead` and `run`.
+// `report_replacement`, and three calls in `burn`, `sleep_instead` and `run`. `follow` divides the mesh as
+// `rankscope balance` predicted.
 //
-//     mpirun -n 2 front2d [--steps N] [--level L] [--rebalance K] [--sleep]
+//     mpirun -n 2 front2d [--steps N] [--level L] [--rebalance K | --partition FILE] [--sleep]
 
 #if DIMENSIONS == 3
 #include <p4est_to_p8est.h>  // Makes the names below mean their three-dimensional kin.
@@ -156,6 +157,29 @@ static int weight_of(p4est_t* forest, p4est_topidx_t tree, p4est_quadrant_t* qua
 }
 // NOLINTEND(misc-unused-parameters)
 
+// p4est gives each rank one piece of its curve, in the order of the ranks, so it needs only their lengths.
+// False, on all ranks, if the partition is not of that kind or is of another mesh.
+static bool follow(p4est_t* forest, const rankscope_partition* partition, int step) {
+  p4est_locidx_t* counts = P4EST_ALLOC_ZERO(p4est_locidx_t, forest->mpisize);
+  for (int i = 0; i < forest->local_num_quadrants; ++i) {
+    int part = rankscope_partition_part(partition, step, id_of(quadrant_at(forest, i)));
+    ++counts[part >= 0 ? part : 0];
+  }
+  MPI_Allreduce(MPI_IN_PLACE, counts, forest->mpisize, P4EST_MPI_LOCIDX, MPI_SUM, forest->mpicomm);
+  p4est_partition_given(forest, counts);
+  P4EST_FREE(counts);
+  int misplaced = 0;
+  for (int i = 0; i < forest->local_num_quadrants; ++i) {
+    misplaced += rankscope_partition_part(partition, step, id_of(quadrant_at(forest, i))) != forest->mpirank;
+  }
+  MPI_Allreduce(MPI_IN_PLACE, &misplaced, 1, MPI_INT, MPI_SUM, forest->mpicomm);
+  if (misplaced > 0 && forest->mpirank == 0) {
+    fprintf(stderr, "step %d: %d elements cannot go where the partition has them. %s\n", step, misplaced,
+            "Make it with --method blocks, from a run with the same --steps and --level.");
+  }
+  return misplaced == 0;
+}
+
 typedef struct {
   const p4est_quadrant_t* quadrant;
   int index;
@@ -277,7 +301,7 @@ static void print_step(p4est_t* forest, int step) {
   printf("\n");
 }
 
-static void run(Options options) {
+static bool run(Options options, const rankscope_partition* partition) {
   Solver solver = {.options = options};
   p4est_connectivity_t* domain = new_unit_domain();
   p4est_t* forest = p4est_new_ext(MPI_COMM_WORLD, domain, 0, options.level - refinements, true,
@@ -285,13 +309,15 @@ static void run(Options options) {
   p4est_refine(forest, true, should_refine, start_cold);
   p4est_balance(forest, P4EST_CONNECT_FACE, start_cold);
   p4est_partition(forest, false, NULL);
-  for (int step = 0; step < options.steps; ++step) {
+  int step = 0;
+  for (; step < options.steps; ++step) {
     solver.progress = (double)step / options.steps;
     rankscope_mesh_redescribe();
     if (step > 0) adapt(forest);
     if (step > 0 && options.rebalance > 0 && step % options.rebalance == 0) {
       p4est_partition(forest, false, weight_of);
     }
+    if (partition && !follow(forest, partition, step)) break;
     exchange_and_diffuse(forest);
     (options.sleep ? sleep_instead : burn)(forest);
     print_step(forest, step);
@@ -299,22 +325,32 @@ static void run(Options options) {
   }
   p4est_destroy(forest);
   p4est_connectivity_destroy(domain);
+  return step == options.steps;
 }
 
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
-  int rank = 0;
+  int rank = 0, ranks = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
   Options options = {.steps = default_steps, .level = default_level};
   bool is_valid = parse_options(argv, &options);
+  if (!is_valid && rank == 0) fprintf(stderr, usage, argv[0]);
+  rankscope_partition* partition = NULL;
+  if (is_valid && options.partition) {
+    partition = rankscope_partition_read(options.partition);
+    is_valid = rankscope_partition_parts(partition) == ranks;
+    if (partition && !is_valid && rank == 0) {
+      fprintf(stderr, "%s is for %d ranks\n", options.partition, rankscope_partition_parts(partition));
+    }
+  }
   if (is_valid) {
     sc_init(MPI_COMM_WORLD, false, false, NULL, SC_LP_ERROR);
     p4est_init(NULL, SC_LP_ERROR);
-    run(options);
+    is_valid = run(options, partition);
     sc_finalize();
-  } else if (rank == 0) {
-    fprintf(stderr, usage, argv[0]);
   }
+  rankscope_partition_free(partition);
   MPI_Finalize();
   return is_valid ? 0 : 2;
 }

@@ -9,15 +9,17 @@
 enum { least_level = 3, greatest_level = 12, most_steps = 1000000 };
 
 static const char usage[] =
-    "usage: %s [--steps N] [--level L] [--rebalance K] [--sleep]\n"
-    "  --steps N      the steps in which the front crosses the domain\n"
-    "  --level L      of the finest elements, from 3 to 12\n"
-    "  --rebalance K  every K steps, by the last step's costs; 0, the default, is never\n"
-    "  --sleep        sleep in place of the reaction, for more ranks than cores\n";
+    "usage: %s [--steps N] [--level L] [--rebalance K | --partition FILE] [--sleep]\n"
+    "  --steps N         the steps in which the front crosses the domain\n"
+    "  --level L         of the finest elements, from 3 to 12\n"
+    "  --rebalance K     every K steps, by the last step's costs; 0, the default, is never\n"
+    "  --partition FILE  divide the mesh as 'rankscope balance --method blocks --table partition' did\n"
+    "  --sleep           sleep in place of the reaction, for more ranks than cores\n";
 
 typedef struct {
   int steps, level, rebalance;
   bool sleep;
+  const char* partition;
 } Options;
 
 static inline bool parse_number(const char* text, int least, int most, int* number) {
@@ -39,11 +41,14 @@ static inline bool parse_options(char** argv, Options* options) {
       if (!parse_number(*++word, least_level, greatest_level, &options->level)) return false;
     } else if (strcmp(*word, "--rebalance") == 0) {
       if (!parse_number(*++word, 0, most_steps, &options->rebalance)) return false;
+    } else if (strcmp(*word, "--partition") == 0) {
+      options->partition = *++word;
+      if (!options->partition) return false;
     } else {
       return false;
     }
   }
-  return true;
+  return !options->partition || options->rebalance == 0;
 }
 
 #endif

@@ -12,7 +12,7 @@ extern "C" {
 
 #define RANKSCOPE_BALANCER_VERSION 1
 
-/* Later versions add fields only at the end. */
+/* Later releases add fields only at the end. An earlier rankscope lacks those that lie past `size`. */
 typedef struct {
   size_t size;        /* of this struct */
   const char* method; /* what follows the colon in --method ./libmine.so:NAME, or "" */
@@ -28,6 +28,9 @@ typedef struct {
   const float* migration_bytes; /* of each element */
   const int32_t* current;       /* each element's part now, or NULL at the start */
   const uint8_t* is_pinned;     /* elements that keep their current part whatever is answered, or NULL */
+  const uint64_t* ids;          /* the program's own, rising */
+  int64_t step;                 /* the number of the step that these parts are for */
+  const double* exact_centres;  /* the same as `centres`, with all their digits */
 } rankscope_problem;
 
 typedef struct {

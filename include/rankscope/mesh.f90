@@ -1,13 +1,20 @@
 ! The Fortran face of mesh.h. Ids and bytes are 64-bit, and arrays give their own sizes. With another
 ! compiler than the one that built rankscope, compile this file along with your program.
 module rankscope_mesh
-  use, intrinsic :: iso_c_binding, only: c_char, c_double, c_int, c_int64_t, c_null_char
+  use, intrinsic :: iso_c_binding, only: c_char, c_double, c_int, c_int64_t, c_null_char, c_null_ptr, c_ptr
   implicit none
   private
   public :: rankscope_mesh_active, rankscope_mesh_element, rankscope_mesh_cell, rankscope_mesh_neighbours
   public :: rankscope_mesh_refine, rankscope_mesh_coarsen, rankscope_mesh_move, rankscope_mesh_remove
   public :: rankscope_mesh_redescribe, rankscope_mesh_begin, rankscope_mesh_end, rankscope_mesh_end_batch
   public :: rankscope_mesh_metric, rankscope_mesh_cost, rankscope_mesh_step
+  public :: rankscope_partition, rankscope_partition_read, rankscope_partition_parts, rankscope_partition_part
+  public :: rankscope_partition_free
+
+  ! It has 0 parts if its file could not be used.
+  type :: rankscope_partition
+    type(c_ptr), private :: handle = c_null_ptr
+  end type
 
   interface
     function active_in_c() bind(c, name="rankscope_mesh_active")
@@ -94,6 +101,30 @@ module rankscope_mesh
 
     subroutine rankscope_mesh_step() bind(c)
     end subroutine
+
+    function read_in_c(path) bind(c, name="rankscope_partition_read")
+      import
+      character(kind=c_char), intent(in) :: path(*)
+      type(c_ptr) :: read_in_c
+    end function
+
+    function parts_in_c(partition) bind(c, name="rankscope_partition_parts")
+      import
+      type(c_ptr), value :: partition
+      integer(c_int) :: parts_in_c
+    end function
+
+    function part_in_c(partition, step, id) bind(c, name="rankscope_partition_part")
+      import
+      type(c_ptr), value :: partition
+      integer(c_int64_t), value :: step, id
+      integer(c_int) :: part_in_c
+    end function
+
+    subroutine free_in_c(partition) bind(c, name="rankscope_partition_free")
+      import
+      type(c_ptr), value :: partition
+    end subroutine
   end interface
 
 contains
@@ -147,5 +178,28 @@ contains
     character(*), intent(in) :: name
     rankscope_mesh_metric = metric_in_c(trim(name) // c_null_char)
   end function
+
+  type(rankscope_partition) function rankscope_partition_read(path)
+    character(*), intent(in) :: path
+    rankscope_partition_read%handle = read_in_c(trim(path) // c_null_char)
+  end function
+
+  integer function rankscope_partition_parts(partition)
+    type(rankscope_partition), intent(in) :: partition
+    rankscope_partition_parts = parts_in_c(partition%handle)
+  end function
+
+  integer function rankscope_partition_part(partition, step, id)
+    type(rankscope_partition), intent(in) :: partition
+    integer, intent(in) :: step
+    integer(c_int64_t), intent(in) :: id
+    rankscope_partition_part = part_in_c(partition%handle, int(step, c_int64_t), id)
+  end function
+
+  subroutine rankscope_partition_free(partition)
+    type(rankscope_partition), intent(inout) :: partition
+    call free_in_c(partition%handle)
+    partition%handle = c_null_ptr
+  end subroutine
 
 end module

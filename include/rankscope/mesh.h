@@ -20,8 +20,8 @@ void rankscope_mesh_element(uint64_t id, int dimensions, const double* centre, c
 /* The same for a cell given by its corners, in VTK's order: 3 or 4 in 2-D; 4, 5, 6 or 8 in 3-D. */
 void rankscope_mesh_cell(uint64_t id, int dimensions, int corners, const double* points,
                          int64_t migration_bytes);
-/* The elements, on any rank, to which it sends in each step, and how much. This replaces its earlier list.
- * Giving an element or its neighbours again unchanged writes nothing. */
+/* The elements, on any rank, to which it sends in each halo exchange, and how much. This replaces its earlier
+ * list. Giving an element or its neighbours again unchanged writes nothing. */
 void rankscope_mesh_neighbours(uint64_t id, int count, const uint64_t* neighbours, const int64_t* bytes);
 
 /* The old elements go, and the new ones, which are described before the step ends, inherit their costs. */
@@ -44,6 +44,18 @@ void rankscope_mesh_cost(uint64_t id, int metric, double value);
 
 /* Ends a step, and writes its costs and the mesh's changes. Every rank calls it equally often. */
 void rankscope_mesh_step(void);
+
+/* A partition that `rankscope balance --table partition --format csv` wrote. These calls also work in a run
+ * that is not recorded. Each rank reads the whole file, and keeps 24 bytes for each of its rows. */
+typedef struct rankscope_partition rankscope_partition;
+
+/* NULL if the file cannot be used; standard error then says why. */
+rankscope_partition* rankscope_partition_read(const char* path);
+/* The number of ranks that it is for. */
+int rankscope_partition_parts(const rankscope_partition* partition);
+/* The element's part in that step, or in the latest before it that the file has. -1 if it has none there. */
+int rankscope_partition_part(const rankscope_partition* partition, int64_t step, uint64_t id);
+void rankscope_partition_free(rankscope_partition* partition);
 
 #ifdef __cplusplus
 }

@@ -65,7 +65,7 @@ void describe_positions(Zoltan_Struct* zoltan, ZoltanInput& input) {
       [](void* data, int, int, int count, ZOLTAN_ID_PTR ids, ZOLTAN_ID_PTR, int dimensions, double* out,
          int*) {
         for (const size_t id : std::span(ids, count))
-          out = std::copy_n(input_of(data).problem.centres + 3 * id, dimensions, out);
+          out = std::copy_n(input_of(data).problem.exact_centres + 3 * id, dimensions, out);
       },
       &input);
 }

@@ -1313,9 +1313,11 @@ class Trace(Traces):
         inherit: Values | None = None,
         speeds: Values | None = None,
         cost_unit: Time | None = None,
+        exchanges: int | None = None,
         partition_time: Time | None = None,
         machine: PathName | None = None,
         metric: str | None = None,
+        steps: Values | None = None,
         table: str | None = None,
         limit: int | None = None,
         ranks: int | str | Iterable[int] | None = None,
@@ -1344,11 +1346,14 @@ class Trace(Traces):
             foresight: Give balancers each step's true costs, which no real one has.
             inherit: A refined element's children each expect its cost (copy), or share it (split).
             speeds: The speeds of unequal processors, part by part, such as 1,1,2; the list repeats.
-            cost_unit: What a cost of 1 takes; 1s by default.
-            partition_time: What one partitioning takes in your program, in place of the estimate.
+            cost_unit: What a cost of 1 takes; by default elements take their recorded time.
+            exchanges: How often halos are exchanged in a step; found from the recorded messages by default.
+            partition_time: What one partitioning takes in your program, in place of the estimate; or
+                'measured'.
             machine: The machine to predict for: a file, ideal, shared-memory, infiniband, ethernet-10g or
                 ethernet-1g; fitted from the trace by default.
             metric: The cost to balance.
+            steps: Only these steps, such as 10-20,30.
             table: Only this table; CSV gives the first by default.
             limit: At most N rows a table, or all for 0; text shows 20 by default.
             ranks: Only these ranks, such as 0-3,7.
@@ -1381,9 +1386,11 @@ class Trace(Traces):
                 *_options.single("inherit", inherit),
                 *_options.single("speeds", speeds),
                 *_options.time("cost-unit", cost_unit),
+                *_options.single("exchanges", exchanges),
                 *_options.time("partition-time", partition_time),
                 *_options.single("machine", machine),
                 *_options.single("metric", metric),
+                *_options.single("steps", steps),
                 *_options.single("table", table),
                 *_options.single("limit", limit),
                 *_options.ranks("ranks", ranks),

@@ -20,8 +20,20 @@ enum class MeshRecord : uint8_t {
   costs = 7,       ///< metric, how many of the rank's live slots to skip, count, reals: in the slots' order
   step = 8,        ///< begin and end in ticks (two of `RawStream::times`, if it has any), the step's number
   misuse = 9,      ///< how many times, a sentence (length and bytes) that names the first element
+  /// The costs of an element that left the rank in this step: its id, 1 + its slot or 0, then pairs of a
+  /// metric
+  /// and a real. It comes before the slot is removed.
+  departed = 10,
+  /// The rank let go of an element that it had not described: id, and a verb (length and bytes) that says
+  /// how.
+  /// That is right if the element came from another rank in this step.
+  claim = 11,
 };
 
 constexpr uint64_t pinned_element = 1;  ///< a flag: it may not migrate
+constexpr uint64_t wide_element = 2;    ///< a flag: its reals have 64 bits
+
+/// Does a position need that?
+inline bool is_wide(double value) { return static_cast<double>(static_cast<float>(value)) != value; }
 
 }  // namespace rankscope::format

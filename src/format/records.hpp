@@ -67,7 +67,7 @@ enum class Record : uint8_t {
 enum class Extension : uint8_t {
   phase_begin = 1,
   phase_end = 2,
-  skipped = 3,  ///< how many operations a pause left out on one channel, so that later ones still match
+  skipped = 3,       ///< how many operations a pause left out on one channel, so that later ones still match
   without_core = 8,  ///< for how long the thread had no core since its last entry, exit or run of polls
 };
 

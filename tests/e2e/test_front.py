@@ -40,3 +40,21 @@ def test_the_recorded_mesh_is_the_programs_own(openmpi, front):
     alone = printed_steps(openmpi.run(openmpi.launch(*front, ranks=1)))
     assert [step.elements for step in alone] == [step.elements for step in printed]
     assert [step.fuel for step in alone] == pytest.approx([step.fuel for step in printed], abs=2e-6)
+
+
+def test_it_runs_with_the_partition_that_balance_predicted(openmpi, front, tmp_path):
+    trace = openmpi.record(openmpi.launch(*front, ranks=2))
+    options = ("--parts", 3, "--policy", "every:2", "--table", "partition")
+    file = tmp_path / "partition.csv"
+    file.write_text(trace.text("balance", *options, "--method", "blocks", "--format", "csv"))
+    rerun = openmpi.record(openmpi.launch(*front, "--partition", file, ranks=3))
+    planned = trace.table("balance", "partition", *options, "--method", "blocks")
+    elements = rerun.table("mesh", "elements", "--table", "elements")
+    assert columns(elements, "step", "id", "owner") == columns(planned, "step", "id", "part")
+    assert len(planned) == sum(step.elements for step in printed_steps(trace.result))
+
+    file.write_text(trace.text("balance", *options, "--method", "greedy", "--format", "csv"))
+    assert (
+        "--method blocks"
+        in openmpi.run(openmpi.launch(*front, "--partition", file, ranks=3), status=2).stderr
+    )

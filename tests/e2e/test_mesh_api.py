@@ -87,6 +87,47 @@ def test_every_cost_is_counted(openmpi, case, expected):
     assert steps(openmpi.record(launch(openmpi, case)), "elements", "cost_s") == expected
 
 
+def test_elements_that_change_ranks_within_a_step_keep_their_costs(openmpi):
+    trace = openmpi.record(openmpi.launch(openmpi.compile("mesh_calls.c", *LINK), "shipped", ranks=2))
+    assert steps(trace, "elements", "cost_s", "coarsened") == [(4, 0, 0), (3, 4, 1), (2, 0, 0)]
+    rows = trace.table("mesh", "elements", "--table", "elements", "--steps", 1)
+    assert columns(rows, "id", "owner", "cost_s") == [("2", 0, 1), ("3", 1, 1), ("9", 0, 2)]
+    assert rows[0]["x"] == 6e6 + 0.002
+    assert dict(columns(trace.table("mesh", "ranks"), "rank", "cost_s")) == {0: 0, 1: 4}
+
+
+def read_back(mpi, folder, text, source="partition_face.c"):
+    (folder / "p.csv").write_bytes(text.encode())
+    return mpi.run([mpi.compile(source, *LINK), folder / "p.csv"])
+
+
+PARTITION = (
+    f"method,policy,parts,step,id,part\nrcb,never,3,0,7,1\nrcb,never,3,2,7,2\nrcb,never,3,2,{2**63 - 1},0\n"
+)
+
+
+@pytest.mark.parametrize("source", ["partition_face.c", "partition_face.F90"])
+def test_a_program_reads_a_partition(openmpi, tmp_path, source):
+    """It prints the parts, element 7's part in steps 0 to 3, and the last element's in steps 0 and 2."""
+    saved = "\ufeff" + PARTITION.replace(",", ";").replace("rcb", '"a;b"').replace("\n", "\r\n") + ";;;\r\n"
+    for text in (PARTITION, saved):
+        assert read_back(openmpi, tmp_path, text, source).stdout.split() == "3 1 1 2 2 -1 0".split()
+
+
+@pytest.mark.parametrize(
+    "text, message",
+    [
+        (PARTITION + "metis,never,3,0,7,0\n", "p.csv: it holds several partitions"),
+        (PARTITION + "rcb,never,3,0,9.2E+18,0\n", "p.csv:5: step, id, part and parts must be whole"),
+        (PARTITION + "rcb,never,3,0,8,3\n", "p.csv:5: parts are numbered from 0"),
+        ("method,predicted_s\n", "p.csv:1: it needs the columns"),
+    ],
+)
+def test_a_bad_partition_is_refused_with_its_place(openmpi, tmp_path, text, message):
+    result = read_back(openmpi, tmp_path, text)
+    assert message in result.stderr and result.stdout.split() == ["0"] + ["-1"] * 6
+
+
 def test_an_unchanged_step_takes_four_bytes_an_element(openmpi):
     once, steady = (
         only(list(openmpi.record(launch(openmpi, case)).path.glob("*.log"))) for case in ("once", "steady")
@@ -111,11 +152,10 @@ def test_wrong_use_names_the_element_and_the_job_goes_on(openmpi):
         "element 110 was removed",
         "element 11 was moved to rank 1",
         "timer of element 12",
-        "element 13 left this rank",
         "a batch of 3",
     ]
     assert [text for text in expected if text not in warnings] == []
-    assert columns(report["tables"]["steps"], "elements", "cost_s") == [(21, 19)]
+    assert columns(report["tables"]["steps"], "elements", "cost_s") == [(22, 20)]  # with the removed 13
 
 
 def test_a_killed_or_cut_log_keeps_its_whole_steps(openmpi, tmp_path):

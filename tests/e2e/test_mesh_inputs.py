@@ -57,6 +57,19 @@ def test_the_cut_is_that_of_gpmetis(data, parts, cut_by_gpmetis):
     assert only(rows)["cut"] == approx(cut_by_gpmetis, rel=0.05)
 
 
+def test_a_graphs_weights_are_no_times_until_they_get_a_unit():
+    graph, method = Trace(FIXTURES / "path.graph"), ("--method", "static", "--parts", 1)
+    row = only(graph.table("balance", "methods", *method))
+    assert (row["predicted_s"], row["load"]) == (None, only(steps(graph, "cost_s")))
+    timed = only(graph.table("balance", "methods", *method, "--cost-unit", "1ms"))
+    assert timed["predicted_s"] == approx(row["load"] / 1000)
+
+
+def test_an_element_with_empty_coordinates_has_no_position(written):
+    trace = written("t.csv", "id,cost,x,y\n1,2,6000000.001,0\n2,1,,\n")
+    assert columns(trace.table("mesh", "elements"), "x") == [6000000.001, None]
+
+
 def test_one_vt_file_brings_in_its_run_whether_packed_or_not(written):
     written("other.1.json", loads(({"id": 7}, 100)))
     written("data.1.json.br", brotli(LOADS.replace('"id": 1', '"id": 5').replace('"id": 2', '"id": 6')))

@@ -14,6 +14,12 @@ static const char* misbehave(const rankscope_problem* problem, int32_t* parts) {
   if (strcmp(fault, "crash") == 0) raise(SIGSEGV);
   if (strcmp(fault, "exit") == 0) exit(3);
   if (strcmp(fault, "refuse") == 0) return "not today";
+  if (strcmp(fault, "tell") == 0) {
+    static char text[80];
+    snprintf(text, sizeof text, "in step %d the last id is %d", (int)problem->step,
+             (int)problem->ids[problem->elements - 1]);
+    return text;
+  }
   if (strcmp(fault, "print") == 0) puts("chatter");
   while (strcmp(fault, "hang") == 0) pause();
   for (int32_t element = 0; element < problem->elements; ++element) parts[element] = 0;

@@ -51,7 +51,9 @@ TEST(Fit, GivesBackPlantedCostsDespiteOutliers) {
 TEST(Fit, LeavesOutCallsThatLostTheirCoreEvenIfMostDid) {
   TraceBuilder builder(2);
   const auto lost_core = [](int step) { return step % 4 != 0; };
-  const auto receive = [&](int step) { return std::pair(step * 10ms, step * 10ms + (lost_core(step) ? 9ms : 1005us)); };
+  const auto receive = [&](int step) {
+    return std::pair(step * 10ms, step * 10ms + (lost_core(step) ? 9ms : 1005us));
+  };
   for (int step = 0; step < 40; ++step) {
     builder.rank(0).send(step * 10ms + 1ms, {.to = 1});
     builder.rank(1).recv(receive(step).first, receive(step).second, {.from = 0});

@@ -137,6 +137,56 @@ TEST_F(MeshHistory, AMoveKeepsTheGraph) {
   EXPECT_TRUE(step.inheritance.empty());
 }
 
+TEST_F(MeshHistory, AnElementThatLeavesKeepsItsCostOnTheRankThatDidTheWork) {
+  add(left, {1, 2, 3, 4});
+  end_step();
+  for (const uint64_t id : {1, 2, 3, 4}) {
+    left.departed(id, id - 1, 0, static_cast<float>(10 * id));
+    left.remove(id - 1);
+  }
+  // 1 moves, 2 is removed, and 3 and 4 move and are joined.
+  right.claim(3, "coarsened");
+  right.claim(4, "coarsened");
+  right.coarsen(5, MeshIds{3, 4});
+  add(right, {1, 5});
+  right.costs(0, std::vector{1.F, 2.F});
+  end_step();
+  const mesh::Step step = last_step();
+  EXPECT_THAT(step.graph->ids, ElementsAre(1, 2, 5));
+  EXPECT_THAT(step.costs[0], ElementsAre(10 + 1, 20, 30 + 40 + 2));
+  EXPECT_THAT(warnings, ElementsAre());
+  const Answer answer(trace, "mesh");
+  EXPECT_EQ(answer.number("ranks", "cost_s", {{"rank", 0}}), 100);
+  EXPECT_EQ(answer.number("ranks", "cost_s", {{"rank", 1}}), 3);
+  end_step();
+  EXPECT_THAT(last_step().graph->ids, ElementsAre(1, 5));
+}
+
+TEST_F(MeshHistory, AClaimToAnElementThatStaysElsewhereIsWrong) {
+  add(left, {1});
+  right.claim(1, "removed");
+  end_step();
+  last_step();
+  EXPECT_THAT(warnings,
+              ElementsAre(HasSubstr("rank 1: element 1 was removed, but this rank does not hold it")));
+}
+
+TEST_F(MeshHistory, TheTableOfAllElementsHasExactPositionsOrNone) {
+  for (uint64_t id = 0; id < 20; ++id)
+    left.element({id, 2, {6e6 + static_cast<double>(id) / 1000, 5e6}, {0.001, 0.001}});
+  add(right, {20});
+  end_step();
+  end_step();
+  const Answer answer(trace, "mesh", {{"table", "elements"}, {"steps", "1"}});
+  EXPECT_EQ(answer.count("elements"), 21);
+  EXPECT_EQ(answer.number("elements", "x", {{"id", "7"}, {"step", 1}, {"owner", 0}}), 6e6 + 0.007);
+  EXPECT_TRUE(answer.cell("elements", "x", {{"id", "20"}, {"owner", 1}}).is_null());
+  const Scratch scratch;
+  Answer(trace, "export", {{"as", "vtk"}, {"output", (scratch / "vtk").string()}, {"ranks", "1"}});
+  EXPECT_THAT(read_if_possible(scratch / "vtk" / "step-000000.vtu"),
+              HasSubstr(R"(NumberOfPoints="0" NumberOfCells="1")"));
+}
+
 TEST_F(MeshHistory, ALaterSlotReplacesAnEarlierAndMetricsJoinByName) {
   add(left, {1, 2});
   add(right, {3});

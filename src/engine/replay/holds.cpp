@@ -110,8 +110,8 @@ void Simulator::leave_unmodelled(Walker& walker, const Call& call) {
   Time rest = 0;
   if (!trace_.has_states && !is_free) {
     const size_t thread = &walker - walkers_.data() - first_walkers_[walker.number];
-    for_each_scaled_part(changes_.on_core, row_of_thread(trace_, walker.number, thread), {released, call.leave},
-                         [&](Interval part, double factor) {
+    for_each_scaled_part(changes_.on_core, row_of_thread(trace_, walker.number, thread),
+                         {released, call.leave}, [&](Interval part, double factor) {
                            rest += std::llround(factor * static_cast<double>(part.length()));
                          });
   }

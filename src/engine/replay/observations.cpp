@@ -72,7 +72,8 @@ class Observer {
   /// A call in which the thread lost its core says nothing of the machine.
   bool kept_core(OpRef op, const Call& call) const {
     const Rank& rank = trace_.ranks[op.rank];
-    return time_without_core(resources::CoreLosses(rank), rank.thread_of(call.id), {call.enter, call.leave}) == 0;
+    return time_without_core(resources::CoreLosses(rank), rank.thread_of(call.id),
+                             {call.enter, call.leave}) == 0;
   }
 
   /// For either end of a message.

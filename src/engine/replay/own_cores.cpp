@@ -2,12 +2,25 @@
 
 #include "engine/replay/scalings.hpp"
 #include "engine/time/efficiency.hpp"
+#include "engine/time/thread_times.hpp"
 #include "trace/model/core_losses.hpp"
 
 namespace rankscope {
 namespace {
 
-/// Of a thread that makes no MPI call only the total is known, which is spread over the whole run.
+/// Of a thread that makes no MPI call, only the share of its waking time is known. That is spread evenly. Its
+/// samples tell whether it also slept.
+double share_lost_overall(const Trace& trace, int number, uint32_t thread) {
+  const Rank& rank = trace.ranks[number];
+  const double share = rank.threads[thread].descheduled;
+  if (share <= 0 || share >= 1 || rank.threads[thread].first_op != rank.threads[thread].end_op) return 0;
+  size_t hint = 0;
+  const Time own = useful_time_of(trace, Selection(trace), number, thread, measured_span(trace), hint);
+  const Time running =
+      std::ssize(std::ranges::equal_range(rank.samples, thread, {}, &Sample::thread)) * trace.sample_period;
+  return own > 0 ? share * std::min(1.0, seconds(running) / (1 - share) / seconds(own)) : 0;
+}
+
 Scalings on_core_scalings(const Trace& trace) {
   constexpr double least = 1e-4;  // so that each moment of the recording still has its own in the replay
   Scalings rows = scalings_by_thread(trace);
@@ -17,10 +30,12 @@ Scalings on_core_scalings(const Trace& trace) {
     for (size_t row = 0; row < losses.size(); ++row)
       rows[row_of_thread(trace, number, losses[row].thread)].push_back(
           {losses.interval(row), std::max(least, 1.0 - losses[row].share)});
-    for (size_t thread = 0; thread < rank.threads.size(); ++thread)
-      if (auto& row = rows[row_of_thread(trace, number, thread)];
-          row.empty() && rank.is_working(thread) && rank.threads[thread].descheduled > 0)
-        row.push_back({{0, trace.duration}, std::max(least, 1 - rank.threads[thread].descheduled)});
+    for (uint32_t thread = 0; thread < rank.threads.size(); ++thread) {
+      auto& row = rows[row_of_thread(trace, number, thread)];
+      if (!row.empty() || !rank.is_working(thread)) continue;
+      if (const double lost = share_lost_overall(trace, static_cast<int>(number), thread); lost > 0)
+        row.push_back({{0, trace.duration}, std::max(least, 1 - lost)});
+    }
   }
   return std::ranges::all_of(rows, [](const auto& row) { return row.empty(); }) ? Scalings() : rows;
 }
@@ -40,7 +55,8 @@ std::optional<double> crowded_share(const Trace& trace) {
     for (const auto& [interval, factor] : row) lost += (1 - factor) * seconds(interval.within(span).length());
     most = std::max(most, lost);
   }
-  return most > tolerated * seconds(span.length()) ? std::optional(most / seconds(span.length())) : std::nullopt;
+  return most > tolerated * seconds(span.length()) ? std::optional(most / seconds(span.length()))
+                                                   : std::nullopt;
 }
 
 }  // namespace rankscope

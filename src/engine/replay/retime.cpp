@@ -156,9 +156,9 @@ class RankRetimer {
   }
 
   Rank& rank_;
-  std::vector<Call> calls_;          ///< while their times change
-  std::vector<Interval> simulated_;  ///< by call
-  std::vector<TimeMap> maps_;        ///< by thread
+  std::vector<Call> calls_;                        ///< while their times change
+  std::vector<Interval> simulated_;                ///< by call
+  std::vector<TimeMap> maps_;                      ///< by thread
   std::vector<std::span<const Scaling>> on_core_;  ///< by thread, if any lacked a core
   Time last_edge_ = 0;
 };

@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "features/mesh/feature.hpp"
 #include "features/mesh/history/measures.hpp"
+#include "features/mesh/step_choice.hpp"
 #include "report/plot.hpp"
 
 namespace rankscope {
@@ -16,6 +17,42 @@ struct CostlyElement {
   int rank, level;
   std::optional<mesh::Point> centre;
 };
+
+CostlyElement element_in(const mesh::Step& step, size_t element, float cost) {
+  const mesh::Graph& graph = *step.graph;
+  return {cost,
+          graph.ids[element],
+          step.number,
+          step.owners[element],
+          graph.levels.empty() ? 0 : graph.levels[element],
+          graph.has_position(element) ? std::optional(graph.centres[element]) : std::nullopt};
+}
+
+/// An id is text, since a reader of JSON may keep only 53 bits of a number.
+Row element_row(const CostlyElement& one) {
+  Row row{std::to_string(one.id), one.step, one.rank, double{one.cost}, one.level};
+  for (size_t axis = 0; axis < 3; ++axis)
+    one.centre ? row.emplace_back((*one.centre)[axis]) : row.emplace_back();
+  row.emplace_back(one.rank);
+  return row;
+}
+
+/// Reads the mesh again while the table is written, since it may not fit into memory.
+void list_all_elements(Table& table, const Run& run, size_t metric, const mesh::StepChoice& steps) {
+  table.title = "Elements";
+  table.rows.clear();
+  table.rows_in_text = Table().rows_in_text;
+  table.stream = [&run, metric, steps](const RowVisitor& visit) {
+    mesh::History history(run.trace, run.name);
+    while (const mesh::Step* step = history.next()) {
+      if (!steps.holds(step->number) || !mesh::is_selected(*step, run.selection)) continue;
+      for (size_t element = 0; element < step->graph->size(); ++element)
+        if (run.selection.has_rank(step->owners[element]) &&
+            !visit(element_row(element_in(*step, element, step->costs[metric][element]))))
+          return;
+    }
+  };
+}
 
 /// Gathers the tables from the selected steps.
 class MeshSurvey {
@@ -33,7 +70,8 @@ class MeshSurvey {
     const auto ranks = static_cast<int>(totals_.size());
     std::vector<float> costs = metric_ < step.costs.size() ? step.costs[metric_] : std::vector<float>();
     costs.resize(graph.size());
-    const std::vector<double> all = mesh::loads_of(costs, step.owners, ranks);
+    std::vector<double> all = mesh::loads_of(costs, step.owners, ranks);
+    mesh::charge_strays(step, metric_, all);
     std::vector<double> loads;
     loads.reserve(all.size());
     for (const int rank : run_.selection.ranks()) {
@@ -48,6 +86,7 @@ class MeshSurvey {
 
     const Counts counts = count(step, costs);
     most_elements_ = std::max(most_elements_, counts.elements);
+    all_elements_ += counts.elements;
     const double imbalance = mesh::imbalance_of(loads);
     curve_.push_back({static_cast<double>(step.number), imbalance});
     steps_.push_back({step.number, counts.elements, cost, imbalance, static_cast<int64_t>(counts.halo_bytes),
@@ -108,9 +147,7 @@ class MeshSurvey {
         counts.cut += owner < other || is_selected[other] == 0 ? 1 : 0;
       }
       if (costs[element] > (costliest_.size() < most_listed ? 0 : costliest_.back().cost))
-        note({costs[element], graph.ids[element], step.number, owner,
-              graph.levels.empty() ? 0 : graph.levels[element],
-              graph.centres.empty() ? std::nullopt : std::optional(graph.centres[element])});
+        note(element_in(step, element, costs[element]));
     }
     return counts;
   }
@@ -158,7 +195,6 @@ class MeshSurvey {
   }
 
   Table elements_table() const {
-    // An id is text, since a reader of JSON may keep only 53 bits of a number.
     Table table{"elements",
                 "Costliest elements",
                 {{"id"},
@@ -168,15 +204,12 @@ class MeshSurvey {
                  {"level", Unit::number},
                  {"x"},
                  {"y"},
-                 {"z"}}};
+                 {"z"},
+                 {"owner", Unit::number, Field::never_in_text}}};
     table.rows_in_text = 5;
     table.when_empty = "";
-    for (const CostlyElement& one : costliest_) {
-      Row& row = table.rows.emplace_back(
-          Row{std::to_string(one.id), one.step, one.rank, double{one.cost}, one.level});
-      for (size_t axis = 0; axis < 3; ++axis)
-        one.centre ? row.emplace_back(double{(*one.centre)[axis]}) : row.emplace_back();
-    }
+    table.streamed_rows = all_elements_;
+    for (const CostlyElement& one : costliest_) table.rows.push_back(element_row(one));
     return table;
   }
 
@@ -186,39 +219,23 @@ class MeshSurvey {
   std::vector<double> totals_;
   std::vector<int64_t> slowest_, held_;
   double longest_ = 0, even_ = 0;
-  int64_t most_elements_ = 0;
+  int64_t most_elements_ = 0, all_elements_ = 0;
   std::vector<Row> steps_;
   std::vector<PlotPoint> curve_;
   std::vector<CostlyElement> costliest_;
 };
-
-/// The first and last step of each range that --steps names.
-std::vector<std::pair<int64_t, int64_t>> step_ranges(const std::optional<std::string>& list) {
-  if (!list) return {{INT64_MIN, INT64_MAX}};
-  std::vector<std::pair<int64_t, int64_t>> ranges;
-  for (const std::string_view range : split(*list, ',')) {
-    const size_t dash = range.find('-');
-    const int64_t first = parse_integer(range.substr(0, dash), "--steps", 0, INT64_MAX);
-    ranges.emplace_back(first, dash == range.npos
-                                   ? first
-                                   : parse_integer(range.substr(dash + 1), "--steps", first, INT64_MAX));
-  }
-  return ranges;
-}
 
 Report analyse_mesh(const Request& request) {
   const Run& run = request.run();
   mesh::History history(run.trace, run.name);
   const size_t metric = history.find_metric(request.arguments.text("metric"));
   MeshSurvey survey(run, metric);
-  const auto ranges = step_ranges(request.arguments.text("steps"));
-  while (const mesh::Step* step = history.next()) {
-    const auto holds_it = [&](auto range) {
-      return range.first <= step->number && step->number <= range.second;
-    };
-    if (std::ranges::any_of(ranges, holds_it) && mesh::is_selected(*step, run.selection)) survey.add(*step);
-  }
+  const mesh::StepChoice steps(request.arguments);
+  while (const mesh::Step* step = history.next())
+    if (steps.holds(step->number) && mesh::is_selected(*step, run.selection)) survey.add(*step);
   Report report = survey.report(history.metrics()[metric]);
+  if (request.arguments.text("table") == "elements")
+    list_all_elements(report.tables.back(), run, metric, steps);
   std::ranges::move(history.warnings(), std::back_inserter(report.warnings));
   return report;
 }
@@ -229,7 +246,7 @@ Command mesh_command() {
   return {"mesh",
           "Cost, imbalance, cut and adaptation of a mesh, step by step",
           analyse_mesh,
-          {{"metric", "NAME", "The cost to show"}, {"steps", "LIST", "Only these steps, such as 10-20,30"}}};
+          {{"metric", "NAME", "The cost to show"}, mesh::StepChoice::option()}};
 }
 
 void mention_mesh(const Run& run, Summary summary, std::vector<std::string>& sentences) {

@@ -27,6 +27,7 @@ std::shared_ptr<const MeshShape> make_mesh_shape(const mesh::Graph& graph) {
   shape->graph.ids = graph.ids;
   shape->graph.centres = graph.centres;
   shape->graph.extents = graph.extents;
+  shape->graph.lacks_position = graph.lacks_position;
   shape->graph.first_corner = graph.first_corner;
   shape->graph.corners = graph.corners;
   shape->graph.levels = graph.levels;
@@ -77,7 +78,8 @@ struct MeshCache::Player {
     balance::Setup setup{.method = division.method,
                          .policy = balance::parse_policy(division.policy),
                          .parts = division.parts,
-                         .recorded_ranks = static_cast<int>(trace.ranks.size())};
+                         .recorded_ranks = static_cast<int>(trace.ranks.size()),
+                         .takes_recorded_times = history.has_times()};
     if (setup.parts == setup.recorded_ranks)
       for (const Rank& rank : trace.ranks) setup.hosts.push_back(rank.host);
     trial.emplace(std::move(setup), simulation::fit_machine(trace), division.metric);
@@ -110,6 +112,7 @@ struct MeshCache::Player {
     frame->has_moved.resize(graph->size());
     const int used = frame->parts.empty() ? 0 : std::ranges::max(frame->parts) + 1;
     frame->loads = mesh::loads_of(frame->costs, frame->parts, std::max(used, division.parts));
+    if (!trial) mesh::charge_strays(*step, division.metric, frame->loads);
     imbalances.push_back(mesh::imbalance_of(frame->loads));
     frame->imbalances = imbalances;
     measure_frame_halos(*graph, *frame);

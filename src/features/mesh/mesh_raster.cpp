@@ -12,7 +12,6 @@ namespace {
 
 using Vector3 = std::array<double, 3>;
 
-Vector3 widened(const mesh::Point& point) { return {point[0], point[1], point[2]}; }
 Vector3 minus3(const Vector3& a, const Vector3& b) { return {a[0] - b[0], a[1] - b[1], a[2] - b[2]}; }
 double dot3(const Vector3& a, const Vector3& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
 Vector3 cross3(const Vector3& a, const Vector3& b) {
@@ -32,7 +31,7 @@ struct MeshProjection {
   double scale = 1;
 
   MeshProjection(const MeshShape& shape, const MeshCamera& camera) {
-    const Vector3 size = minus3(widened(shape.high), widened(shape.low));
+    const Vector3 size = minus3(shape.high, shape.low);
     for (size_t axis = 0; axis < 3; ++axis) middle[axis] = shape.low[axis] + size[axis] / 2;
     double per_pixel = std::max(size[0] / camera.width, size[1] / camera.height) * 1.04;
     if (shape.graph.dimensions == 3) {
@@ -48,7 +47,7 @@ struct MeshProjection {
   }
 
   Vector3 operator()(const mesh::Point& point) const {
-    const Vector3 from = minus3(widened(point), middle);
+    const Vector3 from = minus3(point, middle);
     return {dot3(rows[0], from) * scale + shift[0], dot3(rows[1], from) * scale + shift[1],
             dot3(rows[2], from) * scale};
   }
@@ -72,12 +71,12 @@ class MeshPainter {
  public:
   MeshPainter(const MeshShape& shape, const MeshCamera& camera, PixelBox box, std::span<MeshPixel> pixels)
       : graph_(shape.graph), project_(shape, camera), box_(box), pixels_(pixels) {
-    const Vector3 size = minus3(widened(shape.high), widened(shape.low));
+    const Vector3 size = minus3(shape.high, shape.low);
     const double spacing = std::ranges::max(size) / std::pow(graph_.size(), 1.0 / graph_.dimensions);
     dot_radius_ = spacing > 0 ? 0.3 * spacing * project_.scale : 4;
     if (graph_.dimensions < 3 || camera.slice >= 1) return;
     mesh::Point on = shape.low;
-    on[camera.slice_axis] += static_cast<float>(camera.slice * size[camera.slice_axis]);
+    on[camera.slice_axis] += camera.slice * size[camera.slice_axis];
     const Vector3 normal = project_.direction(camera.slice_axis);
     // A little short, so that a slice along faces shows no film of the elements beyond.
     slice_ = {normal, dot3(normal, project_(on)) - 4 * seam};
@@ -95,6 +94,7 @@ class MeshPainter {
   static constexpr double seam = 0.01;
 
   void paint(size_t element) {
+    if (!graph_.has_position(element)) return;
     const size_t first = graph_.first_corner.empty() ? 0 : graph_.first_corner[element];
     const size_t count = graph_.first_corner.empty() ? 0 : graph_.first_corner[element + 1] - first;
     if (graph_.dimensions == 3 ? !faces_of_cell(count).empty() : count == 3 || count == 4)

@@ -18,8 +18,9 @@ std::string xml_attribute(const std::string& text) {
   return safe;
 }
 
-/// A box gives those of a quadrilateral or a hexahedron.
+/// A box gives those of a quadrilateral or a hexahedron, and an element without a position none.
 std::vector<mesh::Point> corners_of_cell(const mesh::Graph& graph, size_t element) {
+  if (!graph.has_position(element)) return {};
   if (!graph.first_corner.empty() && graph.first_corner[element] < graph.first_corner[element + 1])
     return {graph.corners.begin() + graph.first_corner[element],
             graph.corners.begin() + graph.first_corner[element + 1]};
@@ -27,13 +28,15 @@ std::vector<mesh::Point> corners_of_cell(const mesh::Graph& graph, size_t elemen
   for (size_t corner = 0; corner < corners.size(); ++corner) {
     const std::array<bool, 3> is_high = {corner % 4 == 1 || corner % 4 == 2, corner % 4 >= 2, corner >= 4};
     for (int axis = 0; axis < graph.dimensions; ++axis)
-      corners[corner][axis] += graph.extents[element][axis] / (is_high[axis] ? 2.0F : -2.0F);
+      corners[corner][axis] += graph.extents[element][axis] / (is_high[axis] ? 2 : -2);
   }
   return corners;
 }
 
-/// VTK's numbers for a triangle, quadrilateral, tetrahedron, pyramid, wedge, hexahedron, and loose points.
+/// VTK's numbers for an empty cell, triangle, quadrilateral, tetrahedron, pyramid, wedge, hexahedron, and
+/// loose points.
 int vtk_cell_type(int dimensions, size_t corners) {
+  if (corners == 0) return 0;
   if (corners == 3) return 5;
   if (corners == 4) return dimensions == 3 ? 10 : 9;
   if (corners == 5) return 14;
@@ -88,7 +91,7 @@ class GridFile {
         text += fmt::format("{} ", fmt::join(point, " "));
       return text;
     };
-    array("Float32", "points", points_of, 3);
+    array("Float64", "points", points_of, 3);
     file_.append("</Points>\n<Cells>\n");
     size_t next = 0;
     array("Int64", "connectivity", [&](size_t cell) {

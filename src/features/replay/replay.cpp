@@ -36,10 +36,11 @@ std::string error_sentence(const Request& request, const Predictor& predictor, c
   const char* whole = predictor.is_cut_short() ? "Until it stopped, the run" : "The run";
   return fmt::format(
       "Replay error: {}. {} took {}, and replays in {} on {}.",
-      crowded ? fmt::format("unknown, since threads had no core for up to {} of the recording, and have one each "
-                            "in the replay",
-                            show_share(*crowded))
-              : signed_share(replayed, predictor.recorded()),
+      crowded
+          ? fmt::format("unknown, since threads had no core for up to {} of the recording, and have one each "
+                        "in the replay",
+                        show_share(*crowded))
+          : signed_share(replayed, predictor.recorded()),
       predictor.is_filtered() ? "The selected part" : whole, show_seconds(seconds(predictor.recorded())),
       show_seconds(seconds(replayed)),
       request.arguments.has("recorded-on") ? machine_label(recorded.machine) + ", from --recorded-on"
@@ -70,8 +71,9 @@ Table prediction_table(std::span<const ReplayCase> cases, std::span<const Replay
     const Time time = results[index].time;
     table.rows.push_back({one.name, seconds(recorded), seconds(time),
                           index > 0 ? relative_change(time, results[0].time) : Cell(),
-                          index == 0 && !is_crowded ? relative_change(time, recorded) : Cell(), one.machine.name,
-                          one.machine.is_illustrative, text_or_null(show_list(one.what_ifs))});
+                          index == 0 && !is_crowded ? relative_change(time, recorded) : Cell(),
+                          one.machine.name, one.machine.is_illustrative,
+                          text_or_null(show_list(one.what_ifs))});
   }
   return table;
 }

@@ -1,5 +1,5 @@
 # librankscope.a and its headers. It is static, so that an annotated program needs nothing at run time.
-add_library(rankscope_api STATIC rankscope.c mesh.c)
+add_library(rankscope_api STATIC rankscope.c mesh.c partition.c)
 target_include_directories(rankscope_api PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
 target_link_libraries(rankscope_api PUBLIC ${CMAKE_DL_LIBS})

@@ -34,17 +34,20 @@ uint64_t checked_bytes(uint64_t id, int64_t bytes) {
   return std::max<int64_t>(bytes, 0);
 }
 
-void begin_element(uint64_t id, int dimensions, int corners, int64_t migration_bytes) {
+void describe(uint64_t id, int dimensions, int corners, std::span<const double> reals,
+              int64_t migration_bytes) {
+  const bool is_wide = std::ranges::any_of(reals, format::is_wide);
   given_fields.start()
       .number(id)
       .number(dimensions)
-      .number(0)
+      .number(is_wide ? format::wide_element : 0)
       .number(checked_bytes(id, migration_bytes))
       .number(corners);
-}
-
-void add_reals(const double* values, int count) {
-  for (int index = 0; index < count; ++index) given_fields.real(static_cast<float>(values[index]));
+  if (is_wide)
+    given_fields.bytes(reals.data(), reals.size_bytes());
+  else
+    for (const double value : reals) given_fields.real(static_cast<float>(value));
+  elements.describe(id, given_fields);
 }
 
 void describe_box(uint64_t id, int dimensions, const double* centre, const double* extent, int64_t bytes) {
@@ -56,10 +59,9 @@ void describe_box(uint64_t id, int dimensions, const double* centre, const doubl
            "extent that is not negative",
            id);
   const int kept = has_position ? dimensions : 0;
-  begin_element(id, kept, 0, bytes);
-  add_reals(centre, kept);
-  add_reals(extent, kept);
-  elements.describe(id, given_fields);
+  std::array<double, 6> reals{};
+  const double* end = std::copy_n(extent, kept, std::copy_n(centre, kept, reals.data()));
+  describe(id, kept, 0, {static_cast<const double*>(reals.data()), end}, bytes);
 }
 
 void describe_cell(uint64_t id, int dimensions, int corners, const double* points, int64_t bytes) {
@@ -70,9 +72,7 @@ void describe_cell(uint64_t id, int dimensions, int corners, const double* point
            id);
     return describe_box(id, 0, nullptr, nullptr, bytes);
   }
-  begin_element(id, dimensions, corners, bytes);
-  add_reals(points, dimensions * corners);
-  elements.describe(id, given_fields);
+  describe(id, dimensions, corners, {points, static_cast<size_t>(dimensions) * corners}, bytes);
 }
 
 void give_neighbours(uint64_t id, int count, const uint64_t* neighbours, const int64_t* bytes) {

@@ -70,9 +70,9 @@ void Elements::let_go(uint64_t id, const char* verb) {
   const uint32_t at = row_of(id);
   if (at == no_row) return;
   State& state = rows_[at].state;
-  // A program that describes everything again does not report its moves, so the element may have just come.
+  // It may have just come from another rank. A program that describes everything again does not say so.
   if (!is_redescribed_ && (state == State::unknown || state == State::gone))
-    misuse("element %" PRIu64 " was %s, but this rank does not hold it", id, verb);
+    out_.record(MeshRecord::claim, fields_.start().number(id).text(verb));
   state = State::gone;
   has_changed_ = true;
 }
@@ -189,21 +189,20 @@ void Elements::write_changes() {
 void Elements::write_departure(uint32_t row) {
   const uint64_t id = ids_[row];
   const State state = rows_[row].state;
-  if (rows_[row].slot != no_slot) out_.record(MeshRecord::remove, fields_.start().number(rows_[row].slot));
-  const bool has_cost = std::ranges::any_of(std::span(costs_).first(metric_count()), [&](const auto& costs) {
-    return row < costs.size() && costs[row] > 0;
-  });
+  const uint64_t slot = rows_[row].slot;
+  const size_t without_costs = fields_.start().number(id).number(slot != no_slot ? slot + 1 : 0).size();
+  for (uint32_t metric = 0; metric < metric_count(); ++metric)
+    if (const List<double>& costs = costs_[metric]; row < costs.size() && costs[row] > 0)
+      fields_.number(metric).real(static_cast<float>(std::min<double>(costs[row], FLT_MAX)));
+  const bool has_cost = fields_.size() > without_costs;
+  if (has_cost && state != State::unknown) out_.record(MeshRecord::departed, fields_);
+  if (slot != no_slot) out_.record(MeshRecord::remove, fields_.start().number(slot));
   if (state == State::unknown && rows_[row].neighbours != nullptr)
     misuse("element %" PRIu64 " was given neighbours, but this rank does not hold it", id);
   if (state == State::unknown && has_cost)
     misuse("element %" PRIu64 " was given a cost, but this rank does not hold it", id);
-  else if (state == State::promised && (!is_redescribed_ || has_cost))
+  else if (state == State::promised && !is_redescribed_)
     misuse("element %" PRIu64 " came of refining or coarsening, but was not described before the step ended",
-           id);
-  else if (has_cost)
-    misuse("element %" PRIu64
-           " left this rank after it was given a cost, which is lost; call "
-           "rankscope_mesh_step before elements move",
            id);
 }
 

@@ -107,7 +107,8 @@ void note_costs(Ledger& ledger, std::span<const uint64_t> ids, uint32_t metric, 
                   ids[0]);
   const int64_t taken = std::max<int64_t>(0, static_cast<int64_t>(now - began - empty_timer_ticks));
   double seconds = static_cast<double>(taken) * seconds_per_tick.load(std::memory_order_relaxed);
-  if (ledger->core.is_due(now)) seconds = std::max(0.0, seconds - 1e-9 * static_cast<double>(ledger->core.read()));
+  if (ledger->core.is_due(now))
+    seconds = std::max(0.0, seconds - 1e-9 * static_cast<double>(ledger->core.read()));
   note_costs(*ledger, ids, 0, seconds / static_cast<double>(ids.size()));
 }
 

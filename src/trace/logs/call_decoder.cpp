@@ -139,7 +139,8 @@ class CallStreamDecoder {
     if (stretch.length() <= busy) return;
     const double share = std::min(1.0, lost_ns / static_cast<double>(stretch.length() - busy));
     resources::add_timed_row(
-        rank(), resources::CoreLoss{static_cast<float>(share), static_cast<uint32_t>(rank().threads.size() - 1)},
+        rank(),
+        resources::CoreLoss{static_cast<float>(share), static_cast<uint32_t>(rank().threads.size() - 1)},
         stretch);
   }
 
@@ -375,7 +376,7 @@ class CallStreamDecoder {
   Column<OpId>& posted_;
   uint64_t ticks_ = 0, stretch_began_ = 0;
   double lost_ns_ = 0;  ///< without a core, since then
-  size_t depth_ = 0;  ///< in calls of MPI
+  size_t depth_ = 0;    ///< in calls of MPI
   format::TupleReader tuples_;
   std::vector<Slot> slots_;
   uint32_t next_slot_ = 0;

@@ -26,7 +26,8 @@ inline double time_without_core(const CoreLosses& losses, uint32_t thread, Inter
   };
   double lost = 0;
   for (size_t row = *std::ranges::partition_point(rows, is_earlier);
-       row < losses.size() && losses[row].thread == thread && losses.interval(row).begin < interval.end; ++row)
+       row < losses.size() && losses[row].thread == thread && losses.interval(row).begin < interval.end;
+       ++row)
     lost += losses[row].share * static_cast<double>(losses.interval(row).within(interval).length());
   return lost;
 }

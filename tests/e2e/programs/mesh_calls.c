@@ -1,4 +1,4 @@
-// Uses of mesh.h, chosen by name. Each is for one rank.
+// Uses of mesh.h, chosen by name. Each but `shipped` is for one rank.
 #include <math.h>
 #include <mpi.h>
 #include <pthread.h>
@@ -109,6 +109,30 @@ static void killed(void) {
   raise(SIGKILL);
 }
 
+static void describe_far_away(uint64_t id) {
+  rankscope_mesh_element(id, 2, (double[]){6e6 + (double)id / 1000, 0}, (double[]){1e-3, 1e-3}, 8);
+}
+
+// In the second step rank 1 works on its four elements. It then removes one and sends three to rank 0, which
+// joins two of them.
+static void shipped(void) {
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  if (rank == 1) describe_all(4);
+  rankscope_mesh_step();
+  if (rank == 1) {
+    charge_all(4);
+    for (uint64_t id = 0; id < 3; ++id) rankscope_mesh_move(id, 0);
+    rankscope_mesh_remove(3);
+  } else {
+    rankscope_mesh_coarsen(2, (uint64_t[]){0, 1}, 9);
+    describe_far_away(2);
+    describe_far_away(9);
+  }
+  rankscope_mesh_step();
+  rankscope_mesh_step();
+}
+
 static void early(void) {
   describe_all(3);
   charge_all(3);
@@ -128,6 +152,7 @@ int main(int argc, char** argv) {
   if (!strcmp(name, "once")) steady(1);
   if (!strcmp(name, "steady")) steady(11);
   if (!strcmp(name, "misuse")) misuse();
+  if (!strcmp(name, "shipped")) shipped();
   if (!strcmp(name, "killed")) killed();
   MPI_Finalize();
 }

@@ -95,8 +95,11 @@ std::vector<Option> setup_options() {
       {"foresight", "", "Give balancers each step's true costs, which no real one has"},
       {"inherit", "HOW", "A refined element's children each expect its cost (copy), or share it (split)"},
       {"speeds", "LIST", "The speeds of unequal processors, part by part, such as 1,1,2; the list repeats"},
-      {"cost-unit", "TIME", "What a cost of 1 takes; 1s by default"},
-      {"partition-time", "TIME", "What one partitioning takes in your program, in place of the estimate"}};
+      {"cost-unit", "TIME", "What a cost of 1 takes; by default elements take their recorded time"},
+      {"exchanges", "N",
+       "How often halos are exchanged in a step; found from the recorded messages by default"},
+      {"partition-time", "TIME",
+       "What one partitioning takes in your program, in place of the estimate; or 'measured'"}};
 }
 
 std::vector<Setup> setups_for(const Request& request, const mesh::Graph& graph, int64_t steps,
@@ -108,7 +111,9 @@ std::vector<Setup> setups_for(const Request& request, const mesh::Graph& graph, 
              .recorded_ranks = static_cast<int>(trace.ranks.size()),
              .speeds = speeds_of(arguments)};
   if (const auto unit = arguments.time("cost-unit")) base.cost_unit = seconds(*unit);
-  if (const auto time = arguments.time("partition-time")) base.partition_time = seconds(*time);
+  base.measures_partitioner = arguments.text("partition-time") == "measured";
+  if (const auto time = base.measures_partitioner ? std::nullopt : arguments.time("partition-time"))
+    base.partition_time = seconds(*time);
   std::vector<std::string> counts = items_of(arguments, "parts");
   if (counts.empty()) counts = {std::to_string(base.recorded_ranks)};
   const std::vector<std::string> methods = methods_for(arguments, graph, warnings);

@@ -1,11 +1,11 @@
 #include "features/mesh/balance/trial.hpp"
 
-#include <chrono>
 #include <cmath>
 #include <numeric>
 #include <unordered_map>
 
 #include "features/mesh/balance/step_time.hpp"
+#include "features/mesh/balancers/protocol.hpp"
 
 namespace rankscope::balance {
 namespace {
@@ -46,7 +46,7 @@ Trial::Trial(Setup setup, simulation::Machine machine, size_t metric)
   for (const double speed : speeds_) shares_.push_back(speed / total);
 }
 
-void Trial::advance(const mesh::Step& step, double outside) {
+void Trial::advance(const mesh::Step& step, const Surroundings& around) {
   const mesh::Graph& graph = *step.graph;
   std::vector<float> costs = metric_ < step.costs.size() ? step.costs[metric_] : std::vector<float>();
   costs.resize(graph.size());
@@ -61,7 +61,7 @@ void Trial::advance(const mesh::Step& step, double outside) {
       migrate(graph, step.owners, result);
       result.was_balanced = result.migrated > 0;
     } else if (setup_.method != "static" && setup_.policy.is_due(past_)) {
-      auto [parts, time] = partition(graph, setup_.foresight ? costs : expected_, false);
+      auto [parts, time] = partition(step, setup_.foresight ? costs : expected_, false);
       result.was_balanced = true;
       result.partitioning = time;
       migrate(graph, std::move(parts), result);
@@ -69,7 +69,8 @@ void Trial::advance(const mesh::Step& step, double outside) {
     }
   }
   graph_ = step.graph;
-  compute(step, costs, outside, result);
+  compute(step, costs, around.outside, result);
+  communicate(graph, around, result);
   expected_ = std::move(costs);
   rows_.push_back(result);
 }
@@ -85,7 +86,7 @@ void Trial::begin(const mesh::Step& step, std::span<const float> costs) {
   parts_ = cut_into_blocks(equal, shares_);
   pin(step);
   if (setup_.method == "static") return;
-  std::tie(parts_, past_.cost) = partition(*step.graph, setup_.foresight ? costs : equal, true);
+  std::tie(parts_, past_.cost) = partition(step, setup_.foresight ? costs : equal, true);
 }
 
 void Trial::pin(const mesh::Step& step) {
@@ -127,29 +128,34 @@ void Trial::inherit(const mesh::Step& step) {
   if (setup_.method != "recorded") pin(step);
 }
 
-std::pair<std::vector<int32_t>, double> Trial::partition(const mesh::Graph& graph,
-                                                         std::span<const float> costs, bool is_first) {
+std::pair<std::vector<int32_t>, double> Trial::partition(const mesh::Step& step, std::span<const float> costs,
+                                                         bool is_first) {
+  const mesh::Graph& graph = *step.graph;
   if (setup_.parts == 1 || graph.size() == 0) return {parts_, 0};
   const bool has_current = !is_first || !graph.is_pinned.empty();
   const balancers::Problem problem{
-      graph, costs, shares_, has_current ? std::span<const int32_t>(parts_) : std::span<const int32_t>()};
+      graph, costs, shares_, has_current ? std::span<const int32_t>(parts_) : std::span<const int32_t>(),
+      step.number};
   balancers::Answer answer;
   if (balancer_) {
     answer = balancer_->partition(problem);
     if (has_current) balancers::relabel(problem, answer.parts);
   } else {
-    const auto start = std::chrono::steady_clock::now();
+    const double start = balancers::cpu_seconds(CLOCK_THREAD_CPUTIME_ID);
     answer.parts = cut_into_blocks(costs, shares_);
     for (size_t element = 0; element < graph.is_pinned.size(); ++element)
       if (graph.is_pinned[element] != 0) answer.parts[element] = parts_[element];
-    answer.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    answer.seconds = balancers::cpu_seconds(CLOCK_THREAD_CPUTIME_ID) - start;
   }
+  constexpr double seconds_of_a_cut = 5e-9;  // for each element
+  if (!setup_.measures_partitioner)
+    answer.seconds = balancer_ ? balancers::usual_seconds(setup_.method, graph, setup_.parts)
+                               : seconds_of_a_cut * static_cast<double>(graph.size());
   partitioner_seconds_ += answer.seconds;
   // The parts share the work at half efficiency, and agree once on each level of a bisection.
   const double levels = std::ceil(std::log2(setup_.parts));
-  const auto& network = nodes_.front() == nodes_.back() ? machine_.within_node : machine_.between_nodes;
   const double estimate = 2 * answer.seconds / std::accumulate(speeds_.begin(), speeds_.end(), 0.0) +
-                          levels * levels * network.costs(8).one_way(8) / 1e9;
+                          levels * levels * slowest_network().costs(8).one_way(8) / 1e9;
   return {std::move(answer.parts), setup_.partition_time.value_or(estimate)};
 }
 
@@ -184,12 +190,17 @@ void Trial::compute(const mesh::Step& step, std::span<const float> costs, double
   std::vector<double> busy(setup_.parts);
   std::vector<double> pinned(setup_.parts);
   double heaviest = 0;
+  const size_t timed = setup_.takes_recorded_times ? 0 : metric_;
   for (size_t element = 0; element < costs.size(); ++element) {
-    const double time = costs[element] * setup_.cost_unit + each;
+    const double time = step.costs[timed][element] * setup_.cost_unit + each;
     loads[parts_[element]] += costs[element];
     busy[parts_[element]] += time;
     heaviest = std::max(heaviest, time);
     if (!graph.is_pinned.empty() && graph.is_pinned[element] != 0) pinned[parts_[element]] += time;
+  }
+  if (setup_.method == "recorded") {
+    mesh::charge_strays(step, metric_, loads);
+    mesh::charge_strays(step, timed, busy, setup_.cost_unit);
   }
   const double speed = std::accumulate(speeds_.begin(), speeds_.end(), 0.0);
   const double even = std::accumulate(busy.begin(), busy.end(), 0.0) / speed;
@@ -200,11 +211,7 @@ void Trial::compute(const mesh::Step& step, std::span<const float> costs, double
     loads[part] /= speeds_[part];
     result.lower_bound = std::max(result.lower_bound, pinned[part] / speeds_[part]);
   }
-  if (!halo_) {
-    const mesh::Boundary boundary = mesh::measure_boundary(graph, parts_, setup_.parts);
-    halo_ = {boundary.cut, boundary.halo_bytes, time_of_exchange(boundary.traffic, machine_, nodes_)};
-  }
-  std::tie(result.cut, result.halo_bytes, result.halo) = *halo_;
+  result.load = std::ranges::max(loads);
   result.imbalance = even_load > 0 ? std::max(0.0, std::ranges::max(loads) / even_load - 1) : 0;
   result.computation = std::ranges::max(busy);
 
@@ -213,6 +220,21 @@ void Trial::compute(const mesh::Step& step, std::span<const float> costs, double
   residue_ = std::min(residue_, loss);
   past_.loss += loss - residue_;
   past_.imbalance = result.imbalance;
+}
+
+void Trial::communicate(const mesh::Graph& graph, const Surroundings& around, StepResult& result) {
+  if (!halo_) {
+    const mesh::Boundary boundary = mesh::measure_boundary(graph, parts_, setup_.parts);
+    halo_ = {boundary.cut, boundary.halo_bytes, time_of_exchange(boundary.traffic, machine_, nodes_)};
+  }
+  std::tie(result.cut, result.halo_bytes, result.halo) = *halo_;
+  result.exchanges = around.exchanges;
+  result.halo *= static_cast<double>(around.exchanges);
+  result.other = around.time_of_rest(machine_, slowest_network(), setup_.parts, setup_.recorded_ranks);
+}
+
+const simulation::Network& Trial::slowest_network() const {
+  return nodes_.front() == nodes_.back() ? machine_.within_node : machine_.between_nodes;
 }
 
 }  // namespace rankscope::balance

@@ -3,6 +3,7 @@
 
 #include "engine/replay/machine.hpp"
 #include "features/mesh/balance/policy.hpp"
+#include "features/mesh/balance/surroundings.hpp"
 #include "features/mesh/balancers/balancer.hpp"
 #include "features/mesh/history/measures.hpp"
 
@@ -19,6 +20,8 @@ struct Setup {
   std::vector<double> speeds;      ///< of the parts, on top of their nodes'; the list repeats
   double cost_unit = 1;            ///< in seconds
   std::optional<double> partition_time;  ///< in seconds, in place of the estimate
+  bool measures_partitioner = false;  ///< the estimate starts from its CPU time here, and not from the usual
+  bool takes_recorded_times = false;  ///< elements take their recorded time, whichever metric is balanced
 };
 
 /// Times are seconds.
@@ -30,10 +33,12 @@ struct StepResult {
   double halo_bytes = 0;
   int64_t migrated = 0;
   double migrated_bytes = 0;
-  double computation = 0, halo = 0, partitioning = 0, migration = 0;
+  double computation = 0, halo = 0, partitioning = 0, migration = 0, other = 0;
   double lower_bound = 0;
+  double load = 0;  ///< of the slowest part, in the metric's unit
+  int64_t exchanges = 1;
 
-  double total() const { return computation + halo + partitioning + migration; }
+  double total() const { return computation + halo + partitioning + migration + other; }
 };
 
 class Trial {
@@ -41,9 +46,8 @@ class Trial {
   /// Throws if the method is unknown, or the parts do not fit the machine.
   Trial(Setup setup, simulation::Machine machine, size_t metric);
 
-  /// `outside` is the recorded computation of this step that no element was charged with, in seconds over all
-  /// ranks. Throws if the balancer fails.
-  void advance(const mesh::Step& step, double outside = 0);
+  /// Throws if the balancer fails.
+  void advance(const mesh::Step& step, const Surroundings& around = {});
 
   const Setup& setup() const { return setup_; }
   const std::vector<int32_t>& parts() const { return parts_; }
@@ -56,10 +60,12 @@ class Trial {
   void inherit(const mesh::Step& step);
   void pin(const mesh::Step& step);
   /// Gives the new parts, and the seconds that the program would take to find them.
-  std::pair<std::vector<int32_t>, double> partition(const mesh::Graph& graph, std::span<const float> costs,
+  std::pair<std::vector<int32_t>, double> partition(const mesh::Step& step, std::span<const float> costs,
                                                     bool is_first);
   void migrate(const mesh::Graph& graph, std::vector<int32_t> parts, StepResult& result);
   void compute(const mesh::Step& step, std::span<const float> costs, double outside, StepResult& result);
+  void communicate(const mesh::Graph& graph, const Surroundings& around, StepResult& result);
+  const simulation::Network& slowest_network() const;
 
   Setup setup_;
   simulation::Machine machine_;

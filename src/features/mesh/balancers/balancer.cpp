@@ -15,8 +15,16 @@
 namespace rankscope::balancers {
 namespace {
 
+/// Nanoseconds for each element, in all and on each level of a bisection into the parts. They are what
+/// `--partition-time measured` gives for meshes of some 10,000 elements.
+struct Effort {
+  double once = 0, on_each_level = 0;
+};
+constexpr Effort geometric_effort{140, 15};
+
 struct KnownMethod {
   std::string_view name;
+  Effort effort;
   std::vector<int32_t> (*in_process)(const Problem&) = nullptr;
   std::string_view plugin, package;
   bool needs_positions = false;
@@ -25,14 +33,14 @@ struct KnownMethod {
 };
 
 constexpr std::array<KnownMethod, 8> known_methods{{
-    {"greedy", greedy},
-    {"diffusion", diffusion},
-    {"rcb", nullptr, "zoltan", "libtrilinos-zoltan-dev", true},
-    {"rib", nullptr, "zoltan", "libtrilinos-zoltan-dev", true},
-    {"hsfc", nullptr, "zoltan", "libtrilinos-zoltan-dev", true},
-    {"hypergraph", nullptr, "zoltan", "libtrilinos-zoltan-dev"},
-    {"metis", nullptr, "metis", "libmetis-dev"},
-    {"scotch", nullptr, "scotch", "libscotch-dev"},
+    {"greedy", {80, 20}, greedy},
+    {"diffusion", {100, 10}, diffusion},
+    {"rcb", geometric_effort, nullptr, "zoltan", "libtrilinos-zoltan-dev", true},
+    {"rib", {180, 15}, nullptr, "zoltan", "libtrilinos-zoltan-dev", true},
+    {"hsfc", {170, 25}, nullptr, "zoltan", "libtrilinos-zoltan-dev", true},
+    {"hypergraph", {1000, 3800}, nullptr, "zoltan", "libtrilinos-zoltan-dev"},
+    {"metis", {100, 400}, nullptr, "metis", "libmetis-dev"},
+    {"scotch", {200, 1000}, nullptr, "scotch", "libscotch-dev"},
 }};
 
 const KnownMethod* find_known_method(std::string_view name) {
@@ -136,6 +144,12 @@ std::string obstacle(const std::string& method, const mesh::Graph& graph) {
   if (const std::string failure = load_failure(known->library()); !failure.empty())
     return fmt::format("its plug-in does not load ({}); install {}", failure, known->package);
   return "";
+}
+
+double usual_seconds(const std::string& method, const mesh::Graph& graph, int parts) {
+  const KnownMethod* known = find_known_method(method);
+  const Effort effort = known != nullptr ? known->effort : geometric_effort;
+  return 1e-9 * static_cast<double>(graph.size()) * (effort.once + effort.on_each_level * std::log2(parts));
 }
 
 std::unique_ptr<Balancer> make_balancer(const std::string& method) {

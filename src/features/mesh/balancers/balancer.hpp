@@ -14,6 +14,7 @@ struct Problem {
   std::span<const float> costs;
   std::span<const double> shares;    ///< of the load, for each part; they add up to 1
   std::span<const int32_t> current;  ///< empty at the start
+  int64_t step = 0;
 };
 
 struct Answer {
@@ -39,6 +40,10 @@ std::string obstacle(const std::string& method, const mesh::Graph& graph);
 /// the nearest name, if it is neither. It is cheap: workers are shared, at most one a core, and start on
 /// demand.
 std::unique_ptr<Balancer> make_balancer(const std::string& method);
+
+/// About the CPU time that the method takes on a core of today. Any other name, such as a plug-in's, counts
+/// as a geometric method.
+double usual_seconds(const std::string& method, const mesh::Graph& graph, int parts);
 
 /// Renames parts of equal share so that as many bytes as can be stay where they are. Parts with pinned
 /// elements keep their names.

@@ -13,8 +13,10 @@ struct WorkerRequest {
   std::array<char, PATH_MAX> library;
   std::array<char, 256> method;
   int32_t elements, parts, dimensions;
+  int64_t step;
   /// Positions in the file, or -1 for an array that is absent.
   int64_t shares, costs, centres, first_edge, neighbours, edge_bytes, migration_bytes, current, is_pinned;
+  int64_t ids, exact_centres;
   int64_t answer;  ///< the last array, which the worker writes
 };
 

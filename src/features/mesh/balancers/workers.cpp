@@ -118,18 +118,25 @@ class WorkerProcess {
       return values.size() == size ? put(values) : put(std::vector<float>(size, otherwise));
     };
     const mesh::Graph& graph = problem.graph;
+    std::vector<float> centres;
+    centres.reserve(3 * graph.centres.size());
+    for (const mesh::Point& centre : graph.centres)
+      for (const double coordinate : centre) centres.push_back(static_cast<float>(coordinate));
     return {.elements = static_cast<int32_t>(graph.size()),
             .parts = static_cast<int32_t>(problem.shares.size()),
             .dimensions = graph.dimensions,
+            .step = problem.step,
             .shares = put(problem.shares),
             .costs = put(problem.costs),
-            .centres = graph.centres.empty() ? -1 : put(graph.centres),
+            .centres = centres.empty() ? -1 : put(centres),
             .first_edge = put(graph.first_edge),
             .neighbours = put(graph.neighbours),
             .edge_bytes = put_or(graph.edge_bytes, graph.neighbours.size(), 1),
             .migration_bytes = put_or(graph.migration_bytes, graph.size(), 0),
             .current = problem.current.empty() ? -1 : put(problem.current),
             .is_pinned = has_pins(problem) ? put(graph.is_pinned) : -1,
+            .ids = put(graph.ids),
+            .exact_centres = centres.empty() ? -1 : put(graph.centres),
             .answer = end};
   }
 

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+#include <ranges>
+
 namespace rankscope::mesh {
 namespace {
 
@@ -33,8 +36,17 @@ void add_corners(Graph& graph, size_t element, const Shape& shape) {
 }  // namespace
 
 Census take_census(std::vector<Stream>& streams, const std::string& place, Complaints& complaints) {
-  const std::vector<HeldSlot> held = slots_by_id(streams);
+  std::vector<HeldSlot> held = slots_by_id(streams);
   Census census;
+  const auto is_held = [&](uint64_t id) { return std::ranges::binary_search(held, id, {}, &HeldSlot::id); };
+  census.handovers = follow_departures(streams, is_held);
+  std::map<uint64_t, HeldSlot> removed;
+  for (const Handover& handover : census.handovers)
+    if (!is_held(handover.heir))
+      removed.try_emplace(handover.heir, HeldSlot{handover.heir, &handover.departure->slot, handover.rank});
+  census.has_removed = !removed.empty();
+  for (const auto& [id, slot] : removed) held.push_back(slot);
+  std::ranges::inplace_merge(held, held.end() - std::ssize(removed), {}, &HeldSlot::id);
   census.ids.reserve(held.size());
   census.owners.reserve(held.size());
   census.slots.reserve(held.size());
@@ -57,6 +69,7 @@ Census take_census(std::vector<Stream>& streams, const std::string& place, Compl
 void add_shapes(Graph& graph, const Census& census, const std::string& place, Complaints& complaints) {
   const size_t size = census.ids.size();
   graph.migration_bytes.resize(size);
+  graph.lacks_position.assign(size, 1);
   for (size_t element = 0; element < size; ++element) {
     const Shape shape = read_shape(census.slots[element]->shape);
     if (shape.is_damaged)
@@ -75,9 +88,32 @@ void add_shapes(Graph& graph, const Census& census, const std::string& place, Co
     if (shape.dimensions > 0) {
       graph.centres[element] = shape.centre;
       graph.extents[element] = shape.extent;
+      graph.lacks_position[element] = 0;
     }
     add_corners(graph, element, shape);
   }
+  if (graph.dimensions == 0 || std::ranges::count(graph.lacks_position, 1) == 0)
+    graph.lacks_position = std::vector<uint8_t>();
+}
+
+void add_stand_in_centres(Graph& graph) {
+  if (graph.lacks_position.empty()) return;
+  const auto mean_of = [&](const auto& elements, Point otherwise) {
+    double count = 0;
+    for (const size_t element : elements) {
+      if (!graph.has_position(element)) continue;
+      ++count;
+      for (size_t axis = 0; axis < 3; ++axis)
+        otherwise[axis] = std::lerp(otherwise[axis], graph.centres[element][axis], 1 / count);
+    }
+    return otherwise;
+  };
+  const Point middle = mean_of(std::views::iota(size_t{0}, graph.size()), {});
+  for (size_t element = 0; element < graph.size(); ++element)
+    if (!graph.has_position(element))
+      graph.centres[element] = mean_of(std::span(graph.neighbours.begin() + graph.first_edge[element],
+                                                 graph.neighbours.begin() + graph.first_edge[element + 1]),
+                                       middle);
 }
 
 }  // namespace rankscope::mesh

@@ -37,7 +37,7 @@ void widen_intervals(std::vector<std::optional<Interval>>& intervals, const Colu
 }
 
 /// How often the run's widest element is halved to give each.
-std::vector<uint8_t> levels_by_width(const std::vector<Point>& extents, float widest) {
+std::vector<uint8_t> levels_by_width(const std::vector<Point>& extents, double widest) {
   std::vector<uint8_t> levels(extents.size());
   for (size_t element = 0; element < extents.size(); ++element)
     if (const double width = std::ranges::max(extents[element]); width > 0)
@@ -63,15 +63,18 @@ struct History::State {
   size_t first_costly_metric = SIZE_MAX;
   std::vector<int64_t> numbers;  ///< of the steps
   std::vector<std::optional<Interval>> intervals;
-  float widest = 0;
+  double widest = 0;
   Complaints complaints;
   Step step{.index = -1};
   std::vector<int32_t> depths;
+  std::vector<Handover> handovers;  ///< of this step
+  bool has_removed = false;         ///< as in its census
 
   std::map<uint64_t, size_t> join_metrics(const Survey& survey);
   void count_steps(const std::vector<Survey>& surveys);
   std::shared_ptr<const Graph> build_graph(Census& census, const std::string& place);
   void change_mesh();
+  void hand_over_costs();
 };
 
 /// Ranks may number their metrics differently, so the names decide.
@@ -111,6 +114,7 @@ std::shared_ptr<const Graph> History::State::build_graph(Census& census, const s
   add_shapes(*graph, census, place, complaints);
   add_edges(*graph, census, place, complaints);
   graph->ids = std::move(census.ids);
+  add_stand_in_centres(*graph);
   graph->levels =
       graph->dimensions > 0 && widest > 0 ? levels_by_width(graph->extents, widest) : levels_by_depth(depths);
   return graph;
@@ -119,6 +123,8 @@ std::shared_ptr<const Graph> History::State::build_graph(Census& census, const s
 void History::State::change_mesh() {
   const std::string place = fmt::format("mesh step {}", step.number);
   Census census = take_census(streams, place, complaints);
+  handovers = std::move(census.handovers);
+  has_removed = census.has_removed;
   const auto old_ids = step.graph ? std::span(step.graph->ids) : std::span<const uint64_t>();
   Lineage lineage = follow_families(streams, old_ids, depths, census.ids, complaints);
   step.has_moved.assign(census.ids.size(), 0);
@@ -135,6 +141,20 @@ void History::State::change_mesh() {
   if (step.graph && *step.graph == *graph) return;
   step.graph = std::move(graph);
   step.inheritance = std::move(lineage.inheritance);
+}
+
+void History::State::hand_over_costs() {
+  const std::vector<uint64_t>& ids = step.graph->ids;
+  step.strays.clear();
+  for (const Handover& handover : std::exchange(handovers, {})) {
+    const auto element = static_cast<int32_t>(std::ranges::lower_bound(ids, handover.heir) - ids.begin());
+    for (const auto& [metric, cost] : handover.departure->costs) {
+      float& total = step.costs[metric][element];
+      total = std::min(total + handover.share * cost, largest_real);
+      if (step.owners[element] != handover.rank)
+        step.strays.push_back({element, handover.rank, metric, handover.share * cost});
+    }
+  }
 }
 
 bool has_mesh(const Trace& trace) { return !mesh_raw_streams(trace).empty(); }
@@ -168,6 +188,7 @@ History::~History() = default;
 
 int64_t History::size() const { return std::ssize(state_->numbers); }
 const std::vector<std::string>& History::metrics() const { return state_->metrics; }
+bool History::has_times() const { return state_->first_costly_metric == 0; }
 const std::vector<std::optional<Interval>>& History::intervals() const { return state_->intervals; }
 std::vector<std::string> History::warnings() const {
   std::vector<std::string> sentences = state_->complaints.sentences();
@@ -198,13 +219,15 @@ const Step* History::next() {
   step.refined = step.coarsened = 0;
   std::ranges::fill(step.has_moved, 0);
 
-  bool has_changed = step.index == 0;
+  bool has_changed = step.index == 0 || state.has_removed;
   for (Stream& stream : state.streams) has_changed |= stream.read_step(step.number, state.complaints);
+  check_claims(state.streams, state.complaints);
   if (has_changed) state.change_mesh();
 
   step.costs.resize(state.metrics.size());
   for (std::vector<float>& costs : step.costs) costs.assign(step.graph->size(), 0);
   for (const Stream& stream : state.streams) stream.add_costs(step.costs, state.complaints);
+  state.hand_over_costs();
   return &step;
 }
 

@@ -8,14 +8,17 @@
 
 namespace rankscope::mesh {
 
-using Point = std::array<float, 3>;
+using Point = std::array<double, 3>;
 
 /// Elements by index, in the order of their ids, with their edges. Steps share it while nothing changes.
 struct Graph {
   int dimensions = 0;  ///< 0 if there are no positions
   std::vector<uint64_t> ids;
   std::vector<Point> centres, extents;  ///< empty if there are no positions
-  std::vector<uint32_t> first_corner;   ///< size() + 1 indexes of `corners`; empty if all are boxes
+  /// Empty if all have a position, or none. Such an element's centre is a stand-in among its neighbours', for
+  /// partitioners alone.
+  std::vector<uint8_t> lacks_position;
+  std::vector<uint32_t> first_corner;  ///< size() + 1 indexes of `corners`; empty if all are boxes
   std::vector<Point> corners;
   std::vector<float> migration_bytes;
   std::vector<uint8_t> levels;     ///< of refinement: 0 for the largest elements of the run
@@ -28,6 +31,9 @@ struct Graph {
   std::vector<float> edge_bytes;  ///< both ways together
 
   size_t size() const { return ids.size(); }
+  bool has_position(size_t element) const {
+    return !centres.empty() && (lacks_position.empty() || lacks_position[element] == 0);
+  }
   bool operator==(const Graph&) const = default;
 };
 
@@ -37,6 +43,13 @@ struct Inheritance {
   float share;
 };
 
+/// A part of an element's cost that fell on another rank than its owner, before it moved in that step.
+struct Stray {
+  int32_t element, rank;
+  size_t metric;
+  float cost;
+};
+
 struct Step {
   int64_t index = 0;                 ///< from 0
   int64_t number = 0;                ///< as the source counts
@@ -44,6 +57,7 @@ struct Step {
   std::shared_ptr<const Graph> graph;
   std::vector<int32_t> owners;            ///< the recorded ranks
   std::vector<std::vector<float>> costs;  ///< by metric, then element
+  std::vector<Stray> strays;
   /// Empty if `graph` is the last step's. Else sorted by element; an element that is wholly new has none.
   std::vector<Inheritance> inheritance;
   int64_t refined = 0, coarsened = 0;  ///< parents
@@ -64,6 +78,8 @@ class History {
   const std::vector<std::string>& metrics() const;
   /// The metric of that name, or without one the first that has any costs. Throws if it is unknown.
   size_t find_metric(const std::optional<std::string>& name) const;
+  /// Is any cost in the metric 0?
+  bool has_times() const;
   /// Of every step, without reading it.
   const std::vector<std::optional<Interval>>& intervals() const;
 

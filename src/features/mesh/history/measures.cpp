@@ -52,6 +52,15 @@ std::vector<double> loads_of(std::span<const float> costs, std::span<const int32
   return loads;
 }
 
+void charge_strays(const Step& step, size_t metric, std::span<double> loads, double unit) {
+  for (const Stray& stray : step.strays) {
+    if (stray.metric != metric) continue;
+    double& of_owner = loads[step.owners[stray.element]];
+    of_owner = std::max(0.0, of_owner - stray.cost * unit);
+    loads[stray.rank] += stray.cost * unit;
+  }
+}
+
 double imbalance_of(std::span<const double> loads) {
   const double total = std::accumulate(loads.begin(), loads.end(), 0.0);
   if (total <= 0) return 0;

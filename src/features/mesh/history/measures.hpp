@@ -33,6 +33,10 @@ Boundary measure_boundary(const Graph& graph, std::span<const int32_t> parts, in
 
 std::vector<double> loads_of(std::span<const float> costs, std::span<const int32_t> parts, int part_count);
 
+/// Moves the cost of elements that changed their owner within the step to the ranks on which it fell. `loads`
+/// are by recorded rank, and a cost of 1 counts as `unit` in them.
+void charge_strays(const Step& step, size_t metric, std::span<double> loads, double unit = 1);
+
 /// max / mean - 1, or 0 if there is no load.
 double imbalance_of(std::span<const double> loads);
 

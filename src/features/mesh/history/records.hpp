@@ -33,8 +33,9 @@ inline uint64_t read_count(format::ByteReader& reader, size_t item_size) {
   return 0;
 }
 
-inline float read_real(format::ByteReader& reader) {
-  float value = 0;
+template <class Real = float>
+Real read_real(format::ByteReader& reader) {
+  Real value = 0;
   if (const auto field = reader.bytes(sizeof value); !field.empty())
     std::memcpy(&value, field.data(), sizeof value);
   return value;
@@ -45,12 +46,13 @@ struct Shape {
   int dimensions = 0;
   bool is_pinned = false;
   bool is_damaged = false;
+  bool is_wide = false;
   float migration_bytes = 0;
   Point centre{}, extent{};
   size_t corner_count = 0;
   std::array<Point, 8> corners;
 
-  float width() const { return std::ranges::max(extent); }
+  double width() const { return std::ranges::max(extent); }
 };
 
 Shape read_shape(std::span<const uint8_t> fields);

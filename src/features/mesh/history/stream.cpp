@@ -22,6 +22,15 @@ void survey_costs(ByteReader& reader, Survey& survey) {
     has_costs = read_real(reader) > 0;
 }
 
+void survey_departure(ByteReader& reader, Survey& survey) {
+  reader.number();
+  reader.number();
+  while (!reader.at_end()) {
+    const uint64_t metric = reader.number();
+    if (read_real(reader) > 0) survey.has_costs[metric] = true;
+  }
+}
+
 }  // namespace
 
 Survey survey_stream(const RawStream& raw_stream) {
@@ -33,6 +42,8 @@ Survey survey_stream(const RawStream& raw_stream) {
       survey.widest = std::max(survey.widest, read_shape(record->fields).width());
     } else if (record->type == MeshRecord::costs) {
       survey_costs(reader, survey);
+    } else if (record->type == MeshRecord::departed) {
+      survey_departure(reader, survey);
     } else if (record->type == MeshRecord::metric) {
       const uint64_t number = reader.number();
       if (const auto name = reader.text(); !name.empty()) survey.metric_names[number] = printable(name);
@@ -54,6 +65,9 @@ bool Stream::read_step(int64_t number, Complaints& complaints) {
   step_ = number;
   has_changed_ = false;
   families_.clear();
+  departures_.clear();
+  claims_.clear();
+  removed_ids_.clear();
   cost_records_.clear();
   const size_t first_new = slots_.size();
   for (auto record = next_record(bytes_); record && record->type != MeshRecord::step;
@@ -79,7 +93,16 @@ void Stream::read(const Record& record, Complaints& complaints) {
       if (Slot* slot = read_slot(reader)) slot->links = reader.bytes(reader.remaining());
       break;
     case MeshRecord::remove:
-      if (Slot* slot = read_slot(reader)) slot->is_gone = true;
+      if (Slot* slot = read_slot(reader)) {
+        slot->is_gone = true;
+        removed_ids_.push_back(slot->id);
+      }
+      break;
+    case MeshRecord::departed:
+      read_departure(reader);
+      break;
+    case MeshRecord::claim:
+      if (const Claim claim{reader.number(), reader.text()}; !reader.failed()) claims_.push_back(claim);
       break;
     case MeshRecord::refine:
     case MeshRecord::coarsen:
@@ -117,6 +140,23 @@ void Stream::read_family(ByteReader& reader, bool is_refinement) {
   if (reader.failed() || family.new_ids.empty()) return;
   if (!is_refinement) family.old_ids.swap(family.new_ids);
   families_.push_back(std::move(family));
+  has_changed_ = true;
+}
+
+void Stream::read_departure(ByteReader& reader) {
+  Departure departure{{.id = reader.number()}};
+  const uint64_t number = reader.number() - 1;
+  if (const auto slot = std::ranges::lower_bound(slots_, number, {}, &Slot::number);
+      slot != slots_.end() && slot->number == number)
+    departure.slot.shape = slot->shape;
+  while (!reader.at_end()) {
+    const auto metric = metrics_.find(reader.number());
+    const float cost = read_real(reader);
+    if (!(cost >= 0 && cost <= largest_real)) reader.fail();
+    if (metric != metrics_.end()) departure.costs.emplace_back(metric->second, cost);
+  }
+  if (reader.failed()) return;
+  departures_.push_back(std::move(departure));
   has_changed_ = true;
 }
 

@@ -24,12 +24,24 @@ struct Family {
   std::vector<uint64_t> old_ids, new_ids;
 };
 
+/// An element that had a cost on the rank, and then left it in the same step.
+struct Departure {
+  Slot slot;  ///< without neighbours; without a shape if it was never described
+  std::vector<std::pair<size_t, float>> costs;  ///< each with its metric in the history
+};
+
+/// The rank let go of an element that it had not described.
+struct Claim {
+  uint64_t id = 0;
+  std::string_view verb;
+};
+
 /// What a first pass over a stream finds.
 struct Survey {
   std::vector<int64_t> step_numbers;
   std::map<uint64_t, std::string> metric_names;  ///< by the rank's own numbers
   std::map<uint64_t, bool> has_costs;
-  float widest = 0;  ///< element
+  double widest = 0;  ///< element
 };
 
 Survey survey_stream(const RawStream& raw_stream);
@@ -46,6 +58,10 @@ class Stream {
   std::vector<Slot>& slots() { return slots_; }
   /// Of the step that was read last, in their order.
   const std::vector<Family>& families() const { return families_; }
+  std::vector<Departure>& departures() { return departures_; }
+  const std::vector<Claim>& claims() const { return claims_; }
+  const std::vector<uint64_t>& removed_ids() const { return removed_ids_; }
+  std::string place() const;
   /// Adds that step's costs, by metric and `Slot::element`.
   void add_costs(std::vector<std::vector<float>>& costs, Complaints& complaints) const;
 
@@ -53,9 +69,9 @@ class Stream {
   void read(const Record& record, Complaints& complaints);
   Slot* read_slot(format::ByteReader& reader);
   void read_family(format::ByteReader& reader, bool is_refinement);
+  void read_departure(format::ByteReader& reader);
   void read_misuse(format::ByteReader& reader, Complaints& complaints) const;
   void drop_replaced(size_t first_new);
-  std::string place() const;
 
   int rank_;
   format::ByteReader bytes_;
@@ -65,6 +81,9 @@ class Stream {
   uint64_t slot_count_ = 0;
   std::vector<Slot> slots_;  ///< by number; between steps only the live ones
   std::vector<Family> families_;
+  std::vector<Departure> departures_;
+  std::vector<Claim> claims_;
+  std::vector<uint64_t> removed_ids_;
   std::vector<std::span<const uint8_t>> cost_records_;
 };
 

@@ -12,17 +12,16 @@ Writer::Writer(Rank& rank) : rank_(&rank), raw_stream_(rank.raw_streams.size()) 
 }
 
 uint64_t Writer::element(const Element& element) {
+  const std::array box{element.centre, element.extent};
+  std::vector<double> reals;
+  for (const Point& point : element.corners.empty() ? std::span<const Point>(box) : element.corners)
+    reals.insert(reals.end(), point.begin(), point.begin() + element.dimensions);
   add_number(element.id);
   add_number(element.dimensions);
-  add_number(element.is_pinned ? format::pinned_element : 0);
+  add_number(format::wide_element | (element.is_pinned ? format::pinned_element : 0));
   add_number(element.migration_bytes);
   add_number(element.corners.size());
-  const auto add_point = [&](const Point& point) { add_reals(std::span(point).first(element.dimensions)); };
-  std::ranges::for_each(element.corners, add_point);
-  if (element.corners.empty()) {
-    add_point(element.centre);
-    add_point(element.extent);
-  }
+  add_bytes(std::as_bytes(std::span(reals)));
   end_record(MeshRecord::element);
   ids_.push_back(element.id);
   return ids_.size() - 1;
@@ -61,8 +60,22 @@ void Writer::costs(uint64_t metric, std::span<const float> values, uint64_t skip
   add_number(metric);
   add_number(skipped);
   add_number(values.size());
-  add_reals(values);
+  add_bytes(std::as_bytes(values));
   end_record(MeshRecord::costs);
+}
+
+void Writer::departed(uint64_t id, std::optional<uint64_t> slot, uint64_t metric, float cost) {
+  add_number(id);
+  add_number(slot ? *slot + 1 : 0);
+  add_number(metric);
+  add_bytes(std::as_bytes(std::span(&cost, 1)));
+  end_record(MeshRecord::departed);
+}
+
+void Writer::claim(uint64_t id, std::string_view verb) {
+  add_number(id);
+  add_text(verb);
+  end_record(MeshRecord::claim);
 }
 
 void Writer::misuse(uint64_t times, std::string_view sentence) {
@@ -85,7 +98,7 @@ void Writer::add_number(uint64_t value) {
   fields_.insert(fields_.end(), bytes.data(), format::put(bytes.data(), value));
 }
 
-void Writer::add_reals(std::span<const float> values) {
+void Writer::add_bytes(std::span<const std::byte> values) {
   const auto* first = reinterpret_cast<const uint8_t*>(values.data());
   fields_.insert(fields_.end(), first, first + values.size_bytes());
 }

@@ -46,13 +46,15 @@ class Writer {
   void metric(uint64_t number, std::string_view name);
   /// For the live slots in their order, less the first `skipped`. They count for this step alone.
   void costs(uint64_t metric, std::span<const float> values, uint64_t skipped = 0);
+  void departed(uint64_t id, std::optional<uint64_t> slot, uint64_t metric, float cost);
+  void claim(uint64_t id, std::string_view verb);
   void misuse(uint64_t times, std::string_view sentence);
   /// Either all of a rank's steps have an interval, or none.
   void step(uint64_t number, std::optional<Interval> interval = std::nullopt);
 
  private:
   void add_number(uint64_t value);
-  void add_reals(std::span<const float> values);
+  void add_bytes(std::span<const std::byte> values);
   void add_text(std::string_view text);
   void add_family(format::MeshRecord type, uint64_t parent, std::span<const uint64_t> children);
   void end_record(format::MeshRecord type);

@@ -135,11 +135,11 @@ class ElementTable {
   }
 
   void place(Item& item) const {
-    for (int axis = 0; axis < dimensions(); ++axis) {
-      if (const Place column = centre_[axis])
-        item.centre[axis] = static_cast<float>(real(*column, -largest_amount));
+    item.has_position = std::ranges::any_of(centre_, [&](Place column) { return has(column); });
+    for (int axis = 0; item.has_position && axis < dimensions(); ++axis) {
+      if (const Place column = centre_[axis]) item.centre[axis] = real(*column, -largest_amount);
       const Place size = has(extent_[axis]) ? extent_[axis] : size_;
-      if (size && has(size)) item.extent[axis] = static_cast<float>(real(*size));
+      if (size && has(size)) item.extent[axis] = real(*size);
     }
   }
 

@@ -69,8 +69,8 @@ void MeshDraft::write_changes(std::vector<Held>& now) {
       continue;
     }
     mesh::Writer& writer = writers_[item.rank];
-    held.slot = static_cast<uint32_t>(
-        writer.element({item.id, dimensions_, item.centre, item.extent, item.bytes, item.is_pinned}));
+    held.slot = static_cast<uint32_t>(writer.element({item.id, item.has_position ? dimensions_ : 0,
+                                                      item.centre, item.extent, item.bytes, item.is_pinned}));
     links.clear();
     for (const Link& link : item.links) links.push_back({link.id, link.bytes});
     if (!links.empty()) writer.neighbours(held.slot, links);

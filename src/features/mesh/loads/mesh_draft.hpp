@@ -23,6 +23,7 @@ struct Item {
   mesh::Point centre{}, extent{};
   std::optional<uint64_t> parent;  ///< in the tree of refinement
   std::vector<Link> links;
+  bool has_position = true;  ///< if the mesh has any
 
   bool operator==(const Item&) const = default;
 };

@@ -100,6 +100,7 @@ void add_vertex(const GraphText& text, const GraphHeader& header, const GraphWor
     throw Error("{}: the last neighbour of vertex {} lacks its edge weight", text.place(), vertex.id);
   auto word = words.begin();
   if (header.has_sizes) vertex.bytes = text.amount(*word++, "the size");
+  graph.costs.push_back(0);  // a graph has no times
   if (header.weights == 0) graph.costs.push_back(1);
   for (size_t i = 0; i < header.weights; ++i)
     graph.costs.push_back(static_cast<float>(text.amount(*word++, "a vertex weight")));
@@ -189,7 +190,7 @@ Trace read_graph(const Path& path) {
   const int parts = partitions.size() == 1 ? parts_in_name(path, partitions[0]).value_or(1) : 1;
   if (partitions.size() == 1) read_owners(partitions[0], parts, graph.items);
 
-  std::vector<std::string> metrics;
+  std::vector<std::string> metrics{"weight"};
   for (size_t weight = 2; weight <= header.weights; ++weight)
     metrics.push_back(fmt::format("weight{}", weight));
   MeshDraft draft(parts, 0, metrics);

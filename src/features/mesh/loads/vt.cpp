@@ -112,9 +112,10 @@ class VtRun {
   Item item_of(const VtTask& task, int rank) const {
     Item item{id_of(task.name).value_or(0), rank, !task.is_migratable,
               static_cast<uint64_t>(std::llround(task.bytes))};
-    if (task.index.empty()) return item;
+    item.has_position = !task.index.empty();
+    if (!item.has_position) return item;
     std::copy_n(task.index.begin(), std::min<size_t>(task.index.size(), dimensions()), item.centre.begin());
-    std::fill_n(item.extent.begin(), dimensions(), 1.0F);
+    std::fill_n(item.extent.begin(), dimensions(), 1.0);
     return item;
   }
 

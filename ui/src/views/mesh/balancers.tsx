@@ -6,6 +6,7 @@ import { seriesColours } from "../../shell/theme";
 import { Table } from "../../widgets/table";
 import { barColumn, Card, numberColumn } from "../common/parts";
 import { ImbalanceChart } from "./charts";
+import { costFormat } from "./colours";
 import { divisionLabel } from "./division";
 
 interface Trial {
@@ -15,7 +16,7 @@ interface Trial {
 }
 
 interface Tables {
-  methods: (Trial & { predicted_s: number })[];
+  methods: (Trial & { predicted_s: number | null; load: number })[];
   steps: (Trial & { imbalance: number; migrated: number })[];
 }
 
@@ -32,8 +33,9 @@ const labelOf = (trial: Trial) => divisionLabel({ ...trial, parts: String(trial.
 
 function Results({
   tables,
+  metric,
   ...chart
-}: { tables: Tables } & Pick<BalancersProps, "steps" | "step" | "onStep">) {
+}: { tables: Tables } & Pick<BalancersProps, "metric" | "steps" | "step" | "onStep">) {
   const rows = tables.methods.map((trial) => {
     const own = tables.steps.filter(
       (row) => row.method === trial.method && row.policy === trial.policy && row.parts === trial.parts,
@@ -44,7 +46,7 @@ function Results({
       moved: own.reduce((sum, row) => sum + row.migrated, 0),
     };
   });
-  rows.sort((a, b) => a.predicted_s - b.predicted_s);
+  const hasTimes = rows.every((row) => row.predicted_s !== null);
   type Row = (typeof rows)[number];
   const mean = (row: Row) => row.values.reduce((sum, value) => sum + value, 0) / row.values.length;
   const curves = rows
@@ -59,7 +61,9 @@ function Results({
             { title: "Method", value: (row) => row.method },
             { title: "Policy", value: (row) => row.policy },
             { title: "Parts", value: (row) => row.parts },
-            barColumn("Predicted", rows, (row) => row.predicted_s, formatSeconds),
+            hasTimes
+              ? barColumn("Predicted", rows, (row) => row.predicted_s ?? 0, formatSeconds)
+              : barColumn("Load", rows, (row) => row.load, costFormat(metric)),
             numberColumn("Mean imbalance", mean, formatShare),
             numberColumn("Moved", (row) => row.moved, formatCount),
           ]}
@@ -96,7 +100,7 @@ export function Balancers({ wanted, metric, parts, ...chart }: BalancersProps) {
               {report.summary.map((line) => (
                 <p>{line}</p>
               ))}
-              <Results tables={report.tables} {...chart} />
+              <Results tables={report.tables} metric={metric} {...chart} />
             </>
           )}
         </Loaded>

@@ -63,6 +63,9 @@ rankscope_problem problem_at(const char* base, const WorkerRequest& request) {
   point(problem.migration_bytes, request.migration_bytes);
   point(problem.current, request.current);
   point(problem.is_pinned, request.is_pinned);
+  point(problem.ids, request.ids);
+  point(problem.exact_centres, request.exact_centres);
+  problem.step = request.step;
   return problem;
 }
 
