@@ -29,6 +29,10 @@ rankscope_add_mpi_program(sampled sampled.c OUTPUT_DIRECTORY "${PROJECT_BINARY_D
 target_compile_options(sampled PRIVATE -O2 -g)
 add_dependencies(bench sampled)
 
+rankscope_add_mpi_program(spent spent.c OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bench" EXCLUDE_FROM_ALL)
+target_compile_options(spent PRIVATE -O2 -g)
+add_dependencies(bench spent)
+
 rankscope_add_mpi_program(transpose transpose.c OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bench" EXCLUDE_FROM_ALL)
 target_compile_options(transpose PRIVATE -O2 -g)
 add_dependencies(bench transpose)

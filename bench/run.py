@@ -35,6 +35,7 @@ from groups import (
     sampling,
     scaling,
     threads,
+    time_use,
     viewer,
 )
 from workbench import BenchError, Workbench
@@ -54,6 +55,7 @@ GROUPS: dict[str, Callable[[Workbench], Iterator[Row]]] = {
     "replay-accuracy": replay_accuracy.measure,
     "sampling": sampling.measure,
     "io": io.measure,
+    "time": time_use.measure,
     "probes": probes.measure,
     "mesh-timing": mesh_timing.measure,
     "balance-speed": balance_speed.measure,

@@ -1,5 +1,5 @@
 # What a build may lack. Each part is used if it is found, unless RANKSCOPE_WITHOUT names it.
-set(optional_parts openmpi mpich otf2 zydis brotli zoltan metis scotch p4est libunwind gfortran node)
+set(optional_parts openmpi mpich otf2 zydis brotli zoltan metis scotch p4est libunwind libiberty gfortran node)
 set(RANKSCOPE_WITHOUT "" CACHE STRING "Optional dependencies to leave out even if found: all, or some of ${optional_parts}")
 
 string(REPLACE "," ";" unwanted "${RANKSCOPE_WITHOUT}")

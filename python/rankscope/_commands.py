@@ -1103,7 +1103,7 @@ class Trace(Traces):
         decimal: str | None = None,
         dates: str | None = None,
     ) -> Result:
-        """Hardware counters and other metrics, by rank.
+        """Hardware counters and other metrics, by rank, and IPC by rank and function.
 
         Args:
             each: List every reading too.
@@ -1799,6 +1799,7 @@ def record(
     callers: bool = False,
     faults: bool = False,
     sample_rate: int | None = None,
+    counters: str | None = None,
     only: Values | None = None,
     no_io: bool = False,
     probes: PathName | None = None,
@@ -1824,6 +1825,8 @@ def record(
         callers: Record the whole call path of each MPI call.
         faults: Record each page fault, with its line and the memory that it touched.
         sample_rate: Samples a second of each thread's CPU time; 100 by default, 0 for none.
+        counters: Hardware counters to record, or none; by default cycles,instructions, where the machine has
+            them.
         only: Record only these of p2p, collectives, communicators, one-sided, io and threads.
         no_io: Leave out the reads and writes of files; calls of MPI-IO stay as MPI calls.
         probes: Also measure the code and calls that this TOML file selects.
@@ -1835,7 +1838,7 @@ def record(
         ring_dir: A folder on each node for the newest events; by default the trace, or /dev/shm if that is
             remote.
         debuginfod: Ask the servers in DEBUGINFOD_URLS for debug files that are missing.
-        sampler: perf (the default, where it is allowed) or timer.
+        sampler: perf (the default, where it is allowed) or timer (the default for Python).
         clock: tsc (the default, where the kernel trusts it) or monotonic.
     """
     moved_to = launch(
@@ -1848,6 +1851,7 @@ def record(
             *_options.flag("callers", callers),
             *_options.flag("faults", faults),
             *_options.single("sample-rate", sample_rate),
+            *_options.single("counters", counters),
             *_options.single("only", only),
             *_options.flag("no-io", no_io),
             *_options.single("probes", probes),

@@ -29,6 +29,9 @@ enum class Definition : uint8_t {
   without_mpi = 20,
   holder = 21,
   cpu_time = 22,
+  event_counter = 30,
+  child_processes = 31,
+  python_unread = 32,
   library = 40,
   joining = 41,
   unrecorded = 42,
@@ -72,7 +75,13 @@ enum class Extension : uint8_t {
 };
 
 /// A samples stream is a run of (record, time, subject, value).
-enum class SampleRecord : uint8_t { sample = 1, reading = 2, lost = 3 };
+enum class SampleRecord : uint8_t {
+  sample = 1,
+  reading = 2,
+  lost = 3,
+  event_step = 4,   ///< what an event counter has counted since its last step
+  event_place = 5,  ///< the thread and the frame in which the step before it ended
+};
 
 enum class Counter : uint8_t {
   descheduled_ns = 1,

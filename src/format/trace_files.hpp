@@ -30,6 +30,7 @@ constexpr const char* faults_variable = "RANKSCOPE_FAULTS";
 constexpr const char* paused_variable = "RANKSCOPE_PAUSED";
 constexpr const char* sample_rate_variable = "RANKSCOPE_SAMPLE_RATE";
 constexpr const char* sampler_variable = "RANKSCOPE_SAMPLER";
+constexpr const char* counters_variable = "RANKSCOPE_COUNTERS";  ///< see event_counters.hpp
 
 constexpr long usual_sample_rate = 100;
 

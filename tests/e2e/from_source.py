@@ -9,7 +9,7 @@ from harness.paths import BUILD, site
 from harness.processes import run
 from harness.traces import columns
 
-OPTIONAL_LIBRARIES = "otf2,zydis,brotli,zoltan,metis,scotch,p4est,libunwind,gfortran,node"
+OPTIONAL_LIBRARIES = "otf2,zydis,brotli,zoltan,metis,scotch,p4est,libunwind,libiberty,gfortran,node"
 
 
 def path_without_node(folder):

@@ -47,6 +47,29 @@ TEST(Profile, SumsOverThreadsAndRanks) {
   EXPECT_EQ(of_function(Answer(trace.build(), "profile"), "work", "total_s"), 0.070);
 }
 
+TEST(Profile, GivesTheLeastMeanAndMostOfARank) {
+  auto trace = TraceBuilder(3);
+  trace.rank(0).enter(0ms, "solve").call(0ms, 10ms, "work").leave(20ms);
+  trace.rank(1).enter(0ms, "solve").call(0ms, 20ms, "work").call(20ms, 50ms, "work").leave(70ms);
+  trace.rank(2).call(0ms, 30ms, "solve");
+  const Answer profile(trace.build(), "profile");
+  EXPECT_EQ(of_function(profile, "work", "min_per_rank_s"), 0);
+  EXPECT_DOUBLE_EQ(of_function(profile, "work", "mean_per_rank_s"), 0.020);
+  EXPECT_EQ(of_function(profile, "work", "max_per_rank_s"), 0.050);
+  EXPECT_EQ(profile.number("tree", "min_per_rank_s", {{"name", "solve"}}), 0.020);
+  EXPECT_EQ(profile.number("tree", "max_per_rank_s", {{"name", "solve"}}), 0.070);
+}
+
+TEST(Efficiency, TimeInMpiIoIsNoSerialisation) {
+  auto trace = TraceBuilder(2);
+  for (const int rank : {0, 1})
+    trace.rank(rank).init().call(20ms, 80ms, "MPI_File_write_at").barrier(80ms, 100ms).finalize(100ms);
+  const Answer answer(trace.build(), "efficiency");
+  EXPECT_DOUBLE_EQ(answer.number("efficiency", "serialisation"), 1);
+  EXPECT_DOUBLE_EQ(answer.number("efficiency", "mpi_io"), 20.0 / 80);
+  EXPECT_DOUBLE_EQ(answer.number("efficiency", "transfer"), 80.0 / 100);
+}
+
 /// From 10 to 110 ms, in which the ranks compute for 80 and 40 ms.
 Trace imbalanced() {
   auto trace = TraceBuilder(2);

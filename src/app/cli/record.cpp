@@ -1,12 +1,17 @@
 // `rankscope record` on the command line.
 #include "app/launch/record.hpp"
 
+#include <fmt/ranges.h>
+
+#include <set>
+
 #include "app/cli/hang_watch.hpp"
 #include "app/cli/subcommands.hpp"
 #include "app/commands/option_files.hpp"
 #include "app/launch/process_tree.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "format/event_counters.hpp"
 #include "format/trace_files.hpp"
 #include "trace/symbols/debug_servers.hpp"
 
@@ -35,6 +40,26 @@ std::string groups(const std::string& typed) {
   return chosen;
 }
 
+std::string counters(const std::string& typed) {
+  if (lower_case(trimmed(typed)) == format::no_counters) return std::string(format::no_counters);
+  std::vector<std::string> known;
+  known.reserve(format::known_events.size());
+  for (const format::EventCounter& event : format::known_events) known.emplace_back(event.name);
+  std::set<std::string_view> names;
+  std::string chosen;
+  for (const std::string_view part : split(typed, ',')) {
+    const auto event = format::parse_event_counter(trimmed(part));
+    if (!event)
+      throw Error("--counters: '{}' is no event; use {}, a raw code such as r01c7, or NAME=EVENT",
+                  trimmed(part), fmt::join(known, ", "));
+    if (!names.insert(event->name).second) throw Error("--counters: '{}' is named twice", event->name);
+    chosen += (chosen.empty() ? "" : ",") + std::string(trimmed(part));
+  }
+  if (names.empty() || names.size() > format::most_event_counters)
+    throw Error("--counters: name 1 to {} events, or none", format::most_event_counters);
+  return chosen;
+}
+
 std::map<std::string, std::string> recorder_settings(const Arguments& arguments) {
   std::map<std::string, std::string> settings;
   if (const auto folder = arguments.text("ring-dir"))
@@ -45,6 +70,12 @@ std::map<std::string, std::string> recorder_settings(const Arguments& arguments)
     settings[format::sample_rate_variable] = std::to_string(*rate);
   if (const auto sampler = arguments.choice("sampler", {"perf", "timer"}))
     settings[format::sampler_variable] = *sampler;
+  if (const auto list = arguments.text("counters")) {
+    settings[format::counters_variable] = counters(*list);
+    if (arguments.integer("sample-rate", 0, 250) == 0 &&
+        settings[format::counters_variable] != format::no_counters)
+      throw Error("--counters: they are counted by samples, so --sample-rate cannot be 0");
+  }
   if (const auto only = arguments.text("only")) settings[format::groups_variable] = groups(*only);
   if (arguments.has("no-io")) settings[format::no_io_variable] = "1";
   if (arguments.has("callers")) settings[format::callers_variable] = "1";
@@ -91,6 +122,9 @@ Subcommand record_subcommand() {
                   {"faults", "", "Record each page fault, with its line and the memory that it touched"},
                   {"sample-rate", "HZ",
                    "Samples a second of each thread's CPU time; 100 by default, 0 for none"},
+                  {"counters", "EVENTS",
+                   "Hardware counters to record, or none; by default cycles,instructions, where the machine "
+                   "has them"},
                   {"only", "GROUPS",
                    "Record only these of p2p, collectives, communicators, one-sided, io and threads"},
                   {"no-io", "", "Leave out the reads and writes of files; calls of MPI-IO stay as MPI calls"},
@@ -105,7 +139,8 @@ Subcommand record_subcommand() {
                    "A folder on each node for the newest events; by default the trace, or /dev/shm if "
                    "that is remote"},
                   {"debuginfod", "", "Ask the servers in DEBUGINFOD_URLS for debug files that are missing"},
-                  {"sampler", "NAME", "perf (the default, where it is allowed) or timer"},
+                  {"sampler", "NAME",
+                   "perf (the default, where it is allowed) or timer (the default for Python)"},
                   {"clock", "NAME", "tsc (the default, where the kernel trusts it) or monotonic"}},
       .operand_name = "COMMAND",
       .operand_help = "After --, the command to run, such as: mpirun -n 4 ./app",

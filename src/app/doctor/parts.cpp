@@ -40,6 +40,7 @@ Checks check_parts() {
           check_built_in("zydis", "probes on statements", "libzydis-dev"),
           check_built_in("brotli", "reader of compressed load files", "libbrotli-dev"),
           check_built_in("gfortran", "Fortran modules", "gfortran"),
+          check_built_in("libiberty", "demangler of very long C++ names", "libiberty-dev"),
           check_unwinder(),
           check_balancer("zoltan", "rcb"),
           check_balancer("metis", "metis"),

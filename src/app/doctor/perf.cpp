@@ -10,6 +10,7 @@
 #include "recorder/core/files.hpp"
 #include "recorder/core/old_glibc.hpp"
 #include "recorder/probes/debug_register.hpp"
+#include "recorder/sampling/event_source.hpp"
 #include "recorder/sampling/perf_source.hpp"
 
 namespace rankscope::doctor {
@@ -40,6 +41,13 @@ int try_breakpoints() {
   return 0;
 }
 
+int try_counters() {
+  recorder::EventSource source;
+  if (!source.start(gettid(), format::known_events.front(), format::usual_sample_rate)) return errno;
+  source.stop();
+  return 0;
+}
+
 std::string way_out(int failure) {
   if (failure != EACCES && failure != EPERM) return "this kernel or virtual machine does not offer them";
   const std::string level = recorder::read_line("/proc/sys/kernel/perf_event_paranoid").data();
@@ -58,6 +66,7 @@ Check check_event(const char* name, int failure, const char* without) {
 Checks check_perf() {
   return {check_event("samples", try_samples(), "they are taken by a timer's signal"),
           check_event("page faults", try_faults(), "record --faults gives counts but no lines"),
+          check_event("counters", try_counters(), "traces have no cycles, instructions or IPC"),
           check_event("breakpoints", try_breakpoints(), "probes on statements and functions record nothing")};
 }
 

@@ -107,15 +107,15 @@ void Simulator::leave_unmodelled(Walker& walker, const Call& call) {
     released = std::max(released, script_.releases[walker.hold->release].time);
   }
   const std::span<const Hold> holds(first, walker.hold);
+  const FunctionClass kind = script_.classes[call.site];
   Time rest = 0;
-  if (!trace_.has_states && !is_free) {
+  if (!trace_.has_states && !is_free && (!changes_.free_files || kind != FunctionClass::io)) {
     const size_t thread = &walker - walkers_.data() - first_walkers_[walker.number];
     for_each_scaled_part(changes_.on_core, row_of_thread(trace_, walker.number, thread),
                          {released, call.leave}, [&](Interval part, double factor) {
                            rest += std::llround(factor * static_cast<double>(part.length()));
                          });
   }
-  const FunctionClass kind = script_.classes[call.site];
   if (!is_mpi(kind)) {
     if (!holds.empty() || script_.is_step[call.site])
       walker.clock += static_cast<double>(rest) * walker.slowness;

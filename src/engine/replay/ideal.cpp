@@ -30,12 +30,13 @@ double replayed_seconds(const Trace& trace, const Selection& selection, const si
 }
 
 /// 0 if the replay stops early.
-double ideal_seconds(const Engine& engine, const Selection& selection, const Efficiency& efficiency) {
+double ideal_seconds(const Engine& engine, const Selection& selection, const Efficiency& efficiency,
+                     bool free_files) {
   const Trace& trace = engine.trace;
   const Interval span = measured_span(trace);
   const bool is_whole = efficiency.span == span.length();
-  const simulation::Outcome outcome =
-      engine.get<simulation::Replayer>().run(simulation::Machine(), {.keeps_times = !is_whole});
+  const simulation::Outcome outcome = engine.get<simulation::Replayer>().run(
+      simulation::Machine(), {.free_files = free_files, .keeps_times = !is_whole});
   if (!outcome.stops.empty()) return 0;
   const auto of_rank = [&](int number, const Rank&) {
     return replayed_seconds(trace, selection, outcome, number, span);
@@ -59,12 +60,20 @@ bool has_all_dependencies(const Trace& trace) {
 void add_serialisation_and_transfer(const Engine& engine, const Selection& selection,
                                     Efficiency& efficiency) {
   if (!efficiency.load_balance || !has_all_dependencies(engine.trace)) return;
-  const double ideal = from_leader([&] { return ideal_seconds(engine, selection, efficiency); });
+  const double ideal = from_leader([&] { return ideal_seconds(engine, selection, efficiency, false); });
   const double recorded = seconds(efficiency.span);
   constexpr double rounding = 1e-3;
   if (ideal <= 0 || ideal > recorded * (1 + rounding)) return;
-  efficiency.serialisation = seconds(efficiency.most_useful) / std::min(ideal, recorded);
-  efficiency.transfer = std::min(ideal, recorded) / recorded;
+  const double with_files = std::min(ideal, recorded);
+  const double without_files =
+      std::ranges::count(engine.trace.functions, FunctionClass::io, &Function::kind) == 0
+          ? with_files
+          : std::min(with_files,
+                     from_leader([&] { return ideal_seconds(engine, selection, efficiency, true); }));
+  if (without_files <= 0) return;
+  efficiency.serialisation = seconds(efficiency.most_useful) / without_files;
+  efficiency.mpi_io = without_files / with_files;
+  efficiency.transfer = with_files / recorded;
 }
 
 }  // namespace rankscope

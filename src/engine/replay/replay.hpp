@@ -23,6 +23,7 @@ struct Changes {
   /// keep their recorded time, but for the difference between the two machines' costs.
   std::optional<Machine> recorded_on;
   LocationId free_lock;      ///< the locks that are taken there cost nothing
+  bool free_files = false;   ///< MPI-IO costs nothing
   bool keeps_times = false;  ///< fills `Outcome::calls`
 };
 

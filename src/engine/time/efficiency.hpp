@@ -43,7 +43,7 @@ struct Efficiency {
   std::optional<double> parallel, load_balance, communication;
   std::optional<ThreadTimes> threads;  ///< if the trace knows of any; summed over them
   bool knows_thread_waits = true;      ///< else only the sum of their idle, waiting and overhead is right
-  std::optional<double> serialisation, transfer;  ///< see ideal.hpp
+  std::optional<double> serialisation, transfer, mpi_io;  ///< see ideal.hpp
 };
 
 /// `parallel` is `mpi` times `threads`, and that the product of the other three.

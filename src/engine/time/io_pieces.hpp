@@ -18,6 +18,9 @@ const std::string& name_of(IoLayer layer);
 const char* name_of(IoAction action);
 
 bool has_io(const Trace& trace);
+inline bool is_outside_mpi(const IoCall& call) {
+  return call.layer != IoLayer::mpiio && !call.mpi_call.exists();
+}
 inline bool moves_data(const IoCall& call) { return call.action <= IoAction::write; }
 
 /// A call and its bytes belong to the moment at which it begins, and its time is clipped. Folded calls are

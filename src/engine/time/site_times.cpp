@@ -4,12 +4,15 @@
 
 #include "engine/by_rank.hpp"
 #include "engine/site_order.hpp"
+#include "engine/time/io_pieces.hpp"
+#include "trace/model/ownership.hpp"
 
 namespace rankscope {
 namespace {
 
 std::vector<SiteTime> time_on_rank(const Trace& trace, const Selection& selection,
-                                   const std::vector<SiteId>& plain, int number, const Rank& rank) {
+                                   const std::vector<SiteId>& plain, FileCalls files, int number,
+                                   const Rank& rank) {
   std::vector<SiteTime> sites(trace.sites.size());
   std::vector<uint32_t> under_way(trace.functions.size());
   std::vector<SiteId> stack;
@@ -27,6 +30,13 @@ std::vector<SiteTime> time_on_rank(const Trace& trace, const Selection& selectio
     }
     stack.push_back(plain[call.site]);
   }
+  if (files == FileCalls::included)
+    io::Scope{trace, selection}.for_each_piece(number, [&](const io::Piece& piece) {
+      if (!io::is_outside_mpi(*piece.call)) return;
+      SiteTime& site = sites[plain[piece.call->site]];
+      site = {plain[piece.call->site], site.calls + piece.count, site.total + piece.time,
+              site.self + piece.time};
+    });
   std::erase_if(sites, [](const SiteTime& site) { return !site.site.exists(); });
   sites.shrink_to_fit();
   return sites;
@@ -35,22 +45,32 @@ std::vector<SiteTime> time_on_rank(const Trace& trace, const Selection& selectio
 }  // namespace
 
 std::vector<SiteId> sites_without_paths(const Trace& trace) {
-  std::map<std::pair<uint32_t, uint32_t>, SiteId> first;
+  std::map<std::tuple<uint32_t, uint32_t, std::string>, SiteId> first;
   std::vector<SiteId> plain;
   plain.reserve(trace.sites.size());
   for (const Site& site : trace.sites)
-    plain.push_back(first.try_emplace({site.function, site.location}, plain.size()).first->second);
+    plain.push_back(
+        first.try_emplace({site.function, site.location, entry_of(trace, SiteId(plain.size()))}, plain.size())
+            .first->second);
   return plain;
 }
 
-std::vector<SiteTime> time_by_site(const Trace& trace, const Selection& selection) {
+SiteTimesByRank site_times_by_rank(const Trace& trace, const Selection& selection, FileCalls files) {
   const std::vector<SiteId> plain = sites_without_paths(trace);
+  return share_ranks(trace, selection, [&](int number, const Rank& rank) {
+    return time_on_rank(trace, selection, plain, files, number, rank);
+  });
+}
+
+std::vector<SiteTime> time_by_site(const Trace& trace, const Selection& selection) {
+  return merge_site_times(trace, selection, site_times_by_rank(trace, selection, FileCalls::left_out));
+}
+
+std::vector<SiteTime> merge_site_times(const Trace& trace, const Selection& selection,
+                                       const SiteTimesByRank& by_rank) {
   std::vector<SiteTime> sites(trace.sites.size());
-  const auto on_rank = [&](int number, const Rank& rank) {
-    return time_on_rank(trace, selection, plain, number, rank);
-  };
   auto number = selection.ranks().begin();
-  for (const auto& rank : share_ranks(trace, selection, on_rank)) {
+  for (const auto& rank : by_rank) {
     for (const SiteTime& part : rank) {
       SiteTime& sum = sites[part.site];
       sum = {part.site,

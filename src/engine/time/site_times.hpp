@@ -14,8 +14,17 @@ struct SiteTime {
   std::vector<int> ranks;  ///< that called it
 };
 
-/// For each site, the first with the same function and location, whatever their call paths.
+/// For each site, the first with the same function, location and library entry, whatever their call paths.
 std::vector<SiteId> sites_without_paths(const Trace& trace);
+
+/// For each selected rank, the `sites_without_paths` that it called in the selection.
+using SiteTimesByRank = std::vector<std::vector<SiteTime>>;
+enum class FileCalls : uint8_t { left_out, included };
+SiteTimesByRank site_times_by_rank(const Trace& trace, const Selection& selection, FileCalls files);
+
+/// By total time, largest first.
+std::vector<SiteTime> merge_site_times(const Trace& trace, const Selection& selection,
+                                       const SiteTimesByRank& by_rank);
 
 /// The `sites_without_paths` that were called in the selection, by total time, largest first.
 std::vector<SiteTime> time_by_site(const Trace& trace, const Selection& selection);

@@ -92,6 +92,13 @@ TimeUse::TimeUse(const Engine& engine, const Selection& selection)
       hides_io_(std::ranges::count(engine.trace.unseen, unseen_io, &Unseen::kind) > 0) {
   const Trace& trace = engine.trace;
   const Interval span = measured_span(trace);
+  const auto has_device = [&](int number) {
+    return std::ranges::any_of(trace.ranks[number].threads, &Thread::is_device) ||
+           std::ranges::any_of(trace.unseen, [&](const Unseen& unseen) {
+             return unseen.kind == unseen_device && std::ranges::binary_search(unseen.ranks, number);
+           });
+  };
+  uses_device_ = std::ranges::any_of(selection.ranks(), has_device);
   ranks = share_ranks(trace, selection,
                       [&](int number, const Rank&) { return measure_rank(engine, selection, number, span); });
   Time longest = 0;
@@ -115,6 +122,7 @@ TimeUse::TimeUse(const Engine& engine, const Selection& selection)
 
 bool TimeUse::knows(Spent use) const {
   if (use == Spent::io) return !hides_io_ || total[use] > 0;
+  if (use == Spent::device_runtime) return !uses_device_ || total[use] > 0;
   const bool needs_counters = use == Spent::kernel || use == Spent::asleep || use == Spent::descheduled;
   return needs_counters ? total.has_counters && !hides_time_ : use != Spent::computation || !hides_time_;
 }

@@ -47,6 +47,7 @@ struct TimeUse {
  private:
   bool hides_time_ = false;
   bool hides_io_ = false;
+  bool uses_device_ = false;
 };
 
 }  // namespace rankscope

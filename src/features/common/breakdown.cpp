@@ -4,6 +4,7 @@
 
 #include "engine/by_rank.hpp"
 #include "engine/time/efficiency.hpp"
+#include "engine/time/event_counts.hpp"
 
 namespace rankscope {
 namespace {
@@ -181,6 +182,16 @@ Table efficiency_table(std::span<const Run> runs, std::span<const Efficiency> me
   const bool has_threads =
       std::ranges::any_of(measured, [](const Efficiency& e) { return e.threads.has_value(); });
   const int if_threads = has_threads ? 0 : Field::never_in_text;
+  std::vector<UsefulWork> work;
+  work.reserve(runs.size());
+  for (const Run& run : runs)
+    work.push_back(useful_work(run.trace, while_all_recorded(run.trace, run.selection)));
+  const int if_counted = work.front().instructions ? 0 : Field::never_in_text;
+  const int if_compared = runs.size() > 1 ? if_counted : Field::never_in_text;
+  const int if_files =
+      std::ranges::any_of(measured, [](const Efficiency& e) { return e.mpi_io.value_or(1) < 1; })
+          ? 0
+          : Field::never_in_text;
   Table table{"efficiency",
               "Efficiency",
               {{"run", Unit::site},
@@ -197,7 +208,12 @@ Table efficiency_table(std::span<const Run> runs, std::span<const Efficiency> me
                {"thread_parallel", Unit::share, if_threads},
                {"thread_serial", Unit::share, if_threads},
                {"thread_balance", Unit::share, if_threads},
-               {"thread_overhead", Unit::share, if_threads}}};
+               {"thread_overhead", Unit::share, if_threads},
+               {"mpi_io", Unit::share, if_files},
+               {"ipc", Unit::plain, if_counted},
+               {"instruction_scaling", Unit::share, if_compared},
+               {"ipc_scaling", Unit::share, if_compared},
+               {"frequency_scaling", Unit::share, if_compared}}};
   table.is_record = true;
   const auto computation = [](const Efficiency& e) { return e.mean_useful * static_cast<double>(e.seats); };
   for (size_t i = 0; i < runs.size(); ++i) {
@@ -207,7 +223,18 @@ Table efficiency_table(std::span<const Run> runs, std::span<const Efficiency> me
     table.rows.push_back({runs[i].name, e.parallel, e.load_balance, e.communication, e.serialisation,
                           e.transfer, scales ? Cell(computation(measured.front()) / computation(e)) : Cell(),
                           e.ranks.size(), seconds(e.span), std::max(e.seats, e.ranks.size()), factors.mpi,
-                          factors.threads, factors.serial, factors.balance, factors.overhead});
+                          factors.threads, factors.serial, factors.balance, factors.overhead, e.mpi_io});
+    // Their product is the computation's scaling.
+    const auto ipc = ipc_of(runs[i].trace, work[i].instructions, work[i].cycles);
+    const auto amount = [](const std::optional<EventCount>& count) { return count ? count->amount : 0; };
+    const auto against = [&](double a, double b) { return scales && a > 0 && b > 0 ? Cell(a / b) : Cell(); };
+    const double first_ipc =
+        ipc_of(runs.front().trace, work.front().instructions, work.front().cycles).value_or(0);
+    table.rows.back().insert(table.rows.back().end(),
+                             {ipc, against(amount(work.front().instructions), amount(work[i].instructions)),
+                              against(ipc.value_or(0), first_ipc),
+                              against(amount(work[i].cycles) * computation(measured.front()),
+                                      amount(work.front().cycles) * computation(e))});
   }
   return table;
 }

@@ -15,7 +15,7 @@ using Kind = Activity::Kind;
 /// "MPI_Send (halo.c:8)".
 std::string call_at(const Trace& trace, SiteId site) {
   const Location& location = trace.location_of(site);
-  const std::string name = short_function(trace.function_of(site).name);
+  const std::string name = describe_call(trace, site);
   // Within a wrapper, only its caller tells the calls apart.
   const FrameId callers = trace.sites[site].callers;
   const Location& caller = trace.locations[callers.exists() ? trace.frames[callers].location : LocationId(0)];

@@ -16,13 +16,15 @@ Table sites_table(const Trace& trace, std::span<const WaitSum> sums, Time total)
                caller_field,
                {"site", Unit::site, 1},
                {"waits_for", Unit::plain, 4},
-               {"called_from", Unit::site, 1}}};
+               {"called_from", Unit::site, 1},
+               through_field}};
   table.when_empty = "";
   for (const WaitSum& sum : sums) {
     const Location& location = trace.location_of(sum.site);
     table.rows.push_back({name_of(sum.kind), seconds(sum.time), share_cell(sum.time, total),
                           main_ranks(sum.waiters), trace.function_of(sum.site).name, caller_cell(location),
-                          site_cell(location), main_ranks(sum.causes), called_from_cell(trace, sum.site)});
+                          site_cell(location), main_ranks(sum.causes), called_from_cell(trace, sum.site),
+                          through_cell(trace, sum.site)});
   }
   return table;
 }

@@ -3,6 +3,7 @@
 
 #include "engine/by_rank.hpp"
 #include "features/common/describe.hpp"
+#include "features/counters/event_tables.hpp"
 #include "features/counters/feature.hpp"
 
 namespace rankscope {
@@ -97,6 +98,9 @@ Report analyse(const Request& request) {
     return summarise(run.selection, number, rank);
   });
   Report report{.tables = {counters_table(run, by_rank)}};
+  std::ranges::move(event_tables(run), std::back_inserter(report.tables));
+  for (const Unseen& unseen : run.trace.unseen)
+    if (unseen.kind == unseen_counters) report.warnings.push_back(unseen.detail);
   if (!request.arguments.has("each")) return report;
   uint64_t count = 0;
   for (const auto& by_metric : by_rank)
@@ -109,7 +113,7 @@ Report analyse(const Request& request) {
 
 Command counters_command() {
   return {"counters",
-          "Hardware counters and other metrics, by rank",
+          "Hardware counters and other metrics, by rank, and IPC by rank and function",
           analyse,
           {{"each", "", "List every reading too"}}};
 }

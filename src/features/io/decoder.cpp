@@ -1,8 +1,11 @@
 // Turns a process's streams of I/O into a rank's `IoCall` rows.
 #include <fmt/core.h>
 
+#include <set>
 #include <unordered_map>
 
+#include "base/names.hpp"
+#include "base/sharing.hpp"
 #include "base/text.hpp"
 #include "features/io/feature.hpp"
 #include "format/io_records.hpp"
@@ -208,7 +211,8 @@ void add_io_stream(Decoding& decoding) {
     }
     if (row.is_child()) {
       const Site parent = decoding.trace.sites[rank.calls[row.mpi_call].site];
-      row.site = decoding.own.site(decoding.trace.sites[row.site].function, parent.location, parent.callers);
+      row.site = decoding.own.site(decoding.trace.sites[row.site].function, parent.location, parent.callers,
+                                   parent.through);
     }
     resources::add_timed_row(rank, row, interval);
   }
@@ -224,6 +228,32 @@ void add_io_stream(Decoding& decoding) {
         fmt::format("on rank {}, the totals of I/O lack {} by signal handlers that interrupted the recorder",
                     decoding.names.rank, show_count(static_cast<int64_t>(io.interrupting), "call")));
   decoding.unknown_records += io.unknown;
+}
+
+void note_mapped_files(Trace& trace) {
+  if (std::ranges::count(trace.functions, "mmap", &Function::name) == 0) return;
+  const auto by_rank = share_out(trace.ranks.size(), [&](size_t rank) {
+    std::set<uint32_t> files;
+    const resources::IoCalls calls(trace.ranks[rank]);
+    for (size_t row = 0; row < calls.size(); ++row)
+      if (const IoCall& call = calls[row]; !call.is(IoCall::failed) && !call.is_child() &&
+                                           call.action == resources::IoAction::other &&
+                                           trace.function_of(call.site).name == "mmap")
+        files.insert(call.file);
+    return std::vector(files.begin(), files.end());
+  });
+  Unseen unseen{unseen_mappings};
+  std::set<std::string> paths;
+  for (int rank = 0; rank < std::ssize(by_rank); ++rank) {
+    if (!by_rank[rank].empty()) unseen.ranks.push_back(rank);
+    for (const uint32_t file : by_rank[rank]) paths.insert(trace.files[file]);
+  }
+  if (paths.empty()) return;
+  unseen.detail = fmt::format(
+      "{}{} mapped into memory; reads and writes there are page faults, and are not counted as I/O",
+      short_site(*paths.begin()),
+      paths.size() == 1 ? " was" : " and " + show_count(std::ssize(paths) - 1, "other file") + " were");
+  trace.unseen.push_back(std::move(unseen));
 }
 
 }  // namespace rankscope

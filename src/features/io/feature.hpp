@@ -10,6 +10,7 @@ namespace rankscope {
 Command io_command();
 
 void add_io_stream(Decoding& decoding);
+void note_mapped_files(Trace& trace);
 void mention_io(const Run& run, Summary summary, std::vector<std::string>& sentences);
 
 inline bool has_posix_io(const Trace& trace) {
@@ -18,7 +19,7 @@ inline bool has_posix_io(const Trace& trace) {
 
 inline Feature io_feature() {
   return {.commands = {io_command},
-          .streams = {{StreamDecoder::Stage::outlasts_ending, add_io_stream}},
+          .streams = {{StreamDecoder::Stage::outlasts_ending, add_io_stream, note_mapped_files}},
           .flags = {{"has_io", has_posix_io}},
           .mention = mention_io,
           .faults = [](const Run& run) {

@@ -7,6 +7,7 @@
 #include "engine/time/efficiency.hpp"
 #include "engine/waits/wait_sums.hpp"
 #include "features/common/describe.hpp"
+#include "features/io/advice.hpp"
 #include "features/io/tally.hpp"
 
 namespace rankscope::io {
@@ -108,7 +109,7 @@ std::string IoFaultFinder::describe(const SiteEntry& site) const {
   const std::string place = describe_location(run_.trace.locations[site.first.location]);
   const auto files = std::ssize(site.second.files);
   return fmt::format(
-      "{}{} on {}", run_.trace.functions[site.first.function].name, place.empty() ? "" : " from " + place,
+      "{}{} on {}", describe_call(run_.trace, SiteId(site.first.site)), place.empty() ? "" : " from " + place,
       files == 1 ? short_site(run_.trace.files[main_file(site.second)]) : show_count(files, "file"));
 }
 
@@ -127,12 +128,11 @@ void IoFaultFinder::find_small_requests(const Tallies& tallies) {
       continue;
     add({.kind = "small_requests",
          .title = "Small I/O requests",
-         .message = fmt::format(
-             "{} {} {} of {} on average in {}. {}", capitalised(show_ranks(use.ranks)),
-             use.ranks.size() == 1 ? "makes" : "make", show_count(use.small.calls, "request"),
-             mean_size(use.small.bytes, use.small.calls), describe({key, use}),
-             key.layer == IoLayer::stdio ? "Move whole arrays with each call, in binary if you can."
-                                         : "Gather them in a buffer, and move that at once."),
+         .message =
+             fmt::format("{} {} {} of {} on average in {}. {}", capitalised(show_ranks(use.ranks)),
+                         use.ranks.size() == 1 ? "makes" : "make", show_count(use.small.calls, "request"),
+                         mean_size(use.small.bytes, use.small.calls), describe({key, use}),
+                         advise_larger_requests(run_.trace, SiteId(key.site), key.layer)),
          .ranks = use.ranks,
          .next = calls_of(main_file(use), "sizes")},
         use.small.time, key);
@@ -218,12 +218,11 @@ void IoFaultFinder::find_interleaving(const Tallies& tallies) {
     site.second.files = {{file, cost}};
     add({.kind = "could_be_collective",
          .title = "Independent I/O that could be collective",
-         .message =
-             fmt::format("{} make {} of {} on average, {} and between each other's, above all in {}. "
-                         "With a file view and {}, MPI can merge them into a few large ones.",
-                         capitalised(show_ranks(use.ranks)), show_count(calls, "independent request"),
-                         mean_size(use.sum.bytes(), calls), use.steps.access(), describe(site),
-                         use.sum.read.time > use.sum.write.time ? "MPI_File_read_all" : "MPI_File_write_all"),
+         .message = fmt::format(
+             "{} make {} of {} on average, {} and between each other's, above all in {}. {}",
+             capitalised(show_ranks(use.ranks)), show_count(calls, "independent request"),
+             mean_size(use.sum.bytes(), calls), use.steps.access(), describe(site),
+             advise_collective(run_.trace, SiteId(site.first.site), use.sum.read.time > use.sum.write.time)),
          .ranks = use.ranks,
          .next = calls_of(file, "offsets")},
         cost, site.first);

@@ -40,7 +40,7 @@ std::string why_no_io(const Run& run) {
         "The trace holds no I/O calls: they are read only from rankscope's own recordings, and this is {}. "
         "For regions and MPI-IO functions, see: {}",
         run.trace.format, run.command_line("profile"));
-  return "The trace holds no I/O calls. The program may have used no files, or only mapped them into memory; "
+  return "The trace holds no I/O calls. The program may have used no files; "
          "it may have been linked statically or made system calls itself; or the recording left I/O out.";
 }
 
@@ -66,6 +66,12 @@ void summarise_io(const Tallies& tallies, const std::vector<PathUse>& paths, Rep
                     show_seconds(seconds(incidental.time()))));
 }
 
+void mention_unseen_io(const Run& run, std::vector<std::string>& sentences) {
+  for (const Unseen& unseen : run.trace.unseen)
+    if (unseen.kind == unseen_children || unseen.kind == unseen_mappings)
+      sentences.push_back(fmt::format("Not seen on {}: {}.", show_ranks(unseen.ranks), unseen.detail));
+}
+
 Report analyse_io(const Request& request) {
   const Run& run = request.run();
   const Scope scope = scope_of(request);
@@ -80,12 +86,14 @@ Report analyse_io(const Request& request) {
                            caused_waits(request, "io")}};
   if (report.table("calls").size() == 0) {
     report.summary.push_back(why_no_io(run));
+    mention_unseen_io(run, report.summary);
     for (Table& table : report.tables) table.in_text = false;
     return report;
   }
   // Delays know their lines but not their files, so beside one file's tables they would mislead.
   report.tables.back().in_text = scope.files.empty() && scope.layers.empty();
   summarise_io(tallies, paths, report);
+  mention_unseen_io(run, report.summary);
   report.findings = find_io_faults(run, scope);
   if (!bandwidth.plot.text.empty()) report.listings.push_back(std::move(bandwidth.plot));
   return report;

@@ -176,14 +176,15 @@ Table sites_table(const Trace& trace, const Tallies& tallies) {
                {"seconds", Unit::seconds},
                {"ranks", Unit::plain, 3},
                {"layer", Unit::plain, Field::never_in_text},
-               {"under_mpiio", Unit::remark}}};
+               {"under_mpiio", Unit::remark},
+               through_field}};
   table.rows_in_text = io_rows_in_text;
   for (const auto& [key, use] : sites) {
     const Location& location = trace.locations[key.location];
     table.rows.push_back({trace.functions[key.function].name, site_cell(location), caller_cell(location),
                           use.files.size() == 1 ? Cell(trace.files[use.files.begin()->first]) : Cell(),
                           use.sum.calls(), use.sum.bytes(), seconds(use.sum.time()), use.ranks,
-                          name_of(key.layer), key.is_child});
+                          name_of(key.layer), key.is_child, through_cell(trace, SiteId(key.site))});
   }
   return table;
 }

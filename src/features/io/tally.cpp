@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "engine/by_rank.hpp"
+#include "engine/time/site_times.hpp"
 #include "features/common/describe.hpp"
 
 namespace rankscope::io {
@@ -79,7 +80,7 @@ void add_to_file(const Piece& piece, FileUse& use, StepFollowers& followers) {
   use.highest = std::max(use.highest, piece.offset + piece.bytes);
 }
 
-RankTally tally_rank(const Scope& scope, int rank) {
+RankTally tally_rank(const Scope& scope, const std::vector<SiteId>& plain, int rank) {
   RankTally tally{rank};
   std::map<FileKey, StepFollowers> followers;
   scope.for_each_piece(rank, [&](const Piece& piece) {
@@ -88,7 +89,7 @@ RankTally tally_rank(const Scope& scope, int rank) {
     const FileKey key{call.file, call.layer, call.is_child()};
     add_to_file(piece, tally.files[key], followers[key]);
     const Site& site = scope.trace.sites[call.site];
-    SiteUse& use = tally.sites[{site.function, site.location, call.layer, call.is_child()}];
+    SiteUse& use = tally.sites[{site.function, site.location, call.layer, call.is_child(), plain[call.site]}];
     use.sum.add(piece);
     use.files[call.file] += piece.time;
     if (!moves_data(call)) return;
@@ -136,8 +137,9 @@ void SiteUse::add(const SiteUse& other) {
 }
 
 Tallies tally(const Scope& scope) {
+  const std::vector<SiteId> plain = sites_without_paths(scope.trace);
   return map_ranks(scope.trace, scope.selection,
-                   [&](int number, const Rank&) { return tally_rank(scope, number); });
+                   [&](int number, const Rank&) { return tally_rank(scope, plain, number); });
 }
 
 Sum total_of(const Tallies& tallies) {

@@ -58,6 +58,7 @@ struct SiteKey {
   uint32_t function = 0, location = 0;
   IoLayer layer{};
   bool is_child = false;
+  uint32_t site = 0;  ///< one of `sites_without_paths`
 
   auto operator<=>(const SiteKey&) const = default;
 };

@@ -15,9 +15,32 @@
 namespace rankscope {
 namespace {
 
-Table functions_table(const Trace& trace, const std::vector<SiteTime>& sites) {
+/// The calls of MPI, of regions and on files.
+struct CallTimes {
+  explicit CallTimes(const Run& run)
+      : by_rank(site_times_by_rank(run.trace, run.selection, FileCalls::included)),
+        sites(merge_site_times(run.trace, run.selection, by_rank)),
+        ranks(count_recorded(run.trace, run.selection)) {}
+
+  template <class KeyOf>
+  std::map<uint32_t, Spread> spreads(const KeyOf& key_of) const {
+    std::map<uint32_t, Spread> all;
+    for (const std::vector<SiteTime>& rank : by_rank) {
+      std::map<uint32_t, Time> times;
+      for (const SiteTime& site : rank) times[key_of(site.site)] += site.total;
+      add_rank(all, times);
+    }
+    return all;
+  }
+
+  SiteTimesByRank by_rank;
+  std::vector<SiteTime> sites;
+  size_t ranks;
+};
+
+Table functions_table(const Trace& trace, const CallTimes& times) {
   std::map<std::string, SiteTime> by_name;
-  for (const SiteTime& site : sites) {
+  for (const SiteTime& site : times.sites) {
     SiteTime& sum = by_name[trace.function_of(site.site).name];
     sum = {site.site, sum.calls + site.calls, sum.total + site.total, sum.self + site.self};
   }
@@ -30,13 +53,18 @@ Table functions_table(const Trace& trace, const std::vector<SiteTime>& sites) {
                {"total_s", Unit::seconds},
                {"self_s", Unit::seconds},
                {"mean_s", Unit::seconds, 1}}};
-  for (const auto& [name, sum] : sorted)
-    table.rows.push_back({name, sum.calls, seconds(sum.total), seconds(sum.self),
-                          seconds(sum.total) / static_cast<double>(sum.calls)});
+  add_spread_fields(table);
+  const auto spreads = times.spreads([&](SiteId site) { return trace.sites[site].function; });
+  for (const auto& [name, sum] : sorted) {
+    table.rows.push_back(
+        {name, sum.calls, seconds(sum.total), seconds(sum.self),
+         sum.calls > 0 ? Cell(seconds(sum.total) / static_cast<double>(sum.calls)) : Cell()});
+    spreads.at(trace.sites[sum.site].function).add_cells(table.rows.back(), times.ranks);
+  }
   return table;
 }
 
-Table sites_table(const Trace& trace, const std::vector<SiteTime>& sites) {
+Table sites_table(const Trace& trace, const CallTimes& times) {
   Table table{"sites",
               "Time by call site, summed over ranks",
               {{"function", Unit::function},
@@ -44,13 +72,35 @@ Table sites_table(const Trace& trace, const std::vector<SiteTime>& sites) {
                caller_field,
                {"calls", Unit::count},
                {"total_s", Unit::seconds},
-               {"max_per_rank_s", Unit::seconds, 1}}};
+               {"max_per_rank_s", Unit::seconds, 1},
+               {"min_per_rank_s", Unit::seconds, 3},
+               {"mean_per_rank_s", Unit::seconds, 4},
+               through_field}};
   table.in_text = trace.locations.size() > 1;
-  for (const SiteTime& site : sites) {
+  const auto spreads = times.spreads([](SiteId site) { return site; });
+  for (const SiteTime& site : times.sites) {
+    Row spread;
+    spreads.at(site.site).add_cells(spread, times.ranks);
     const Location& location = trace.location_of(site.site);
     table.rows.push_back({trace.function_of(site.site).name, site_cell(location), caller_cell(location),
-                          site.calls, seconds(site.total), seconds(site.longest_rank)});
+                          site.calls, seconds(site.total), spread[2], spread[0], spread[1],
+                          through_cell(trace, site.site)});
   }
+  return table;
+}
+
+Table sampled_table(const Run& run, const std::vector<Time>& sampled, const SampledByRank& by_rank) {
+  std::map<std::string, Spread> spreads;
+  for (const auto& rank : by_rank) {
+    std::map<std::string, Time> times;
+    for (const auto& [frame, time] : rank)
+      times[function_around(run.trace.locations[run.trace.frames[frame].location])] += time;
+    add_rank(spreads, times);
+  }
+  Table table = computation_table(run.trace, sampled);
+  add_spread_fields(table);
+  const size_t ranks = count_recorded(run.trace, run.selection);
+  for (Row& row : table.rows) spreads[std::get<std::string>(row.front().value)].add_cells(row, ranks);
   return table;
 }
 
@@ -125,13 +175,14 @@ void fit_to_screen(std::vector<Table>& tables) {
 Report analyse(const Request& request) {
   constexpr size_t outline_rows = 12;
   const Run& run = request.run();
-  const std::vector<SiteTime> sites = time_by_site(run.trace, run.selection);
+  const CallTimes sites(run);
   if (run.selection.filter() != nullptr)
     return {.tables = {functions_table(run.trace, sites), sites_table(run.trace, sites)}};
   const std::vector<Time> sampled = sampled_time(run.trace, run.selection);
-  const std::vector<TreeNode> tree = call_tree(run.trace, run.selection, sampled);
+  const SampledByRank by_rank = sampled_by_rank(run.trace, run.selection);
+  const std::vector<TreeNode> tree = call_tree(run, by_rank);
   Report report{.tables = {functions_table(run.trace, sites), sites_table(run.trace, sites),
-                           computation_table(run.trace, sampled), tree_table(run.trace, tree),
+                           sampled_table(run, sampled, by_rank), tree_table(run.trace, tree, sites.ranks),
                            outline_table(run.trace, tree, outline_rows)}};
   add_breakdown(request, report);
   report.tables.push_back(loops_table(run));

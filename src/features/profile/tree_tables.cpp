@@ -34,7 +34,7 @@ std::vector<size_t> costliest(const std::vector<TreeNode>& tree, size_t rows) {
 
 }  // namespace
 
-Table tree_table(const Trace& trace, const std::vector<TreeNode>& tree) {
+Table tree_table(const Trace& trace, const std::vector<TreeNode>& tree, size_t ranks) {
   Table table{"tree",
               "Call tree, summed over ranks",
               {{"id", Unit::number},
@@ -48,11 +48,13 @@ Table tree_table(const Trace& trace, const std::vector<TreeNode>& tree) {
                {"mpi", Unit::plain, Field::never_in_text},
                {"caller", Unit::function, Field::never_in_text}}};
   table.in_text = false;
+  add_spread_fields(table);
   for (const TreeNode& node : tree) {
     const Location& location = trace.locations[node.location];
     table.rows.push_back({table.rows.size(), node.parent.exists() ? Cell(uint32_t{node.parent}) : Cell(),
                           node.depth, node.name, site_cell(location), calls_cell(node), seconds(node.total),
                           seconds(node.self), node.is_mpi, caller_cell(location)});
+    node.spread.add_cells(table.rows.back(), ranks);
   }
   return table;
 }
@@ -68,7 +70,8 @@ Table outline_table(const Trace& trace, const std::vector<TreeNode>& tree, size_
                {"caller", Unit::function, Field::never_in_text}}};
   table.when_empty = "";
   const std::vector<size_t> chosen = costliest(tree, rows);
-  if (std::ranges::all_of(chosen, [&](size_t id) { return tree[id].depth == 0; })) return table;
+  if (std::ranges::all_of(chosen, [&](size_t id) { return tree[id].depth == 0 && !tree[id].is_off_cpu; }))
+    return table;
   std::vector<size_t> open_depths;
   for (const size_t id : chosen) {
     const TreeNode& node = tree[id];

@@ -6,7 +6,7 @@
 
 namespace rankscope {
 
-Table tree_table(const Trace& trace, const std::vector<TreeNode>& tree);
+Table tree_table(const Trace& trace, const std::vector<TreeNode>& tree, size_t ranks);
 
 /// At most `rows` of the costliest nodes. Empty if none of them lies under another.
 Table outline_table(const Trace& trace, const std::vector<TreeNode>& tree, size_t rows);

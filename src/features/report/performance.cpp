@@ -91,7 +91,7 @@ void add_slow_calls(const Run& run, const std::vector<WaitSum>& waits, Time tota
       continue;
     // The sum is over all call paths, so it names none.
     const std::string place = describe_location(run.trace.location_of(site.site));
-    const std::string call = run.trace.function_of(site.site).name + (place.empty() ? "" : " from " + place);
+    const std::string call = describe_call(run.trace, site.site) + (place.empty() ? "" : " from " + place);
     Finding& finding = findings.emplace_back(Finding{
         .kind = "mpi_time",
         .title = kind == FunctionClass::io ? mpi_io_title : "Time in MPI",

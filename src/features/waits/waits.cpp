@@ -22,12 +22,14 @@ Table ranks_table(const Trace& trace, const std::vector<WaitSum>& sums) {
                {"count", Unit::count, 4},
                {"waits_for", Unit::plain, 3},
                {"called_from", Unit::site, 1},
-               {"thread", Unit::number, has_threads ? 1 : Field::never_in_text}}};
+               {"thread", Unit::number, has_threads ? 1 : Field::never_in_text},
+               through_field}};
   for (const WaitSum& sum : sums) {
     const Location& location = trace.location_of(sum.site);
     table.rows.push_back({name_of(sum.kind), sum.waiters.front().first, site_cell(location),
                           seconds(sum.time), trace.function_of(sum.site).name, caller_cell(location),
-                          sum.count, main_ranks(sum.causes), called_from_cell(trace, sum.site), sum.thread});
+                          sum.count, main_ranks(sum.causes), called_from_cell(trace, sum.site), sum.thread,
+                          through_cell(trace, sum.site)});
   }
   return table;
 }

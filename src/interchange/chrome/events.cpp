@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "interchange/table/numbers.hpp"
+#include "trace/symbols/demangle.hpp"
 
 namespace rankscope::chrome {
 namespace {
@@ -88,7 +89,8 @@ class Sorter {
   Track& track_of(const Event& event) { return made(thread_of(event).track); }
 
   SiteId site_of(const Event& event) {
-    const FunctionId function = draft_.catalogue.function(event.name.empty() ? "unnamed" : event.name);
+    const FunctionId function =
+        draft_.catalogue.function(event.name.empty() ? "unnamed" : imported_name(event.name));
     return draft_.catalogue.site(function, draft_.catalogue.location(location_in(event)));
   }
 

@@ -7,6 +7,7 @@
 #include "format/collectives.hpp"
 #include "interchange/common/named_collectives.hpp"
 #include "trace/link/link.hpp"
+#include "trace/symbols/demangle.hpp"
 
 namespace rankscope {
 namespace {
@@ -55,7 +56,7 @@ Draft::Draft(Path path, std::string format) : path_(std::move(path)) {
 }
 
 SiteId Draft::site(std::string_view function) {
-  return catalogue.site(catalogue.function(valid_utf8(function)));
+  return catalogue.site(catalogue.function(imported_name(valid_utf8(function))));
 }
 
 void Draft::cut_off(std::string_view place_and_cause) {

@@ -1,10 +1,9 @@
 #include "interchange/otf2/layout.hpp"
 
-#include <cxxabi.h>
-
 #include <set>
 
 #include "base/text.hpp"
+#include "trace/symbols/demangle.hpp"
 
 namespace rankscope::otf2 {
 namespace {
@@ -12,9 +11,7 @@ namespace {
 std::string function_name(const std::string& name, bool is_eztrace) {
   if (is_eztrace && name.starts_with("mpi_") && name.ends_with('_') && name.size() > 5)  // from Fortran
     return "MPI_" + capitalised(name.substr(4, name.size() - 5));
-  if (!name.starts_with("_Z")) return name.empty() ? "(unnamed)" : name;
-  const Owned<char, std::free> plain(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr));
-  return plain ? plain.get() : name;
+  return name.empty() ? "(unnamed)" : imported_name(name);
 }
 
 Location location_at(const Definitions& definitions, Definitions::Line line) {

@@ -35,7 +35,8 @@ std::vector<std::string> losses(const Output& output) {
     if (std::ranges::any_of(trace.ranks, [&](const Rank& rank) { return !(rank.*column).empty(); }))
       kinds.emplace_back(name);
   };
-  if (std::ranges::any_of(trace.sites, [](const Site& site) { return site.callers.exists(); }))
+  if (std::ranges::any_of(trace.sites,
+                          [](const Site& site) { return site.callers.exists() || site.through.exists(); }))
     kinds.emplace_back("call paths");
   note("samples", &Rank::samples);
   note("phases", &Rank::phases);

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "trace/symbols/demangle.hpp"
+
 namespace rankscope::paraver {
 namespace {
 
@@ -107,7 +109,7 @@ void Events::add_place(ThreadRecords& thread, Time time, int64_t type, int64_t v
   SiteId& site = sites_[{function, thread.caller, thread.line_type, thread.line}];
   if (!site.exists()) {
     Location location = labels_.source_line(thread.line_type, thread.line);
-    if (thread.caller != 0) location.caller = labels_.function(caller, thread.caller);
+    if (thread.caller != 0) location.caller = imported_name(labels_.function(caller, thread.caller));
     site = draft_.catalogue.site(function, draft_.catalogue.location(location));
   }
   mark.site = site;

@@ -76,11 +76,13 @@ constexpr auto fields(Of<Location>) {
                     Field{5, &T::offset}, Field{6, &T::directory});
 }
 constexpr auto fields(Of<Site>) {
-  return std::tuple(Field{1, &Site::function}, Field{2, &Site::location}, Field{3, &Site::callers});
+  return std::tuple(Field{1, &Site::function}, Field{2, &Site::location}, Field{3, &Site::callers},
+                    Field{4, &Site::through});
 }
 constexpr auto fields(Of<Frame>) { return std::tuple(Field{1, &Frame::parent}, Field{2, &Frame::location}); }
 constexpr auto fields(Of<Metric>) {
-  return std::tuple(Field{1, &Metric::name}, Field{2, &Metric::unit}, Field{3, &Metric::accumulates});
+  return std::tuple(Field{1, &Metric::name}, Field{2, &Metric::unit}, Field{3, &Metric::accumulates},
+                    Field{4, &Metric::is_sampled});
 }
 constexpr auto fields(Of<Phase>) { return std::tuple(Field{1, &Phase::name}, Field{2, &Phase::parent}); }
 constexpr auto fields(Of<Communicator>) {
@@ -150,7 +152,8 @@ constexpr auto fields(Of<Participation>) {
 }
 constexpr auto fields(Of<Reading>) {
   using T = Reading;
-  return std::tuple(Field{1, &T::time}, Field{2, &T::value}, Field{3, &T::metric}, Field{4, &T::thread});
+  return std::tuple(Field{1, &T::time}, Field{2, &T::value}, Field{3, &T::metric}, Field{4, &T::thread},
+                    Field{5, &T::frame});
 }
 constexpr auto fields(Of<Flow>) {
   return std::tuple(Field{1, &Flow::from}, Field{2, &Flow::to_rank}, Field{3, &Flow::to});

@@ -32,7 +32,8 @@ class Validator {
     });
     each(trace_.sites, "site", [&](const Site& site) {
       return site.function < trace_.functions.size() && site.location < trace_.locations.size() &&
-             is_none_or_below(site.callers, trace_.frames.size());
+             is_none_or_below(site.callers, trace_.frames.size()) &&
+             is_none_or_below(site.through, trace_.frames.size());
     });
     each(trace_.frames, "frame", [&](const Frame& frame) {
       return is_none_or_below(frame.parent, &frame - trace_.frames.data()) &&
@@ -184,8 +185,10 @@ class Validator {
   }
 
   void check_marks(const Rank& rank) const {
-    each(rank.readings, "reading",
-         [&](const Reading& row) { return is_saved_time(row.time) && row.metric < trace_.metrics.size(); });
+    each(rank.readings, "reading", [&](const Reading& row) {
+      return is_saved_time(row.time) && row.metric < trace_.metrics.size() &&
+             is_none_or_below(row.frame, trace_.frames.size());
+    });
     each(rank.samples, "sample",
          [&](const Sample& row) { return is_saved_time(row.time) && row.frame < trace_.frames.size(); });
     each(rank.phases, "visit to a phase", [&](const PhaseVisit& row) {

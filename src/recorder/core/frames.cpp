@@ -14,15 +14,15 @@ constexpr uint32_t most_remembered = 60'000;
 
 Mutex mutex;
 WordMap<uint32_t> numbers;
-uint32_t last_number;
+uint32_t last_number, remembered;
 
 template <class AddFields>
 uint32_t frame(const std::array<uint64_t, 3>& identity, const AddFields& add_fields) {
   const uint64_t key = XXH3_64bits(identity.data(), sizeof identity) | 1;
   const Lock lock(mutex);
   if (const uint32_t* known = numbers.find(key)) return *known;
-  if (++last_number % most_remembered == 0) numbers.clear();
-  numbers.set(key, last_number);
+  if (++remembered % most_remembered == 0) numbers.clear();
+  numbers.set(key, ++last_number);
   add_fields(Define(format::Definition::frame).number(last_number).number(identity[0]));
   return last_number;
 }
@@ -34,8 +34,18 @@ uint32_t native_frame(uint32_t parent, CodeAddress place) {
                [&](Define& record) { record.number(place.module).number(place.offset); });
 }
 
-uint32_t frame_of_stack(std::span<const uintptr_t> stack) {
-  uint32_t innermost = 0;
+uint32_t unshared_frame(uint32_t parent, CodeAddress place) {
+  const Lock lock(mutex);
+  Define(format::Definition::frame)
+      .number(++last_number)
+      .number(parent)
+      .number(place.module)
+      .number(place.offset);
+  return last_number;
+}
+
+uint32_t frame_of_stack(std::span<const uintptr_t> stack, uint32_t parent) {
+  uint32_t innermost = parent;
   for (size_t depth = stack.size(); depth-- > 0;) {
     const CodeAddress place = find_in_modules(stack[depth]);
     innermost = native_frame(innermost, place.module != 0 ? place : CodeAddress());

@@ -54,6 +54,13 @@ void* find_in_library(const char* library, const char* name) {
   return stand_in;
 }
 
+/// MPI libraries rewrite the code of the `mmap` that they find by name, and must find the one that they would
+/// have found without the recorder.
+[[gnu::noinline]] void* pass_over_wrapper(const char* name) {
+  void* first = system_dlsym(RTLD_DEFAULT, name);
+  return is_in_recorder(first) ? system_dlsym(RTLD_NEXT, name) : first;
+}
+
 }  // namespace
 
 [[gnu::noinline]] void* system_dlsym(void* handle, const char* name) {
@@ -89,6 +96,7 @@ RANKSCOPE_EXPORT void* dlsym(void* handle, const char* name) noexcept {
     rebind_new_modules(handle);  // `dlopen` cannot be wrapped, since where it searches depends on its caller
     if (*name == 'M' && is_mpi_name(name)) return redirect_to_wrapper(handle, name);
   }
+  if (handle == RTLD_DEFAULT && std::string_view(name) == "mmap") return pass_over_wrapper(name);
   // This must be a tail call, because RTLD_NEXT and RTLD_DEFAULT depend on who is calling.
   return system_lookup()(handle, name);
 }

@@ -23,6 +23,7 @@ struct Module {
   Origin origin = Origin::user;
   Runtime runtime = Runtime::none;
   bool is_allocator = false;
+  bool is_program = false;
   std::atomic<uint64_t> seen_in_scan;
   Module* next = nullptr;
 
@@ -93,6 +94,7 @@ Module* add_module(const dl_phdr_info& info, uint64_t identity) {
 
   module->bias = info.dlpi_addr;
   module->identity = identity;
+  module->is_program = *info.dlpi_name == '\0';
   module->origin = origin_of(*module, path);
   module->runtime = runtime_of(path);
   // Not by `malloc`: a program that takes its address may hold a stub for it.
@@ -177,8 +179,8 @@ CodeAddress find_in_modules(uintptr_t address) {
   const uint64_t scan = finished_scan;
   for (const Module* module = newest; module != nullptr; module = module->next)
     if (module->holds(address) && module->seen_in_scan >= scan)
-      return {module->id,           module->origin,  address - module->bias,
-              module->unwind_table, module->runtime, module->is_allocator};
+      return {module->id,      module->origin,       address - module->bias, module->unwind_table,
+              module->runtime, module->is_allocator, module->is_program};
   return {.offset = address};
 }
 

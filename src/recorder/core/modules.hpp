@@ -22,6 +22,7 @@ struct CodeAddress {
   uintptr_t unwind_table = 0;  ///< the module's .eh_frame_hdr
   Runtime runtime = Runtime::none;
   bool is_allocator = false;  ///< the module has a `malloc` of its own, which the process uses
+  bool is_program = false;    ///< and no library
 };
 
 /// Counts `dlclose` calls. An address may mean other code after each.

@@ -15,6 +15,7 @@
 #include "recorder/core/helpers.hpp"
 #include "recorder/core/keeper.hpp"
 #include "recorder/core/log_file.hpp"
+#include "recorder/core/python_stack.hpp"
 #include "recorder/core/ring.hpp"
 #include "recorder/core/settings.hpp"
 #include "recorder/core/states.hpp"
@@ -23,6 +24,7 @@
 #include "recorder/io/thread_log.hpp"
 #include "recorder/mesh/output.hpp"
 #include "recorder/probes/probes.hpp"
+#include "recorder/sampling/children.hpp"
 #include "recorder/threads/members.hpp"
 
 namespace rankscope::recorder {
@@ -138,6 +140,9 @@ void begin_recording() {
     Define(format::Definition::groups)
         .text(format::first_variable({format::groups_variable}))
         .number(settings.io ? 0 : 1);
+  look_for_python();
+  prepare_return_slots();
+  note_children_before_mpi();
   begin_threads();
   keep_scans_out_of_forks();
   pthread_atfork(nullptr, nullptr, [] { stage = Stage::off; });

@@ -7,6 +7,8 @@
 #include "format/log.hpp"
 #include "recorder/core/frames.hpp"
 #include "recorder/core/loader.hpp"
+#include "recorder/core/python_stack.hpp"
+#include "recorder/core/settings.hpp"
 #include "recorder/core/word_map.hpp"
 
 namespace rankscope::recorder {
@@ -111,13 +113,14 @@ uint32_t number_of(const Python& py, Object frame, bool callers, int depth_left)
 
 }  // namespace
 
-uint32_t python_frame(bool callers) {
+uint32_t python_frame() {
+  if (reads_python_stacks()) return current_python_frame();
   const KeepErrno keep;
   const Python* py = find_python();
   if (py == nullptr || py->is_initialised() == 0 || py->thread_state() == nullptr) return 0;
   constexpr int deepest = 48;
   const int state = py->lock();
-  const uint32_t number = number_of(*py, py->current_frame(), callers, deepest);
+  const uint32_t number = number_of(*py, py->current_frame(), settings.callers, deepest);
   py->unlock(state);
   return number;
 }

@@ -5,8 +5,9 @@
 
 namespace rankscope::recorder {
 
-/// The calling thread's innermost Python frame, with `callers` below all of its callers; 0 if it has none.
-/// It holds the interpreter's lock for a moment, as mpi4py itself does before and after every call.
-uint32_t python_frame(bool callers);
+/// The calling thread's innermost Python frame, below its callers; 0 if it has none. In a version that
+/// python_stack.hpp does not know, it holds the interpreter's lock for a moment, as mpi4py does around every
+/// call.
+uint32_t python_frame();
 
 }  // namespace rankscope::recorder

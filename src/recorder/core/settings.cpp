@@ -34,6 +34,7 @@ void read_settings() {
   const long rate = format::first_number({format::sample_rate_variable});
   settings.sample_period_ns = rate == 0 ? 0 : 1'000'000'000 / (rate > 0 ? rate : format::usual_sample_rate);
   settings.prefer_timers = std::strcmp(text(format::sampler_variable), "timer") == 0;
+  settings.prefer_perf = std::strcmp(text(format::sampler_variable), "perf") == 0;
 }
 
 }  // namespace rankscope::recorder

@@ -21,7 +21,7 @@ struct Settings {
   bool faults = false;
   bool start_paused = false;
   uint64_t sample_period_ns = 0;  ///< 0 for no samples
-  bool prefer_timers = false;
+  bool prefer_timers = false, prefer_perf = false;
 };
 
 inline Settings settings;

@@ -4,6 +4,7 @@
 #include "recorder/core/definitions.hpp"
 #include "recorder/core/frames.hpp"
 #include "recorder/core/python.hpp"
+#include "recorder/core/python_stack.hpp"
 #include "recorder/core/settings.hpp"
 #include "recorder/core/stack.hpp"
 #include "recorder/core/word_map.hpp"
@@ -30,7 +31,8 @@ uint32_t write_site(const char* function, const CodeAddress& place, uint32_t pat
       .text(function)
       .number(place.module)
       .number(place.offset)
-      .number(path);
+      .number(path)
+      .number(settings.callers ? 0 : 1);
   return site_count++;
 }
 
@@ -66,6 +68,7 @@ uint32_t add_site_at(const char* function, const CodeAddress& place) {
 void SiteCache::clear() {
   unloads_ = unload_count;
   entries_.fill({});
+  paths_.clear();
 }
 
 Origin SiteCache::origin(void* address) {
@@ -88,40 +91,38 @@ void* SiteCache::beyond_binding(void* return_address) {
   return return_address;
 }
 
-uint32_t SiteCache::python_site(const char* function, void* return_address) {
-  const uint32_t frame = python_frame(settings.callers);
-  Entry& entry = entry_for(function, as_address(frame));
-  if (entry.address != as_address(frame) || entry.function != function)
-    entry = {function, as_address(frame), define_site(function, return_address, frame)};
-  return entry.value;
+template <class Define>
+uint32_t SiteCache::remembered(const char* function, void* address, const Define& define) {
+  if (const Entry& known = entry_for(function, address);
+      known.address == address && known.function == function)
+    return known.value;
+  const uint32_t site = define();
+  entry_for(function, address) = {function, address, site};
+  return site;
 }
 
-uint32_t SiteCache::site_with_callers(const char* function, void* return_address) {
-  std::array<void*, 64> frames;
-  std::span stack = unwind(frames);
-  stack = {std::find_if(std::ranges::find(stack, return_address), stack.end(),
-                        [&](void* frame) { return origin(frame) != Origin::binding; }),
-           stack.end()};
-  if (stack.empty()) stack = {&return_address, 1};
-  void* key = as_address(XXH3_64bits(stack.data(), stack.size_bytes()));
-  Entry& entry = entry_for(function, key);
-  if (entry.address == key && entry.function == function) return entry.value;
-  uint32_t path = 0;
-  for (size_t depth = stack.size(); depth-- > 0;)
-    if (const CodeAddress place = locate(call_before(stack[depth])); place.origin != Origin::recorder)
-      path = native_frame(path, place);
-  entry = {function, key, define_site(function, stack.front(), path)};
-  return entry.value;
-}
-
-uint32_t SiteCache::find_site(const char* function, void* return_address) {
-  if (origin(return_address) == Origin::mpi4py) return python_site(function, return_address);
-  if (settings.callers) return site_with_callers(function, return_address);
-  void* address = beyond_binding(return_address);
-  Entry& entry = entry_for(function, address);
-  if (entry.address != address || entry.function != function)
-    entry = {function, address, define_site(function, address, 0)};
-  return entry.value;
+uint32_t SiteCache::find_site(const char* function, void* return_address, uint64_t key,
+                              const CallPath* path) {
+  if (origin(return_address) == Origin::mpi4py) {
+    const uint32_t frame = python_frame();
+    return remembered(function, as_address(frame),
+                      [&] { return define_site(function, return_address, frame); });
+  }
+  const auto define_below = [&](uint32_t parent) {
+    return define_site(function, address_of_path(*path), frame_of_path(*path, parent, native_frame));
+  };
+  if (CallPath* added = path == nullptr ? paths_.add(key, return_address) : nullptr) {
+    path = added;
+    added->site = define_below(0);
+  }
+  if (path == nullptr) {
+    void* address = beyond_binding(return_address);
+    return remembered(function, address, [&] { return define_site(function, address, 0); });
+  }
+  const uint32_t script = path->is_under_python ? current_python_frame() : 0;
+  if (script == 0) return path->site;
+  return remembered(function, as_address((uint64_t{path->site} + 1) << 32 | script),
+                    [&] { return define_below(script); });
 }
 
 bool SiteCache::is_from_user(void* return_address) {

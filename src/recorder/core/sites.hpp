@@ -4,6 +4,7 @@
 #include <array>
 
 #include "recorder/core/modules.hpp"
+#include "recorder/core/paths.hpp"
 #include "recorder/core/support.hpp"
 
 namespace rankscope::recorder {
@@ -18,14 +19,18 @@ uint32_t add_site_at(const char* function, const CodeAddress& place);
 class SiteCache {
  public:
   /// Defines the site in the log on first use. `function` is a static name.
-  uint32_t site(const char* function, void* return_address) {
+  [[gnu::always_inline]] uint32_t site(const char* function, void* return_address) {
     if (unloads_ != unload_count.load(std::memory_order_relaxed)) [[unlikely]]
       clear();
-    const Entry& entry = entry_for(function, return_address);
-    if (entry.address == return_address && entry.function == function) [[likely]]
-      return entry.value;
-    return find_site(function, return_address);
+    uint64_t key = PathCache::key_of(function, return_address, __builtin_dwarf_cfa());
+    const CallPath* path = paths_.find(key);
+    if (path != nullptr && !path->is_under_python) [[likely]]
+      return path->site;
+    return find_site(function, return_address, key, path);
   }
+
+  /// Before another thread takes it over.
+  void forget_paths() { paths_.clear(); }
 
   /// For a call made while another is under way: is it from a callback of the user's, and not from MPI?
   bool is_from_user(void* return_address);
@@ -36,7 +41,7 @@ class SiteCache {
  private:
   struct Entry {
     const char* function = nullptr;  ///< null if `value` is the Origin of the address
-    void* address = nullptr;         ///< or a hash of a whole stack
+    void* address = nullptr;         ///< or a hash of it and a Python frame
     uint32_t value = 0;
   };
   static constexpr int bits = 12;
@@ -46,11 +51,13 @@ class SiteCache {
                            bits)];
   }
   void clear();
-  [[gnu::noinline]] uint32_t find_site(const char* function, void* return_address);
-  uint32_t site_with_callers(const char* function, void* return_address);
-  uint32_t python_site(const char* function, void* return_address);
+  [[gnu::noinline]] uint32_t find_site(const char* function, void* return_address, uint64_t key,
+                                       const CallPath* path);
+  template <class Define>
+  uint32_t remembered(const char* function, void* address, const Define& define);
 
   std::array<Entry, size_t{1} << bits> entries_;
+  PathCache paths_;
   uint32_t unloads_ = 0;
 };
 

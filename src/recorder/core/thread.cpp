@@ -52,6 +52,7 @@ Thread* attach_thread() {
   }
   thread->depth = thread->still_polled = 0;
   thread->abandon = nullptr;
+  thread->sites.forget_paths();
   thread->sealed = thread->polling = false;
   pthread_setspecific(at_thread_exit, thread);
   Define(format::Definition::thread).number(thread->log.stream().id()).number(gettid());

@@ -3,13 +3,17 @@
 #include <dlfcn.h>
 #include <link.h>
 
+#include <optional>
+
+#include "recorder/core/frames.hpp"
 #include "recorder/core/loader.hpp"
 #include "recorder/core/python.hpp"
-#include "recorder/core/settings.hpp"
+#include "recorder/core/python_stack.hpp"
 #include "recorder/core/stack.hpp"
 #include "recorder/core/thread.hpp"
 #include "recorder/io/early_calls.hpp"
 #include "recorder/io/mode.hpp"
+#include "recorder/io/thread_log.hpp"
 #include "recorder/io/word_cache.hpp"
 
 namespace rankscope::recorder::io {
@@ -91,6 +95,32 @@ Code code_at(const void* address) {
   return early_site != 0 ? early_site : add_site(function, address, frame);
 }
 
+/// Gives a library's call its path, on which the user's code lies.
+[[gnu::noinline]] std::optional<uint32_t> site_through_library(const Caller& caller) {
+  ThreadLog* log = thread_log();
+  if (log == nullptr) return std::nullopt;
+  uint64_t key = PathCache::key_of(caller.function, caller.return_address, __builtin_dwarf_cfa()) +
+                 unload_count.load(std::memory_order_relaxed);
+  const CallPath* path = log->paths.find(key);
+  const auto site_below = [&](uint32_t parent) {
+    uint64_t hash = hash_of(nullptr, caller.function, parent);
+    for (const ReturnSlot& slot : path->slots())
+      hash = XXH3_64bits_withSeed(static_cast<const void*>(&slot.value), sizeof slot.value, hash);
+    if (const uint32_t known = site_by_place.find(hash)) return known - 1;
+    const NoCancel no_cancel;
+    const uint32_t frame = frame_of_path(*path, parent, unshared_frame);
+    return site_by_place.set(hash, 1 + add_site(caller.function, caller.return_address, frame)) - 1;
+  };
+  if (path == nullptr) {
+    const NoCancel no_cancel;
+    CallPath* added = log->paths.add(key, caller.return_address);
+    if (added == nullptr) return std::nullopt;
+    path = added;
+    added->site = site_below(0);
+  }
+  return path->is_under_python ? site_below(current_python_frame()) : path->site;
+}
+
 }  // namespace
 
 void* python_address() { return system_dlsym(RTLD_DEFAULT, "Py_IsInitialized"); }
@@ -116,9 +146,11 @@ Party party_of(const Caller& caller) {
 
 uint32_t site_of(const Caller& caller, bool may_ask_python) {
   const Code code = code_at(caller.return_address);
+  if (code == Code::library && mode == Mode::logging && !is_in_mpi_call())
+    if (const auto site = site_through_library(caller)) return *site;
   void* address = code == Code::runtime ? beyond_runtime(caller.return_address) : caller.return_address;
   const bool asks_python = code == Code::python && may_ask_python && mode == Mode::logging;
-  const uint32_t frame = asks_python ? python_frame(settings.callers) : 0;
+  const uint32_t frame = asks_python ? python_frame() : 0;
   const uint64_t hash = hash_of(address, caller.function, frame);
   if (const uint32_t known = site_by_place.find(hash)) [[likely]]
     return known - 1;

@@ -33,7 +33,8 @@ uint32_t look_up_descriptor(int descriptor, const Caller& caller) {
   // Standard output and its like are the user's, though MPI may be the first to use them.
   constexpr int standard_streams = 3;
   errno = 0;
-  const uint32_t file = file_behind(descriptor, descriptor < standard_streams ? Party::user : party);
+  const uint32_t file = descriptor < standard_streams ? file_behind(descriptor, Party::user)
+                                                      : file_behind(descriptor, party, Opening::unseen);
   return errno == EBADF ? no_file : remember_descriptor(descriptor, file);
 }
 

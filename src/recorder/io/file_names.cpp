@@ -27,11 +27,14 @@ bool lies_in(std::string_view path, std::string_view folder) {
          path[folder.size()] == '/';
 }
 
+constexpr std::string_view shared_memory = "/dev/shm";
+
 bool is_left_out(std::string_view path) {
   constexpr std::array folders = {"/proc", "/sys", "/dev", "/etc", "/usr/lib", "/usr/lib64", "/lib"};
   constexpr std::array code = {".py", ".pyc", ".so"};
   return !path.starts_with('/') || path.starts_with("/memfd:") || lies_in(path, own_folder.data()) ||
-         std::ranges::any_of(folders, [&](const char* folder) { return lies_in(path, folder); }) ||
+         (std::ranges::any_of(folders, [&](const char* folder) { return lies_in(path, folder); }) &&
+          !lies_in(path, shared_memory)) ||
          std::ranges::any_of(code, [&](const char* ending) { return path.ends_with(ending); });
 }
 
@@ -97,14 +100,16 @@ uint32_t file_at(int folder, const char* path, Party party, Links links) {
   return number_of_file(whole.data(), party);
 }
 
-uint32_t file_behind(int descriptor, Party party) {
+uint32_t file_behind(int descriptor, Party party, Opening opening) {
   struct stat about{};
   if (fstat(descriptor, &about) != 0 || !S_ISREG(about.st_mode)) return no_file;
   Path letters;
   std::string_view path(letters.data(), read_descriptor_path(descriptor, letters));
   constexpr std::string_view deleted = " (deleted)";
   if (about.st_nlink == 0 && path.ends_with(deleted)) path.remove_suffix(deleted.size());
-  return number_of_file(path, party);
+  // What comes from shm_open is memory that runtimes share, and no file of the program's.
+  const bool is_memory = opening == Opening::unseen && party == Party::user && lies_in(path, shared_memory);
+  return number_of_file(path, is_memory ? Party::mpi : party);
 }
 
 uint32_t name_file(const char* path) {

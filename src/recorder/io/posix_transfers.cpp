@@ -1,5 +1,5 @@
-// Wrappers of the POSIX calls that read, write and seek. Offsets are asked of the kernel, so they hold for
-// appending and for descriptors that share a position, even with another process.
+// Wrappers of the POSIX calls that read, write, copy and seek. Offsets are asked of the kernel, so they hold
+// for appending and for descriptors that share a position, even with another process.
 #include <sys/syscall.h>
 #include <sys/uio.h>
 
@@ -33,6 +33,43 @@ ssize_t transfer(const Caller& caller, IoAction action, int descriptor, off_t of
     find_offset(watch.call, descriptor);
   }
   watch.write(result < 0);
+  return result;
+}
+
+/// One end of a copy within the kernel.
+struct CopyEnd {
+  int descriptor;
+  const off_t* offset;  ///< null for the descriptor's position
+};
+
+/// A read and a write. Between two files, each has half of the time.
+template <class Real>
+ssize_t copy(const Caller& caller, CopyEnd from, CopyEnd to, const Real& real) {
+  const uint32_t source = file_to_transfer(from.descriptor, caller);
+  const uint32_t target = file_to_transfer(to.descriptor, caller);
+  if (source == no_file && target == no_file) return real();
+  Watch watch(caller, IoLayer::posix, source != no_file ? IoAction::read : IoAction::write,
+              source != no_file ? source : target, at_position, may_ask_python(to.descriptor));
+  const ssize_t result = real();
+  watch.stop();
+  const FileCall whole = watch.call;
+  const uint64_t middle = source == no_file   ? whole.begin
+                          : target == no_file ? whole.end
+                                              : whole.begin + (whole.end - whole.begin) / 2;
+  const auto write = [&](CopyEnd end, uint32_t file, IoAction action) {
+    if (file == no_file) return;
+    FileCall& call = watch.call = whole;
+    call.file = file;
+    call.action = action;
+    (action == IoAction::read ? call.end : call.begin) = middle;
+    call.bytes = std::max<ssize_t>(result, 0);
+    // The kernel has read the offset and moved it on, unless the call failed.
+    if (result >= 0 && end.offset != nullptr) call.offset = *end.offset - result;
+    if (result >= 0 && end.offset == nullptr) find_offset(call, end.descriptor);
+    watch.write(result < 0);
+  };
+  write(from, source, IoAction::read);
+  write(to, target, IoAction::write);
   return result;
 }
 
@@ -87,6 +124,22 @@ FLAGGED(preadv2, "preadv2", read)
 FLAGGED(preadv64v2, "preadv2", read)
 FLAGGED(pwritev2, "pwritev2", write)
 FLAGGED(pwritev64v2, "pwritev2", write)
+
+#define SEND_FILE(name)                                                     \
+  RANKSCOPE_WRAP(ssize_t, name, int to, int from, off_t* at, size_t size) { \
+    return copy(RANKSCOPE_CALLER("sendfile"), {from, at}, {to, nullptr},    \
+                [&] { return next(to, from, at, size); });                  \
+  }
+SEND_FILE(sendfile)
+SEND_FILE(sendfile64)
+
+#define COPY_RANGE(name)                                                                                     \
+  RANKSCOPE_WRAP(ssize_t, name, int from, off_t* from_at, int to, off_t* to_at, size_t size, unsigned how) { \
+    return copy(RANKSCOPE_CALLER(#name), {from, from_at}, {to, to_at},                                       \
+                [&] { return next(from, from_at, to, to_at, size, how); });                                  \
+  }
+COPY_RANGE(copy_file_range)
+COPY_RANGE(splice)
 
 RANKSCOPE_WRAP(off_t, lseek, int fd, off_t offset, int whence) {
   return seek_descriptor(RANKSCOPE_CALLER("lseek"), fd, [&] { return next(fd, offset, whence); });

@@ -33,6 +33,7 @@ int64_t end_of(const FileCall& call) {
 bool ThreadLog::open() {
   unfinished_ = nullptr;
   outer_.reset();
+  paths.clear();
   last_begin_ = last_end_ = run_count_ = 0;
   longest_gap_ = ticks_in(longest_fold_gap_ns);
   if (!stream_.open(process_id(), format::Content::io)) return false;

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string_view>
 
+#include "recorder/core/paths.hpp"
 #include "recorder/core/stream.hpp"
 #include "recorder/io/io_log.hpp"
 
@@ -43,6 +44,7 @@ class ThreadLog {
   /// For calls that were folded already.
   void write_folded(const FileCall& call, uint64_t count, uint64_t busy);
 
+  PathCache paths;
   bool in_use = false;
   ThreadLog* next = nullptr;
 

@@ -11,8 +11,11 @@
 #include "recorder/core/frames.hpp"
 #include "recorder/core/marks.hpp"
 #include "recorder/core/process.hpp"
+#include "recorder/core/python_stack.hpp"
 #include "recorder/core/settings.hpp"
 #include "recorder/core/stream.hpp"
+#include "recorder/sampling/children.hpp"
+#include "recorder/sampling/event_counters.hpp"
 #include "recorder/sampling/faults.hpp"
 #include "recorder/sampling/perf_source.hpp"
 #include "recorder/sampling/thread_finder.hpp"
@@ -32,6 +35,7 @@ struct Sampled {
   bool is_watched = false;  ///< threads that only sleep, as MPI's own do, get no buffer
   PerfSource perf;
   TimerSource timer;
+  ThreadEvents events;
 };
 
 Mutex mutex;
@@ -56,12 +60,31 @@ void write_reading(format::Counter counter, uint64_t ticks, uint64_t value) {
   write(SampleRecord::reading, ticks, static_cast<uint64_t>(counter), value);
 }
 
+/// The compiled code that Python has called.
+std::span<uintptr_t> below_interpreter(std::span<uintptr_t> stack) {
+  const uint32_t interpreter = find_in_modules(python_interpreter()).module;
+  return {stack.begin(), std::ranges::find(stack, interpreter, [](uintptr_t address) {
+            return find_in_modules(address).module;
+          })};
+}
+
 void write_sample(int thread, const Snapshot& snapshot) {
   if (is_paused()) return;
   std::array<uintptr_t, 128> room;
   const std::span stack = threads::own_frames(unwind_snapshot(snapshot, room));
   if (stack.empty()) return;
-  write(SampleRecord::sample, ruler.ticks_at(snapshot.monotonic), thread, frame_of_stack(stack));
+  const uint32_t script = snapshot.python != nullptr ? frame_of_python_stack(*snapshot.python) : 0;
+  write(SampleRecord::sample, ruler.ticks_at(snapshot.monotonic), thread,
+        frame_of_stack(script != 0 ? below_interpreter(stack) : stack, script));
+}
+
+void write_event_step(int thread, size_t counter, uint64_t step, const Snapshot& snapshot) {
+  std::array<uintptr_t, 6> room;
+  const bool has_place = snapshot.instruction != 0 && !is_paused();
+  const uint32_t frame = has_place ? frame_of_stack(threads::own_frames(unwind_snapshot(snapshot, room))) : 0;
+  const uint64_t at = ruler.ticks_at(snapshot.monotonic);
+  write(SampleRecord::event_step, at, counter, step);
+  write(SampleRecord::event_place, at, thread, frame);
 }
 
 /// Null if there are too many.
@@ -77,12 +100,26 @@ Sampled* entry_for(int thread) {
 /// The way in which the thread is sampled; "" if there is none.
 const char* watch(Sampled& entry) {
   entry.is_watched = true;
-  if (!settings.prefer_timers && entry.perf.start(entry.thread, settings.sample_period_ns)) return "perf";
-  return entry.timer.start(entry.thread, settings.sample_period_ns) ? "timer" : "";
+  const auto by_timer = [&] { return entry.timer.start(entry.thread, settings.sample_period_ns); };
+  const bool wants_python = !settings.prefer_perf && runs_python() && reads_python_stacks();
+  const char* method = wants_python && by_timer() ? "timer"
+                       : !settings.prefer_timers && entry.perf.start(entry.thread, settings.sample_period_ns)
+                           ? "perf"
+                       : by_timer() ? "timer"
+                                    : "";
+  entry.events.start(entry.thread, write_event_step);
+  return method;
+}
+
+void note_if_python_is_unread(std::string_view method) {
+  if (!runs_python() || (method == "timer" && reads_python_stacks())) return;
+  Define(format::Definition::python_unread)
+      .text(!reads_python_stacks() ? "only those of CPython 3.9 to 3.14, with its global lock, can be read"
+            : settings.prefer_perf ? "they need --sampler timer"
+                                   : "they need the timer sampler, which could not start");
 }
 
 void drain_samples() {
-  scan_modules();
   for (Sampled& entry : std::span(sampled).first(threads_used)) {
     if (entry.thread == 0) continue;
     const uint64_t cpu_time = nanoseconds(cpu_clock_of(entry.thread));  // 0 once the thread has ended
@@ -90,7 +127,9 @@ void drain_samples() {
     const uint64_t lost =
         entry.perf.drain(entry.thread, write_sample) + entry.timer.drain(entry.thread, write_sample);
     if (lost > 0) write(SampleRecord::lost, ruler.now(), entry.thread, lost);
+    entry.events.drain(entry.thread, write_event_step);
     if (cpu_time > 0) continue;
+    entry.events.stop();
     entry.perf.stop();
     entry.timer.stop();
     entry = {};
@@ -110,6 +149,8 @@ void read_counters() {
 void on_beat(Beat beat) {
   const Lock lock(mutex);
   ruler.update();
+  scan_modules();
+  watch_children();
   if (settings.sample_period_ns > 0) {
     if (beat != Beat::flush) finder.look([](int thread) { entry_for(thread); });
     drain_samples();
@@ -135,12 +176,15 @@ void start_sampling() {
   ruler.start();
   read_counters();
   if (settings.sample_period_ns > 0 || settings.faults) open_unwinder();
+  begin_watching_children();
   usage_counters.open();
   usage_counters.read(ticks(), {}, write_reading);
   // Faults have the first claim on locked memory, since samples can do with timers.
   if (settings.faults) start_recording_faults();
   if (settings.sample_period_ns > 0) {
+    choose_event_counters();
     const char* method = watch(*entry_for(gettid()));
+    note_if_python_is_unread(method);
     Define(format::Definition::sampling).number(settings.sample_period_ns).text(method);
   }
   beat_listener = on_beat;

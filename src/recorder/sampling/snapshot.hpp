@@ -10,12 +10,15 @@ namespace rankscope::recorder {
 /// Frames that lie further up than this are cut off.
 constexpr size_t snapshot_stack_size = size_t{32} * 1024;
 
+struct PythonStack;
+
 struct Snapshot {
   uint64_t monotonic = 0;
   uint64_t instruction = 0;
   uint64_t stack_pointer = 0;
   uint64_t frame_pointer = 0;
   std::span<const uint8_t> stack;
+  const PythonStack* python = nullptr;
 };
 
 /// Takes each snapshot, with the id of its thread.

@@ -11,6 +11,7 @@
 #include <cstring>
 
 #include "recorder/core/clock.hpp"
+#include "recorder/core/python_stack.hpp"
 #include "recorder/core/signals.hpp"
 #include "recorder/core/support.hpp"
 
@@ -21,6 +22,7 @@ struct TimerSource::Queue {
   struct Entry {
     Snapshot snapshot;
     std::array<uint8_t, snapshot_stack_size> stack;
+    PythonStack python;
   };
   std::atomic<uint64_t> written = 0;
   std::atomic<uint64_t> read = 0;
@@ -48,7 +50,7 @@ void on_timer(const siginfo_t& info, [[maybe_unused]] void* context) {
     ++queue.lost;
     return;
   }
-  auto& [snapshot, stack] = queue.entries[queue.written % queue.entries.size()];
+  auto& [snapshot, stack, python] = queue.entries[queue.written % queue.entries.size()];
   snapshot.monotonic = nanoseconds(CLOCK_MONOTONIC);
 #ifdef __x86_64__
   const auto& registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
@@ -57,6 +59,8 @@ void on_timer(const siginfo_t& info, [[maybe_unused]] void* context) {
   snapshot.frame_pointer = registers[REG_RBP];
 #endif
   snapshot.stack = std::span(stack).first(read_memory(snapshot.stack_pointer, stack));
+  capture_python_stack(python);
+  snapshot.python = &python;
   queue.lost += info.si_overrun;
   ++queue.written;
 }
@@ -68,6 +72,12 @@ bool kernel_defers_timers() {
   const long major = std::strtol(system.release, &rest, 10);
   const long minor = *rest == '.' ? std::strtol(rest + 1, nullptr, 10) : 0;
   return std::strcmp(system.machine, "x86_64") == 0 && (major > 5 || (major == 5 && minor >= 10));
+}
+
+/// Of its time outside the kernel, which is what perf's samples stand for too. It moves only at the kernel's
+/// ticks, and so loses time on a crowded machine.
+clockid_t user_clock_of(int thread) {
+  return static_cast<clockid_t>(~static_cast<unsigned>(thread) << 3 | 5);
 }
 
 constexpr SignalUser timer_user{is_from_timer, on_timer};
@@ -100,7 +110,7 @@ bool TimerSource::start(int thread, uint64_t period_ns) {
   event.sigev_signo = sample_signal;
   event.sigev_value.sival_ptr = static_cast<void*>(slot);
   event._sigev_un._tid = thread;
-  if (timer_create(cpu_clock_of(thread), &event, &timer_) != 0) {
+  if (timer_create(runs_python() ? user_clock_of(thread) : cpu_clock_of(thread), &event, &timer_) != 0) {
     std::free(memory);
     return false;
   }

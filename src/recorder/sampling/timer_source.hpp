@@ -1,4 +1,5 @@
-// Samples one thread with a timer on its CPU time, where perf events are forbidden.
+// Samples one thread with a timer on its CPU time: where perf events are forbidden, and in Python, whose
+// frames only the thread itself can read in time.
 //
 // The signal cannot make a system call fail with EINTR: since Linux 5.10 on x86-64, such timers fire only
 // on the way back to user code. On other kernels this source refuses to start. It borrows SIGURG.

@@ -90,6 +90,8 @@ Trace read_index(const Path& path, uint64_t key, Trust trust) {
     require(XXH3_64bits(rest.data(), rest.size()) == header.directory_checksum);
     Unpacker directory(rest.data());
     Unpacker(directory.next<std::string>().data())(trace);
+    for (const auto& [name, stamp] : trace.debug_files)
+      require(trust == Trust::just_written || member > 0 || file_stamp(name) == stamp);
     const auto parts = directory.next<std::vector<Part>>();
     require(trust == Trust::just_written || is_intact(bytes, parts, member, members));
     for (const Part& part : parts) {

@@ -1,5 +1,7 @@
 #include "trace/logs/code_names.hpp"
 
+#include <utility>
+
 #include "base/runtime_libraries.hpp"
 #include "trace/logs/addresses.hpp"
 
@@ -8,8 +10,9 @@ namespace {
 
 class Namer {
  public:
-  Namer(Catalogue& catalogue, const SymbolTable& symbols, const logs::Definitions& process)
-      : catalogue_(catalogue), symbols_(symbols), process_(process) {}
+  Namer(const Trace& trace, Catalogue& catalogue, const SymbolTable& symbols,
+        const logs::Definitions& process)
+      : trace_(trace), catalogue_(catalogue), symbols_(symbols), process_(process) {}
 
   /// The place itself, and then the calls that were inlined to get there.
   const std::vector<LocationId>& locations(const logs::Address& address) {
@@ -29,8 +32,7 @@ class Namer {
   }
 
   FrameId frame(FrameId parent, const logs::Frame& frame) {
-    if (!frame.file.empty())
-      return catalogue_.frame(parent, line_of({frame.function, frame.file, "", frame.line}));
+    if (!frame.file.empty()) return interpreted_frame(parent, frame);
     const std::vector<LocationId>& chain = locations(frame.address);
     for (auto level = chain.rbegin(); level != chain.rend(); ++level)
       parent = catalogue_.frame(parent, *level);
@@ -38,11 +40,25 @@ class Namer {
   }
 
  private:
+  /// Python makes a function of a comprehension, which its author takes for a part of the one around it.
+  FrameId interpreted_frame(FrameId parent, const logs::Frame& frame) {
+    constexpr std::array<std::string_view, 4> unnamed = {"<genexpr>", "<listcomp>", "<dictcomp>",
+                                                         "<setcomp>"};
+    Symbol symbol{frame.function, frame.file, "", frame.line};
+    if (parent.exists() && std::ranges::count(unnamed, frame.function) > 0 &&
+        process_.frames[frame.parent].file == frame.file) {
+      symbol.function = trace_.locations[trace_.frames[parent].location].caller;
+      parent = trace_.frames[parent].parent;
+    }
+    return catalogue_.frame(parent, line_of(symbol));
+  }
+
   LocationId line_of(const Symbol& symbol) {
     return catalogue_.location(
         {.file = symbol.file, .line = symbol.line, .caller = symbol.function, .directory = symbol.directory});
   }
 
+  const Trace& trace_;
   Catalogue& catalogue_;
   const SymbolTable& symbols_;
   const logs::Definitions& process_;
@@ -53,7 +69,7 @@ class Namer {
 
 CodeNames name_code(const Trace& trace, Catalogue& catalogue, const SymbolTable& symbols,
                     const logs::Definitions& process, const logs::Address& crash) {
-  Namer namer(catalogue, symbols, process);
+  Namer namer(trace, catalogue, symbols, process);
   CodeNames names{.frames = {FrameId()}, .crash = namer.locations(crash).front()};
   constexpr size_t start_up_depth = 3;  // _start and two frames of the C library
   constexpr size_t deepest = 512;
@@ -68,16 +84,21 @@ CodeNames name_code(const Trace& trace, Catalogue& catalogue, const SymbolTable&
     names.frames.push_back(namer.frame(parent, frame));
     depths.push_back(depth % deepest + 1);
   }
+  names.sampled = frames_of_samples(trace, process, names.frames);
+  LibrarySkipper skipper(trace, catalogue, process, names.frames);
   for (const logs::Site& site : process.sites) {
     const FunctionId function = catalogue.function(site.function);
-    if (site.path == 0 || site.path >= names.frames.size()) {
-      names.sites.push_back(catalogue.site(function, namer.locations(site.address).front()));
-    } else {
-      const Frame call = trace.frames[names.frames[site.path]];
-      names.sites.push_back(catalogue.site(function, call.location, call.parent));
-    }
+    if (site.path == 0 || site.path >= names.frames.size())
+      names.drafts.push_back({{function, namer.locations(site.address).front()}});
+    else
+      names.drafts.push_back({skipper.site(function, site.path), !site.is_unasked});
   }
   return names;
+}
+
+void name_sites(Catalogue& catalogue, Wrappers& wrappers, CodeNames& names) {
+  for (const SiteDraft& draft : std::exchange(names.drafts, {}))
+    names.sites.push_back(wrappers.finish(catalogue, draft));
 }
 
 void name_thread_code(const Trace& trace, Catalogue& catalogue, const logs::Definitions& process,

@@ -1,8 +1,7 @@
 // Turns one process's addresses, stacks and sites into the trace's locations, frames and sites.
 #pragma once
 
-#include "trace/logs/definitions.hpp"
-#include "trace/model/catalogue.hpp"
+#include "trace/logs/users_frame.hpp"
 #include "trace/symbols/symbol_table.hpp"
 
 namespace rankscope {
@@ -14,6 +13,8 @@ struct RegionSites {
 
 struct CodeNames {
   std::vector<FrameId> frames;
+  std::vector<FrameId> sampled;   ///< see `frames_of_samples`
+  std::vector<SiteDraft> drafts;  ///< until `name_sites` makes `sites` of them
   std::vector<SiteId> sites;
   LocationId crash;
 
@@ -26,6 +27,8 @@ struct CodeNames {
 /// Inlined calls become frames of their own, and the C library's start-up frames are left out.
 CodeNames name_code(const Trace& trace, Catalogue& catalogue, const SymbolTable& symbols,
                     const logs::Definitions& process, const logs::Address& crash);
+
+void name_sites(Catalogue& catalogue, Wrappers& wrappers, CodeNames& names);
 
 void name_thread_code(const Trace& trace, Catalogue& catalogue, const logs::Definitions& process,
                       CodeNames& names);

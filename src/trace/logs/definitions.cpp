@@ -87,8 +87,10 @@ void read_record(uint64_t type, ByteReader& in, Definitions& all) {
       return read_module(in, all);
     case Definition::site:
       if (in.number() != all.sites.size()) return in.fail();
-      return all.sites.push_back(
-          {std::string(in.text()), {in.number(), in.number()}, in.at_end() ? 0 : in.number()});
+      return all.sites.push_back({std::string(in.text()),
+                                  {in.number(), in.number()},
+                                  in.at_end() ? 0 : in.number(),
+                                  !in.at_end() && in.number() != 0});
     case Definition::frame:
       return read_frame(in, all);
     case Definition::name:
@@ -98,7 +100,19 @@ void read_record(uint64_t type, ByteReader& in, Definitions& all) {
       return all.pauses.push_back({in.number() != 0, in.number()});
     case Definition::sampling:
       all.sample_period = in.number();
-      all.sampler = in.text();
+      all.sampling.method = in.text();
+      return;
+    case Definition::event_counter: {
+      auto& [name, obstacle] = all.sampling.counters[in.number()];
+      name = in.text();
+      obstacle = in.text();
+      return;
+    }
+    case Definition::child_processes:
+      all.sampling.saw_children = true;
+      return;
+    case Definition::python_unread:
+      all.sampling.python_unread = in.text();
       return;
     case Definition::binding:
       all.cpus = read_ranks(in);

@@ -27,7 +27,8 @@ struct Address {
 struct Site {
   std::string function;
   Address address;
-  uint64_t path = 0;  ///< the frame of the call itself, or 0
+  uint64_t path = 0;        ///< the frame of the call itself, or 0
+  bool is_unasked = false;  ///< the path serves only to find the user's code
 };
 
 struct Frame {
@@ -88,7 +89,13 @@ struct Definitions {
   std::vector<std::string> names;
   std::vector<std::pair<bool, uint64_t>> pauses;  ///< whether it pauses or resumes, and the ticks
   uint64_t sample_period = 0;
-  std::string sampler;  ///< "perf", "timer", or "" if neither could be had
+  struct Sampling {
+    std::string method;  ///< "perf", "timer", or "" if neither could be had
+    /// By number: each event counter's name, and why it is not counted, if it is not.
+    std::map<uint64_t, std::pair<std::string, std::string>> counters;
+    std::string python_unread;  ///< why samples lack Python's frames
+    bool saw_children = false;
+  } sampling;
   struct Limits {
     std::string groups;  ///< that were recorded, unless all were
     bool lacks_io = false;

@@ -10,6 +10,7 @@
 #include "format/trace_files.hpp"
 #include "trace/link/link.hpp"
 #include "trace/logs/addresses.hpp"
+#include "trace/logs/blind_spots.hpp"
 #include "trace/logs/endings.hpp"
 #include "trace/logs/left_out.hpp"
 #include "trace/logs/manifest.hpp"
@@ -97,19 +98,25 @@ std::vector<ProcessNames> name_everything(Trace& trace, Catalogue& catalogue, co
   std::vector<ProcessNames> all(trace.ranks.size());
   const spmd::Share own = spmd::share_of(all.size());
   for (Rank& rank : trace.ranks) rank.ending = Ending::missing;
+  Wrappers wrappers(trace);
+  for (const auto& [number, process] : job.ranks) {
+    const format::Status& status = process.log.status;
+    CodeNames& code = all[number].code =
+        name_code(trace, catalogue, symbols, process.definitions, {status.crash_module, status.crash_offset});
+    for (const SiteDraft& draft : code.drafts) wrappers.add(draft);
+    if (!own.has(number)) code = {.drafts = std::move(code.drafts), .crash = code.crash};
+  }
   for (const auto& [number, process] : job.ranks) {
     const logs::Definitions& about = process.definitions;
-    const format::Status& status = process.log.status;
     Rank& rank = trace.ranks[number];
     constexpr size_t most_cpus = 8192;
     rank.host = about.host;
     rank.pid = about.pid;
     rank.cpus = logs::unpack(about.cpus, most_cpus).value_or(std::vector<int>());
     rank.clock = clocks.number(process);
-    ProcessNames names{
-        number, clocks.scale(process),
-        name_code(trace, catalogue, symbols, about, {status.crash_module, status.crash_offset}),
-        std::move(communicators[number])};
+    ProcessNames names{number, clocks.scale(process), std::move(all[number].code),
+                       std::move(communicators[number])};
+    name_sites(catalogue, wrappers, names.code);
     if (find_stream(process, format::Content::threads) != nullptr)
       name_thread_code(trace, catalogue, about, names.code);
     rank.crash_location = names.code.crash;
@@ -122,14 +129,14 @@ std::vector<ProcessNames> name_everything(Trace& trace, Catalogue& catalogue, co
 void describe_settings(Trace& trace, const logs::Job& job, uint64_t lost_samples) {
   const logs::Definitions& first = job.ranks.begin()->second.definitions;
   constexpr uint64_t longest_period = 1'000'000'000;
-  if (first.sample_period > 0 && first.sampler.empty())
+  if (first.sample_period > 0 && first.sampling.method.empty())
     trace.warnings.emplace_back(
         "there are no samples: perf events were forbidden, and this kernel's timers could disturb the "
         "program");
-  if (first.sample_period > 0 && !first.sampler.empty()) {
+  if (first.sample_period > 0 && !first.sampling.method.empty()) {
     trace.sample_period = static_cast<Time>(std::min(first.sample_period, longest_period));
     trace.properties.emplace_back(
-        "sampling", fmt::format("{:.0f} Hz, by {}", 1 / seconds(trace.sample_period), first.sampler));
+        "sampling", fmt::format("{:.0f} Hz, by {}", 1 / seconds(trace.sample_period), first.sampling.method));
   }
   uint64_t samples = 0;
   for (const Rank& rank : trace.ranks) samples += rank.samples.size();
@@ -246,8 +253,9 @@ RankOutcome read_rank(Trace& trace, const logs::Process& process, const ProcessN
   return outcome;
 }
 
-void take_in_names(Trace& trace, Catalogue& catalogue, const std::vector<RankOutcome>& outcomes) {
-  name_counters(trace, catalogue);
+void take_in_names(Trace& trace, Catalogue& catalogue, const logs::Job& job,
+                   const std::vector<RankOutcome>& outcomes) {
+  name_counters(trace, catalogue, job);
   std::vector<Renumbering> numbers;
   numbers.reserve(outcomes.size());
   for (const RankOutcome& outcome : outcomes) numbers.emplace_back(catalogue, outcome.names);
@@ -299,9 +307,10 @@ Trace read_native(const Path& folder, std::optional<size_t> wanted_job,
                  : RankOutcome();
     });
   }();
-  take_in_names(trace, catalogue, outcomes);
+  take_in_names(trace, catalogue, job, outcomes);
   link_ranks(trace, skipped);
   describe_recording(trace, job, outcomes);
+  note_blind_spots(trace, job, symbols);
   for (const StreamDecoder& decoder : decoders)
     if (decoder.finish != nullptr) decoder.finish(trace);
   describe_endings(trace, job);

@@ -8,7 +8,7 @@ namespace rankscope {
 Renumbering::Renumbering(Catalogue& catalogue, const OwnNames& names) {
   for (const std::string& file : names.files) files_.push_back(catalogue.file(file));
   for (const Site& site : names.sites)
-    sites_.push_back(catalogue.site(site.function, site.location, site.callers));
+    sites_.push_back(catalogue.site(site.function, site.location, site.callers, site.through));
   for (const Phase& phase : names.phases)
     phases_.push_back(catalogue.phase(phase.parent.exists() ? phases_[phase.parent] : PhaseId(), phase.name));
 }

@@ -9,6 +9,6 @@ namespace rankscope {
 uint64_t decode_samples(Rank& rank, const logs::Process& process, const ProcessNames& names);
 
 /// After all ranks' samples, whose readings hold a `format::Counter` in place of a metric until then.
-void name_counters(Trace& trace, Catalogue& catalogue);
+void name_counters(Trace& trace, Catalogue& catalogue, const logs::Job& job);
 
 }  // namespace rankscope

@@ -38,9 +38,9 @@ LocationId Catalogue::location(const Location& location) {
   return intern(locations_, location, trace_.locations, [&] { return location; });
 }
 
-SiteId Catalogue::site(FunctionId function, LocationId location, FrameId callers) {
-  return intern(sites_, decltype(sites_)::key_type(function, location, callers), trace_.sites,
-                [&] { return Site{function, location, callers}; });
+SiteId Catalogue::site(FunctionId function, LocationId location, FrameId callers, FrameId through) {
+  return intern(sites_, decltype(sites_)::key_type(function, location, callers, through), trace_.sites,
+                [&] { return Site{function, location, callers, through}; });
 }
 
 FrameId Catalogue::frame(FrameId parent, LocationId location) {

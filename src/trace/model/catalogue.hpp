@@ -15,7 +15,8 @@ class Catalogue {
 
   FunctionId function(const std::string& name);
   LocationId location(const Location& location);
-  SiteId site(FunctionId function, LocationId location = LocationId(0), FrameId callers = {});
+  SiteId site(FunctionId function, LocationId location = LocationId(0), FrameId callers = {},
+              FrameId through = {});
   FrameId frame(FrameId parent, LocationId location);
   MetricId metric(const Metric& metric);
   PhaseId phase(PhaseId parent, const std::string& name);
@@ -29,7 +30,7 @@ class Catalogue {
   Trace& trace_;
   std::unordered_map<std::string, FunctionId> functions_;
   std::map<Location, LocationId> locations_;
-  std::map<std::tuple<uint32_t, uint32_t, uint32_t>, SiteId> sites_;
+  std::map<std::tuple<uint32_t, uint32_t, uint32_t, uint32_t>, SiteId> sites_;
   std::unordered_map<uint64_t, FrameId> frames_;
   std::unordered_map<std::string, MetricId> metrics_;
   std::map<std::pair<uint32_t, std::string>, PhaseId> phases_;

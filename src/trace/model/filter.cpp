@@ -1,6 +1,7 @@
 #include "trace/model/filter.hpp"
 
 #include "base/names.hpp"
+#include "trace/model/ownership.hpp"
 
 namespace rankscope {
 
@@ -20,7 +21,9 @@ std::vector<bool> sites_of_function(const Trace& trace, const std::string& name)
   sites.reserve(trace.sites.size());
   for (const Site& site : trace.sites)
     sites.push_back(is_named(trace.functions[site.function].name) ||
-                    is_named(trace.locations[site.location].caller));
+                    is_named(trace.locations[site.location].caller) ||
+                    is_named(entry_of(trace, SiteId(sites.size()))) ||
+                    (site.through.exists() && is_named(innermost_place(trace, site).caller)));
   return sites;
 }
 
@@ -30,11 +33,11 @@ std::vector<bool> sites_at(const Trace& trace, const std::string& place) {
   };
   std::vector<bool> sites;
   sites.reserve(trace.sites.size());
-  for (const Site& site : trace.sites) {
-    const Location& location = trace.locations[site.location];
-    sites.push_back(!location.file.empty() &&
-                    (is_named(location.file) || is_named(location.site().value_or(""))));
-  }
+  const auto is_at = [&](const Location& location) {
+    return !location.file.empty() && (is_named(location.file) || is_named(location.site().value_or("")));
+  };
+  for (const Site& site : trace.sites)
+    sites.push_back(is_at(trace.locations[site.location]) || is_at(innermost_place(trace, site)));
   return sites;
 }
 

@@ -165,6 +165,7 @@ struct Reading {
   double value = 0;
   MetricId metric;
   uint32_t thread = 0;
+  FrameId frame;  ///< of a sampled metric: the code that the step counts for; none within a recorded call
 };
 
 /// An arrow that is no MPI message, such as from a kernel's launch to the kernel.

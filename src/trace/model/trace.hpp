@@ -43,7 +43,10 @@ struct Location {
 struct Site {
   FunctionId function;
   LocationId location;
-  FrameId callers;  ///< the frame that called the function around `location`, if call paths were recorded
+  FrameId callers;  ///< the frame that called the function around `location`, or a wrapper around that
+  /// If a library made the call for `location`: the place in it. Its root is the function that the user
+  /// called.
+  FrameId through;
 };
 
 /// A node of the tree of all call stacks. A parent comes before its children.
@@ -56,6 +59,7 @@ struct Metric {
   std::string name;
   std::string unit;
   bool accumulates = false;  ///< a running total, such as cycles, and not a level
+  bool is_sampled = false;   ///< read whenever it had grown by a step; see `Reading::frame`
 };
 
 struct Phase {
@@ -223,7 +227,12 @@ struct Unseen {
 /// The kind of a trace that says when threads ran, and not what they waited for.
 inline constexpr const char* unseen_thread_waits = "thread_waits";
 
-inline constexpr const char* unseen_io = "io";  ///< a kind of `Unseen`
+// More kinds of `Unseen`.
+inline constexpr const char* unseen_io = "io";
+inline constexpr const char* unseen_device = "device";
+inline constexpr const char* unseen_children = "child_processes";
+inline constexpr const char* unseen_counters = "counters";
+inline constexpr const char* unseen_mappings = "mapped_files";
 
 struct Clocks {
   uint32_t count = 1;
@@ -239,6 +248,8 @@ struct Trace {
   std::vector<std::pair<std::string, std::string>> properties;  ///< such as the command, in order
   std::vector<std::string> warnings;
   std::vector<Unseen> unseen;
+  /// Files that could name more of the code if they came or changed, each with its `file_stamp`.
+  std::vector<std::pair<std::string, std::string>> debug_files;
   bool complete = true;
   bool has_gaps = false;    ///< some operations were left out, so a missing partner proves nothing
   bool has_states = false;  ///< the source says itself when each rank computed; see `Rank::running`

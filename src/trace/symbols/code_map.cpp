@@ -4,7 +4,7 @@
 #include <unordered_map>
 
 #include "base/error.hpp"
-#include "trace/symbols/debug_info.hpp"
+#include "trace/symbols/demangle.hpp"
 #include "trace/symbols/dwarf_entries.hpp"
 
 namespace rankscope {
@@ -55,21 +55,23 @@ class CodeMapReader {
     unit_files_.clear();
     sources_ = nullptr;
     dwarf_getsrcfiles(&unit, &sources_, nullptr);
-    const int language = dwarf_srclang(&unit);
+    Dwarf_Die entries = dwarf::entries_of(unit);
+    const int language = dwarf_srclang(&entries);
     is_fortran_ = language == DW_LANG_Fortran77 || language == DW_LANG_Fortran90 ||
                   language == DW_LANG_Fortran95 || language == DW_LANG_Fortran03 ||
                   language == DW_LANG_Fortran08;
     read_lines(unit);
     scopes_.clear();
-    note_scopes(unit, "");
-    read_functions(unit);
+    note_scopes(entries, "");
+    read_functions(entries);
   }
 
   void read_lines(Dwarf_Die& unit) {
     Dwarf_Lines* table = nullptr;
     size_t count = 0;
     if (dwarf_getsrclines(&unit, &table, &count) != 0) return;
-    const bool is_exact = marks_statements_exactly(dwarf::string_attribute(unit, DW_AT_producer));
+    Dwarf_Die entries = dwarf::entries_of(unit);
+    const bool is_exact = marks_statements_exactly(dwarf::string_attribute(entries, DW_AT_producer));
     std::vector<CodeRange> kept = ranges_of(unit);
     std::ranges::sort(kept, {}, &CodeRange::begin);
     for (size_t i = 0; i < count; ++i) {

@@ -1,7 +1,5 @@
 #include "trace/symbols/debug_info.hpp"
 
-#include <cxxabi.h>
-
 #include <algorithm>
 #include <map>
 #include <optional>
@@ -9,7 +7,9 @@
 
 #include "base/names.hpp"
 #include "base/runtime_libraries.hpp"
+#include "trace/symbols/demangle.hpp"
 #include "trace/symbols/dwarf_entries.hpp"
+#include "trace/symbols/linkage.hpp"
 
 namespace rankscope {
 namespace {
@@ -159,26 +159,14 @@ std::string written_name(Dwarf_Die& unit, Dwarf_Die& function) {
 
 }  // namespace
 
-std::string demangled(const std::string& name) {
-  // The body of an OpenMP construct has the name of the function that it was written in.
-  for (const std::string_view mark : {"._omp_fn.", "._omp_cpyfn.", ".omp_outlined"})
-    if (const size_t at = name.find(mark); at != std::string::npos && at > 0)
-      return demangled(name.substr(0, at));
-  constexpr std::string_view in_module = "_MOD_";  // gfortran's __module_MOD_procedure
-  if (const size_t at = name.find(in_module); name.starts_with("__") && at != std::string::npos && at > 2)
-    return name.substr(2, at - 2) + "::" + name.substr(at + in_module.size());
-  if (!name.starts_with("_Z")) return name;
-  const std::unique_ptr<char, void (*)(void*)> plain(
-      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), free);
-  return plain ? plain.get() : name;
-}
-
 struct DebugInfo::State {
   dwarf::OpenBinary file;
   Dwarf_Addr bias = 0;
   RangeMap units;  // .debug_aranges would do, but Clang leaves it out
   std::map<void*, RangeMap> functions_by_unit;
   std::optional<SymbolMap> symbols;
+  bool has_units = false;
+  std::set<std::string> missing_parts;  // of split DWARF
 
   std::vector<Dwarf_Die> functions_around(Dwarf_Die& unit, Dwarf_Addr address) {
     const auto [functions, is_new] = functions_by_unit.try_emplace(unit.addr);
@@ -197,7 +185,9 @@ struct DebugInfo::State {
     if (row == nullptr || dwarf_lineno(row, &line) != 0) return {};
     Symbol symbol{.file = dwarf::text(dwarf_linesrc(row, nullptr, nullptr)),
                   .line = static_cast<uint32_t>(line)};
-    std::vector<Dwarf_Die> chain = functions_around(*unit, address);
+    Dwarf_Die entries = dwarf::entries_of(*unit);
+    if (dwarf::lacks_entries(*unit)) missing_parts.insert(dwarf::split_file_of(*unit));
+    std::vector<Dwarf_Die> chain = functions_around(entries, address);
     if (!chain.empty() && is_entry_of_body(chain.front(), address)) {
       chain.resize(1);
       symbol = first_line_at(*unit, address).value_or(symbol);
@@ -206,7 +196,7 @@ struct DebugInfo::State {
     dwarf_getsrcfiles(unit, &files, nullptr);
     std::vector<Symbol> levels;
     for (;; chain.pop_back()) {
-      if (!chain.empty()) symbol.function = written_name(*unit, chain.back());
+      if (!chain.empty()) symbol.function = written_name(entries, chain.back());
       if (symbol.line == 0) symbol.file.clear();
       if (!symbol.file.starts_with('/')) symbol.directory = dwarf::string_attribute(*unit, DW_AT_comp_dir);
       if (chain.size() <= 1 || !dwarf::is_system_header(symbol.file)) levels.push_back(symbol);
@@ -233,8 +223,10 @@ DebugInfo::DebugInfo(const Binary& binary)
   // Its lines would mean nothing to the user, and its separate debug file is slow to unpack.
   if (is_runtime_library(binary.path)) return;
   for (Dwarf_Die* unit = nullptr;
-       (unit = dwfl_module_nextcu(state.file.module, unit, &state.bias)) != nullptr;)
+       (unit = dwfl_module_nextcu(state.file.module, unit, &state.bias)) != nullptr;) {
     state.units.add(*unit);
+    state.has_units = true;
+  }
 }
 
 DebugInfo::~DebugInfo() = default;
@@ -243,6 +235,25 @@ Symbol DebugInfo::find(uint64_t offset) {
   Symbol symbol = state_->from_dwarf(offset - state_->bias);
   if (symbol.function.empty()) symbol.function = state_->from_symbol_table(offset);
   return symbol;
+}
+
+DebugGap DebugInfo::gap() const {
+  const State& state = *state_;
+  const std::string& path = state.file.identity.path;
+  if (!state.missing_parts.empty())
+    return {"its split debug information is missing, such as " + *state.missing_parts.begin() +
+                ", so inlined functions go by the names of their callers",
+            {state.missing_parts.begin(), state.missing_parts.end()}};
+  if (state.has_units || is_runtime_library(path)) return {};
+  DebugGap gap{.files = dwarf::places_of_debug_file(state.file)};
+  const char* separate = nullptr;
+  dwfl_module_info(state.file.module, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr, &separate);
+  if (is_compressed_with_zstd(path) || (separate != nullptr && is_compressed_with_zstd(separate)))
+    gap.reason =
+        "its debug information is compressed with zstd, which this build's elfutils cannot read, so it has "
+        "no "
+        "lines; objcopy --decompress-debug-sections mends that";
+  return gap;
 }
 
 }  // namespace rankscope

@@ -7,9 +7,6 @@
 
 namespace rankscope {
 
-/// A C++ or Fortran name as people write it; any other name as it is.
-std::string demangled(const std::string& name);
-
 class DebugInfo {
  public:
   /// Throws if the file is missing, or is not the one that ran.
@@ -18,6 +15,9 @@ class DebugInfo {
 
   /// Within inlined code it gives the innermost function that is not from a system header.
   Symbol find(uint64_t offset);
+
+  /// What was lacking for the addresses so far.
+  DebugGap gap() const;
 
  private:
   struct State;

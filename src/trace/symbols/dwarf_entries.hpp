@@ -23,6 +23,13 @@ Dwarf_Word number_attribute(Dwarf_Die& die, unsigned name);
 std::string function_name(Dwarf_Die& die);
 bool is_system_header(const std::string& file);
 
+/// The unit that holds the functions: with split DWARF that of the .dwo file, if it is found, and else
+/// `unit`.
+Dwarf_Die entries_of(Dwarf_Die& unit);
+/// Is it split, and its other part not found?
+bool lacks_entries(Dwarf_Die& unit);
+std::string split_file_of(Dwarf_Die& unit);
+
 /// A binary with its separate debug file, if it has one.
 struct OpenBinary {
   /// Throws if there is no such file.
@@ -35,5 +42,8 @@ struct OpenBinary {
   /// Throws unless this is the file that ran.
   void expect(const Binary& ran) const;
 };
+
+/// Where libdw looks for a binary's debug information, the binary itself included.
+std::vector<std::string> places_of_debug_file(const OpenBinary& binary);
 
 }  // namespace rankscope::dwarf

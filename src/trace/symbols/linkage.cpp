@@ -28,22 +28,37 @@ void read_section(Elf* elf, Elf_Scn* section, Symbols symbols, Linkage& linkage)
       linkage.defined.emplace(name(defined.st_name));
 }
 
+/// False if the file cannot be read as ELF.
+template <class Use>
+bool for_each_section(const Path& file, const Use& use) {
+  const int descriptor = open(file.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return false;
+  elf_version(EV_CURRENT);
+  Elf* elf = elf_begin(descriptor, ELF_C_READ_MMAP, nullptr);
+  const bool is_elf = elf_kind(elf) == ELF_K_ELF;
+  for (Elf_Scn* section = nullptr; is_elf && (section = elf_nextscn(elf, section)) != nullptr;)
+    use(elf, section);
+  elf_end(elf);
+  close(descriptor);
+  return is_elf;
+}
+
 }  // namespace
 
 std::optional<Linkage> read_linkage(const Path& file, Symbols symbols) {
-  const int descriptor = open(file.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) return std::nullopt;
-  elf_version(EV_CURRENT);
-  Elf* elf = elf_begin(descriptor, ELF_C_READ_MMAP, nullptr);
-  std::optional<Linkage> linkage;
-  if (elf_kind(elf) == ELF_K_ELF) {
-    linkage.emplace();
-    for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;)
-      read_section(elf, section, symbols, *linkage);
-  }
-  elf_end(elf);
-  close(descriptor);
-  return linkage;
+  Linkage linkage;
+  const auto read = [&](Elf* elf, Elf_Scn* section) { read_section(elf, section, symbols, linkage); };
+  return for_each_section(file, read) ? std::optional(linkage) : std::nullopt;
+}
+
+bool is_compressed_with_zstd(const Path& file) {
+  constexpr uint32_t zstd = 2;  // ELFCOMPRESS_ZSTD, which older headers lack
+  bool found = false;
+  for_each_section(file, [&](Elf*, Elf_Scn* section) {
+    GElf_Chdr header{};
+    found = found || (gelf_getchdr(section, &header) != nullptr && header.ch_type == zstd);
+  });
+  return found;
 }
 
 }  // namespace rankscope

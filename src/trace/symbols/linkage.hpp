@@ -18,4 +18,7 @@ using Symbols = std::initializer_list<std::string_view>;
 /// Nothing if the file cannot be read as ELF.
 std::optional<Linkage> read_linkage(const Path& file, Symbols symbols);
 
+/// Whether any of its sections is.
+bool is_compressed_with_zstd(const Path& file);
+
 }  // namespace rankscope

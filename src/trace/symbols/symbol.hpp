@@ -26,4 +26,10 @@ struct Symbol {
   std::vector<Symbol> inlined_at;  ///< the calls that the compiler inlined to get here, innermost first
 };
 
+/// Debug information that a binary lacks.
+struct DebugGap {
+  std::string reason;              ///< empty if there simply is none
+  std::vector<std::string> files;  ///< that would bring it
+};
+
 }  // namespace rankscope

@@ -4,12 +4,14 @@
 
 #include "base/error.hpp"
 #include "base/progress.hpp"
+#include "base/runtime_libraries.hpp"
 #include "trace/symbols/debug_info.hpp"
 
 namespace rankscope {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Binary, path, build_id, size, modified)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Symbol, function, file, directory, line, inlined_at)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(DebugGap, reason, files)
 
 namespace {
 
@@ -19,9 +21,11 @@ using Json = nlohmann::json;
 bool read_table(const Path& file, SymbolTable& table) {
   try {
     const Json json = Json::parse(MappedFile(file).text());
-    for (const Json& binary : json.at("binaries"))
+    for (const Json& binary : json.at("binaries")) {
+      if (binary.contains("gap")) table.gaps[binary.get<Binary>()] = binary.at("gap").get<DebugGap>();
       for (const Json& address : binary.at("addresses"))
         table.binaries[binary.get<Binary>()][address.at("offset").get<uint64_t>()] = address.get<Symbol>();
+    }
     return true;
   } catch (const std::exception&) {
     table.warnings.push_back(
@@ -36,21 +40,42 @@ void write_table(const Path& file, const SymbolTable& table) {
     Json addresses = Json::array();
     for (const auto& [offset, symbol] : symbols) addresses.emplace_back(symbol)["offset"] = offset;
     binaries.emplace_back(binary)["addresses"] = std::move(addresses);
+    if (table.gaps.contains(binary)) binaries.back()["gap"] = table.gaps.at(binary);
   }
   write_file(file, Json{{"binaries", binaries}}.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n");
 }
 
-/// True if it added any.
-bool look_up(SymbolTable& table, const Binary& binary, std::set<uint64_t> offsets) {
-  if (const auto known = table.binaries.find(binary); known != table.binaries.end())
-    std::erase_if(offsets, [&](uint64_t offset) { return known->second.contains(offset); });
-  if (offsets.empty()) return false;
+size_t detail_of(const Symbol& symbol) {
+  return (symbol.function.empty() ? 0 : 1) + (symbol.file.empty() ? 0 : 2) + symbol.inlined_at.size();
+}
+
+/// True if the table has changed. What it knows already is never lost.
+bool look_up(SymbolTable& table, const Binary& binary, const std::set<uint64_t>& offsets) {
+  const auto known = table.binaries.find(binary);
+  const bool is_whole = known != table.binaries.end() &&
+                        std::ranges::all_of(offsets, [&](uint64_t at) { return known->second.contains(at); });
+  const auto has_line = [](const auto& entry) { return !entry.second.file.empty(); };
+  if (is_whole && !table.gaps.contains(binary) &&
+      (is_runtime_library(binary.path) || std::ranges::any_of(known->second, has_line)))
+    return false;
   try {
     DebugInfo debug_info(binary);
-    for (const uint64_t offset : offsets) table.binaries[binary][offset] = debug_info.find(offset);
-    return true;
+    bool has_changed = !is_whole;
+    for (const uint64_t offset : offsets) {
+      Symbol& symbol = table.binaries[binary][offset];
+      Symbol found = debug_info.find(offset);
+      if (detail_of(found) <= detail_of(symbol)) continue;
+      symbol = std::move(found);
+      has_changed = true;
+    }
+    const DebugGap before = table.gaps[binary];
+    const DebugGap gap = table.gaps[binary] = debug_info.gap();
+    if (gap.files.empty()) table.gaps.erase(binary);
+    return has_changed || gap.reason != before.reason;
   } catch (const Error& problem) {
-    table.warnings.push_back(fmt::format("{}, so its sites are shown as offsets", problem.what()));
+    if (!is_whole)
+      table.warnings.push_back(fmt::format("{}, so its sites are shown as offsets", problem.what()));
+    if (std::vector<std::string>& files = table.gaps[binary].files; files.empty()) files = {binary.path};
     return false;
   }
 }

@@ -14,13 +14,15 @@ using WantedSymbols = std::map<Binary, std::set<uint64_t>>;
 
 struct SymbolTable {
   std::map<Binary, std::map<uint64_t, Symbol>> binaries;
+  std::map<Binary, DebugGap> gaps;
   std::vector<std::string> warnings;
 
   /// An empty symbol if the address is unknown.
   const Symbol& find(const Binary& binary, uint64_t offset) const;
 };
 
-/// Reads `file` if it exists, looks up in the binaries what it lacks, and writes it back if it can.
+/// Reads `file` if it exists, looks up in the binaries what it lacks, and writes it back if it can. A binary
+/// with a gap is read again, since its debug files may have come.
 SymbolTable load_symbols(const Path& file, const WantedSymbols& wanted);
 
 }  // namespace rankscope

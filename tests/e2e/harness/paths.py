@@ -14,6 +14,6 @@ def site(source, marker):
     """FILE:LINE of the line of a test program that ends with the comment `@marker`."""
     path = PROGRAMS / source
     lines = enumerate(path.read_text().splitlines(), start=1)
-    numbers = [number for number, line in lines if re.search(rf"(//|!) @{marker}$", line)]
+    numbers = [number for number, line in lines if re.search(rf"(//|!|#) @{marker}$", line)]
     assert len(numbers) == 1, f"{source} has {len(numbers)} lines marked @{marker}"
     return f"{path}:{numbers[0]}"
