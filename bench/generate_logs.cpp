@@ -120,12 +120,17 @@ void RankLog::complete_last(uint64_t requests) {
   put(requests);
 }
 
+int64_t RankLog::copy_world() {
+  define(definitions_, Definition::communicator, ++last_communicator_, format::world_communicator, uint64_t{0}, "MPI_Comm_dup", uint64_t{0});
+  if (definitions_.size() >= chunk_size_) write_chunk(format::Content::definitions, definitions_);
+  return last_communicator_;
+}
+
 void RankLog::finish(Time last_seen, bool exits) {
   write_chunk(format::Content::calls, pending_);
-  Bytes stream;
-  define_clock(stream, last_seen);
-  if (exits) define(stream, Definition::exit, last_seen);
-  write_chunk(format::Content::definitions, stream);
+  define_clock(definitions_, last_seen);
+  if (exits) define(definitions_, Definition::exit, last_seen);
+  write_chunk(format::Content::definitions, definitions_);
 }
 
 void RankLog::write_chunk(format::Content content, Bytes& bytes) {

@@ -29,6 +29,9 @@ class RankLog {
   void add(format::Record record, const format::Tuple& tuple);
   void complete_last(uint64_t requests);
 
+  /// A new communicator with all ranks. Gives its number.
+  int64_t copy_world();
+
   /// Without `exits` the process looks killed.
   void finish(Time last_seen, bool exits);
 
@@ -48,7 +51,8 @@ class RankLog {
   uint64_t process_;
   size_t chunk_size_;
   std::vector<LastTuple> last_;
-  std::vector<uint8_t> pending_;
+  std::vector<uint8_t> pending_, definitions_;
+  int64_t last_communicator_ = format::world_communicator;
   std::array<uint64_t, 2> stream_sizes_{};
   uint64_t literals_ = 0;
   uint64_t calls_ = 0;

@@ -94,6 +94,12 @@ class Job {
     }
   }
 
+  void communicators() {
+    for (RankLog& log : logs_) communicator_ = log.copy_world();
+    ring();
+    all_call(collective(barrier_site, OpKind::barrier, format::no_peer, 0, 0), latency);
+  }
+
   void halo(int dimensions) {
     if (extents_.empty()) extents_ = grid_of(size_, dimensions);
     const int directions = 2 * dimensions;
@@ -162,11 +168,11 @@ class Job {
 
  private:
   Tuple operation(int64_t site, OpKind kind, int64_t peer, int tag = 0) const {
-    return {site, static_cast<int64_t>(kind), format::world_communicator, peer, tag, parameters_.bytes};
+    return {site, static_cast<int64_t>(kind), communicator_, peer, tag, parameters_.bytes};
   }
 
-  static Tuple collective(int64_t site, OpKind kind, int64_t root, int64_t sent, int64_t received) {
-    return {site, static_cast<int64_t>(kind), format::world_communicator, root, 0, sent, received};
+  Tuple collective(int64_t site, OpKind kind, int64_t root, int64_t sent, int64_t received) const {
+    return {site, static_cast<int64_t>(kind), communicator_, root, 0, sent, received};
   }
 
   int neighbour(int rank, int direction) const {
@@ -225,6 +231,7 @@ class Job {
   Parameters parameters_;
   int size_;
   Time transfer_;
+  int64_t communicator_ = format::world_communicator;
   std::vector<RankLog> logs_;
   std::vector<Time> ready_;  ///< when each rank can make its next call
   std::vector<Time> sent_;
@@ -240,6 +247,7 @@ const std::map<std::string, std::function<void(Job&)>>& shapes() {
       {"halo2d", [](Job& job) { job.halo(2); }},
       {"halo3d", [](Job& job) { job.halo(3); }},
       {"collectives", &Job::collectives},
+      {"communicators", &Job::communicators},
       {"master-worker", &Job::master_worker}};
   return all;
 }

@@ -24,6 +24,7 @@ struct Parameters {
 ///   ring           n calls, n messages
 ///   haloDd         (4D + 1)n calls, 2Dn messages, on a periodic grid of D = 1, 2 or 3 dimensions
 ///   collectives    4n calls: broadcast, reduce, allreduce and barrier
+///   communicators  2n calls, n messages: a ring and a barrier on a new copy of the world
 ///   master-worker  4(n - 1) calls, 2(n - 1) messages; rank 0 receives with a wildcard
 /// Each rank makes two more calls, to begin and to end.
 std::vector<std::string> shape_names();

@@ -41,6 +41,7 @@ TEST(Generator, EveryShapeReadsBackWhole) {
   expect_counts(shape("halo2d"), 9 * n, 4 * n);
   expect_counts(shape("halo3d"), 13 * n, 6 * n);
   expect_counts(shape("collectives"), 4 * n, 0);
+  expect_counts(shape("communicators"), 2 * n, n);
   expect_counts(shape("master-worker"), 4 * (n - 1), 2 * (n - 1));
 }
 

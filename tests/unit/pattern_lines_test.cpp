@@ -232,6 +232,37 @@ TEST(PatternLines, OneRoutineMayServeSeveralExchangesByTag) {
               ElementsAre(Pair("halo2d", 6)));
 }
 
+TEST(PatternLines, ALossIsFoundWhereTheTagCountsTheIterations) {
+  Steps steps(5);
+  for (int step = 0; step < 8; ++step)
+    steps.shift(1, [=](int me) { return step == 2 && me == 3 ? -1 : (me + 1) % 5; }, step);
+  const Answer answer(steps.builder.build(), "patterns");
+  ASSERT_EQ(answer.count("broken"), 1);
+  EXPECT_EQ(answer.number("broken", "occurrence", {{"kind", "missing"}, {"source", 3}}), 3);
+}
+
+TEST(PatternLines, AMessageThatARankOwesItselfIsBlamedOnItsOwnLine) {
+  Steps steps(4);
+  for (int outer = 0; outer < 5; ++outer)
+    for (int inner = 0; inner < 4; ++inner)
+      steps.shift(inner < 3 ? 1 : 2, [=](int me) { return outer == 1 && inner == 0 && me == 0 ? 3 : me % 2 * 2 + me / 2; });
+  const Answer answer(steps.builder.build(), "patterns");
+  ASSERT_EQ(answer.count("broken"), 1);
+  EXPECT_EQ(answer.number("broken", "occurrence", {{"destination", 3}, {"intended", 0}, {"site", "src/steps.c:1"}}), 4);
+}
+
+TEST(PatternLines, AnExpectedPatternIsNotBrokenByALineThatSendsMuchElse) {
+  Steps steps(6);
+  std::mt19937 random(5);
+  for (int step = 0; step < 40; ++step) {
+    for (const int side : {1, 5}) steps.shift(1, [=](int me) { return (me + side) % 6; });
+    const int idle = step % 4 == 0 ? 0 : 1 + static_cast<int>(random() % 4);
+    for (const int side : {1, 5}) steps.shift(2, [=](int me) { return me < idle ? -1 : (me + side) % 6; });
+    steps.collective("MPI_Barrier", OpKind::barrier);
+  }
+  EXPECT_FALSE(Answer(steps.builder.build(), "patterns", {{"expect", "halo1d(size=6)"}}).report().check_failed);
+}
+
 TEST(PatternLines, RingsInRandomOrdersAreRingsAndNoBreaks) {
   Steps steps(8);
   std::mt19937 random(3);

@@ -71,7 +71,7 @@ void plan_near_copies(PlannedRun& run, const std::vector<Arrow>& arrows, int siz
     due.push_back({arrow.destination, {.from = {arrow.source}, .form = Form(pick(0, 2)), .tag = tag}});
     receive_all_but(std::max(0, pick(-3, 2)));
   };
-  for (int copies = pick(1, 4); copies > 0; --copies) {
+  for (int copies = pick(1, 8); copies > 0; --copies) {
     for (const Arrow& arrow : arrows) {
       if (pick(0, 3) == 3) send(random_arrow(size));
       if (pick(0, 7) < 7) send(arrow);
@@ -181,7 +181,7 @@ Library library_with(const std::string& source) {
 }
 
 TEST(PatternRules, SearchAgreesWithBruteForce) {
-  size_t instances = 0;
+  size_t instances = 0, broken = 0;
   check_property(1000, [&] {
     const int size = pick(2, 3);
     const int gap = pick(0, 4);
@@ -197,15 +197,33 @@ TEST(PatternRules, SearchAgreesWithBruteForce) {
 
     const Library library = library_with(source_of(arrows, size));
     const EventGraph graph(trace);
-    SearchOptions options{.others = {{&library.find("mine")}}, .gap = uint32_t(gap)};
-    Matches matches = search(graph, options);
-    // The rules do not say which of its messages a broken instance keeps.
-    options.finds_breaks = false;
-    if (!matches.breaks.empty()) matches = search(graph, options);
+    const Matches matches = search(graph, {.others = {{&library.find("mine")}}, .gap = uint32_t(gap)});
     const MessageSets found = run.found(graph, matches);
     RC_LOG() << "found " << rc::toString(found) << "\n";
     BruteForce brute{arrows, run.sent, size, gap};
+    const size_t most_possible = BruteForce(brute).instances().size();
+    // A broken instance has the pattern's messages but for its breaks, and the rules hold for all the rest.
+    for (InstanceId id(0); id < matches.instances.size(); ++id) {
+      if (!matches.instances[id].broken) continue;
+      std::multiset<std::pair<int, int>> has, claims;
+      for (size_t message = 0; const Sent& sent : run.sent) {
+        if (matches.owners[graph.item_of_op[sent.source][sent.op]] == id) {
+          has.emplace(sent.source, sent.destination);
+          brute.taken.insert(message);
+        }
+        ++message;
+      }
+      for (const Arrow& arrow : arrows) claims.emplace(arrow.source, arrow.destination);
+      for (const Break& fault : matches.breaks) {
+        if (fault.instance != id) continue;
+        (fault.kind == Break::Kind::missing ? has : claims).emplace(fault.source, fault.destination);
+        if (fault.kind == Break::Kind::misdirected) has.emplace(fault.source, fault.intended);
+      }
+      RC_ASSERT(has == claims);
+      ++broken;
+    }
     if (lines == 1) {
+      RC_ASSERT(matches.instances.size() >= most_possible);
       RC_ASSERT(found == brute.instances());
     } else {  // Where lines mix between two ranks, the search need not take the earliest.
       RC_ASSERT(brute.take_all(found));
@@ -213,6 +231,25 @@ TEST(PatternRules, SearchAgreesWithBruteForce) {
     instances += found.size();
   });
   EXPECT_GT(instances, 300U);
+  EXPECT_GT(broken, 5U);
+}
+
+TEST(PatternRules, ALargerGapFindsNoFewerInstances) {
+  check_property(200, [&] {
+    const int size = pick(2, 3);
+    const std::vector<Arrow> arrows = random_pattern(size);
+    PlannedRun run(size);
+    plan_near_copies(run, arrows, size, 1);
+    const Trace trace = run.run();
+    const Library library = library_with(source_of(arrows, size));
+    const EventGraph graph(trace);
+    size_t fewest = 0;
+    for (const uint32_t gap : {0, 1, 2, 8, 1000}) {
+      const size_t count = search(graph, {.others = {{&library.find("mine")}}, .gap = gap}).instances.size();
+      RC_ASSERT(count >= fewest);
+      fewest = count;
+    }
+  });
 }
 
 /// On two ranks: '>' and '<' are messages, 'A' is an allreduce, and '0' and '1' are broadcasts from that

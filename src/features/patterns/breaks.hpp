@@ -1,13 +1,20 @@
-// The last word on breaks, once every pattern has had its turn.
+// The last word on breaks: which messages are misdirected or stray, and which lines are too irregular.
 #pragma once
 
 #include "features/patterns/layout.hpp"
 
 namespace rankscope::patterns {
 
-/// Clears `may_break` for each irregular line, where a trip has nothing to differ from. False if the library
-/// has a break on one; the first `chosen` of `Matches::placed` are the user's. Otherwise it adds the stray
-/// messages.
-bool settle_breaks(Claims& claims, size_t chosen, std::vector<bool>& may_break);
+/// The free messages that a rank sends from a line, to ranks that get no more than `most` of them.
+std::vector<uint32_t> find_strays(const Claims& claims, CommId communicator, int source, uint32_t line,
+                                  size_t most);
+
+/// Makes one misdirected message of a missing one, and of an extra or stray one that the same rank and line
+/// sent meanwhile. Only for the breaks from `first` on.
+void pair_up(Claims& claims, size_t first);
+
+/// On an irregular line a trip has nothing to differ from, so its breaks are withdrawn; a `Placed` from
+/// `chosen` on is then given up whole, to be sought again. On the other lines, a stray message is extra.
+void settle_breaks(Claims& claims, size_t chosen);
 
 }  // namespace rankscope::patterns

@@ -5,9 +5,7 @@
 
 namespace rankscope::patterns {
 
-Report list_patterns(const Library& library);
-
-/// `name` may fix parameters.
-Report show_pattern(const Library& library, const std::string& name);
+/// All of them, or the one of that name, which may fix parameters.
+Report describe_library(const Library& library, const std::optional<std::string>& name);
 
 }  // namespace rankscope::patterns

@@ -13,6 +13,15 @@ struct Cost {
   int64_t messages = 0;
   int64_t bytes = 0;
   bool selected = false;  ///< some event of it is
+
+  void add(const Cost& more) {
+    span = {std::min(span.begin, more.span.begin), std::max(span.end, more.span.end)};
+    in_mpi += more.in_mpi;
+    waiting += more.waiting;
+    messages += more.messages;
+    bytes += more.bytes;
+    selected |= more.selected;
+  }
 };
 
 struct Costs {

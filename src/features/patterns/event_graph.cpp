@@ -1,8 +1,5 @@
 #include "features/patterns/event_graph.hpp"
 
-#include <array>
-#include <map>
-
 #include "base/error.hpp"
 #include "base/parallel.hpp"
 #include "base/text.hpp"
@@ -19,9 +16,7 @@ bool is_transfer(const Envelope& envelope) {
   return envelope.kind == OpKind::remote_access && envelope.peer >= 0;
 }
 
-bool is_matched_message(const Rank& rank, const Op& op) {
-  return op.link.exists() && rank.envelope(op).is_message();
-}
+bool begins_item(const Envelope& envelope) { return envelope.kind == OpKind::send || is_transfer(envelope); }
 
 bool is_meeting(const Rank& rank, const Op& op) {
   const OpKind kind = rank.envelope(op).kind;
@@ -42,25 +37,19 @@ std::vector<uint8_t> forms_by_site(const Trace& trace) {
   return forms;
 }
 
-Column<uint8_t> forms_of(const Rank& rank, const std::vector<uint8_t>& by_site) {
-  Column<uint8_t> forms;
-  forms.reserve(rank.ops.size());
-  int probed = format::no_peer;
-  for (const Op& op : rank.ops) {
-    const Envelope& envelope = rank.envelope(op);
-    unsigned bits = by_site[rank.calls[op.post].site];
-    bits |= envelope.is(Envelope::nonblocking) ? form::nonblocking : form::blocking;
-    if (envelope.is(Envelope::synchronous)) bits |= form::synchronous;
-    if (is_transfer(envelope)) bits = envelope.bytes == 0 && envelope.received > 0 ? form::get : form::put;
-    if (envelope.kind == OpKind::receive) {
-      if (envelope.is(Envelope::posted_any_source) || envelope.peer == probed) bits |= form::wildcard;
-      if (op.done.exists()) bits |= by_site[rank.calls[op.done].site] & form::wildcard;
-    }
-    const bool probes_any = envelope.kind == OpKind::probe && envelope.is(Envelope::posted_any_source);
-    probed = probes_any ? envelope.peer : format::no_peer;
-    forms.push_back(static_cast<uint8_t>(bits));
-  }
-  return forms;
+uint8_t forms_of(const Rank& rank, OpId id, const std::vector<uint8_t>& by_site) {
+  const Op& op = rank.ops[id];
+  const Envelope& envelope = rank.envelope(op);
+  if (is_transfer(envelope)) return envelope.bytes == 0 && envelope.received > 0 ? form::get : form::put;
+  uint8_t bits = by_site[rank.calls[op.post].site];
+  bits |= envelope.is(Envelope::nonblocking) ? form::nonblocking : form::blocking;
+  if (envelope.is(Envelope::synchronous)) bits |= form::synchronous;
+  if (envelope.kind != OpKind::receive) return bits;
+  const Envelope& before = rank.envelope(rank.ops[id > 0 ? id - 1 : 0]);
+  const Envelope& asked = before.kind == OpKind::probe && before.peer == envelope.peer ? before : envelope;
+  if (envelope.is(Envelope::posted_any_source) || asked.is(Envelope::posted_any_source))
+    bits |= form::wildcard;
+  return op.done.exists() ? bits | (by_site[rank.calls[op.done].site] & form::wildcard) : bits;
 }
 
 /// Twice the call in which it happens, and one more for a receive, which follows a send of the same call.
@@ -72,7 +61,7 @@ uint64_t moment_of(const Rank& rank, const Op& op) {
 /// A counting sort by call, so that the cost does not depend on how many requests are pending.
 Column<OpId> events_of(const Rank& rank, bool with_transfers) {
   const auto is_event = [&](const Op& op) {
-    return is_matched_message(rank, op) || is_meeting(rank, op) ||
+    return (op.link.exists() && rank.envelope(op).is_message()) || is_meeting(rank, op) ||
            (with_transfers && is_transfer(rank.envelope(op)));
   };
   std::vector<uint32_t> starts(2 * rank.calls.size() + 1);
@@ -92,48 +81,25 @@ Column<OpId> events_of(const Rank& rank, bool with_transfers) {
   return events;
 }
 
-Column<uint32_t> steps_of(const Rank& rank, const Column<OpId>& events) {
-  Column<uint32_t> steps;
-  steps.resize(rank.ops.size());
-  uint64_t last = UINT64_MAX;
-  uint32_t step = 0;
-  for (uint32_t index = 0; index < events.size(); ++index) {
-    const uint64_t moment = moment_of(rank, rank.ops[events[index]]);
-    if (moment != last || moment % 2 == 0) step = index;
-    last = moment;
-    steps[events[index]] = step;
-  }
-  return steps;
-}
-
-bool is_matched_send(const Rank& rank, const Op& op) {
-  return rank.envelope(op).kind == OpKind::send && is_matched_message(rank, op);
-}
-
 void widen(Range& range, int64_t value) { range = {std::min(range.low, value), std::max(range.high, value)}; }
 
 /// Each has its number of messages in `end`.
-std::vector<Channel> find_channels(const Rank& rank, int source, bool with_transfers) {
+std::map<uint64_t, Channel> find_channels(const Rank& rank, int source, const Column<OpId>& events) {
   std::vector<uint32_t> counts(rank.envelopes.size());
-  for (const Op& op : rank.ops)
-    counts[op.envelope] +=
-        is_matched_send(rank, op) || (with_transfers && is_transfer(rank.envelope(op))) ? 1 : 0;
+  for (const OpId id : events) ++counts[rank.ops[id].envelope];
   std::map<uint64_t, Channel> found;
   for (size_t id = 0; id < counts.size(); ++id) {
-    if (counts[id] == 0) continue;
     const Envelope& e = rank.envelopes[id];
+    if (counts[id] == 0 || !begins_item(e)) continue;
     Channel& channel = found[key_of(e.peer, e.communicator, is_transfer(e))];
     const int64_t bytes = e.bytes > 0 ? e.bytes : e.received;
     if (channel.end == 0)
-      channel = {source, e.peer, e.communicator, 0, 0, {e.tag, e.tag}, {bytes, bytes}, false, is_transfer(e)};
+      channel = {source, e.peer, e.communicator, 0, 0, {e.tag, e.tag}, {bytes, bytes}, is_transfer(e)};
     channel.end += counts[id];
     widen(channel.tags, e.tag);
     widen(channel.bytes, bytes);
   }
-  std::vector<Channel> channels;
-  channels.reserve(found.size());
-  for (auto& [key, channel] : found) channels.push_back(std::move(channel));
-  return channels;
+  return found;
 }
 
 void count_batches(std::span<Item> items) {
@@ -151,112 +117,133 @@ void check_count(uint64_t items) {
 }  // namespace
 
 EventGraph::EventGraph(const Trace& traced, bool with_transfers)
-    : trace(traced),
-      events(trace.ranks.size()),
-      item_of_op(trace.ranks.size()),
-      with_transfers_(with_transfers) {
-  const std::vector<uint8_t> by_site = forms_by_site(trace);
-  std::vector<Column<uint32_t>> steps(trace.ranks.size());
-  std::vector<Column<uint8_t>> forms(trace.ranks.size());
-  for_each_in_parallel(trace.ranks.size(), [&](size_t number) {
+    : trace(traced), events(trace.ranks.size()), item_of_op(events.size()), channels_from_(events.size()) {
+  auto found = map_in_parallel(events.size(), [&](size_t number) {
     const Rank& rank = trace.ranks[number];
     events[number] = events_of(rank, with_transfers);
-    steps[number] = steps_of(rank, events[number]);
-    forms[number] = forms_of(rank, by_site);
     item_of_op[number].resize(rank.ops.size());
+    return find_channels(rank, static_cast<int>(number), events[number]);
   });
-  add_messages(steps, forms);
-  add_collectives(steps);
-}
-
-void EventGraph::add_messages(const std::vector<Column<uint32_t>>& steps,
-                              const std::vector<Column<uint8_t>>& forms) {
-  auto found = map_in_parallel(trace.ranks.size(), [&](size_t number) {
-    return find_channels(trace.ranks[number], static_cast<int>(number), with_transfers_);
-  });
-  channels_from_.resize(trace.ranks.size());
-  uint64_t total = 0;
-  for (std::vector<Channel>& list : found)
-    for (Channel& added : list) {
-      check_count(total + added.end);
-      const uint32_t count = added.end;
-      added.begin = added.end = static_cast<uint32_t>(total);
-      total += count;
-      channels_from_[added.source][key_of(added.destination, added.communicator, added.is_one_sided)] =
-          static_cast<uint32_t>(channels.size());
+  uint32_t total = 0;
+  for (std::map<uint64_t, Channel>& from_one : found)
+    for (auto& [key, added] : from_one) {
+      check_count(uint64_t{total} + added.end);
+      added.begin = total;
+      total += std::exchange(added.end, total);
+      channels_from_[added.source][key] = static_cast<uint32_t>(channels.size());
       channels.push_back(std::move(added));
     }
   items.resize(total);
-  for_each_in_parallel(trace.ranks.size(), [&](size_t source) {
-    const Rank& rank = trace.ranks[source];
-    std::vector<Channel*> by_envelope(rank.envelopes.size());
-    for (const OpId id : events[source]) {
-      const Op& op = rank.ops[id];
-      const Envelope& sent = rank.envelope(op);
-      if (sent.kind != OpKind::send && !is_transfer(sent)) continue;
-      Channel*& to = by_envelope[op.envelope];
-      if (to == nullptr)
-        to = &channels[channels_from_[source].at(key_of(sent.peer, sent.communicator, is_transfer(sent)))];
-      const OpRef end = to->is_one_sided ? OpRef{static_cast<int>(source), id} : OpRef{sent.peer, op.link};
-      items[to->end] = {steps[source][id], steps[end.rank][end.op], rank.calls[op.post].site, id, 1,
-                        forms[source][id], forms[end.rank][end.op]};
-      item_of_op[source][id] = item_of_op[end.rank][end.op] = ItemId(to->end);
-      to->has_several_sites |= items[to->end].site != items[to->begin].site;
-      ++to->end;
-    }
-    for (const auto& [key, index] : channels_from_[source])
+  const std::vector<uint8_t> forms = forms_by_site(trace);
+  for_each_in_parallel(events.size(), [&](size_t rank) { add_sends(static_cast<int>(rank), forms); });
+  add_collectives();
+  for_each_in_parallel(events.size(), [&](size_t rank) { add_other_ends(static_cast<int>(rank), forms); });
+  for_each_in_parallel(channels.size(), [&](size_t index) {
+    if (!channels[index].is_collective())
       count_batches({items.begin() + channels[index].begin, channels[index].size()});
   });
+  split_lines();
 }
 
-void EventGraph::add_collectives(const std::vector<Column<uint32_t>>& steps) {
-  struct Meeting {
-    uint32_t step, instance;
-    const CollectiveSequence* sequence;
-  };
-  // Communicators with the same members share a channel, as a Cartesian one and its parent do.
-  std::map<std::vector<int>, std::vector<Meeting>> by_members;
-  const std::vector<CollectiveSequence> sequences = collective_sequences(trace);
-  for (const CollectiveSequence& sequence : sequences) {
-    if (sequence.length == 0) continue;
-    std::vector<int> members;
-    members.reserve(sequence.members.size());
-    for (const auto& member : sequence.members) members.push_back(member.rank);
-    const auto lowest = static_cast<size_t>(std::ranges::min_element(members) - members.begin());
+void EventGraph::add_sends(int source, const std::vector<uint8_t>& forms_by_site) {
+  const Rank& rank = trace.ranks[source];
+  std::vector<Channel*> by_envelope(rank.envelopes.size());
+  for (uint32_t step = 0; step < events[source].size(); ++step) {
+    const OpId id = events[source][step];
+    const Op& op = rank.ops[id];
+    const Envelope& sent = rank.envelope(op);
+    if (!begins_item(sent)) continue;
+    Channel*& to = by_envelope[op.envelope];
+    if (to == nullptr)
+      to = &channels[channels_from_[source].at(key_of(sent.peer, sent.communicator, is_transfer(sent)))];
+    items[to->end] = {step, step, rank.calls[op.post].site, id, 1, forms_of(rank, id, forms_by_site)};
+    if (!to->is_one_sided) item_of_op[sent.peer][op.link] = ItemId(to->end);
+    item_of_op[source][id] = ItemId(to->end++);
+  }
+}
+
+void EventGraph::add_collectives() {
+  // Communicators with the same members share a channel, as a Cartesian one and its parent do. Its meetings
+  // are in the order in which the lowest rank comes to them.
+  std::map<std::vector<int>, std::map<std::pair<Time, uint32_t>, std::vector<OpRef>>> by_members;
+  for (const CollectiveSequence& sequence : collective_sequences(trace)) {
+    std::vector<int> members(sequence.members.size());
+    std::ranges::transform(sequence.members, members.begin(), &CollectiveSequence::Member::rank);
     std::ranges::sort(members);
-    if (members.front() < 0) continue;
-    std::vector<Meeting>& meetings = by_members[members];
-    for (const Participation& part : sequence.members[lowest].parts) {
-      bool is_whole = true;
-      for (size_t member = 0; member < members.size() && is_whole; ++member) {
-        const OpRef ref = sequence.at(member, part.instance);
-        is_whole = ref.exists() && is_meeting(trace.ranks[ref.rank], trace.op(ref));
-      }
-      if (is_whole) meetings.push_back({steps[members.front()][part.op], part.instance, &sequence});
+    if (sequence.length == 0 || members.front() < 0) continue;
+    auto& meetings = by_members[members];
+    for (const Participation& part : sequence.members.front().parts) {
+      std::vector<OpRef> ops;
+      for (size_t member = 0; member == ops.size() && member < members.size(); ++member)
+        if (const OpRef ref = sequence.at(member, part.instance);
+            ref.exists() && is_meeting(trace.ranks[ref.rank], trace.op(ref)))
+          ops.push_back(ref);
+      if (ops.size() < members.size()) continue;
+      std::iter_swap(ops.begin(), std::ranges::min_element(ops, {}, &OpRef::rank));
+      const std::pair<Time, uint32_t> arrival(trace.posting_call(ops[0]).enter, ops[0].op);
+      meetings.emplace_hint(meetings.end(), arrival, std::move(ops));
     }
   }
-  for (auto& [members, meetings] : by_members) {
-    if (meetings.empty()) continue;
+  for (const auto& [members, meetings] : by_members) {
     check_count(items.size() + meetings.size());
-    std::ranges::sort(meetings, {}, &Meeting::step);
     Channel added{.begin = static_cast<uint32_t>(items.size()), .members = members};
-    added.steps.resize(members.size() * meetings.size());
-    for (size_t index = 0; index < meetings.size(); ++index) {
-      const Meeting& meeting = meetings[index];
-      for (size_t member = 0; member < members.size(); ++member) {
-        const OpRef ref = meeting.sequence->at(member, meeting.instance);
-        const size_t row = members[member] == ref.rank
-                               ? member
-                               : std::ranges::lower_bound(members, ref.rank) - members.begin();
-        added.steps[row * meetings.size() + index] = steps[ref.rank][ref.op];
-        item_of_op[ref.rank][ref.op] = ItemId(added.begin + index);
-        if (row == 0) items.push_back({meeting.step, meeting.step, trace.posting_call(ref).site, ref.op});
-      }
+    for (const auto& [arrival, ops] : meetings) {
+      for (const OpRef ref : ops) item_of_op[ref.rank][ref.op] = ItemId(items.size());
+      items.push_back({.line = trace.posting_call(ops[0]).site, .op = ops[0].op});
     }
     added.end = static_cast<uint32_t>(items.size());
-    collectives_[members] = static_cast<uint32_t>(channels.size());
+    added.steps.resize(members.size() * meetings.size());
     channels.push_back(std::move(added));
   }
+}
+
+/// Notes the steps of a rank's receives and collectives.
+void EventGraph::add_other_ends(int number, const std::vector<uint8_t>& forms_by_site) {
+  const Rank& rank = trace.ranks[number];
+  uint64_t last_moment = UINT64_MAX;
+  for (uint32_t index = 0, step = 0; index < events[number].size(); ++index) {
+    const OpId id = events[number][index];
+    const uint64_t moment = moment_of(rank, rank.ops[id]);
+    if (std::exchange(last_moment, moment) != moment) step = index;
+    const ItemId item = item_of_op[number][id];
+    if (item.exists() && moment % 2 == 1) {
+      items[item].receive_step = step;
+      items[item].receive_forms = forms_of(rank, id, forms_by_site);
+    } else if (item.exists() && is_meeting(rank, rank.ops[id])) {
+      Channel& meetings = channels[index_of(channel_of(item))];
+      const size_t row = std::ranges::lower_bound(meetings.members, number) - meetings.members.begin();
+      meetings.steps[row * meetings.size() + (item - meetings.begin)] = index;
+      if (row == 0) items[item].send_step = index;
+    }
+  }
+}
+
+/// One routine often serves several exchanges, each with its tag. Many tags are a counter, and tell nothing.
+void EventGraph::split_lines() {
+  constexpr uint32_t looked_at = 256;
+  constexpr size_t most_tags = 8;
+  for (SiteId site(0); site < trace.sites.size(); ++site) sites.push_back(site);
+  std::vector<std::map<int32_t, uint32_t>> lines_by_tag(sites.size());
+  for (const Channel& channel : channels) {
+    if (channel.is_collective() || channel.tags.low == channel.tags.high) continue;
+    std::map<uint32_t, std::map<int32_t, int>> uses;  // by site and tag
+    for (uint32_t item = channel.begin; item < channel.begin + std::min(channel.size(), looked_at); ++item)
+      ++uses[items[item].line][envelope(channel, item).tag];
+    for (auto& [site, tags] : uses) {
+      std::erase_if(tags, [](const auto& use) { return use.second < 3; });
+      if (tags.size() < 2 || tags.size() > most_tags) continue;
+      for (const auto& [tag, count] : tags)
+        if (lines_by_tag[site].emplace(tag, sites.size()).second) sites.emplace_back(site);
+    }
+  }
+  if (sites.size() == lines_by_tag.size()) return;
+  for_each_in_parallel(channels.size(), [&](size_t index) {
+    for (uint32_t item = channels[index].begin; item < channels[index].end; ++item) {
+      const auto& lines = lines_by_tag[items[item].line];
+      const auto own = lines.empty() ? lines.end() : lines.find(envelope(channels[index], item).tag);
+      if (own != lines.end()) items[item].line = own->second;
+    }
+  });
 }
 
 const Channel* EventGraph::channel(int source, int destination, CommId communicator,
@@ -266,8 +253,8 @@ const Channel* EventGraph::channel(int source, int destination, CommId communica
 }
 
 const Channel* EventGraph::collectives_of(const std::vector<int>& sorted_ranks) const {
-  const auto found = collectives_.find(sorted_ranks);
-  return found == collectives_.end() ? nullptr : &channels[found->second];
+  const auto found = std::ranges::lower_bound(channels, sorted_ranks, {}, &Channel::members);
+  return found != channels.end() && found->members == sorted_ranks ? &*found : nullptr;
 }
 
 std::span<const Channel> EventGraph::channels_from(int source, CommId communicator) const {
@@ -280,13 +267,9 @@ const Channel& EventGraph::channel_of(uint32_t item) const {
   return *std::ranges::upper_bound(channels, item, {}, &Channel::end);
 }
 
-const Envelope& EventGraph::envelope(const Channel& of, const Item& item) const {
-  const Rank& rank = trace.ranks[of.is_collective() ? of.members.front() : of.source];
-  return rank.envelope(rank.ops[item.op]);
-}
-
-Time EventGraph::time_of(const Channel& of, const Item& item) const {
-  return trace.posting_call({of.is_collective() ? of.members.front() : of.source, item.op}).enter;
+const Envelope& EventGraph::envelope(const Channel& of, uint32_t item) const {
+  const OpRef ref = op_of(of, item);
+  return trace.ranks[ref.rank].envelope(trace.op(ref));
 }
 
 }  // namespace rankscope::patterns

@@ -18,7 +18,7 @@ using InstanceId = Id<struct InstanceTag>;
 struct Item {
   uint32_t send_step = 0;
   uint32_t receive_step = 0;
-  SiteId site;         ///< of the send
+  uint32_t line = 0;   ///< of the send: its site, and its tag too where the site has a few that recur
   OpId op;             ///< of the send, or of the collective's lowest rank
   uint16_t batch = 1;  ///< how many of its channel's messages the same call received
   uint8_t send_forms = 0, receive_forms = 0;
@@ -30,7 +30,6 @@ struct Channel {
   CommId communicator;
   uint32_t begin = 0, end = 0;  ///< of its items, in the order of sending
   Range tags, bytes;
-  bool has_several_sites = false;
   bool is_one_sided = false;
 
   std::vector<int> members;     ///< of collectives, sorted
@@ -52,23 +51,27 @@ class EventGraph {
 
   const Channel& channel_of(uint32_t item) const;
   size_t index_of(const Channel& of) const { return &of - channels.data(); }
-  const Envelope& envelope(const Channel& of, const Item& item) const;
-  /// When its sender, or its lowest rank, began it.
-  Time time_of(const Channel& of, const Item& item) const;
+  SiteId site_of(uint32_t item) const { return sites[items[item].line]; }
+  /// The operation of its sender, or of its lowest rank.
+  OpRef op_of(const Channel& of, uint32_t item) const {
+    return {of.is_collective() ? of.members.front() : of.source, items[item].op};
+  }
+  const Envelope& envelope(const Channel& of, uint32_t item) const;
 
   const Trace& trace;
-  std::vector<Channel> channels;  ///< by source, then communicator; then those of collectives
+  std::vector<Channel> channels;  ///< by source, then communicator; then those of collectives, by members
   Column<Item> items;
+  std::vector<SiteId> sites;               ///< of each line
   std::vector<Column<OpId>> events;        ///< of each rank, in order
   std::vector<Column<ItemId>> item_of_op;  ///< of each rank; none for an operation that is no event
 
  private:
-  void add_messages(const std::vector<Column<uint32_t>>& steps, const std::vector<Column<uint8_t>>& forms);
-  void add_collectives(const std::vector<Column<uint32_t>>& steps);
+  void add_sends(int source, const std::vector<uint8_t>& forms_by_site);
+  void add_collectives();
+  void add_other_ends(int number, const std::vector<uint8_t>& forms_by_site);
+  void split_lines();
 
-  bool with_transfers_;
   std::vector<std::unordered_map<uint64_t, uint32_t>> channels_from_;
-  std::map<std::vector<int>, uint32_t> collectives_;  ///< channels, by their members
 };
 
 }  // namespace rankscope::patterns

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <set>
-
 #include "base/text.hpp"
 #include "engine/by_rank.hpp"
 #include "engine/loops/phases.hpp"
@@ -32,104 +30,76 @@ Scope scope_of(const Engine& engine, const std::optional<std::string>& phase) {
   return scope;
 }
 
-/// Which `Placed` meet an expectation.
-using Accepted = std::vector<bool>;
-
-enum class Presence : uint8_t { not_selected, absent, present };
-
-std::vector<Presence> presence_on(const Found& found, const Accepted& accepted, int rank,
-                                  const std::vector<Interval>& visits) {
-  std::vector<Presence> presence;
-  presence.reserve(visits.size());
-  for (const Interval visit : visits) {
-    const bool is_selected = found.run.selection.overlap(rank, visit) > 0;
-    presence.push_back(is_selected ? Presence::absent : Presence::not_selected);
-  }
-  for (const OpId event : found.graph.events[rank]) {
-    const InstanceId owner = found.owner_of(rank, event);
-    if (!owner.exists()) continue;
-    if (const Instance& instance = found.matches.instances[owner];
-        instance.broken || !accepted[instance.placed])
-      continue;
-    const Time time = found.call_of(rank, event).enter;
-    const size_t after = std::ranges::upper_bound(visits, time, {}, &Interval::begin) - visits.begin();
-    if (after > 0 && time <= visits[after - 1].end && presence[after - 1] == Presence::absent)
-      presence[after - 1] = Presence::present;
-  }
-  return presence;
-}
-
 struct Outcome {
   int64_t visits = 0;
-  int64_t absent = 0;
-  std::optional<int64_t> first_absent;
-  std::vector<int> lacking;  ///< the ranks that lack it in that visit
-  Interval when;
+  std::map<size_t, std::vector<int>> lacking;  ///< the ranks that lack it, by visit
   int64_t broken = 0;
 };
 
-Outcome check_visits(const Found& found, const Accepted& accepted, const Scope& scope) {
-  const std::vector<int>& ranks = found.run.selection.ranks();
-  auto by_rank = map_ranks(found.run.trace, found.run.selection, [&](int number, const Rank&) {
-    return presence_on(found, accepted, number, scope.visits[number]);
-  });
-  // A rank that never has the pattern takes no part in it, unless that is so for all.
-  const auto takes_part = [](const auto& visits) {
-    return std::ranges::count(visits, Presence::present) > 0;
-  };
-  if (std::ranges::any_of(by_rank, takes_part))
-    for (std::vector<Presence>& visits : by_rank)
-      if (!takes_part(visits)) visits.clear();
-  Outcome outcome;
-  for (size_t visit = 0, count = count_visits(scope.visits); visit < count; ++visit) {
-    bool is_selected = false;
-    std::vector<int> lacking;
-    for (size_t at = 0; at < ranks.size(); ++at) {
-      const Presence presence = visit < by_rank[at].size() ? by_rank[at][visit] : Presence::not_selected;
-      is_selected |= presence != Presence::not_selected;
-      if (presence == Presence::absent) lacking.push_back(ranks[at]);
+/// A rank that never has the pattern takes no part in it, unless that is so for all.
+Outcome check_visits(const Found& found, const std::vector<bool>& is_accepted, const Visits& visits) {
+  const auto presence = map_ranks(found.run.trace, found.run.selection, [&](int rank, const Rank&) {
+    std::vector<bool> is_present;
+    for (const OpId event : found.graph.events[rank]) {
+      const InstanceId owner = found.owner_of(rank, event);
+      if (!owner.exists() || found.matches.instances[owner].broken ||
+          !is_accepted[found.matches.instances[owner].placed])
+        continue;
+      const Time time = found.call_of(rank, event).enter;
+      const auto after = std::ranges::upper_bound(visits[rank], time, {}, &Interval::begin);
+      if (after == visits[rank].begin() || time > after[-1].end ||
+          found.run.selection.overlap(rank, after[-1]) == 0)
+        continue;
+      is_present.resize(visits[rank].size());
+      is_present[after - 1 - visits[rank].begin()] = true;
     }
-    if (is_selected) ++outcome.visits;
-    if (lacking.empty() || ++outcome.absent > 1) continue;
-    outcome.first_absent = scope.first_number + static_cast<int64_t>(visit);
-    outcome.when = scope.visits[lacking.front()][visit];
-    outcome.lacking = std::move(lacking);
+    return is_present;
+  });
+  const bool is_anywhere = !std::ranges::all_of(presence, &std::vector<bool>::empty);
+  Outcome outcome;
+  std::vector<bool> is_checked(count_visits(visits));
+  for (size_t at = 0; at < presence.size(); ++at) {
+    const int rank = found.run.selection.ranks()[at];
+    for (size_t visit = 0; visit < (is_anywhere ? presence[at].size() : visits[rank].size()); ++visit) {
+      if (found.run.selection.overlap(rank, visits[rank][visit]) == 0) continue;
+      is_checked[visit] = true;
+      if (!is_anywhere || !presence[at][visit]) outcome.lacking[visit].push_back(rank);
+    }
   }
+  outcome.visits = std::count(is_checked.begin(), is_checked.end(), true);
   return outcome;
 }
 
-Outcome check_selection(const Found& found, const Accepted& accepted) {
-  for (InstanceId id(0); id < found.matches.instances.size(); ++id)
-    if (accepted[found.matches.instances[id].placed] && found.is_whole_and_selected(id)) return {.visits = 1};
-  return {.visits = 1, .absent = 1, .first_absent = 1};
-}
-
 Outcome check(const Found& found, const Wanted& wanted, const Scope& scope) {
-  Accepted accepted;
-  for (const Placed& placed : found.matches.placed)
-    accepted.push_back(placed.pattern == wanted.pattern &&
-                       wanted.accepts(static_cast<int>(placed.ranks.size()), placed.parameters));
-  Outcome outcome = scope.phase ? check_visits(found, accepted, scope) : check_selection(found, accepted);
-  std::set<uint32_t> broken;
-  for (const Break& fault : found.matches.breaks)
-    if (accepted[found.matches.instances[fault.instance].placed] && found.is_selected(fault.instance))
-      broken.insert(fault.instance);
-  outcome.broken = std::ssize(broken);
+  std::vector<bool> is_accepted(found.matches.placed.size());
+  int64_t whole = 0, broken = 0;
+  for (size_t index = 0; index < is_accepted.size(); ++index) {
+    is_accepted[index] = Matches::meets(found.matches.placed[index], wanted);
+    for (const InstanceId id : found.series[index])
+      if (is_accepted[index] && found.is_selected(id))
+        ++(found.matches.instances[id].broken ? broken : whole);
+  }
+  Outcome outcome = scope.phase ? check_visits(found, is_accepted, scope.visits) : Outcome{.visits = 1};
+  if (!scope.phase && whole == 0) outcome.lacking[0] = {};
+  outcome.broken = broken;
   return outcome;
 }
 
 Finding describe(const std::string& pattern, const Scope& scope, const Outcome& outcome) {
-  Finding finding{.kind = "unmet_expectation", .title = "Expected " + pattern, .ranks = outcome.lacking};
+  Finding finding{.kind = "unmet_expectation", .title = "Expected " + pattern};
   std::vector<std::string> faults;
   if (outcome.visits == 0) faults.emplace_back("cannot be checked, since no visit to the phase is selected");
-  if (outcome.absent > 0 && !scope.phase) faults.emplace_back("has no whole instance");
-  if (scope.phase && outcome.first_absent) {
+  if (!outcome.lacking.empty() && !scope.phase) faults.emplace_back("has no whole instance");
+  if (!outcome.lacking.empty() && scope.phase) {
+    const auto& [visit, ranks] = *outcome.lacking.begin();
+    const Interval when = scope.visits[ranks.front()][visit];
     faults.push_back(fmt::format("is absent from {} of {} to '{}' (first from visit {}, at {}, on {})",
-                                 show_count(outcome.absent), show_count(outcome.visits, "visit"),
-                                 *scope.phase, *outcome.first_absent,
-                                 show_seconds(seconds(outcome.when.begin)), show_ranks(outcome.lacking)));
-    finding.start_s = seconds(outcome.when.begin);
-    finding.end_s = seconds(outcome.when.end);
+                                 show_count(std::ssize(outcome.lacking)), show_count(outcome.visits, "visit"),
+                                 *scope.phase, scope.first_number + visit, show_seconds(seconds(when.begin)),
+                                 show_ranks(ranks)));
+    finding.ranks = ranks;
+    finding.start_s = seconds(when.begin);
+    finding.end_s = seconds(when.end);
   }
   if (outcome.broken > 0) faults.push_back("is broken in " + show_count(outcome.broken, "instance"));
   finding.message = fmt::format("The pattern {}.", show_list(faults));
@@ -154,13 +124,16 @@ void check_expectations(const Found& found, const Request& request, Report& repo
   for (size_t at = 0; at < names.size(); ++at) {
     Outcome outcome = check(found, found.plan.options.expected[at], scope);
     // Another expected pattern may have taken its messages.
-    if (names.size() > 1 && outcome.absent > 0) {
+    if (names.size() > 1 && !outcome.lacking.empty()) {
       const Found alone(found.run, request, at);
       outcome = check(alone, alone.plan.options.expected[at], scope);
     }
-    const bool met = outcome.visits > 0 && outcome.absent == 0 && outcome.broken == 0;
+    const bool met = outcome.visits > 0 && outcome.lacking.empty() && outcome.broken == 0;
+    const Cell first_absent = outcome.lacking.empty()
+                                  ? Cell()
+                                  : scope.first_number + static_cast<int64_t>(outcome.lacking.begin()->first);
     table.rows.push_back(
-        {names[at], met, outcome.visits, outcome.absent, outcome.first_absent, outcome.broken});
+        {names[at], met, outcome.visits, std::ssize(outcome.lacking), first_absent, outcome.broken});
     if (met) continue;
     report.check_failed = true;
     report.findings.push_back(describe(names[at], scope, outcome));

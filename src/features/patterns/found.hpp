@@ -14,7 +14,17 @@ struct Found {
         graph(run.trace, std::ranges::any_of(plan.library.patterns(), &Pattern::has_transfers)),
         matches(search(graph, alone ? SearchOptions{{plan.options.expected[*alone]}, {}, {}, plan.options.gap}
                                     : plan.options)),
-        costs(measure_costs(run.engine, graph, matches, run.selection)) {}
+        costs(measure_costs(run.engine, graph, matches, run.selection)),
+        series(matches.placed.size()) {
+    for (InstanceId id(0); id < matches.instances.size(); ++id)
+      series[matches.instances[id].placed].push_back(id);
+    for (std::vector<InstanceId>& fellows : series) sort_by_start(fellows);
+  }
+
+  void sort_by_start(std::vector<InstanceId>& instances) const {
+    const auto start_of = [&](InstanceId id) { return costs.instances[id].span.begin; };
+    if (!std::ranges::is_sorted(instances, {}, start_of)) std::ranges::stable_sort(instances, {}, start_of);
+  }
 
   const Placed& placed_of(InstanceId id) const { return matches.placed[matches.instances[id].placed]; }
   bool is_selected(InstanceId id) const { return costs.instances[id].selected; }
@@ -35,14 +45,15 @@ struct Found {
 
   /// Where a message was sent; the unknown place for no item.
   const Location& location_of(ItemId item) const {
-    return item.exists() ? run.trace.location_of(graph.items[item].site) : run.trace.locations.front();
+    return item.exists() ? run.trace.location_of(graph.site_of(item)) : run.trace.locations.front();
   }
 
-  const Run& run;
+  const Run run;
   const Plan plan;
   const EventGraph graph;
   const Matches matches;
   const Costs costs;
+  std::vector<std::vector<InstanceId>> series;  ///< the instances of each `Placed`, by their start
 };
 
 }  // namespace rankscope::patterns

@@ -1,10 +1,9 @@
 #include "features/patterns/groups.hpp"
 
 #include <array>
-#include <map>
+#include <set>
 
 #include "base/parallel.hpp"
-#include "features/patterns/partition.hpp"
 
 namespace rankscope::patterns {
 namespace {
@@ -26,12 +25,11 @@ std::vector<Class> classes_of(const EventGraph& graph, const Channel& channel,
     if (seen.size() < most && std::ranges::find(seen, value) == seen.end()) seen.push_back(value);
   };
   for (uint32_t index = channel.begin; index < channel.end; ++index) {
-    const Item& item = graph.items[index];
     if (!owners.empty() && owners[index].exists()) continue;
-    note(sites, item.site, most_sites);
+    note(sites, graph.site_of(index), most_sites);
     if (++count > looked_at) continue;
-    note(tags, graph.envelope(channel, item).tag, most_values);
-    note(sizes, graph.envelope(channel, item).bytes, most_values);
+    note(tags, graph.envelope(channel, index).tag, most_values);
+    note(sizes, graph.envelope(channel, index).bytes, most_values);
   }
   classes.emplace_back(Trait::count, count);
   for (const int64_t site : sites) {
@@ -44,44 +42,32 @@ std::vector<Class> classes_of(const EventGraph& graph, const Channel& channel,
   return classes;
 }
 
-/// The members along their chain or circle; nothing if they form neither.
-std::vector<size_t> walk(const std::vector<size_t>& members, const std::vector<std::set<size_t>>& next) {
-  if (std::ranges::any_of(members, [&](size_t member) { return next[member].size() > 2; })) return {};
-  const auto end = std::ranges::find_if(members, [&](size_t member) { return next[member].size() < 2; });
-  std::vector<size_t> path = {end == members.end() ? members.front() : *end};
-  while (path.size() < members.size()) {
-    const std::set<size_t>& choices = next[path.back()];
-    const bool came_from_first = path.size() > 1 && *choices.begin() == path[path.size() - 2];
-    path.push_back(came_from_first ? *choices.rbegin() : *choices.begin());
-  }
-  return path;
-}
-
-/// The connected sets of places.
+/// The connected sets of places in rising order, and also along their chain or circle if they form one.
 std::vector<std::vector<int>> components(const Edges& edges) {
-  std::vector<int> places;
-  for (const auto& [source, destination] : edges) places.insert(places.end(), {source, destination});
-  std::ranges::sort(places);
-  places.erase(std::unique(places.begin(), places.end()), places.end());
-  const auto index_of = [&](int place) -> size_t {
-    return std::ranges::lower_bound(places, place) - places.begin();
-  };
-  Partition partition(places.size());
-  std::vector<std::set<size_t>> next(places.size());
-  for (const auto& [source, destination] : edges) {
-    const size_t a = index_of(source);
-    const size_t b = index_of(destination);
-    partition.union_set(a, b);
-    if (next[a].size() < 3) next[a].insert(b);
-    if (next[b].size() < 3) next[b].insert(a);
+  std::unordered_map<int, std::set<int>> next;
+  for (const auto& [a, b] : edges) {
+    next[a].insert(b);
+    next[b].insert(a);
   }
-  std::vector<std::vector<int>> found;
-  for (const std::vector<size_t>& members : sets_of(partition))
-    for (const std::vector<size_t>& order : {members, walk(members, next)}) {
-      if (order.empty()) continue;
-      std::vector<int>& group = found.emplace_back();
-      for (const size_t member : order) group.push_back(places[member]);
+  const auto walk = [&](int start, std::set<int>& seen) {
+    std::vector<int> order;
+    for (std::vector<int> open{start}; !open.empty();) {
+      const int place = open.back();
+      open.pop_back();
+      if (!seen.insert(place).second) continue;
+      order.push_back(place);
+      open.insert(open.end(), next[place].rbegin(), next[place].rend());
     }
+    return order;
+  };
+  std::vector<std::vector<int>> found;
+  for (std::set<int> seen; const auto& [a, b] : edges) {
+    if (seen.contains(a)) continue;
+    std::ranges::sort(found.emplace_back(walk(a, seen)));
+    const auto [end, busiest] =
+        std::ranges::minmax(found.back(), {}, [&](int place) { return next[place].size(); });
+    if (std::set<int> passed; next[busiest].size() <= 2) found.push_back(walk(end, passed));
+  }
   return found;
 }
 
@@ -91,34 +77,29 @@ void add_groups(const EventGraph& graph, CommId id, const std::vector<const Chan
   if (id.exists() && !graph.trace.communicators[id].is_inter())
     members = graph.trace.groups[graph.trace.communicators[id].group];
   if (members.size() > 1 && std::ranges::min(members) >= 0) groups.push_back({id, members});
-  std::unordered_map<int, int> place_of;
-  for (int place = 0; place < std::ssize(members); ++place) place_of[members[place]] = place;
-  std::set<int> unlisted;
-  for (const Channel* channel : channels)
-    for (const int rank : {channel->source, channel->destination})
-      if (!place_of.contains(rank)) unlisted.insert(rank);
-  for (const int rank : unlisted) {
-    place_of[rank] = static_cast<int>(members.size());
-    members.push_back(rank);
-  }
+  // Ranks that the communicator does not list come after those that it does.
+  const auto size = static_cast<int>(members.size());
+  std::unordered_map<int, int> places;
+  for (int place = 0; place < size; ++place) places[members[place]] = place;
+  const auto place_of = [&](int rank) { return places.try_emplace(rank, size + rank).first->second; };
+  const auto add = [&](std::vector<int> some) {
+    for (int& place : some) place = place < size ? members[place] : place - size;
+    groups.push_back({id, std::move(some)});
+  };
 
   const auto classes = map_in_parallel(
       channels.size(), [&](size_t index) { return classes_of(graph, *channels[index], owners); });
   std::map<Class, Edges> by_class;
   for (size_t index = 0; index < channels.size(); ++index) {
     const auto [a, b] =
-        std::minmax(place_of[channels[index]->source], place_of[channels[index]->destination]);
-    groups.push_back({id, {members[a], members[b]}});
+        std::minmax({place_of(channels[index]->source), place_of(channels[index]->destination)});
+    add({a, b});
     for (const Class& each : classes[index]) by_class[each].emplace_back(a, b);
   }
   std::set<Edges> distinct;
   for (auto& [each, edges] : by_class)
     if (edges.size() > 1) distinct.insert(std::move(edges));
-  for (const Edges& edges : distinct)
-    for (std::vector<int>& places : components(edges)) {
-      for (int& place : places) place = members[place];
-      groups.push_back({id, std::move(places)});
-    }
+  for (const Edges& edges : distinct) std::ranges::for_each(components(edges), add);
 }
 
 }  // namespace
@@ -142,16 +123,12 @@ std::vector<Group> find_groups(const EventGraph& graph, std::span<const Instance
     if (channel.members.size() > 1 && !known.contains(channel.members))
       groups.push_back({CommId(0), channel.members});
 
-  const auto order = [](const Group& group) {
-    return std::tuple<int64_t, uint32_t, bool, const std::vector<int>&>(
-        -std::ssize(group.ranks), group.communicator, !std::ranges::is_sorted(group.ranks), group.ranks);
-  };
-  std::ranges::sort(groups, {}, order);
+  std::ranges::sort(groups, {}, &Group::precedence);
   groups.erase(std::unique(groups.begin(), groups.end()), groups.end());
   return groups;
 }
 
-std::set<Group> find_circles(const EventGraph& graph, std::span<const InstanceId> owners) {
+std::vector<Group> find_circles(const EventGraph& graph, std::span<const InstanceId> owners) {
   constexpr size_t most_circles = 64;
   // By communicator, line and the collective before: where each rank first sends.
   std::map<std::array<uint32_t, 3>, std::map<int, int>> rounds;
@@ -163,7 +140,7 @@ std::set<Group> find_circles(const EventGraph& graph, std::span<const InstanceId
       if (const Channel& channel = graph.channel_of(item); channel.is_collective())
         collective = item;
       else if (channel.source == rank && channel.communicator.exists())
-        rounds[{channel.communicator, graph.items[item].site, collective}].emplace(rank, channel.destination);
+        rounds[{channel.communicator, graph.site_of(item), collective}].emplace(rank, channel.destination);
     }
   }
   std::set<Group> circles;
@@ -178,7 +155,7 @@ std::set<Group> find_circles(const EventGraph& graph, std::span<const InstanceId
     if (circle.ranks[1] > circle.ranks.back()) std::reverse(circle.ranks.begin() + 1, circle.ranks.end());
     if (circles.size() < most_circles) circles.insert(std::move(circle));
   }
-  return circles;
+  return {circles.begin(), circles.end()};
 }
 
 std::vector<const Channel*> channels_within(const EventGraph& graph, const Group& group) {

@@ -1,64 +1,44 @@
 // Which lines of the program a built-in pattern may join into one instance.
 #pragma once
 
-#include "features/patterns/mending.hpp"
 #include "features/patterns/scanner.hpp"
 
 namespace rankscope::patterns {
 
 /// A variant on a group, and what it has found so far.
-struct Contender {
+struct Contender : Scanner {
+  using Scanner::Scanner;
+
   const Pattern* pattern = nullptr;
-  std::vector<Parameter> parameters;
-  std::unique_ptr<Scanner> scanner;
-  std::vector<Trip> trips;
-  std::set<uint32_t> barred;  ///< lines that it may take alone, but not join to others
-  size_t refusals = 0;
-  bool is_put_off = false;
+  bool is_bound = false;                            ///< by the rules for lines
+  std::map<std::vector<uint32_t>, uint32_t> found;  ///< each of its `Placed`, by the lines of its slots
+  std::set<uint32_t> barred;                        ///< lines that it may take alone, but not join to others
+  int64_t patience = 0;                             ///< how many more wrong instances it will pass over
 };
 
-/// The owner of the items of trips. No instance has that number.
-constexpr InstanceId on_trial(InstanceId::none - 1);
+/// A pattern has to take three quarters of what a line sends.
+inline bool is_enough(int64_t taken, int64_t all) { return 4 * taken >= 3 * all; }
 
-inline bool is_unsettled(const Claims& claims, uint32_t item) {
-  return claims.is_free(item) || claims.matches.owners[item] == on_trial;
-}
+/// Those with no known place in the code do not count.
+int64_t count_lines(const EventGraph& graph, const LineCounts& lines);
 
-/// The traffic that the trips of some contenders draw on.
-struct Sources {
-  Sources(const EventGraph& events, const std::vector<const Contender*>& contenders);
+/// What the group's ranks still send. Of a pair only to each other, since a line may serve each pair in turn.
+LineCounts free_around(const Layout& layout);
 
-  bool has(const Channel& channel, uint32_t item) const {
-    return lines.contains(graph.items[item].site) &&
-           (!tag || graph.envelope(channel, graph.items[item]).tag == *tag);
-  }
+// These go by what was free before the contenders began.
 
-  const EventGraph& graph;
-  LineCounts lines;  ///< of the trips
-  std::optional<int32_t>
-      tag;  ///< if they have only one: a routine often serves several exchanges, each with a tag
-};
-
-/// Up to three. Messages with no known place in the code do not count.
-size_t count_lines(const EventGraph& graph, const std::vector<uint32_t>& items);
-
-/// Bars the lines that send too much elsewhere, which counts alone show. False if it can then have no
-/// instance.
+/// Bars the lines that send too much elsewhere, which counts alone show. False if it can have no instance.
 bool bar_lines_ahead(Contender& one);
 
 /// Bars the lines that the variants of a pattern have joined to others, though they leave over a quarter of
-/// their messages. A wrong line can rob a right one, so only those with most left are barred, unless `all`.
-/// False if none is.
-bool bar_lines(const std::vector<Contender*>& contenders, bool all);
+/// their messages. A wrong line can rob a right one, so only those with most left are barred. False if none
+/// is.
+bool bar_lines(const std::vector<Contender*>& contenders);
 
-/// Whether it has only a few trips, and those are under a quarter of what a line sends between the same
-/// ranks.
-bool takes_little(const Contender& one);
+/// Passes over the instance that it has just found, if that joins lines which do not belong together.
+bool refuse_misjoined(Contender& one, const LineCounts& lines);
 
-bool joins_barred(const Contender& one, const std::vector<uint32_t>& items);
-
-/// Passes over the instance that its scanner has just found, if that joins lines which do not belong
-/// together.
-bool refuse_misjoined(Contender& one);
+/// Whether it has a few instances, which are under a quarter of what each line sends between the same ranks.
+bool is_chance(const Layout& layout, const Placed& placed);
 
 }  // namespace rankscope::patterns

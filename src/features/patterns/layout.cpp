@@ -5,7 +5,7 @@
 namespace rankscope::patterns {
 namespace {
 
-std::optional<int64_t> label_of(const Slot& slot) {
+std::optional<int64_t> queue_label_of(const Slot& slot) {
   const Condition& condition = slot.condition;
   if (slot.source == nothing && condition.collective) return static_cast<int64_t>(*condition.collective);
   if (slot.source != nothing && condition.tag.low == condition.tag.high) return condition.tag.low;
@@ -29,24 +29,43 @@ bool is_at(const Trace& trace, SiteId site, std::string_view origin) {
 
 }  // namespace
 
-Claims::Claims(const EventGraph& events, const std::vector<bool>& regular)
-    : graph(events), may_break(regular) {
-  matches.owners.resize(graph.items.size());
-  free.resize(graph.channels.size());
-  for_each_in_parallel(free.size(), [&](size_t index) { count(graph.channels[index]); });
-  for (const Site& site : graph.trace.sites)
-    collectives.push_back(collective_named(graph.trace.functions[site.function].name));
+Claims::Claims(const EventGraph& events, uint32_t most_unrelated)
+    : graph(events), gap(most_unrelated), free(graph.channels.size()) {
+  owners.resize(graph.items.size());
+  for (const Channel& channel : graph.channels) all_channels.push_back(&channel);
+  recount(all_channels);
+  for (const SiteId site : graph.sites)
+    collectives.push_back(collective_named(graph.trace.function_of(site).name));
 }
 
-void Claims::count(const Channel& channel) {
-  LineCounts& counts = free[graph.index_of(channel)];
-  counts.clear();
-  for (uint32_t item = channel.begin; item < channel.end; ++item)
-    if (is_free(item)) ++counts[line_of(item)];
+LineCounts Claims::free_on(const std::vector<const Channel*>& channels) const {
+  LineCounts sums;
+  for (const Channel* channel : channels)
+    for (const auto& [line, count] : free_on(channel)) sums[line] += count;
+  return sums;
 }
 
-Layout::Layout(const Claims& claimed, const Group& on, Reference built)
-    : claims(claimed), graph(claimed.graph), group(on), reference(std::move(built)) {
+InstanceId Claims::add_instance(uint32_t to, std::span<const uint32_t> items) {
+  const InstanceId id(instances.size());
+  instances.push_back({to, ItemId(items.front())});
+  for (const uint32_t item : items) owners[item] = id;
+  ++placed[to].count;
+  return id;
+}
+
+void Claims::recount(const std::vector<const Channel*>& channels) {
+  for_each_in_parallel(channels.size(), [&](size_t index) {
+    LineCounts counts;
+    for (uint32_t item = channels[index]->begin; item < channels[index]->end; ++item) {
+      if (!is_free(item) && instances[owners[item]].placed == gone) owners[item] = {};
+      if (is_free(item)) ++counts[line_of(item)];
+    }
+    free[graph.index_of(*channels[index])] = std::move(counts);
+  });
+}
+
+Layout::Layout(const Claims& claimed, const Group& on, std::shared_ptr<const Built> variant)
+    : claims(claimed), graph(claimed.graph), group(on), built(std::move(variant)) {
   const Channel* meetings = nullptr;
   if (reference.slots.back().source == nothing) {
     std::vector<int> sorted = group.ranks;
@@ -55,24 +74,30 @@ Layout::Layout(const Claims& claimed, const Group& on, Reference built)
     for (const int rank : group.ranks)
       member_of_.push_back(static_cast<uint32_t>(std::ranges::lower_bound(sorted, rank) - sorted.begin()));
   }
-  std::unordered_map<const Channel*, std::vector<uint32_t>> queues_on;
+  std::unordered_map<const Channel*, boost::container::small_vector<uint32_t, 1>> queues_on;
   for (int32_t index = 0; index < std::ssize(reference.slots); ++index) {
     const Slot& slot = reference.slots[index];
-    const Channel* channel = channel_for(slot, meetings);
-    const std::optional<int64_t> label = label_of(slot);
-    std::vector<uint32_t>& siblings = queues_on[channel];
+    const int source = slot.source == nothing ? -1 : group.ranks[slot.source];
+    const int destination = slot.source == nothing ? -1 : group.ranks[slot.destination];
+    const Channel* channel =
+        source < 0 ? meetings
+                   : graph.channel(source, destination, group.communicator, slot.condition.is_one_sided());
+    if (channel == nullptr)
+      channel = &absent_.try_emplace({source, destination}, Channel{source, destination}).first->second;
+    const std::optional<int64_t> label = queue_label_of(slot);
+    auto& siblings = queues_on[channel];
+    if (siblings.empty() && channel->size() > 0) channels.push_back(channel);
     auto found = std::ranges::find(siblings, label, [&](uint32_t queue) { return queues[queue].label; });
     if (found == siblings.end()) {
       found = siblings.insert(found, static_cast<uint32_t>(queues.size()));
       queues.push_back({channel, label});
     }
     queue_index.push_back(*found);
-    if (const std::string_view origin = slot.condition.origin; !origin.empty() && claims.is_open(*channel))
-      for (const auto& [line, count] : claims.free[graph.index_of(*channel)])
-        if (is_at(graph.trace, SiteId(line), origin)) origins_.emplace(origin, line);
+    if (const std::string_view origin = slot.condition.origin; !origin.empty() && claims.is_open(channel))
+      for (const auto& [line, count] : claims.free_on(channel))
+        if (is_at(graph.trace, graph.sites[line], origin)) origins_.emplace(origin, line);
     if (slot.block == nothing) queues[*found].slots.push_back(index);
     queues[*found].has_blocks |= slot.block != nothing;
-    plain_slots += slot.block == nothing ? 1 : 0;
   }
   for (Queue& queue : queues) {
     if (queue.label) continue;
@@ -84,26 +109,21 @@ Layout::Layout(const Claims& claimed, const Group& on, Reference built)
                                               !queue_of(index).other_labels.empty()));
 }
 
-const Channel* Layout::channel_for(const Slot& slot, const Channel* meetings) {
-  const int source = slot.source == nothing ? -1 : group.ranks[slot.source];
-  const int destination = slot.source == nothing ? -1 : group.ranks[slot.destination];
-  const Channel* channel =
-      source < 0 ? meetings
-                 : graph.channel(source, destination, group.communicator, slot.condition.is_one_sided());
-  if (channel != nullptr) return channel;
-  return &absent_.try_emplace({source, destination}, Channel{source, destination}).first->second;
-}
-
-bool Layout::is_possible() const {
-  return std::ranges::all_of(queues,
-                             [](const Queue& queue) { return queue.slots.size() <= queue.channel->size(); });
+bool Layout::move(int32_t slot, uint32_t start, Positions& at) const {
+  const Queue& queue = queue_of(slot);
+  for (auto next = std::ranges::lower_bound(queue.slots, slot); next != queue.slots.end(); ++next) {
+    start = std::max(start, at[*next]);
+    while (start < queue.channel->end && !fits(*next, start)) ++start;
+    if (start >= queue.channel->end) return false;
+    at[*next] = start++;
+  }
+  return true;
 }
 
 bool Layout::has_label(const Queue& queue, uint32_t item) const {
   const auto has = [&](int64_t label) {
-    if (!queue.channel->is_collective())
-      return label == graph.envelope(*queue.channel, graph.items[item]).tag;
-    const NamedCollective* named = claims.collectives[graph.items[item].site];
+    if (!queue.channel->is_collective()) return label == graph.envelope(*queue.channel, item).tag;
+    const NamedCollective* named = claims.collectives[claims.line_of(item)];
     return named != nullptr && (label == static_cast<int64_t>(named->exchange) ||
                                 label == static_cast<int64_t>(named->operation()));
   };
@@ -116,8 +136,8 @@ bool Layout::meets_condition(int32_t slot, uint32_t item) const {
   const Item& row = graph.items[item];
   if ((condition.send_forms & ~row.send_forms) != 0 || (condition.receive_forms & ~row.receive_forms) != 0)
     return false;
-  if (!condition.origin.empty() && !origins_.contains({condition.origin, row.site})) return false;
-  const Envelope& envelope = graph.envelope(*queue.channel, row);
+  if (!condition.origin.empty() && !origins_.contains({condition.origin, row.line})) return false;
+  const Envelope& envelope = graph.envelope(*queue.channel, item);
   return is_in_queue(queue, item) && condition.tag.holds(envelope.tag) &&
          condition.bytes.holds(envelope.bytes > 0 ? envelope.bytes : envelope.received) &&
          (condition.root < 0 || group.ranks[condition.root] == envelope.peer);

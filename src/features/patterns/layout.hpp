@@ -1,41 +1,36 @@
 // A reference trace laid over a group: which of the trace's items each of its slots may take.
 #pragma once
 
-#include <boost/container/flat_map.hpp>
-#include <boost/container/small_vector.hpp>
-#include <map>
-
 #include "features/patterns/groups.hpp"
 #include "features/patterns/search.hpp"
 
 namespace rankscope::patterns {
 
-/// How many messages each line has.
-using LineCounts =
-    boost::container::flat_map<uint32_t, int64_t, std::less<>,
-                               boost::container::small_vector<std::pair<uint32_t, int64_t>, 1>>;
-
 /// What the search has given away so far.
-struct Claims {
-  Claims(const EventGraph& events, const std::vector<bool>& regular);
+struct Claims : Matches {
+  /// The `placed` of an instance that was given up.
+  static constexpr uint32_t gone = UINT32_MAX;
 
-  bool is_free(uint32_t item) const { return !matches.owners[item].exists(); }
-  SiteId line_of(uint32_t item) const { return graph.items[item].site; }
-  bool is_open(const Channel& channel) const {
-    return channel.size() > 0 && !free[graph.index_of(channel)].empty();
+  Claims(const EventGraph& events, uint32_t most_unrelated);
+
+  bool is_free(uint32_t item) const { return !owners[item].exists(); }
+  uint32_t line_of(uint32_t item) const { return graph.items[item].line; }
+  const LineCounts& free_on(const Channel* channel) const { return free[graph.index_of(*channel)]; }
+  bool is_open(const Channel* channel) const {
+    return channel != nullptr && channel->size() > 0 && !free_on(channel).empty();
   }
-  bool has_free_messages() const {
-    return std::ranges::any_of(
-        graph.channels, [&](const Channel& channel) { return !channel.is_collective() && is_open(channel); });
-  }
-  /// Brings `free` up to date.
-  void count(const Channel& channel);
+  LineCounts free_on(const std::vector<const Channel*>& channels) const;
+
+  InstanceId add_instance(uint32_t to, std::span<const uint32_t> items);
+  /// Its items are free after the next `recount` of their channels.
+  void give_up(InstanceId id) { --placed[std::exchange(instances[id].placed, gone)].count; }
+  void recount(const std::vector<const Channel*>& channels);
 
   const EventGraph& graph;
-  const std::vector<bool>& may_break;  ///< by line, for the patterns that the user did not choose
-  Matches matches;
-  std::vector<LineCounts> free;                     ///< by channel
-  std::vector<const NamedCollective*> collectives;  ///< by site
+  const uint32_t gap;
+  std::vector<const Channel*> all_channels;
+  std::vector<LineCounts> free;                     ///< by channel, at its last `recount`
+  std::vector<const NamedCollective*> collectives;  ///< by line
 };
 
 /// The slots that take a channel's items in turn. Slots with an exact tag, or with the name of a collective,
@@ -48,40 +43,28 @@ struct Queue {
   bool has_blocks = false;
 };
 
-/// For each slot, an item, or `absent`.
-using Positions = std::vector<uint32_t>;
-constexpr uint32_t absent = ItemId::none;
-
-/// The first and last step of some events of one rank.
-struct Stretch {
-  uint32_t first = UINT32_MAX, last = 0;
-
-  void add(uint32_t step) { *this = {std::min(first, step), std::max(last, step)}; }
-  bool empty() const { return first > last; }
-  int64_t length() const { return empty() ? 0 : int64_t{last} - first + 1; }
+/// One place's events in what may be an instance.
+struct Share {
+  Stretch stretch;
+  int64_t own = 0;  ///< its events, with those that the same calls receive from the same senders
+  bool has_all = true;
+  bool only_wildcards = true;  ///< so that its order is an accident of timing
 };
 
 class Layout {
  public:
-  Layout(const Claims& claimed, const Group& on, Reference built);
-
-  /// False if the trace never has what a slot outside blocks needs.
-  bool is_possible() const;
+  Layout(const Claims& claimed, const Group& on, std::shared_ptr<const Built> variant);
 
   const Queue& queue_of(int32_t slot) const { return queues[queue_index[slot]]; }
   bool is_in_queue(const Queue& queue, uint32_t item) const {
     return (!queue.label && queue.other_labels.empty()) || has_label(queue, item);
   }
+  bool suits(int32_t slot, uint32_t item) const { return !is_choosy_[slot] || meets_condition(slot, item); }
   bool fits(int32_t slot, uint32_t item) const {
     return claims.is_free(item) && (shunned.empty() || !shunned[claims.line_of(item)]) && suits(slot, item);
   }
-  bool suits(int32_t slot, uint32_t item) const { return !is_choosy_[slot] || meets_condition(slot, item); }
-  /// The first item from `start` on that fits, or the channel's end.
-  uint32_t next_fit(int32_t slot, uint32_t start) const {
-    const uint32_t end = queue_of(slot).channel->end;
-    while (start < end && !fits(slot, start)) ++start;
-    return std::min(start, end);
-  }
+  /// Moves the slots of a queue, from `slot` on, to items that fit from `start` on. False if there are none.
+  bool move(int32_t slot, uint32_t start, Positions& at) const;
 
   /// When that item happens on that place, as the event of `node`.
   uint32_t step_of(int place, const Node& node, uint32_t item) const {
@@ -91,31 +74,48 @@ class Layout {
     return channel.steps[size_t{member_of_[place]} * channel.size() + (item - channel.begin)];
   }
 
-  bool is_plain(const Node& node) const {
-    return node.kind != Node::Kind::join &&
-           (reference.blocks.empty() || reference.slots[node.slot].block == nothing);
+  /// Calls `too_early(node, step)` for each event that comes before a step which it has to follow.
+  template <class TooEarly>
+  Share share_of(int place, const Positions& at, const TooEarly& too_early) const {
+    const std::vector<Node>& nodes = reference.places[place];
+    if (steps_.size() <= nodes.size()) steps_.resize(nodes.size() + 1);
+    uint32_t* const steps = steps_.data() + 1;  // so that `nothing` reads as step 0
+    Share share;
+    for (size_t index = 0; index < nodes.size(); ++index) {
+      const Node& node = nodes[index];
+      const uint32_t floor = steps[index] = std::max(steps[node.after], steps[node.also]);
+      if (node.kind == Node::Kind::join) continue;
+      share.has_all &= at[node.slot] != absent;
+      if (at[node.slot] == absent) continue;
+      const Item& item = graph.items[at[node.slot]];
+      share.stretch.add(steps[index] = step_of(place, node, at[node.slot]));
+      if (steps[index] < floor) too_early(node, floor);
+      share.own += item.batch;
+      share.only_wildcards &= node.kind == Node::Kind::receive && (item.receive_forms & form::wildcard) != 0;
+    }
+    return share;
   }
 
   const Claims& claims;
   const EventGraph& graph;
   const Group& group;
-  Reference reference;
+  const std::shared_ptr<const Built> built;
+  const Reference& reference = built->reference;
   std::vector<Queue> queues;
-  std::vector<uint32_t> queue_index;  ///< by slot
-  int64_t plain_slots = 0;
-  std::vector<bool> shunned;  ///< by line, if there are any that no slot may take
+  std::vector<uint32_t> queue_index;     ///< by slot
+  std::vector<const Channel*> channels;  ///< those of the graph that its queues have
+  std::vector<bool> shunned;             ///< by line, if there are any that no slot may take
 
  private:
   bool has_label(const Queue& queue, uint32_t item) const;
   bool meets_condition(int32_t slot, uint32_t item) const;
 
-  const Channel* channel_for(const Slot& slot, const Channel* meetings);
-
   std::map<std::pair<int, int>, Channel> absent_;
   std::vector<uint8_t> is_choosy_;
   std::set<std::pair<std::string_view, uint32_t>>
-      origins_;                      ///< those of its conditions, each with the lines that it names
+      origins_;                      ///< of its conditions, with the lines that they name
   std::vector<uint32_t> member_of_;  ///< each place's row in the channel of collectives
+  mutable std::vector<uint32_t> steps_;
 };
 
 }  // namespace rankscope::patterns

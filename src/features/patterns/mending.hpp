@@ -1,27 +1,25 @@
 // Reads the messages of a variant's lines trip by trip, and names those that keep a trip from being whole.
 #pragma once
 
-#include "features/patterns/layout.hpp"
+#include "features/patterns/joining.hpp"
 
 namespace rankscope::patterns {
 
-/// An instance that is not final yet.
-struct Trip {
-  std::vector<uint32_t> items;  ///< by slot, if it is whole and the pattern has no blocks
-  ItemId first;                 ///< as in `Instance`
-  std::vector<Break> breaks;
+/// Which breaks a search reports.
+enum class Breaks : uint8_t {
+  none,
+  rare,      ///< a trip that differs from its many whole fellows
+  expected,  ///< any trip that is close to the pattern
 };
 
-struct Terms {
-  uint32_t gap = 0;
-  bool was_chosen = false;    ///< by the user, so that a break needs no whole trips to differ from
-  bool takes_little = false;  ///< else a variant that would is put off
-  bool joins_any_lines = false;
-};
+/// The contender's `Placed` whose slots have the lines of that model. It is made if need be.
+uint32_t place(Claims& claims, Contender& one, const Positions& model);
 
-/// All the trips, whole and broken, that the usable items make. `known` are whole ones at which to take up
-/// the reading again after other traffic. Empty if the breaks are too many to be faults.
-std::vector<Trip> mend(const Layout& layout, const std::vector<Trip>& known,
-                       const std::function<bool(uint32_t item)>& is_usable, const Terms& terms);
+/// Reads the lines of `model`, and keeps the trips if they explain more than the instances that they
+/// displace. Those from `first_usable` on may be displaced.
+bool mend(Claims& claims, Contender& one, const Positions& model, InstanceId first_usable, Breaks breaks);
+
+/// Of variants with no whole instance, keeps the one whose broken trips explain the most.
+void mend_nearest(Claims& claims, std::span<const std::unique_ptr<Contender>> contenders);
 
 }  // namespace rankscope::patterns

@@ -5,11 +5,7 @@
 
 namespace rankscope::patterns {
 
-struct Outline {
-  Table table;
-  std::vector<std::string> lines;  ///< the same for people, cut short if need be
-};
-
-Outline make_outline(const Found& found);
+/// Adds the table, and the same for people as the summary.
+void add_outline(const Found& found, Report& report);
 
 }  // namespace rankscope::patterns

@@ -6,6 +6,7 @@
 #include "features/patterns/feature.hpp"
 #include "features/patterns/findings.hpp"
 #include "features/patterns/outline.hpp"
+#include "features/patterns/runs.hpp"
 #include "features/patterns/suggestions.hpp"
 
 namespace rankscope {
@@ -68,9 +69,7 @@ void add_suggestions(const Found& found, Report& report) {
   for (Suggestion& one :
        some_are_left ? suggest_patterns(found.graph, found.matches) : std::vector<Suggestion>()) {
     if (std::ranges::none_of(one.ranks, is_selected)) continue;
-    std::ranges::sort(one.ranks);
-    const Location& location =
-        one.site.exists() ? found.run.trace.location_of(one.site) : found.run.trace.locations.front();
+    const Location& location = found.run.trace.location_of(one.site);
     table.rows.push_back({one.name, one.ranks, one.repeats, one.messages, site_cell(location),
                           caller_cell(location), one.source});
     if (table.rows.size() > most_listed) continue;
@@ -84,75 +83,48 @@ void add_suggestions(const Found& found, Report& report) {
   report.tables.push_back(std::move(table));
 }
 
-/// Why the pattern can have no instance in any trace, if that is so.
-std::string fault_of(const Wanted& wanted) {
-  try {
-    build_example(wanted);
-    return "";
-  } catch (const Error& problem) {
-    return std::string(split(problem.what(), '\n').front());
-  }
-}
-
-/// A mistyped value would otherwise look like a pattern that the run lacks.
-void warn_of_impossible_values(const Found& found, Report& report) {
-  for (const auto* list : {&found.plan.options.expected, &found.plan.options.others})
-    for (const Wanted& wanted : *list) {
-      if (!wanted.pattern->is_builtin || wanted.parameters.empty() ||
-          std::ranges::count(found.matches.placed, wanted.pattern, &Placed::pattern) > 0)
-        continue;
-      if (const std::string fault = fault_of(wanted); !fault.empty())
-        report.warnings.push_back(fmt::format("{}; --show {} lists its values", fault, wanted.pattern->name));
-    }
-}
-
+/// A pattern of the user's, or a mistyped value, would otherwise look like something that the run lacks.
 void warn_of_idle_patterns(const Found& found, Report& report) {
-  std::vector<bool> is_used(found.matches.placed.size());
-  for (const Instance& instance : found.matches.instances) is_used[instance.placed] = true;
-  std::vector<const Pattern*> settled;
-  for (size_t at = 0; at < is_used.size(); ++at)
-    if (is_used[at]) settled.push_back(found.matches.placed[at].pattern);
-  std::vector<Wanted> sought = found.plan.options.own;
-  // Of several expected patterns, one may have left its messages to another.
-  if (found.plan.options.expected.size() == 1) sought.push_back(found.plan.options.expected.front());
-  for (const Wanted& wanted : sought) {
-    if (wanted.pattern->is_builtin || std::ranges::count(settled, wanted.pattern) > 0) continue;
-    settled.push_back(wanted.pattern);
-    const std::string fault = fault_of(wanted);
-    report.warnings.push_back(
-        fmt::format("pattern '{}' was not found{}", wanted.pattern->name,
-                    fault.empty() ? fmt::format("; --show {} draws what it looks for", wanted.pattern->name)
-                                  : ": " + fault));
-  }
-}
-
-Report describe_patterns(const Request& request) {
-  const Plan plan(request);
-  const auto name = request.arguments.text("show");
-  return name ? show_pattern(plan.library, *name) : list_patterns(plan.library);
+  const SearchOptions& options = found.plan.options;
+  for (const auto* list : {&options.own, &options.expected, &options.others})
+    for (const Wanted& wanted : *list) {
+      const Pattern& pattern = *wanted.pattern;
+      // Of several expected patterns, one may have left its messages to another.
+      if (pattern.is_builtin ? wanted.parameters.empty() : list == &options.expected && list->size() > 1)
+        continue;
+      if (found.matches.has({&pattern})) continue;
+      try {
+        build_example(wanted);
+        if (!pattern.is_builtin)
+          report.warnings.push_back(
+              fmt::format("pattern '{0}' was not found; --show {0} draws what it looks for", pattern.name));
+      } catch (const Error& problem) {
+        const std::string_view fault = split(problem.what(), '\n').front();
+        report.warnings.push_back(pattern.is_builtin
+                                      ? fmt::format("{}; --show {} lists its values", fault, pattern.name)
+                                      : fmt::format("pattern '{}' was not found: {}", pattern.name, fault));
+      }
+    }
 }
 
 Report analyse(const Request& request) {
   const Arguments& arguments = request.arguments;
   if (arguments.has("list") || arguments.has("show")) {
     if (arguments.has("expect")) throw Error("--expect checks nothing together with --list or --show");
-    return quoting([&] { return describe_patterns(request); });
+    return quoting([&] { return describe_library(Plan(request).library, arguments.text("show")); });
   }
   if (request.runs.empty())
     throw Error("patterns needs a TRACE, or --list or --show; see 'rankscope patterns --help'");
   const auto found = quoting([&] { return std::make_shared<const Found>(request.run(), request); });
-  const std::vector<Series> series = find_series(*found);
-  Outline outline = make_outline(*found);
-  Report report{.summary = std::move(outline.lines)};
-  report.tables.push_back(instances_table(found, series, arguments.has("each")));
-  report.tables.push_back(std::move(outline.table));
+  Report report;
+  report.tables.push_back(instances_table(found, arguments.has("each")));
+  add_outline(*found, report);
   add_summary(*found, report);
   check_expectations(*found, request, report);
-  add_breaks(*found, series, report);
+  add_breaks(*found, report);
   std::ranges::move(find_hand_written(*found), std::back_inserter(report.findings));
   add_suggestions(*found, report);
   warn_of_idle_patterns(*found, report);
-  warn_of_impossible_values(*found, report);
   for (const std::string& name : found->matches.too_large)
     report.warnings.push_back(fmt::format("pattern '{}' was left out where it has too many messages", name));
   return report;

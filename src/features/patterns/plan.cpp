@@ -7,26 +7,14 @@
 namespace rankscope::patterns {
 namespace {
 
-bool holds(const std::vector<Wanted>& list, const Wanted& wanted) {
-  return std::ranges::any_of(list, [&](const Wanted& other) {
-    return other.pattern == wanted.pattern && other.size == wanted.size &&
-           other.parameters == wanted.parameters;
-  });
-}
-
 SearchOptions named_patterns(const Library& library, const std::vector<std::string>& names) {
   SearchOptions options;
   for (const std::string& name : names) {
     const Wanted wanted = parse_wanted(library, name, "--only");
     std::vector<Wanted>& list = wanted.pattern->is_builtin ? options.others : options.own;
-    if (!holds(list, wanted)) list.push_back(wanted);
+    if (std::ranges::count(list, wanted) == 0) list.push_back(wanted);
   }
   return options;
-}
-
-std::string value_of(const Placed& placed, std::string_view name) {
-  const auto found = std::ranges::find(placed.parameters, name, &Parameter::name);
-  return found == placed.parameters.end() ? "" : found->value;
 }
 
 std::string grid_of(const std::string& shape) {
@@ -57,13 +45,15 @@ Plan::Plan(const Request& request) {
   for (const std::string& text : arguments.all("expect"))
     options.expected.push_back(parse_wanted(library, text, "--expect"));
   for (auto* later : {&options.own, &options.others})
-    std::erase_if(*later, [&](const Wanted& wanted) { return holds(options.expected, wanted); });
+    std::erase_if(*later,
+                  [&](const Wanted& wanted) { return std::ranges::count(options.expected, wanted) > 0; });
 }
 
 std::string title_of(const Placed& placed) {
   std::string title = placed.pattern->title;
-  if (const std::string shape = value_of(placed, "shape"); shape.find('x') != std::string::npos)
-    title += " on " + grid_of(shape);
+  const auto shape = std::ranges::find(placed.parameters, "shape", &Parameter::name);
+  if (shape != placed.parameters.end() && shape->value.find('x') != std::string::npos)
+    title += " on " + grid_of(shape->value);
   else if (placed.ranks.size() > 2)
     title += " on " + show_count(std::ssize(placed.ranks), "rank");
   std::string details;

@@ -5,277 +5,244 @@
 namespace rankscope::patterns {
 namespace {
 
-/// A block's nodes on one place.
-struct Share {
-  int place;
-  int32_t first, last;
-};
-
 class Taker {
  public:
-  Taker(const Layout& layout, Positions plain, uint32_t gap)
-      : layout_(layout),
-        reference_(layout.reference),
-        gap_(gap),
-        at_(std::move(plain)),
-        queue_ends_(layout.queues.size()),
-        first_in_block_(layout.queues.size(), INT32_MAX),
-        shares_(reference_.blocks.size()),
+  explicit Taker(Scanner& found)
+      : found_(found),
+        reference_(found.reference),
+        gap_(found.claims.gap),
+        at_(found.at),
+        queue_ends_(found.queues.size()),
+        pieces_(reference_.blocks.size()),
         places_(reference_.places.size()) {
-    for (const Block& block : reference_.blocks)
-      for (const int32_t slot : block.slots) {
-        at_[slot] = absent;
-        int32_t& first = first_in_block_[layout.queue_index[slot]];
-        first = std::min(first, slot);
-      }
-    for (const Queue& queue : layout.queues)
-      for (const int32_t slot : queue.slots) lines_.emplace(queue.channel, layout.claims.line_of(at_[slot]));
-    for (int place = 0; place < std::ssize(places_); ++place) survey(place);
+    std::vector<int32_t> first_in_block(found.queues.size(), INT32_MAX);
+    for (int32_t slot = static_cast<int32_t>(at_.size()) - 1; slot >= 0; --slot) {
+      if (at_[slot] == absent)
+        first_in_block[found.queue_index[slot]] = slot;
+      else
+        lines_.emplace(found.queue_of(slot).channel, found.claims.line_of(at_[slot]));
+    }
+    for (int place = 0; place < std::ssize(places_); ++place) survey(place, first_in_block);
   }
 
-  Repetitions take() {
-    for (size_t block = 0; block < shares_.size(); ++block) {
-      for (const Share& share : shares_[block]) evaluate(share.place, share.first);
+  std::vector<uint32_t> take() {
+    for (size_t block = 0; block < pieces_.size(); ++block) {
+      for (Piece& piece : pieces_[block]) piece.floor = floor_of(piece);
       int64_t count = 0;
-      while (count < reference_.blocks[block].most && take_repetition(block)) ++count;
-      for (const Share& share : shares_[block])
-        places_[share.place].evaluated = std::min(places_[share.place].evaluated, share.first);
+      while (count < reference_.blocks[block].most && take_repetition(block, count == 0)) ++count;
     }
-    for (const Queue& queue : layout_.queues)
-      for (const int32_t slot : queue.slots) repetitions_.taken.emplace_back(slot, at_[slot]);
-    std::vector<uint32_t> own;
-    own.reserve(repetitions_.taken.size());
-    for (const auto& [slot, item] : repetitions_.taken) own.push_back(item);
-    std::ranges::sort(own);
-    for (int place = 0; place < std::ssize(places_) && !repetitions_.fault; ++place) verify(place, own);
-    return std::move(repetitions_);
+    for (const Queue& queue : found_.queues)
+      for (const int32_t slot : queue.slots) taken_.push_back(at_[slot]);
+    std::ranges::sort(taken_);
+    for (int place = 0; place < std::ssize(places_); ++place) {
+      if (is_right(place)) continue;
+      pass_over(place);
+      return {};
+    }
+    return std::move(taken_);
   }
 
  private:
-  struct Place {
-    std::vector<uint32_t> values;  ///< for each node, after one for `nothing`: its step, or what it follows
-    std::vector<uint32_t> limits;  ///< likewise: the first step that has to follow it
-    Stretch stretch;
-    int64_t events = 0, repetitions = 0;
-    bool has_wildcards = false;
-    int32_t evaluated = 0;  ///< how many of its values are up to date
+  /// A block's nodes on one place, and the step after which its next repetition comes there.
+  struct Piece {
+    int place;
+    int32_t first, last;
+    uint32_t floor = 0;
   };
 
-  /// Brings the values before `end` up to date. False if the order of those is wrong.
-  bool evaluate(int place, int32_t end) {
-    const std::vector<Node>& nodes = reference_.places[place];
-    std::vector<uint32_t>& values = places_[place].values;
-    bool is_ordered = true;
-    for (int32_t& index = places_[place].evaluated; index < end; ++index) {
-      const Node& node = nodes[index];
-      const uint32_t floor = std::max(values[node.after + 1], values[node.also + 1]);
-      const bool occurs = node.kind != Node::Kind::join && at_[node.slot] != absent;
-      values[index + 1] = occurs ? layout_.step_of(place, node, at_[node.slot]) : floor;
-      is_ordered &= values[index + 1] >= floor;
-    }
-    return is_ordered;
-  }
+  struct Place {
+    std::vector<uint32_t>
+        steps;  ///< for `nothing` and the nodes up to the last block: its step, or what it follows
+    std::vector<uint32_t> limits;  ///< for `nothing` and each node: the first step that has to follow it
+    Stretch stretch;
+    int64_t allowance = 0;  ///< for earlier repetitions, and the unrelated events that each may bring
+    bool has_wildcards = false;
+  };
 
-  void survey(int place) {
+  /// The slots that come after a block's in their queue make room for its repetitions, and so set no limit.
+  void survey(int place, const std::vector<int32_t>& first_in_block) {
     const std::vector<Node>& nodes = reference_.places[place];
     Place& state = places_[place];
-    state.values.resize(nodes.size() + 1);
     state.limits.resize(nodes.size() + 1, UINT32_MAX);
-    evaluate(place, static_cast<int32_t>(nodes.size()));
     for (auto index = static_cast<int32_t>(nodes.size()) - 1; index >= 0; --index) {
       const Node& node = nodes[index];
       uint32_t limit = state.limits[index + 1];
-      if (layout_.is_plain(node)) {
-        state.stretch.add(state.values[index + 1]);
+      if (node.kind != Node::Kind::join && at_[node.slot] != absent) {
+        const uint32_t step = found_.step_of(place, node, at_[node.slot]);
+        state.stretch.add(step);
         state.has_wildcards |= node.kind == Node::Kind::receive &&
-                               (layout_.graph.items[at_[node.slot]].receive_forms & form::wildcard) != 0;
-        if (node.slot < first_in_block_[layout_.queue_index[node.slot]])
-          limit = std::min(limit, state.values[index + 1]);
+                               (found_.graph.items[at_[node.slot]].receive_forms & form::wildcard) != 0;
+        if (node.slot < first_in_block[found_.queue_index[node.slot]]) limit = std::min(limit, step);
       } else if (node.kind != Node::Kind::join) {
-        std::vector<Share>& shares = shares_[reference_.slots[node.slot].block];
-        if (shares.empty() || shares.back().place != place) shares.push_back({place, index, index});
-        shares.back().first = index;
+        std::vector<Piece>& pieces = pieces_[reference_.slots[node.slot].block];
+        if (pieces.empty() || pieces.back().place != place) pieces.push_back({place, index, index});
+        pieces.back().first = index;
       }
       for (const int32_t before : {node.after, node.also})
         state.limits[before + 1] = std::min(state.limits[before + 1], limit);
     }
   }
 
-  /// The step after which the next repetition comes on that place.
-  uint32_t floor_of(const Share& share) const {
-    const std::vector<Node>& nodes = reference_.places[share.place];
-    const Place& state = places_[share.place];
-    uint32_t floor = state.values[nodes[share.first].after + 1];
-    if (nodes[share.first].after == nothing && !state.stretch.empty())
-      floor = state.stretch.first - std::min(state.stretch.first, gap_ + share.last - share.first + 1);
-    for (int32_t index = share.first; index <= share.last; ++index)
-      if (nodes[index].kind != Node::Kind::join && at_[nodes[index].slot] != absent)
-        floor = std::max(floor, layout_.step_of(share.place, nodes[index], at_[nodes[index].slot]));
-    return floor;
+  uint32_t floor_of(const Piece& piece) {
+    const std::vector<Node>& nodes = reference_.places[piece.place];
+    auto& [steps, limits, stretch, allowance, has_wildcards] = places_[piece.place];
+    steps.resize(std::clamp<size_t>(steps.size(), 1, piece.first + 1));
+    while (std::ssize(steps) <= piece.first) {
+      const Node& node = nodes[steps.size() - 1];
+      steps.push_back(node.kind != Node::Kind::join && at_[node.slot] != absent
+                          ? found_.step_of(piece.place, node, at_[node.slot])
+                          : std::max(steps[node.after + 1], steps[node.also + 1]));
+    }
+    if (nodes[piece.first].after != nothing || stretch.length() == 0)
+      return steps[nodes[piece.first].after + 1];
+    return stretch.first - std::min(stretch.first, gap_ + piece.last - piece.first + 1);
   }
 
   /// The first item that a slot of a block may take: after those before it in its queue, and in time.
   uint32_t start_of(size_t block, int32_t slot, uint32_t queue_end) const {
-    const Queue& queue = layout_.queue_of(slot);
+    const Queue& queue = found_.queue_of(slot);
     const auto later = std::ranges::lower_bound(queue.slots, slot);
     if (later != queue.slots.begin()) return std::max(queue_end, at_[*(later - 1)] + 1);
     if (queue_end > 0) return queue_end;
     if (later != queue.slots.end()) return at_[*later];
     uint32_t start = queue.channel->begin;
-    for (const Share& share : shares_[block])
-      for (int32_t index = share.first; index <= share.last; ++index) {
-        const Node& node = reference_.places[share.place][index];
-        if (node.slot != slot) continue;
-        const uint32_t floor = floor_of(share);
+    for (const Piece& piece : pieces_[block])
+      for (const Node& node :
+           std::span(reference_.places[piece.place]).subspan(piece.first, piece.last - piece.first + 1)) {
+        const auto is_early = [&](uint32_t item) {
+          return found_.step_of(piece.place, node, item) < piece.floor;
+        };
         const auto items = std::views::iota(start, queue.channel->end);
-        start += static_cast<uint32_t>(
-            std::ranges::partition_point(
-                items, [&](uint32_t item) { return layout_.step_of(share.place, node, item) < floor; }) -
-            items.begin());
+        if (node.slot == slot)
+          start += static_cast<uint32_t>(std::ranges::partition_point(items, is_early) - items.begin());
       }
     return start;
-  }
-
-  /// The stretch of a repetition on one place; nothing if it is out of order, or runs into its queues' next
-  /// message.
-  std::optional<Stretch> stretch_of(const Share& share) {
-    const std::vector<Node>& nodes = reference_.places[share.place];
-    const uint32_t floor = floor_of(share);
-    std::vector<uint32_t> steps(share.last - share.first + 1);
-    const auto value = [&](int32_t node) { return node < share.first ? floor : steps[node - share.first]; };
-    Stretch stretch;
-    uint32_t next = UINT32_MAX;
-    for (int32_t index = share.first; index <= share.last; ++index) {
-      const Node& node = nodes[index];
-      uint32_t& step = steps[index - share.first] = std::max(value(node.after), value(node.also));
-      const auto item = trial_.find(node.slot);
-      if (item == trial_.end()) continue;
-      const uint32_t earliest = std::exchange(step, layout_.step_of(share.place, node, item->second));
-      if (step < earliest || step > places_[share.place].limits[index + 1]) return std::nullopt;
-      stretch.add(step);
-      const uint32_t following = trial_ends_[layout_.queue_index[node.slot]];
-      if (following < layout_.queue_of(node.slot).channel->end)
-        next = std::min(next, layout_.step_of(share.place, node, following));
-    }
-    return next < stretch.last ? std::nullopt : std::optional(stretch);
   }
 
   bool choose_items(size_t block) {
     trial_.clear();
     trial_ends_.clear();
     for (const int32_t slot : reference_.blocks[block].slots) {
-      const Queue& queue = layout_.queue_of(slot);
-
-      uint32_t& end = trial_ends_.emplace(layout_.queue_index[slot], queue_ends_[layout_.queue_index[slot]])
+      const Queue& queue = found_.queue_of(slot);
+      uint32_t& end = trial_ends_.try_emplace(found_.queue_index[slot], queue_ends_[found_.queue_index[slot]])
                           .first->second;
-      const uint32_t item = layout_.next_fit(slot, start_of(block, slot, end));
-      if (item == queue.channel->end) return false;
-      trial_[slot] = item;
-      end = item + 1;
+      const auto give = [&](int32_t to, uint32_t item) {
+        while (item < queue.channel->end && !found_.fits(to, item)) ++item;
+        return (trial_[to] = item) + 1;
+      };
+      uint32_t next = end = give(slot, start_of(block, slot, end));
       // The slots that come later in the queue make room.
-      uint32_t start = end;
-      for (auto later = std::ranges::lower_bound(queue.slots, slot); later != queue.slots.end(); ++later) {
-        trial_[*later] = layout_.next_fit(*later, std::max(start, at_[*later]));
-        if (trial_[*later] == queue.channel->end) return false;
-        start = trial_[*later] + 1;
-      }
+      for (auto later = std::ranges::lower_bound(queue.slots, slot); later != queue.slots.end(); ++later)
+        next = give(*later, std::max(next, at_[*later]));
+      if (next > queue.channel->end) return false;
     }
     return true;
+  }
+
+  /// The stretch of a repetition on one place; nothing if it is out of order, or runs into its queues' next
+  /// message.
+  std::optional<Stretch> stretch_of(const Piece& piece) {
+    std::vector<uint32_t> steps(piece.last - piece.first + 1);
+    const auto value = [&](int32_t node) {
+      return node < piece.first ? piece.floor : steps[node - piece.first];
+    };
+    Stretch stretch;
+    uint32_t next = UINT32_MAX;
+    for (int32_t index = piece.first; index <= piece.last; ++index) {
+      const Node& node = reference_.places[piece.place][index];
+      uint32_t& step = steps[index - piece.first] = std::max(value(node.after), value(node.also));
+      if (node.kind == Node::Kind::join) continue;
+      const uint32_t earliest = std::exchange(step, found_.step_of(piece.place, node, trial_[node.slot]));
+      if (step < earliest || step > places_[piece.place].limits[index + 1]) return std::nullopt;
+      stretch.add(step);
+      if (const uint32_t following = trial_ends_[found_.queue_index[node.slot]];
+          following < found_.queue_of(node.slot).channel->end)
+        next = std::min(next, found_.step_of(piece.place, node, following));
+    }
+    return next < stretch.last ? std::nullopt : std::optional(stretch);
   }
 
   /// Between two steps, apart from the `own` items, which are sorted. A rank that takes messages as they come
   /// has none.
   bool has_lookalike(int place, uint32_t begin, uint32_t end, std::span<const uint32_t> own) const {
-    const EventGraph& graph = layout_.graph;
-    const int rank = layout_.group.ranks[place];
+    const EventGraph& graph = found_.graph;
+    const int rank = found_.group.ranks[place];
     for (uint32_t step = begin; step < end && !places_[place].has_wildcards; ++step) {
       const ItemId item = graph.item_of_op[rank][graph.events[rank][step]];
-      if (item.exists() && layout_.claims.is_free(item) && !std::ranges::binary_search(own, uint32_t{item}) &&
-          lines_.contains({&graph.channel_of(item), graph.items[item].site}))
+      if (item.exists() && found_.claims.is_free(item) && !std::ranges::binary_search(own, uint32_t{item}) &&
+          lines_.contains({&graph.channel_of(item), graph.items[item].line}))
         return true;
     }
     return false;
   }
 
-  bool take_repetition(size_t block) {
+  bool take_repetition(size_t block, bool is_first) {
     if (!choose_items(block)) return false;
     std::vector<Stretch> stretches;
     bool follows_closely = false;
-    for (const Share& share : shares_[block]) {
-      const auto stretch = stretch_of(share);
+    for (const Piece& piece : pieces_[block]) {
+      const auto stretch = stretch_of(piece);
       if (!stretch) return false;
       stretches.push_back(*stretch);
-      const uint32_t floor = floor_of(share);
-      follows_closely = follows_closely || (stretch->last - floor <= gap_ + share.last - share.first + 1 &&
-                                            !has_lookalike(share.place, floor + 1, stretch->first, {}));
+      follows_closely =
+          follows_closely || (stretch->last - piece.floor <= gap_ + piece.last - piece.first + 1 &&
+                              !has_lookalike(piece.place, piece.floor + 1, stretch->first, {}));
     }
     if (!follows_closely) return false;
     for (const auto& [slot, item] : trial_) at_[slot] = item;
     for (const auto& [queue, end] : trial_ends_) queue_ends_[queue] = end;
-    for (const int32_t slot : reference_.blocks[block].slots)
-      repetitions_.taken.emplace_back(slot, at_[slot]);
-    for (size_t index = 0; index < stretches.size(); ++index) {
-      const Share& share = shares_[block][index];
-      Place& state = places_[share.place];
-      state.stretch.add(stretches[index].first);
-      state.stretch.add(stretches[index].last);
-      state.events += share.last - share.first + 1;
-      ++state.repetitions;
+    for (const int32_t slot : reference_.blocks[block].slots) taken_.push_back(at_[slot]);
+    for (auto stretch = stretches.begin(); Piece & piece : pieces_[block]) {
+      places_[piece.place].stretch.add(stretch->first);
+      places_[piece.place].allowance += gap_ + (is_first ? 0 : piece.last - piece.first + 1);
+      piece.floor = stretch++->last;
     }
     return true;
   }
 
-  /// Each repetition may bring its own unrelated events.
-  void verify(int place, std::span<const uint32_t> own) {
-    Place& state = places_[place];
-    state.evaluated = 0;
-    const bool is_ordered = evaluate(place, static_cast<int32_t>(reference_.places[place].size()));
-    int32_t earliest = nothing;
-    uint32_t earliest_step = UINT32_MAX;
-    for (const Node& node : reference_.places[place]) {
-      if (!layout_.is_plain(node)) continue;
-      const uint32_t step = layout_.step_of(place, node, at_[node.slot]);
-      state.stretch.add(step);
-      state.events += layout_.graph.items[at_[node.slot]].batch;
-      if (step < earliest_step) std::tie(earliest, earliest_step) = std::pair(node.slot, step);
-    }
-    const bool is_close = state.stretch.length() <= state.events + gap_ * (1 + state.repetitions);
-    if (earliest == nothing ||
-        (is_ordered && is_close && !has_lookalike(place, state.stretch.first, state.stretch.last, own)))
-      return;
-    // A message from another line than the next in its queue is what kept a block from repeating.
-    for (const Queue& queue : layout_.queues) {
-      if (!queue.has_blocks || queue.slots.empty() ||
-          queue_ends_[layout_.queue_index[queue.slots.front()]] > 0)
-        continue;
-      const uint32_t item = at_[queue.slots.front()];
-      if (item + 1 == queue.channel->end || layout_.claims.line_of(item) == layout_.claims.line_of(item + 1))
-        continue;
-      repetitions_.fault = {queue.slots.front(), item};
-      return;
-    }
-    repetitions_.fault = {earliest,
-                          std::max(at_[earliest] + 1, queue_ends_[layout_.queue_index[earliest]]) - 1};
+  bool is_right(int place) const {
+    bool is_ordered = true;
+    Share share = found_.share_of(place, at_, [&](const Node&, uint32_t) { is_ordered = false; });
+    share.stretch.first = std::min(share.stretch.first, places_[place].stretch.first);
+    return is_ordered && share.stretch.length() <= share.own + gap_ + places_[place].allowance &&
+           !has_lookalike(place, share.stretch.first, share.stretch.last, taken_);
   }
 
-  const Layout& layout_;
+  /// A message from another line than the next in its queue is what kept a block from repeating. Otherwise
+  /// the place's earliest event is to blame.
+  void pass_over(int place) {
+    for (const Queue& queue : found_.queues) {
+      if (!queue.has_blocks || queue.slots.empty() ||
+          queue_ends_[found_.queue_index[queue.slots.front()]] > 0)
+        continue;
+      const uint32_t item = at_[queue.slots.front()];
+      if (item + 1 < queue.channel->end && found_.claims.line_of(item) != found_.claims.line_of(item + 1))
+        return found_.reject(queue.slots.front(), item);
+    }
+    std::pair<uint32_t, int32_t> earliest(
+        UINT32_MAX, static_cast<int32_t>(std::ranges::min_element(found_.at) - found_.at.begin()));
+    for (const Node& node : reference_.places[place])
+      if (node.kind != Node::Kind::join && found_.at[node.slot] != absent)
+        earliest = std::min(earliest, {found_.step_of(place, node, at_[node.slot]), node.slot});
+    found_.reject(earliest.second,
+                  std::max(at_[earliest.second] + 1, queue_ends_[found_.queue_index[earliest.second]]) - 1);
+  }
+
+  Scanner& found_;
   const Reference& reference_;
-  uint32_t gap_;
+  const uint32_t gap_;
   Positions at_;  ///< for a slot of a block, its item in the last repetition
   std::vector<uint32_t> queue_ends_;
-  std::vector<int32_t> first_in_block_;  ///< by queue; its later slots make room for repetitions
   std::set<std::pair<const Channel*, uint32_t>> lines_;  ///< of the slots outside blocks
-  std::vector<std::vector<Share>> shares_;
+  std::vector<std::vector<Piece>> pieces_;               ///< by block
   std::vector<Place> places_;
-  std::unordered_map<int32_t, uint32_t> trial_;
-  std::unordered_map<uint32_t, uint32_t> trial_ends_;
-  Repetitions repetitions_;
+  std::map<int32_t, uint32_t> trial_;
+  std::map<uint32_t, uint32_t> trial_ends_;
+  std::vector<uint32_t> taken_;
 };
 
 }  // namespace
 
-Repetitions take_repetitions(const Layout& layout, const Positions& plain, uint32_t gap) {
-  return Taker(layout, plain, gap).take();
-}
+std::vector<uint32_t> take_repetitions(Scanner& found) { return Taker(found).take(); }
 
 }  // namespace rankscope::patterns

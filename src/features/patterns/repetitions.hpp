@@ -1,16 +1,12 @@
 // Adds to an instance as many repetitions of its `optional` and `repeat` blocks as follow in the trace.
 #pragma once
 
-#include "features/patterns/layout.hpp"
+#include "features/patterns/scanner.hpp"
 
 namespace rankscope::patterns {
 
-struct Repetitions {
-  std::vector<std::pair<int32_t, uint32_t>> taken;  ///< slots and their items, those outside blocks too
-  /// If the whole then breaks a rule, the slot and item after which to search again.
-  std::optional<std::pair<int32_t, uint32_t>> fault;
-};
-
-Repetitions take_repetitions(const Layout& layout, const Positions& plain, uint32_t gap);
+/// All the items of the instance that was just found. If the whole breaks a rule there are none, and the
+/// scanner passes over it.
+std::vector<uint32_t> take_repetitions(Scanner& found);
 
 }  // namespace rankscope::patterns

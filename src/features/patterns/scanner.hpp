@@ -11,57 +11,43 @@
 
 namespace rankscope::patterns {
 
-class Scanner {
+class Scanner : public Layout {
  public:
-  Scanner(Layout laid_out, uint32_t most_unrelated);
+  using Layout::Layout;
 
-  /// Is there an instance of the first free items after `last`, from the same lines? With no `last`, of the
-  /// very first.
-  bool finds_next(const Positions& last);
-  /// Is there one at all, past what earlier calls have passed over?
-  bool finds_one();
-
-  /// Are those items, no more and no fewer, an instance?
-  bool is_instance(std::vector<uint32_t> items) const;
-  /// Forgets what earlier calls have passed over.
+  /// Forgets what earlier calls have passed over. Comes before any search.
   void rewind();
-
-  // These are about the instance that was just found.
-
-  const Positions& positions() const { return *found_; }
-  Time last_send() const;
+  /// Is there an instance past what earlier calls have passed over? Without `passes_over`, only the first
+  /// free items may make it.
+  bool finds_one(bool passes_over = true);
+  /// Is there one of the first free items after `at`, from the same lines?
+  bool finds_next();
   /// Where two messages would do for a slot, takes that from the line which more of the instance shares.
   void prefer_kin();
-  /// Gives it up: later searches begin after that item in that slot.
-  void reject(int32_t slot, uint32_t item);
+  /// Later searches begin after that item in that slot.
+  void reject(int32_t slot, uint32_t item) { is_spent_ = is_spent_ || !move(slot, item + 1, ahead_); }
 
-  Layout layout;
-  const uint32_t gap;
+  /// Gives those items to the slots, in the order of each channel. Empty unless they are just enough.
+  Positions arrange(std::vector<uint32_t> items) const;
+  bool is_instance(const Positions& items);
+
+  Positions at;  ///< the instance that was just found
 
  private:
-  /// A queue in which a place may meet lookalikes. In a large group, looking this up would miss the cache.
-  struct Watch {
+  /// The event of that node has to move on, at least to that step.
+  struct Fault {
     Node node;
-    uint32_t begin, end;
+    uint32_t floor = 0;
   };
-  /// Whether the place's share is right. If not, `faults` gets the slots that have to move on.
-  bool is_right(int place, const Positions& at, std::vector<int32_t>* faults = nullptr) const;
-  int find_wrong_place(const Positions& at) const;
-  bool has_lookalike(int place, const Positions& at, Stretch stretch, int32_t earliest,
-                     std::vector<int32_t>* faults) const;
-  bool is_lookalike(const Queue& queue, const Positions& at, uint32_t item) const;
-  /// Moves it to `start` or later, and the slots behind it in its queue. False if the channel runs out.
-  bool move(int32_t slot, uint32_t start, Positions& at) const;
-  void mark_ends(int32_t slot);
 
-  Positions first_, ahead_;
-  Positions* found_ = nullptr;
+  /// Whether the place's share is right. If not, `faults_` says why.
+  bool is_right(int place, const Positions& items);
+  void blame_lookalikes(int place, const Positions& items, Stretch stretch);
+  bool is_lookalike(const Queue& queue, const Positions& items, uint32_t item) const;
+
+  Positions ahead_;
   bool is_spent_ = false;
-  std::vector<std::vector<Watch>> watches_;
-  bool has_mixed_queues_ = false;
-  std::queue<int> unchecked_;  ///< in turn, so that a place with many partners is not checked after each
-  std::vector<int32_t> faults_;
-  std::vector<uint8_t> is_unchecked_, has_blocks_;
+  std::vector<Fault> faults_;
 };
 
 }  // namespace rankscope::patterns

@@ -1,10 +1,6 @@
 #include "features/patterns/search.hpp"
 
-#include <cmath>
-#include <deque>
-#include <map>
 #include <mutex>
-#include <numeric>
 
 #include "base/error.hpp"
 #include "base/parallel.hpp"
@@ -14,100 +10,71 @@
 namespace rankscope::patterns {
 namespace {
 
-struct Candidate {
-  size_t wanted, group;
-  Variant variant;
-};
-
 bool overlap(Range a, Range b) { return a.low <= b.high && b.low <= a.high; }
 
 /// Gives out the free items to one list of patterns, heaviest variant first.
 class Round {
  public:
-  Round(Claims& claims, const std::vector<Group>& groups, const std::vector<Wanted>& wanted, uint32_t gap)
+  Round(Claims& claims, std::vector<Wanted> wanted, Breaks breaks, bool binds_lines = true)
       : claims_(claims),
         graph_(claims.graph),
-        groups_(groups.begin(), groups.end()),
-        wanted_(wanted),
-        gap_(gap) {}
+        wanted_(std::move(wanted)),
+        breaks_(breaks),
+        binds_lines_(binds_lines) {}
 
-  /// Most groups have nothing left by the time that their size comes up, so the library waits with each
-  /// until a variant could be as heavy.
-  void run_library() {
-    for (size_t group = 0; group < groups_.size(); ++group) wait(group);
-    bool has_circles = false;
-    while (!tiers_.empty() || !waiting_.empty()) {
-      if (tiers_.empty() || (!waiting_.empty() && waiting_.begin()->first >= tiers_.begin()->first)) {
-        std::vector<size_t> due = std::move(waiting_.extract(waiting_.begin()).mapped());
-        std::erase_if(due, [&](size_t group) { return count_open_channels(groups_[group]) == 0; });
-        add_candidates(due);
-      } else if (run_tier({.gap = gap_})) {
-        for (const size_t group : regroup()) wait(group);
-      }
-      if (!tiers_.empty() || !waiting_.empty() || std::exchange(has_circles, true) ||
-          !claims_.has_free_messages())
-        continue;
-      std::erase_if(wanted_, [](const Wanted& one) { return one.pattern->name != "ring"; });
-      for (const size_t group : add_groups(find_circles(graph_, claims_.matches.owners))) wait(group);
-    }
-    for (std::vector<Contender>& tier : put_off_) sweep(claims_, tier, {.gap = gap_, .takes_little = true});
+  /// Searches on those groups that are new.
+  void run(const std::vector<Group>& groups) {
+    add_candidates(groups);
+    // What a pattern leaves of its lines may show a new group, such as a coarser level of a grid.
+    while (!tiers_.empty())
+      if (run_tier(tiers_.extract(tiers_.begin()).mapped()) && regroupings_-- > 0)
+        add_candidates(find_groups(graph_, claims_.owners));
   }
 
-  void run_chosen() {
-    std::vector<size_t> all(groups_.size());
-    std::iota(all.begin(), all.end(), 0);
-    for (const bool joins_any_lines : {false, true}) {
-      std::erase_if(wanted_, [&](const Wanted& one) { return is_found(one); });
-      add_candidates(all);
-      while (!tiers_.empty())
-        if (run_tier({.gap = gap_, .was_chosen = true, .joins_any_lines = joins_any_lines}))
-          add_candidates(regroup());
-      for (std::vector<Contender>& tier : std::exchange(put_off_, {}))
-        sweep(claims_, tier, {gap_, true, true, joins_any_lines});
+  void run_rings() {
+    std::erase_if(wanted_, [](const Wanted& one) { return one.pattern->name != "ring"; });
+    if (!wanted_.empty()) run(find_circles(graph_, claims_.owners));
+  }
+
+  void run_put_off(Breaks breaks) {
+    for (Contenders& tier : put_off_) sweep(claims_, tier, breaks, true);
+  }
+
+  /// For a pattern with no whole instance.
+  void add_nearest(const Wanted& wanted, const std::vector<Group>& groups) {
+    constexpr size_t most_tried = 1024;
+    constexpr size_t largest = 64;  // past this, a message that never occurs must have one the other way
+    Contenders contenders;
+    for (const Group& group : groups) {
+      const Possible nearly = [&](int from, int to, const Condition& condition) {
+        return group.ranks.size() <= largest || claims_.is_open(channel_in(group, from, to, condition)) ||
+               claims_.is_open(channel_in(group, to, from, condition));
+      };
+      for (const Variant& variant :
+           contenders.size() < most_tried ? variants_of(wanted, group, nearly) : std::vector<Variant>())
+        if (contenders.size() < most_tried)
+          for (const auto& built : build(*wanted.pattern, group, variant, nearly))
+            contenders.push_back(contender_of(wanted, group, built));
     }
-    for (const Wanted& one : wanted_)
-      if (!is_found(one)) add_nearest(one);
+    mend_nearest(claims_, contenders);
   }
 
  private:
-  /// The indexes of those that are new.
-  template <class Groups>
-  std::vector<size_t> add_groups(const Groups& found) {
-    const std::set<Group> known(groups_.begin(), groups_.end());
-    std::vector<size_t> added;
-    for (const Group& group : found) {
-      if (known.contains(group)) continue;
-      added.push_back(groups_.size());
-      groups_.push_back(group);
-    }
-    return added;
-  }
+  using Groups = std::vector<const Group*>;
+  using References = std::vector<std::shared_ptr<const Built>>;
 
-  /// What a pattern leaves of its lines may show a new group, such as a coarser level of a grid.
-  std::vector<size_t> regroup() {
-    if (regroupings_-- <= 0) return {};
-    return add_groups(find_groups(graph_, claims_.matches.owners));
-  }
+  /// A variant that is possible on some groups, which have the same traffic.
+  struct Candidate {
+    const Wanted* wanted;
+    Variant variant;
+    std::shared_ptr<const Groups> groups;
+  };
 
-  bool is_found(const Wanted& wanted) const {
-    return std::ranges::any_of(claims_.matches.placed, [&](const Placed& placed) {
-      return placed.pattern == wanted.pattern &&
-             wanted.accepts(static_cast<int>(placed.ranks.size()), placed.parameters);
-    });
+  std::vector<const Channel*> open_channels(const Group& group) const {
+    std::vector<const Channel*> channels = channels_within(graph_, group);
+    std::erase_if(channels, [&](const Channel* one) { return !claims_.is_open(one); });
+    return channels;
   }
-
-  /// A built-in pattern has at most 4 messages a channel, but for a multi-partition solve.
-  void wait(size_t group) {
-    const auto side = static_cast<int64_t>(std::sqrt(groups_[group].ranks.size()));
-    waiting_[std::max<int64_t>(4, side) * count_open_channels(groups_[group])].push_back(group);
-  }
-
-  int64_t count_open_channels(const Group& group) const {
-    return std::ranges::count_if(channels_within(graph_, group),
-                                 [&](const Channel* one) { return is_open(one); });
-  }
-
-  bool is_open(const Channel* channel) const { return channel != nullptr && claims_.is_open(*channel); }
 
   const Channel* channel_in(const Group& group, int source, int destination,
                             const Condition& condition) const {
@@ -118,7 +85,7 @@ class Round {
   Possible possible_on(const Group& group) const {
     return [this, &group](int source, int destination, const Condition& condition) {
       const Channel* channel = channel_in(group, source, destination, condition);
-      return is_open(channel) && overlap(channel->tags, condition.tag) &&
+      return claims_.is_open(channel) && overlap(channel->tags, condition.tag) &&
              overlap(channel->bytes, condition.bytes);
     };
   }
@@ -131,7 +98,7 @@ class Round {
     } catch (const Error&) {
       if (!pattern.is_builtin) throw;
       const std::lock_guard lock(mutex_);
-      claims_.matches.too_large.insert(pattern.name);
+      claims_.too_large.insert(pattern.name);
       return {};
     }
   }
@@ -146,115 +113,122 @@ class Round {
     return variants;
   }
 
-  /// All that decides which variants are possible on it.
-  std::vector<int64_t> shape_of(const Group& group) const {
-    std::unordered_map<int, int> places;
-    for (const int rank : group.ranks) places.emplace(rank, places.size());
-    std::vector<int64_t> shape{std::ssize(group.ranks)};
-    for (const Channel* one : channels_within(graph_, group))
-      if (is_open(one))
-        shape.insert(shape.end(), {places[one->source], places[one->destination], one->is_one_sided ? 1 : 0,
-                                   one->tags.low, one->tags.high, one->bytes.low, one->bytes.high});
-    return shape;
+  References build(const Pattern& pattern, const Group& group, const Variant& variant,
+                   const Possible& possible) const {
+    const auto size = static_cast<int>(group.ranks.size());
+    References references;
+    for (Built& built :
+         within_limits(pattern, [&] { return build_references(pattern, size, variant, possible); }))
+      references.push_back(std::make_shared<Built>(std::move(built)));
+    return references;
   }
 
-  void add_candidates(const std::vector<size_t>& groups) {
-    std::map<std::vector<int64_t>, std::vector<size_t>> by_shape;
-    for (const size_t group : groups) by_shape[shape_of(groups_[group])].push_back(group);
-    std::vector<const std::vector<size_t>*> alike;
-    alike.reserve(by_shape.size());
-    for (const auto& [shape, some] : by_shape) alike.push_back(&some);
-    const auto found = map_in_parallel(alike.size() * wanted_.size(), [&](size_t job) {
-      const Group& group = groups_[alike[job / wanted_.size()]->front()];
-      return variants_of(wanted_[job % wanted_.size()], group, possible_on(group));
-    });
-    for (size_t job = 0; job < found.size(); ++job)
-      for (const size_t group : *alike[job / wanted_.size()])
-        for (const Variant& variant : found[job])
-          tiers_[variant.weight].push_back({job % wanted_.size(), group, variant});
+  std::unique_ptr<Contender> contender_of(const Wanted& wanted, const Group& group,
+                                          const std::shared_ptr<const Built>& built) const {
+    auto one = std::make_unique<Contender>(claims_, group, built);
+    one->pattern = wanted.pattern;
+    one->is_bound = binds_lines_ && wanted.pattern->is_builtin && built->reference.blocks.empty();
+    return one;
   }
 
-  std::vector<Contender> contenders_of(const Pattern* pattern, const Group& group, const Variant& variant,
-                                       const Possible& possible) const {
-    std::vector<Contender> contenders;
-    for (Built& built : within_limits(*pattern, [&] {
-           return build_references(*pattern, static_cast<int>(group.ranks.size()), variant, possible);
-         })) {
-      Layout layout(claims_, group, std::move(built.reference));
-      contenders.push_back(
-          {pattern, std::move(built.variant.parameters), std::make_unique<Scanner>(std::move(layout), gap_)});
+  void add_candidates(const std::vector<Group>& groups) {
+    std::map<std::vector<int64_t>, Groups> by_traffic;
+    for (const Group& given : groups) {
+      const auto [group, is_new] = groups_.insert(given);
+      if (!is_new) continue;
+      std::unordered_map<int, int> places;
+      for (const int rank : group->ranks) places.emplace(rank, places.size());
+      std::vector<int64_t> traffic{std::ssize(group->ranks)};
+      for (const Channel* one : open_channels(*group))
+        traffic.insert(traffic.end(),
+                       {places[one->source], places[one->destination], one->is_one_sided ? 1 : 0,
+                        one->tags.low, one->tags.high, one->bytes.low, one->bytes.high});
+      by_traffic[traffic].push_back(&*group);
     }
-    return contenders;
+    std::vector<Candidate> jobs;
+    for (auto& [traffic, some] : by_traffic)
+      for (const auto alike = std::make_shared<Groups>(std::move(some)); const Wanted& wanted : wanted_)
+        jobs.push_back({&wanted, {}, alike});
+    const auto found = map_in_parallel(jobs.size(), [&](size_t job) {
+      const Group& group = *jobs[job].groups->front();
+      return variants_of(*jobs[job].wanted, group, possible_on(group));
+    });
+    for (size_t job = 0; job < jobs.size(); ++job)
+      for (const Variant& variant : found[job])
+        tiers_[variant.weight].push_back({jobs[job].wanted, variant, jobs[job].groups});
   }
 
   /// Whether the lines of its instances have messages left.
-  bool run_tier(const Terms& terms) {
-    std::vector<Candidate> tier = std::move(tiers_.extract(tiers_.begin()).mapped());
-    std::ranges::stable_sort(tier, {}, [](const Candidate& one) { return std::pair(one.wanted, one.group); });
-    auto built = map_in_parallel(tier.size(), [&](size_t index) {
-      const auto& [wanted, group, variant] = tier[index];
-      auto some =
-          contenders_of(wanted_[wanted].pattern, groups_[group], variant, possible_on(groups_[group]));
-      std::erase_if(some, [&](Contender& one) {
-        return !one.scanner->layout.is_possible() ||
-               (one.pattern->is_builtin && !terms.joins_any_lines && !bar_lines_ahead(one));
-      });
-      return some;
+  bool run_tier(const std::vector<Candidate>& tier) {
+    // Communicators go one by one, which keeps few contenders in memory.
+    std::map<CommId, std::vector<std::pair<const Group*, size_t>>> entrants;
+    std::vector<Possible> possible(tier.size());  // none if no group has messages left
+    for (size_t index = 0; index < tier.size(); ++index)
+      for (const Group* group : *tier[index].groups) {
+        if (breaks_ != Breaks::expected && open_channels(*group).empty()) continue;
+        entrants[group->communicator].emplace_back(group, index);
+        possible[index] =
+            possible[index] ? [](int, int, const Condition&) { return true; } : possible_on(*group);
+      }
+    const auto references = map_in_parallel(tier.size(), [&](size_t index) {
+      const auto& [wanted, variant, groups] = tier[index];
+      return possible[index] ? build(*wanted->pattern, *groups->front(), variant, possible[index])
+                             : References();
     });
-    std::vector<Contender> contenders;
-    for (std::vector<Contender>& some : built) std::ranges::move(some, std::back_inserter(contenders));
-    const bool has_left = !contenders.empty() && sweep(claims_, contenders, terms);
-    std::erase_if(contenders, [](const Contender& one) { return !one.is_put_off; });
-    if (!contenders.empty()) put_off_.push_back(std::move(contenders));
-    return has_left;
-  }
-
-  /// For a pattern with no whole instance: the variant whose broken ones explain the most.
-  void add_nearest(const Wanted& wanted) {
-    constexpr size_t most_tried = 1024;
-    size_t tried = 0;
-    int64_t best_score = 0;
-    Contender best;
-    for (size_t group = 0; group < groups_.size() && tried < most_tried; ++group) {
-      const Possible nearly = nearly_possible_on(groups_[group]);
-      for (const Variant& variant : variants_of(wanted, groups_[group], nearly))
-        for (Contender& one : tried++ < most_tried
-                                  ? contenders_of(wanted.pattern, groups_[group], variant, nearly)
-                                  : std::vector<Contender>()) {
-          one.trips = mend(one.scanner->layout, {}, [&](uint32_t item) { return claims_.is_free(item); },
-                           {gap_, true});
-          int64_t score = 0;
-          for (const Trip& trip : one.trips) score += std::ssize(trip.items) - 2 * std::ssize(trip.breaks);
-          if (score <= best_score || takes_little(one)) continue;
-          best_score = score;
-          best = std::move(one);
-        }
+    bool has_left = false;
+    for (auto& [communicator, some] : entrants) {
+      std::ranges::stable_sort(some, {}, [&](const auto& one) {
+        return std::tuple_cat(std::tuple(tier[one.second].wanted), one.first->precedence());
+      });
+      Contenders contenders;
+      for (const auto& [group, index] : some)
+        for (const auto& built : references[index])
+          if (auto one = contender_of(*tier[index].wanted, *group, built); bar_lines_ahead(*one))
+            contenders.push_back(std::move(one));
+      has_left |= sweep(claims_, contenders, breaks_, false);
+      if (!contenders.empty()) put_off_.push_back(std::move(contenders));
     }
-    if (best_score > 0) enter_instances(claims_, best);
-  }
-
-  /// In a large group, a message that never occurs must at least have one in the other direction.
-  Possible nearly_possible_on(const Group& group) const {
-    constexpr size_t largest = 64;  // past this, too many variants would pass
-    if (group.ranks.size() <= largest) return [](int, int, const Condition&) { return true; };
-    return [this, &group](int from, int to, const Condition& condition) {
-      return is_open(channel_in(group, from, to, condition)) ||
-             is_open(channel_in(group, to, from, condition));
-    };
+    return has_left;
   }
 
   Claims& claims_;
   const EventGraph& graph_;
-  std::deque<Group> groups_;
   std::vector<Wanted> wanted_;
-  uint32_t gap_;
+  const Breaks breaks_;
+  const bool binds_lines_;
+  std::set<Group> groups_;
   int regroupings_ = 8;  ///< that are left
   mutable std::mutex mutex_;
   std::map<int64_t, std::vector<Candidate>, std::greater<>> tiers_;
-  std::vector<std::vector<Contender>> put_off_;
-  std::map<int64_t, std::vector<size_t>, std::greater<>>
-      waiting_;  ///< groups, by their heaviest possible variant
+  std::vector<Contenders> put_off_;
 };
+
+/// A pattern that the user chose is sought harder while it is not found.
+void search_chosen(Claims& claims, const std::vector<Group>& groups, std::vector<Wanted> wanted) {
+  for (const bool binds_lines : {true, false}) {
+    if (wanted.empty()) return;
+    Round round(claims, wanted, Breaks::expected, binds_lines);
+    round.run(groups);
+    round.run_put_off(Breaks::expected);
+    std::erase_if(wanted, [&](const Wanted& one) { return claims.has(one); });
+    for (const Wanted& one : binds_lines ? std::vector<Wanted>() : wanted) round.add_nearest(one, groups);
+  }
+}
+
+/// Without the instances that were given up.
+Matches finish(Claims& claims) {
+  for (const Break& fault : claims.breaks) claims.instances[fault.instance].broken = true;
+  const auto is_gone = [](const Instance& instance) { return instance.placed == Claims::gone; };
+  if (std::ranges::any_of(claims.instances, is_gone)) {
+    std::vector<InstanceId> numbers;
+    for (InstanceId next(0); const Instance& instance : claims.instances)
+      numbers.push_back(is_gone(instance) ? InstanceId() : std::exchange(next, InstanceId(next + 1)));
+    for (InstanceId& owner : claims.owners) owner = owner.exists() ? numbers[owner] : owner;
+    for (Break& fault : claims.breaks) fault.instance = numbers[fault.instance];
+    std::erase_if(claims.instances, is_gone);
+  }
+  return std::move(static_cast<Matches&>(claims));
+}
 
 }  // namespace
 
@@ -267,18 +241,18 @@ SearchOptions whole_library(const Library& library) {
 
 Matches search(const EventGraph& graph, const SearchOptions& options) {
   const std::vector<Group> groups = find_groups(graph);
-  std::vector<bool> may_break(graph.trace.sites.size(), options.finds_breaks);
-  // Only the whole reading shows which lines are regular. One that has breaks on others is made again.
-  for (int attempt = 1;; ++attempt) {
-    constexpr int most_attempts = 3;
-    if (attempt == most_attempts) may_break.assign(may_break.size(), false);
-    Claims claims(graph, may_break);
-    for (const auto* chosen : {&options.expected, &options.own})
-      if (!chosen->empty()) Round(claims, groups, *chosen, options.gap).run_chosen();
-    const size_t chosen = claims.matches.placed.size();
-    Round(claims, groups, options.others, options.gap).run_library();
-    if (settle_breaks(claims, chosen, may_break)) return std::move(claims.matches);
-  }
+  Claims claims(graph, options.gap);
+  search_chosen(claims, groups, options.expected);
+  search_chosen(claims, groups, options.own);
+  const size_t chosen = claims.placed.size();
+  Round library(claims, options.others, Breaks::rare);
+  library.run(groups);
+  if (std::ranges::any_of(claims.all_channels,
+                          [&](const Channel* one) { return !one->is_collective() && claims.is_open(one); }))
+    library.run_rings();
+  settle_breaks(claims, chosen);
+  library.run_put_off(Breaks::none);
+  return finish(claims);
 }
 
 }  // namespace rankscope::patterns

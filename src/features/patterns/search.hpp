@@ -1,6 +1,8 @@
 // Finds the instances of patterns in an event graph. docs/patterns.md gives the rules.
 #pragma once
 
+#include <boost/container/flat_map.hpp>
+#include <boost/container/small_vector.hpp>
 #include <set>
 
 #include "features/patterns/event_graph.hpp"
@@ -8,17 +10,40 @@
 
 namespace rankscope::patterns {
 
-/// A variant of a pattern on one group.
+/// How many messages each line has.
+using LineCounts =
+    boost::container::flat_map<uint32_t, int64_t, std::less<>,
+                               boost::container::small_vector<std::pair<uint32_t, int64_t>, 1>>;
+
+/// For each slot of a reference, an item, or `absent`.
+using Positions = std::vector<uint32_t>;
+constexpr uint32_t absent = ItemId::none;
+
+/// The first and last step of some events of one rank.
+struct Stretch {
+  uint32_t first = UINT32_MAX, last = 0;
+
+  void add(uint32_t step) { *this = {std::min(first, step), std::max(last, step)}; }
+  bool holds(uint32_t step) const { return first <= step && step <= last; }
+  int64_t length() const { return first > last ? 0 : int64_t{last} - first + 1; }
+};
+
+/// A variant of a pattern on one group, with a line for each of its messages. Its instances are fellows.
 struct Placed {
   const Pattern* pattern = nullptr;
   std::vector<Parameter> parameters;
   std::vector<int> ranks;            ///< by place
   std::vector<const Pattern*> also;  ///< others that fit the same messages
+  Positions model;                   ///< a whole instance, if there is one
+  LineCounts lines;                  ///< of one instance
+  int64_t count = 0;                 ///< of instances
+  bool owns_lines = false;           ///< the user chose it, and its lines send nothing else
+  bool is_chance = false;            ///< they are few, and their lines mostly send something else
 };
 
 struct Instance {
   uint32_t placed = 0;  ///< an index of `Matches::placed`
-  ItemId first;         ///< the item of its first slot; if it is broken, of a whole one like it
+  ItemId first;         ///< the item of its first slot, or the first that it has
   bool broken = false;
 };
 
@@ -30,14 +55,28 @@ struct Break {
   int source = -1, destination = -1;  ///< -1 for a collective
   int intended = -1;                  ///< where a misdirected message should have gone
   ItemId item;                        ///< for a missing one, the same message of a whole instance, if any
+  Stretch when;                       ///< in which the source could have sent a missing one
+
+  const char* name() const {
+    return std::array{"missing", "extra", "misdirected"}[static_cast<size_t>(kind)];
+  }
 };
 
 struct Matches {
   std::vector<Placed> placed;
-  std::vector<Instance> instances;  ///< those of one `Placed` are in order, the broken ones apart
+  std::vector<Instance> instances;
   std::vector<Break> breaks;
   std::set<std::string> too_large;  ///< built-in patterns that passed a limit on some group
   std::vector<InstanceId> owners;   ///< for each item of the graph
+
+  bool has(const Wanted& wanted) const {
+    return std::ranges::any_of(placed,
+                               [&](const Placed& one) { return one.count > 0 && meets(one, wanted); });
+  }
+  static bool meets(const Placed& one, const Wanted& wanted) {
+    return one.pattern == wanted.pattern &&
+           wanted.accepts(static_cast<int>(one.ranks.size()), one.parameters);
+  }
 };
 
 struct SearchOptions {
@@ -46,7 +85,6 @@ struct SearchOptions {
   std::vector<Wanted> own;
   std::vector<Wanted> others;  ///< only these need whole instances around a broken one
   uint32_t gap = 8;            ///< unrelated events that one rank may have within an instance
-  bool finds_breaks = true;    ///< of the `others`
 };
 
 /// The user's patterns first, and then the built-in ones.

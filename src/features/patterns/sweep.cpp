@@ -1,8 +1,8 @@
 #include "features/patterns/sweep.hpp"
 
-#include <ranges>
+#include <boost/pending/disjoint_sets.hpp>
 
-#include "features/patterns/partition.hpp"
+#include "features/patterns/breaks.hpp"
 #include "features/patterns/repetitions.hpp"
 
 namespace rankscope::patterns {
@@ -11,264 +11,169 @@ namespace {
 /// Contenders that have channels in common.
 class Race {
  public:
-  Race(Claims& claims, std::vector<Contender*> contenders, const Terms& terms)
-      : claims_(claims),
-        graph_(claims.graph),
-        owners_(claims.matches.owners),
-        contenders_(std::move(contenders)),
-        terms_(terms) {
+  Race(Claims& claims, std::vector<Contender*> contenders)
+      : claims_(claims), contenders_(std::move(contenders)), first_(claims.instances.size()) {
     for (const Contender* one : contenders_)
-      for (const Queue& queue : one->scanner->layout.queues)
-        if (queue.channel->size() > 0) channels_.push_back(queue.channel);
+      channels_.insert(channels_.end(), one->channels.begin(), one->channels.end());
     std::ranges::sort(channels_);
     channels_.erase(std::unique(channels_.begin(), channels_.end()), channels_.end());
   }
 
-  bool run() {
-    constexpr int most_attempts = 8;
-    scan(contenders_);
-    for (int attempt = 1; !terms_.joins_any_lines && bar_lines(contenders_, attempt == most_attempts);
-         ++attempt) {
-      drop_trips([&](const Contender& one, const Trip& trip) {
-        return attempt < most_attempts || joins_barred(one, trip.items);
-      });
-      if (attempt == most_attempts) break;
-      scan(contenders_);
-    }
+  bool run(Breaks breaks, bool is_last, std::set<const Contender*>& put_off) {
+    for (scan(); bar_lines(contenders_); scan()) give_up([](const Placed&) { return true; });
+    if (first_ == claims_.instances.size()) return false;
+    for (const auto& [one, index] : all_found())
+      claims_.placed[index].is_chance = is_chance(*one, claims_.placed[index]);
+    claims_.recount(channels_);
+    const size_t breaks_before = claims_.breaks.size();
+    if (breaks != Breaks::none) mend_all(breaks);
+    bool has_left = false;
     // One wrong message can complete a larger pattern, which must not rob the steady one.
-    for (Contender* one : contenders_)
-      one->is_put_off = !terms_.takes_little && one->pattern->is_builtin && takes_little(*one);
-    drop_trips([](const Contender& one, const Trip&) { return one.is_put_off; });
-    const auto is_steady = [](const Contender* one) { return one->trips.size() > 3; };
-    if (std::ranges::any_of(contenders_, &Contender::is_put_off) &&
-        std::ranges::any_of(contenders_, is_steady)) {
-      std::vector<Contender*> steady;
-      std::ranges::copy_if(contenders_, std::back_inserter(steady), is_steady);
-      scan(steady);
+    const auto must_wait = [&](const Placed& placed) {
+      return !is_last && placed.is_chance && placed.pattern->is_builtin;
+    };
+    for (const auto& [one, index] : all_found()) {
+      Placed& placed = claims_.placed[index];
+      if (must_wait(placed) || claims_.breaks.size() > breaks_before) put_off.insert(one);
+      if (must_wait(placed)) continue;
+      has_left |= placed.count > 1 && is_left(placed);
+      choose_name(*one, placed, breaks == Breaks::expected);
     }
-    const bool has_left = mend_all();
-    for (const Contender* one : contenders_)
-      if (!one->trips.empty()) choose_name(*one, enter_instances(claims_, *one));
+    give_up(must_wait);
+    pair_up(claims_, breaks_before);
     return has_left;
   }
 
  private:
-  template <class Visit>
-  void for_each_item(const Visit& visit) const {
-    for (const Channel* channel : channels_)
-      for (uint32_t item = channel->begin; item < channel->end; ++item) visit(item);
-  }
-
-  /// Takes the instance that ends first, and then those that follow it from the same lines.
-  void scan(const std::vector<Contender*>& running) {
-    std::set<std::pair<Time, size_t>> due;  // when each contender's next instance ends, at the earliest
-    for (size_t index = 0; index < running.size(); ++index) {
-      running[index]->scanner->rewind();
-      running[index]->refusals = 0;
-      due.emplace(INT64_MIN, index);
-    }
-    // Often one variant has it all, and then the others need not search.
-    const auto first = std::ranges::find_if(running, [](Contender* one) {
-      return one->scanner->layout.reference.blocks.empty() && one->scanner->finds_next({});
-    });
-    if (first != running.end()) take_run(**first);
-    while (!due.empty()) {
-      const auto [earliest, index] = due.extract(due.begin()).value();
-      Contender& one = *running[index];
-      Scanner& scanner = *one.scanner;
-      if (!scanner.finds_one()) continue;
-      const Time end = scanner.last_send();
-      due.emplace(end, index);
-      if (end <= earliest) take_run(one);
-    }
-    for (Contender* one : running) sort_trips(*one);
-  }
-
-  void take_run(Contender& one) {
-    const bool has_blocks = !one.scanner->layout.reference.blocks.empty();
-    while (take(one) && !has_blocks && one.scanner->finds_next(one.trips.back().items)) {
-    }
-  }
-
-  static void sort_trips(Contender& one) {
-    const auto first_item = [](const Trip& trip) { return trip.items.front(); };
-    if (!std::ranges::is_sorted(one.trips, {}, first_item))
-      std::ranges::stable_sort(one.trips, {}, first_item);
-  }
-
-  bool take(Contender& winner) {
-    Scanner& scanner = *winner.scanner;
-    const Layout& layout = scanner.layout;
-    scanner.prefer_kin();
-    const Positions& at = scanner.positions();
-    if (layout.reference.blocks.empty()) {
-      if (winner.pattern->is_builtin && !terms_.joins_any_lines && refuse_misjoined(winner)) return false;
-      for (const uint32_t item : at) owners_[item] = on_trial;
-      winner.trips.push_back({at, ItemId(at.front())});
-      return true;
-    }
-    Repetitions repetitions = take_repetitions(layout, at, scanner.gap);
-    if (repetitions.fault) {
-      scanner.reject(repetitions.fault->first, repetitions.fault->second);
-      return false;
-    }
-    std::iter_swap(repetitions.taken.begin(), std::ranges::min_element(repetitions.taken));
-    Trip& trip = winner.trips.emplace_back();
-    for (const auto& [slot, item] : repetitions.taken) {
-      owners_[item] = on_trial;
-      trip.items.push_back(item);
-    }
-    trip.first = ItemId(trip.items.front());
-    return true;
+  /// Each `Placed` that has instances, with its contender; those with most come first.
+  std::vector<std::pair<Contender*, uint32_t>> all_found() const {
+    std::vector<std::pair<Contender*, uint32_t>> all;
+    for (Contender* one : contenders_)
+      for (const auto& [lines, index] : one->found)
+        if (claims_.placed[index].count > 0) all.emplace_back(one, index);
+    std::ranges::stable_sort(all, std::greater(),
+                             [&](const auto& one) { return claims_.placed[one.second].count; });
+    return all;
   }
 
   template <class Test>
-  void drop_trips(const Test& is_dropped) {
-    for (Contender* one : contenders_)
-      std::erase_if(one->trips, [&](const Trip& trip) {
-        if (!is_dropped(*one, trip)) return false;
-        for (const uint32_t item : trip.items) owners_[item] = {};
-        return true;
-      });
+  void give_up(const Test& is_given_up) {
+    bool is_any = false;
+    for (InstanceId id = first_; id < claims_.instances.size(); ++id)
+      if (const uint32_t index = claims_.instances[id].placed;
+          index != Claims::gone && is_given_up(claims_.placed[index])) {
+        claims_.give_up(id);
+        is_any = true;
+      }
+    if (is_any) claims_.recount(channels_);
   }
 
-  /// Without the lines that it has met by chance, as beside a fault.
-  Sources usual_sources(const Contender& contender) const {
-    Sources sources(graph_, {&contender});
-    std::map<uint32_t, int64_t> all;
-    for_each_source(contender, sources, [&](uint32_t item) { ++all[claims_.line_of(item)]; });
-    for (const auto& [line, count] : all) {
-      const int64_t own = sources.lines.at(line);
-      const bool is_rare = own < 3 * contender.scanner->layout.plain_slots;
-      if (4 * own < count || (is_rare && contender.barred.contains(line))) sources.lines.erase(line);
+  /// Takes the instance that ends first, and then those that follow it from the same lines.
+  void scan() {
+    constexpr int64_t patience = 64;  // a variant that finds only wrong instances would do so to the end
+    std::set<std::pair<Time, size_t>> due;  // when each contender's next instance ends, at the earliest
+    for (size_t index = 0; index < contenders_.size(); ++index) {
+      contenders_[index]->rewind();
+      contenders_[index]->patience = patience;
+      due.emplace(INT64_MIN, index);
     }
-    return sources;
+    // Often one variant has it all, and then the others need not search.
+    const auto first = std::ranges::find_if(
+        contenders_, [](Contender* one) { return one->reference.blocks.empty() && one->finds_one(false); });
+    if (first != contenders_.end()) take_run(**first);
+    while (!due.empty()) {
+      const auto [earliest, index] = due.extract(due.begin()).value();
+      Contender& one = *contenders_[index];
+      if (!one.finds_one()) continue;
+      Time end = 0;
+      for (const Queue& queue : one.queues)
+        if (!queue.slots.empty())
+          end = std::max(
+              end, one.graph.trace.posting_call(one.graph.op_of(*queue.channel, one.at[queue.slots.back()]))
+                       .enter);
+      due.emplace(end, index);
+      if (end <= earliest) take_run(one);
+    }
   }
 
-  template <class Visit>
-  void for_each_source(const Contender& contender, const Sources& sources, const Visit& visit) const {
-    for (const Queue& queue : contender.scanner->layout.queues)
-      for (uint32_t item = queue.channel->begin; item < queue.channel->end; ++item)
-        if (is_unsettled(claims_, item) && sources.has(*queue.channel, item)) visit(item);
+  void take_run(Contender& one) {
+    one.prefer_kin();
+    const std::vector<uint32_t> items = one.reference.blocks.empty() ? one.at : take_repetitions(one);
+    LineCounts lines;
+    for (const uint32_t item : items) ++lines[claims_.line_of(item)];
+    if (items.empty() || refuse_misjoined(one, lines)) return;
+    const uint32_t index = place(claims_, one, one.at);
+    claims_.placed[index].lines.insert(lines.begin(), lines.end());
+    claims_.add_instance(index, items);
+    while (one.finds_next()) claims_.add_instance(index, one.at);
+    one.patience += 4;
   }
 
-  /// True if free messages remain on the lines of the trips.
-  bool mend_all() {
-    bool is_any_free = false;
-    for_each_item([&](uint32_t item) { is_any_free |= claims_.is_free(item); });
-    if (!is_any_free) return false;
-    std::vector<Contender*> order = contenders_;
-    std::ranges::stable_sort(order, std::greater(), [](const Contender* one) { return one->trips.size(); });
-    bool has_left = false;
-    for (Contender* one : order) {
-      if (one->trips.size() < (terms_.was_chosen ? 1 : 2)) continue;
-      const Sources sources = usual_sources(*one);
-      const auto is_left = [&] {
-        bool left = false;
-        for_each_source(*one, sources, [&](uint32_t item) { left |= claims_.is_free(item); });
-        return left;
+  bool is_left(const Placed& placed) const {
+    const LineCounts left = claims_.free_on(channels_);
+    return std::ranges::any_of(placed.lines, [&](const auto& entry) { return left.contains(entry.first); });
+  }
+
+  void mend_all(Breaks breaks) {
+    constexpr size_t most_read = 64;
+    const auto all = all_found();
+    for (size_t nth = 0; nth < std::min(all.size(), most_read); ++nth) {
+      const auto [one, index] = all[nth];
+      const auto try_reading = [&, index = index](Contender& reader) {
+        const Placed& placed = claims_.placed[index];
+        if (placed.count < (breaks == Breaks::expected ? 1 : 2) || !is_left(placed)) return;
+        const Positions model = &reader == all[nth].first ? placed.model : reader.arrange(placed.model);
+        if (!model.empty() && mend(claims_, reader, model, first_, breaks)) claims_.recount(channels_);
       };
-      if (!is_left() || (try_mending(*one, sources) && !is_left())) continue;
+      try_reading(*one);
       // After a fault, the end of one trip and the start of the next may have passed for another variant.
       for (Contender* rival : contenders_)
-        if (one == order.front() && rival != one && try_mending(*rival, sources) && !is_left()) break;
-      has_left |= is_left();
+        if (nth == 0 && rival != one) try_reading(*rival);
     }
-    return has_left;
   }
 
-  /// Keeps a reading with broken trips if it explains more than the trips that it displaces.
-  bool try_mending(Contender& one, const Sources& sources) {
-    const auto is_usable = [&](uint32_t item) {
-      return is_unsettled(claims_, item) && sources.has(graph_.channel_of(item), item);
-    };
-    std::vector<Trip> trips = mend(one.scanner->layout, one.trips, is_usable, terms_);
-    if (std::ranges::all_of(trips, [](const Trip& trip) { return trip.breaks.empty(); })) return false;
-    std::vector<uint32_t> items;
-    for (const Trip& trip : trips) items.insert(items.end(), trip.items.begin(), trip.items.end());
-    std::ranges::sort(items);
-    const auto is_displaced = [&](const Trip& trip) {
-      return std::ranges::any_of(trip.items,
-                                 [&](uint32_t item) { return std::ranges::binary_search(items, item); });
-    };
-    int64_t gain = std::ssize(items);
-    for (const Contender* other : contenders_)
-      for (const Trip& trip : other->trips) gain -= is_displaced(trip) ? std::ssize(trip.items) : 0;
-    if (gain <= 0) return false;
-    drop_trips([&](const Contender&, const Trip& trip) { return is_displaced(trip); });
-    for (const uint32_t item : items) owners_[item] = on_trial;
-    std::ranges::move(trips, std::back_inserter(one.trips));
-    sort_trips(one);
-    one.is_put_off = false;
-    return true;
-  }
-
-  /// Of the patterns that fit its trips, the library's first gives the name. But a collective is written as a
+  /// Of the patterns that fit its model, the library's first gives the name. But a collective is written as a
   /// loop, so it does not where each direction has a line of its own.
-  void choose_name(const Contender& winner, Placed& placed) const {
-    auto whole = winner.trips | std::views::filter([](const Trip& trip) { return trip.breaks.empty(); });
-    if (whole.empty()) return;
+  void choose_name(const Contender& winner, Placed& placed, bool keeps_name) const {
     std::vector<const Contender*> fitting;
-    for (const Contender* one : contenders_) {
-      if (one != &winner && (one->pattern == winner.pattern ||
-                             std::ranges::count(fitting, one->pattern, &Contender::pattern) > 0))
-        continue;
-      if (one == &winner ||
-          (one->scanner->is_instance(whole.front().items) && one->scanner->is_instance(whole.back().items)))
+    for (Contender* one : contenders_)
+      if (one == &winner || (one->pattern != winner.pattern &&
+                             std::ranges::count(fitting, one->pattern, &Contender::pattern) == 0 &&
+                             one->is_instance(one->arrange(placed.model))))
         fitting.push_back(one);
-    }
-    if (count_lines(graph_, whole.front().items) > 2)
+    if (count_lines(claims_.graph, placed.lines) > 2)
       std::ranges::stable_partition(fitting,
                                     [](const Contender* one) { return one->pattern->replaces.empty(); });
-    const Contender* first = terms_.was_chosen ? &winner : fitting.front();
-    placed = {first->pattern, first->parameters, first->scanner->layout.group.ranks};
+    const Contender* first = keeps_name ? &winner : fitting.front();
+    placed.pattern = first->pattern;
+    placed.parameters = first->built->variant.parameters;
+    placed.ranks = first->group.ranks;
+    placed.also.clear();
     for (const Contender* one : fitting)
       if (one != first) placed.also.push_back(one->pattern);
   }
 
   Claims& claims_;
-  const EventGraph& graph_;
-  std::vector<InstanceId>& owners_;
   const std::vector<Contender*> contenders_;
-  const Terms& terms_;
+  const InstanceId first_;  ///< of those that it has found
   std::vector<const Channel*> channels_;
 };
 
 }  // namespace
 
-Placed& enter_instances(Claims& claims, const Contender& contender) {
-  Matches& matches = claims.matches;
-  const Layout& layout = contender.scanner->layout;
-  for (const Trip& trip : contender.trips) {
-    const InstanceId id(matches.instances.size());
-    matches.instances.push_back(
-        {static_cast<uint32_t>(matches.placed.size()), trip.first, !trip.breaks.empty()});
-    for (const uint32_t item : trip.items) matches.owners[item] = id;
-    for (const Break& fault : trip.breaks) matches.breaks.emplace_back(fault).instance = id;
-  }
-  for (const Queue& queue : layout.queues)
-    if (claims.is_open(*queue.channel)) claims.count(*queue.channel);
-  matches.placed.push_back({contender.pattern, contender.parameters, layout.group.ranks});
-  return matches.placed.back();
-}
-
-bool sweep(Claims& claims, std::vector<Contender>& contenders, const Terms& terms) {
-  std::vector<size_t> first_user(claims.graph.channels.size(), SIZE_MAX);
-  Partition rivals(contenders.size());
+bool sweep(Claims& claims, Contenders& contenders, Breaks breaks, bool is_last) {
+  std::unordered_map<const Channel*, size_t> first_user;
+  boost::disjoint_sets_with_storage<> rivals(contenders.size());
   for (size_t index = 0; index < contenders.size(); ++index)
-    for (const Queue& queue : contenders[index].scanner->layout.queues) {
-      if (queue.channel->size() == 0) continue;
-      const size_t channel = claims.graph.index_of(*queue.channel);
-      first_user[channel] = std::min(first_user[channel], index);
-      rivals.union_set(first_user[channel], index);
-    }
+    for (const Channel* channel : contenders[index]->channels)
+      rivals.union_set(first_user.try_emplace(channel, index).first->second, index);
+  std::map<size_t, std::vector<Contender*>> races;
+  for (size_t index = 0; index < contenders.size(); ++index)
+    races[rivals.find_set(index)].push_back(contenders[index].get());
   bool has_left = false;
-  for (const std::vector<size_t>& set : sets_of(rivals)) {
-    std::vector<Contender*> racing;
-    racing.reserve(set.size());
-    for (const size_t index : set) racing.push_back(&contenders[index]);
-    has_left |= Race(claims, std::move(racing), terms).run();
-  }
+  std::set<const Contender*> put_off;
+  for (const auto& [root, racing] : races) has_left |= Race(claims, racing).run(breaks, is_last, put_off);
+  std::erase_if(contenders, [&](const auto& one) { return !put_off.contains(one.get()); });
   return has_left;
 }
 

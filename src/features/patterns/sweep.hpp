@@ -1,14 +1,14 @@
 // Takes variants of equal weight through the trace together, and gives each instance its items.
 #pragma once
 
-#include "features/patterns/joining.hpp"
+#include "features/patterns/mending.hpp"
 
 namespace rankscope::patterns {
 
-/// Earlier contenders win ties. True if the lines of the instances have messages left on the same channels.
-bool sweep(Claims& claims, std::vector<Contender>& contenders, const Terms& terms);
+using Contenders = std::vector<std::unique_ptr<Contender>>;
 
-/// Makes its trips instances of a new `Placed`.
-Placed& enter_instances(Claims& claims, const Contender& contender);
+/// Earlier contenders win ties. Unless it `is_last`, chance finds are given up. Only those contenders remain
+/// that may need another turn. True if the lines of the instances have messages left on the same channels.
+bool sweep(Claims& claims, Contenders& contenders, Breaks breaks, bool is_last);
 
 }  // namespace rankscope::patterns

@@ -1,155 +1,189 @@
 #include "features/patterns/window.hpp"
 
-#include <ranges>
+#include "base/statistics.hpp"
 
 namespace rankscope::patterns {
 
-void Window::set(size_t queue, size_t count, size_t odd) {
-  const Strand& strand = strands_[queue];
-  const std::vector<int32_t>& slots = layout_.queues[queue].slots;
-  cuts[queue] = {at_end_ ? strand.end - count : strand.begin, count, odd};
-  for (size_t index = 0; index < slots.size(); ++index) {
-    const bool is_hole = index >= odd && index + count < odd + slots.size();
-    const size_t nth = index < odd ? index : index + count - slots.size();
-    at[slots[index]] = is_hole ? absent : strand.items[cuts[queue].first + nth];
+Window::Window(const Layout& layout, const Positions& model, InstanceId first_usable)
+    : at(model.size()), layout_(layout) {
+  const Claims& claims = layout.claims;
+  std::map<int32_t, size_t> begun_by;  // a strand, by its first slot
+  for (const Queue& queue : layout.queues) {
+    std::map<uint32_t, size_t> by_line;
+    for (const int32_t slot : queue.slots) {
+      const auto [entry, is_new] =
+          by_line.try_emplace(model[slot] == absent ? absent : claims.line_of(model[slot]), strands.size());
+      if (is_new) {
+        begun_by[slot] = strands.size();
+        strands.push_back({queue.channel});
+      }
+      strands[entry->second].slots.push_back(slot);
+    }
+    for (uint32_t item = queue.channel->begin; item < queue.channel->end; ++item)
+      if (const auto entry = by_line.find(by_line.contains(absent) ? absent : claims.line_of(item));
+          entry != by_line.end() && claims.owners[item] >= first_usable && layout.is_in_queue(queue, item))
+        strands[entry->second].items.push_back(item);
+  }
+  for (const std::vector<Node>& nodes : layout.reference.places) {
+    auto& ends = ends_.emplace_back();
+    for (const Node& node : nodes)
+      if (begun_by.contains(node.slot)) ends.emplace_back(node, begun_by[node.slot]);
+  }
+}
+
+void Window::rewind() {
+  std::vector<int64_t> trips(strands.size());
+  std::ranges::transform(strands, trips.begin(),
+                         [](const Strand& one) { return one.items.size() / one.slots.size(); });
+  const int64_t usual = quantile(trips, 0.5);
+  for (Strand& strand : strands) {
+    strand.begin = 0;
+    strand.end = strand.items.size();
+    strand.surplus = strands.size() > 2 ? std::ssize(strand.items) - usual * std::ssize(strand.slots) : 0;
+  }
+}
+
+bool Window::stop_at(uint32_t item) {
+  const Claims& claims = layout_.claims;
+  if (item == absent || claims.is_free(item)) return false;
+  const auto is_own = [&](uint32_t other) {
+    return other != absent && claims.owners[other] == claims.owners[item];
+  };
+  constexpr size_t farthest = 4096;
+  std::vector<size_t> ends;
+  for (const Strand& strand : strands) {
+    const auto ahead =
+        std::span(strand.items).subspan(strand.begin, std::min(farthest, strand.end - strand.begin));
+    const auto own = std::ranges::find_if(ahead, is_own);
+    if (own == ahead.end()) return false;
+    ends.push_back(strand.begin + (own - ahead.begin()));
+  }
+  for (size_t index = 0; index < ends.size(); ++index) strands[index].end = ends[index];
+  return true;
+}
+
+Stretch Window::around(const Strand& strand) const {
+  const auto step_at = [&](size_t index, uint32_t otherwise) {
+    return index < strand.items.size() && strand.items[index] != absent
+               ? layout_.graph.items[strand.items[index]].send_step
+               : otherwise;
+  };
+  return {step_at(strand.first - 1, 0), step_at(strand.first + strand.count, UINT32_MAX)};
+}
+
+bool Window::precedes(const Strand& strand, uint32_t item) const {
+  const auto begin_on = [&](int place) {
+    return layout_.share_of(place, at, [](const Node&, uint32_t) {}).stretch.first;
+  };
+  const Slot& slot = layout_.reference.slots[strand.slots.front()];
+  return !at_end_ && slot.source != nothing && layout_.graph.items[item].send_step < begin_on(slot.source) &&
+         layout_.graph.items[item].receive_step < begin_on(slot.destination);
+}
+
+void Window::cut(Strand& strand, size_t count, size_t odd) {
+  const size_t need = strand.slots.size();
+  (strand.count < need ? missing_ : extra_) -= std::abs(static_cast<int64_t>(strand.count - need));
+  (count < need ? missing_ : extra_) += std::abs(static_cast<int64_t>(count - need));
+  std::tie(strand.first, strand.count, strand.odd) =
+      std::tuple(at_end_ ? strand.end - count : strand.begin, count, odd);
+  for (size_t index = 0; index < need; ++index) {
+    const bool is_hole = index >= odd && index + count < odd + need;
+    at[strand.slots[index]] =
+        is_hole ? absent : strand.items[strand.first + (index < odd ? index : index + count - need)];
   }
 }
 
 /// Events that are out of order or do not suit, messages of other trips in between, and too wide a gap.
 int64_t Window::count_wrongs(int place) const {
-  const std::vector<Node>& nodes = layout_.reference.places[place];
-  const auto occurs = [&](const Node& node, uint32_t item) {
-    return item != absent && (node.kind == Node::Kind::send || !is_astray(layout_.queue_of(node.slot), item));
-  };
-  steps_.assign(nodes.size() + 1, 0);
-  Stretch stretch;
-  int64_t wrongs = 0, own = 0;
-  bool only_wildcards = true;
-  for (size_t index = 0; index < nodes.size(); ++index) {
-    const Node& node = nodes[index];
-    uint32_t& step = steps_[index + 1] = std::max(steps_[node.after + 1], steps_[node.also + 1]);
-    if (node.kind == Node::Kind::join || !occurs(node, at[node.slot])) continue;
-    const Item& item = layout_.graph.items[at[node.slot]];
-    const uint32_t earliest = std::exchange(step, layout_.step_of(place, node, at[node.slot]));
-    if (step < earliest) ++wrongs;
-    if (!is_astray(layout_.queue_of(node.slot), at[node.slot]) && !layout_.suits(node.slot, at[node.slot]))
-      ++wrongs;
-    stretch.add(step);
-    own += item.batch;
-    only_wildcards &= node.kind == Node::Kind::receive && (item.receive_forms & form::wildcard) != 0;
-  }
-  if (only_wildcards) return wrongs;
-  for (const Node& node : nodes) {
-    if (node.kind == Node::Kind::join || layout_.queue_of(node.slot).slots.front() != node.slot) continue;
-    const Strand& strand = strands_[layout_.queue_index[node.slot]];
-    const Cut& cut = cuts[layout_.queue_index[node.slot]];
-    own +=
-        std::max<int64_t>(0, static_cast<int64_t>(cut.count) - std::ssize(layout_.queue_of(node.slot).slots));
-    if (cut.count == strand.end - strand.begin) continue;
-    const uint32_t next = strand.items[at_end_ ? cut.first - 1 : cut.first + cut.count];
-    if (!occurs(node, next)) continue;
+  int64_t wrongs = 0;
+  Share share = layout_.share_of(place, at, [&](const Node&, uint32_t) { ++wrongs; });
+  for (const auto& [node, index] : ends_[place]) {
+    const Strand& strand = strands[index];
+    for (const int32_t slot : strand.slots)
+      wrongs += at[slot] != absent && !layout_.suits(slot, at[slot]) ? 1 : 0;
+    for (const uint32_t extra : strand.extras())
+      share.own += extra != absent && share.stretch.holds(layout_.step_of(place, node, extra)) ? 1 : 0;
+    if (share.only_wildcards || strand.count == strand.end - strand.begin) continue;
+    const uint32_t next = strand.items[at_end_ ? strand.first - 1 : strand.first + strand.count];
+    if (next == absent) continue;
     const uint32_t step = layout_.step_of(place, node, next);
-    if (stretch.empty() || (at_end_ ? step < stretch.first : step > stretch.last)) continue;
+    if (at_end_ ? step < share.stretch.first : step > share.stretch.last) continue;
     // One call may complete the receives of several trips.
-    const uint32_t last = at[layout_.queue_of(node.slot).slots.back()];
-    if (last == absent || layout_.graph.items[last].receive_step != layout_.graph.items[next].receive_step)
+    const uint32_t last = at[strand.slots.back()];
+    if (last == absent || strand.channel->is_collective() ||
+        layout_.graph.items[last].receive_step != layout_.graph.items[next].receive_step)
       ++wrongs;
   }
-  return wrongs + (stretch.length() > own + gap_ ? 1 : 0);
+  return wrongs + (!share.only_wildcards && share.stretch.length() > share.own + layout_.claims.gap ? 1 : 0);
 }
 
-int64_t Window::count_wrongs_at_ends(size_t queue) const {
-  const Slot& slot = layout_.reference.slots[layout_.queues[queue].slots.front()];
+int64_t Window::count_wrongs_at_ends(const Strand& strand) const {
+  const Slot& slot = layout_.reference.slots[strand.slots.front()];
   if (slot.source != nothing) return count_wrongs(slot.source) + count_wrongs(slot.destination);
   int64_t wrongs = 0;
-  for (int place = 0; place < std::ssize(layout_.group.ranks); ++place) wrongs += count_wrongs(place);
+  for (int place = 0; place < std::ssize(ends_); ++place) wrongs += count_wrongs(place);
   return wrongs;
 }
 
-/// Whether its line sends this message and a neighbour in under half the time, in events, that it takes for
-/// the next.
-bool Window::is_copy(size_t queue, size_t index) const {
-  constexpr int64_t reach = 32;
-  const std::vector<uint32_t>& items = strands_[queue].items;
-  const Item& own = layout_.graph.items[items[index]];
-  int64_t nearest = INT32_MAX, farthest = 0;
-  for (const int64_t side : {-1, 1}) {
-    int64_t last = own.send_step;
-    for (int64_t distance = 1, seen = 0; distance <= reach && seen < 2; ++distance) {
-      const int64_t other = static_cast<int64_t>(index) + side * distance;
-      if (other < 0 || other >= std::ssize(items)) break;
-      const Item& item = layout_.graph.items[items[other]];
-      if (item.site != own.site) continue;
-      const int64_t apart = std::abs(item.send_step - std::exchange(last, item.send_step));
-      if (seen++ == 0) nearest = std::min(nearest, apart);
-      farthest = std::max(farthest, apart);
-    }
-  }
-  return nearest <= 2 && 2 * nearest < farthest;
+/// Whether one of its messages in the trip follows the one before at once, though that is not usual.
+bool Window::has_copy(const Strand& strand) const {
+  const auto step_at = [&](size_t index) -> int64_t {
+    return strand.items[index] == absent ? 0 : layout_.graph.items[strand.items[index]].send_step;
+  };
+  const int64_t usual = (step_at(strand.items.size() - 1) - step_at(0)) / std::ssize(strand.items);
+  for (size_t index = std::max<size_t>(strand.first, 1); index < strand.first + strand.count; ++index)
+    if (const int64_t apart = std::abs(step_at(index) - step_at(index - 1)); apart <= 2 && 2 * apart < usual)
+      return true;
+  return false;
 }
 
-/// Makes the change to one of the place's queues that rights the most. Between two ranks, a lost message
+/// Makes the change to one of the place's strands that rights the most. Between two ranks, a lost message
 /// looks like an extra one the other way, so the totals decide, and then whether there is a copy.
 bool Window::improve(int place) {
   std::tuple<int64_t, bool, int> best{0, false, 0};
-  std::optional<std::pair<size_t, Cut>> chosen;
-  for (const Node& node : layout_.reference.places[place]) {
-    if (node.kind == Node::Kind::join || layout_.queue_of(node.slot).slots.front() != node.slot) continue;
-    const size_t queue = layout_.queue_index[node.slot];
-    const Strand& strand = strands_[queue];
-    const size_t need = layout_.queues[queue].slots.size();
-    const Cut before = cuts[queue];
-    const int64_t wrongs = count_wrongs_at_ends(queue);
-    const size_t most = std::min(strand.end - strand.begin, std::max(need, before.count) + 1);
-    for (size_t count = std::max<size_t>(before.count, 1) - 1; count <= std::min(most, before.count + 1);
-         ++count)
+  std::optional<std::array<size_t, 3>> chosen;
+  for (const auto& [node, index] : ends_[place]) {
+    Strand& strand = strands[index];
+    const size_t need = strand.slots.size(), count_before = strand.count, odd_before = strand.odd;
+    const int64_t wrongs = count_wrongs_at_ends(strand);
+    for (size_t count = std::max<size_t>(count_before, 1) - 1;
+         count <= std::min(strand.end - strand.begin, count_before + 1); ++count)
       for (size_t odd = 0; odd <= std::min(count, need); ++odd) {
-        set(queue, count, odd);
-        const bool is_extra = count > need;
-        const auto indexes = std::views::iota(cuts[queue].first, cuts[queue].first + count);
-        const bool has_copy =
-            is_extra && std::ranges::any_of(indexes, [&](size_t index) { return is_copy(queue, index); });
-        const std::tuple cost(count_wrongs_at_ends(queue) - wrongs,
-                              is_extra ? strand.surplus <= 0 : strand.surplus >= 0,
-                              !is_extra  ? 1
-                              : has_copy ? 0
-                                         : 2);
+        cut(strand, count, odd);
+        const int64_t change = count_wrongs_at_ends(strand) - wrongs;
+        const std::tuple cost = count > need
+                                    ? std::tuple(change, strand.surplus <= 0, has_copy(strand) ? 0 : 2)
+                                    : std::tuple(change, strand.surplus >= 0, 1);
         if (cost >= best) continue;
         best = cost;
-        chosen = {queue, cuts[queue]};
+        chosen = {index, count, odd};
       }
-    set(queue, before.count, before.odd);
+    cut(strand, count_before, odd_before);
   }
-  if (chosen) set(chosen->first, chosen->second.count, chosen->second.odd);
+  if (chosen) cut(strands[(*chosen)[0]], (*chosen)[1], (*chosen)[2]);
   return chosen.has_value();
 }
 
-bool Window::place(bool at_end, int64_t most) {
+bool Window::place(bool at_end) {
   at_end_ = at_end;
-  for (size_t queue = 0; queue < cuts.size(); ++queue) {
-    const size_t count =
-        std::min(layout_.queues[queue].slots.size(), strands_[queue].end - strands_[queue].begin);
-    set(queue, count, at_end ? 0 : count);
+  missing_ = extra_ = 0;
+  for (Strand& strand : strands) {
+    strand.count = strand.slots.size();
+    const size_t count = std::min(strand.count, strand.end - strand.begin);
+    cut(strand, count, at_end ? 0 : count);
   }
   const auto is_close = [&] {
-    int64_t missing = 0, extra = 0;
-    for (size_t queue = 0; queue < cuts.size(); ++queue) {
-      const int64_t over = static_cast<int64_t>(cuts[queue].count) - std::ssize(layout_.queues[queue].slots);
-      (over < 0 ? missing : extra) += std::abs(over);
-    }
-    return std::max(missing, extra) <= most && missing < layout_.plain_slots;
+    return count_faults() <= most_faults(at.size(), 3) && missing_ < std::ssize(at);
   };
-  for (bool has_changed = true; is_close();) {
-    if (!std::exchange(has_changed, false)) return false;
+  for (bool has_changed = true; std::exchange(has_changed, false) && is_close();) {
     bool is_right = true;
-    for (int place = 0; place < std::ssize(layout_.group.ranks); ++place) {
+    for (int place = 0; place < std::ssize(ends_) && is_close(); ++place) {
       if (count_wrongs(place) == 0) continue;
       is_right = false;
-      if (!improve(place)) continue;
-      has_changed = true;
-      if (!is_close()) return false;
+      has_changed |= improve(place);
     }
-    if (is_right) return true;
+    // Many extra messages are something else that the lines do, such as a coarser level of the grid.
+    if (is_right) return extra_ <= missing_ + 2;
   }
   return false;
 }

@@ -61,34 +61,27 @@ Variant Choices::variant() const {
   for (const Choice& choice : choices_) {
     variant.choices.emplace_back(choice.key, choice.value);
     if (!choice.definition) continue;
-    switch (choice.kind) {
-      case Choice::Kind::param:
-        parameters.push_back({choice.statement->name, show_value(choice)});
-        break;
-      case Choice::Kind::first_extent:
-        parameters.push_back({"shape", std::to_string(choice.value)});
-        break;
-      case Choice::Kind::extent:
-        if (!parameters.empty()) parameters.back().value += "x" + std::to_string(choice.value);
-        break;
-      case Choice::Kind::periodic:
-        parameters.push_back({"periodic", show_periodic(choice.value, choice.axes)});
-        break;
-      case Choice::Kind::alternative:
-        break;
-    }
+    if (choice.kind == Choice::Kind::param)
+      parameters.push_back({choice.statement->name, show_value(choice)});
+    if (choice.kind == Choice::Kind::extent && choice.axis == 0) parameters.push_back({"shape", ""});
+    if (choice.kind == Choice::Kind::extent && !parameters.empty())
+      parameters.back().value += (choice.axis == 0 ? "" : "x") + std::to_string(choice.value);
+    if (choice.kind == Choice::Kind::periodic)
+      parameters.push_back({"periodic", show_periodic(choice.value, choice.axis)});
   }
   return variant;
 }
 
+std::optional<int> parse_count(std::string_view text) {
+  int count = 0;
+  const auto read = std::from_chars(text.data(), text.data() + text.size(), count);
+  return read.ptr == text.data() + text.size() && count > 0 ? std::optional(count) : std::nullopt;
+}
+
 std::vector<int> parse_shape(std::string_view text) {
   std::vector<int> extents;
-  const std::string lower = lower_case(text);
-  for (const std::string_view piece : split(lower, 'x')) {
-    int& extent = extents.emplace_back();
-    const auto read = std::from_chars(piece.data(), piece.data() + piece.size(), extent);
-    if (read.ec != std::errc() || read.ptr != piece.data() + piece.size() || extent < 2) return {};
-  }
+  for (const std::string lower = lower_case(text); const std::string_view piece : split(lower, 'x'))
+    if (extents.emplace_back(parse_count(piece).value_or(0)) < 2) return {};
   return extents;
 }
 

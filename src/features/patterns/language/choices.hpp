@@ -12,13 +12,13 @@ struct Progression {
 };
 
 struct Choice {
-  enum class Kind : uint8_t { param, alternative, first_extent, extent, periodic };
+  enum class Kind : uint8_t { param, alternative, extent, periodic };
 
   uint64_t key = 0;
   Kind kind{};
   const Definition* definition = nullptr;  ///< null for a fixed one that has not been met again
   const Statement* statement = nullptr;
-  int axes = 0;
+  int axis = 0;  ///< of an extent; for `periodic`, the number of axes
   int64_t value = 0;
   size_t begin = 0, current = 0, end = 0;  ///< its progressions; none if it is fixed
 };
@@ -52,6 +52,8 @@ class Choices {
 /// Whether one of `found` has that name and value, however it is spelled.
 bool has_value(const std::vector<Parameter>& found, const Parameter& wanted);
 
+/// Nothing unless it is a positive number.
+std::optional<int> parse_count(std::string_view text);
 /// The extents in "4x4x2"; none if it is no shape.
 std::vector<int> parse_shape(std::string_view text);
 

@@ -72,18 +72,17 @@ bool Interpreter::run_grid(const Statement& statement) {
   if (!choose_shape(statement, grid)) return refuse(statement, "the group does not form such a grid");
 
   const int64_t all = (1 << axes) - 1;
-  if (statement.periodic)
-    grid.periodic = *statement.periodic ? all : 0;
-  else if (const Given* argument = given(statement, "periodic"))
-    grid.periodic = argument->value != 0 ? all : 0;
-  else
-    grid.periodic =
-        choose(statement, Choice::Kind::periodic, axes, [&] { choices_->offer({all, 0, -1}); })->value;
+  int64_t periodic = statement.periodic.value_or(false) ? all : 0;  // a bit for each axis, the last lowest
+  if (const Given* argument = given(statement, "periodic"))
+    periodic = argument->value != 0 ? all : 0;
+  else if (!statement.periodic)
+    periodic = choose(statement, Choice::Kind::periodic, axes, [&] { choices_->offer({all, 0, -1}); })->value;
 
   int rest = evaluator_.frame.me;
   for (int axis = axes - 1; axis >= 0; --axis) {
     grid.coordinates[axis] = rest % grid.extents[axis];
     rest /= grid.extents[axis];
+    grid.wraps[axis] = periodic >> (axes - 1 - axis) & 1;
   }
   evaluator_.frame.grid = &grid;
   return true;
@@ -104,8 +103,8 @@ bool Interpreter::choose_shape(const Statement& statement, Grid& grid) {
     if (argument) {
       extent = told[axis];
     } else {
-      const Choice* choice = choose(statement, axis == 0 ? Choice::Kind::first_extent : Choice::Kind::extent,
-                                    axis, [&] { offer_extents(statement, rest, axis == grid.axes - 1); });
+      const Choice* choice = choose(statement, Choice::Kind::extent, axis,
+                                    [&] { offer_extents(statement, rest, axis == grid.axes - 1); });
       if (!choice) return false;
       extent = choice->value;
     }

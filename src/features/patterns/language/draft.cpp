@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <boost/pending/disjoint_sets.hpp>
 #include <tuple>
+#include <utility>
 
 namespace rankscope::patterns {
 namespace {
@@ -43,6 +44,7 @@ class Linker {
 
  private:
   Node& node(const Event& event) { return draft_.places[event.place][event.node]; }
+  const Event& take(End& end) { return draft_.events[std::exchange(end.event, nothing)]; }
   const Range& tag(const End& end) const { return draft_.conditions[draft_.events[end.event].condition].tag; }
 
   bool refuse(const Event& event, std::string_view cause) {
@@ -98,7 +100,7 @@ class Linker {
         ++send;
       else if (before(receives[receive], sends[send]))
         ++receive;
-      else if (!join_ends(sends[send++], receives[receive++]))
+      else if (!join_slot(take(receives[receive++]), node(take(sends[send++])).slot))
         return false;
     }
     for (std::vector<End>* ends : {&sends, &receives}) {
@@ -106,12 +108,6 @@ class Linker {
       std::ranges::sort(*ends, {}, &End::event);
     }
     return true;
-  }
-
-  bool join_ends(End& send, End& receive) {
-    const bool joined = join_slot(draft_.events[receive.event], node(draft_.events[send.event]).slot);
-    send.event = receive.event = nothing;
-    return joined;
   }
 
   /// Place 0 opens the slots, and each other place's nth collective joins the nth of them.

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <numeric>
 #include <utility>
 
@@ -16,7 +15,7 @@ namespace {
 
 constexpr int most_columns = 16;
 constexpr size_t most_rows = 80;
-constexpr size_t most_events = 64;  // of one place; each is a bit of an `Events`
+constexpr size_t longest_order = 600;
 constexpr int column_width = 4;
 constexpr int64_t stuck = INT64_MAX;
 
@@ -45,57 +44,37 @@ std::string show_repetitions(const Block& block) {
   return block.most >= INT32_MAX ? "any number" : fmt::format("up to {}", block.most);
 }
 
-std::string label_of(const Reference& reference, const Slot& slot) {
-  const Condition& condition = slot.condition;
-  std::string text = slot.source == nothing ? std::string(name_of(condition.collective))
-                                            : fmt::format("{} → {}", slot.source, slot.destination);
-  if (condition.is_one_sided()) text += condition.send_forms == form::put ? " put" : " get";
-  if (!condition.origin.empty()) text += fmt::format(" at \"{}\"", printable(condition.origin));
-  if (condition.root >= 0) text += fmt::format(" root {}", condition.root);
-  text += show_range("tag", condition.tag) + show_range("bytes", condition.bytes);
-  text += show_forms("send", condition.send_forms) + show_forms("recv", condition.receive_forms);
-  if (slot.block != nothing)
-    text += fmt::format("  [block {}: {}]", slot.block + 1, show_repetitions(reference.blocks[slot.block]));
-  return text;
-}
-
-/// What must come before what. The first vertices are the slots, and the nodes of all places follow.
-std::vector<std::vector<size_t>> successors_in(const Reference& reference) {
+/// For each slot, how many others come before it in a chain; `stuck` if it can never start.
+std::vector<int64_t> depths_of(const Reference& reference) {
+  // The first vertices are the slots, and the nodes of all places follow.
   std::vector<std::vector<size_t>> successors(reference.slots.size());
+  std::vector<size_t> awaited(successors.size()), ready;
+  const auto order = [&](size_t earlier, size_t later) {
+    ++awaited[successors[earlier].emplace_back(later)];
+  };
   for (const std::vector<Node>& nodes : reference.places) {
     const size_t base = successors.size();
     successors.resize(base + nodes.size());
+    awaited.resize(successors.size());
     for (size_t index = 0; index < nodes.size(); ++index) {
       const Node& node = nodes[index];
       const bool starts_slot = node.kind == Node::Kind::send || node.kind == Node::Kind::collective;
-      if (node.kind != Node::Kind::join) successors[node.slot].push_back(base + index);
+      if (node.kind != Node::Kind::join) order(node.slot, base + index);
       for (const int32_t before : {node.after, node.also})
-        if (before != nothing) successors[base + before].push_back(starts_slot ? node.slot : base + index);
+        if (before != nothing) order(base + before, starts_slot ? node.slot : base + index);
     }
   }
-  return successors;
-}
-
-/// For each slot, how many others come before it in a chain; `stuck` if it can never start.
-std::vector<int64_t> depths_of(const Reference& reference) {
-  const auto successors = successors_in(reference);
-  std::vector<int64_t> depths(successors.size());
-  std::vector<size_t> awaited(successors.size()), ready;
-  for (const auto& list : successors)
-    for (const size_t next : list) ++awaited[next];
-  for (size_t vertex = 0; vertex < awaited.size(); ++vertex)
-    if (awaited[vertex] == 0) ready.push_back(vertex);
-  while (!ready.empty()) {
-    const size_t vertex = ready.back();
-    ready.pop_back();
+  std::vector<int64_t> reached(successors.size()), depths(reference.slots.size(), stuck);
+  for (size_t slot = 0; slot < depths.size(); ++slot)
+    if (awaited[slot] == 0) ready.push_back(slot);
+  for (size_t done = 0; done < ready.size(); ++done) {
+    const size_t vertex = ready[done];
+    if (vertex < depths.size()) depths[vertex] = reached[vertex]++;
     for (const size_t next : successors[vertex]) {
-      depths[next] = std::max(depths[next], depths[vertex] + (vertex < reference.slots.size() ? 1 : 0));
+      reached[next] = std::max(reached[next], reached[vertex]);
       if (--awaited[next] == 0) ready.push_back(next);
     }
   }
-  depths.resize(reference.slots.size());
-  for (size_t slot = 0; slot < depths.size(); ++slot)
-    if (awaited[slot] > 0) depths[slot] = stuck;
   return depths;
 }
 
@@ -140,112 +119,91 @@ std::string draw_rows(const Reference& reference, int shown) {
   return text;
 }
 
-/// Recovers the nesting of `any order` and `in order` from the partial order of a place's first events.
-class PlaceOrder {
- public:
-  PlaceOrder(const Reference& reference, const std::vector<Node>& nodes) : reference_(reference) {
-    std::vector<Events> up_to;  // for each node, the events that it is or follows
-    for (const Node& node : nodes) {
-      Events before = 0;
-      for (const int32_t other : {node.after, node.also})
-        if (other != nothing) before |= up_to[other];
-      if (node.kind != Node::Kind::join) {
-        is_cut_ = events_.size() == most_events;
-        if (is_cut_) break;
-        events_.push_back({.node = node, .before = before, .block = reference.slots[node.slot].block});
-        before |= only(events_.size() - 1);
-      }
-      up_to.push_back(before);
-    }
-  }
+std::string show_event(const Slot& slot, Node::Kind kind) {
+  if (kind == Node::Kind::collective) return std::string(name_of(slot.condition.collective));
+  if (kind == Node::Kind::receive) return fmt::format("recv {}", slot.source);
+  const uint8_t forms = slot.condition.send_forms;
+  return fmt::format("{} {}",
+                     forms == form::put   ? "put"
+                     : forms == form::get ? "get"
+                                          : "send",
+                     slot.destination);
+}
 
-  std::string text() const {
-    if (events_.empty()) return "nothing";
-    return show(~Events{0} >> (most_events - events_.size()), nothing) + (is_cut_ ? " …" : "");
-  }
-
- private:
-  using Events = uint64_t;
-  struct Event {
-    Node node;
-    Events before;
-    int32_t block;
+/// The order of a place's events. Each join closes the strands that lead to it since they parted.
+std::string show_order(const Reference& reference, const std::vector<Node>& nodes) {
+  struct Stage {
+    int32_t before = nothing, block = nothing;
+    std::string text;  ///< an event, or strands with commas between them
+    bool has_strands = false;
   };
-
-  static Events only(size_t event) { return Events{1} << event; }
-  const Event& first_of(Events set) const { return events_[std::countr_zero(set)]; }
-  const Event& last_of(Events set) const { return events_[std::bit_width(set) - 1]; }
-
-  /// The shortest start of `set` that all the rest follows, and that splits no block but `inside`.
-  Events first_stage(Events set, int32_t inside) const {
-    for (Events rest = set & (set - 1); rest != 0; rest &= rest - 1) {
-      const Events stage = set & ~rest;
-      const int32_t block = first_of(rest).block;
-      bool follows = block == inside || block != last_of(stage).block;
-      for (Events left = rest; left != 0; left &= left - 1) follows &= (stage & ~first_of(left).before) == 0;
-      if (follows) return stage;
-    }
-    return set;
-  }
-
-  /// The events of `set` that are tied to its first by some order.
-  Events first_strand(Events set) const {
-    Events strand = only(std::countr_zero(set));
-    for (Events known = 0; known != strand;) {
-      known = strand;
-      for (Events left = set; left != 0; left &= left - 1) {
-        const Events chain = (first_of(left).before & set) | only(std::countr_zero(left));
-        if ((chain & strand) != 0) strand |= chain;
-      }
-    }
-    return strand;
-  }
-
-  std::string show_event(const Node& node) const {
-    const Slot& slot = reference_.slots[node.slot];
-    if (slot.condition.is_one_sided())
-      return fmt::format("{} {}", slot.condition.send_forms == form::put ? "put" : "get", slot.destination);
-    if (node.kind == Node::Kind::send) return fmt::format("send {}", slot.destination);
-    if (node.kind == Node::Kind::receive) return fmt::format("recv {}", slot.source);
-    return std::string(name_of(slot.condition.collective));
-  }
-
-  std::string show_strands(Events set, int32_t inside) const {
+  std::vector<Stage> stages;
+  const auto cut_short = [](const std::string& text) {
+    return text.size() <= longest_order ? text : text.substr(0, text.rfind(' ', longest_order - 4)) + " …";
+  };
+  // The stages after `start` and up to `last`. Those of any block but `inside` are in brackets.
+  const auto show = [&](int32_t start, int32_t last, int32_t inside) {
+    std::vector<const Stage*> path;
+    for (; last != start; last = stages[last].before) path.push_back(&stages[last]);
     std::string text;
-    while (set != 0) {
-      const Events strand = first_strand(set);
-      const std::string inner = show(strand, inside);
-      text += text.empty() ? "{" : ", ";
-      text += first_stage(strand, inside) == strand ? inner : "(" + inner + ")";
-      set &= ~strand;
+    for (size_t at = path.size(); at-- > 0 && text.size() <= longest_order;) {
+      const Stage& stage = *path[at];
+      const auto is_edge = [&](size_t beside) {
+        return stage.block != inside && (beside >= path.size() || path[beside]->block != stage.block);
+      };
+      text += text.empty() ? "" : "; ";
+      if (is_edge(at + 1)) text += fmt::format("[{}: ", show_repetitions(reference.blocks[stage.block]));
+      text += (stage.has_strands ? "{" + stage.text + "}" : stage.text) + (is_edge(at - 1) ? "]" : "");
     }
-    return text + "}";
+    return text;
+  };
+  for (const Node& node : nodes) {
+    if (node.kind != Node::Kind::join) {
+      stages.push_back(
+          {node.after, reference.slots[node.slot].block, show_event(reference.slots[node.slot], node.kind)});
+      continue;
+    }
+    Stage both{.before = node.after, .block = stages[node.after].block, .has_strands = true};
+    for (int32_t other = node.also; other != both.before;) {
+      int32_t& later = other > both.before ? other : both.before;
+      if (stages[later].block != both.block) both.block = nothing;
+      later = stages[later].before;
+    }
+    const auto strand = [&](int32_t last) {
+      if (stages[last].before != both.before) return "(" + show(both.before, last, both.block) + ")";
+      return stages[last].has_strands && stages[last].block == both.block
+                 ? std::move(stages[last].text)
+                 : show(both.before, last, both.block);
+    };
+    both.text = cut_short(strand(node.after) + ", " + strand(node.also));
+    stages.push_back(std::move(both));
   }
-
-  std::string show(Events set, int32_t inside) const {
-    const int32_t block = first_of(set).block;
-    if (block != inside && block != nothing && block == last_of(set).block)
-      return fmt::format("[{}: {}]", show_repetitions(reference_.blocks[block]), show(set, block));
-    if (std::has_single_bit(set)) return show_event(first_of(set).node);
-    if (first_strand(set) != set) return show_strands(set, inside);
-    Events stage = first_stage(set, inside);
-    if (stage == set) stage = only(std::countr_zero(set));  // an order that no nesting gives
-    return show(stage, inside) + "; " + show(set & ~stage, inside);
-  }
-
-  const Reference& reference_;
-  std::vector<Event> events_;
-  bool is_cut_ = false;
-};
+  return nodes.empty() ? "nothing"
+                       : cut_short(show(nothing, static_cast<int32_t>(nodes.size()) - 1, nothing));
+}
 
 }  // namespace
+
+std::string label_of(const Reference& reference, const Slot& slot) {
+  const Condition& condition = slot.condition;
+  std::string text = slot.source == nothing ? std::string(name_of(condition.collective))
+                                            : fmt::format("{} → {}", slot.source, slot.destination);
+  if (condition.is_one_sided()) text += condition.send_forms == form::put ? " put" : " get";
+  if (!condition.origin.empty()) text += fmt::format(" at \"{}\"", printable(condition.origin));
+  if (condition.root >= 0) text += fmt::format(" root {}", condition.root);
+  text += show_range("tag", condition.tag) + show_range("bytes", condition.bytes);
+  text += show_forms("send", condition.send_forms) + show_forms("recv", condition.receive_forms);
+  if (slot.block != nothing)
+    text += fmt::format("  [block {}: {}]", slot.block + 1, show_repetitions(reference.blocks[slot.block]));
+  return text;
+}
 
 std::string draw(const Reference& reference) {
   const int size = static_cast<int>(reference.places.size());
   const int shown = std::min(size, most_columns);
   std::string text = draw_rows(reference, shown) + "\nOn each place (\";\" is then, {…} is any order):\n";
   for (int place = 0; place < shown; ++place)
-    text += fmt::format("{}: {}\n", place, PlaceOrder(reference, reference.places[place]).text());
+    text += fmt::format("{}: {}\n", place, show_order(reference, reference.places[place]));
   if (shown < size) text += fmt::format("… and {}\n", show_count(size - shown, "more place"));
   return text;
 }

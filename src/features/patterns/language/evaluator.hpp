@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 
 #include "features/patterns/language/choices.hpp"
 
@@ -26,10 +27,7 @@ struct Subgroup {
 struct Grid {
   Subgroup places;
   int axes = 0;
-  int64_t periodic = 0;  ///< a bit for each axis, the last axis lowest
-  std::array<int, most_axes> extents{}, coordinates{};
-
-  bool wraps(int axis) const { return periodic >> (axes - 1 - axis) & 1; }
+  std::array<int, most_axes> extents{}, coordinates{}, wraps{};
 };
 
 /// One pattern being run.
@@ -42,6 +40,9 @@ struct Frame {
   const Grid* grid = nullptr;
 };
 
+/// All that expressions may use.
+std::span<const Operation> operations();
+
 class Evaluator {
  public:
   explicit Evaluator(int64_t most_steps) : most_steps_(most_steps) {}
@@ -53,9 +54,13 @@ class Evaluator {
   int64_t& variable(int64_t slot) { return variables_[frame.base + slot]; }
 
   int64_t value(const Expression& expression);
+  int64_t operand(const Expression& of, size_t nth) { return value(of.operands[nth]); }
   /// None if it is empty.
   std::optional<Progression> progression(const Interval& interval);
-  Range range(const Bound& bound);
+  Condition condition(const Statement& of) {
+    return {range(of.tag), range(of.bytes), of.send_forms, of.receive_forms,
+            of.collective, nothing,         of.origin};
+  }
 
   /// Throws once the budget is spent.
   void spend(int64_t steps, uint32_t at) {
@@ -65,14 +70,8 @@ class Evaluator {
 
  private:
   [[noreturn]] void fail_budget(uint32_t at) const;
-  int64_t unary(const Expression& expression, int64_t a);
-  int64_t binary(const Expression& expression, int64_t a, int64_t b);
-  int64_t checked(const Expression& expression, __int128_t result) const;
-  int64_t shifted(const Expression& expression, int64_t a, int64_t b) const;
-  int64_t divided(const Expression& expression, int64_t a, int64_t b) const;
-  int64_t power(const Expression& expression, int64_t a, int64_t b);
-  int64_t on_grid(const Expression& expression);
-  int64_t neighbour(const std::array<int64_t, most_axes>& steps) const;
+  Range range(const Bound& bound);
+  int64_t checked(const Expression& expression, Wide result) const;
 
   std::vector<int64_t> variables_;
   int64_t most_steps_;

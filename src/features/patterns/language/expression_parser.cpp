@@ -5,55 +5,22 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "features/patterns/language/evaluator.hpp"
 
 namespace rankscope::patterns {
 namespace {
 
-using enum Operation;
-
 constexpr int most_height = 200;
 constexpr size_t most_names = 1000;
-constexpr int not_level = 2, comparison_level = 3, prefix_level = 10;
-
-struct Operator {
-  std::string_view text;
-  Operation operation;
-  int level;
-};
-
-constexpr Operator operators[] = {{"or", logical_or, 0},  {"and", logical_and, 1}, {"==", equal, 3},
-                                  {"!=", unequal, 3},     {"<", less, 3},          {"<=", at_most, 3},
-                                  {">", greater, 3},      {">=", at_least, 3},     {"|", bit_or, 4},
-                                  {"^", bit_xor, 5},      {"&", bit_and, 6},       {"<<", shift_left, 7},
-                                  {">>", shift_right, 7}, {"+", add, 8},           {"-", subtract, 8},
-                                  {"*", multiply, 9},     {"/", divide, 9},        {"%", modulo, 9}};
-
-struct Function {
-  std::string_view text;
-  Operation operation;
-  size_t operands;
-};
-
-constexpr size_t any_number = SIZE_MAX;
-constexpr Function functions[] = {{"min", min, 2},
-                                  {"max", max, 2},
-                                  {"abs", Operation::abs, 1},
-                                  {"pow", Operation::pow, 2},
-                                  {"log2", Operation::log2, 1},
-                                  {"sqrt", Operation::sqrt, 1},
-                                  {"along", along, 2},
-                                  {"offset", offset, any_number},
-                                  {"coordinate", coordinate, 1},
-                                  {"extent", extent, 1},
-                                  {"wraps", wraps, 1},
-                                  {"axes", axes, 0}};
-
+constexpr int comparison_level = 3;
 constexpr std::string_view reserved[] = {"me", "size", "yes", "no", "none", "and", "or", "not"};
 
-template <class Entry, size_t count>
-const Entry* look_up(const Entry (&table)[count], const Token& token) {
-  const Entry* found = std::ranges::find_if(table, [&](const Entry& entry) { return token.is(entry.text); });
-  return found == std::end(table) ? nullptr : found;
+/// The operator or name with so many operands; without a number, the function.
+const Operation* look_up(const Token& token, std::optional<int> operands = {}) {
+  for (const Operation& one : operations())
+    if (token.is(one.text) && (operands ? one.level >= 0 && one.operands == operands : one.level < 0))
+      return &one;
+  return nullptr;
 }
 
 }  // namespace
@@ -80,8 +47,8 @@ int ExpressionParser::declare(const Token& name) {
 Expression ExpressionParser::at_level(int level) {
   Expression left = operand(level);
   bool compared = false;
-  for (const Operator* next; (next = look_up(operators, tokens_.peek())) && next->level >= level;) {
-    Expression both{next->operation, tokens_.take().at};
+  for (const Operation* next; (next = look_up(tokens_.peek(), 2)) && next->level >= level;) {
+    Expression both{next, tokens_.take().at};
     if (next->level == comparison_level && compared)
       tokens_.fail(both.at, "comparisons do not chain; join them with 'and'");
     compared = next->level == comparison_level;
@@ -102,9 +69,9 @@ Expression ExpressionParser::nested(int level) {
 
 Expression ExpressionParser::operand(int level) {
   const Token& token = tokens_.peek();
-  if (token.is("-") || token.is("~") || (token.is("not") && level <= not_level)) {
-    Expression result{token.is("-") ? negate : token.is("~") ? complement : logical_not, tokens_.take().at};
-    attach(result, nested(token.is("not") ? not_level : prefix_level));
+  if (const Operation* prefix = look_up(token, 1); prefix && prefix->level >= level) {
+    Expression result{prefix, tokens_.take().at};
+    attach(result, nested(prefix->level));
     return result;
   }
   if (tokens_.accept("(")) {
@@ -126,30 +93,30 @@ Expression ExpressionParser::text(const Token& token) {
 }
 
 Expression ExpressionParser::call(const Token& name) {
-  const Function* function = look_up(functions, name);
+  const Operation* function = look_up(name);
   if (!function) {
     std::vector<std::string> known;
-    for (const Function& each : functions) known.emplace_back(each.text);
+    for (const Operation& each : operations())
+      if (each.level < 0) known.emplace_back(each.text);
     tokens_.fail(name.at, fmt::format("unknown function '{}'{}", name.text, suggestion(name.text, known)));
   }
-  Expression result{function->operation, name.at};
+  Expression result{function, name.at};
   while (!tokens_.accept_below(")")) {
     if (!result.operands.empty() && !tokens_.accept(",")) tokens_.expected("',' or ')'");
     attach(result, nested(0));
   }
-  if (function->operands != any_number && result.operands.size() != function->operands)
+  if (function->operands != Operation::any_number && std::ssize(result.operands) != function->operands)
     tokens_.fail(name.at, fmt::format("'{}' takes {}, not {}", name.text,
                                       show_count(function->operands, "value"), result.operands.size()));
   return result;
 }
 
 Expression ExpressionParser::named(const Token& name) const {
-  if (name.is("me")) return {me, name.at};
-  if (name.is("size")) return {size, name.at};
+  if (const Operation* built_in = look_up(name, 0)) return {built_in, name.at};
   if (name.is("yes") || name.is("no") || name.is("none"))
     return {.at = name.at, .value = name.is("none") ? -1 : name.is("yes"), .spelling = name.text};
   for (int64_t slot = std::ssize(names_) - 1; slot >= 0; --slot)
-    if (names_[slot] == name.text) return {.operation = variable, .at = name.at, .value = slot};
+    if (names_[slot] == name.text) return {.at = name.at, .value = slot, .is_variable = true};
 
   if (name.is("rank")) tokens_.fail(name.at, "unknown name 'rank'; did you mean 'me'?");
   std::vector<std::string> known = names_;
@@ -158,7 +125,7 @@ Expression ExpressionParser::named(const Token& name) const {
 }
 
 void ExpressionParser::attach(Expression& parent, Expression operand) const {
-  if (operand.is_text && parent.operation != equal && parent.operation != unequal)
+  if (operand.is_text && parent.operation->text != "==" && parent.operation->text != "!=")
     tokens_.fail(operand.at, "a text can only be compared, with '==' or '!='");
   parent.height = std::max(parent.height, operand.height + 1);
   if (parent.height > most_height)

@@ -108,10 +108,7 @@ bool Interpreter::run_message(const Statement& statement, Order& order) {
   if (!places.holds(named)) return true;
   const int peer = places.to_whole(named);
   const bool sends = statement.kind == Kind::send;
-  Condition condition = statement.condition;
-  condition.origin = statement.origin;
-  condition.tag = evaluator_.range(statement.tag);
-  condition.bytes = evaluator_.range(statement.bytes);
+  const Condition condition = evaluator_.condition(statement);
   if (part_ == nothing && possible_ && !possible_(sends ? place_ : peer, sends ? peer : place_, condition))
     return refuse(statement, "the trace has no such message");
   add_event(statement, sends ? Node::Kind::send : Node::Kind::receive, peer, condition, order);
@@ -122,9 +119,7 @@ bool Interpreter::run_collective(const Statement& statement, Order& order) {
   const Subgroup& places = evaluator_.frame.places;
   if (places.size != size_)
     evaluator_.fail(statement.at, "a collective needs the whole group, but 'use ... on' runs it on a part");
-  Condition condition = statement.condition;
-  condition.origin = statement.origin;
-  condition.bytes = evaluator_.range(statement.bytes);
+  Condition condition = evaluator_.condition(statement);
   if (statement.value) {
     const int64_t root = evaluator_.value(*statement.value);
     if (!places.holds(root)) return refuse(statement, "the root is outside the group");

@@ -21,7 +21,7 @@ struct Pattern {
   bool is_builtin = false;
   bool is_part = false;
   bool has_transfers = false;  ///< a `put` or `get` of its own
-  std::shared_ptr<const Definition> definition;
+  std::shared_ptr<Definition> definition;
 };
 
 /// Patterns in the order of their text, the built-in ones first.
@@ -58,6 +58,7 @@ struct Wanted {
   std::optional<int> size;
   std::vector<Parameter> parameters;
 
+  bool operator==(const Wanted&) const = default;
   bool accepts(int group_size, const std::vector<Parameter>& found) const;
 };
 
@@ -97,6 +98,9 @@ std::vector<Built> build_references(const Pattern& pattern, int size, const Vari
 /// The first variant that `wanted` accepts; without a size, on the smallest group of 4 or more (else of 2 or
 /// 3) that has one. Throws with the reason if there is none, such as the send that no receive pairs with.
 Built build_example(const Wanted& wanted);
+
+/// "0 → 1 tag 7".
+std::string label_of(const Reference& reference, const Slot& slot);
 
 /// The reference graph as text, with a column for each place and arrows for messages.
 std::string draw(const Reference& reference);

@@ -3,8 +3,16 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "features/patterns/language/builtin.hpp"
 #include "features/patterns/language/parser.hpp"
+
+// The text of library.pattern, with a zero after it.
+asm(".pushsection .rodata\n"
+    "rankscope_pattern_library: .incbin \"" RANKSCOPE_PATTERN_LIBRARY
+    "\"\n"
+    ".global rankscope_pattern_library\n"
+    ".byte 0\n"
+    ".popsection");
+extern "C" const char rankscope_pattern_library[];
 
 namespace rankscope::patterns {
 namespace {
@@ -22,8 +30,8 @@ std::vector<std::string> names_of(const std::vector<Pattern>& patterns) {
 /// Ties each `use` of a file to its pattern, which may be anywhere in that file or known from before.
 class Resolver {
  public:
-  Resolver(const std::vector<Parsed>& parsed, const std::vector<Pattern>& known) : known_(known) {
-    for (const Parsed& each : parsed) unresolved_[each.pattern.name] = each.definition;
+  Resolver(const std::vector<Pattern>& parsed, const std::vector<Pattern>& known) : known_(known) {
+    for (const Pattern& each : parsed) unresolved_[each.name] = each.definition;
   }
 
   void resolve(const std::string& name) {
@@ -108,25 +116,26 @@ class Resolver {
 }  // namespace
 
 Library::Library() {
-  add("library.pattern", builtin_text());
+  add("library.pattern", rankscope_pattern_library);
   for (Pattern& pattern : patterns_) pattern.is_builtin = true;
 }
 
 void Library::add(const std::string& file, std::string_view text) {
-  const std::vector<Parsed> parsed = parse_patterns(file, text);
+  const std::vector<Pattern> parsed = parse_patterns(file, text);
   std::vector<Pattern> all = patterns_;
-  for (const auto& [pattern, definition] : parsed) {
+  for (const Pattern& pattern : parsed) {
     const auto earlier = std::ranges::find(all, pattern.name, &Pattern::name);
     if (earlier != all.end()) {
       if (!earlier->is_builtin)
-        definition->source->fail(definition->at, fmt::format("'{}' is already defined in {}", pattern.name,
-                                                             printable(earlier->file)));
+        pattern.definition->source->fail(
+            pattern.definition->at,
+            fmt::format("'{}' is already defined in {}", pattern.name, printable(earlier->file)));
       all.erase(earlier);
     }
     all.push_back(pattern);
   }
   Resolver resolver(parsed, all);
-  for (const Parsed& each : parsed) resolver.resolve(each.pattern.name);
+  for (const Pattern& each : parsed) resolver.resolve(each.name);
   patterns_ = std::move(all);
 }
 

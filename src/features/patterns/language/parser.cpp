@@ -1,6 +1,9 @@
 #include "features/patterns/language/parser.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -30,7 +33,7 @@ Words statement_words() {
 
 class PatternParser {
  public:
-  PatternParser(Tokens& tokens, Parsed& parsed)
+  PatternParser(Tokens& tokens, Pattern& parsed)
       : tokens_(tokens), parsed_(parsed), expressions_(tokens, *parsed.definition) {}
 
   Body body() {
@@ -44,7 +47,7 @@ class PatternParser {
       end_ = tokens_.peek().at + 1;
       if (tokens_.accept("}")) break;
       if (tokens_.accept("replaces"))
-        parsed_.pattern.replaces = tokens_.expect(Token::Kind::text, "an MPI call in quotes").text;
+        parsed_.replaces = tokens_.expect(Token::Kind::text, "an MPI call in quotes").text;
       else
         statement(statements.emplace_back());
       if (!at_statement_end()) tokens_.expected("the end of the statement");
@@ -95,48 +98,43 @@ class PatternParser {
   void message(Statement& result, Kind kind, std::string_view preposition) {
     tokens_.expect(preposition);
     with_value(result, kind);
+    conditions(result, {"tag", "bytes", "as", "at"});
+  }
+
+  void conditions(Statement& result, const Words& allowed) {
     while (!at_statement_end()) {
-      if (tokens_.peek().is("tag"))
-        bound(result.tag);
-      else if (tokens_.peek().is("bytes"))
-        bound(result.bytes);
-      else if (tokens_.accept("as"))
-        call_form(result);
-      else if (tokens_.peek().is("at"))
-        origin(result);
-      else
-        tokens_.expected("'tag', 'bytes', 'as', 'at' or the end of the statement",
-                         {"tag", "bytes", "as", "at"});
+      const Token& word = tokens_.peek();
+      one_of(allowed, fmt::format("'{}' or the end of the statement", fmt::join(allowed, "', '")), allowed);
+      if (word.is("tag") || word.is("bytes")) bound(word, word.is("tag") ? result.tag : result.bytes);
+      if (word.is("as")) call_form(result);
+      if (word.is("at")) origin(word.at, result);
+      if (word.is("root") && std::exchange(result.value, expressions_.expression()))
+        tokens_.fail(word.at, "'root' is given twice");
     }
   }
 
   void transfer(Statement& result, uint8_t way, std::string_view preposition) {
     message(result, Kind::send, preposition);
-    if (!result.tag.limits.empty() || result.condition.send_forms != 0)
+    if (!result.tag.limits.empty() || result.send_forms != 0)
       tokens_.fail(result.at, "a one-sided transfer has no 'tag' or 'as'");
-    result.condition.send_forms = way;
-    parsed_.pattern.has_transfers = true;
+    result.send_forms = way;
+    parsed_.has_transfers = true;
   }
 
-  void origin(Statement& result) {
-    const uint32_t at = tokens_.take().at;
+  void origin(uint32_t at, Statement& result) {
     if (result.kind == Kind::receive)
       tokens_.fail(at, "'at' names where a message is sent; put it on the 'send'");
     if (!result.origin.empty()) tokens_.fail(at, "'at' is given twice");
     result.origin = tokens_.expect(Token::Kind::text, "a function or FILE:LINE in quotes").text;
   }
 
-  void bound(Bound& result) {
-    const Token& word = tokens_.take();
+  void bound(const Token& word, Bound& result) {
     if (!result.limits.empty())
       tokens_.fail(word.at, fmt::format("'{}' is given twice; write A..B", word.text));
-    result.relation = tokens_.accept("<")    ? Operation::less
-                      : tokens_.accept("<=") ? Operation::at_most
-                      : tokens_.accept(">")  ? Operation::greater
-                      : tokens_.accept(">=") ? Operation::at_least
-                                             : Operation::equal;
-    result.limits = result.relation == Operation::equal ? expressions_.interval(false)
-                                                        : Interval{expressions_.expression()};
+    for (const char* relation : {"<", "<=", ">", ">="})
+      if (result.relation.empty() && tokens_.accept(relation)) result.relation = relation;
+    result.limits =
+        result.relation.empty() ? expressions_.interval(false) : Interval{expressions_.expression()};
   }
 
   void call_form(Statement& result) {
@@ -148,7 +146,7 @@ class PatternParser {
     const bool sends = result.kind == Kind::send;
     if (sends && bit == form::wildcard) tokens_.fail(at, "only a receive can be 'wildcard'");
     if (!sends && bit == form::synchronous) tokens_.fail(at, "only a send can be 'synchronous'");
-    (sends ? result.condition.send_forms : result.condition.receive_forms) |= bit;
+    (sends ? result.send_forms : result.receive_forms) |= bit;
   }
 
   size_t one_of(const Words& words, std::string_view what, const Words& hints) {
@@ -162,18 +160,8 @@ class PatternParser {
     if (tokens_.peek().is("receive"))
       tokens_.fail(result.at, "unknown statement 'receive'; did you mean 'recv'?");
     result.kind = Kind::collective;
-    result.condition.collective =
-        collective_keywords.at(one_of(words, "a statement or '}'", hints)).collective;
-    while (!at_statement_end()) {
-      if (tokens_.peek().is("bytes"))
-        bound(result.bytes);
-      else if (!result.value && tokens_.accept("root"))
-        result.value = expressions_.expression();
-      else if (tokens_.peek().is("at"))
-        origin(result);
-      else
-        tokens_.expected("'root', 'bytes', 'at' or the end of the statement", {"root", "bytes"});
-    }
+    result.collective = collective_keywords.at(one_of(words, "a statement or '}'", hints)).collective;
+    conditions(result, {"root", "bytes", "at"});
   }
 
   void name_and_values(Statement& result, Kind kind) {
@@ -273,7 +261,7 @@ class PatternParser {
   }
 
   Tokens& tokens_;
-  Parsed& parsed_;
+  Pattern& parsed_;
   ExpressionParser expressions_;
   bool inside_block_ = false;
   uint32_t end_ = 0;
@@ -291,22 +279,22 @@ size_t start_of_comment(std::string_view text, size_t at) {
   return start;
 }
 
-Parsed parse_pattern(Tokens& tokens, const std::shared_ptr<const Source>& source) {
+Pattern parse_pattern(Tokens& tokens, const std::shared_ptr<const Source>& source) {
   const Token& first = tokens.peek();
   if (!tokens.accept("pattern") && !tokens.accept("part"))
     tokens.expected("'pattern' or 'part'", {"pattern", "part"});
   const Token& name = tokens.expect(Token::Kind::word, "a name");
-  Parsed parsed{{.name = name.text, .file = source->file, .is_part = first.is("part")},
-                std::make_shared<Definition>(Definition{source, name.text, name.at})};
-  if (tokens.peek().kind == Token::Kind::text) parsed.pattern.title = tokens.take().text;
-  if (parsed.pattern.title.empty()) parsed.pattern.title = name.text;
+  Pattern parsed{.name = name.text,
+                 .file = source->file,
+                 .is_part = first.is("part"),
+                 .definition = std::make_shared<Definition>(Definition{source, name.text, name.at})};
+  if (tokens.peek().kind == Token::Kind::text) parsed.title = tokens.take().text;
+  if (parsed.title.empty()) parsed.title = name.text;
 
   PatternParser parser(tokens, parsed);
   parsed.definition->body = parser.body();
   const size_t start = start_of_comment(source->text, first.at);
-  parsed.pattern.source =
-      valid_utf8(std::string_view(source->text).substr(start, parser.end() - start)) + '\n';
-  parsed.pattern.definition = parsed.definition;
+  parsed.source = valid_utf8(std::string_view(source->text).substr(start, parser.end() - start)) + '\n';
   return parsed;
 }
 
@@ -321,7 +309,7 @@ std::string plain_text(std::string_view text) {
 
 }  // namespace
 
-std::vector<Parsed> parse_patterns(const std::string& file, std::string_view text) {
+std::vector<Pattern> parse_patterns(const std::string& file, std::string_view text) {
   if (text.size() > most_bytes)
     throw Error("{}: a pattern file may have at most {}, but this has {}", printable(file),
                 show_count(most_bytes, "byte"), show_count(text.size()));
@@ -329,7 +317,7 @@ std::vector<Parsed> parse_patterns(const std::string& file, std::string_view tex
     throw Error("{}: this is UTF-16; save it as UTF-8", printable(file));
   const auto source = std::make_shared<const Source>(Source{file, plain_text(text)});
   Tokens tokens(*source);
-  std::vector<Parsed> patterns;
+  std::vector<Pattern> patterns;
   for (;;) {
     while (tokens.accept_below(";")) continue;
     tokens.skip_line_ends();

@@ -6,12 +6,7 @@
 
 namespace rankscope::patterns {
 
-/// A pattern whose `use` statements are still only names.
-struct Parsed {
-  Pattern pattern;
-  std::shared_ptr<Definition> definition;
-};
-
-std::vector<Parsed> parse_patterns(const std::string& file, std::string_view text);
+/// Their `use` statements are still only names.
+std::vector<Pattern> parse_patterns(const std::string& file, std::string_view text);
 
 }  // namespace rankscope::patterns

@@ -9,34 +9,36 @@
 
 namespace rankscope::patterns {
 
-enum class Operation : uint8_t {
-  // clang-format off
-  literal, variable, me, size,
-  logical_or, logical_and, logical_not,
-  equal, unequal, less, at_most, greater, at_least,
-  bit_or, bit_xor, bit_and, shift_left, shift_right,
-  add, subtract, multiply, divide, modulo, negate, complement,
-  min, max, abs, pow, log2, sqrt,
-  along, offset, coordinate, extent, wraps, axes,
-  // clang-format on
+class Evaluator;
+struct Expression;
+using Wide = __int128_t;
+
+/// An operator, a function or a built-in name.
+struct Operation {
+  static constexpr int any_number = -1;
+
+  std::string_view text;
+  int operands = 0;
+  int level = -1;  ///< of an operator: how strongly it binds
+  Wide (*apply)(Evaluator&, const Expression&) = nullptr;
 };
 
 struct Expression {
-  Operation operation = Operation::literal;
+  const Operation* operation = nullptr;  ///< null for a literal or a variable
   uint32_t at = 0;
   int height = 1;
   int64_t value = 0;     ///< of a literal, for which a text is a hash; or a variable's slot
   std::string spelling;  ///< of `yes`, `no`, `none` or a text
-  bool is_text = false;
+  bool is_text = false, is_variable = false;
   std::vector<Expression> operands;
 };
 
 /// `A`, `A..B` or `A..B by S`.
 using Interval = std::vector<Expression>;
 
-/// A `tag` or `bytes` condition: within `limits` if `relation` is `equal`, and else compared with the first.
+/// A `tag` or `bytes` condition: within `limits` if there is no `relation`, and else compared with the first.
 struct Bound {
-  Operation relation = Operation::equal;
+  std::string_view relation;
   Interval limits;
 };
 
@@ -68,7 +70,8 @@ struct Statement {
   std::vector<Interval> values;  ///< of `param` and `for`; the repetitions of `repeat`; the places of `use`
   std::vector<Body> bodies;
 
-  Condition condition;  ///< what is known without running
+  uint8_t send_forms = 0, receive_forms = 0;
+  Collective collective;
   Bound tag, bytes;
   std::string origin;
   std::optional<bool> periodic;

@@ -62,81 +62,25 @@ Attempt build(Interpreter& interpreter, const Definition& definition, int size, 
   return attempt;
 }
 
-/// Looks for a wanted variant on one size after another, and keeps the most telling reason for finding none.
-class ExampleSearch {
- public:
-  explicit ExampleSearch(const Wanted& wanted)
-      : wanted_(wanted), definition_(*wanted.pattern->definition), interpreter_(*wanted.pattern, anything_) {}
-
-  std::optional<Built> on(int size) {
-    Choices choices;
-    do {
-      if (!interpreter_.run(size, 0, choices)) {
-        if (!differs(choices)) note({.refusal = interpreter_.refusal()}, size);
-        continue;
-      }
-      if (differs(choices)) continue;
-      Attempt attempt = build(interpreter_, definition_, size, choices);
-      if (!attempt.built)
-        note(attempt, size);
-      else if (wanted_.accepts(size, attempt.built->variant.parameters))
-        return std::move(attempt.built);
-      else
-        unwanted_ = true;
-    } while (choices.advance());
-    return std::nullopt;
+/// In the order in which they are tried; a wanted `shape` tells the first.
+std::vector<int> example_sizes(const Wanted& wanted) {
+  if (wanted.size) return {*wanted.size};
+  std::vector<int> sizes;
+  for (const auto& [name, value] : wanted.parameters) {
+    int64_t size = 1;
+    for (const int extent : parse_shape(value)) size = std::min<int64_t>(size * extent, INT32_MAX);
+    if (name == "shape" && size > 1 && size < INT32_MAX) sizes.push_back(size);
   }
+  for (int size = 4; size <= largest_example; ++size) sizes.push_back(size);
+  sizes.insert(sizes.end(), {2, 3});
+  return sizes;
+}
 
-  bool met_unpaired() const { return ran_; }
-
-  [[noreturn]] void fail() const {
-    const std::string& name = wanted_.pattern->name;
-    if (!refusal_.definition || (unwanted_ && !ran_ && !wanted_.size))
-      throw Error("'{}' has no variant with {}{}", name, printable(show_parameters(wanted_.parameters)),
-                  wanted_.size ? " on " + show_count(*wanted_.size, "rank") : "");
-    std::string cause =
-        fmt::format("'{}' does not work on {}: {}", name, show_count(size_, "rank"), refusal_.cause);
-    if (refusal_.peer != nothing)
-      cause += fmt::format(" (me = {}, peer = {})", refusal_.place, refusal_.peer);
-    refusal_.definition->source->fail(refusal_.at, cause);
-  }
-
- private:
-  /// Whether a parameter that is chosen by now has an unwanted value. This spares building most variants.
-  bool differs(const Choices& choices) {
-    if (wanted_.parameters.empty()) return false;
-    const std::vector<Parameter> found = variant_of(interpreter_, choices).parameters;
-    const bool result = std::ranges::any_of(wanted_.parameters, [&](const Parameter& each) {
-      return std::ranges::count(found, each.name, &Parameter::name) != 0 && !has_value(found, each);
-    });
-    unwanted_ |= result;
-    return result;
-  }
-
-  void note(const Attempt& attempt, int size) {
-    if (refusal_.definition && (ran_ || !attempt.ran)) return;
-    refusal_ = attempt.refusal;
-    ran_ = attempt.ran;
-    size_ = size;
-  }
-
-  const Wanted& wanted_;
-  const Definition& definition_;
-  const Possible anything_;
-  Interpreter interpreter_;
-  Refusal refusal_;
-  int size_ = 0;
-  bool ran_ = false, unwanted_ = false;
-};
-
-/// The number of places in a wanted `shape`.
-std::optional<int> size_of_shape(const Wanted& wanted) {
-  const auto shape = std::ranges::find(wanted.parameters, "shape", &Parameter::name);
-  if (shape == wanted.parameters.end()) return std::nullopt;
-  int size = 1;
-  for (const int extent : parse_shape(shape->value))
-    if (__builtin_mul_overflow(size, extent, &size)) return std::nullopt;
-  return size > 1 ? std::optional(size) : std::nullopt;
+/// Whether a parameter that is chosen by now has an unwanted value. This spares building most variants.
+bool differs(const Wanted& wanted, const std::vector<Parameter>& found) {
+  return std::ranges::any_of(wanted.parameters, [&](const Parameter& each) {
+    return std::ranges::count(found, each.name, &Parameter::name) != 0 && !has_value(found, each);
+  });
 }
 
 }  // namespace
@@ -174,19 +118,36 @@ std::vector<Built> build_references(const Pattern& pattern, int size, const Vari
 }
 
 Built build_example(const Wanted& wanted) {
-  ExampleSearch search(wanted);
-  std::optional<Built> built;
-  if (const std::optional<int> size = wanted.size ? wanted.size : size_of_shape(wanted))
-    built = search.on(*size);
-  if (!wanted.size) {
-    for (int size = 4; !built && size <= (search.met_unpaired() ? largest_unpaired_example : largest_example);
-         ++size)
-      built = search.on(size);
-    if (!built) built = search.on(2);
-    if (!built) built = search.on(3);
+  const Possible anything;
+  Interpreter interpreter(*wanted.pattern, anything);
+  Attempt telling;  // the best reason for finding none
+  int telling_size = 0;
+  bool met_unwanted = false;
+  for (const int size : example_sizes(wanted)) {
+    Choices choices;
+    for (bool more = !telling.ran || size <= largest_unpaired_example; more; more = choices.advance()) {
+      const bool ran = interpreter.run(size, 0, choices);
+      if (!wanted.parameters.empty() && differs(wanted, variant_of(interpreter, choices).parameters)) {
+        met_unwanted = true;
+        continue;
+      }
+      Attempt attempt = ran ? build(interpreter, *wanted.pattern->definition, size, choices)
+                            : Attempt{.refusal = interpreter.refusal()};
+      if (attempt.built && wanted.accepts(size, attempt.built->variant.parameters))
+        return std::move(*attempt.built);
+      met_unwanted |= attempt.built.has_value();
+      if (!attempt.built && (telling_size == 0 || (attempt.ran && !telling.ran)))
+        std::tie(telling, telling_size) = std::pair(attempt, size);
+    }
   }
-  if (!built) search.fail();
-  return std::move(*built);
+  const std::string& name = wanted.pattern->name;
+  if (telling_size == 0 || (met_unwanted && !telling.ran && !wanted.size))
+    throw Error("'{}' has no variant with {}{}", name, printable(show_parameters(wanted.parameters)),
+                wanted.size ? " on " + show_count(*wanted.size, "rank") : "");
+  const auto& [definition, at, cause, place, peer] = telling.refusal;
+  definition->source->fail(
+      at, fmt::format("'{}' does not work on {}: {}{}", name, show_count(telling_size, "rank"), cause,
+                      peer == nothing ? "" : fmt::format(" (me = {}, peer = {})", place, peer)));
 }
 
 }  // namespace rankscope::patterns

@@ -1,6 +1,5 @@
 // Patterns and parameters as options name them.
 #include <algorithm>
-#include <charconv>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -40,14 +39,6 @@ std::vector<Parameter> split_parameters(std::string_view text) {
   return parameters;
 }
 
-int parse_size(const std::string& text) {
-  int size = 0;
-  const auto read = std::from_chars(text.data(), text.data() + text.size(), size);
-  if (read.ec != std::errc() || read.ptr != text.data() + text.size() || size < 1)
-    throw Error("size must be a number of ranks, not '{}'", printable(text));
-  return size;
-}
-
 Wanted parse(const Library& library, std::string_view text) {
   const size_t open = text.find('(');
   Wanted wanted{&library.find(trimmed(text.substr(0, open)))};
@@ -63,10 +54,10 @@ Wanted parse(const Library& library, std::string_view text) {
       throw Error("'{}' has no parameter '{}'{}", wanted.pattern->name, printable(parameter.name),
                   hint.empty() ? "; it has " + show_list(known) : hint);
     }
-    if (parameter.name == "size")
-      wanted.size = parse_size(parameter.value);
-    else
+    if (parameter.name != "size")
       wanted.parameters.push_back(std::move(parameter));
+    else if (!(wanted.size = parse_count(parameter.value)))
+      throw Error("size must be a number of ranks, not '{}'", printable(parameter.value));
   }
   return wanted;
 }
