@@ -121,7 +121,8 @@ void RankLog::complete_last(uint64_t requests) {
 }
 
 int64_t RankLog::copy_world() {
-  define(definitions_, Definition::communicator, ++last_communicator_, format::world_communicator, uint64_t{0}, "MPI_Comm_dup", uint64_t{0});
+  define(definitions_, Definition::communicator, ++last_communicator_, format::world_communicator,
+         uint64_t{0}, "MPI_Comm_dup", uint64_t{0});
   if (definitions_.size() >= chunk_size_) write_chunk(format::Content::definitions, definitions_);
   return last_communicator_;
 }

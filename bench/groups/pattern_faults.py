@@ -109,7 +109,10 @@ class Traffic:
             receive = self.receive_after(destination, max(victim.receive.end, send.end))
             return [*self.messages, Message(send, receive, victim.arguments)], row
         wrong = chance.choice(sorted(set(self.calls) - {source, destination}))
-        astray = replace(victim, receive=self.receive_after(wrong, victim.send.end))
+        # It may not overtake the messages before it between those ranks, or their receives would get it.
+        pair = (one for one in kept if (one.send.rank, one.receive.rank) == (source, wrong))
+        earlier = [one.receive.end for one in pair if one.send.start < victim.send.start]
+        astray = replace(victim, receive=self.receive_after(wrong, max([victim.send.end, *earlier])))
         return [*kept, astray], {**row, "destination": wrong, "intended": destination}
 
     def write(self, messages: list[Message], path: Path) -> None:

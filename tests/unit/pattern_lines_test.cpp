@@ -245,10 +245,13 @@ TEST(PatternLines, AMessageThatARankOwesItselfIsBlamedOnItsOwnLine) {
   Steps steps(4);
   for (int outer = 0; outer < 5; ++outer)
     for (int inner = 0; inner < 4; ++inner)
-      steps.shift(inner < 3 ? 1 : 2, [=](int me) { return outer == 1 && inner == 0 && me == 0 ? 3 : me % 2 * 2 + me / 2; });
+      steps.shift(inner < 3 ? 1 : 2,
+                  [=](int me) { return outer == 1 && inner == 0 && me == 0 ? 3 : me % 2 * 2 + me / 2; });
   const Answer answer(steps.builder.build(), "patterns");
   ASSERT_EQ(answer.count("broken"), 1);
-  EXPECT_EQ(answer.number("broken", "occurrence", {{"destination", 3}, {"intended", 0}, {"site", "src/steps.c:1"}}), 4);
+  EXPECT_EQ(
+      answer.number("broken", "occurrence", {{"destination", 3}, {"intended", 0}, {"site", "src/steps.c:1"}}),
+      4);
 }
 
 TEST(PatternLines, AnExpectedPatternIsNotBrokenByALineThatSendsMuchElse) {
@@ -260,7 +263,8 @@ TEST(PatternLines, AnExpectedPatternIsNotBrokenByALineThatSendsMuchElse) {
     for (const int side : {1, 5}) steps.shift(2, [=](int me) { return me < idle ? -1 : (me + side) % 6; });
     steps.collective("MPI_Barrier", OpKind::barrier);
   }
-  EXPECT_FALSE(Answer(steps.builder.build(), "patterns", {{"expect", "halo1d(size=6)"}}).report().check_failed);
+  EXPECT_FALSE(
+      Answer(steps.builder.build(), "patterns", {{"expect", "halo1d(size=6)"}}).report().check_failed);
 }
 
 TEST(PatternLines, RingsInRandomOrdersAreRingsAndNoBreaks) {

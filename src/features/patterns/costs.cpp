@@ -22,12 +22,14 @@ struct RankCosts {
   std::vector<std::pair<InstanceId, Cost>> batch{};
   int64_t messages = 0, explained = 0;
 
-  void measure(std::span<const Wait> waits) {
+  void measure(const Waits& waits) {
     for (OpId id(0); id < rank.ops.size(); ++id) add_operation(id);
     for (const Await& await : rank.awaits) add_polls(await);
-    for (const Wait& wait : waits)
-      if (const InstanceId owner = owner_of_call[wait.call]; owner.exists())
-        share_of(owner).waiting += time_lost(rank, number, wait, selection);
+    waits.stream(number, [&](std::span<const Wait> some) {
+      for (const Wait& wait : some)
+        if (const InstanceId owner = owner_of_call[wait.call]; owner.exists())
+          share_of(owner).waiting += time_lost(rank, number, wait, selection);
+    });
     flush();
   }
 
@@ -107,9 +109,8 @@ Costs measure_costs(const Engine& engine, const EventGraph& graph, const Matches
                     const Selection& selection) {
   Costs costs{std::vector<Cost>(matches.instances.size())};
   std::mutex mutex;
-  for_each_in_parallel(graph.trace.ranks.size(), [&](size_t index) {
-    const auto rank = static_cast<int>(index);
-    RankCosts{graph, matches, selection, rank, costs, mutex}.measure(engine.get<Waits>().of(rank));
+  for_each_in_parallel(graph.trace.ranks.size(), [&](size_t rank) {
+    RankCosts{graph, matches, selection, static_cast<int>(rank), costs, mutex}.measure(engine.get<Waits>());
   });
   return costs;
 }

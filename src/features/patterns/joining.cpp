@@ -146,12 +146,14 @@ bool refuse_misjoined(Contender& one, const LineCounts& lines) {
   return true;
 }
 
-bool is_chance(const Layout& layout, const Placed& placed) {
-  if (placed.count > 3 || !layout.reference.blocks.empty()) return false;
-  LineCounts all = layout.claims.free_on(layout.channels);
-  return std::ranges::all_of(placed.lines, [&](const auto& entry) {
-    return is_known(layout.graph, entry.first) && 4 * placed.count * entry.second < all[entry.first];
+bool is_chance(const Contender& one, const Placed& placed) {
+  const auto is_steady = [&](const auto& entry) { return one.claims.placed[entry.second].count > 3; };
+  if (placed.count > 3 || !one.reference.blocks.empty()) return false;
+  LineCounts all = one.claims.free_on(one.channels);
+  const auto little = std::ranges::count_if(placed.lines, [&](const auto& entry) {
+    return is_known(one.graph, entry.first) && 4 * placed.count * entry.second < all[entry.first];
   });
+  return little >= (std::ranges::any_of(one.found, is_steady) ? std::ssize(placed.lines) : 1);
 }
 
 }  // namespace rankscope::patterns

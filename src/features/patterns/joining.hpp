@@ -13,6 +13,7 @@ struct Contender : Scanner {
   bool is_bound = false;                            ///< by the rules for lines
   std::map<std::vector<uint32_t>, uint32_t> found;  ///< each of its `Placed`, by the lines of its slots
   std::set<uint32_t> barred;                        ///< lines that it may take alone, but not join to others
+  bool is_put_off = false;                          ///< it may need another turn
   int64_t patience = 0;                             ///< how many more wrong instances it will pass over
 };
 
@@ -38,7 +39,9 @@ bool bar_lines(const std::vector<Contender*>& contenders);
 /// Passes over the instance that it has just found, if that joins lines which do not belong together.
 bool refuse_misjoined(Contender& one, const LineCounts& lines);
 
-/// Whether it has a few instances, which are under a quarter of what each line sends between the same ranks.
-bool is_chance(const Layout& layout, const Placed& placed);
+/// Whether it has a few instances, which are under a quarter of what a line sends between the same ranks. A
+/// variant that is steady on other lines may well have a line for a special case, so there that must hold for
+/// each.
+bool is_chance(const Contender& one, const Placed& placed);
 
 }  // namespace rankscope::patterns

@@ -159,7 +159,7 @@ uint32_t place(Claims& claims, Contender& one, const Positions& model) {
 }
 
 bool mend(Claims& claims, Contender& one, const Positions& model, InstanceId first_usable, Breaks breaks) {
-  if (!one.reference.blocks.empty()) return false;
+  if (!one.reference.blocks.empty() || model.empty()) return false;
   Reading reading(one, model, first_usable);
   // Each trip may have a misdirected message, and one may be too broken to be read.
   const int64_t left = breaks == Breaks::expected ? reading.count_left() : INT32_MAX;

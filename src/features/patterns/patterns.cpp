@@ -25,8 +25,7 @@ auto quoting(const Work& work) {
 }
 
 void add_summary(const Found& found, Report& report) {
-  int64_t whole = 0;
-  int64_t broken = 0;
+  int64_t whole = 0, broken = 0;
   for (InstanceId id(0); id < found.matches.instances.size(); ++id)
     if (found.is_selected(id)) ++(found.matches.instances[id].broken ? broken : whole);
   const Costs& costs = found.costs;
@@ -65,9 +64,7 @@ void add_suggestions(const Found& found, Report& report) {
                caller_field,
                {"source", Unit::plain, Field::never_in_text}}};
   const auto is_selected = [&](int rank) { return found.run.selection.has_rank(rank); };
-  const bool some_are_left = found.costs.explained < found.costs.messages;
-  for (Suggestion& one :
-       some_are_left ? suggest_patterns(found.graph, found.matches) : std::vector<Suggestion>()) {
+  for (const Suggestion& one : suggest_patterns(found.graph, found.matches)) {
     if (std::ranges::none_of(one.ranks, is_selected)) continue;
     const Location& location = found.run.trace.location_of(one.site);
     table.rows.push_back({one.name, one.ranks, one.repeats, one.messages, site_cell(location),

@@ -67,7 +67,7 @@ class Round {
   struct Candidate {
     const Wanted* wanted;
     Variant variant;
-    std::shared_ptr<const Groups> groups;
+    std::shared_ptr<Groups> groups;  ///< those with no messages left drop out
   };
 
   std::vector<const Channel*> open_channels(const Group& group) const {
@@ -162,18 +162,17 @@ class Round {
   bool run_tier(const std::vector<Candidate>& tier) {
     // Communicators go one by one, which keeps few contenders in memory.
     std::map<CommId, std::vector<std::pair<const Group*, size_t>>> entrants;
-    std::vector<Possible> possible(tier.size());  // none if no group has messages left
-    for (size_t index = 0; index < tier.size(); ++index)
-      for (const Group* group : *tier[index].groups) {
-        if (breaks_ != Breaks::expected && open_channels(*group).empty()) continue;
-        entrants[group->communicator].emplace_back(group, index);
-        possible[index] =
-            possible[index] ? [](int, int, const Condition&) { return true; } : possible_on(*group);
-      }
+    std::set<const Groups*> checked;
+    for (size_t index = 0; index < tier.size(); ++index) {
+      if (breaks_ != Breaks::expected && checked.insert(tier[index].groups.get()).second)
+        std::erase_if(*tier[index].groups, [&](const Group* group) { return open_channels(*group).empty(); });
+      for (const Group* group : *tier[index].groups) entrants[group->communicator].emplace_back(group, index);
+    }
     const auto references = map_in_parallel(tier.size(), [&](size_t index) {
       const auto& [wanted, variant, groups] = tier[index];
-      return possible[index] ? build(*wanted->pattern, *groups->front(), variant, possible[index])
-                             : References();
+      if (groups->empty()) return References();
+      return build(*wanted->pattern, *groups->front(), variant,
+                   groups->size() == 1 ? possible_on(*groups->front()) : Possible());
     });
     bool has_left = false;
     for (auto& [communicator, some] : entrants) {

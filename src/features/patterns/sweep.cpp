@@ -19,27 +19,26 @@ class Race {
     channels_.erase(std::unique(channels_.begin(), channels_.end()), channels_.end());
   }
 
-  bool run(Breaks breaks, bool is_last, std::set<const Contender*>& put_off) {
+  bool run(Breaks breaks, bool is_last) {
     for (scan(); bar_lines(contenders_); scan()) give_up([](const Placed&) { return true; });
     if (first_ == claims_.instances.size()) return false;
-    for (const auto& [one, index] : all_found())
-      claims_.placed[index].is_chance = is_chance(*one, claims_.placed[index]);
-    claims_.recount(channels_);
-    const size_t breaks_before = claims_.breaks.size();
-    if (breaks != Breaks::none) mend_all(breaks);
-    bool has_left = false;
     // One wrong message can complete a larger pattern, which must not rob the steady one.
     const auto must_wait = [&](const Placed& placed) {
       return !is_last && placed.is_chance && placed.pattern->is_builtin;
     };
     for (const auto& [one, index] : all_found()) {
-      Placed& placed = claims_.placed[index];
-      if (must_wait(placed) || claims_.breaks.size() > breaks_before) put_off.insert(one);
-      if (must_wait(placed)) continue;
-      has_left |= placed.count > 1 && is_left(placed);
-      choose_name(*one, placed, breaks == Breaks::expected);
+      claims_.placed[index].is_chance = is_chance(*one, claims_.placed[index]);
+      one->is_put_off |= must_wait(claims_.placed[index]);
     }
     give_up(must_wait);
+    const size_t breaks_before = claims_.breaks.size();
+    if (breaks != Breaks::none) mend_all(breaks);
+    bool has_left = false;
+    for (const auto& [one, index] : all_found()) {
+      one->is_put_off |= claims_.breaks.size() > breaks_before;  // they may yet be withdrawn
+      has_left |= claims_.placed[index].count > 1 && count_left(claims_.placed[index]) > 0;
+      choose_name(*one, claims_.placed[index], breaks == Breaks::expected);
+    }
     pair_up(claims_, breaks_before);
     return has_left;
   }
@@ -58,14 +57,11 @@ class Race {
 
   template <class Test>
   void give_up(const Test& is_given_up) {
-    bool is_any = false;
     for (InstanceId id = first_; id < claims_.instances.size(); ++id)
       if (const uint32_t index = claims_.instances[id].placed;
-          index != Claims::gone && is_given_up(claims_.placed[index])) {
+          index != Claims::gone && is_given_up(claims_.placed[index]))
         claims_.give_up(id);
-        is_any = true;
-      }
-    if (is_any) claims_.recount(channels_);
+    claims_.recount(channels_);
   }
 
   /// Takes the instance that ends first, and then those that follow it from the same lines.
@@ -77,10 +73,13 @@ class Race {
       contenders_[index]->patience = patience;
       due.emplace(INT64_MIN, index);
     }
-    // Often one variant has it all, and then the others need not search.
-    const auto first = std::ranges::find_if(
-        contenders_, [](Contender* one) { return one->reference.blocks.empty() && one->finds_one(false); });
-    if (first != contenders_.end()) take_run(**first);
+    // Often no message has to be passed over, and then the others need not search.
+    const auto is_next = [](Contender* one) {
+      return one->reference.blocks.empty() && one->finds_one(false);
+    };
+    for (auto next = contenders_.begin();
+         (next = std::ranges::find_if(contenders_, is_next)) != contenders_.end();)
+      take_run(**next);
     while (!due.empty()) {
       const auto [earliest, index] = due.extract(due.begin()).value();
       Contender& one = *contenders_[index];
@@ -109,9 +108,11 @@ class Race {
     one.patience += 4;
   }
 
-  bool is_left(const Placed& placed) const {
-    const LineCounts left = claims_.free_on(channels_);
-    return std::ranges::any_of(placed.lines, [&](const auto& entry) { return left.contains(entry.first); });
+  int64_t count_left(const Placed& placed) const {
+    int64_t left = 0;
+    for (const auto& [line, count] : claims_.free_on(channels_))
+      left += placed.lines.contains(line) ? count : 0;
+    return left;
   }
 
   void mend_all(Breaks breaks) {
@@ -119,16 +120,17 @@ class Race {
     const auto all = all_found();
     for (size_t nth = 0; nth < std::min(all.size(), most_read); ++nth) {
       const auto [one, index] = all[nth];
-      const auto try_reading = [&, index = index](Contender& reader) {
-        const Placed& placed = claims_.placed[index];
-        if (placed.count < (breaks == Breaks::expected ? 1 : 2) || !is_left(placed)) return;
-        const Positions model = &reader == all[nth].first ? placed.model : reader.arrange(placed.model);
-        if (!model.empty() && mend(claims_, reader, model, first_, breaks)) claims_.recount(channels_);
-      };
-      try_reading(*one);
+      const Positions model = claims_.placed[index].model;
+      if (claims_.placed[index].count < (breaks == Breaks::expected ? 1 : 2) ||
+          count_left(claims_.placed[index]) == 0)
+        continue;
+      if (mend(claims_, *one, model, first_, breaks)) claims_.recount(channels_);
       // After a fault, the end of one trip and the start of the next may have passed for another variant.
+      if (const int64_t left = count_left(claims_.placed[index]); left == 0 || left > 2 * std::ssize(model))
+        continue;
       for (Contender* rival : contenders_)
-        if (nth == 0 && rival != one) try_reading(*rival);
+        if (rival != one && mend(claims_, *rival, rival->arrange(model), first_, breaks))
+          claims_.recount(channels_);
     }
   }
 
@@ -171,9 +173,8 @@ bool sweep(Claims& claims, Contenders& contenders, Breaks breaks, bool is_last) 
   for (size_t index = 0; index < contenders.size(); ++index)
     races[rivals.find_set(index)].push_back(contenders[index].get());
   bool has_left = false;
-  std::set<const Contender*> put_off;
-  for (const auto& [root, racing] : races) has_left |= Race(claims, racing).run(breaks, is_last, put_off);
-  std::erase_if(contenders, [&](const auto& one) { return !put_off.contains(one.get()); });
+  for (const auto& [root, racing] : races) has_left |= Race(claims, racing).run(breaks, is_last);
+  std::erase_if(contenders, [&](const auto& one) { return !one->is_put_off; });
   return has_left;
 }
 

@@ -73,10 +73,11 @@ struct Growth {
 /// it once at the start is no growth.
 std::vector<Growth> find_growth(const Run& run) {
   std::vector<Growth> growing;
+  const Interval selected = selected_span(run);
   for (const int number : run.selection.ranks()) {
     const Rank& rank = run.trace.ranks[number];
     const Counter resident(run.trace, rank, resources::usage::resident);
-    const Interval span = active_span(run.trace, rank, selected_span(run));
+    const Interval span = active_span(run.trace, rank, selected);
     const auto after = [&](Time quarters) { return resident.at(span.begin + span.length() / 4 * quarters); };
     const double growth = after(4) - after(1);
     constexpr Time shortest = 400'000'000;  // two readings a quarter

@@ -16,11 +16,9 @@ std::string show_value(const Choice& choice) {
 }
 
 std::string show_periodic(int64_t mask, int axes) {
-  if (mask == 0) return "no";
-  if (mask == (1 << axes) - 1) return "yes";
-  std::string text;
-  for (int bit = axes - 1; bit >= 0; --bit) text += (mask >> bit & 1) ? "yes," : "no,";
-  text.pop_back();
+  std::string text = (mask & 1) ? "yes" : "no";
+  if (mask == 0 || mask == (1 << axes) - 1) return text;
+  for (int bit = 1; bit < axes; ++bit) text.insert(0, (mask >> bit & 1) ? "yes," : "no,");
   return text;
 }
 

@@ -6,11 +6,6 @@
 #include "features/patterns/language/interpreter.hpp"
 
 namespace rankscope::patterns {
-namespace {
-
-constexpr size_t most_choices = 128;
-
-}  // namespace
 
 uint64_t Interpreter::key_of(const Statement& statement, int axis) const {
   const uint64_t key = (evaluator_.frame.chain ^ (uint64_t{statement.at} << 4 | axis)) * 0x9E3779B97F4A7C15;
@@ -20,6 +15,7 @@ uint64_t Interpreter::key_of(const Statement& statement, int axis) const {
 /// `offer` is called only when the choice is new. Null if it offers nothing.
 template <class Offer>
 const Choice* Interpreter::choose(const Statement& statement, Choice::Kind kind, int axis, Offer offer) {
+  constexpr size_t most_choices = 128;
   evaluator_.spend(2 + choices_->size() / 4, statement.at);
   const uint64_t key = key_of(statement, axis);
   if (Choice* known = choices_->find(key)) {

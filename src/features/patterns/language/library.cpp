@@ -9,7 +9,6 @@
 asm(".pushsection .rodata\n"
     "rankscope_pattern_library: .incbin \"" RANKSCOPE_PATTERN_LIBRARY
     "\"\n"
-    ".global rankscope_pattern_library\n"
     ".byte 0\n"
     ".popsection");
 extern "C" const char rankscope_pattern_library[];
