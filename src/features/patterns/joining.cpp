@@ -113,13 +113,12 @@ bool bar_lines(const std::vector<Contender*>& contenders) {
   bool has_barred = false;
   for (const auto& [key, family] : families) {
     const LineCounts left = left_over(family);
-    int64_t most = 1;
+    int64_t most = 0;
     for (const auto& [line, count] : left) most = std::max(most, count);
-    for (const auto& [line, count] : left) {
-      if (2 * count < most) continue;
-      for (Contender* one : family) bar(*one, line);
-      has_barred = true;
-    }
+    for (const auto& [line, count] : left)
+      for (Contender* one : family)
+        if (2 * count >= std::max<int64_t>(most, 1)) bar(*one, line);
+    has_barred |= most > 0;
   }
   return has_barred;
 }

@@ -32,6 +32,7 @@ bool is_at(const Trace& trace, SiteId site, std::string_view origin) {
 Claims::Claims(const EventGraph& events, uint32_t most_unrelated)
     : graph(events), gap(most_unrelated), free(graph.channels.size()) {
   owners.resize(graph.items.size());
+  instances.reserve(graph.items.size() / 2);
   for (const Channel& channel : graph.channels) all_channels.push_back(&channel);
   recount(all_channels);
   for (const SiteId site : graph.sites)

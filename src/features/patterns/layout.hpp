@@ -47,6 +47,7 @@ struct Queue {
 struct Share {
   Stretch stretch;
   int64_t own = 0;  ///< its events, with those that the same calls receive from the same senders
+  int64_t receives = 0, others = 0;
   bool has_all = true;
   bool only_wildcards = true;  ///< so that its order is an accident of timing
 };
@@ -91,6 +92,7 @@ class Layout {
       share.stretch.add(steps[index] = step_of(place, node, at[node.slot]));
       if (steps[index] < floor) too_early(node, floor);
       share.own += item.batch;
+      ++(node.kind == Node::Kind::receive ? share.receives : share.others);
       share.only_wildcards &= node.kind == Node::Kind::receive && (item.receive_forms & form::wildcard) != 0;
     }
     return share;

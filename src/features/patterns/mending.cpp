@@ -12,6 +12,8 @@ struct Trip {
   std::vector<uint32_t> items;
   std::vector<Break> breaks;
   int64_t faults = 0;  ///< as the window counts them
+
+  bool is_broken() const { return !breaks.empty(); }
 };
 
 /// The trips that the usable items on the lines of a model make.
@@ -127,13 +129,10 @@ class Reading {
 bool are_breaks_rare(const std::vector<Trip>& trips) {
   constexpr int64_t fewest_fellows = 3;
   std::map<std::pair<int, int>, int> by_pair;
-  int64_t broken = 0;
-  for (const Trip& trip : trips) {
-    broken += trip.breaks.empty() ? 0 : 1;
+  for (const Trip& trip : trips)
     for (const Break& fault : trip.breaks)
       if (++by_pair[{fault.source, fault.destination}] > 2) return false;
-  }
-  return broken * (1 + fewest_fellows) <= std::ssize(trips);
+  return std::ranges::count_if(trips, &Trip::is_broken) * (1 + fewest_fellows) <= std::ssize(trips);
 }
 
 void enter(Claims& claims, uint32_t index, const std::vector<Trip>& trips, bool owns_lines) {
@@ -163,10 +162,8 @@ bool mend(Claims& claims, Contender& one, const Positions& model, InstanceId fir
   Reading reading(one, model, first_usable);
   // Each trip may have a misdirected message, and one may be too broken to be read.
   const int64_t left = breaks == Breaks::expected ? reading.count_left() : INT32_MAX;
-  const bool owns_lines =
-      is_enough(reading.count_explained(), reading.count_explained() + left) &&
-      left <= std::ssize(model) +
-                  std::ranges::count_if(reading.trips, [](const Trip& trip) { return !trip.breaks.empty(); });
+  const bool owns_lines = is_enough(reading.count_explained(), reading.count_explained() + left) &&
+                          left <= std::ssize(model) + std::ranges::count_if(reading.trips, &Trip::is_broken);
   if (!owns_lines) {
     std::erase_if(reading.trips,
                   [&](const Trip& trip) { return trip.faults > most_faults(model.size(), 6); });
@@ -184,7 +181,6 @@ bool mend(Claims& claims, Contender& one, const Positions& model, InstanceId fir
   if (gain <= 0) return false;
   for (const InstanceId id : displaced) claims.give_up(id);
   enter(claims, index, reading.trips, owns_lines);
-  claims.placed[index].is_chance &= claims.placed[index].count <= 3;
   return true;
 }
 

@@ -6,7 +6,8 @@ bool Scanner::is_right(int place, const Positions& items) {
   faults_.clear();
   const Share share =
       share_of(place, items, [&](const Node& node, uint32_t floor) { faults_.push_back({node, floor}); });
-  if (!faults_.empty() || share.only_wildcards || share.stretch.length() <= 2) return faults_.empty();
+  const bool is_tight = share.stretch.length() <= share.others + std::min<int64_t>(share.receives, 1);
+  if (!faults_.empty() || share.only_wildcards || is_tight) return faults_.empty();
   // The repetitions of a block are not known yet, so the gaps around it are checked with them.
   if (share.stretch.length() <= share.own + claims.gap || !share.has_all) {
     blame_lookalikes(place, items, share.stretch);

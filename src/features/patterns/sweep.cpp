@@ -73,13 +73,12 @@ class Race {
       contenders_[index]->patience = patience;
       due.emplace(INT64_MIN, index);
     }
-    // Often no message has to be passed over, and then the others need not search.
+    // Often one variant has it all, and then the others need not search.
     const auto is_next = [](Contender* one) {
       return one->reference.blocks.empty() && one->finds_one(false);
     };
-    for (auto next = contenders_.begin();
-         (next = std::ranges::find_if(contenders_, is_next)) != contenders_.end();)
-      take_run(**next);
+    const auto first = std::ranges::find_if(contenders_, is_next);
+    for (bool goes_on = first != contenders_.end(); goes_on; goes_on = is_next(*first)) take_run(**first);
     while (!due.empty()) {
       const auto [earliest, index] = due.extract(due.begin()).value();
       Contender& one = *contenders_[index];
@@ -126,10 +125,10 @@ class Race {
         continue;
       if (mend(claims_, *one, model, first_, breaks)) claims_.recount(channels_);
       // After a fault, the end of one trip and the start of the next may have passed for another variant.
-      if (const int64_t left = count_left(claims_.placed[index]); left == 0 || left > 2 * std::ssize(model))
-        continue;
+      const int64_t left = count_left(claims_.placed[index]);
       for (Contender* rival : contenders_)
-        if (rival != one && mend(claims_, *rival, rival->arrange(model), first_, breaks))
+        if (rival != one && left > 0 && (left <= 2 * std::ssize(model) || rival->is_put_off) &&
+            mend(claims_, *rival, rival->arrange(model), first_, breaks))
           claims_.recount(channels_);
     }
   }
