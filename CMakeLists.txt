@@ -3,6 +3,7 @@ project(rankscope VERSION 0.1.0 LANGUAGES C CXX)
 
 set(RANKSCOPE_SANITIZE "" CACHE STRING "Sanitizers for all but the recorder, such as address,undefined")
 option(RANKSCOPE_FUZZ "Build the libFuzzer targets (needs Clang)" OFF)
+option(RANKSCOPE_ONLY_RECORDER "Build only the recorder, as for nodes of another architecture" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -20,6 +21,15 @@ add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>")
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER) # with a base folder, all checkouts share one cache
   set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
+endif()
+
+set(function_generator ${PROJECT_SOURCE_DIR}/src/format/generate.py)
+set(function_table ${PROJECT_SOURCE_DIR}/src/format/mpi_functions.txt)
+find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
+find_package(Threads REQUIRED)
+if(RANKSCOPE_ONLY_RECORDER)
+  add_subdirectory(src/recorder)
+  return()
 endif()
 
 include(cmake/optional.cmake)

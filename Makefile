@@ -24,7 +24,7 @@ endef
 # A source archive has the viewer built, and needs no Node.js.
 in_archive := $(wildcard ui/prebuilt)
 
-.PHONY: all install package demo test test-packages test-sanitize test-threads fuzz lint format bench clean
+.PHONY: all install package archive demo test test-packages test-clusters test-sanitize test-threads fuzz lint format bench clean
 .NOTPARALLEL:
 
 all:
@@ -37,6 +37,10 @@ install: all
 package:
 	$(call install,build package)
 	$(call build,default,package $(if $(in_archive),,source_archive))
+
+archive:
+	$(call install,build)
+	$(PYTHON) scripts/binary-archive build-archive
 
 demo: all
 	rm -rf build/heat.trace
@@ -55,6 +59,11 @@ test-packages:
 	$(call install,build test package)
 	$(call build,default,all source_archive)
 	RANKSCOPE_BUILD="$(CURDIR)/build" $(PYTHON) -m pytest tests/e2e/from_source.py
+
+test-clusters: archive
+	$(call install,test clusters)
+	scripts/install-mpis build-archive/mpis
+	PYTHON=$(PYTHON) scripts/test-clusters "$$(ls -t build-archive/rankscope-*.tar.gz | head -n 1)" build-archive/mpis
 
 test-sanitize: export UBSAN_OPTIONS ?= halt_on_error=1:print_stacktrace=1
 test-sanitize:
@@ -95,4 +104,4 @@ bench:
 	$(PYTHON) bench/run.py $(BENCH_FLAGS)
 
 clean:
-	rm -rf build build-sanitize build-threads build-fuzz
+	rm -rf build build-archive build-sanitize build-threads build-fuzz

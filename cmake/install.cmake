@@ -7,6 +7,7 @@ install(DIRECTORY ${PROJECT_BINARY_DIR}/bin/ DESTINATION bin FILE_PERMISSIONS ${
 install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/rankscope/ DESTINATION lib/rankscope FILE_PERMISSIONS ${runnable})
 install(DIRECTORY ${PROJECT_BINARY_DIR}/share/ DESTINATION share OPTIONAL)
 install(DIRECTORY python/rankscope DESTINATION lib/python3/dist-packages PATTERN __pycache__ EXCLUDE)
+install(FILES packaging/modulefile DESTINATION share/modulefiles/rankscope RENAME ${PROJECT_VERSION})
 
 install(DIRECTORY include/rankscope DESTINATION include)
 if(with_gfortran)

@@ -1,6 +1,3 @@
-set(function_generator ${CMAKE_CURRENT_SOURCE_DIR}/format/generate.py)
-set(function_table ${CMAKE_CURRENT_SOURCE_DIR}/format/mpi_functions.txt)
-
 add_subdirectory(recorder/api)
 add_subdirectory(recorder)
 add_subdirectory(app/mpi_programs)
@@ -19,4 +16,4 @@ rankscope_compile_in_batches(rankscope)
 target_link_libraries(rankscope PRIVATE rankscope_library CLI11::CLI11)
 target_compile_definitions(rankscope PRIVATE RANKSCOPE_VERSION="${PROJECT_VERSION}")
 set_target_properties(rankscope PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-add_dependencies(rankscope rankscope-recorder calibrate rankscope-mpi)
+add_dependencies(rankscope rankscope-recorder calibrate courier rankscope-mpi)

@@ -1,9 +1,11 @@
 """One recorder follows whichever MPI the program has loaded, and whatever that has."""
 
+import re
 import shutil
 from pathlib import Path
 
 import pytest
+from harness.paths import BUILD
 from harness.processes import run
 from harness.traces import columns, only
 
@@ -12,6 +14,18 @@ def test_the_trace_names_the_library(mpi):
     about = only(mpi.trace("ring.c").table("info", "run"))
     assert (about["mpi"], about["mpi_path"]) == (mpi.abi, str(Path(mpi.library()).resolve()))
     assert mpi.version() in about["mpi_library"] and len(about["mpi_library"]) < 50
+
+
+def test_the_analysis_runs_on_the_launchers_own_mpi(mpi, ring, tmp_path):
+    rank = ["env", "LD_DEBUG=files", f"LD_DEBUG_OUTPUT={tmp_path}/loaded", BUILD / "bin" / "rankscope-mpi"]
+    result = mpi.run(mpi.launch(*rank, "waits", ring.path), env={"ASAN_OPTIONS": "detect_leaks=0"})
+    assert result.stdout == ring.text("waits")
+    opened = [
+        name for file in tmp_path.iterdir() for name in re.findall(r"opening file=(\S+)", file.read_text())
+    ]
+    assert [mpi.is_installed_in(name) for name in opened if "/libmpi." in name or "/libmpich." in name] == [
+        True
+    ] * 2
 
 
 def test_a_library_is_known_under_the_name_of_another(mpich, tmp_path):

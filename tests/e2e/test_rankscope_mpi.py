@@ -97,13 +97,6 @@ def test_another_tools_trace(openmpi):
     assert_same(openmpi, 2, FIXTURES / "paraver" / "small.prv", ["waits"])
 
 
-def test_it_runs_on_the_launchers_own_mpi(mpi, halo, tmp_path):
-    assert_same(mpi, 2, halo.path, ["waits"])
-    rank = ["env", "LD_DEBUG=files", f"LD_DEBUG_OUTPUT={tmp_path}/loaded", BUILD / "bin" / "rankscope-mpi"]
-    mpi.run(mpi.launch(*rank, "info", halo.path))
-    assert [mpi.is_installed_in(file.read_text()) for file in tmp_path.iterdir()] == [True, True]
-
-
 @pytest.mark.parametrize("words, cause", [(["--ranks", "99"], "--ranks"), (["--table", "none"], "none")])
 def test_an_error_is_told_once(openmpi, halo, words, cause):
     result = in_processes(openmpi, 3, "waits", halo.path, *words, status=2)

@@ -1,14 +1,13 @@
 """Recording under Slurm, where a job that does not run has lost its place in the queue."""
 
-import os
 import re
 import shlex
 import time
 
 import pytest
 from harness.jobs import wait_until
-from harness.paths import BUILD, RANKSCOPE, REPOSITORY
-from harness.slurm import one_node
+from harness.paths import RANKSCOPE
+from harness.slurm import follow_the_manual, one_node
 from harness.traces import Trace, only, record_command
 
 SRUN = ["srun", "--mpi=pmi2", "-n", 2]
@@ -118,30 +117,5 @@ def test_a_cancellation_is_told_from_a_time_limit(slurm, submit, mpich, tmp_path
     assert only(Trace(tmp_path / "run.trace").table("hang", "job"))["stopped_by"] == cause
 
 
-def test_the_recipes_of_the_manual(submit, mpich, tmp_path):
-    text = (REPOSITORY / "docs/large-runs.md").read_text().partition("## Slurm")[2].partition("\n## ")[0]
-    # One node has room for the same shapes with smaller numbers.
-    for option, number in {"nodes": 1, "ntasks": 2, "cpus-per-task": 2}.items():
-        text = re.sub(rf"--{option}=\d+", f"--{option}={number}", text)
-    text = (
-        text.replace("node=128", "node=4").replace("node=4 --cpus", "node=2 --cpus").replace("(4 *", "(2 *")
-    )
-    (tmp_path / "job.sh").write_text(re.search(r"```sh\n(.*?)```", text, re.DOTALL)[1])
-    (tmp_path / "app").write_text(f"#!/bin/sh\nexec {mpich.compile('endings.c')} nothing\n")
-    (tmp_path / "app").chmod(0o755)
-    env = {
-        "SCRATCH": str(tmp_path),
-        "SLURM_MPI_TYPE": "pmi2",
-        "PATH": f"{BUILD / 'bin'}:{os.environ['PATH']}",
-    }
-    submit("sbatch", "job.sh", env=env)
-    trace = Trace(only(list(tmp_path.glob("*.trace"))))
-    trace.assert_whole(ranks=4)
-    assert (tmp_path / "waits.txt").read_text() == trace.text("waits")
-
-    later = re.findall(r"^    (srun .*)", text, re.MULTILINE)
-    assert len(later) == 2
-    for line in later:  # This program has no phases.
-        assert submit(
-            "sh", "-c", line.replace(" --phase solve", ""), env=env | {"trace": str(trace.path)}
-        ).stdout
+def test_the_recipes_of_the_manual(slurm, mpich, tmp_path):
+    follow_the_manual(slurm, mpich, tmp_path, nodes=1)

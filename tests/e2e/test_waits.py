@@ -31,9 +31,7 @@ def expected_wait(times, rank, partners):
     return max(0, min(last_arrival, times[rank].leave) - times[rank].enter)
 
 
-@pytest.mark.parametrize("marker", PLANTED)
-def test_planted_wait(mpi, marker):
-    trace = mpi.trace("waits.c", "every_kind", ranks=3)
+def assert_planted_wait(trace, marker):
     kind, partners = PLANTED[marker]
     times = trace.measured(marker)
     waits = trace.table("waits", "waits", site=trace.site(marker))
@@ -43,6 +41,11 @@ def test_planted_wait(mpi, marker):
     found = {rank: sum(columns(select(waits, rank=rank), "seconds")) for rank in partners}
     expected = {rank: expected_wait(times, rank, partners[rank]) for rank in partners}
     assert found == pytest.approx(expected, abs=TOLERANCE_S)
+
+
+@pytest.mark.parametrize("marker", PLANTED)
+def test_planted_wait(mpi, marker):
+    assert_planted_wait(mpi.trace("waits.c", "every_kind", ranks=3), marker)
 
 
 def test_efficiency_of_an_imbalanced_run(mpi):

@@ -1,11 +1,17 @@
 #include "app/cli/mpi_transport.hpp"
 
+#include <spawn.h>
+#include <sys/wait.h>
+
 #include <climits>
-#include <thread>
+#include <cstring>
+#include <functional>
+#include <numeric>
 
 #include "app/launch/mpi_library.hpp"
-#include "app/mpi_programs/loaded_mpi.hpp"
+#include "app/mpi_programs/courier.hpp"
 #include "base/error.hpp"
+#include "base/loading.hpp"
 #include "base/spmd.hpp"
 #include "format/launcher_environment.hpp"
 #include "trace/logs/definitions.hpp"
@@ -47,20 +53,36 @@ Path launchers_library(std::span<char* const> words) {
   return launch::choose_library(wanted, {own});
 }
 
-LoadedMpi load_mpi(const Path& library) try {
-  return LoadedMpi(library);
-} catch (const std::runtime_error& problem) {
-  throw Error("{}", problem.what());
+/// Gives the socket to it.
+int start_courier(const Path& library, pid_t& process) {
+  const Path program = parts_folder() / "courier";
+  const std::array<const char*, 3> words = {program.c_str(), library.c_str(), nullptr};
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+    throw Error("cannot start {}: {}", program.string(), std::strerror(errno));
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
+  const int failure =
+      posix_spawn(&process, words[0], &actions, nullptr, const_cast<char**>(words.data()), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  close(ends[1]);
+  if (failure != 0) throw Error("cannot start {}: {}", program.string(), std::strerror(failure));
+  return ends[0];
 }
 
-/// It sleeps while it waits, since a slower member may need the core.
-void wait_gently(const LoadedMpi& mpi, format::Handle request) {
-  using namespace std::chrono_literals;
-  auto nap = 0us;
-  for (int done = 0; mpi.test(&request, &done, mpi.ignored_status) == format::mpi_success && done == 0;) {
-    std::this_thread::sleep_for(nap);
-    nap = std::min(nap + 1us, 1000us);
-  }
+std::string gather_through(int socket, std::string_view own, const std::vector<uint64_t>& sizes) {
+  const uint64_t total = std::accumulate(sizes.begin(), sizes.end(), uint64_t{0});
+  if (total > INT_MAX)
+    throw Error("the processes' results pass 2 GB, which is the limit; select fewer ranks or less time");
+  std::vector<int> request{1};
+  request.insert(request.end(), sizes.begin(), sizes.end());
+  std::string all(total, '\0');
+  if (!courier::send_all(socket, request.data(), request.size() * sizeof(int)) ||
+      !courier::send_all(socket, own.data(), own.size()) ||
+      !courier::receive_all(socket, all.data(), all.size()))
+    throw Error("MPI failed while the processes exchanged their results");
+  return all;
 }
 
 /// The wrong MPI starts each process as a job of its own.
@@ -79,37 +101,21 @@ void check_size(int size, const std::string& mpi) {
 }  // namespace
 
 MpiTransport::MpiTransport(std::span<char* const> words) {
-  static const Path library = launchers_library(words);
-  static const LoadedMpi mpi = load_mpi(library);
-  int provided = 0;
-  int member = 0;
-  int size = 1;
-  mpi.init_thread(nullptr, nullptr, mpi.thread_funneled, &provided);
-  mpi.comm_rank(mpi.world, &member);
-  mpi.comm_size(mpi.world, &size);
-  end_ = [] { mpi.finalize(); };
-  check_size(size, library);
-  const auto gather = [](std::string_view own, const std::vector<uint64_t>& sizes) {
-    std::vector<int> counts;
-    std::vector<int> offsets;
-    uint64_t total = 0;
-    for (const uint64_t count : sizes) {
-      counts.push_back(static_cast<int>(count));
-      offsets.push_back(static_cast<int>(total));
-      total += count;
-    }
-    if (total > INT_MAX)
-      throw Error("the processes' results pass 2 GB, which is the limit; select fewer ranks or less time");
-    std::string all(total, '\0');
-    format::Handle request = 0;
-    mpi.iallgatherv(own.data(), static_cast<int>(own.size()), mpi.byte_type, all.data(), counts.data(),
-                    offsets.data(), mpi.byte_type, mpi.world, &request);
-    wait_gently(mpi, request);
-    return all;
-  };
-  spmd::join({static_cast<size_t>(member), static_cast<size_t>(size), gather});
+  const Path library = launchers_library(words);
+  socket_ = start_courier(library, courier_);
+  courier::Place place;
+  if (!courier::receive_all(socket_, &place, sizeof place))
+    throw Error("{} did not start; RANKSCOPE_MPI chooses another", library.string());
+  check_size(place.size, library);
+  spmd::join({static_cast<size_t>(place.member), static_cast<size_t>(place.size),
+              std::bind_front(gather_through, socket_)});
 }
 
-MpiTransport::~MpiTransport() { end_(); }
+MpiTransport::~MpiTransport() {
+  const int end = 0;
+  courier::send_all(socket_, &end, sizeof end);
+  close(socket_);
+  TEMP_FAILURE_RETRY(waitpid(courier_, nullptr, 0));
+}
 
 }  // namespace rankscope

@@ -1,5 +1,5 @@
-// Lets the processes of one MPI job share their work. The program links no MPI, so it loads a small library
-// that does.
+// Lets the processes of one MPI job share their work. The program links no MPI, so it starts a courier
+// that opens the launcher's.
 #pragma once
 
 #include <span>
@@ -8,7 +8,7 @@ namespace rankscope {
 
 class MpiTransport {
  public:
-  /// Throws if this build has no library for the launcher's MPI.
+  /// Throws if the launcher's MPI is not found, or does not start.
   /// `words` are those of the command line.
   explicit MpiTransport(std::span<char* const> words);
   MpiTransport(const MpiTransport&) = delete;
@@ -16,7 +16,8 @@ class MpiTransport {
   ~MpiTransport();
 
  private:
-  void (*end_)();
+  int socket_ = -1;
+  int courier_ = 0;  ///< its process
 };
 
 }  // namespace rankscope

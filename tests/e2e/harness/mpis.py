@@ -143,10 +143,15 @@ class FurtherMpi(Mpi):
                 "OMPI_MCA_smsc": "^cma",
                 "PRTE_MCA_hwloc_default_binding_policy": "none",
                 "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
-                "PRTE_MCA_prte_if_include": "lo",
             },
             "intel": {"I_MPI_ROOT": str(self.prefix), "I_MPI_FABRICS": "shm", "I_MPI_PIN": "0"},
         }.get(name, {})
+        self.environment.pop("OMPI_MCA_oob_tcp_if_include", None)  # Open MPI 5 refuses loopback there.
+
+    def version(self):
+        if self.name != "mvapich":  # whose launcher gives that of MPICH
+            return super().version()
+        return re.search(r"\d+\.\d+", run([self.prefix / "bin" / "mpichversion"]).stdout)[0]
 
     def compiler(self, source, words):
         compiler = {".c": "gcc", ".cpp": "g++", ".F90": "gfortran"}[source.suffix]

@@ -120,7 +120,7 @@ static void joined_groups(void) {
 
 static void persistent(void) {
   MPI_Request request;
-#if MPI_VERSION >= 4
+#if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
   MPI_Allreduce_init(values, values + 1, 1, MPI_LONG, MPI_SUM, WORLD, MPI_INFO_NULL, &request);
 #else
   MPIX_Allreduce_init(values, values + 1, 1, MPI_LONG, MPI_SUM, WORLD, MPI_INFO_NULL, &request);
@@ -133,7 +133,7 @@ static void persistent(void) {
 /// A plain message with the same tag is received first, though it is sent after the partitioned one is
 /// started.
 static void partitions(void) {
-#if MPI_VERSION >= 4
+#if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
   MPI_Request request;
   if (rank == 1) {
     MPI_Psend_init(values, 2, 4, MPI_LONG, 0, 5, WORLD, MPI_INFO_NULL, &request);
