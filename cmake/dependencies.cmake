@@ -25,6 +25,12 @@ function(rankscope_find_either name module)
 endfunction()
 rankscope_find_either(httplib cpp-httplib)
 rankscope_find_either(tomlplusplus tomlplusplus)
+get_target_property(httplib_type rankscope_httplib TYPE)
+if(TARGET httplib::httplib AND httplib_type STREQUAL "INTERFACE_LIBRARY") # the viewer needs no TLS or compression
+  set_target_properties(httplib::httplib PROPERTIES INTERFACE_COMPILE_DEFINITIONS "" INTERFACE_LINK_LIBRARIES Threads::Threads)
+endif()
+# Where GNU's libiconv lies among the libraries, its header hides the C library's.
+find_library(RANKSCOPE_ICONV iconv)
 
 pkg_check_modules(otf2 IMPORTED_TARGET otf2>=3.0)
 rankscope_optional(otf2 "${otf2_FOUND}")

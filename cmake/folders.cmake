@@ -4,6 +4,11 @@ target_include_directories(rankscope_options INTERFACE ${PROJECT_SOURCE_DIR}/src
 target_link_libraries(rankscope_options INTERFACE fmt::fmt TBB::tbb Boost::headers Eigen3::Eigen ZLIB::ZLIB
   nlohmann_json::nlohmann_json PkgConfig::libdw rankscope_tomlplusplus ${CMAKE_DL_LIBS})
 target_link_options(rankscope_options INTERFACE LINKER:--build-id) # an index serves only the build that wrote it
+if(RANKSCOPE_ICONV)
+  target_link_libraries(rankscope_options INTERFACE ${RANKSCOPE_ICONV})
+endif()
+# conda-forge's libraries may need a later C++ library than the compiler's, and have it beside them.
+target_link_options(rankscope_options INTERFACE LINKER:--allow-shlib-undefined)
 if(RANKSCOPE_FUZZ)
   set(RANKSCOPE_SANITIZE address,undefined)
   target_compile_options(rankscope_options INTERFACE -fsanitize=fuzzer-no-link)

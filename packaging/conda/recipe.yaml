@@ -30,11 +30,12 @@ requirements:
     - elfutils
     - fmt
     - libboost-devel
+    - libiconv
     - liblzma-devel
     - libunwind
     - metis
     - nlohmann_json
-    - openssl
+    - openssl # for finding cpp-httplib
     - tbb-devel
     - tomlplusplus
     - xxhash

@@ -45,7 +45,8 @@ def test_a_user_without_root_loads_the_module_and_records(mpich):
         eval "$(modulecmd sh use {BUILD}/share/modulefiles)"; eval "$(modulecmd sh load rankscope)"
         cd "$(mktemp -d)"; trap 'rm -rf "$PWD"' EXIT
         cat >ring; chmod +x ring
-        rankscope record -- {mpich.launcher} -n 2 ./ring; rankscope report rankscope.trace; command -v rankscope"""
+        rankscope record -- {mpich.launcher} -n 2 ./ring; rankscope report rankscope.trace
+        command -v rankscope"""
     BUILD.chmod(0o755)
     with mpich.compile("ring.c").open() as program:
         result = mpich.run(

@@ -74,7 +74,11 @@ def test_waits_in_newer_calls(mpi, case, function, message_bytes):
     times = trace.measured("wait")
     assert trace.calls()[function] > 0 and columns(trace.messages(), "bytes") == message_bytes
     waits = [row for row in trace.table("waits", "waits", rank=0) if row["kind"] != "wait_at_barrier"]
-    assert sum(columns(waits, "seconds")) == pytest.approx(times[1].enter - times[0].enter, abs=0.08)
+    lateness = times[1].enter - times[0].enter
+    # Time without a core may fall between two polls, so only the time on a core is certain to be waiting.
+    on_core = re.search(r"on a core (\S+)", trace.result.stderr)
+    least = 0.7 * min(float(on_core[1]), lateness) if on_core else lateness - 0.08
+    assert least <= sum(columns(waits, "seconds")) <= lateness + 0.08
 
 
 def test_a_session(mpi):

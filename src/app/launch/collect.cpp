@@ -79,8 +79,7 @@ std::string why_nothing(const Outcome& outcome) {
   if (outcome.wait_status != 0)
     return "the command failed before any process called MPI_Init in a shared library";
   return "no process called MPI_Init in a shared library. If the program does use MPI, it is linked "
-         "statically, or "
-         "was started without LD_PRELOAD";
+         "statically, or was started without LD_PRELOAD";
 }
 
 }  // namespace

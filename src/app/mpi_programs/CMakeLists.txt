@@ -1,8 +1,12 @@
+option(RANKSCOPE_STATIC_RUNTIME "Link the C++ library into the programs that load an MPI, which may bring its own" OFF)
 foreach(program calibrate courier)
   add_executable(${program} ${program}.cpp)
   target_include_directories(${program} PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_compile_options(${program} PRIVATE -O2)
   target_link_libraries(${program} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+  if(RANKSCOPE_STATIC_RUNTIME)
+    target_link_options(${program} PRIVATE -static-libstdc++ -static-libgcc)
+  endif()
   set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/rankscope)
 endforeach()
 

@@ -28,8 +28,8 @@ ENVIRONMENTS = {
     },
     "mpich": {"UCX_TLS": "self,sm"},
 }
-# `make test-clusters` installs these from conda-forge, each in a folder under RANKSCOPE_TEST_MPIS. They are given
-# as that folder, the one with the headers, the family of the launcher, and the libraries for C and Fortran.
+# `make test-clusters` installs these from conda-forge, each in a folder under RANKSCOPE_TEST_MPIS. Each has
+# that folder, the one with the headers, the family of the launcher, and the libraries for C and Fortran.
 FURTHER_MPIS = {
     "openmpi5": ("openmpi5", "openmpi5", "openmpi", "mpi", "mpi_usempif08 mpi_usempi_ignore_tkr mpi_mpifh"),
     "mpich5": ("mpich5", "mpich5", "mpich", "mpi", "mpifort"),

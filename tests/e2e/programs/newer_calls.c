@@ -37,6 +37,7 @@ static void newer(void) {
   be_late();
   if (rank == 1) MEASURE("wait", MPI_Send(sent, 4, MPI_INT, 0, 0, WORLD));
   if (rank == 1) return;
+  const clock_t began = clock();
 #if defined(STATUS_ALL)
   MEASURE("wait", while (!done) MPI_Request_get_status_all(1, &request, &done, MPI_STATUSES_IGNORE));
 #elif defined(STATUS_ANY)
@@ -44,6 +45,7 @@ static void newer(void) {
 #else
   MEASURE("wait", while (!done) MPI_Request_get_status_some(1, &request, &done, &index, MPI_STATUSES_IGNORE));
 #endif
+  fprintf(stderr, "on a core %f\n", (double)(clock() - began) / CLOCKS_PER_SEC);
   MPI_Wait(&request, MPI_STATUS_IGNORE);
 #endif
 }
