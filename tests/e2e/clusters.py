@@ -139,7 +139,9 @@ def test_an_array_on_two_nodes(cluster):
     cluster.submit("nothing", "--array=1-3")
     cluster.slurm.wait_for_jobs()
     traces = list(cluster.scratch.iterdir())
-    assert len(traces) == 3
+    assert len(traces) == 3 and "error" not in "".join(
+        map(Path.read_text, cluster.hosts.directory.glob("*.out"))
+    )
     for path in traces:
         Trace(path).assert_whole(ranks=2)
 

@@ -70,7 +70,10 @@ class Hosts:
 
 def start_host(stack, name, hosts_file):
     """The id of a process that holds the host's namespaces until its input closes."""
-    script = f"hostname {name} && mount -t sysfs sysfs /sys && mount --bind {hosts_file} /etc/hosts"
+    script = f"hostname {name} && mount --bind {hosts_file} /etc/hosts"
+    # A new /sys shows the host's own network. Slurm does not start without the control groups of the old one.
+    script += " && mount --rbind /sys/fs/cgroup /mnt && mount -t sysfs sysfs /sys"
+    script += " && mount --move /mnt /sys/fs/cgroup"
     script += " && mount -t tmpfs tmpfs /dev/shm"
     command = ["unshare", "--net", "--uts", "--mount", "sh", "-c", f"{script} && echo up && exec cat"]
     holder = stack.enter_context(started(command, stdin=subprocess.PIPE))

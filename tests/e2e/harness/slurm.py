@@ -86,6 +86,7 @@ def on_hosts(hosts):
     with contextlib.ExitStack() as stack:
         holders = []
         for name in names:
+            (hosts.directory / name).mkdir()
             script = "slurmctld -c; " * (name == names[0]) + "slurmd; echo up; read -r _"
             command = hosts.on(
                 name, ["unshare", "--pid", "--mount-proc", "--kill-child", "sh", "-ec", script]
@@ -112,12 +113,14 @@ def follow_the_manual(slurm, mpi, directory, nodes, scratch=None, shared_as=None
     scratch, shared_as = scratch or directory, shared_as or directory
     later, settings = manual(mpi, directory, "nothing", shared_as)
     env = settings | (env or {})
+    # Two ranks, since with more MPICH 4.0 over TCP may itself hang in MPI_Finalize.
     mpi.run(
-        slurm.command(["sbatch", f"--nodes={nodes}", "--ntasks-per-node=4", "job.sh"], directory), env=env
+        slurm.command(["sbatch", f"--nodes={nodes}", f"--ntasks-per-node={2 // nodes}", "job.sh"], directory),
+        env=env,
     )
     slurm.wait_for_jobs()
     trace = Trace(only(list(scratch.glob("*.trace"))))
-    trace.assert_whole(ranks=4 * nodes)
+    trace.assert_whole(ranks=2)
     assert (directory / "waits.txt").read_text().replace(str(shared_as), str(scratch)) == trace.text("waits")
     assert len(later) == 2
     for line in later:
