@@ -1,5 +1,6 @@
-// Spends its time in a known way, and prints what the kernel counted: in each step it computes, and then
-// writes and syncs a file ("io"), or touches new memory ("kernel").
+// In each step it computes, later ranks for longer, and then writes and syncs a file ("io") or touches new
+// memory
+// ("kernel"). It prints its system time, and its CPU time while it touched memory.
 #define _GNU_SOURCE
 #include <fcntl.h>
 #include <mpi.h>
@@ -8,6 +9,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { bytes = 16 << 20 };
@@ -16,6 +18,12 @@ static double system_s(void) {
   struct rusage used;
   getrusage(RUSAGE_THREAD, &used);
   return (double)used.ru_stime.tv_sec + 1e-6 * (double)used.ru_stime.tv_usec;
+}
+
+static double cpu_s(void) {
+  struct timespec used;
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+  return (double)used.tv_sec + 1e-9 * (double)used.tv_nsec;
 }
 
 static char* new_memory(void) {
@@ -31,13 +39,20 @@ int main(int argc, char** argv) {
   const long work = strtol(argv[3], NULL, 10);
   MPI_Init(&argc, &argv);
   const int file = open("spent.dat", O_CREAT | O_WRONLY, 0600);
-  const double before = system_s();
-  for (const double end = MPI_Wtime() + strtod(argv[2], NULL); MPI_Wtime() < end;) {
-    for (volatile long i = 0; i < work; i++) continue;
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  const double end = MPI_Wtime() + strtod(argv[2], NULL);
+  const double system_at_first = system_s();
+  double touching = 0;
+  for (int goes_on = 1; goes_on;) {
+    for (volatile long i = 0; i < work * (1 + 2 * rank); i++) continue;
+    touching -= cpu_s();
     if (strcmp(argv[1], "kernel") == 0) munmap(new_memory(), bytes);
+    touching += cpu_s();
     if (strcmp(argv[1], "io") == 0 && (pwrite(file, block, bytes, 0) != bytes || fsync(file) != 0)) abort();
-    MPI_Barrier(MPI_COMM_WORLD);
+    goes_on = MPI_Wtime() < end;
+    MPI_Allreduce(MPI_IN_PLACE, &goes_on, 1, MPI_INT, MPI_LAND, MPI_COMM_WORLD);
   }
-  printf("%f\n", system_s() - before);
+  printf("%f %f\n", system_s() - system_at_first, touching);
   MPI_Finalize();
 }

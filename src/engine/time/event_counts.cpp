@@ -43,7 +43,7 @@ bool is_useful_sample(const Trace& trace, const Selection& selection, int number
   const Time end = step.interval.end;
   if (!step.frame.exists() || !selection.contains(number, end)) return false;
   size_t hint = 0;
-  // In a run of polls, whose share of computation rounds to all of so short a time, the frame alone tells.
+  // So short a part of a run of polls always counts as computation, so there the frame alone tells.
   return step.thread >= trace.ranks[number].threads.size() ||
          useful_time_of(trace, selection, number, step.thread, {end, end + 1}, hint) > 0;
 }

@@ -198,7 +198,7 @@ Report make_report(const Request& request) {
     if (report.warnings.empty() || (&hazard - 1)->kind != hazard.kind)
       report.warnings.push_back(lower_case(hazard.title) + " (see the findings)");
   if (report.findings.empty() && hazards.empty() && run.trace.complete && !run.trace.hides_waits() &&
-      efficiency.span > 0)
+      efficiency.span > 0 && run.engine.get<TimeUse>(run.selection)->knows(Spent::device_runtime))
     report.summary.push_back(
         fmt::format("Found nothing significant: every cost is under 5% of the ranks' time, or under 10 ms. "
                     "For the details, see: {}",

@@ -32,17 +32,18 @@ void define(size_t number, const char* obstacle) {
   Define(format::Definition::event_counter).number(number).text(chosen[number].event.name).text(obstacle);
 }
 
-/// Why the usual counters stay off; null if nothing speaks against them.
-const char* reason_to_yield() {
+bool counts_itself() {
   const auto has = [](const char* name) { return system_dlsym(RTLD_DEFAULT, name) != nullptr; };
-  const bool counts_itself = has("PAPI_library_init") || has("pfm_initialize") || has("perfmon_init") ||
-                             format::is_set("LIKWID_EVENTS") || format::is_set("LIKWID_PIN");
+  const bool found = has("PAPI_library_init") || has("pfm_initialize") || has("perfmon_init");
   dlerror();
-  if (counts_itself) return "the counters were left to PAPI or LIKWID; --counters asks for them all the same";
+  return found || format::is_set("LIKWID_EVENTS");
+}
+
+/// The samples of time have the first claim on it.
+bool is_locked_memory_short() {
   rlimit locked{};
   constexpr rlim_t enough = rlim_t{1} << 20;
-  return getrlimit(RLIMIT_MEMLOCK, &locked) == 0 && locked.rlim_cur < enough ? "ulimit -l is under 1 MB"
-                                                                             : nullptr;
+  return getrlimit(RLIMIT_MEMLOCK, &locked) == 0 && locked.rlim_cur < enough;
 }
 
 const char* explain(int failure) {
@@ -66,8 +67,12 @@ void choose_event_counters() {
       chosen[chosen_count++] = {*event};
     rest.remove_prefix(std::min(length + 1, rest.size()));
   }
-  if (const char* reason = was_asked ? nullptr : reason_to_yield())
-    while (chosen_count > 0) define(--chosen_count, reason);
+  if (was_asked) return;
+  if (counts_itself())
+    while (chosen_count > 0)
+      define(--chosen_count,
+             "the counters were left to PAPI or LIKWID; --counters asks for them all the same");
+  if (is_locked_memory_short()) chosen_count = 0;
 }
 
 void ThreadEvents::start(int thread, EventSource::Sink sink) {
