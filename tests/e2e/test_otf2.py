@@ -27,7 +27,7 @@ TABLES = {
     "info": ["summary", "communicators", "files"],
     "profile": ["functions", "sites"],
     "messages": ["pairs", "collectives"],
-    "waits": ["waits"],
+    "waits": ["waits", "kinds"],
     "counters": ["counters"],
 }
 
@@ -39,11 +39,22 @@ def exported(trace, path, *options):
     return Trace(path)
 
 
+def without_paths(waits):
+    """An archive holds no call paths, so there the callers of a wrapper share a row."""
+    sums = {}
+    for row in waits:
+        key = tuple(row[name] for name in ("kind", "rank", "thread", "function", "site", "caller"))
+        nanoseconds, count = sums.get(key, (0, 0))
+        sums[key] = (nanoseconds + round(1e9 * row["seconds"]), count + row["count"])
+    return sums.items()
+
+
 def answers(trace):
     tables = {command: trace.query(command)["tables"] for command in TABLES}
     found = {name: tables[command][name] for command, names in TABLES.items() for name in names}
     found["events"] = [row | {"thread_name": None} for row in trace.events()]
     found["messages"] = trace.messages()
+    found["waits"] = without_paths(found["waits"])
     return {name: sorted(map(str, rows)) for name, rows in found.items()}
 
 

@@ -18,9 +18,6 @@ const std::string& name_of(IoLayer layer);
 const char* name_of(IoAction action);
 
 bool has_io(const Trace& trace);
-inline bool is_outside_mpi(const IoCall& call) {
-  return call.layer != IoLayer::mpiio && !call.mpi_call.exists();
-}
 inline bool moves_data(const IoCall& call) { return call.action <= IoAction::write; }
 
 /// A call and its bytes belong to the moment at which it begins, and its time is clipped. Folded calls are
@@ -54,6 +51,18 @@ struct Scope {
     const IoCalls calls(trace.ranks[rank]);
     for (size_t index = 0; index < calls.size(); ++index)
       if (const auto selected = piece(rank, calls, index)) use(*selected);
+  }
+
+  /// Those whose time is in none of the rank's `calls`. In other tools' traces a call on a file is both.
+  template <class Use>
+  void for_each_piece_between_calls(int rank, const Use& use) const {
+    if (IoCalls(trace.ranks[rank]).empty()) return;
+    std::vector<bool> is_of_a_call(trace.sites.size());
+    for (const Call& call : trace.ranks[rank].calls) is_of_a_call[call.site] = true;
+    for_each_piece(rank, [&](const Piece& piece) {
+      const IoCall& call = *piece.call;
+      if (call.layer != IoLayer::mpiio && !call.mpi_call.exists() && !is_of_a_call[call.site]) use(piece);
+    });
   }
 };
 

@@ -31,8 +31,7 @@ std::vector<SiteTime> time_on_rank(const Trace& trace, const Selection& selectio
     stack.push_back(plain[call.site]);
   }
   if (files == FileCalls::included)
-    io::Scope{trace, selection}.for_each_piece(number, [&](const io::Piece& piece) {
-      if (!io::is_outside_mpi(*piece.call)) return;
+    io::Scope{trace, selection}.for_each_piece_between_calls(number, [&](const io::Piece& piece) {
       SiteTime& site = sites[plain[piece.call->site]];
       site = {plain[piece.call->site], site.calls + piece.count, site.total + piece.time,
               site.self + piece.time};

@@ -68,7 +68,8 @@ class EventTables {
   Row row_of(Row row, const Counts& counts) const {
     row.emplace_back(ipc_of(trace_, count_of(counts, instructions_metric(trace_)),
                             count_of(counts, cycles_metric(trace_))));
-    for (const auto& count : counts) row.push_back(count ? Cell(std::round(count->amount)) : Cell());
+    for (const auto& count : counts)
+      row.push_back(count ? Cell(static_cast<int64_t>(std::fmin(count->amount + 0.5, 9e18))) : Cell());
     return row;
   }
 

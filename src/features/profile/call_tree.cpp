@@ -38,8 +38,7 @@ std::vector<CallPath> paths_on_rank(const Trace& trace, const Selection& selecti
     paths[entry->second].total += rank.busy_part(call, selection.overlap(number, {call.enter, call.leave}));
   }
   std::map<uint32_t, CallPath> on_files;
-  io::Scope{trace, selection}.for_each_piece(number, [&](const io::Piece& piece) {
-    if (!io::is_outside_mpi(*piece.call)) return;
+  io::Scope{trace, selection}.for_each_piece_between_calls(number, [&](const io::Piece& piece) {
     CallPath& path = on_files[piece.call->site];
     path = {{}, piece.call->site, path.calls + piece.count, path.total + piece.time, true};
   });
