@@ -94,7 +94,7 @@ def wrappers(rows: list[Row]) -> str:
         '#include "recorder/mpi/behaviours.hpp"\n#include "recorder/mpi/unknown_functions.hpp"',
         "using namespace rankscope::recorder;",
         f"static constexpr std::array patterns = {{{patterns}}};",
-        "constinit const std::span<const char* const> rankscope::recorder::local_patterns = patterns;",
+        "std::span<const char* const> rankscope::recorder::local_patterns() { return patterns; }",
     ]
     return "\n".join(parts + [wrapper(row, symbol) for row in rows for symbol in row.symbols()])
 

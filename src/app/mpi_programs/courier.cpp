@@ -40,6 +40,12 @@ bool gather(const LoadedMpi& mpi, const Place& place) {
   return send_all(STDIN_FILENO, all.data(), all.size());
 }
 
+bool finish(const LoadedMpi& mpi) {
+  // MPICH 4.0 over TCP hangs if one member begins to finalise while another is still within its last call.
+  if (mpi.kind != format::AbiKind::openmpi) std::this_thread::sleep_for(std::chrono::milliseconds(200));
+  return mpi.finalize() == format::mpi_success;
+}
+
 bool serve(const LoadedMpi& mpi) {
   int provided = 0;
   Place place;
@@ -48,7 +54,7 @@ bool serve(const LoadedMpi& mpi) {
   mpi.comm_size(mpi.world, &place.size);
   if (!send_all(STDIN_FILENO, &place, sizeof place)) return false;
   for (int request = 0; receive_all(STDIN_FILENO, &request, sizeof request);) {
-    if (request == 0) return mpi.finalize() == format::mpi_success;
+    if (request == 0) return finish(mpi);
     if (!gather(mpi, place)) break;
   }
   return false;

@@ -91,7 +91,7 @@ void* stand_in_for_unknown(const char* name, void* target) {
   const char* stem = std::strchr(name, '_');
   const auto matches = [&](const char* pattern) { return fnmatch(pattern, stem, 0) == 0; };
   // Names in capitals are Fortran's, and those of callbacks.
-  if (fnmatch("_[A-Z][a-z]*", stem, 0) != 0 || std::ranges::any_of(local_patterns, matches)) return target;
+  if (fnmatch("_[A-Z][a-z]*", stem, 0) != 0 || std::ranges::any_of(local_patterns(), matches)) return target;
   const Lock lock(mutex);
   const auto fits = [&](const Unknown* known) { return known == nullptr || known->target == target; };
   auto* const place = std::ranges::find_if(unknowns, fits);

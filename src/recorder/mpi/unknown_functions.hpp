@@ -7,7 +7,7 @@
 namespace rankscope::recorder {
 
 /// Those of format/mpi_local_calls.txt, from the underscore on.
-extern const std::span<const char* const> local_patterns;
+std::span<const char* const> local_patterns();
 
 /// What to call in place of `target`, which is the library's function `name` and has no wrapper. That is
 /// `target` itself if the function is a local one.

@@ -94,6 +94,7 @@ class Joiner {
   void merge() {
     std::vector<size_t> sizes(jobs_.size());
     std::vector<int> new_ranks;
+    new_ranks.reserve(job_of_.size());
     for (const size_t job : job_of_) new_ranks.push_back(static_cast<int>(sizes[leader_of(job)]++));
     for (Member& member : members_)
       if (sizes[leader_of(member.job)] > jobs_[member.job].size) renumber(member, new_ranks);

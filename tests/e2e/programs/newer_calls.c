@@ -42,7 +42,7 @@ static void newer(void) {
   MEASURE("wait", while (!done) MPI_Request_get_status_all(1, &request, &done, MPI_STATUSES_IGNORE));
 #elif defined(STATUS_ANY)
   MEASURE("wait", while (!done) MPI_Request_get_status_any(1, &request, &index, &done, MPI_STATUS_IGNORE));
-#else
+#elif defined(STATUS_SOME)
   MEASURE("wait", while (!done) MPI_Request_get_status_some(1, &request, &done, &index, MPI_STATUSES_IGNORE));
 #endif
   fprintf(stderr, "on a core %f\n", (double)(clock() - began) / CLOCKS_PER_SEC);
