@@ -13,8 +13,9 @@ ROUNDS = 3
 WORK = {"little computation": 1_000_000, "much computation": 30_000_000}
 STRACE = ("strace", "--seccomp-bpf", "-f", "-T", "-e", "trace=pwrite64,fsync", "-y", "-o", "strace.log")
 SPINNING = ("env", "OMPI_MCA_mpi_yield_when_idle=0")
-# A rank that yields while it waits is in the kernel within MPI too, which the row must leave out. getrusage moves by
-# ticks and cannot tell such short stretches apart, so there the peer is the CPU clock around the page faults.
+# A rank that yields while it waits is in the kernel within MPI too, which the row must leave out.
+# getrusage moves by ticks and cannot tell such short stretches apart, so there the peer is the CPU clock
+# around the page faults.
 YIELDING = ("env", "OMPI_MCA_mpi_yield_when_idle=1")
 
 
@@ -27,8 +28,8 @@ class Spent:
 
 
 def record(bench: Workbench, way: str, work: int, ranks: int, around: Sequence[str]) -> Spent:
-    program = (bench.build / "bench" / "spent", way, str(bench.scaled(RUN_MS) / 1000), str(work))
-    launch = (bench.build / "mpirun", "-n", str(ranks), *around, *program)
+    program = (str(bench.build / "bench" / "spent"), way, str(bench.scaled(RUN_MS) / 1000), str(work))
+    launch = (str(bench.build / "mpirun"), "-n", str(ranks), *around, *program)
     output = bench.execute(bench.rankscope, "record", "-o", "run.trace", "--force", "--", *launch).stdout
     tables = json.loads(bench.execute(bench.rankscope, "report", "run.trace", "--format", "json").stdout)[
         "tables"

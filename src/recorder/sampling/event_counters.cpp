@@ -63,7 +63,7 @@ void choose_event_counters() {
   rest = {list.data(), std::ranges::copy(rest, list.data()).out};
   while (!rest.empty() && chosen_count < chosen.size()) {
     const size_t length = std::min(rest.find(','), rest.size());
-    if (const auto event = format::parse_event_counter({rest.data(), length}))
+    if (const auto event = format::parse_event_counter(std::string_view(rest.begin(), length)))
       chosen[chosen_count++] = {*event};
     rest.remove_prefix(std::min(length + 1, rest.size()));
   }
