@@ -136,6 +136,52 @@ TEST(Loops, OutputEveryFewStepsMakesNoOuterLoop) {
   EXPECT_EQ(Answer(spelt("s", "zababababab", 12), "profile").count("iterations"), 60U);
 }
 
+std::string times(const std::string& text, size_t count) {
+  std::string all;
+  while (count-- > 0) all += text;
+  return all;
+}
+
+size_t iterations_in(const std::string& letters) { return Answer(spelt(letters, "", 0), "profile").count("iterations"); }
+
+TEST(Loops, AWarmUpThatCallsPartOfTheLoopIsSetup) { EXPECT_EQ(iterations_in("sata" + times("ab", 6) + "e"), 6U); }
+
+TEST(Loops, TheStagesOfAStepAreNoIterations) { EXPECT_EQ(iterations_in("s" + times("abababz", 20)), 20U); }
+
+TEST(Loops, ASolverThatTakesAnyNumberOfTripsIsWithinTheStep) {
+  std::mt19937 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): the test must repeat
+  for (const auto& [before, after] : {std::pair("h", "n"), {"h", ""}, {"", "n"}}) {
+    for (const bool writes : {false, true}) {
+      std::string run = "s";
+      for (int step = 1; step <= 40; ++step)
+        run += before + times("ab", 15 + random() % 20) + after + (writes && step % 10 == 0 ? "z" : "");
+      EXPECT_EQ(iterations_in(run + "e"), 40U) << before << after << writes;
+    }
+  }
+}
+
+TEST(Loops, WhatReplacesAnExchangeNowAndThenIsNoLoop) {
+  std::mt19937 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): the test must repeat
+  std::string run = "s";
+  for (size_t step = 0, rebuild = 0; step < 200; ++step) {
+    run += step == rebuild ? "xyxy" : "fgfg";
+    if (step == rebuild) rebuild += 5 + random() % 10;
+    run += "rtrt";
+  }
+  EXPECT_EQ(iterations_in(run), 200U);
+}
+
+TEST(Loops, ARoutineThatAlsoServesOutputAddsNoIterations) {
+  EXPECT_EQ(iterations_in("s" + times(times("abcd", 10) + "zd", 12)), 120U);
+}
+
+TEST(Loops, TwoLoopsInAStepAreBothItsChildren) {
+  const Answer profile(spelt("s", "h" + times("ab", 5) + "m" + times("cd", 12) + "z", 10), "profile");
+  EXPECT_EQ(profile.number("loops", "trips", {{"loop", 1}}), 10);
+  EXPECT_EQ(profile.number("loops", "parent", {{"trips", 50}}), 1);
+  EXPECT_EQ(profile.number("loops", "parent", {{"trips", 120}}), 1);
+}
+
 /// 100 iterations. In each, rank r works for `work(iteration, r)`, and then both meet.
 Trace looping(const std::function<Moment(int, int)>& work) {
   auto builder = TraceBuilder(2);

@@ -10,13 +10,14 @@ using Visits = std::vector<std::vector<Interval>>;
 
 struct Loop {
   SiteId site;  ///< of the call that ends a trip
+  std::optional<size_t> parent;
   /// For each rank, equally many, each of which begins where the last one ends. A rank with no calls has
   /// none.
   Visits trips;
 };
 
-/// The outermost loop that covers most of the run, and then one within it, as far as there are any.
-std::vector<Loop> find_loops(const Trace& trace);
+/// The outermost loop that covers most of the run, and then those within it, each after its parent.
+std::vector<Loop> find_loops(const Trace& trace, size_t most = SIZE_MAX);
 
 /// The loop in which the calls from these sites come round, if they do. `wanted` is by site.
 std::optional<Loop> find_loop_around(const Trace& trace, const std::vector<bool>& wanted);

@@ -169,9 +169,11 @@ Iterations::Iterations(const Engine& engine) {
     longest_time = time;
     visits = std::move(marked);
   }
-  if (!visits.empty() || engine.get<Loops>().all.empty()) return;
-  site = engine.get<Loops>().all.front().site;
-  visits = engine.get<Loops>().all.front().trips;
+  if (!visits.empty()) return;
+  for (Loop& outermost : find_loops(trace, 1)) {
+    site = outermost.site;
+    visits = std::move(outermost.trips);
+  }
 }
 
 std::vector<NamedVisits> all_phases(const Engine& engine) {

@@ -20,7 +20,7 @@ std::vector<std::vector<Interval>> phase_intervals(const Engine& engine, const s
 struct Loops {
   explicit Loops(const Engine& engine) : all(find_loops(engine.trace)) {}
 
-  std::vector<Loop> all;  ///< each lies within the one before
+  std::vector<Loop> all;
 };
 
 /// A result of the engine: the trips of the loop that the user named, else the visits of the longest marked

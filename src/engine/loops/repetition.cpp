@@ -31,13 +31,6 @@ void add_periods(const Text& text, std::vector<size_t>& periods) {
 
 }  // namespace
 
-std::vector<CallId> regular_calls(const Trace& trace, const Rank& rank) {
-  std::vector<CallId> calls;
-  for (const Call& call : rank.main_calls())
-    if (trace.construct_of(call) == Construct::none && is_regular(call)) calls.push_back(call.id);
-  return calls;
-}
-
 uint64_t signature_of(const Rank& rank, CallId call) {
   const OpSpan ops = rank.ops_posted_by(call);
   return uint64_t{rank.calls[call].site} << 32 |
@@ -45,7 +38,7 @@ uint64_t signature_of(const Rank& rank, CallId call) {
 }
 
 std::optional<Repetition> find_repetition(const Rank& rank, std::span<const CallId> calls) {
-  constexpr size_t fewest_trips = 4;
+  constexpr size_t fewest = 4;
   std::vector<uint64_t> text;
   text.reserve(calls.size());
   for (const CallId call : calls) text.push_back(signature_of(rank, call));
@@ -63,7 +56,7 @@ std::optional<Repetition> find_repetition(const Rank& rank, std::span<const Call
     size_t end = first + period;
     while (end < text.size() && text[end] == text[end - period]) ++end;
     const size_t count = (end - first) / period;
-    if (count >= fewest_trips && 2 * count * period > text.size()) return Repetition{first, period, count};
+    if (count >= fewest && 2 * count * period > text.size()) return Repetition{first, period, count};
   }
   return std::nullopt;
 }

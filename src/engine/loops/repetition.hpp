@@ -6,14 +6,6 @@
 
 namespace rankscope {
 
-/// How often a poll fails is chance.
-inline bool is_regular(const Call& call) {
-  return !call.is(Call::within_mpi | Call::folded | Call::open | Call::summed);
-}
-
-/// Those of the main thread, without its threads' runtime.
-std::vector<CallId> regular_calls(const Trace& trace, const Rank& rank);
-
 /// Equal for calls from one site that move equally many bytes.
 uint64_t signature_of(const Rank& rank, CallId call);
 

@@ -121,7 +121,8 @@ Table loops_table(const Run& run) {
       if (const auto& trips = loops[index].trips[rank]; !trips.empty())
         longest = std::max(longest, run.selection.overlap(rank, {trips.front().begin, trips.back().end}));
     const Location& location = run.trace.location_of(loops[index].site);
-    table.rows.push_back({index + 1, index > 0 ? Cell(index) : Cell(), site_cell(location),
+    const std::optional<size_t> parent = loops[index].parent;
+    table.rows.push_back({index + 1, parent ? Cell(*parent + 1) : Cell(), site_cell(location),
                           caller_cell(location), count_visits(loops[index].trips), seconds(longest)});
   }
   return table;

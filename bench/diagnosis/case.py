@@ -1,0 +1,20 @@
+"""A program that can be run with its fault and without, and the report that would be right."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Case:
+    """Both commands print their own time, which `timer` finds."""
+
+    name: str
+    faulty: list[str]
+    fixed: list[str]
+    kinds: tuple[str, ...]  # Of the first finding; any of them is right.
+    ranks: list[int]
+    function: str  # A regular expression.
+    fix: str  # The row of the table gains that the fixed program carries out.
+    trips: int | None = None
+    timer: str = r"took +([0-9.E+-]+)"
+    is_clean_when_fixed: bool = True
+    traits: list[str] = field(default_factory=list)

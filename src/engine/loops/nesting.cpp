@@ -1,0 +1,154 @@
+#include "engine/loops/nesting.hpp"
+
+#include <boost/container_hash/hash.hpp>
+
+#include "base/statistics.hpp"
+#include "engine/loops/repetition.hpp"
+
+namespace rankscope {
+namespace {
+
+/// Of the levels finer than the first, the one with the most calls.
+const Rhythm* work_within(std::span<const Level> levels) {
+  const auto calls = [](const Level& level) { return level.size() * level.members.size(); };
+  return levels.size() > 1 ? &std::ranges::max_element(levels.subspan(1), {}, calls)->leader() : nullptr;
+}
+
+/// Is some site of the usual step missing from the steps that hold `outer`?
+bool stands_in(const CallSequence& sequence, const Rhythm& outer, const Rhythm& step) {
+  const auto sites_of = [&](size_t trip) {
+    return std::span(sequence.sites).subspan(step.places[trip - 1], step.places[trip] - step.places[trip - 1]);
+  };
+  const size_t special = step.before(outer.places[outer.size() / 2]);
+  return special > 1 && special < step.size() && std::ranges::any_of(sites_of(special - 1), [&](SiteId site) {
+           return std::ranges::count(sites_of(special), site) == 0;
+         });
+}
+
+/// Something that comes at every fifth trip or less often counts steps. Fewer are taken for a step's stages.
+constexpr size_t shortest_period = 5;
+
+/// The most that a loop's occasional parts add to its calls. Steps that differ from each other could be the
+/// parts of something larger, so they must be nearly all.
+double most_extra(const Rhythm& step) { return is_steady(step.places) ? 0.4 : 0.05; }
+
+/// Is `levels[at]` a loop around `inner`, and not something that `inner` does now and then?
+bool is_loop_around(const CallSequence& sequence, std::span<const Level> levels, size_t at, const Rhythm& inner) {
+  const Rhythm& outer = levels[at].leader();
+  const size_t usual = quantile(counts_between(outer.places, inner.places), 0.5);
+  if (usual < 2) return usual == 1 && !is_steady(inner.places);
+  const auto [opens, closes] = ends_of(levels[at], *work_within(levels.subspan(at)));
+  if (opens && closes) return true;
+  const double extra = extra_share(sequence, outer, inner);
+  const bool replaces = is_steady(inner.places) && stands_in(sequence, outer, inner);
+  if (const size_t period = period_in(outer.places, inner.places); period > 0)
+    return extra > most_extra(inner) || (period < shortest_period && !replaces);
+  // Something else may count the steps of the inner loop, and so show that it is one.
+  for (const Level& other : levels)
+    if (other.size() < inner.size() && period_in(other.leader().places, inner.places) >= shortest_period)
+      return false;
+  constexpr size_t beyond_chance = 5;
+  if (outer.size() < beyond_chance) return extra > (closes ? most_extra(inner) : 0.4);
+  return extra > most_extra(inner) || closes || (opens && !replaces);
+}
+
+size_t outermost_loop(const CallSequence& sequence, std::span<const Level> levels) {
+  size_t loop = levels.size() - 1;
+  for (size_t at = loop; at-- > 0;)
+    if (is_loop_around(sequence, levels, at, levels[loop].leader())) loop = at;
+  return loop;
+}
+
+/// Do most trips make the same calls, of the same sizes, as the one before?
+bool is_uniform(const CallSequence& sequence, const Places& ends) {
+  size_t same = 0, last = 0;
+  for (size_t trip = 1; trip < ends.size(); ++trip) {
+    size_t sum = 0;
+    for (size_t place = ends[trip - 1] + 1; place <= ends[trip]; ++place)
+      sum += boost::hash_value(std::pair(signature_of(sequence.rank, sequence.calls[place]), 0));
+    same += std::exchange(last, sum) == sum ? 1 : 0;
+  }
+  return 2 * (same + 1) > ends.size() - 1;
+}
+
+/// A multigrid cycle has no site of its own. It shows in the sizes of its messages.
+std::optional<Trips> find_cycle(const CallSequence& sequence, const Trips& inner) {
+  if (is_uniform(sequence, inner.ends)) return std::nullopt;
+  const auto repetition = find_repetition(sequence.rank, sequence.calls);
+  // Steps that merely alternate between two ways are still the steps.
+  if (!repetition || 3 * repetition->count > inner.ends.size()) return std::nullopt;
+  Trips cycle{repetition->first};
+  for (size_t trip = 1; trip <= repetition->count; ++trip)
+    cycle.ends.push_back(repetition->first + trip * repetition->period - 1);
+  return cycle;
+}
+
+/// Trips that end where the last one stops being like the one before.
+Places ends_after(const CallSequence& sequence, std::span<const uint32_t> marks) {
+  const auto& sites = sequence.sites;
+  const size_t last = marks.back(), length = last - marks[marks.size() - 2];
+  size_t end = last;
+  while (end + 1 < std::min(sites.size(), last + length) && sites[end + 1] == sites[end + 1 - length]) ++end;
+  const auto calls = std::count(&sites[last], &sites[end] + 1, sites[end]);
+  Places ends(marks.begin(), marks.end());
+  for (size_t trip = 0; trip < marks.size(); ++trip) {
+    const size_t next = trip + 1 < marks.size() ? marks[trip + 1] : end + 1;
+    auto left = calls;
+    for (size_t place = marks[trip]; place < next && left > 0; ++place)
+      if (sites[place] == sites[end]) std::tie(ends[trip], left) = std::pair(place, left - 1);
+  }
+  return ends;
+}
+
+}  // namespace
+
+Trips trips_of(const CallSequence& sequence, const Level& level, const Rhythm* work) {
+  const Places& own = level.leader().places;
+  const auto [opens, closes] = work != nullptr ? ends_of(level, *work) : Ends();
+  Trips trips;
+  if (opens && !closes && !is_steady(own)) {
+    for (const uint32_t next : std::span(own).subspan(1)) trips.ends.push_back(next - 1);
+    trips.ends.push_back(std::max(own.back(), work->places.back()));
+    trips.begin = own.front();
+    return trips;
+  }
+  // The member that comes last in the last trip is nearest to its end.
+  std::span<const uint32_t> marks = own;
+  for (const Rhythm& member : level.members)
+    if (const size_t count = member.before(own.back()) + 1;
+        count >= own.size() && count <= member.size() && member.places[count - 1] > marks.back() &&
+        member.places[count - 1] < 2 * size_t{own.back()} - own[own.size() - 2])
+      marks = std::span(member.places).first(count).last(own.size());
+  trips.ends = ends_after(sequence, marks);
+  // The first trip begins where it stops being like the second.
+  const size_t length = trips.ends[1] - trips.ends[0];
+  const size_t earliest = trips.ends[0] + 1 - std::min<size_t>(length, trips.ends[0] + 1);
+  trips.begin = is_steady(own) ? std::max<size_t>(own.front(), earliest) : earliest;
+  while (trips.begin > earliest && sequence.sites[trips.begin - 1] == sequence.sites[trips.begin - 1 + length])
+    --trips.begin;
+  return trips;
+}
+
+std::vector<Trips> nest_loops(const CallSequence& sequence, std::span<const Level> levels, size_t most) {
+  levels = levels.subspan(outermost_loop(sequence, levels));
+  std::vector<Trips> loops = {trips_of(sequence, levels.front(), work_within(levels))};
+  if (auto cycle = find_cycle(sequence, loops.front())) {
+    loops.front().parent = 0;
+    loops.insert(loops.begin(), std::move(*cycle));
+  }
+  while (loops.size() < most && !(levels = levels.subspan(1)).empty()) {
+    const auto trips_in = [&](const Trips& outer, double share) {
+      return quantile(counts_between(outer.ends, levels.front().leader().places), share);
+    };
+    const auto parent =
+        std::find_if(loops.rbegin(), loops.rend(), [&](const Trips& outer) { return trips_in(outer, 0.25) > 0; });
+    // What comes twice a trip is more likely written twice.
+    if (parent == loops.rend() || trips_in(*parent, 0.5) < fewest_trips) continue;
+    const size_t number = loops.rend() - parent - 1;
+    loops.emplace_back(trips_of(sequence, levels.front(), work_within(levels))).parent = number;
+  }
+  loops.resize(std::min(loops.size(), most));
+  return loops;
+}
+
+}  // namespace rankscope

@@ -1,0 +1,21 @@
+// Which levels are loops, and how they nest. docs/architecture.md gives the reasons.
+#pragma once
+
+#include "engine/loops/levels.hpp"
+
+namespace rankscope {
+
+/// A loop on one rank.
+struct Trips {
+  size_t begin = 0;  ///< the place of the first trip's first call
+  Places ends;       ///< of each trip's last
+  std::optional<size_t> parent;
+};
+
+/// `work` is a finer rhythm, if there is one.
+Trips trips_of(const CallSequence& sequence, const Level& level, const Rhythm* work = nullptr);
+
+/// The outermost loop, and those within it up to `most` in all. A parent comes before its children.
+std::vector<Trips> nest_loops(const CallSequence& sequence, std::span<const Level> levels, size_t most);
+
+}  // namespace rankscope
