@@ -13,8 +13,8 @@ FLAGS = ["-g", "-O2", "-fopenmp", "-fno-inline", "-fno-ipa-icf", "-fno-optimize-
 RIGHT = {
     "extra": (("cause",), "trimmed"),
     "shifted": (("cause",), "balanced"),
-    "rank_io": (("cause", "io"), "removed"),
-    "rank_sleep": (("cause", "asleep"), "removed"),
+    "rank_io": (("cause",), "trimmed"),
+    "rank_sleep": (("cause",), "trimmed"),
     "io": (("io",), "removed"),
     "kernel": (("kernel",), "removed"),
     "memory": (("memory",), "removed"),
@@ -68,7 +68,8 @@ class Writer:
             shared = language.parallel.format(body=planted)
             return f"{self.when('faulty == 1', planted + chr(10) + planted)}\n{self.when('faulty == 0', shared)}"
         if plan.fault == "lock":
-            locked = self.when("faulty == 1", language.critical.format(body=planted))
+            self.routines["guarded"] = language.critical.format(body=planted)
+            locked = self.when("faulty == 1", self.call("guarded"))
             return language.parallel.format(body=f"{locked}\n{self.when('faulty == 0', planted)}")
         if plan.fault == "slow_thread":
             late = self.when("faulty == 1", self.when(f"omp_get_thread_num() == {plan.rank}", planted))
@@ -140,7 +141,7 @@ def build(bench: Workbench, seed: int, speed: float, folder: Path) -> Case:
     ranks = 1 if plan.threads else RANKS
     command = [str(bench.build / "mpirun"), "-n", str(ranks), *(["--bind-to", "none"] if plan.threads else [])]
     command += ["env", f"OMP_NUM_THREADS={RANKS}", *(["OMP_PROC_BIND=true"] if plan.threads else []), "./program"]
-    function = "planted"
+    function = "guarded" if plan.fault == "lock" else "planted"
     if plan.fault == "shifted":
         function = f"role{plan.rank}" if plan.roles else f"kernel{plan.stage}"
     kinds, fix = RIGHT[plan.fault]

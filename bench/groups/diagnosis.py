@@ -29,8 +29,8 @@ class Verdict:
     has_its_trips: bool | None
 
 
-def record(bench: Workbench, case: Case, folder: Path) -> float:
-    """Records both programs, and gives the real gain by their own timers."""
+def record(bench: Workbench, case: Case, folder: Path) -> list[float]:
+    """Records both programs, and gives their own times."""
     seconds = []
     for name, command in (("faulty", case.faulty), ("fixed", case.fixed)):
         merged = ["sh", "-c", '"$@" 2>&1', "sh", str(bench.rankscope), "record", "-o", f"{name}.trace", "--"]
@@ -38,10 +38,10 @@ def record(bench: Workbench, case: Case, folder: Path) -> float:
         if timer is None:
             raise BenchError(f"{case.name} did not print its time")
         seconds.append(float(timer[1]))
-    return 1 - seconds[1] / seconds[0]
+    return seconds
 
 
-def judge(bench: Workbench, case: Case, folder: Path, real_gain: float) -> Verdict:
+def judge(bench: Workbench, case: Case, folder: Path, seconds: list[float]) -> Verdict:
     def ask(*words: str) -> Any:
         return json.loads(bench.execute(bench.rankscope, *words, "--format", "json", directory=folder).stdout)
 
@@ -52,7 +52,10 @@ def judge(bench: Workbench, case: Case, folder: Path, real_gain: float) -> Verdi
         and first["ranks"] == case.ranks
         and re.search(case.function, first["caller"] or "") is not None
     )
-    gains = [row["share"] for row in report["tables"]["gains"] if (row["finding"], row["fix"]) == (0, case.fix)]
+    # Both are shares of the time that the program's timer covers.
+    real_gain = 1 - seconds[1] / seconds[0]
+    own = [row for row in report["tables"]["gains"] if (row["finding"], row["fix"]) == (0, case.fix)]
+    gains = [row["gain_s"] / seconds[0] for row in own]
     alarms = [one["kind"] for one in ask("report", "fixed.trace")["findings"] if one["kind"] in IMBALANCE]
     trips = len(ask("efficiency", "fixed.trace")["tables"]["iterations"])
     verdict = Verdict(

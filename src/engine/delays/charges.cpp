@@ -69,9 +69,14 @@ double add_sampled(const Trace& trace, int rank, const Charges& charges, const C
   }
   // Chance alone puts one function in a thousand this far above the other ranks.
   constexpr double deviations = 3;
+  double variance = 0;
+  for (const auto& [function, score] : totals) variance += score.variance;
   std::map<Function, double> functions;
-  for (const auto& [function, score] : totals)
-    if (score.sum > deviations * std::sqrt(score.variance)) functions[function] = score.sum;
+  for (const auto& [function, score] : totals) {
+    // Samples come at a fixed rate, so their total hardly varies, nor does a function that has most of them.
+    const double free = std::max(1 - score.variance / variance, 0.15);
+    if (score.sum > deviations * std::sqrt(score.variance * free)) functions[function] = score.sum;
+  }
   const double total = sum_of(functions);
   if (total <= 0 || computation.all <= 0) return 0;
   constexpr double most = 0.7;

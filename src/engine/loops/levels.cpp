@@ -68,7 +68,7 @@ std::vector<Level> gather_levels(std::vector<Rhythm> rhythms) {
   std::ranges::stable_sort(rhythms, {}, &Rhythm::size);
   std::vector<Level> levels;
   for (Rhythm& rhythm : rhythms) {
-    auto level = std::ranges::find_if(levels, [&](const Level& other) { return take_turns(rhythm, other.leader()); });
+    auto level = std::ranges::find_if(levels, [&](const Level& other) { return take_turns(rhythm, other.members.back()); });
     if (level == levels.end()) level = levels.emplace(level);
     level->members.push_back(std::move(rhythm));
   }

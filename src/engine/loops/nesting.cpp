@@ -73,7 +73,7 @@ bool is_uniform(const CallSequence& sequence, const Places& ends) {
 
 /// A multigrid cycle has no site of its own. It shows in the sizes of its messages.
 std::optional<Trips> find_cycle(const CallSequence& sequence, const Trips& inner) {
-  if (is_uniform(sequence, inner.ends)) return std::nullopt;
+  if (!is_steady(inner.ends) || is_uniform(sequence, inner.ends)) return std::nullopt;
   const auto repetition = find_repetition(sequence.rank, sequence.calls);
   // Steps that merely alternate between two ways are still the steps.
   if (!repetition || 3 * repetition->count > inner.ends.size()) return std::nullopt;

@@ -5,6 +5,8 @@
 
 #include "base/text.hpp"
 #include "engine/time/efficiency.hpp"
+#include "engine/time/time_use.hpp"
+#include "engine/time/unsampled.hpp"
 #include "engine/waits/wait_sums.hpp"
 #include "features/common/causes.hpp"
 #include "features/common/describe.hpp"
@@ -53,6 +55,21 @@ std::string describe_symptoms(const Trace& trace, const Cause& cause, const std:
                      show_list(places));
 }
 
+/// The line on which the ranks sleep, if that explains a delay which has no samples.
+std::optional<LocationId> sleeping_line(const Run& run, const Group& group, const std::vector<int>& ranks) {
+  const Item& item = *group.largest;
+  if (item.line.exists() || !item.activity.is_own_code()) return std::nullopt;
+  const Selection all(run.trace);
+  const auto line = Glimpsed(run.engine.get<Timelines>(), all, ranks, resources::Glimpse::Kind::asleep)
+                        .line(&item.activity);
+  if (!line) return std::nullopt;
+  const auto time = run.engine.get<TimeUse>(all);
+  Time asleep = 0;
+  for (const int rank : ranks) asleep += time->ranks[rank][Spent::asleep];
+  const auto others = static_cast<double>(std::max<size_t>(run.trace.ranks.size() - 1, 1));
+  return 2 * static_cast<double>(asleep) * others >= group.cost.all ? line : std::nullopt;
+}
+
 Cause describe_cause(const Run& run, const Delays& delays, const Group& group, Time total) {
   const Trace& trace = run.trace;
   const Item& item = *group.largest;
@@ -63,7 +80,10 @@ Cause describe_cause(const Run& run, const Delays& delays, const Group& group, T
                .ranks = main_ranks({group.by_rank.begin(), group.by_rank.end()})}};
   cause.largest = item;
   Finding& finding = cause.finding;
-  set_place(finding, location_of(trace, item));
+  const auto sleep = sleeping_line(run, group, finding.ranks);
+  const Item named = sleep ? Item{.line = *sleep} : item;
+  cause.is_asleep = sleep.has_value();
+  set_place(finding, location_of(trace, named));
   std::set<int> waiting;
   for (const int rank : finding.ranks) {
     const Symptoms& symptoms = delays.symptoms[rank];
@@ -82,16 +102,17 @@ Cause describe_cause(const Run& run, const Delays& delays, const Group& group, T
       is_among_threads ? "A thread of " + show_ranks(finding.ranks) : capitalised(show_ranks(finding.ranks)),
       is_away       ? (finding.ranks.size() == 1 ? "stays outside MPI" : "stay outside MPI")
       : takes_turns ? "take turns at being slower"
+      : sleep       ? (finding.ranks.size() == 1 || is_among_threads ? "sleeps" : "sleep")
       : finding.ranks.size() == 1 || is_among_threads ? "spends longer than the others"
                                                       : "spend longer than the others",
-      describe_item(trace, item), caller.empty() ? "" : ", called from " + caller);
+      describe_item(trace, named), caller.empty() ? "" : ", called from " + caller);
   if (!takes_turns && !is_among_threads)
     std::erase_if(waiting, [&](int rank) { return std::ranges::binary_search(finding.ranks, rank); });
   finding.message += describe_symptoms(trace, cause, waiting);
   if (is_away)
     finding.message +=
-        " This MPI serves a one-sided call only while its target is in MPI too. Call MPI_Iprobe now and "
-        "then in that code, or turn on the library's asynchronous progress.";
+        " This MPI serves a one-sided call only while its target is in MPI too. If the others have work to go "
+        "on with, call MPI_Iprobe now and then in that code, or turn on the library's asynchronous progress.";
   if (const double knock_on = 1 - group.cost.direct / group.cost.all; knock_on > 0.1)
     finding.message +=
         fmt::format(" {} of the cost is knock-on, through chains of waits.", show_share(knock_on));

@@ -12,6 +12,7 @@ struct Cause {
   std::map<std::pair<uint32_t, WaitKind>, Time>
       symptoms;  ///< the waits, by site, that lead back to its ranks
   Item largest;
+  bool is_asleep = false;
 
   /// Is over half of that waiting of the sort that `is_meant(site, kind)` picks?
   template <class Test>

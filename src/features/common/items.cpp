@@ -73,6 +73,7 @@ std::string describe_item(const Trace& trace, const Item& item) {
   if (!activity.site.exists())
     return activity.next.exists() ? "the code before " + call_at(trace, activity.next) : "unknown code";
   if (!activity.next.exists()) return "the code after " + call_at(trace, activity.site);
+  if (activity.site == activity.next) return "the code between the calls of " + call_at(trace, activity.site);
   return fmt::format("the code between {} and {}", call_at(trace, activity.site),
                      call_at(trace, activity.next));
 }

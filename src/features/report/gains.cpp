@@ -9,6 +9,7 @@
 #include "features/common/causes.hpp"
 #include "features/common/describe.hpp"
 #include "features/report/levelling.hpp"
+#include "features/report/own_costs.hpp"
 #include "features/report/performance.hpp"
 
 namespace rankscope {
@@ -21,6 +22,12 @@ struct FixGain {
   const char* condition;  ///< to follow "if"
   Time predicted = 0;
 };
+
+/// By the kind of finding, the condition of its gain.
+const std::map<std::string, const char*> own_costs = {{"io", "calls on files took no time"},
+                                                      {"kernel", "the kernel took no time there"},
+                                                      {"memory", "the kernel took no time for that memory"},
+                                                      {"asleep", "nothing slept there"}};
 
 class GainPredictor {
  public:
@@ -56,6 +63,8 @@ class GainPredictor {
       if (!trimmed.empty())
         add("trimmed", "the slower ranks took only as long as the others",
             replay(machine_, std::move(trimmed)));
+    } else if (const auto own = own_costs.find(finding.kind); own != own_costs.end()) {
+      add("removed", own->second, replay(machine_, without_own_cost(run_, finding)));
     } else if (is_communication) {
       if (!ideal_) ideal_ = span_of(Machine(), recorded_changes(run_.trace, std::nullopt));
       add("ideal_network", "all communication were free", ideal_);

@@ -14,6 +14,7 @@
 #include "features/report/gains.hpp"
 #include "features/report/own_costs.hpp"
 #include "features/report/performance.hpp"
+#include "features/report/ranking.hpp"
 
 namespace rankscope {
 namespace {
@@ -165,27 +166,10 @@ Report make_report(const Request& request) {
   auto [waits, losses, faults, hazards, decline] = survey(run, efficiency);
 
   Report report{.findings = std::move(losses)};
-  const auto is_lesser = [](const Finding& finding) { return finding.seconds && finding.kind != "cause"; };
-  const auto insert = [&](std::vector<Finding>::iterator place, Finding finding) {
-    for (Finding& other : report.findings)
-      if (other.part_of >= static_cast<size_t>(place - report.findings.begin())) ++*other.part_of;
-    report.findings.insert(place, std::move(finding));
-  };
   std::ranges::move(find_own_costs(run), std::back_inserter(faults));
   std::ranges::move(find_machine_faults(run), std::back_inserter(faults));
-  double delays = 0;
-  for (const Finding& finding : report.findings)
-    delays += finding.kind == "cause" ? finding.seconds.value_or(0) : 0;
-  for (Finding& fault : faults) {
-    // A crowded machine makes delays of its own. Any other cost passes them only if it far outweighs them.
-    const bool passes_delays =
-        fault.kind == "descheduled" || fault.kind == "shared_core" || fault.seconds > 3 * delays;
-    const auto costs_less = [&](const Finding& other) {
-      return (is_lesser(other) || passes_delays) && other.seconds < fault.seconds;
-    };
-    insert(std::ranges::find_if(report.findings, costs_less), std::move(fault));
-  }
-  if (decline) insert(std::ranges::find_if(report.findings, is_lesser), std::move(*decline));
+  for (Finding& fault : faults) add_fault(std::move(fault), report.findings);
+  if (decline) add_decline(std::move(*decline), report.findings);
   std::ranges::move(find_hot_spots(run, report.findings), std::back_inserter(report.findings));
   introduce(run, efficiency, report);
   summarise(run, efficiency, report);
@@ -204,7 +188,7 @@ Report make_report(const Request& request) {
                     "For the details, see: {}",
                     run.command_line("profile")));
 
-  for (const Finding& hazard : hazards) insert(std::ranges::find_if(report.findings, is_lesser), hazard);
+  for (const Finding& hazard : hazards) add_after_delays(hazard, report.findings);
   std::optional<Table> gains;
   if (request.arguments.has("gains")) {
     add_serialisation_and_transfer(run.engine, run.selection, efficiency);

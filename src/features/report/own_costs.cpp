@@ -8,6 +8,7 @@
 #include "engine/time/efficiency.hpp"
 #include "engine/time/samples.hpp"
 #include "engine/time/time_use.hpp"
+#include "engine/time/unsampled.hpp"
 #include "engine/waits/wait_sums.hpp"
 #include "features/common/describe.hpp"
 #include "features/common/items.hpp"
@@ -41,6 +42,34 @@ Item least_sampled(const Run& run, int rank) {
   return item;
 }
 
+Glimpsed glimpses_of(const Run& run, std::span<const int> ranks, Spent use) {
+  using Kind = resources::Glimpse::Kind;
+  return {run.engine.get<Timelines>(), run.selection, ranks, use == Spent::asleep ? Kind::asleep : Kind::faulting};
+}
+
+/// The share of each of a rank's activities that is left without its time of that use.
+std::map<uint32_t, double> shares_left(const Run& run, int rank, Spent use, Time cost) {
+  const auto& timelines = run.engine.get<Timelines>();
+  const Timeline& timeline = timelines.threads[timelines.ids.of(rank, 0)];
+  ActivityTimes times(timelines.activities.size());
+  size_t hint = 0;
+  timeline.tally(active_span(run.trace, run.trace.ranks[rank], selected_span(run)), 1, times, hint);
+  const Glimpsed seen = glimpses_of(run, {&rank, 1}, use);
+  // Paging is estimated from counters, and spread over all code. So is a cost that was seen nowhere.
+  const auto is_target = [&](uint32_t id) {
+    const Activity& activity = timelines.activities[id];
+    return activity.kind == Activity::Kind::paging
+               ? use == Spent::kernel
+               : activity.is_own_code() && (!seen.line() || seen.share_in(id) > 0.1);
+  };
+  Time room = 0;
+  for (const uint32_t id : times.used()) room += is_target(id) ? times[id] : 0;
+  std::map<uint32_t, double> left;
+  for (const uint32_t id : times.used())
+    if (is_target(id) && times[id] > 0) left[id] = std::max(0.0, 1 - seconds(cost) / seconds(room));
+  return left;
+}
+
 /// Nothing unless it is twice what counts as significant, since these are estimates. The message lacks its
 /// advice.
 std::optional<Finding> describe_use(const Run& run, const TimeUse& time, Spent use, const char* title,
@@ -49,7 +78,8 @@ std::optional<Finding> describe_use(const Run& run, const TimeUse& time, Spent u
   TimeByRank by_rank;
   for (size_t index = 0; index < time.ranks.size(); ++index)
     by_rank.emplace_back(run.selection.ranks()[index], time.ranks[index][use]);
-  const Item place = least_sampled(run, std::ranges::max(by_rank, {}, &TimeByRank::value_type::second).first);
+  Item place = least_sampled(run, std::ranges::max(by_rank, {}, &TimeByRank::value_type::second).first);
+  place.line = glimpses_of(run, main_ranks(by_rank), use).line().value_or(LocationId());
   Finding finding{.kind = use_names[static_cast<size_t>(use)],
                   .title = title,
                   .seconds = seconds(time.total[use]),
@@ -59,7 +89,7 @@ std::optional<Finding> describe_use(const Run& run, const TimeUse& time, Spent u
   finding.message =
       fmt::format("{} {} {} outside MPI and file calls{}.", capitalised(show_ranks(finding.ranks)),
                   finding.ranks.size() == 1 ? "is" : "are", words,
-                  place.activity.computes() ? ", most of all in " + describe_item(run.trace, place) : "");
+                  place.line.exists() || place.activity.computes() ? ", most of all in " + describe_item(run.trace, place) : "");
   finding.next = run.command_line(use == Spent::kernel ? "paging" : "counters");
   return finding;
 }
@@ -115,7 +145,7 @@ std::vector<Finding> find_own_costs(const Run& run) {
     std::ranges::transform(growing, std::back_inserter(finding.ranks), &Growth::rank);
     finding.message = fmt::format(
         "The memory of {} grows throughout the run, on rank {} from {} to {}. {}{}Look for what is allocated "
-        "in each step and never freed; record --faults finds the lines that touch it.",
+        "in each step and never freed.",
         show_ranks(finding.ranks), most.rank, show_bytes(most.from), show_bytes(most.to), finding.message,
         finding.message.empty() ? "" : " ");
     finding.next = run.command_line("paging");
@@ -125,8 +155,29 @@ std::vector<Finding> find_own_costs(const Run& run) {
         " Page faults are the usual reason, as when memory is freed and allocated again in each step.";
   if (const auto asleep = describe_use(run, *time, Spent::asleep, "Asleep", "asleep"))
     findings.emplace_back(*asleep).message +=
-        " Look there for a sleep, or a wait for a child process, a socket or a device.";
+        " That is a sleep, or a wait for a child process, a socket or a device.";
   return findings;
+}
+
+Scalings without_own_cost(const Run& run, const Finding& finding) {
+  const auto& timelines = run.engine.get<Timelines>();
+  const auto time = run.engine.get<TimeUse>(run.selection);
+  const bool is_io = finding.kind == "io";
+  const Spent use = finding.kind == "asleep" ? Spent::asleep : Spent::kernel;
+  Scalings scalings(run.trace.ranks.size());
+  for (size_t index = 0; index < time->ranks.size(); ++index) {
+    const int rank = run.selection.ranks()[index];
+    const Timeline& timeline = timelines.threads[timelines.ids.of(rank, 0)];
+    std::map<uint32_t, double> left;
+    if (!is_io) left = shares_left(run, rank, use, time->ranks[index][use]);
+    for (const uint32_t id : timeline.known)
+      if (is_io && timelines.activities[id].kind == Activity::Kind::io) left[id] = 0;
+    for (size_t piece = 0; piece + 1 < timeline.starts.size(); ++piece)
+      if (const auto found = left.find(timeline.known[timeline.activities[piece]]); found != left.end())
+        run.selection.for_each_part(rank, {timeline.starts[piece], timeline.starts[piece + 1]},
+                                    [&](Interval part) { scalings[rank].push_back({part, found->second}); });
+  }
+  return scalings;
 }
 
 std::vector<Finding> find_hot_spots(const Run& run, std::span<const Finding> findings) {
@@ -134,7 +185,9 @@ std::vector<Finding> find_hot_spots(const Run& run, std::span<const Finding> fin
   std::vector<Finding> found;
   for (const SampledFunction& hot : hottest(run)) {
     const Location& location = run.trace.locations[hot.line];
-    if (4 * hot.time < total ||
+    // All of a program without symbols is no spot.
+    const bool is_whole_program = location.caller.empty() && location.module.find(".so") == std::string::npos;
+    if (4 * hot.time < total || is_whole_program ||
         (!location.caller.empty() && std::ranges::count(findings, location.caller, &Finding::caller) > 0))
       continue;
     Finding& finding = found.emplace_back(

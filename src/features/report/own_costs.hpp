@@ -1,6 +1,7 @@
 // Costs that need no other rank: they are there however evenly the work is shared.
 #pragma once
 
+#include "engine/replay/scalings.hpp"
 #include "features/common/command.hpp"
 
 namespace rankscope {
@@ -14,5 +15,8 @@ std::vector<Finding> find_hot_spots(const Run& run, std::span<const Finding> fin
 /// The hottest functions, the shares of I/O and of the kernel, and the peak of memory, as far as the trace
 /// has them.
 std::string describe_own_costs(const Run& run);
+
+/// Takes the time of a finding of kind `io`, `kernel`, `memory` or `asleep` out of the selected computation.
+Scalings without_own_cost(const Run& run, const Finding& finding);
 
 }  // namespace rankscope

@@ -7,7 +7,9 @@
 #include "engine/waits/positions.hpp"
 #include "features/common/causes.hpp"
 #include "features/common/describe.hpp"
+#include "features/common/items.hpp"
 #include "features/common/wait_findings.hpp"
+#include "features/report/ranking.hpp"
 #include "features/report/thread_findings.hpp"
 
 namespace rankscope {
@@ -115,10 +117,7 @@ void insert_by_cost(const Run& run, Finding finding, std::vector<Finding>& findi
     const double weight = is_of_ranks ? run.trace.ranks[other.ranks.front()].seats() : 1;
     return !other.part_of && other.seconds.value_or(0) * weight < finding.seconds;
   });
-  const auto index = static_cast<size_t>(place - findings.begin());
-  for (Finding& other : findings)
-    if (other.part_of >= index) ++*other.part_of;
-  findings.insert(place, std::move(finding));
+  insert_finding(place - findings.begin(), std::move(finding), findings);
 }
 
 }  // namespace
@@ -136,7 +135,8 @@ std::vector<Finding> find_losses(const Run& run, const Efficiency& efficiency,
   std::vector<Finding> findings;
   for (const Cause& cause : causes) {
     Finding& finding = findings.emplace_back(cause.finding);
-    if (const double load = load_of(efficiency, finding.ranks); load > overloaded)
+    if (const double load = load_of(efficiency, finding.ranks);
+        load > overloaded && !cause.is_asleep && kind_of(run.trace, cause.largest) != "io")
       finding.message += " " + describe_load(finding.ranks, load);
     if (findings.size() == 1 && finding.title == "Delay") finding.next = run.command_line("causes");
   }

@@ -18,12 +18,16 @@ Snapshot parse_sample(format::ByteReader in) {
 }  // namespace
 
 bool PerfSource::start(int thread, uint64_t period_ns) {
-  perf_event_attr attr = software_event(PERF_COUNT_SW_CPU_CLOCK, period_ns);
+  constexpr size_t size = size_t{512} * 1024;  // what every user may lock for each core
+  return start(thread, software_event(PERF_COUNT_SW_CPU_CLOCK, period_ns), snapshot_stack_size, size);
+}
+
+bool PerfSource::start(int thread, perf_event_attr attr, size_t stack_size, size_t buffer_size) {
   attr.sample_type |= PERF_SAMPLE_IP;
-  ask_for_stack(attr, snapshot_stack_size);
+  ask_for_stack(attr, stack_size);
   const int event = open_perf_event(attr, thread);
   if (event < 0) return false;
-  buffer_.map(event, size_t{512} * 1024);  // what every user may lock for each core
+  buffer_.map(event, buffer_size);
   close(event);
   return is_started();
 }

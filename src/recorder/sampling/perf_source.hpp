@@ -9,6 +9,7 @@ class PerfSource {
  public:
   /// False where perf events are forbidden, or no more memory may be locked.
   bool start(int thread, uint64_t period_ns);
+  bool start(int thread, perf_event_attr attr, size_t stack_size, size_t buffer_size);
   void stop() { buffer_.unmap(); }
   bool is_started() const { return buffer_.is_mapped(); }
 

@@ -1,0 +1,58 @@
+#include "engine/time/unsampled.hpp"
+
+#include <map>
+
+#include "base/runtime_libraries.hpp"
+#include "engine/time/efficiency.hpp"
+#include "engine/time/samples.hpp"
+
+namespace rankscope {
+
+Glimpsed::Glimpsed(const Timelines& timelines, const Selection& selection, std::span<const int> ranks,
+                   resources::Glimpse::Kind kind)
+    : timelines_(timelines) {
+  const Trace& trace = timelines.trace;
+  const Interval span = measured_span(trace);
+  for (const int rank : ranks) {
+    const Timeline& timeline = timelines.threads[timelines.ids.of(rank, 0)];
+    const resources::Glimpses glimpses(trace.ranks[rank]);
+    for (size_t row = 0; row < glimpses.size(); ++row) {
+      const Time time = glimpses.interval(row).begin;
+      const auto* after = std::ranges::upper_bound(timeline.starts, time);
+      if (glimpses[row].kind != kind || after == timeline.starts.begin() || time < span.begin ||
+          time >= span.end || !selection.contains(rank, time))
+        continue;
+      const uint32_t activity = timeline.known[timeline.activities[after - timeline.starts.begin() - 1]];
+      const LocationId line = trace.frames[own_frame(trace, glimpses[row].frame)].location;
+      if (timelines.activities[activity].computes() && line != 0 &&
+          !is_runtime_library(trace.locations[line].module))
+        seen_.emplace_back(activity, line);
+    }
+  }
+}
+
+std::optional<LocationId> Glimpsed::line(const Activity* within) const {
+  const Trace& trace = timelines_.trace;
+  std::map<std::string, std::map<uint32_t, size_t>> counts;
+  std::map<std::string, size_t> totals;
+  for (const auto& [number, line] : seen_) {
+    const Activity& activity = timelines_.activities[number];
+    if (within != nullptr && std::tie(activity.kind, activity.site, activity.next) !=
+                                 std::tie(within->kind, within->site, within->next))
+      continue;
+    const std::string function = function_around(trace.locations[line]);
+    ++counts[function][line];
+    ++totals[function];
+  }
+  if (totals.empty()) return std::nullopt;
+  const auto count = [](const auto& entry) { return entry.second; };
+  return LocationId(
+      std::ranges::max_element(counts[std::ranges::max_element(totals, {}, count)->first], {}, count)->first);
+}
+
+double Glimpsed::share_in(uint32_t activity) const {
+  const auto count = std::ranges::count_if(seen_, [&](const auto& one) { return one.first == activity; });
+  return static_cast<double>(count) / static_cast<double>(std::max<size_t>(seen_.size(), 1));
+}
+
+}  // namespace rankscope
