@@ -44,8 +44,7 @@ def record(openmpi, program, case, env=PASSIVE, options=()):
 def assert_planted(trace, name, function, kind):
     planted = trace.measured(f"{name}_until")[0].enter - trace.measured(f"{name}_from")[0].enter
     rows = trace.table("waits", "waits", thread=0, function=function, kind=kind)
-    # On a busy machine a thread may lose its core between reading the clock and the construct.
-    assert max(columns(rows, "seconds")) == pytest.approx(planted, abs=0.04), name
+    assert max(columns(rows, "seconds")) == pytest.approx(planted, rel=0.05), name
 
 
 def first_finding(trace, *options):
@@ -72,6 +71,20 @@ def test_planted_waits_in_openmp(openmpi, build, compiler, policy):
     assert trace.calls()["omp task"] == 1
     # A thread that spins in the runtime is not computing.
     assert sum(columns(trace.table("profile", "computation"), "seconds")) < 0.2
+
+
+def test_a_chrome_export_keeps_threads_and_their_waits(openmpi, build, tmp_path):
+    trace = record(openmpi, build("gcc"), "constructs")
+    rankscope("export", trace.path, "--as", "chrome", "-o", tmp_path / "run.json")
+
+    def facts(run):
+        waits = run.table("waits", "waits")
+        shares = only(run.table("efficiency", "efficiency"))
+        return {(row["kind"], row["thread"], row["site"]): row["seconds"] for row in waits} | {
+            name: shares[name] for name in ("threads", "parallel", "thread_balance")
+        }
+
+    assert facts(Trace(tmp_path / "run.json")) == pytest.approx(facts(trace), abs=1e-3)
 
 
 def test_planted_waits_in_pthreads(openmpi, build):

@@ -131,6 +131,32 @@ def test_every_running_thread_counts(written):
     ]
 
 
+def test_the_waits_of_openmp(written):
+    # The worker joins at 120, holds a lock until 400 and is done at 500. The first thread is done at 900.
+    states = {1: [(0, 100), (110, 200), (410, 900), (910, 1000)], 2: [(120, 150), (151, 400), (401, 500)]}
+    events = [
+        (1, 100, "60000001:3"),
+        (1, 110, "60000018:3"),
+        (2, 120, "60000018:3"),
+        (2, 150, "60000006:3"),
+        (2, 151, "60000006:6:60000032:77"),
+        (1, 200, "60000006:3"),
+        (2, 400, "60000006:5"),
+        (2, 401, "60000006:0:60000032:0"),
+        (1, 410, "60000006:6:60000032:77"),
+        (2, 500, "60000018:0"),
+        (1, 900, "60000018:0"),
+        (1, 910, "60000001:0"),
+    ]
+    lines = [f"1:1:1:1:{thread}:{begin}:{end}:1" for thread in states for begin, end in states[thread]]
+    lines += [f"2:1:1:1:{thread}:{time}:{pairs}" for thread, time, pairs in events]
+    trace = written("#Paraver (01/01/2024 at 12:00):1000_ns:1(2):1:1(2:1),0\n" + "\n".join(lines) + "\n")
+    waits = {(row["kind"], row["thread"]): row["seconds"] for row in trace.table("waits", "waits")}
+    assert waits == approx({("lock_contention", 0): 200e-9, ("wait_at_thread_barrier", 1): 400e-9})
+    assert columns(trace.table("efficiency", "regions"), "count", "threads") == [(1, 2)]
+    assert trace.table("report", "unseen") == []
+
+
 def test_imagemagick_has_its_published_efficiencies(data):
     runs = [data / f"paraver/imagemagick/omp{threads}.prv.gz" for threads in (1, 4)]
     rows = json.loads(rankscope("efficiency", *runs, "--format", "json").stdout)["tables"]["efficiency"]

@@ -91,7 +91,6 @@ std::vector<ThreadTimes> times_by_seat(const Trace& trace, const Selection& sele
     ThreadTimes own;
     size_t hint = 0;
     own.useful = useful_time_of(trace, selection, number, thread, active, hint);
-    if (trace.has_states && thread == 0) own.overhead = std::max<Time>(0, available - own.useful);
     for (const Call& call : rank.calls_of(rank.threads[thread])) {
       const Construct construct = trace.construct_of(call);
       if (!is_runtime(construct) || call.is(Call::within_mpi)) continue;
@@ -109,6 +108,8 @@ std::vector<ThreadTimes> times_by_seat(const Trace& trace, const Selection& sele
                                       : own.waiting) += before;
       (sleeps ? own.idle : own.overhead) += after;
     }
+    if (trace.has_states && thread == 0)
+      own.overhead = std::max<Time>(0, available - own.useful - own.waiting - own.idle);
     ThreadTimes& seat = seats[rank.threads[thread].seat];
     // A seat is idle whenever none of its threads does anything else.
     seat.add({own.useful, 0, own.idle - available, own.waiting, own.overhead});

@@ -9,6 +9,7 @@ struct ThreadRecords {
   std::string name;
   Track* track = nullptr;
   bool has_mpi = false;
+  uint32_t seat = 0;
 };
 
 struct Process {

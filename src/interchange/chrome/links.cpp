@@ -43,6 +43,9 @@ void Links::add_flow(const Event& event, const Track& track, Time time) {
                          time_in(event.argument(event.phase == "s" ? "completed_by" : "posted_by"), 1000),
                          !event.argument("never_completed").empty()});
   }
+  const auto began = event.category == wait_category ? time_in(event.argument("call"), 1000) : std::nullopt;
+  for (size_t kind = 0; began && kind < wait_kind_count; ++kind)
+    if (event.argument("kind") == name_of(static_cast<WaitKind>(kind))) point.wait = {*began, static_cast<WaitKind>(kind)};
   points_.push_back(point);
 }
 
@@ -108,7 +111,27 @@ bool Links::tie_message(const Point& from, const Point& to) {
   return true;
 }
 
+bool Links::tie_wait(const Point& from, const Point& to) {
+  Rank& rank = draft_.trace.ranks[to.track->rank];
+  // A release takes no time, and so may begin together with a wait.
+  const auto call_from = [&](const Point& point, Time time, bool waits) {
+    for (const Call& call : std::ranges::equal_range(rank.calls_of(rank.threads[point.track->first_thread]), time,
+                                                     {}, &Call::enter))
+      if (const Construct construct = draft_.trace.construct_of(call);
+          is_runtime(construct) && (!waits || construct != Construct::release))
+        return call.id;
+    return CallId();
+  };
+  if (!to.wait || from.track->rank != to.track->rank || from.track == to.track) return false;
+  const Dependency wait{call_from(to, to.wait->first, true), to.wait->second,
+                        {to.track->rank, call_from(from, from.time, false)}};
+  if (!wait.call.exists() || !wait.release.call.exists()) return false;
+  rank.dependencies.push_back(wait);
+  return true;
+}
+
 void Links::tie(const Point& from, const Point& to) {
+  if (tie_wait(from, to)) return;
   if (from.message != UINT32_MAX && to.message != UINT32_MAX && tie_message(from, to)) return;
   const Flow flow{call_of(from), to.track->rank, call_of(to)};
   if (flow.from.exists() && flow.to.exists())
@@ -133,6 +156,7 @@ void Links::tie_to_calls() {
     else if (!continues(at + 1))
       draft_.skipped.add("flows with only one end");
   }
+  for (Rank& rank : draft_.trace.ranks) std::ranges::stable_sort(rank.dependencies, std::less(), &Dependency::call);
   for (Collective& collective : collectives_) {
     const CallId call = draft_.call_at(*collective.track, collective.time, CallEnd::enter,
                                        [](FunctionClass kind) { return is_mpi(kind); });

@@ -9,6 +9,8 @@ namespace rankscope::chrome {
 
 /// The category of flows that are MPI messages.
 constexpr std::string_view message_category = "mpi_message";
+/// And of those that end the wait of a thread.
+constexpr std::string_view wait_category = "thread_wait";
 
 class Links {
  public:
@@ -32,6 +34,7 @@ class Links {
     char phase;
     bool binds_to_next = false;
     uint32_t message = UINT32_MAX;  ///< a row of `messages_`
+    std::optional<std::pair<Time, WaitKind>> wait;  ///< that ends here, and when its call began
   };
   struct Message {
     Envelope envelope;
@@ -49,6 +52,7 @@ class Links {
   void define_communicators();
   CallId call_of(const Point& point) const;
   void tie(const Point& from, const Point& to);
+  bool tie_wait(const Point& from, const Point& to);
   bool tie_message(const Point& from, const Point& to);
 
   Draft& draft_;

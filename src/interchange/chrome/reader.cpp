@@ -18,6 +18,7 @@ struct Candidate {
   Track* track;
   std::tuple<bool, int, std::pair<size_t, std::string>, std::pair<size_t, std::string>> order;
   uint64_t pid;
+  uint32_t seat = 0;
 };
 
 /// The processes that make one rank.
@@ -58,6 +59,7 @@ void add_process(const std::string& pid, const Process& process, Group& group) {
                                                            : other;
     const std::string fallback = number_in<int64_t>(tid) || tid.empty() ? "thread " + tid : tid;
     add(*thread.track, thread.name.empty() ? std::string(trimmed(fallback)) : thread.name, place, tid);
+    group.tracks.back().seat = thread.seat;
   }
   if (process.asynchronous != nullptr) {
     process.asynchronous->may_overlap = true;
@@ -111,6 +113,9 @@ void build_ranks(std::vector<Group> groups, int world_size, Draft& draft) {
     Rank& rank = draft.trace.ranks[group.tracks[0].track->rank];
     rank.host = group.host;
     rank.pid = group.tracks[0].pid;
+    for (const Candidate& thread : std::span(group.tracks).subspan(1))
+      if (thread.track->first_thread < thread.track->end_thread)
+        rank.threads[thread.track->first_thread].seat = std::min<uint32_t>(thread.seat, rank.threads.size() - 1);
   }
 }
 

@@ -156,6 +156,10 @@ class Writer {
          number);
     for (int thread = 0; const Thread& each : rank.threads) {
       name(thread, "thread", each.name.empty() ? fmt::format("thread {}", thread) : each.name, thread);
+      if (each.seat > 0) {
+        out_.begin('M', number, thread, R"("working_thread")");
+        out_.add(R"(,"args":{{"seat":{}}})", each.seat);
+      }
       ++thread;
     }
   }
@@ -209,7 +213,7 @@ class Writer {
 
   void begin_flow(char phase, std::string_view category, int rank, CallId call, Time time) {
     out_.begin(phase, rank, trace_.ranks[rank].thread_of(call),
-               category == "flow" ? "\"flow\"" : "\"message\"");
+               category == message_category ? "\"message\"" : category == wait_category ? "\"wait\"" : "\"flow\"");
     out_.add(R"(,"cat":"{}","id":{},"ts":{}{})", category, phase == 's' ? ++flows_ : flows_,
              microseconds(time), phase == 'f' ? R"(,"bp":"e")" : "");
   }
@@ -240,8 +244,20 @@ class Writer {
     out_.add("}}");
   }
 
+  /// From the thread that ended a wait, to the one that waited.
+  void write_wait(int rank, const Dependency& wait) {
+    if (!is_between_threads(trace_, call_of(rank, wait.call).site) || !is_shown(rank, wait.call) ||
+        !is_shown(rank, wait.release.call))
+      return;
+    const Time released = shown(rank, wait.release.call).begin;
+    begin_flow('s', wait_category, rank, wait.release.call, released);
+    begin_flow('f', wait_category, rank, wait.call, std::max(released, shown(rank, wait.call).begin));
+    out_.add(R"(,"args":{{"call":{},"kind":"{}"}})", microseconds(shown(rank, wait.call).begin), name_of(wait.kind));
+  }
+
   void write_flows(int number) {
     const Rank& rank = trace_.ranks[number];
+    for (const Dependency& wait : rank.dependencies) write_wait(number, wait);
     for (const Op& op : rank.ops)
       if (const Envelope& envelope = rank.envelope(op); envelope.kind == OpKind::send && op.link.exists())
         write_message(number, op, envelope);

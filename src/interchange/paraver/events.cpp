@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include "trace/symbols/demangle.hpp"
+#include "base/text.hpp"
+#include "interchange/paraver/threads.hpp"
 
 namespace rankscope::paraver {
 namespace {
@@ -13,7 +15,7 @@ constexpr int64_t application = 40'000'001, flushing = 40'000'003, process_id = 
 constexpr int64_t first_mpi = 50'000'001, mpi_collective = 50'000'002, last_mpi = 50'000'005;
 constexpr int64_t sent_size = 50'100'001, received_size = 50'100'002, root = 50'100'003,
                   communicator = 50'100'004;
-constexpr int64_t parallel_function = 60'000'018, user_function = 60'000'019, task_function = 60'000'023;
+constexpr int64_t user_function = 60'000'019;
 constexpr int64_t function_to_line = 100;
 constexpr int64_t caller = 70'000'001, caller_line = 80'000'001, deepest_caller = 100;
 
@@ -44,7 +46,7 @@ void add_argument(ThreadRecords& thread, Time time, int64_t type, int64_t value)
 }  // namespace
 
 void Events::add(ThreadRecords& thread, Time time, int64_t type, int64_t value) {
-  if (is_bookkeeping(type)) return;
+  if (is_bookkeeping(type) || add_thread_event(thread, time, type, value)) return;
   if (is_mpi_type(type)) return add_mpi(thread, time, type, value);
   if (type >= sent_size && type <= communicator) return add_argument(thread, time, type, value);
   if (is_function(type) || type == flushing) return add_region(thread, time, type, value);
@@ -68,7 +70,12 @@ void Events::begin(ThreadRecords& thread, Time time, int64_t type, int64_t value
   if (!site.exists()) {
     std::string name = is_mpi_type(type) ? labels_.mpi_function(type, value) : labels_.function(type, value);
     if (type == flushing) name = "Extrae flushes its buffer";
-    site = draft_.site(name.empty() ? fmt::format("function {}", value) : name);
+    if (name.empty()) name = fmt::format("function {}", value);
+    // As in a recording, a share is named by its construct, and placed in its function.
+    site = type == parallel_function
+               ? draft_.catalogue.site(draft_.catalogue.function(name_of(ThreadFunction::parallel)),
+                                       draft_.catalogue.location({.caller = imported_name(valid_utf8(name))}))
+               : draft_.site(name);
   }
   thread.last_begin = thread.track->marks.size();
   thread.caller = thread.line = thread.line_type = 0;
@@ -106,10 +113,11 @@ void Events::add_place(ThreadRecords& thread, Time time, int64_t type, int64_t v
     thread.line_type = type;
   }
   const FunctionId function = draft_.trace.sites[mark.site].function;
-  SiteId& site = sites_[{function, thread.caller, thread.line_type, thread.line}];
+  const std::string around = draft_.trace.location_of(mark.site).caller;
+  SiteId& site = sites_[{mark.site, thread.caller, thread.line_type, thread.line}];
   if (!site.exists()) {
     Location location = labels_.source_line(thread.line_type, thread.line);
-    if (thread.caller != 0) location.caller = imported_name(labels_.function(caller, thread.caller));
+    location.caller = thread.caller != 0 ? imported_name(labels_.function(caller, thread.caller)) : around;
     site = draft_.catalogue.site(function, draft_.catalogue.location(location));
   }
   mark.site = site;

@@ -6,6 +6,9 @@
 
 namespace rankscope::paraver {
 
+// Extrae's event types.
+inline constexpr int64_t parallel_function = 60'000'018, task_function = 60'000'023;
+
 struct Collective {
   Time time = 0;
   int64_t sent = 0, received = 0;
@@ -14,9 +17,19 @@ struct Collective {
 };
 
 struct ThreadRecords {
+  /// A stay in a construct, during which it may run a task.
+  struct Pause {
+    Interval interval;
+    ThreadFunction function{};
+    LocationId place{0};
+    uint64_t object = 0;
+  };
+
   Track* track = nullptr;
   std::vector<Collective> collectives;
   Column<Interval> running;
+  std::vector<Pause> pauses;
+  std::vector<Interval> regions;  ///< the outermost that it started
   uint64_t pid = 0;
   bool in_application = false;  ///< Extrae has marked its begin, and not its end
 
@@ -25,6 +38,10 @@ struct ThreadRecords {
   int64_t caller = 0, line = 0, line_type = 0;
   int64_t mpi_type = 0;  ///< of the MPI call under way
   std::map<int64_t, double> totals;
+
+  int region_depth = 0;
+  std::map<int64_t, std::vector<size_t>> open_pauses;  ///< by type
+  std::vector<uint64_t> locks_held;
 };
 
 class Events {

@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "interchange/paraver/records.hpp"
+#include "interchange/paraver/threads.hpp"
 #include "interchange/table/text_input.hpp"
 
 namespace rankscope::paraver {
@@ -49,37 +50,6 @@ Column<Interval> disjoint(Column<Interval> intervals, Time end) {
   return intervals;
 }
 
-/// Gives a worker an idle call wherever it is neither running nor in MPI. They end at every other mark, and
-/// so nest.
-void mark_idleness(Track& track, std::span<const Interval> running, Time end, Draft& draft) {
-  const SiteId idle = draft.site(name_of(ThreadFunction::idle));
-  std::ranges::stable_sort(track.marks, {}, &Mark::time);
-  Column<Mark> marks;
-  Time now = 0;
-  auto next = running.begin();
-  const Mark* in_mpi = nullptr;
-  const auto advance = [&](Time until) {
-    while (now < until) {
-      while (next != running.end() && next->end <= now) ++next;
-      const bool runs = next != running.end() && next->begin <= now;
-      const Time change = std::min(until, next == running.end() ? until : runs ? next->end : next->begin);
-      if (!runs && in_mpi == nullptr) {
-        marks.push_back({now, idle});
-        marks.push_back({change});
-      }
-      now = change;
-    }
-  };
-  for (const Mark& mark : track.marks) {
-    advance(mark.time);
-    marks.push_back(mark);
-    if (mark.site.exists() && is_mpi(draft.trace.function_of(mark.site).kind)) in_mpi = &mark;
-    if (!mark.site.exists() && in_mpi != nullptr && in_mpi->key == mark.key) in_mpi = nullptr;
-  }
-  advance(end);
-  track.marks = std::move(marks);
-}
-
 class Builder {
  public:
   explicit Builder(const Path& path)
@@ -99,19 +69,17 @@ class Builder {
     for (const Communication& communication : records_.communications) add_message(communication);
     Unseen unseen{unseen_thread_waits,
                   {},
-                  "the trace is read for when each thread ran, and not for what it waited for",
+                  "the trace says when each thread ran, and not what it waited for",
                   true};
-    for (int rank = 0; rank < std::ssize(draft_.trace.ranks); ++rank)
-      if (draft_.trace.ranks[rank].seats() > 1) unseen.ranks.push_back(rank);
+    for (size_t task = 0; task < ranks_.size(); ++task)
+      if (const auto rank = ranks_[task];
+          rank && !link_pauses(records_.tasks[task], *rank, draft_) && draft_.trace.ranks[*rank].seats() > 1)
+        unseen.ranks.push_back(*rank);
     if (!unseen.ranks.empty()) draft_.trace.unseen.push_back(std::move(unseen));
     return draft_.finish(records_.starts_late);
   }
 
  private:
-  static bool is_worker(int64_t number, const ThreadRecords& thread) {
-    return number > 1 && !thread.track->is_device && !thread.running.empty();
-  }
-
   void build_calls() {
     std::vector<Track*> tracks;
     std::vector<Track*> guests;
@@ -126,10 +94,9 @@ class Builder {
         if (track.name.empty()) track.name = fmt::format("thread {}", number);
         track.is_device = track.name.starts_with("CUDA") || track.name.starts_with("GPU");
         thread.running = disjoint(std::move(thread.running), records_.end);
-        if (ranks_[index] && is_worker(number, thread))
-          mark_idleness(track, thread.running, records_.end, draft_);
         (ranks_[index] ? tracks : guests).push_back(&track);
       }
+      if (ranks_[index]) mark_pauses(records_.tasks[index], records_.end, draft_);
     }
     tracks.insert(tracks.end(), guests.begin(), guests.end());
     draft_.build_calls(tracks, tracks.empty() ? 0 : rank_count, records_.end);
