@@ -17,6 +17,7 @@
 #include "recorder/sampling/children.hpp"
 #include "recorder/sampling/event_counters.hpp"
 #include "recorder/sampling/faults.hpp"
+#include "recorder/sampling/glimpses.hpp"
 #include "recorder/sampling/perf_source.hpp"
 #include "recorder/sampling/thread_finder.hpp"
 #include "recorder/sampling/tick_ruler.hpp"
@@ -45,6 +46,7 @@ size_t threads_used;
 ThreadFinder finder;
 int schedule_file = -1;
 UsageCounters usage_counters;
+Glimpses glimpses;
 TickRuler ruler;
 uint64_t last_ticks;
 
@@ -85,6 +87,13 @@ void write_event_step(int thread, size_t counter, uint64_t step, const Snapshot&
   const uint64_t at = ruler.ticks_at(snapshot.monotonic);
   write(SampleRecord::event_step, at, counter, step);
   write(SampleRecord::event_place, at, thread, frame);
+}
+
+template <SampleRecord record>
+void write_glimpse(int thread, const Snapshot& snapshot) {
+  std::array<uintptr_t, 16> room;
+  if (const std::span stack = threads::own_frames(unwind_snapshot(snapshot, room)); !stack.empty() && !is_paused())
+    write(record, ruler.ticks_at(snapshot.monotonic), thread, frame_of_stack(stack));
 }
 
 /// Null if there are too many.
@@ -154,6 +163,7 @@ void on_beat(Beat beat) {
   if (settings.sample_period_ns > 0) {
     if (beat != Beat::flush) finder.look([](int thread) { entry_for(thread); });
     drain_samples();
+    glimpses.look(write_glimpse<SampleRecord::asleep>, write_glimpse<SampleRecord::faulting>);
   }
   // The counters are read last, so that they include every fault that has a record.
   const UnseenFaults unseen = tally_faults(beat == Beat::flush);
@@ -186,6 +196,7 @@ void start_sampling() {
     const char* method = watch(*entry_for(gettid()));
     note_if_python_is_unread(method);
     Define(format::Definition::sampling).number(settings.sample_period_ns).text(method);
+    glimpses.start();
   }
   beat_listener = on_beat;
 }
