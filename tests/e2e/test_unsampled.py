@@ -26,6 +26,6 @@ def test_one_ranks_sleep_is_one_finding(openmpi):
 
 def test_the_kernels_time_has_the_line_that_faults(openmpi):
     trace = openmpi.trace(SOURCE, "all_fault")
-    if only(trace.table("info", "properties", name="sampler"))["value"] != "perf":
+    if not only(trace.table("info", "run"))["sampling"].endswith("perf"):
         pytest.skip("perf events are forbidden here")
     assert only(select(trace.query("report")["findings"], kind="kernel"))["site"] == trace.site("touch")

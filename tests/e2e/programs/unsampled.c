@@ -1,5 +1,6 @@
 // Time of which samples show nothing: asleep, and in the kernel.
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "cases.h"
 
