@@ -69,14 +69,17 @@ double add_sampled(const Trace& trace, int rank, const Charges& charges, const C
   }
   // Chance alone puts one function in a thousand this far above the other ranks.
   constexpr double deviations = 3;
-  double variance = 0;
-  for (const auto& [function, score] : totals) variance += score.variance;
   std::map<Function, double> functions;
+  Score all;
   for (const auto& [function, score] : totals) {
-    // Samples come at a fixed rate, so their total hardly varies, nor does a function that has most of them.
-    const double free = std::max(1 - score.variance / variance, 0.15);
-    if (score.sum > deviations * std::sqrt(score.variance * free)) functions[function] = score.sum;
+    if (score.sum > deviations * std::sqrt(score.variance)) functions[function] = score.sum;
+    all.add(score);
   }
+  // Samples come at a fixed rate, so a function that has most of them varies only as much as the rest do.
+  for (const auto& [function, score] : totals)
+    if (const double rest = std::max(all.variance - score.variance, all.variance / 8);
+        functions.empty() && score.sum > std::max(0.7 * computation.all, deviations * std::sqrt(rest)))
+      functions[function] = score.sum;
   const double total = sum_of(functions);
   if (total <= 0 || computation.all <= 0) return 0;
   constexpr double most = 0.7;

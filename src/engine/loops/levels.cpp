@@ -85,7 +85,10 @@ std::vector<Level> gather_levels(std::vector<Rhythm> rhythms) {
 std::vector<Level> group_into_levels(const CallSequence& sequence, std::vector<Rhythm> rhythms) {
   const std::vector<Time> computation = computation_before(sequence);
   for (Level& level : gather_levels(std::exchange(rhythms, {}))) {
-    if (Places ends = ends_of_bursts(level.leader().places, computation); !ends.empty())
+    // Where many other calls lie between the bursts, those mark the trips, and time need not be trusted.
+    const Places& places = level.leader().places;
+    Places ends = ends_of_bursts(places, computation);
+    if (!ends.empty() && 2 * quantile(gaps_between(places), 0.5) * places.size() > places.back() - places.front())
       rhythms.push_back({std::move(ends), level.leader().is_whole_site});
     else
       std::ranges::move(level.members, std::back_inserter(rhythms));
@@ -147,11 +150,12 @@ double extra_share(const CallSequence& sequence, const Rhythm& outer, const Rhyt
 Ends ends_of(const Level& level, const Rhythm& work) {
   Ends ends;
   const size_t little = quantile(counts_between(level.leader().places, work.places), 0.5) / 4;
+  // The way into the inner loop comes first too, but is no call of the outer one.
   for (const Rhythm& member : level.members) {
     if (member.size() < level.size()) continue;
     const bool is_first = work.before(member.places.front()) <= little;
     const bool is_last = work.size() - work.before(member.places.back() + 1) <= little;
-    ends.opens = ends.opens || (is_first && !is_last);
+    ends.opens = ends.opens || (is_first && !is_last && member.is_whole_site);
     ends.closes = ends.closes || (is_last && !is_first);
   }
   return ends;

@@ -11,8 +11,7 @@ namespace {
 /// Nothing if the places come in clumps.
 Time time_covered(const CallSequence& sequence, const Places& places) {
   if (places.size() < fewest_trips) return 0;
-  Places gaps(places.size() - 1);
-  std::ranges::transform(std::span(places).subspan(1), places, gaps.begin(), std::minus());
+  const Places gaps = gaps_between(places);
   if (quantile(gaps, 0.25, std::greater()) > 4 * quantile(gaps, 0.25)) return 0;
   // Of few gaps, a long one says that the site is no part of the loop. Of many, it is a long trip.
   const size_t longest = quantile(gaps, 0.5) * std::max<size_t>(4, gaps.size() / 2);
@@ -43,6 +42,12 @@ std::vector<Rhythm> rhythms_of_site(const CallSequence& sequence, Places places)
 }
 
 }  // namespace
+
+Places gaps_between(const Places& places) {
+  Places gaps(places.size() - 1);
+  std::ranges::transform(std::span(places).subspan(1), places, gaps.begin(), std::minus());
+  return gaps;
+}
 
 CallSequence::CallSequence(const Trace& trace, const Rank& rank, Construct construct) : trace(trace), rank(rank) {
   for (const Call& call : rank.main_calls()) {

@@ -21,6 +21,8 @@ struct CallSequence {
 
 using Places = std::vector<uint32_t>;
 
+Places gaps_between(const Places& places);
+
 /// The calls from a site, or those of them that follow a certain other site.
 struct Rhythm {
   Places places;
