@@ -79,7 +79,9 @@ LAMMPS = ["lmp", "-log", "none", "-in"]
 LOOP_TIME = r"Loop time of (\S+)"
 
 
-def prepare(bench: Workbench, program: str, seed: int, folder: Path) -> tuple[list[str], str, str, str, int | None]:
+def prepare(
+    bench: Workbench, program: str, seed: int, folder: Path
+) -> tuple[list[str], str, str, str, int | None]:
     """Its command, the function to slow as linked and as written, its timer, and its steps."""
     if program == "lammps":
         (folder / "fixed.in").write_text(MELT.format(height=24, seed=seed + 1, more=""))
@@ -93,7 +95,19 @@ def prepare(bench: Workbench, program: str, seed: int, folder: Path) -> tuple[li
     (folder / "grompp.mdp").write_text(WATER)
     bench.execute("gmx", "solvate", "-cs", "spc216", "-box", "4", "-o", "conf.gro", "-p", directory=folder)
     bench.execute("gmx", "grompp", "-maxwarn", "3", directory=folder)
-    command = ["gmx_mpi", "mdrun", "-ntomp", "1", "-npme", "0", "-notunepme", "-dlb", "no", "-noconfout", "-nobackup"]
+    command = [
+        "gmx_mpi",
+        "mdrun",
+        "-ntomp",
+        "1",
+        "-npme",
+        "0",
+        "-notunepme",
+        "-dlb",
+        "no",
+        "-noconfout",
+        "-nobackup",
+    ]
     return command, "fftwf_execute_dft_r2c", "fftwf_execute_dft_r2c", r"Time: +\S+ +(\S+)", 600
 
 
@@ -108,11 +122,15 @@ def build(bench: Workbench, seed: int, folder: Path) -> Case:
         for name, more in (("faulty.in", ""), ("fixed.in", "balance 1.0 shift z 20 1.0")):
             (folder / name).write_text(MELT.format(height=max(height, 27), seed=seed + 1, more=more))
         faulty, fixed = [*launch, *LAMMPS, "faulty.in"], [*launch, *LAMMPS, "fixed.in"]
-        return Case(f"lammps {seed}", faulty, fixed, ("cause",), [0], "PairLJCut", "balanced", 400, LOOP_TIME, False)
+        return Case(
+            f"lammps {seed}", faulty, fixed, ("cause",), [0], "PairLJCut", "balanced", 400, LOOP_TIME, False
+        )
     command, symbol, function, timer, steps = prepare(bench, program, seed, folder)
     (folder / "slowed.c").write_text(SLOWED)
     settings = [f'-DSYMBOL="{symbol}"', f"-DRANK={rank}", f"-DSIZE={size}"]
-    bench.execute("cc", "-O2", "-shared", "-fPIC", *settings, "slowed.c", "-o", "libslowed.so", directory=folder)
+    bench.execute(
+        "cc", "-O2", "-shared", "-fPIC", *settings, "slowed.c", "-o", "libslowed.so", directory=folder
+    )
     preload = ["sh", "-c", 'LD_PRELOAD="$LD_PRELOAD:$PWD/libslowed.so" exec "$@"', "sh"]
     return Case(
         name=f"{program} {seed}",

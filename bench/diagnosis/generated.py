@@ -24,7 +24,14 @@ RIGHT = {
     "lock": (("lock_contention",), "free_lock"),
 }
 ON_ONE_RANK = ("extra", "shifted", "rank_io", "rank_sleep")
-TIMED = {"rank_io": "io", "io": "io", "rank_sleep": "sleep", "asleep": "sleep", "kernel": "kernel", "memory": "memory"}
+TIMED = {
+    "rank_io": "io",
+    "io": "io",
+    "rank_sleep": "sleep",
+    "asleep": "sleep",
+    "kernel": "kernel",
+    "memory": "memory",
+}
 
 
 class Writer:
@@ -43,7 +50,9 @@ class Writer:
 
     def work(self, name: str, ms: float, shifted_ms: float = 0) -> str:
         self.kernels.setdefault(name, self.language.statements["work"].format(salt=len(self.kernels) + 1))
-        shift = f" + faulty * (1 - 2 * abs(rank - {self.plan.rank})) * {round(shifted_ms * self.turns_per_ms)}"
+        shift = (
+            f" + faulty * (1 - 2 * abs(rank - {self.plan.rank})) * {round(shifted_ms * self.turns_per_ms)}"
+        )
         return self.call(name, f"{round(ms * self.turns_per_ms)}{shift if shifted_ms else ''}")
 
     def exchange(self, kind: str) -> str:
@@ -66,7 +75,9 @@ class Writer:
             planted = self.when(f"rank == {plan.rank}", planted)
         if plan.fault == "serial":
             shared = language.parallel.format(body=planted)
-            return f"{self.when('faulty == 1', planted + chr(10) + planted)}\n{self.when('faulty == 0', shared)}"
+            return (
+                f"{self.when('faulty == 1', planted + chr(10) + planted)}\n{self.when('faulty == 0', shared)}"
+            )
         if plan.fault == "lock":
             self.routines["guarded"] = language.critical.format(body=planted)
             locked = self.when("faulty == 1", self.call("guarded"))
@@ -139,8 +150,18 @@ def build(bench: Workbench, seed: int, speed: float, folder: Path) -> Case:
     bench.execute(*compiler, f"program.{suffix}", *kernels, "-o", "program", directory=folder)
 
     ranks = 1 if plan.threads else RANKS
-    command = [str(bench.build / "mpirun"), "-n", str(ranks), *(["--bind-to", "none"] if plan.threads else [])]
-    command += ["env", f"OMP_NUM_THREADS={RANKS}", *(["OMP_PROC_BIND=true"] if plan.threads else []), "./program"]
+    command = [
+        str(bench.build / "mpirun"),
+        "-n",
+        str(ranks),
+        *(["--bind-to", "none"] if plan.threads else []),
+    ]
+    command += [
+        "env",
+        f"OMP_NUM_THREADS={RANKS}",
+        *(["OMP_PROC_BIND=true"] if plan.threads else []),
+        "./program",
+    ]
     function = "guarded" if plan.fault == "lock" else "planted"
     if plan.fault == "shifted":
         function = f"role{plan.rank}" if plan.roles else f"kernel{plan.stage}"

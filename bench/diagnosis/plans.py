@@ -65,7 +65,8 @@ def draw(seed: int) -> Plan:
     exchange = chance.choice(EXCHANGES)
     stages = [
         Stage(
-            step_ms * weight / sum(weights) + (RUN_MS * size / steps if fault == "shifted" and k == stage else 0),
+            step_ms * weight / sum(weights)
+            + (RUN_MS * size / steps if fault == "shifted" and k == stage else 0),
             exchange if shared else chance.choice(EXCHANGES),
             chance.randint(6, 20) if k == solver else 0,
         )

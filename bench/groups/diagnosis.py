@@ -66,7 +66,9 @@ def judge(bench: Workbench, case: Case, folder: Path, seconds: list[float]) -> V
     )
     if not is_right or verdict.gain_error is None or verdict.gain_error > 5 or verdict.is_false_alarm:
         found = [first.get(key) for key in ("kind", "ranks", "caller")]
-        print(f"{case.name} {case.traits}: {found}, gain {gains} for {real_gain:.3f}, {alarms}", file=sys.stderr)
+        print(
+            f"{case.name} {case.traits}: {found}, gain {gains} for {real_gain:.3f}, {alarms}", file=sys.stderr
+        )
     if verdict.has_its_trips is False:
         print(f"{case.name} {case.traits}: {trips} iterations for {case.trips}", file=sys.stderr)
     return verdict
@@ -94,6 +96,8 @@ def measure(bench: Workbench) -> Iterator[Row]:
         folder = bench.scratch / str(seed)
         folder.mkdir()
         is_generated = seed < first + count
-        case = generated.build(bench, seed, speed, folder) if is_generated else debian.build(bench, seed, folder)
+        case = (
+            generated.build(bench, seed, speed, folder) if is_generated else debian.build(bench, seed, folder)
+        )
         verdicts.append(judge(bench, case, folder, record(bench, case, folder)))
     yield from rows(verdicts)

@@ -81,7 +81,7 @@ enum class SampleRecord : uint8_t {
   lost = 3,
   event_step = 4,   ///< what an event counter has counted since its last step
   event_place = 5,  ///< the thread and the frame in which the step before it ended
-  asleep = 8,  ///< this and the next are like a sample, but say only where the main thread was seen so
+  asleep = 8,       ///< this and the next are like a sample, but say only where the main thread was seen so
   faulting = 9,
 };
 

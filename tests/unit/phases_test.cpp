@@ -142,9 +142,13 @@ std::string times(const std::string& text, size_t count) {
   return all;
 }
 
-size_t iterations_in(const std::string& letters) { return Answer(spelt(letters, "", 0), "profile").count("iterations"); }
+size_t iterations_in(const std::string& letters) {
+  return Answer(spelt(letters, "", 0), "profile").count("iterations");
+}
 
-TEST(Loops, AWarmUpThatCallsPartOfTheLoopIsSetup) { EXPECT_EQ(iterations_in("sata" + times("ab", 6) + "e"), 6U); }
+TEST(Loops, AWarmUpThatCallsPartOfTheLoopIsSetup) {
+  EXPECT_EQ(iterations_in("sata" + times("ab", 6) + "e"), 6U);
+}
 
 TEST(Loops, TheStagesOfAStepAreNoIterations) { EXPECT_EQ(iterations_in("s" + times("abababz", 20)), 20U); }
 

@@ -4,6 +4,7 @@
 
 #include "engine/time/descheduled.hpp"
 #include "engine/time/samples.hpp"
+#include "engine/time/unsampled.hpp"
 
 namespace rankscope {
 namespace {
@@ -70,16 +71,8 @@ double add_sampled(const Trace& trace, int rank, const Charges& charges, const C
   // Chance alone puts one function in a thousand this far above the other ranks.
   constexpr double deviations = 3;
   std::map<Function, double> functions;
-  Score all;
-  for (const auto& [function, score] : totals) {
-    if (score.sum > deviations * std::sqrt(score.variance)) functions[function] = score.sum;
-    all.add(score);
-  }
-  // Samples come at a fixed rate, so a function that has most of them varies only as much as the rest do.
   for (const auto& [function, score] : totals)
-    if (const double rest = std::max(all.variance - score.variance, all.variance / 8);
-        functions.empty() && score.sum > std::max(0.7 * computation.all, deviations * std::sqrt(rest)))
-      functions[function] = score.sum;
+    if (score.sum > deviations * std::sqrt(score.variance)) functions[function] = score.sum;
   const double total = sum_of(functions);
   if (total <= 0 || computation.all <= 0) return 0;
   constexpr double most = 0.7;
@@ -89,6 +82,31 @@ double add_sampled(const Trace& trace, int rank, const Charges& charges, const C
   for (const auto& [function, score] : functions)
     if (share > 0) add_lines(rank, details.at(function), computation.times(share * score / total), items);
   return share;
+}
+
+/// The line that holds an activity's excess because all else in it is too short to.
+std::optional<LocationId> only_candidate(const Timelines& timelines, int rank, uint32_t activity,
+                                         const Cost& cost) {
+  const Trace& trace = timelines.trace;
+  // Every other rank may have waited for the same excess.
+  const double excess = cost.direct / static_cast<double>(std::max<size_t>(trace.ranks.size() - 1, 1));
+  constexpr Time fewest_samples = 9;
+  if (trace.sample_period == 0 || excess < static_cast<double>(fewest_samples * trace.sample_period))
+    return std::nullopt;
+  const Timeline& timeline = timelines.threads[timelines.ids.of(rank, 0)];
+  std::vector<Time> by_frame(trace.frames.size());
+  Time all = 0;
+  for (const Sample& sample : timeline.samples) {
+    if (activity_at(timeline, sample.time) != activity) continue;
+    by_frame[own_frame(trace, sample.frame)] += trace.sample_period;
+    all += trace.sample_period;
+  }
+  if (static_cast<double>(all) < excess ||
+      Glimpsed(timelines, Selection(trace), {&rank, 1}, resources::Glimpse::Kind::asleep).share_in(activity) >
+          0)
+    return std::nullopt;
+  const SampledFunction hottest = sampled_functions(trace, by_frame).front();
+  return 3 * static_cast<double>(all - hottest.time) < excess ? std::optional(hottest.line) : std::nullopt;
 }
 
 }  // namespace
@@ -115,8 +133,11 @@ std::vector<Item> itemise(const Timelines& timelines, int rank, const Charges& c
   const double sampled = add_sampled(timelines.trace, rank, charges, computation, items);
   for (const auto& [id, cost] : in_order) {
     const Activity& activity = timelines.activities[id];
-    if (const Cost left = cost.times(activity.is_own_code() ? 1 - sampled : 1); left.all > 0)
-      items.push_back({rank, activity, {}, {}, left});
+    const Cost left = cost.times(activity.is_own_code() ? 1 - sampled : 1);
+    if (left.all <= 0) continue;
+    const auto line =
+        activity.is_own_code() && sampled == 0 ? only_candidate(timelines, rank, id, left) : std::nullopt;
+    items.push_back(line ? Item{rank, {}, *line, {}, left} : Item{rank, activity, {}, {}, left});
   }
   return items;
 }

@@ -17,9 +17,9 @@ size_t spacing_of_longest(std::span<const Time> gaps) {
   return spacings.empty() ? 0 : quantile(std::move(spacings), 0.5);
 }
 
-/// The place in each period of the gap that usually holds two thirds of its time and has no rival, if there is one. A bounded
-/// number of periods vote, in runs of neighbours: evenly spaced ones could all meet a wrong period at the
-/// same phase.
+/// The place in each period of the gap that usually holds two thirds of its time and has no rival, if there
+/// is one. A bounded number of periods vote, in runs of neighbours: evenly spaced ones could all meet a wrong
+/// period at the same phase.
 std::optional<size_t> place_of_long_gap(std::span<const Time> gaps, size_t period) {
   constexpr size_t runs = 8;
   constexpr size_t run_length = 6;
@@ -58,7 +58,8 @@ std::vector<Time> computation_before(const CallSequence& sequence) {
 
 Places ends_of_bursts(const Places& places, std::span<const Time> computation) {
   std::vector<Time> gaps;
-  for (size_t i = 1; i < places.size(); ++i) gaps.push_back(computation[places[i]] - computation[places[i - 1]]);
+  for (size_t i = 1; i < places.size(); ++i)
+    gaps.push_back(computation[places[i]] - computation[places[i - 1]]);
   constexpr size_t all_tried_up_to = 64;
   for (size_t period = std::max(spacing_of_longest(gaps), all_tried_up_to); period > 1;
        period = std::min(period - 1, all_tried_up_to)) {

@@ -14,8 +14,9 @@ bool take_turns(const Rhythm& a, const Rhythm& b) {
   const auto& [rarer, other] = std::minmax(a, b, [](auto& x, auto& y) { return x.size() < y.size(); });
   // A warm-up and a first evaluation, say, call only some of a loop's sites.
   const size_t most_extra = std::clamp<size_t>(rarer.size() / 8, 2, 6);
-  return rarer.size() + most_extra >= other.size() &&
-         std::ranges::all_of(counts_between(rarer.places, other.places), [](size_t n) { return n == 1; });
+  if (rarer.size() + most_extra < other.size()) return false;
+  const Places counts = counts_between(rarer.places, other.places);
+  return counts.front() > 0 && std::all_of(counts.begin() + 1, counts.end(), [](size_t n) { return n == 1; });
 }
 
 /// A warm-up adds to the count of some sites, so the lowest count leads.
@@ -25,7 +26,9 @@ void choose_leader(Level& level) {
   for (Rhythm& member : level.members)
     if (member.is_whole_site || !by_count.contains(member.size())) by_count[member.size()] = &member;
   std::erase_if(by_count, [&](const auto& entry) {
-    return !entry.second->is_whole_site && std::ranges::count(level.members, entry.first, &Rhythm::size) == 1 && (by_count.contains(entry.first + 1) || by_count.contains(entry.first + 2));
+    return !entry.second->is_whole_site &&
+           std::ranges::count(level.members, entry.first, &Rhythm::size) == 1 &&
+           (by_count.contains(entry.first + 1) || by_count.contains(entry.first + 2));
   });
   std::swap(level.members.front(), *by_count.begin()->second);
 }
@@ -50,12 +53,14 @@ void leave_one_of_each_loop(const CallSequence& sequence, std::vector<Level>& le
     if (!is_steady(places)) continue;
     const auto alike = std::stable_partition(head + 1, levels.end(), [&](const Level& other) {
       const Places& own = other.leader().places;
-      return quantile(counts_between(own, places), 0.5) != 1 || quantile(counts_between(places, own), 0.5) != 1;
+      return quantile(counts_between(own, places), 0.5) != 1 ||
+             quantile(counts_between(places, own), 0.5) != 1;
     });
     if (alike == levels.end()) continue;
     // A site is skipped now and then, or also serves something else. Several that agree settle which.
     const auto support = [counts = trips_by_site(sequence, places)](const Level& level) {
-      const auto agreeing = std::distance(counts.lower_bound(level.size()), counts.upper_bound(level.size() + 1));
+      const auto agreeing =
+          std::distance(counts.lower_bound(level.size()), counts.upper_bound(level.size() + 1));
       return std::tuple(agreeing > 1 ? agreeing : 0, is_steady(level.leader().places), level.size());
     };
     const auto best = std::ranges::max_element(alike, levels.end(), {}, support);
@@ -68,11 +73,13 @@ std::vector<Level> gather_levels(std::vector<Rhythm> rhythms) {
   std::ranges::stable_sort(rhythms, {}, &Rhythm::size);
   std::vector<Level> levels;
   for (Rhythm& rhythm : rhythms) {
-    auto level = std::ranges::find_if(levels, [&](const Level& other) { return take_turns(rhythm, other.members.back()); });
+    auto level = std::ranges::find_if(
+        levels, [&](const Level& other) { return take_turns(rhythm, other.members.back()); });
     if (level == levels.end()) level = levels.emplace(level);
     level->members.push_back(std::move(rhythm));
   }
-  // A real block has several calls, so those come first. The limit bounds the work on runs whose calls come in random order.
+  // A real block has several calls, so those come first. The limit bounds the work on runs whose calls come
+  // in random order.
   constexpr size_t most_levels = 48;
   std::ranges::stable_sort(levels, std::greater(), [](const Level& level) { return level.members.size(); });
   levels.resize(std::min(levels.size(), most_levels));
@@ -85,16 +92,20 @@ std::vector<Level> gather_levels(std::vector<Rhythm> rhythms) {
 std::vector<Level> group_into_levels(const CallSequence& sequence, std::vector<Rhythm> rhythms) {
   const std::vector<Time> computation = computation_before(sequence);
   for (Level& level : gather_levels(std::exchange(rhythms, {}))) {
-    // Where many other calls lie between the bursts, those mark the trips, and time need not be trusted.
     const Places& places = level.leader().places;
-    Places ends = ends_of_bursts(places, computation);
-    if (!ends.empty() && 2 * quantile(gaps_between(places), 0.5) * places.size() > places.back() - places.front())
-      rhythms.push_back({std::move(ends), level.leader().is_whole_site});
-    else
-      std::ranges::move(level.members, std::back_inserter(rhythms));
+    if (Places ends = ends_of_bursts(places, computation); !ends.empty()) {
+      rhythms.push_back({std::move(ends), level.leader().is_whole_site, level.leader().site_calls});
+      for (Rhythm& member : level.members) member.is_burst = true;
+    }
+    std::ranges::move(level.members, std::back_inserter(rhythms));
   }
   std::vector<Level> levels = gather_levels(std::move(rhythms));
+  const auto bursts =
+      std::ranges::stable_partition(levels, [](const Level& level) { return !level.leader().is_burst; });
+  const std::vector<Level> apart(bursts.begin(), bursts.end());
+  levels.erase(bursts.begin(), bursts.end());
   leave_one_of_each_loop(sequence, levels);
+  levels.insert(levels.end(), apart.begin(), apart.end());
   std::ranges::stable_sort(levels, {}, &Level::size);
   return levels;
 }
@@ -112,8 +123,11 @@ Places counts_between(const Places& outer, const Places& inner) {
 size_t period_in(const Places& outer, const Places& inner) {
   const Places counts = counts_between(outer, inner);
   // The first and the last may be out of turn.
-  const auto own = std::span(counts).subspan(counts.size() > 3 ? 1 : 0).first(
-      counts.size() - (counts.size() > 3 ? 2 : counts.size() > 2 ? 1 : 0));
+  const auto own = std::span(counts)
+                       .subspan(counts.size() > 3 ? 1 : 0)
+                       .first(counts.size() - (counts.size() > 3   ? 2
+                                               : counts.size() > 2 ? 1
+                                                                   : 0));
   return std::ranges::count(own, own.front()) == std::ssize(own) ? own.front() : 0;
 }
 
@@ -147,7 +161,7 @@ double extra_share(const CallSequence& sequence, const Rhythm& outer, const Rhyt
   return extra * static_cast<double>(outer.size() - 1) / (outer.places.back() - outer.places.front());
 }
 
-Ends ends_of(const Level& level, const Rhythm& work) {
+Ends ends_of(const Level& level, const Rhythm& work, const Rhythm& inner) {
   Ends ends;
   const size_t little = quantile(counts_between(level.leader().places, work.places), 0.5) / 4;
   // The way into the inner loop comes first too, but is no call of the outer one.
@@ -155,7 +169,7 @@ Ends ends_of(const Level& level, const Rhythm& work) {
     if (member.size() < level.size()) continue;
     const bool is_first = work.before(member.places.front()) <= little;
     const bool is_last = work.size() - work.before(member.places.back() + 1) <= little;
-    ends.opens = ends.opens || (is_first && !is_last && member.is_whole_site);
+    ends.opens = ends.opens || (is_first && !is_last && 2 * member.site_calls < inner.size());
     ends.closes = ends.closes || (is_last && !is_first);
   }
   return ends;

@@ -32,6 +32,7 @@ double extra_share(const CallSequence& sequence, const Rhythm& outer, const Rhyt
 struct Ends {
   bool opens = false, closes = false;
 };
-Ends ends_of(const Level& level, const Rhythm& work);
+/// `work` is the commonest thing within, and `inner` the next loop.
+Ends ends_of(const Level& level, const Rhythm& work, const Rhythm& inner);
 
 }  // namespace rankscope

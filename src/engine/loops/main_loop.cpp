@@ -63,7 +63,8 @@ std::optional<Trips> transfer(const Trips& trips, const Places& theirs, const Pl
 }
 
 /// A rank that shows no trips of its own takes those of the reference.
-Loop on_all_ranks(const Trace& trace, const CallSequence& reference, Construct construct, const Trips& trips) {
+Loop on_all_ranks(const Trace& trace, const CallSequence& reference, Construct construct,
+                  const Trips& trips) {
   const SiteId site = reference.sites[trips.ends[trips.ends.size() / 2]];
   const Places places = places_of(reference, site);
   Visits visits = share_out(trace.ranks.size(), [&](size_t rank) {
@@ -107,7 +108,9 @@ std::optional<Loop> find_loop_around(const Trace& trace, const std::vector<bool>
   std::vector<Loop> loops =
       search(trace, wanted, [](const CallSequence& sequence, const std::vector<Level>& levels) {
         const auto calls = [](const Level& level) {
-          return level.size() * std::ranges::count(level.members, true, &Rhythm::is_whole_site);
+          return level.leader().is_burst
+                     ? 0
+                     : level.size() * std::ranges::count(level.members, true, &Rhythm::is_whole_site);
         };
         return std::array{trips_of(sequence, *std::ranges::max_element(levels, {}, calls))};
       });

@@ -17,12 +17,14 @@ const Rhythm* work_within(std::span<const Level> levels) {
 /// Is some site of the usual step missing from the steps that hold `outer`?
 bool stands_in(const CallSequence& sequence, const Rhythm& outer, const Rhythm& step) {
   const auto sites_of = [&](size_t trip) {
-    return std::span(sequence.sites).subspan(step.places[trip - 1], step.places[trip] - step.places[trip - 1]);
+    return std::span(sequence.sites)
+        .subspan(step.places[trip - 1], step.places[trip] - step.places[trip - 1]);
   };
   const size_t special = step.before(outer.places[outer.size() / 2]);
-  return special > 1 && special < step.size() && std::ranges::any_of(sites_of(special - 1), [&](SiteId site) {
-           return std::ranges::count(sites_of(special), site) == 0;
-         });
+  return special > 1 && special < step.size() &&
+         std::ranges::any_of(
+             sites_of(special - 1),
+             [&](SiteId site) { return std::ranges::count(sites_of(special), site) == 0; });
 }
 
 /// Something that comes at every fifth trip or less often counts steps. Fewer are taken for a step's stages.
@@ -33,11 +35,14 @@ constexpr size_t shortest_period = 5;
 double most_extra(const Rhythm& step) { return is_steady(step.places) ? 0.4 : 0.05; }
 
 /// Is `levels[at]` a loop around `inner`, and not something that `inner` does now and then?
-bool is_loop_around(const CallSequence& sequence, std::span<const Level> levels, size_t at, const Rhythm& inner) {
+bool is_loop_around(const CallSequence& sequence, std::span<const Level> levels, size_t at,
+                    const Level& within) {
+  const Rhythm& inner = within.leader();
   const Rhythm& outer = levels[at].leader();
   const size_t usual = quantile(counts_between(outer.places, inner.places), 0.5);
-  if (usual < 2) return usual == 1 && !is_steady(inner.places);
-  const auto [opens, closes] = ends_of(levels[at], *work_within(levels.subspan(at)));
+  if (usual < 2)
+    return usual == 1 && !is_steady(inner.places) && levels[at].members.size() >= within.members.size();
+  const auto [opens, closes] = ends_of(levels[at], *work_within(levels.subspan(at)), inner);
   if (opens && closes) return true;
   const double extra = extra_share(sequence, outer, inner);
   const bool replaces = is_steady(inner.places) && stands_in(sequence, outer, inner);
@@ -54,8 +59,9 @@ bool is_loop_around(const CallSequence& sequence, std::span<const Level> levels,
 
 size_t outermost_loop(const CallSequence& sequence, std::span<const Level> levels) {
   size_t loop = levels.size() - 1;
+  while (loop > 0 && levels[loop].leader().is_burst) --loop;
   for (size_t at = loop; at-- > 0;)
-    if (is_loop_around(sequence, levels, at, levels[loop].leader())) loop = at;
+    if (!levels[at].leader().is_burst && is_loop_around(sequence, levels, at, levels[loop])) loop = at;
   return loop;
 }
 
@@ -104,7 +110,7 @@ Places ends_after(const CallSequence& sequence, std::span<const uint32_t> marks)
 
 Trips trips_of(const CallSequence& sequence, const Level& level, const Rhythm* work) {
   const Places& own = level.leader().places;
-  const auto [opens, closes] = work != nullptr ? ends_of(level, *work) : Ends();
+  const auto [opens, closes] = work != nullptr ? ends_of(level, *work, *work) : Ends();
   Trips trips;
   if (opens && !closes && !is_steady(own)) {
     for (const uint32_t next : std::span(own).subspan(1)) trips.ends.push_back(next - 1);
@@ -124,7 +130,8 @@ Trips trips_of(const CallSequence& sequence, const Level& level, const Rhythm* w
   const size_t length = trips.ends[1] - trips.ends[0];
   const size_t earliest = trips.ends[0] + 1 - std::min<size_t>(length, trips.ends[0] + 1);
   trips.begin = is_steady(own) ? std::max<size_t>(own.front(), earliest) : earliest;
-  while (trips.begin > earliest && sequence.sites[trips.begin - 1] == sequence.sites[trips.begin - 1 + length])
+  while (trips.begin > earliest &&
+         sequence.sites[trips.begin - 1] == sequence.sites[trips.begin - 1 + length])
     --trips.begin;
   return trips;
 }
@@ -140,8 +147,8 @@ std::vector<Trips> nest_loops(const CallSequence& sequence, std::span<const Leve
     const auto trips_in = [&](const Trips& outer, double share) {
       return quantile(counts_between(outer.ends, levels.front().leader().places), share);
     };
-    const auto parent =
-        std::find_if(loops.rbegin(), loops.rend(), [&](const Trips& outer) { return trips_in(outer, 0.25) > 0; });
+    const auto parent = std::find_if(loops.rbegin(), loops.rend(),
+                                     [&](const Trips& outer) { return trips_in(outer, 0.25) > 0; });
     // What comes twice a trip is more likely written twice.
     if (parent == loops.rend() || trips_in(*parent, 0.5) < fewest_trips) continue;
     const size_t number = loops.rend() - parent - 1;

@@ -29,14 +29,17 @@ std::vector<Rhythm> rhythms_of_site(const CallSequence& sequence, Places places)
   for (const uint32_t place : places) by_previous[previous(place)].push_back(place);
   std::vector<Rhythm> rhythms;
   if (by_previous.size() > 2) {
-    const uint32_t usual =
-        std::ranges::max_element(by_previous, {}, [](const auto& entry) { return entry.second.size(); })->first;
+    const uint32_t usual = std::ranges::max_element(by_previous, {}, [](const auto& entry) {
+                             return entry.second.size();
+                           })->first;
     std::ranges::copy_if(places, std::back_inserter(rhythms.emplace_back().places),
                          [&](uint32_t place) { return previous(place) != usual; });
   }
   for (auto& [site, own] : by_previous)
     if (own.size() + 1 < places.size()) rhythms.push_back({std::move(own)});
+  const size_t calls = places.size();
   rhythms.push_back({std::move(places), true});
+  for (Rhythm& rhythm : rhythms) rhythm.site_calls = calls;
   std::erase_if(rhythms, [](const Rhythm& rhythm) { return rhythm.size() < fewest_trips; });
   return rhythms;
 }
@@ -49,7 +52,8 @@ Places gaps_between(const Places& places) {
   return gaps;
 }
 
-CallSequence::CallSequence(const Trace& trace, const Rank& rank, Construct construct) : trace(trace), rank(rank) {
+CallSequence::CallSequence(const Trace& trace, const Rank& rank, Construct construct)
+    : trace(trace), rank(rank) {
   for (const Call& call : rank.main_calls()) {
     if (trace.construct_of(call) != construct ||
         call.is(Call::within_mpi | Call::folded | Call::open | Call::summed))
@@ -62,7 +66,8 @@ CallSequence::CallSequence(const Trace& trace, const Rank& rank, Construct const
 std::vector<Rhythm> find_rhythms(const CallSequence& sequence, const std::vector<bool>& wanted) {
   std::vector<Places> by_site(sequence.trace.sites.size());
   for (size_t place = 0; place < sequence.sites.size(); ++place)
-    if (const SiteId site = sequence.sites[place]; wanted.empty() || wanted[site]) by_site[site].push_back(place);
+    if (const SiteId site = sequence.sites[place]; wanted.empty() || wanted[site])
+      by_site[site].push_back(place);
   std::erase_if(by_site, [](const Places& places) { return places.size() < fewest_trips; });
   std::vector<Rhythm> all;
   for (std::vector<Rhythm>& rhythms : map_in_parallel(by_site.size(), [&](size_t site) {

@@ -27,7 +27,9 @@ Places gaps_between(const Places& places);
 struct Rhythm {
   Places places;
   bool is_whole_site = false;
-  Time covered = 0;  ///< by the trips between them
+  size_t site_calls = 0;
+  bool is_burst = false;  ///< they come in bursts, which are the trips of something larger
+  Time covered = 0;       ///< by the trips between them
 
   size_t size() const { return places.size(); }
   size_t before(size_t place) const { return std::ranges::lower_bound(places, place) - places.begin(); }

@@ -8,21 +8,27 @@
 
 namespace rankscope {
 
+uint32_t activity_at(const Timeline& timeline, Time time) {
+  const auto* after = std::ranges::upper_bound(timeline.starts, time);
+  return after == timeline.starts.begin()
+             ? UINT32_MAX
+             : timeline.known[timeline.activities[after - timeline.starts.begin() - 1]];
+}
+
 Glimpsed::Glimpsed(const Timelines& timelines, const Selection& selection, std::span<const int> ranks,
                    resources::Glimpse::Kind kind)
     : timelines_(timelines) {
   const Trace& trace = timelines.trace;
-  const Interval span = measured_span(trace);
   for (const int rank : ranks) {
     const Timeline& timeline = timelines.threads[timelines.ids.of(rank, 0)];
     const resources::Glimpses glimpses(trace.ranks[rank]);
+    const Interval span = active_span(trace, trace.ranks[rank], {0, trace.duration});
     for (size_t row = 0; row < glimpses.size(); ++row) {
       const Time time = glimpses.interval(row).begin;
-      const auto* after = std::ranges::upper_bound(timeline.starts, time);
-      if (glimpses[row].kind != kind || after == timeline.starts.begin() || time < span.begin ||
-          time >= span.end || !selection.contains(rank, time))
+      const uint32_t activity = activity_at(timeline, time);
+      if (glimpses[row].kind != kind || activity == UINT32_MAX || time < span.begin || time >= span.end ||
+          !selection.contains(rank, time))
         continue;
-      const uint32_t activity = timeline.known[timeline.activities[after - timeline.starts.begin() - 1]];
       const LocationId line = trace.frames[own_frame(trace, glimpses[row].frame)].location;
       if (timelines.activities[activity].computes() && line != 0 &&
           !is_runtime_library(trace.locations[line].module))

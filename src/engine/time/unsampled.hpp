@@ -7,6 +7,9 @@
 
 namespace rankscope {
 
+/// Its number, or UINT32_MAX before the first.
+uint32_t activity_at(const Timeline& timeline, Time time);
+
 /// The glimpses of one kind that some ranks' selected time holds.
 class Glimpsed {
  public:

@@ -44,16 +44,17 @@ Item least_sampled(const Run& run, int rank) {
 
 Glimpsed glimpses_of(const Run& run, std::span<const int> ranks, Spent use) {
   using Kind = resources::Glimpse::Kind;
-  return {run.engine.get<Timelines>(), run.selection, ranks, use == Spent::asleep ? Kind::asleep : Kind::faulting};
+  return {run.engine.get<Timelines>(), run.selection, ranks,
+          use == Spent::asleep ? Kind::asleep : Kind::faulting};
 }
 
 /// The share of each of a rank's activities that is left without its time of that use.
-std::map<uint32_t, double> shares_left(const Run& run, int rank, Spent use, Time cost) {
+std::map<uint32_t, double> shares_left(const Run& run, int rank, Interval span, Spent use, Time cost) {
   const auto& timelines = run.engine.get<Timelines>();
   const Timeline& timeline = timelines.threads[timelines.ids.of(rank, 0)];
   ActivityTimes times(timelines.activities.size());
   size_t hint = 0;
-  timeline.tally(active_span(run.trace, run.trace.ranks[rank], selected_span(run)), 1, times, hint);
+  timeline.tally(active_span(run.trace, run.trace.ranks[rank], span), 1, times, hint);
   const Glimpsed seen = glimpses_of(run, {&rank, 1}, use);
   // Paging is estimated from counters, and spread over all code. So is a cost that was seen nowhere.
   const auto is_target = [&](uint32_t id) {
@@ -86,10 +87,11 @@ std::optional<Finding> describe_use(const Run& run, const TimeUse& time, Spent u
                   .share = seconds(time.total[use]) / seconds(time.total.all()),
                   .ranks = main_ranks(by_rank)};
   set_place(finding, location_of(run.trace, place));
-  finding.message =
-      fmt::format("{} {} {} outside MPI and file calls{}.", capitalised(show_ranks(finding.ranks)),
-                  finding.ranks.size() == 1 ? "is" : "are", words,
-                  place.line.exists() || place.activity.computes() ? ", most of all in " + describe_item(run.trace, place) : "");
+  finding.message = fmt::format(
+      "{} {} {} outside MPI and file calls{}.", capitalised(show_ranks(finding.ranks)),
+      finding.ranks.size() == 1 ? "is" : "are", words,
+      place.line.exists() || place.activity.computes() ? ", most of all in " + describe_item(run.trace, place)
+                                                       : "");
   finding.next = run.command_line(use == Spent::kernel ? "paging" : "counters");
   return finding;
 }
@@ -113,7 +115,7 @@ std::vector<Growth> find_growth(const Run& run) {
     constexpr Time shortest = 400'000'000;  // two readings a quarter
     if (span.length() >= shortest && growth > std::max(64e6, after(1) / 2) &&
         std::ranges::all_of(std::array{1, 2, 3},
-                            [&](Time quarter) { return after(quarter + 1) - after(quarter) > growth / 10; }))
+                            [&](Time quarter) { return after(quarter + 1) - after(quarter) > growth / 25; }))
       growing.push_back({number, after(0), after(4)});
   }
   return growing;
@@ -162,6 +164,7 @@ std::vector<Finding> find_own_costs(const Run& run) {
 Scalings without_own_cost(const Run& run, const Finding& finding) {
   const auto& timelines = run.engine.get<Timelines>();
   const auto time = run.engine.get<TimeUse>(run.selection);
+  const Interval span = selected_span(run);
   const bool is_io = finding.kind == "io";
   const Spent use = finding.kind == "asleep" ? Spent::asleep : Spent::kernel;
   Scalings scalings(run.trace.ranks.size());
@@ -169,7 +172,7 @@ Scalings without_own_cost(const Run& run, const Finding& finding) {
     const int rank = run.selection.ranks()[index];
     const Timeline& timeline = timelines.threads[timelines.ids.of(rank, 0)];
     std::map<uint32_t, double> left;
-    if (!is_io) left = shares_left(run, rank, use, time->ranks[index][use]);
+    if (!is_io) left = shares_left(run, rank, span, use, time->ranks[index][use]);
     for (const uint32_t id : timeline.known)
       if (is_io && timelines.activities[id].kind == Activity::Kind::io) left[id] = 0;
     for (size_t piece = 0; piece + 1 < timeline.starts.size(); ++piece)

@@ -93,8 +93,8 @@ ThreadFinding describe_thread_wait(const Run& run, const WaitSum& sum, Time tota
   if (is_lock) {
     const auto held = late_code(run, sum);
     finding.message = fmt::format(
-        "Threads{} block {} in {}{}. Hold the lock for less time, or give each thread data of its own.", where,
-        show_count(static_cast<int64_t>(sum.count), "time"), describe_site(trace, sum.site),
+        "Threads{} block {} in {}{}. Hold the lock for less time, or give each thread data of its own.",
+        where, show_count(static_cast<int64_t>(sum.count), "time"), describe_site(trace, sum.site),
         held ? ", while the holder is in " + describe_location(trace.locations[*held]) : "");
     return {finding, trace.sites[sum.site].location};
   }

@@ -98,7 +98,8 @@ class Sorter {
     if (event.name == "process_name") file_.processes[event.pid].name = event.argument("name");
     if (event.name == "process_labels") file_.processes[event.pid].labels = event.argument("labels");
     if (event.name == "thread_name") thread_of(event).name = trimmed(event.argument("name"));
-    if (event.name == "working_thread") thread_of(event).seat = number_in<uint16_t>(event.argument("seat")).value_or(0);
+    if (event.name == "working_thread")
+      thread_of(event).seat = number_in<uint16_t>(event.argument("seat")).value_or(0);
     if (event.name == "mpi_communicator") links_.add_communicator(event);
     if (event.name == "mpi_excerpt") file_.starts_late = true;
     if (event.name == "mpi_world") file_.world_size = number_in<int>(event.argument("size")).value_or(0);

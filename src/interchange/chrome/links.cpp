@@ -45,7 +45,8 @@ void Links::add_flow(const Event& event, const Track& track, Time time) {
   }
   const auto began = event.category == wait_category ? time_in(event.argument("call"), 1000) : std::nullopt;
   for (size_t kind = 0; began && kind < wait_kind_count; ++kind)
-    if (event.argument("kind") == name_of(static_cast<WaitKind>(kind))) point.wait = {*began, static_cast<WaitKind>(kind)};
+    if (event.argument("kind") == name_of(static_cast<WaitKind>(kind)))
+      point.wait = {*began, static_cast<WaitKind>(kind)};
   points_.push_back(point);
 }
 
@@ -115,15 +116,16 @@ bool Links::tie_wait(const Point& from, const Point& to) {
   Rank& rank = draft_.trace.ranks[to.track->rank];
   // A release takes no time, and so may begin together with a wait.
   const auto call_from = [&](const Point& point, Time time, bool waits) {
-    for (const Call& call : std::ranges::equal_range(rank.calls_of(rank.threads[point.track->first_thread]), time,
-                                                     {}, &Call::enter))
+    for (const Call& call : std::ranges::equal_range(rank.calls_of(rank.threads[point.track->first_thread]),
+                                                     time, {}, &Call::enter))
       if (const Construct construct = draft_.trace.construct_of(call);
           is_runtime(construct) && (!waits || construct != Construct::release))
         return call.id;
     return CallId();
   };
   if (!to.wait || from.track->rank != to.track->rank || from.track == to.track) return false;
-  const Dependency wait{call_from(to, to.wait->first, true), to.wait->second,
+  const Dependency wait{call_from(to, to.wait->first, true),
+                        to.wait->second,
                         {to.track->rank, call_from(from, from.time, false)}};
   if (!wait.call.exists() || !wait.release.call.exists()) return false;
   rank.dependencies.push_back(wait);
@@ -156,7 +158,8 @@ void Links::tie_to_calls() {
     else if (!continues(at + 1))
       draft_.skipped.add("flows with only one end");
   }
-  for (Rank& rank : draft_.trace.ranks) std::ranges::stable_sort(rank.dependencies, std::less(), &Dependency::call);
+  for (Rank& rank : draft_.trace.ranks)
+    std::ranges::stable_sort(rank.dependencies, std::less(), &Dependency::call);
   for (Collective& collective : collectives_) {
     const CallId call = draft_.call_at(*collective.track, collective.time, CallEnd::enter,
                                        [](FunctionClass kind) { return is_mpi(kind); });

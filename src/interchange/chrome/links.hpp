@@ -33,7 +33,7 @@ class Links {
     uint32_t flow;
     char phase;
     bool binds_to_next = false;
-    uint32_t message = UINT32_MAX;  ///< a row of `messages_`
+    uint32_t message = UINT32_MAX;                  ///< a row of `messages_`
     std::optional<std::pair<Time, WaitKind>> wait;  ///< that ends here, and when its call began
   };
   struct Message {

@@ -115,7 +115,8 @@ void build_ranks(std::vector<Group> groups, int world_size, Draft& draft) {
     rank.pid = group.tracks[0].pid;
     for (const Candidate& thread : std::span(group.tracks).subspan(1))
       if (thread.track->first_thread < thread.track->end_thread)
-        rank.threads[thread.track->first_thread].seat = std::min<uint32_t>(thread.seat, rank.threads.size() - 1);
+        rank.threads[thread.track->first_thread].seat =
+            std::min<uint32_t>(thread.seat, rank.threads.size() - 1);
   }
 }
 

@@ -213,7 +213,9 @@ class Writer {
 
   void begin_flow(char phase, std::string_view category, int rank, CallId call, Time time) {
     out_.begin(phase, rank, trace_.ranks[rank].thread_of(call),
-               category == message_category ? "\"message\"" : category == wait_category ? "\"wait\"" : "\"flow\"");
+               category == message_category ? "\"message\""
+               : category == wait_category  ? "\"wait\""
+                                            : "\"flow\"");
     out_.add(R"(,"cat":"{}","id":{},"ts":{}{})", category, phase == 's' ? ++flows_ : flows_,
              microseconds(time), phase == 'f' ? R"(,"bp":"e")" : "");
   }
@@ -252,7 +254,8 @@ class Writer {
     const Time released = shown(rank, wait.release.call).begin;
     begin_flow('s', wait_category, rank, wait.release.call, released);
     begin_flow('f', wait_category, rank, wait.call, std::max(released, shown(rank, wait.call).begin));
-    out_.add(R"(,"args":{{"call":{},"kind":"{}"}})", microseconds(shown(rank, wait.call).begin), name_of(wait.kind));
+    out_.add(R"(,"args":{{"call":{},"kind":"{}"}})", microseconds(shown(rank, wait.call).begin),
+             name_of(wait.kind));
   }
 
   void write_flows(int number) {

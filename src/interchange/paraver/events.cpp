@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "trace/symbols/demangle.hpp"
 #include "base/text.hpp"
 #include "interchange/paraver/threads.hpp"
+#include "trace/symbols/demangle.hpp"
 
 namespace rankscope::paraver {
 namespace {

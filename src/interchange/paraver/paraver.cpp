@@ -67,10 +67,8 @@ class Builder {
     for (size_t task = 0; task < ranks_.size(); ++task)
       if (const auto rank = ranks_[task]) fill_rank(task, *rank);
     for (const Communication& communication : records_.communications) add_message(communication);
-    Unseen unseen{unseen_thread_waits,
-                  {},
-                  "the trace says when each thread ran, and not what it waited for",
-                  true};
+    Unseen unseen{
+        unseen_thread_waits, {}, "the trace says when each thread ran, and not what it waited for", true};
     for (size_t task = 0; task < ranks_.size(); ++task)
       if (const auto rank = ranks_[task];
           rank && !link_pauses(records_.tasks[task], *rank, draft_) && draft_.trace.ranks[*rank].seats() > 1)

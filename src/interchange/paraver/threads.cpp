@@ -8,9 +8,9 @@ namespace {
 using Pause = ThreadRecords::Pause;
 
 // Extrae's event types.
-constexpr int64_t parallel = 60'000'001, barrier = 60'000'005, named_lock = 60'000'006, unnamed_lock = 60'000'007,
-                  end_of_loop = 60'000'016, taskwait = 60'000'022, lock_address = 60'000'032,
-                  pthread_call = 61'000'000;
+constexpr int64_t parallel = 60'000'001, barrier = 60'000'005, named_lock = 60'000'006,
+                  unnamed_lock = 60'000'007, end_of_loop = 60'000'016, taskwait = 60'000'022,
+                  lock_address = 60'000'032, pthread_call = 61'000'000;
 
 /// A value of another kind ends it.
 std::optional<ThreadFunction> begun_by(int64_t type, int64_t value) {
@@ -50,7 +50,8 @@ void add_teams(TaskRecords& task, const Trace& trace) {
       const auto region = std::ranges::lower_bound(regions, mark.time, {}, &Interval::end);
       if (depth != (begins ? 1 : 0) || region == regions.end() || region->begin > mark.time) continue;
       if (begins) place = trace.sites[mark.site].location;
-      if (begins && number == 1) thread.pauses.push_back({{region->begin, mark.time}, ThreadFunction::fork, place});
+      if (begins && number == 1)
+        thread.pauses.push_back({{region->begin, mark.time}, ThreadFunction::fork, place});
       if (!begins) thread.pauses.push_back({{mark.time, region->end}, ThreadFunction::region_barrier, place});
     }
     std::ranges::stable_sort(thread.pauses, {}, [](const Pause& pause) { return pause.interval.begin; });
@@ -75,7 +76,10 @@ void mark_thread(ThreadRecords& thread, bool is_worker, Time end, Draft& draft) 
       for (; next != thread.pauses.cend() && next->interval.begin <= now; ++next) open.push_back(&*next);
       while (!open.empty() && open.back()->interval.end <= now) open.pop_back();
       const bool runs = running != thread.running.end() && running->begin <= now;
-      change = std::min({until, running == thread.running.end() ? until : runs ? running->end : running->begin,
+      change = std::min({until,
+                         running == thread.running.end() ? until
+                         : runs                          ? running->end
+                                                         : running->begin,
                          next == thread.pauses.cend() ? until : next->interval.begin,
                          open.empty() ? until : open.back()->interval.end});
       const SiteId site = open.empty() ? idle : site_of(open.back()->function, open.back()->place);
@@ -130,7 +134,8 @@ bool add_thread_event(ThreadRecords& thread, Time time, int64_t type, int64_t va
     if (const auto function = begun_by(type, value)) {
       thread.open_pauses[type].push_back(pauses.size());
       pauses.push_back({{time, INT64_MAX}, *function});
-      if (function != ThreadFunction::end_critical || type != named_lock || thread.locks_held.empty()) return true;
+      if (function != ThreadFunction::end_critical || type != named_lock || thread.locks_held.empty())
+        return true;
       pauses.back().object = thread.locks_held.back();
       thread.locks_held.pop_back();
     } else if (std::vector<size_t>& open = thread.open_pauses[type]; !open.empty()) {
@@ -154,7 +159,8 @@ void mark_pauses(TaskRecords& task, Time end, Draft& draft) {
 bool link_pauses(const TaskRecords& task, int number, Draft& draft) {
   const Trace& trace = draft.trace;
   Rank& rank = draft.trace.ranks[number];
-  if (std::ranges::all_of(task.threads, [](const auto& entry) { return entry.second.pauses.empty(); })) return false;
+  if (std::ranges::all_of(task.threads, [](const auto& entry) { return entry.second.pauses.empty(); }))
+    return false;
   struct Seen {
     Call call;
     uint32_t thread;
@@ -176,7 +182,8 @@ bool link_pauses(const TaskRecords& task, int number, Draft& draft) {
   // A wait ends with the last fitting call that another thread begins during it.
   for (const auto& [kind, waits] : by_kind) {
     const auto ender = enders.find(kind.first);
-    const auto ends = ender == enders.end() ? by_kind.end() : by_kind.find({name_of(ender->second), kind.second});
+    const auto ends =
+        ender == enders.end() ? by_kind.end() : by_kind.find({name_of(ender->second), kind.second});
     if (ends == by_kind.end()) continue;
     for (const auto& [call, thread] : waits)
       if (const auto after = std::ranges::upper_bound(ends->second, call.leave, {}, enter_of);

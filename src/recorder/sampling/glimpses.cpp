@@ -29,7 +29,8 @@ void Glimpses::start() {
   thread_ = gettid();
   state_file_ = out_of_the_way(open("/proc/thread-self/syscall", O_RDONLY | O_CLOEXEC));
   constexpr uint64_t faults_between = 509;  // a prime, which no loop's pattern of faults divides
-  faults_.start(thread_, software_event(PERF_COUNT_SW_PAGE_FAULTS, faults_between), stack_size, 4 * stack_size);
+  faults_.start(thread_, software_event(PERF_COUNT_SW_PAGE_FAULTS, faults_between), stack_size,
+                4 * stack_size);
 }
 
 void Glimpses::look(SnapshotSink asleep, SnapshotSink faulting) {

@@ -92,7 +92,8 @@ void write_event_step(int thread, size_t counter, uint64_t step, const Snapshot&
 template <SampleRecord record>
 void write_glimpse(int thread, const Snapshot& snapshot) {
   std::array<uintptr_t, 16> room;
-  if (const std::span stack = threads::own_frames(unwind_snapshot(snapshot, room)); !stack.empty() && !is_paused())
+  if (const std::span stack = threads::own_frames(unwind_snapshot(snapshot, room));
+      !stack.empty() && !is_paused())
     write(record, ruler.ticks_at(snapshot.monotonic), thread, frame_of_stack(stack));
 }
 

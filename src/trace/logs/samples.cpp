@@ -86,9 +86,11 @@ uint64_t decode_samples(Rank& rank, const logs::Process& process, const ProcessN
       if (record == format::SampleRecord::lost) lost += value;
       using Kind = resources::Glimpse::Kind;
       if (const bool is_asleep = record == format::SampleRecord::asleep;
-          (is_asleep || record == format::SampleRecord::faulting) && value > 0 && value < names.code.frames.size())
+          (is_asleep || record == format::SampleRecord::faulting) && value > 0 &&
+          value < names.code.frames.size())
         resources::add_timed_row(
-            rank, resources::Glimpse{names.code.frames[value], is_asleep ? Kind::asleep : Kind::faulting}, {time, time});
+            rank, resources::Glimpse{names.code.frames[value], is_asleep ? Kind::asleep : Kind::faulting},
+            {time, time});
       if (record == format::SampleRecord::reading && subject - 1 < counter_meanings.size())
         rank.readings.push_back({time,
                                  static_cast<double>(value) / counter_meanings[subject - 1].steps_per_unit,

@@ -27,7 +27,8 @@ static void note(const char* name) {
   fprintf(stderr, "measured %s %d %.6f %.6f\n", name, rank, now, now);
 }
 
-/// Long enough that losing the core for a while, between reading the clock and a construct, is under 5% of it.
+/// Long enough that losing the core for a while, between reading the clock and a construct, is under 5% of
+/// it.
 static void delay(void) { usleep(600000); }
 
 #define BURN(seconds)                                                    \
