@@ -100,12 +100,7 @@ std::vector<Level> group_into_levels(const CallSequence& sequence, std::vector<R
     std::ranges::move(level.members, std::back_inserter(rhythms));
   }
   std::vector<Level> levels = gather_levels(std::move(rhythms));
-  const auto bursts =
-      std::ranges::stable_partition(levels, [](const Level& level) { return !level.leader().is_burst; });
-  const std::vector<Level> apart(bursts.begin(), bursts.end());
-  levels.erase(bursts.begin(), bursts.end());
   leave_one_of_each_loop(sequence, levels);
-  levels.insert(levels.end(), apart.begin(), apart.end());
   std::ranges::stable_sort(levels, {}, &Level::size);
   return levels;
 }

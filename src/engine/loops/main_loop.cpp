@@ -44,9 +44,10 @@ Places places_of(const CallSequence& sequence, SiteId site) {
   return places;
 }
 
-/// The same trips on another rank, if it calls their closing site in proportion. `theirs` and `own` are the
-/// places of those calls.
-std::optional<Trips> transfer(const Trips& trips, const Places& theirs, const Places& own) {
+/// The same trips on another rank, if it calls their closing site in proportion to `theirs`.
+std::optional<Trips> transfer(const Trips& trips, const Places& theirs, const CallSequence& sequence,
+                              SiteId site) {
+  const Places own = places_of(sequence, site);
   if (own.empty()) return std::nullopt;
   Trips same;
   auto next = theirs.begin();
@@ -56,9 +57,7 @@ std::optional<Trips> transfer(const Trips& trips, const Places& theirs, const Pl
     if (next == theirs.end() || scaled % theirs.size() != 0) return std::nullopt;
     same.ends.push_back(own[scaled / theirs.size() - 1]);
   }
-  const size_t length = size_t{trips.ends[0] - trips.begin + 1} * (same.ends[1] - same.ends[0]) /
-                        (trips.ends[1] - trips.ends[0]);
-  same.begin = same.ends[0] + 1 - std::clamp<size_t>(length, 1, same.ends[0] + 1);
+  same.begin = begin_of_first(sequence, same.ends);
   return same;
 }
 
@@ -70,7 +69,7 @@ Loop on_all_ranks(const Trace& trace, const CallSequence& reference, Construct c
   Visits visits = share_out(trace.ranks.size(), [&](size_t rank) {
     if (&trace.ranks[rank] == &reference.rank) return std::vector<Interval>();
     const CallSequence own(trace, trace.ranks[rank], construct);
-    const auto same = transfer(trips, places, places_of(own, site));
+    const auto same = transfer(trips, places, own, site);
     return same ? intervals_of(own, *same) : std::vector<Interval>();
   });
   const std::vector<Interval> usual = intervals_of(reference, trips);

@@ -108,6 +108,23 @@ Places ends_after(const CallSequence& sequence, std::span<const uint32_t> marks)
 
 }  // namespace
 
+size_t begin_of_first(const CallSequence& sequence, const Places& ends) {
+  const auto& sites = sequence.sites;
+  const size_t middle = ends.size() / 2;
+  const size_t length = ends[middle] - ends[middle - 1];
+  const auto back_by = [&](size_t calls) { return ends[0] + 1 - std::min<size_t>(calls, ends[0] + 1); };
+  if (!is_steady(ends)) return back_by(length);
+  // It calls the site that opens a usual trip as often as that does, whatever else it calls.
+  const SiteId opening = sites[ends[middle - 1] + 1];
+  auto left = std::count(&sites[ends[middle - 1] + 1], &sites[ends[middle]] + 1, opening);
+  for (size_t place = ends[0] + 1; place-- > back_by(2 * length);)
+    if (sites[place] == opening && --left == 0) return place;
+  // Or it is a warm-up, which has only the last part of one.
+  size_t begin = ends[0];
+  while (begin > back_by(length) && sites[begin - 1] == sites[ends[middle] - (ends[0] - begin + 1)]) --begin;
+  return begin;
+}
+
 Trips trips_of(const CallSequence& sequence, const Level& level, const Rhythm* work) {
   const Places& own = level.leader().places;
   const auto [opens, closes] = work != nullptr ? ends_of(level, *work, *work) : Ends();
@@ -126,13 +143,7 @@ Trips trips_of(const CallSequence& sequence, const Level& level, const Rhythm* w
         member.places[count - 1] < 2 * size_t{own.back()} - own[own.size() - 2])
       marks = std::span(member.places).first(count).last(own.size());
   trips.ends = ends_after(sequence, marks);
-  // The first trip begins where it stops being like the second.
-  const size_t length = trips.ends[1] - trips.ends[0];
-  const size_t earliest = trips.ends[0] + 1 - std::min<size_t>(length, trips.ends[0] + 1);
-  trips.begin = is_steady(own) ? std::max<size_t>(own.front(), earliest) : earliest;
-  while (trips.begin > earliest &&
-         sequence.sites[trips.begin - 1] == sequence.sites[trips.begin - 1 + length])
-    --trips.begin;
+  trips.begin = begin_of_first(sequence, trips.ends);
   return trips;
 }
 

@@ -12,6 +12,8 @@ struct Trips {
   std::optional<size_t> parent;
 };
 
+size_t begin_of_first(const CallSequence& sequence, const Places& ends);
+
 /// `work` is a finer rhythm, if there is one.
 Trips trips_of(const CallSequence& sequence, const Level& level, const Rhythm* work = nullptr);
 

@@ -64,7 +64,8 @@ class GainPredictor {
         add("trimmed", "the slower ranks took only as long as the others",
             replay(machine_, std::move(trimmed)));
     } else if (const auto own = own_costs.find(finding.kind); own != own_costs.end()) {
-      add("removed", own->second, replay(machine_, without_own_cost(run_, finding)));
+      if (Scalings without = without_own_cost(run_, finding); !without.empty())
+        add("removed", own->second, replay(machine_, std::move(without)));
     } else if (is_communication) {
       if (!ideal_) ideal_ = span_of(Machine(), recorded_changes(run_.trace, std::nullopt));
       add("ideal_network", "all communication were free", ideal_);

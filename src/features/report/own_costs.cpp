@@ -101,8 +101,8 @@ struct Growth {
   double from = 0, to = 0;
 };
 
-/// Memory that grows in each of the last three quarters of the run, and in all by half and by 64 MB. Filling
-/// it once at the start is no growth.
+/// Memory that grows in each of the last three quarters of the run, and in all by a quarter and by 64 MB.
+/// Filling it once at the start is no growth.
 std::vector<Growth> find_growth(const Run& run) {
   std::vector<Growth> growing;
   const Interval selected = selected_span(run);
@@ -113,7 +113,7 @@ std::vector<Growth> find_growth(const Run& run) {
     const auto after = [&](Time quarters) { return resident.at(span.begin + span.length() / 4 * quarters); };
     const double growth = after(4) - after(1);
     constexpr Time shortest = 400'000'000;  // two readings a quarter
-    if (span.length() >= shortest && growth > std::max(64e6, after(1) / 2) &&
+    if (span.length() >= shortest && growth > std::max(64e6, after(1) / 4) &&
         std::ranges::all_of(std::array{1, 2, 3},
                             [&](Time quarter) { return after(quarter + 1) - after(quarter) > growth / 25; }))
       growing.push_back({number, after(0), after(4)});
@@ -171,6 +171,8 @@ Scalings without_own_cost(const Run& run, const Finding& finding) {
   for (size_t index = 0; index < time->ranks.size(); ++index) {
     const int rank = run.selection.ranks()[index];
     const Timeline& timeline = timelines.threads[timelines.ids.of(rank, 0)];
+    // Counters do not say which thread's time it was.
+    if (!is_io && run.trace.ranks[rank].seats() > 1) return {};
     std::map<uint32_t, double> left;
     if (!is_io) left = shares_left(run, rank, span, use, time->ranks[index][use]);
     for (const uint32_t id : timeline.known)

@@ -17,6 +17,7 @@ std::vector<Finding> find_hot_spots(const Run& run, std::span<const Finding> fin
 std::string describe_own_costs(const Run& run);
 
 /// Takes the time of a finding of kind `io`, `kernel`, `memory` or `asleep` out of the selected computation.
+/// Empty if it is not known where that lay.
 Scalings without_own_cost(const Run& run, const Finding& finding);
 
 }  // namespace rankscope

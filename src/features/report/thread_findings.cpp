@@ -222,7 +222,9 @@ std::optional<ThreadFinding> find_overhead(const Run& run, Time total) {
   const auto each = [&](Time time) {
     return show_seconds(seconds(time) / static_cast<double>(worst.count * worst.threads));
   };
-  const bool is_small = worst.useful < static_cast<Time>(worst.count * worst.threads) * 100'000;
+  // A few that take long to start only have to wake their threads.
+  const bool is_small =
+      worst.count >= 1000 && worst.useful < static_cast<Time>(worst.count * worst.threads) * 100'000;
   Finding finding = costing("thread_overhead",
                             is_small ? "Parallel regions that are too small" : "Time in the OpenMP runtime",
                             cost, total, worst.ranks);

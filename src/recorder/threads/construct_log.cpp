@@ -141,6 +141,7 @@ void ConstructLog::add_to(Run& run, Record record, uint32_t key, const Add& add)
 void ConstructLog::begin_wait(const Wait& wait, uint64_t now, bool may_fail) {
   prepare();
   wait_ = wait;
+  now = std::max(now, last_event_);
   wait_mark_ = mark();
   before_wait_ = last_event_;
   is_waiting_ = true;

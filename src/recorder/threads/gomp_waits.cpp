@@ -43,6 +43,7 @@ uintptr_t end_ordered(const GompRuntime& runtime, Gomp which, void* argument, vo
 /// The runtimes in which the thread has entered critical sections, innermost last.
 [[gnu::tls_model("initial-exec")]] thread_local std::array<const GompRuntime*, 4> entered;
 [[gnu::tls_model("initial-exec")]] thread_local size_t entered_count = 0;
+[[gnu::tls_model("initial-exec")]] thread_local bool was_contended = false;
 
 const void* section_of(const GompRuntime& runtime, Gomp start, void* name) {
   return start == Gomp::GOMP_critical_name_start ? name : runtime.entries[static_cast<size_t>(start)];
@@ -53,10 +54,15 @@ template <ThreadFunction function, ThreadFunction end>
 uintptr_t enter_section(const GompRuntime& runtime, Gomp which, void* name, void* address) {
   const void* section = section_of(runtime, which, name);
   Handover& handover = handover_of(section);
-  const bool waits = handover.users++ > 0 && begin_wait(function, address);
+  const auto is_taken = [&] {
+    const LockCost cost(was_contended);
+    return handover.users++ > 0;
+  };
+  const bool waits = was_contended = is_taken() && begin_wait(function, address);
   if (waits) this_member->wanted_lock.store(section, std::memory_order_relaxed);
   forward(runtime, which, name);
   if (waits) end_wait(section);
+  const LockCost cost(waits);
   if (this_member == nullptr && is_watching()) member();
   handover.note(section, end, address, Handover::held);
   entered[entered_count++ % entered.size()] = &runtime;
@@ -67,6 +73,7 @@ uintptr_t enter_section(const GompRuntime& runtime, Gomp which, void* name, void
 template <Gomp start>
 uintptr_t leave_section(const GompRuntime& guess, Gomp which, void* name, void* /*address*/) {
   const GompRuntime& runtime = entered_count > 0 ? *entered[--entered_count % entered.size()] : guess;
+  const LockCost cost(was_contended);
   Handover& handover = handover_of(section_of(runtime, start, name));
   handover.time.store(handover.users-- > 1 ? ticks() : Handover::unwanted, std::memory_order_relaxed);
   return forward(runtime, which, name);
@@ -82,7 +89,9 @@ uintptr_t set_lock(const GompRuntime& runtime, Gomp which, void* lock, void* add
 }
 
 uintptr_t unset_lock(const GompRuntime& runtime, Gomp which, void* lock, void* address) {
-  if (is_awaited(lock))
+  const bool is_wanted = is_awaited(lock);
+  const LockCost cost(is_wanted);
+  if (is_wanted)
     note_release(lock, ThreadFunction::unset_lock, address);
   else if (this_member != nullptr && handover_of(lock).holder_of(lock) != 0)
     handover_of(lock).time.store(Handover::unwanted, std::memory_order_relaxed);

@@ -1,5 +1,7 @@
 #include "recorder/threads/handovers.hpp"
 
+#include <utility>
+
 namespace rankscope::recorder::threads {
 
 void note_release(const void* object, ThreadFunction function, void* address) {
@@ -13,7 +15,10 @@ bool begin_wait(ThreadFunction function, void* address, uint64_t object) {
   if (!is_watching() || member() == nullptr) return false;
   const Writing writing;
   const uint32_t site = site_of(function, address);
-  this_member->log.begin_wait({function, site, object}, ticks());
+  const bool is_lock = thread_functions[static_cast<size_t>(function)].construct == Construct::lock;
+  constexpr uint64_t most_owed = 50'000;  // ticks; any more, and the thread had lost its core
+  const uint64_t owed = is_lock ? std::min(std::exchange(LockCost::owed, 0), most_owed) : 0;
+  this_member->log.begin_wait({function, site, object}, ticks() - owed);
   return true;
 }
 
@@ -26,6 +31,7 @@ void end_wait(const void* released) {
   const uint64_t now = ticks();
   own->log.end_wait(
       now, released != nullptr ? handover_of(released).releaser(released, own->log, now) : Releaser());
+  if (released != nullptr) LockCost::owed = ticks() - now;
 }
 
 }  // namespace rankscope::recorder::threads

@@ -61,6 +61,23 @@ inline bool is_awaited(const void* object) {
 /// Just before the object is given up.
 [[gnu::noinline]] void note_release(const void* object, ThreadFunction function, void* address);
 
+/// Passing a contended lock on costs time outside the wait for it: to wake the next thread, and to fetch what
+/// the last one wrote. This spans such time, which is added to the thread's next wait for a lock.
+class LockCost {
+ public:
+  explicit LockCost(bool counts = true) : began_(counts ? ticks() : 0) {}
+  LockCost(const LockCost&) = delete;
+  LockCost& operator=(const LockCost&) = delete;
+  ~LockCost() {
+    if (began_ != 0) owed += ticks() - began_;
+  }
+
+  [[gnu::tls_model("initial-exec")]] static inline thread_local uint64_t owed = 0;
+
+ private:
+  uint64_t began_;
+};
+
 /// False if the wait is not recorded. `object` is as in `Wait`.
 bool begin_wait(ThreadFunction function, void* address, uint64_t object = 0);
 /// `released` is the object whose note says who ended it, or null.

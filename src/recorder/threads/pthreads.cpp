@@ -193,8 +193,10 @@ int lock_mutex(pthread_mutex_t* mutex) {
 
 RANKSCOPE_EXPORT int unlock_mutex(pthread_mutex_t* mutex) __asm__("pthread_mutex_unlock");
 int unlock_mutex(pthread_mutex_t* mutex) {
-  if (is_awaited(mutex)) [[unlikely]]
-    note_users_release(mutex, ThreadFunction::mutex_unlock, __builtin_return_address(0));
+  if (!is_awaited(mutex)) [[likely]]
+    return call(real_unlock, mutex);
+  const LockCost cost;
+  note_users_release(mutex, ThreadFunction::mutex_unlock, __builtin_return_address(0));
   return call(real_unlock, mutex);
 }
 
