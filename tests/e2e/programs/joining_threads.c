@@ -6,11 +6,15 @@
 
 #ifdef LAYER
 int MPI_Intercomm_create(MPI_Comm local, int leader, MPI_Comm peer, int other, int tag, MPI_Comm* made) {
-  const int code = PMPI_Intercomm_create(local, leader, peer, other, tag, made);
+  static _Atomic int turn;
   char name[MPI_MAX_OBJECT_NAME];
-  MPI_Comm_get_name(local, name, &size);
-  MPI_Comm_rank(WORLD, &rank);
-  if (atoi(name) == rank % 2) sleep_for(0.3);
+  int length, me;
+  MPI_Comm_get_name(local, name, &length);
+  MPI_Comm_rank(WORLD, &me);
+  while (turn != atoi(name)) sleep_for(0.001);  // Intel MPI itself may hang if both are within it
+  const int code = PMPI_Intercomm_create(local, leader, peer, other, tag, made);
+  turn++;
+  if (atoi(name) == me % 2) sleep_for(0.3);
   return code;
 }
 #else
