@@ -87,8 +87,14 @@ std::vector<Loop> search(const Trace& trace, const std::vector<bool>& wanted, co
   for (const Construct construct : {Construct::none, Construct::share}) {
     if (!rank || !loops.empty()) break;
     const CallSequence sequence(trace, trace.ranks[*rank], construct);
-    const std::vector<Level> levels = group_into_levels(sequence, find_rhythms(sequence, wanted));
+    std::vector<Level> levels = group_into_levels(sequence, find_rhythms(sequence, wanted));
     if (levels.empty()) continue;
+    // That chance makes levels of its own, so only the largest block of regions is trusted.
+    if (construct == Construct::share)
+      levels = {std::ranges::max(levels, {}, [](const Level& level) {
+        return std::ranges::count_if(level.members,
+                                     [](const Rhythm& one) { return one.is_whole_site && !one.is_burst; });
+      })};
     for (const Trips& trips : find(sequence, levels))
       loops.push_back(on_all_ranks(trace, sequence, construct, trips));
   }

@@ -54,7 +54,7 @@ bool is_loop_around(const CallSequence& sequence, std::span<const Level> levels,
       return false;
   constexpr size_t beyond_chance = 5;
   if (outer.size() < beyond_chance) return extra > (closes ? most_extra(inner) : 0.4);
-  return extra > most_extra(inner) || closes || (opens && !replaces);
+  return closes || (!replaces && (opens || extra > most_extra(inner)));
 }
 
 size_t outermost_loop(const CallSequence& sequence, std::span<const Level> levels) {

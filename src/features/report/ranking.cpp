@@ -1,6 +1,7 @@
 #include "features/report/ranking.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace rankscope {
 namespace {
@@ -13,6 +14,18 @@ bool is_delay(const Finding& finding) {
 
 bool is_lesser(const Finding& finding) { return finding.seconds && !is_delay(finding); }
 
+bool is_of_requests(const Finding& finding) {
+  return finding.kind == "could_be_collective" || finding.kind == "small_requests";
+}
+
+/// Is the cost of `part` that of `whole`, which says more about it?
+bool holds(const Finding& whole, const Finding& part) {
+  if (whole.part_of || !whole.site || whole.site != part.site) return false;
+  if (is_of_requests(whole)) return is_of_requests(part) || part.kind == "mpi_time";
+  constexpr std::array own_costs = {"io", "one_rank_io", "io_straggler", "asleep", "kernel"};
+  return whole.kind == "cause" && whole.ranks == part.ranks && std::ranges::count(own_costs, part.kind) > 0;
+}
+
 }  // namespace
 
 void insert_finding(size_t place, Finding finding, std::vector<Finding>& findings) {
@@ -22,11 +35,9 @@ void insert_finding(size_t place, Finding finding, std::vector<Finding>& finding
 }
 
 void add_fault(Finding fault, std::vector<Finding>& findings) {
-  const auto same = std::ranges::find_if(findings, [&](const Finding& other) {
-    return other.kind == "cause" && other.site && other.site == fault.site && other.ranks == fault.ranks;
-  });
-  const bool is_plain_cost = fault.kind == "io" || fault.kind == "asleep" || fault.kind == "kernel";
-  if (is_plain_cost && same != findings.end()) {
+  const auto same = std::ranges::find_if(findings, [&](const Finding& other) { return holds(other, fault); });
+  if (same != findings.end()) {
+    if (fault.kind == "one_rank_io" || fault.kind == "io_straggler") same->message += " " + fault.message;
     fault.part_of = same - findings.begin();
     findings.push_back(std::move(fault));
     return;
@@ -40,7 +51,10 @@ void add_fault(Finding fault, std::vector<Finding>& findings) {
   const auto cheaper = std::ranges::find_if(findings, [&](const Finding& other) {
     return (is_lesser(other) || passes_delays) && other.seconds < fault.seconds;
   });
-  insert_finding(cheaper - findings.begin(), std::move(fault), findings);
+  const size_t place = cheaper - findings.begin();
+  insert_finding(place, std::move(fault), findings);
+  for (Finding& other : findings)
+    if (other.kind == "mpi_time" && holds(findings[place], other)) other.part_of = place;
 }
 
 void add_decline(Finding decline, std::vector<Finding>& findings) {

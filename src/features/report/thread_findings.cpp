@@ -95,7 +95,7 @@ ThreadFinding describe_thread_wait(const Run& run, const WaitSum& sum, Time tota
     finding.message = fmt::format(
         "Threads{} block {} in {}{}. Hold the lock for less time, or give each thread data of its own.",
         where, show_count(static_cast<int64_t>(sum.count), "time"), describe_site(trace, sum.site),
-        held ? ", while the holder is in " + describe_location(trace.locations[*held]) : "");
+        held ? ", while the holder is in " + describe_item(trace, {.line = *held}) : "");
     return {finding, trace.sites[sum.site].location};
   }
   const std::string& function = trace.function_of(sum.site).name;
@@ -107,7 +107,7 @@ ThreadFinding describe_thread_wait(const Run& run, const WaitSum& sum, Time tota
                               : "in " + describe_site(trace, sum.site),
                   who_is_late(run, sum));
   if (const auto line = late_code(run, sum)) {
-    finding.message += ", after longer in " + describe_location(trace.locations[*line]);
+    finding.message += ", after longer in " + describe_item(trace, {.line = *line});
     set_place(finding, trace.locations[*line]);
   }
   finding.message += ".";
@@ -193,8 +193,7 @@ ThreadFinding describe_serial_code(const Run& run, Time idle, Time total) {
   constexpr Time fewest_samples = 3;
   for (const auto& [name, part] : std::span(sorted).first(std::min<size_t>(sorted.size(), 3))) {
     if (10 * part.time < idle || part.time < fewest_samples * trace.sample_period) break;
-    const std::string place = describe_location(trace.locations[part.line]);
-    names.push_back(fmt::format("{} for {} of that", place.empty() ? name : place,
+    names.push_back(fmt::format("{} for {} of that", describe_item(trace, {.line = part.line}),
                                 show_share(std::min(1.0, seconds(part.time) / seconds(idle)))));
   }
   found.finding.message =
