@@ -18,7 +18,8 @@ def probe_file(fields: list[str]) -> str:
     line = next(number for number, text in enumerate(lines, 1) if text.endswith("// probed"))
     targets = {"function": "function", "statement": f"probed.c:{line}", "macro": "macro"}
     return "".join(
-        f'[[probe]]\n{kind} = "{targets[kind]}"\nfields = {json.dumps(fields)}\n' for kind in KINDS
+        f'[[probe]]\nname = "{kind}"\n{kind} = "{targets[kind]}"\nfields = {json.dumps(fields)}\n'
+        for kind in KINDS
     )
 
 
@@ -31,7 +32,12 @@ def costs(bench: Workbench, fields: list[str]) -> dict[str, float]:
     report = json.loads(bench.execute(bench.rankscope, "probes", "run.trace", "--format", "json").stdout)
     if [row["records"] for row in report["tables"]["definitions"]] != [hits] * len(KINDS):
         raise BenchError(f"not every hit was recorded: {report['warnings']}")
-    return dict(result)
+    left = {
+        f"left in {row['probe']}": 1e9 * row["mean"]
+        for row in report["tables"]["summary"]
+        if row["field"] == "wall_time"
+    }
+    return dict(result) | left
 
 
 def measure(bench: Workbench) -> Iterator[Row]:
@@ -42,3 +48,8 @@ def measure(bench: Workbench) -> Iterator[Row]:
     for kind in KINDS:
         full, bare = ([run[kind] for run in runs[is_full]] for is_full in (True, False))
         yield Row(f"a hit of a {kind} probe, all counters", "ns", full, "wall time alone", bare)
+        key = f"left in {kind}"
+        full, bare = ([run[key] for run in runs[is_full]] for is_full in (True, False))
+        yield Row(
+            "  what its records say of nearly empty code", "ns", full, "wall time alone", bare, at_most=2000
+        )

@@ -1157,6 +1157,7 @@ class Trace(Traces):
         self,
         *,
         list: PathName | None = None,
+        at: str | None = None,
         filter: str | None = None,
         table: str | None = None,
         limit: int | None = None,
@@ -1180,7 +1181,8 @@ class Trace(Traces):
 
         Args:
             list: In place of a trace: the functions, lines and fields that can be probed.
-            filter: With --list: only functions and files whose names hold this.
+            at: With --list: the variables in scope at FILE:LINE, or in a function.
+            filter: With --list: only functions, files and variables whose names hold this.
             table: Only this table; CSV gives the first by default.
             limit: At most N rows a table, or all for 0; text shows 20 by default.
             ranks: Only these ranks, such as 0-3,7.
@@ -1207,6 +1209,7 @@ class Trace(Traces):
             (),
             [
                 *_options.single("list", list),
+                *_options.single("at", at),
                 *_options.single("filter", filter),
                 *_options.single("table", table),
                 *_options.single("limit", limit),

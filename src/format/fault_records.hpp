@@ -12,8 +12,13 @@ enum class FaultRecord : uint8_t {
   /// elapsed, ticks that it took, thread, address less the last fault's (zigzag), frame, flags, and the
   /// module that holds the address or 0
   fault = 1,
-  mapping = 2,  ///< elapsed, address, size, name (length and bytes; none if it is anonymous)
-  refused = 3,  ///< the errno with which a thread could not be watched
+  mapping = 2,   ///< elapsed, address, size, name (length and bytes; none if it is anonymous)
+  refused = 3,   ///< the errno with which a thread could not be watched
+  variable = 4,  ///< a static variable on which a fault fell: address, size, symbol (length and bytes)
+  // These are in a second stream of the same content, which needs no --faults.
+  allocated = 5,  ///< a large block of the heap: elapsed, address, size, frame
+  freed = 6,      ///< elapsed, address
+  pointer = 7,    ///< a static variable that points to a block: elapsed, the block's address, symbol
 };
 
 // The flags of a fault.

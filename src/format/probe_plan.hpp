@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "format/variable_program.hpp"
 #include "format/varint.hpp"
 
 namespace rankscope::format {
@@ -24,7 +25,7 @@ constexpr size_t most_probe_values = 32;     ///< of the program's, in one recor
 enum class ProbeKind : uint8_t { function, statement, mpi_calls, io_calls, phase, macro };
 inline constexpr std::array probe_kind_names = {"function", "statement", "mpi", "io", "phase", "macro"};
 
-/// All are the thread's own, but `resident`. Only a macro has `values`.
+/// All are the thread's own, but `resident`. `values` are a macro's, or variables.
 enum class ProbeField : uint8_t {
   wall_time,
   cpu_time,
@@ -69,6 +70,15 @@ struct StatementExit {
   bool is_tail_call = false;  ///< the statement then ends when its function returns
 };
 
+/// One variable, at one place and moment.
+struct VariableReading {
+  std::string name;
+  VariableMoment moment = VariableMoment::begin;
+  uint64_t offset = 0;  ///< of the entry or exit at which it holds; 0 for all
+  VariableType type = VariableType::signed_integer;
+  std::vector<std::pair<VariableStep, uint64_t>> steps;  ///< none if it is optimised away
+};
+
 struct ProbeSpec {
   std::string name{};
   ProbeKind kind = ProbeKind::macro;
@@ -87,6 +97,10 @@ struct ProbeSpec {
   /// none for calls from anywhere.
   std::vector<CodeRange> ranges{};
   std::vector<StatementExit> exits{};  ///< `symbols::follow_statement` finds them, and prunes `entries`
+  std::vector<VariableReading> variables{};
+  /// Those entries of a function that lie after its prologue, so that its return address is above the frame
+  /// pointer.
+  std::vector<uint64_t> framed_entries{};
 };
 
 /// A register moves from an entry to an exit while its thread is inside. On each rank, the sum over all
@@ -128,6 +142,21 @@ inline std::string encode(const ProbeSpec& probe) {
   list(probe.exits, [](StatementExit exit) {
     return std::array{exit.offset, exit.stack_growth, static_cast<uint64_t>(exit.is_tail_call)};
   });
+  std::string variables;
+  for (const VariableReading& reading : probe.variables) {
+    append_text(variables, reading.name + '\0');
+    for (const uint64_t number :
+         {static_cast<uint64_t>(reading.moment), reading.offset, static_cast<uint64_t>(reading.type)})
+      append_number(variables, number);
+    std::string steps;
+    for (const auto& [step, number] : reading.steps) {
+      append_number(steps, static_cast<uint64_t>(step));
+      append_number(steps, number);
+    }
+    append_text(variables, steps);
+  }
+  append_text(out, variables);
+  list(probe.framed_entries, itself);
   return out;
 }
 
@@ -143,7 +172,7 @@ struct ProbeView {
   ProbeKind kind = ProbeKind::macro;
   uint64_t every = 1;
   std::string_view name, target, match, module_path, build_id;
-  std::span<const uint8_t> ranks, fields, entries, ranges, exits;
+  std::span<const uint8_t> ranks, fields, entries, ranges, exits, variables, framed_entries;
 
   /// False if it is damaged, or of an unknown kind.
   bool read(std::span<const uint8_t> bytes) {
@@ -153,6 +182,8 @@ struct ProbeView {
     every = in.number();
     for (auto* text : {&name, &target, &match, &module_path, &build_id}) *text = in.text();
     for (auto* list : {&ranks, &fields, &entries, &ranges, &exits}) *list = in.bytes(in.number());
+    for (auto* list : {&variables, &framed_entries})
+      if (!in.at_end()) *list = in.bytes(in.number());
     return !in.failed() && kind_number < probe_kind_names.size() && every > 0;
   }
 };

@@ -14,9 +14,15 @@ enum class ProbeRecordType : uint64_t {
   first_values = 4,
   tally = 5,
   problem = 6,
+  measured_hit = 7,  ///< a hit that also says how much of its time was the probes' own
+  own_time = 8,
 };
 
-enum class ProbeValueType : uint64_t { integer = 1, real = 2, text = 3 };
+enum class ProbeValueType : uint64_t { integer = 1, real = 2, text = 3, unknown = 4 };
+
+constexpr bool is_hit(ProbeRecordType type) {
+  return type == ProbeRecordType::hit || type == ProbeRecordType::measured_hit;
+}
 
 /// Whether a hit holds a number for the field. Its times and the program's values have places of their own.
 constexpr bool is_counter(ProbeField field) {

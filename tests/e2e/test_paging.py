@@ -110,7 +110,34 @@ def test_faults_in_libraries_threads_and_system_calls(openmpi):
     assert only(select(tables["sites"], what="in system calls"))["minor"] == pytest.approx(5000, rel=0.02)
     regions = dict(columns(tables["regions"], "region", "minor"))
     assert regions["[heap]"] >= 399
-    assert regions[f"{openmpi.compile('paging.c')} (data)"] == pytest.approx(1000, rel=0.02)
+    assert regions["in_bss (static)"] == pytest.approx(1000, rel=0.02)
+
+
+def test_faults_are_named_by_their_arrays_and_summed_over_ranks(openmpi):
+    trace = record(openmpi, "arrays", "--faults")
+    tables = tables_with_faults(trace)
+    line = {marker: Path(trace.site(marker)).name for marker in ("named", "wrapper", "unnamed")}
+    names = [
+        f"field, allocated at {line['named']}",
+        f"allocated at {line['wrapper']}, called from {line['unnamed']}",
+    ]
+    assert columns(tables["arrays"], "region")[:2] == names
+    assert columns(tables["arrays"], "minor")[:2] == pytest.approx([2 * 2000, 3000], rel=0.02)
+    assert columns(tables["lines"], "site", "ranks")[:2] == [
+        (trace.site("both"), [0, 1]),
+        (trace.site("one"), [1]),
+    ]
+    assert columns(tables["sites"], "site")[:2] == [trace.site("both")] * 2
+
+
+def test_the_heaps_peak_needs_no_option_and_temporaries_no_room(openmpi):
+    trace = record(openmpi, "arrays")
+    rows = trace.table("paging", "heap")
+    expected = [(trace.site("named"), 2 * 2000 * 4096, 2), (trace.site("wrapper"), 3000 * 4096, 1)]
+    expected += [(trace.site("temporary"), 1 << 20, 1)]  # on rank 0, where it makes the peak
+    assert columns(rows, "site", "bytes", "blocks") == expected
+    assert rows[1]["called_from"] == trace.site("unnamed")
+    assert sum(log.stat().st_size for log in trace.path.glob("*.log")) < 500_000
 
 
 def test_input_read_through_a_mapping(openmpi):

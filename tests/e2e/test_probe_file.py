@@ -63,7 +63,7 @@ def test_records_hold_the_planted_faults(openmpi, tmp_path, level):
     assert columns(tables["probe.touch"], "rank", "hit") == [(1, 1), (1, 3), (1, 5)]
     counts = [("line", 12, 12), ("touch", 6, 3), ("grid::tally", 7, 7), ("never", 0, 0), ("sync", 12, 12)]
     assert columns(tables["definitions"], "probe", "hits", "records") == counts
-    assert "'never' was never hit" in only([text for text in answer["warnings"] if "probe" in text])
+    assert "'never' was never hit" in only([text for text in answer["warnings"] if "was never hit" in text])
     assert "\n".join(columns(tables["file"], "text")) == text
 
     faults = columns(records, "minor_faults")
@@ -91,17 +91,24 @@ def test_fortran_inside_the_launcher(openmpi, tmp_path, level):
     assert columns(answer_of(trace)["tables"]["definitions"], "records") == [15, 15, 15]
 
 
-def test_a_linked_library_is_probed_and_one_opened_too_late_is_warned_of(openmpi, tmp_path):
+def test_libraries_are_probed_whether_linked_or_opened_later_and_one_that_never_is_is_warned_of(
+    openmpi, tmp_path
+):
     linked = openmpi.compile("library.c", "-shared", "-fPIC")
     plugin = openmpi.compile("library.c", "-shared", "-fPIC", "-Dlibrary_barrier=plugin_barrier")
+    unused = openmpi.compile("library.c", "-shared", "-fPIC", "-Dlibrary_barrier=unused_barrier")
     path = probe_file(
-        tmp_path, {"function": "library_barrier"}, {"function": "plugin_barrier", "binary": str(plugin)}
+        tmp_path,
+        {"function": "library_barrier"},
+        {"function": "plugin_barrier", "binary": str(plugin)},
+        {"calls": line("barrier", "library.c"), "binary": str(plugin)},
+        {"function": "unused_barrier", "binary": str(unused)},
     )
     command = openmpi.launch(openmpi.compile("modules.c", linked, "-ldl"), "barriers", plugin)
     trace = openmpi.record(command, options=("--probes", path))
     answer = answer_of(trace)
-    assert columns(answer["tables"]["definitions"], "records") == [2, 0]
-    assert re.search("plugin_barrier.*not loaded when the recording began", only(answer["warnings"]))
+    assert columns(answer["tables"]["definitions"], "records") == [2, 2, 2, 0]
+    assert re.search("unused_barrier.*was never loaded", only(answer["warnings"]))
 
 
 @pytest.mark.parametrize(
@@ -151,6 +158,9 @@ def test_the_viewer_gets_lines_of_the_traces_own_binaries_only(openmpi, tmp_path
     with viewing(openmpi.record(openmpi.launch(program)), cwd=tmp_path) as viewer:
         route = f"probe-lines?file={viewer.json('trace')['files'].index(str(PROGRAMS / SOURCE))}"
         assert viewer.json(route) == {"lines": sorted(lines_by_objdump(program, SOURCE))}
+        first = line("statement").partition(":")[2]
+        offered = viewer.json(f"{route.replace('lines', 'variables')}&first={first}")["variables"]
+        assert "argv" in offered["variable"]
         status, body = viewer.get(f"/api/command/probes?list={program}")
         assert status == 400 and b"offers no command" in body
         program.unlink()

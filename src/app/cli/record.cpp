@@ -7,10 +7,10 @@
 
 #include "app/cli/hang_watch.hpp"
 #include "app/cli/subcommands.hpp"
-#include "app/commands/option_files.hpp"
 #include "app/launch/process_tree.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "features/probes/plan/probe_file.hpp"
 #include "format/event_counters.hpp"
 #include "format/trace_files.hpp"
 #include "trace/symbols/debug_servers.hpp"
@@ -104,7 +104,7 @@ int record(const std::vector<std::string>& command, const Arguments& arguments) 
                                     .tags = tags(arguments),
                                     .note = arguments.text("note").value_or(""),
                                     .probe_file = probe_file.value_or(""),
-                                    .probe_text = probe_file ? read_text_file(*probe_file) : "",
+                                    .probe_text = probe_file ? probes::read_probe_text(*probe_file) : "",
                                     .watch = hang_watch(arguments)}));
 }
 

@@ -77,11 +77,14 @@ int record(RecordOptions options) {
   const Detection detected = detect_mpi(options.command);
   const long rank = detected.launcher.empty() ? format::launcher_rank() : -1;
   const bool inside_launcher = rank >= 0;
-  const std::string probe_plan =
-      options.probe_file.empty()
-          ? ""
-          : format::encode_plan(probes::plan_probes(
-                probes::parse_probe_file(options.probe_file, options.probe_text), detected.programs));
+  std::vector<std::string> warnings;
+  const std::string probe_plan = options.probe_file.empty()
+                                     ? ""
+                                     : format::encode_plan(probes::plan_probes(
+                                           probes::parse_probe_file(options.probe_file, options.probe_text),
+                                           detected.programs, warnings));
+  for (const std::string& warning : warnings)
+    if (rank <= 0) say("warning: " + printable(warning));
 
   if (!detected.links_mpi) options.settings[format::without_mpi_variable] = "1";
   Claim claim;

@@ -60,6 +60,10 @@ bool has_all_dependencies(const Trace& trace) {
 void add_serialisation_and_transfer(const Engine& engine, const Selection& selection,
                                     Efficiency& efficiency) {
   if (!efficiency.load_balance || !has_all_dependencies(engine.trace)) return;
+  // The replay below keeps the time of probes, which the other factors leave out.
+  if (seconds(efficiency.most_useful) <
+      0.999 * efficiency.communication.value_or(0) * seconds(efficiency.span))
+    return;
   const double ideal = from_leader([&] { return ideal_seconds(engine, selection, efficiency, false); });
   const double recorded = seconds(efficiency.span);
   constexpr double rounding = 1e-3;

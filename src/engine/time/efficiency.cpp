@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "engine/by_rank.hpp"
+#include "trace/model/probe_times.hpp"
 
 namespace rankscope {
 
@@ -57,6 +58,19 @@ bool is_significant(Time cost, Time rank_time) {
   constexpr Time scheduling_noise = 10'000'000;
   return rank_time > 0 && cost >= std::max(rank_time / 20, scheduling_noise);
 }
+
+namespace {
+
+Time most_in_probes(const Trace& trace, const Selection& selection, Interval span) {
+  Time most = 0;
+  for (const int number : selection.ranks())
+    most = std::max(most, resources::time_in_probes(trace.ranks[number], 0, span, [&](Interval part) {
+                      return selection.overlap(number, part);
+                    }));
+  return most;
+}
+
+}  // namespace
 
 ThreadFactors thread_factors(const Efficiency& efficiency) {
   if (!efficiency.parallel) return {};
@@ -121,8 +135,11 @@ Efficiency measure_efficiency(const Trace& trace, const Selection& asked) {
   result.knows_thread_waits = std::ranges::count(trace.unseen, unseen_thread_waits, &Unseen::kind) == 0;
   const double longest = seconds(result.most_useful);
   result.mean_useful = sum / static_cast<double>(result.seats);
-  result.parallel = result.mean_useful / seconds(result.span);
-  result.communication = longest / seconds(result.span);
+  // Without its probes, the run would have been this long.
+  const double length =
+      seconds(std::max({Time{1}, result.most_useful, result.span - most_in_probes(trace, selection, span)}));
+  result.parallel = result.mean_useful / length;
+  result.communication = longest / length;
   if (longest > 0) result.load_balance = result.mean_useful / longest;
   return result;
 }

@@ -3,6 +3,7 @@
 #include "engine/time/counter.hpp"
 #include "trace/model/io_calls.hpp"
 #include "trace/model/paging.hpp"
+#include "trace/model/probe_times.hpp"
 
 namespace rankscope {
 namespace {
@@ -71,6 +72,14 @@ std::vector<Stall> io_stalls(const Rank& rank, uint32_t thread) {
   for (size_t index = 0; index < calls.size(); ++index)
     if (const resources::IoCall& call = calls[index]; call.thread == thread && !call.mpi_call.exists())
       stalls.push_back({calls.interval(index), call.busy, {Kind::io, call.site}});
+  return stalls;
+}
+
+std::vector<Stall> probe_stalls(const Rank& rank, uint32_t thread) {
+  std::vector<Stall> stalls;
+  for_each_share(resources::ProbeTimes(rank), thread, {0, INT64_MAX}, [&](Interval part, double share) {
+    stalls.push_back({part, static_cast<Time>(share * static_cast<double>(part.length())), {Kind::probes}});
+  });
   return stalls;
 }
 

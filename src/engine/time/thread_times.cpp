@@ -1,6 +1,7 @@
 #include "engine/time/thread_times.hpp"
 
 #include "base/gallop.hpp"
+#include "trace/model/probe_times.hpp"
 
 namespace rankscope {
 namespace {
@@ -55,7 +56,9 @@ Time useful_time_of(const Trace& trace, const Selection& selection, int number, 
     if (is_lost(trace, *call))
       useful -= rank.busy_part(*call, selection.overlap(number, span.within({call->enter, call->leave})));
   hint = call - calls.begin();
-  return useful;
+  const Time probed = resources::time_in_probes(
+      rank, thread, span, [&](Interval part) { return selection.overlap(number, part); });
+  return useful - std::min(probed, std::max<Time>(0, useful));
 }
 
 std::vector<Interval> times_in_mpi(const Trace& trace, const Rank& rank) {

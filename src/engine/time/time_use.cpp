@@ -6,6 +6,7 @@
 #include "engine/time/off_cpu.hpp"
 #include "engine/waits/positions.hpp"
 #include "engine/waits/wait_states.hpp"
+#include "trace/model/probe_times.hpp"
 
 namespace rankscope {
 namespace {
@@ -67,6 +68,11 @@ TimeByUse measure_rank(const Engine& engine, const Selection& selection, int num
     for (const ThreadTimes& seat : times_by_seat(trace, selection, number, span, active))
       move(use, Spent::idle, Spent::computation, seat.useful);
   add_calls(trace, selection, number, active, use);
+  for (size_t thread = 0; thread < rank.threads.size(); ++thread)
+    if (rank.is_working(thread))
+      move(use, Spent::idle, Spent::unrecorded,
+           resources::time_in_probes(rank, thread, active,
+                                     [&](Interval part) { return selection.overlap(number, part); }));
   // Other ranks may leave MPI_Init sooner, or enter MPI_Finalize later, or outlive this one.
   const bool was_lost = rank.ending != Ending::finished && active.end == rank.last_seen;
   move(use, Spent::idle, Spent::mpi, selection.overlap(number, {span.begin, active.begin}));

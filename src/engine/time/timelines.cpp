@@ -49,6 +49,7 @@ class TimelineBuilder {
     }
     leave_down_to(0);
     add_piece(around({}));
+    overlay(probe_stalls(rank_, timeline_.thread));
     overlay(io_stalls(rank_, timeline_.thread));
     overlay(paging_stalls(trace_, rank_, timeline_.thread));
     add_totals();

@@ -9,7 +9,7 @@ namespace rankscope {
 
 /// Something that a thread can be doing.
 struct Activity {
-  enum class Kind : uint8_t { waiting, mpi, region, between, io, paging, runtime };
+  enum class Kind : uint8_t { waiting, mpi, region, between, io, paging, runtime, probes };
 
   Kind kind = Kind::waiting;
   SiteId site;  ///< the call or region; for `between`, the MPI call before, if any

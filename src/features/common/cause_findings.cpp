@@ -120,8 +120,8 @@ Cause describe_cause(const Run& run, const Delays& delays, const Group& group, T
   finding.start_s = seconds(group.cost.peak.wait.begin);
   finding.end_s = seconds(group.cost.peak.wait.end);
   const std::string kind(kind_of(trace, item));
-  const bool is_stall = kind == "io" || kind == "paging";
-  if (is_stall) finding.title = kind == "io" ? "Delay by I/O" : "Delay by paging";
+  const bool is_stall = kind == "io" || kind == "paging" || kind == "probes";
+  if (is_stall) finding.title = kind == "io" ? "Delay by I/O" : "Delay by " + kind;
   if (kind == "paging" && !item.activity.line.exists())
     finding.message += " That is an estimate from counters of page faults; record --faults finds the lines.";
   finding.next = run.command_line(is_stall ? kind : "profile", fmt::format("--ranks {}", item.rank));

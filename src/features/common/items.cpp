@@ -62,6 +62,7 @@ std::string describe_item(const Trace& trace, const Item& item) {
   }
   const Activity& activity = item.activity;
   if (activity.kind == Kind::waiting) return "a wait of its own";
+  if (activity.kind == Kind::probes) return "rankscope's probes";
   if (activity.is_in_library()) return describe_site(trace, activity.site);
   if (activity.kind == Kind::io) return "I/O: " + describe_site(trace, activity.site);
   if (activity.kind == Kind::paging && resources::is_recorders(location_of(trace, item)))
@@ -81,6 +82,7 @@ std::string describe_item(const Trace& trace, const Item& item) {
 std::string_view kind_of(const Trace& trace, const Item& item) {
   const Activity& activity = item.activity;
   if (item.line.exists() || activity.is_own_code()) return "computation";
+  if (activity.kind == Kind::probes) return "probes";
   if (activity.kind == Kind::runtime) return "thread_runtime";
   if (activity.kind == Kind::mpi)
     return trace.function_of(activity.site).kind == FunctionClass::io ? "io" : "mpi";

@@ -1,77 +1,44 @@
-// Turns a process's stream of page faults into a rank's `Fault` rows.
+// Turns a process's streams of page faults and large blocks into a rank's rows.
 #include <fmt/core.h>
 
 #include <system_error>
 
+#include "base/names.hpp"
 #include "base/runtime_libraries.hpp"
 #include "base/text.hpp"
 #include "features/paging/feature.hpp"
+#include "features/paging/memory_log.hpp"
 #include "format/fault_records.hpp"
-#include "format/varint.hpp"
 #include "trace/logs/addresses.hpp"
 #include "trace/logs/stream_decoder.hpp"
 #include "trace/model/paging.hpp"
+#include "trace/symbols/demangle.hpp"
 
 namespace rankscope {
 namespace {
 
-struct LoggedFault {
-  Interval interval;
-  uint64_t thread, address, frame, flags, module;
-};
+using paging::LoggedBlock;
+using paging::LoggedFault;
+using paging::LoggedMapping;
 
-struct LoggedMapping {
-  Time time;
-  uint64_t address, size;
-  std::string name;
-};
-
-struct FaultLog {
-  std::vector<LoggedFault> faults;
-  std::vector<LoggedMapping> mappings;
-  std::optional<uint64_t> refusal;
-  uint64_t unknown_records = 0;
-};
-
-FaultLog read_fault_log(std::span<const uint8_t> bytes, const TickScale& scale) {
-  FaultLog log;
-  uint64_t ticks = 0;
-  uint64_t address = 0;
-  for (format::ByteReader stream(bytes); !stream.at_end();) {
-    const uint64_t type = stream.number();
-    format::ByteReader in(stream.bytes(stream.number()));
-    if (stream.failed()) break;
-    if (type == static_cast<uint64_t>(format::FaultRecord::fault)) {
-      const Time begin = scale.time(ticks += in.signed_number());
-      const Interval interval{begin, begin + scale.duration(static_cast<double>(in.number()))};
-      const LoggedFault fault{interval,    in.number(), address += in.signed_number(),
-                              in.number(), in.number(), in.number()};
-      if (!in.failed()) log.faults.push_back(fault);
-    } else if (type == static_cast<uint64_t>(format::FaultRecord::mapping)) {
-      LoggedMapping mapping{scale.time(ticks += in.signed_number()), in.number(), in.number(),
-                            std::string(in.text())};
-      if (!in.failed()) log.mappings.push_back(std::move(mapping));
-    } else if (type == static_cast<uint64_t>(format::FaultRecord::refused)) {
-      log.refusal = in.number();
-    } else {
-      ++log.unknown_records;
-    }
-  }
-  std::ranges::stable_sort(log.faults, {}, [](const LoggedFault& fault) { return fault.interval.begin; });
-  std::ranges::stable_sort(log.mappings, {}, &LoggedMapping::time);
-  return log;
+/// As the source has it. The compiler numbers the static variables of functions.
+std::string variable_name(const std::string& symbol) {
+  return printable(demangled(symbol.substr(0, symbol.find_first_of(".@", 1))));
 }
 
 /// Names memory as it was at each fault, in order of time. Its numbers are the process's own.
 class RegionNamer {
  public:
-  RegionNamer(const logs::Definitions& process, std::span<const LoggedMapping> mappings)
-      : process_(process), to_come_(mappings) {}
+  /// `block_names` has one for each block of the log, or "".
+  RegionNamer(const logs::Definitions& process, const paging::MemoryLog& log,
+              std::vector<std::string> block_names)
+      : process_(process), log_(log), block_names_(std::move(block_names)), to_come_(log.mappings) {}
 
   uint32_t region_of(const LoggedFault& fault) {
     // A fault that makes the stack grow begins before its mapping.
     for (; !to_come_.empty() && to_come_.front().time <= fault.interval.end; to_come_ = to_come_.subspan(1))
       place(to_come_.front());
+    if (const auto named = fault.module != 0 ? variable_at(fault.address) : block_at(fault)) return *named;
     if (fault.module != 0) return module_region(fault.module, (fault.flags & format::fault_on_code) != 0);
     return region_at(fault.address);
   }
@@ -83,6 +50,33 @@ class RegionNamer {
     const auto [entry, is_new] = numbers_.try_emplace(name, names_.size());
     if (is_new) names_.push_back(name);
     return entry->second;
+  }
+
+  std::optional<uint32_t> variable_at(uint64_t address) {
+    const auto after = log_.variables.upper_bound(address);
+    if (after == log_.variables.begin()) return {};
+    const LoggedMapping& variable = std::prev(after)->second;
+    if (address - variable.address >= variable.size) return {};
+    const auto [entry, is_new] = variables_.try_emplace(variable.address);
+    if (is_new) entry->second = number_of(variable_name(variable.name) + " (static)");
+    return entry->second;
+  }
+
+  std::optional<uint32_t> block_at(const LoggedFault& fault) {
+    for (; next_block_ < log_.blocks.size() && log_.blocks[next_block_].allocated <= fault.interval.end;
+         ++next_block_) {
+      const LoggedBlock& block = log_.blocks[next_block_];
+      if (block.address + block.size > block.address)
+        blocks_.erase(blocks_.lower_bound(block.address), blocks_.lower_bound(block.address + block.size));
+      if (!block_names_[next_block_].empty())
+        blocks_[block.address] = {&block, number_of(block_names_[next_block_])};
+    }
+    const auto after = blocks_.upper_bound(fault.address);
+    if (after == blocks_.begin()) return {};
+    const auto& [block, region] = std::prev(after)->second;
+    const bool holds = fault.address - block->address < block->size &&
+                       fault.interval.begin < block->freed.value_or(INT64_MAX);
+    return holds ? std::optional(region) : std::nullopt;
   }
 
   uint32_t module_region(uint64_t module, bool is_code) {
@@ -106,16 +100,21 @@ class RegionNamer {
   }
 
   const logs::Definitions& process_;
+  const paging::MemoryLog& log_;
+  std::vector<std::string> block_names_;
   std::span<const LoggedMapping> to_come_;
+  size_t next_block_ = 0;
+  std::map<uint64_t, std::pair<const LoggedBlock*, uint32_t>> blocks_;  ///< by address, each with its region
+  std::map<uint64_t, uint32_t> variables_;
   std::vector<std::string> names_{"unknown mapping"};
   std::map<std::string, uint32_t> numbers_;
   std::map<std::pair<uint64_t, bool>, uint32_t> modules_;
   std::map<uint64_t, uint32_t> starts_{{0, 0}};  ///< each region lasts until the next begins
 };
 
-/// The innermost line that is in neither a runtime library nor a system header; none if the stack has none.
-LocationId users_line_in(const Trace& trace, const logs::Definitions& process, const CodeNames& code,
-                         uint64_t frame) {
+/// The innermost frame that is in neither a runtime library nor a system header; none if the stack has none.
+FrameId users_frame_in(const Trace& trace, const logs::Definitions& process, const CodeNames& code,
+                       uint64_t frame) {
   const auto is_library = [&](uint64_t index) {
     const std::string path = logs::binary_of(process, process.frames[index].address).path;
     return path.empty() || is_runtime_library(path);
@@ -125,9 +124,45 @@ LocationId users_line_in(const Trace& trace, const logs::Definitions& process, c
   for (FrameId id = code.frames[frame]; id.exists(); id = trace.frames[id].parent) {
     const Location& location = trace.locations[trace.frames[id].location];
     if (location.file.starts_with("/usr/include/") || location.file.starts_with("/usr/lib/gcc/")) continue;
-    if (!is_runtime_library(location.module)) return trace.frames[id].location;
+    if (!is_runtime_library(location.module)) return id;
   }
-  return trace.frames[code.frames[frame]].location;
+  return code.frames[frame];
+}
+
+LocationId line_of_frame(const Trace& trace, FrameId frame) {
+  return frame.exists() ? trace.frames[frame].location : LocationId();
+}
+
+/// Its line may be that of a routine which allocates for many, so the name has the pointer or the caller too.
+std::string block_name(const Trace& trace, const paging::HeapBlock& row, const LoggedBlock& block) {
+  const auto place = [&](LocationId line) { return short_site(trace.locations[line].site().value_or("")); };
+  if (place(row.line).empty()) return "";
+  if (!block.pointer.empty())
+    return fmt::format("{}, allocated at {}", variable_name(block.pointer), place(row.line));
+  const bool has_caller = !trace.locations[row.called_from].file.empty();
+  return fmt::format("allocated at {}{}", place(row.line),
+                     has_caller ? ", called from " + place(row.called_from) : "");
+}
+
+/// Gives their names.
+std::vector<std::string> add_heap_blocks(Decoding& decoding, const paging::MemoryLog& log) {
+  const Trace& trace = decoding.trace;
+  const CodeNames& code = decoding.names.code;
+  const Time end = last_seen(decoding.process, decoding.names.scale) + 1;
+  std::vector<std::string> names;
+  for (const LoggedBlock& block : log.blocks) {
+    const FrameId frame = users_frame_in(trace, decoding.process.definitions, code,
+                                         block.frame < code.frames.size() ? block.frame : 0);
+    const FrameId caller = frame.exists() ? trace.frames[frame].parent : FrameId();
+    constexpr uint64_t largest = uint64_t{1} << 48;
+    const paging::HeapBlock row{std::min(block.size, largest),
+                                frame.exists() ? line_of_frame(trace, frame) : LocationId(0),
+                                caller.exists() ? line_of_frame(trace, caller) : LocationId(0)};
+    resources::add_timed_row(decoding.rank, row,
+                             {block.allocated, block.freed.value_or(std::max(end, block.allocated))});
+    names.push_back(log.faults.empty() ? "" : block_name(trace, row, block));
+  }
+  return names;
 }
 
 /// The site of the MPI call that the thread was in, if any.
@@ -146,22 +181,22 @@ struct RankFaults {
   uint64_t unknown_records = 0;
 };
 
-RankFaults decode_faults(const Trace& trace, const logs::Process& process, const ProcessNames& names) {
-  const auto stream = std::ranges::find(process.log.streams, format::Content::faults,
-                                        [](const auto& entry) { return entry.second.content; });
-  if (stream == process.log.streams.end()) return {};
-  const RawStream raw = raw_stream_of(process, stream->second);
-  const FaultLog log = read_fault_log({raw.bytes.begin(), raw.bytes.size()}, names.scale);
+RankFaults decode_faults(Decoding& decoding) {
+  const Trace& trace = decoding.trace;
+  const logs::Process& process = decoding.process;
+  const ProcessNames& names = decoding.names;
+  const paging::MemoryLog log = paging::read_memory_log(process, names.scale);
   const Rank& rank = trace.ranks[names.rank];
   RankFaults result{.refusal = log.refusal, .unknown_records = log.unknown_records};
-  RegionNamer regions(process.definitions, log.mappings);
+  RegionNamer regions(process.definitions, log, add_heap_blocks(decoding, log));
   std::map<uint64_t, uint32_t> threads = thread_numbers(process);
   std::map<uint64_t, LocationId> lines;
   result.rows.reserve(log.faults.size());
   for (const LoggedFault& fault : log.faults) {
     const uint64_t frame = fault.frame < names.code.frames.size() ? fault.frame : 0;
     const auto [known, is_new] = lines.try_emplace(frame);
-    if (is_new) known->second = users_line_in(trace, process.definitions, names.code, frame);
+    if (is_new)
+      known->second = line_of_frame(trace, users_frame_in(trace, process.definitions, names.code, frame));
     resources::Fault row{
         .address = fault.address,
         .line = known->second,
@@ -191,8 +226,7 @@ std::string refusal_warning(uint64_t error) {
 }  // namespace
 
 void add_paging_stream(Decoding& decoding) {
-  const logs::Process& process = decoding.process;
-  const RankFaults faults = decode_faults(decoding.trace, process, decoding.names);
+  const RankFaults faults = decode_faults(decoding);
   for (auto [row, interval] : faults.rows) {
     row.region = decoding.own.file(faults.regions[row.region]);
     resources::add_timed_row(decoding.rank, row, interval);

@@ -106,8 +106,10 @@ Report analyse_paging(const Request& request) {
   std::erase_if(skylines, [](const Skyline& skyline) { return skyline.usage.minor.empty(); });
   const auto study = std::make_shared<const Study>(Study{run.trace, span, std::move(skylines)});
   const Table sites = sites_table(*study);
+  const Table regions = regions_table(*study);
   return {.summary = paging_summary(*study, sites),
-          .tables = {sites, peaks_table(*study), ranks_table(*study), regions_table(*study),
+          .tables = {sites, summed_over_ranks(sites, "lines"), summed_over_ranks(regions, "arrays"),
+                     heap_table(*study), peaks_table(*study), ranks_table(*study), regions,
                      correlations_table(*study), skyline_table(study, points), load_table(*study, points),
                      caused_waits(request, "paging")},
           .warnings = lost_fault_warnings(*study),

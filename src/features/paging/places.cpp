@@ -34,15 +34,32 @@ void add_up_faults(const Trace& trace, const Usage& usage, const TallyOf& tally_
 struct WeighedRow {
   std::pair<bool, int64_t> weight;  ///< whether it names a place, and its faults
   Row row;
+  const std::pair<const std::string, int64_t>* total = nullptr;  ///< of its place
 };
 
+/// A row's texts, which are the same on each rank.
+std::string place_in(const Row& row) {
+  std::string place;
+  for (const Cell& cell : row)
+    if (const auto* text = std::get_if<std::string>(&cell.value)) place += *text + '\n';
+  return place;
+}
+
+/// With `by_place`, the rows of a place stand together, and its total over ranks decides where.
 template <class RowsOf>
-std::vector<Row> heaviest_first(const Study& study, const RowsOf& rows_of) {
+std::vector<Row> heaviest_first(const Study& study, bool by_place, const RowsOf& rows_of) {
   std::vector<WeighedRow> all;
   for (auto& rows :
        map_in_parallel(study.ranks.size(), [&](size_t index) { return rows_of(study.ranks[index]); }))
     std::ranges::move(rows, std::back_inserter(all));
-  std::ranges::stable_sort(all, std::greater(), &WeighedRow::weight);
+  std::map<std::string, int64_t> totals;
+  for (const WeighedRow& weighed : all)
+    totals[by_place ? place_in(weighed.row) : ""] += weighed.weight.second;
+  for (WeighedRow& weighed : all) weighed.total = &*totals.find(by_place ? place_in(weighed.row) : "");
+  std::ranges::stable_sort(all, std::greater(), [](const WeighedRow& one) {
+    return std::tuple(one.weight.first, one.total->second, std::string_view(one.total->first),
+                      one.weight.second);
+  });
   std::vector<Row> rows;
   rows.reserve(all.size());
   for (WeighedRow& weighed : all) rows.push_back(std::move(weighed.row));
@@ -126,18 +143,45 @@ std::vector<WeighedRow> peak_rows(const Trace& trace, const Skyline& skyline) {
 
 }  // namespace
 
+Table summed_over_ranks(const Table& by_rank, std::string name) {
+  Table table{.name = std::move(name),
+              .title = by_rank.title + ", summed over ranks",
+              .fields = by_rank.fields,
+              .when_empty = by_rank.when_empty,
+              .rows_in_text = by_rank.rows_in_text};
+  table.fields.front() = {"ranks", Unit::plain, 1};
+  for (size_t index = 0; index < by_rank.rows.size(); ++index) {
+    const Row& row = by_rank.rows[index];
+    const bool is_new = index == 0 || place_in(row) != place_in(by_rank.rows[index - 1]);
+    if (is_new) table.rows.emplace_back(row).front() = std::vector<int>();
+    Row& sum = table.rows.back();
+    auto& ranks = std::get<std::vector<int>>(sum.front().value);
+    const auto rank = static_cast<int>(std::get<int64_t>(row.front().value));
+    if (const auto at = std::ranges::lower_bound(ranks, rank); at == ranks.end() || *at != rank)
+      ranks.insert(at, rank);
+    for (size_t column = 1; !is_new && column < row.size(); ++column) {
+      if (auto* count = std::get_if<int64_t>(&sum[column].value))
+        *count += std::get<int64_t>(row[column].value);
+      if (auto* time = std::get_if<double>(&sum[column].value)) *time += std::get<double>(row[column].value);
+    }
+  }
+  return table;
+}
+
 Table sites_table(const Study& study) {
-  return {.name = "sites",
-          .title = "Faults by line",
-          .fields = {{"rank", Unit::number},
-                     site_field,
-                     {"minor", Unit::count},
-                     {"major", Unit::count},
-                     {"caller", Unit::function, 1},
-                     {"seconds", Unit::seconds},
-                     {"what"}},
-          .rows = heaviest_first(study, [&](const Skyline& rank) { return site_rows(study, rank.usage); }),
-          .rows_in_text = 12};
+  return {
+      .name = "sites",
+      .title = "Faults by line",
+      .fields = {{"rank", Unit::number},
+                 site_field,
+                 {"minor", Unit::count},
+                 {"major", Unit::count},
+                 {"caller", Unit::function, 1},
+                 {"seconds", Unit::seconds},
+                 {"what"}},
+      .rows = heaviest_first(study, true, [&](const Skyline& rank) { return site_rows(study, rank.usage); }),
+      .rows_in_text = 12,
+      .in_text = false};
 }
 
 Table regions_table(const Study& study) {
@@ -148,25 +192,27 @@ Table regions_table(const Study& study) {
                      {"minor", Unit::count},
                      {"major", Unit::count},
                      {"seconds", Unit::seconds}},
-          .rows = heaviest_first(study,
+          .rows = heaviest_first(study, true,
                                  [&](const Skyline& rank) { return region_rows(study.trace, rank.usage); }),
           .when_empty = "",
-          .rows_in_text = 8};
+          .rows_in_text = 8,
+          .in_text = false};
 }
 
 Table peaks_table(const Study& study) {
-  return {.name = "peaks",
-          .title = "Peaks (rates are faults a second)",
-          .fields = {{"rank", Unit::number},
-                     {"start_s", Unit::moment},
-                     {"end_s", Unit::moment},
-                     {"rate", Unit::count},
-                     {"faults", Unit::count},
-                     {"major", Unit::count, 1},
-                     site_field,
-                     {"caller", Unit::function, 2}},
-          .rows = heaviest_first(study, [&](const Skyline& rank) { return peak_rows(study.trace, rank); }),
-          .rows_in_text = 8};
+  return {
+      .name = "peaks",
+      .title = "Peaks (rates are faults a second)",
+      .fields = {{"rank", Unit::number},
+                 {"start_s", Unit::moment},
+                 {"end_s", Unit::moment},
+                 {"rate", Unit::count},
+                 {"faults", Unit::count},
+                 {"major", Unit::count, 1},
+                 site_field,
+                 {"caller", Unit::function, 2}},
+      .rows = heaviest_first(study, false, [&](const Skyline& rank) { return peak_rows(study.trace, rank); }),
+      .rows_in_text = 8};
 }
 
 }  // namespace rankscope::paging

@@ -19,6 +19,9 @@ inline int64_t whole(double amount) { return std::llround(amount); }
 
 Table sites_table(const Study& study);
 Table regions_table(const Study& study);
+/// One of those two, with each line or region once, for all ranks together.
+Table summed_over_ranks(const Table& by_rank, std::string name);
+Table heap_table(const Study& study);
 Table peaks_table(const Study& study);
 Table ranks_table(const Study& study);
 

@@ -4,7 +4,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "features/probes/feature.hpp"
-#include "features/probes/plan/probe_file.hpp"
+#include "features/probes/plan/plan.hpp"
 #include "trace/symbols/code_map.hpp"
 
 namespace rankscope {
@@ -68,15 +68,30 @@ Table list_probe_fields() {
   return table;
 }
 
+Table list_probe_variables(const std::string& target, const Path& binary, const std::string& filter) {
+  Table table{.name = "variables",
+              .title = "Variables in scope at " + printable(target),
+              .fields = {{"variable"}, {"kind"}, {"type", Unit::plain, 1}, {"null_because", Unit::plain, 2}},
+              .rows_in_text = 200};
+  for (const auto& [name, kind, type, remark] :
+       probes::offer_variables(probes::probe_at(target, "--at"), binary))
+    if (passes_list_filter(name, filter)) table.rows.push_back({name, kind, type, text_or_null(remark)});
+  return table;
+}
+
 Report show_or_list_probes(const Request& request) {
   const auto binary = request.arguments.text("list");
   if (binary.has_value() == !request.runs.empty())
     throw Error("probes takes either a TRACE or --list BINARY");
-  if (!binary && request.arguments.has("filter")) throw Error("--filter goes with --list BINARY");
+  for (const char* name : {"filter", "at"})
+    if (!binary && request.arguments.has(name)) throw Error("--{} goes with --list BINARY", name);
   if (!binary) return analyse_probes(request);
-  const CodeMap code = read_code_map(Path(*binary));
   const std::string filter = lower_case(request.arguments.text("filter").value_or(""));
+  if (const auto target = request.arguments.text("at"))
+    return {.tables = {list_probe_variables(*target, *binary, filter)}};
+  const CodeMap code = read_code_map(Path(*binary));
   Report report{
+      .summary = {"Add --at FILE:LINE or --at FUNCTION for the variables that a probe there can read."},
       .tables = {list_probe_functions(code, filter), list_probe_lines(code, filter), list_probe_fields()}};
   if (code.lines.empty())
     report.warnings.push_back(
@@ -92,7 +107,9 @@ Command probes_command() {
           .analyse = show_or_list_probes,
           .options = {{"list", "BINARY",
                        "In place of a trace: the functions, lines and fields that can be probed"},
-                      {"filter", "TEXT", "With --list: only functions and files whose names hold this"}},
+                      {"at", "TARGET", "With --list: the variables in scope at FILE:LINE, or in a function"},
+                      {"filter", "TEXT",
+                       "With --list: only functions, files and variables whose names hold this"}},
           .fewest_traces = 0,
           .is_local = [](const Arguments& arguments) { return arguments.has("list"); }};
 }

@@ -1,5 +1,6 @@
 #include "features/probes/hits.hpp"
 
+#include <cmath>
 #include <map>
 #include <set>
 
@@ -42,7 +43,8 @@ format::ProbeSpec spec_of(const format::ProbeView& view) {
   return spec;
 }
 
-NamedValues read_values(ByteReader& in) {
+/// An unknown value becomes NaN, so that its change is unknown too.
+NamedValues read_values(ByteReader& in, Probe& probe) {
   NamedValues values;
   while (!in.at_end()) {
     const auto type = static_cast<format::ProbeValueType>(in.number());
@@ -53,8 +55,12 @@ NamedValues read_values(ByteReader& in) {
       values.emplace_back(name, std::bit_cast<double>(in.fixed()));
     else if (type == format::ProbeValueType::text)
       values.emplace_back(name, std::string(in.text()));
-    else
+    else if (type != format::ProbeValueType::unknown)
       break;
+    if (type != format::ProbeValueType::unknown) continue;
+    values.emplace_back(name, std::nan(""));
+    if (const uint64_t reason = in.signed_number(); reason < format::unknown_value_words.size())
+      ++probe.unknown[{std::string(name), static_cast<format::UnknownValue>(reason)}];
   }
   return values;
 }
@@ -73,13 +79,15 @@ ProbeValue change_between(const ProbeValue& first, const ProbeValue& last) {
   return last;
 }
 
-ProbeValue counter_value(ChosenField chosen, ByteReader& in, Interval interval) {
-  if (chosen.field == ProbeField::wall_time)
-    return seconds(chosen.mode == ProbeMode::change ? interval.length() : interval.end);
+ProbeValue counter_value(ChosenField chosen, ByteReader& in, const ProbeRecord& record) {
+  const Time taken = record.interval.length() - record.own;
+  const bool is_change = chosen.mode == ProbeMode::change;
+  if (chosen.field == ProbeField::wall_time) return seconds(is_change ? taken : record.interval.end);
   const uint64_t coded = in.number();
   if (coded == 0) return {};
   const int64_t number = format::unzigzag(coded - 1);
-  return chosen.field == ProbeField::cpu_time ? ProbeValue(seconds(number)) : ProbeValue(number);
+  if (chosen.field != ProbeField::cpu_time) return number;
+  return seconds(is_change ? std::clamp<Time>(number, 0, taken) : number);
 }
 
 void set_values(Probe& probe, ProbeRecord& record, ChosenField chosen, const NamedValues& values,
@@ -126,7 +134,7 @@ class ProbeReader {
   void read_record(ProbeRecordType type, ByteReader& in) {
     const uint64_t number = in.number();
     Interval interval;
-    if (type == ProbeRecordType::hit && times_.size() >= 2) {
+    if (format::is_hit(type) && times_.size() >= 2) {
       interval = {times_[0], times_[1]};
       times_ = times_.subspan(2);
     }
@@ -136,7 +144,7 @@ class ProbeReader {
     const auto found = local_.find(number);
     if (found == local_.end()) return;
     ProbeTally& tally = found->second.tally;
-    if (type == ProbeRecordType::hit) add_hit(found->second, interval, in);
+    if (format::is_hit(type)) add_hit(found->second, interval, in, type == ProbeRecordType::measured_hit);
     if (type == ProbeRecordType::problem) tally.problem = in.text();
     if (type == ProbeRecordType::tally) {
       tally.seen = in.number();
@@ -144,7 +152,7 @@ class ProbeReader {
     }
     if (type == ProbeRecordType::first_values && detail_ == ProbeDetail::records) {
       const std::array<uint64_t, 3> key = {found->second.index, in.number(), in.number()};
-      first_values_[key] = read_values(in);
+      first_values_[key] = read_values(in, probes_[found->second.index]);
     }
   }
 
@@ -174,24 +182,29 @@ class ProbeReader {
     probe.definition = std::move(spec);
   }
 
-  void add_hit(ProbeOnRank& local, Interval interval, ByteReader& in) {
+  void add_hit(ProbeOnRank& local, Interval interval, ByteReader& in, bool is_measured) {
     const std::array<uint64_t, 3> key = {local.index, in.number(), in.number()};
     const auto [index, thread, hit] = key;
     ++local.tally.kept;
     local.last_hits[thread] = std::max(local.last_hits[thread], hit);
     if (detail_ != ProbeDetail::records) return;
     in.number();  // the two times, which `interval` has on the common clock
-    in.number();
+    const auto ticks = static_cast<double>(std::max<uint64_t>(1, in.number()));
     Probe& probe = probes_[index];
     ProbeRecord record{rank_, static_cast<uint32_t>(thread), hit, interval, {}};
+    if (is_measured) {
+      const double share = std::min(1.0, static_cast<double>(in.number()) / ticks);
+      record.own = static_cast<Time>(share * static_cast<double>(interval.length()));
+      record.doubt = static_cast<Time>(std::min<uint64_t>(in.number(), INT64_MAX));
+    }
     for (ByteReader list(local.fields); !list.at_end();) {
       const ChosenField chosen = next_field(list);
       if (chosen.field == ProbeField::values) continue;
-      ProbeValue value = counter_value(chosen, in, interval);
+      ProbeValue value = counter_value(chosen, in, record);
       if (chosen.field < ProbeField::values && chosen.mode <= ProbeMode::change)
         record.values.push_back(std::move(value));
     }
-    const NamedValues last = read_values(in);
+    const NamedValues last = read_values(in, probe);
     const auto first = first_values_.extract(key);
     for (const ChosenField chosen : probe.definition.fields) {
       if (chosen.field != ProbeField::values) continue;

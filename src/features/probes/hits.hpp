@@ -1,6 +1,7 @@
 // The probes of a run: how each was defined, and what it recorded.
 #pragma once
 
+#include <map>
 #include <variant>
 
 #include "format/probe_plan.hpp"
@@ -22,6 +23,8 @@ struct ProbeRecord {
   uint64_t hit = 0;     ///< from 1, on its thread
   Interval interval;
   std::vector<ProbeValue> values;  ///< one for each column
+  Time own = 0;                    ///< of the interval: the probes' own time
+  Time doubt = 0;                  ///< by how much that may be wrong
 };
 
 /// What became of a probe on one rank. `seen` is the sum of the three counts after it.
@@ -39,6 +42,8 @@ struct Probe {
   std::vector<ProbeColumn> columns;  ///< the chosen fields in order, and then the program's values
   std::vector<ProbeRecord> records;  ///< by rank, thread and hit
   std::vector<ProbeTally> tallies;   ///< for each rank that it was meant for
+  /// How often a variable had no value, by its name and the reason.
+  std::map<std::pair<std::string, format::UnknownValue>, int64_t> unknown;
 };
 
 enum class ProbeDetail : uint8_t { tallies, records };

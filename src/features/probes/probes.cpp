@@ -141,6 +141,29 @@ std::string why_never_hit(const Sheet& sheet) {
   return sheet.target + " did not run";
 }
 
+/// The mean of what was taken out of each record's time, and of how far the rest can be trusted. It warns if
+/// most hits are shorter than that.
+std::pair<Cell, Cell> own_cost_of(const Sheet& sheet, std::vector<std::string>& warnings) {
+  if (sheet.records.empty()) return {};
+  double own = 0, doubt = 0;
+  size_t unresolved = 0;
+  for (const ProbeRecord& record : sheet.records) {
+    own += seconds(record.own) / static_cast<double>(sheet.records.size());
+    doubt += seconds(record.doubt) / static_cast<double>(sheet.records.size());
+    unresolved += record.interval.length() - record.own < record.doubt ? 1 : 0;
+  }
+  const bool has_times = std::ranges::any_of(sheet.columns, [](const SheetColumn& column) {
+    return column.field.unit == Unit::seconds && column.adds_up;
+  });
+  if (has_times && 2 * unresolved > sheet.records.size())
+    warnings.push_back(
+        fmt::format("probe '{}': most hits take less than the {} that it can resolve, so its times are "
+                    "mostly error; probe the "
+                    "loop around it, or use a macro",
+                    sheet.name, show_seconds(doubt)));
+  return {own, doubt};
+}
+
 void define_probe(const Sheet& sheet, const Run& run, Table& definitions,
                   std::vector<std::string>& warnings) {
   uint64_t hits = 0;
@@ -153,8 +176,9 @@ void define_probe(const Sheet& sheet, const Run& run, Table& definitions,
   }
   std::string fields;
   for (const SheetColumn& column : sheet.columns) fields += (fields.empty() ? "" : ", ") + column.field.name;
+  const auto [own, resolution] = own_cost_of(sheet, warnings);
   definitions.rows.push_back({sheet.name, sheet.target, sheet.ranks.empty() ? Cell() : Cell(sheet.ranks),
-                              sheet.every, fields, hits, sheet.records.size(), lost});
+                              sheet.every, fields, hits, sheet.records.size(), lost, own, resolution});
   const int last_rank = static_cast<int>(run.trace.ranks.size()) - 1;
   if (!sheet.ranks.empty() && sheet.ranks.back() > last_rank)
     warnings.push_back(fmt::format("probe '{}' is for {}, but the last rank of this run is {}", sheet.name,
@@ -203,7 +227,9 @@ Report analyse_probes(const Request& request) {
                                {"fields", Unit::plain, 3},
                                {"hits", Unit::count},
                                {"records", Unit::count},
-                               {"lost", Unit::count, 2}},
+                               {"lost", Unit::count, 2},
+                               {"own_cost_s", Unit::seconds, 2},
+                               {"resolution_s", Unit::seconds, 2}},
                     .when_empty = ""};
   for (const Sheet& sheet : sheets) {
     summarise_probe(sheet, summary, ranks);

@@ -129,6 +129,11 @@ std::vector<Sheet> read_sheets(const Run& run, std::vector<std::string>& warning
     sheet.columns.clear();
     for (const ChosenField& field : fields)
       sheet.columns.push_back(sheet_column(field.column, field.recorded));
+    for (const auto& [which, count] : probe.unknown)
+      warnings.push_back(fmt::format("probe '{}': '{}' is null in {}, since {}", sheet.name,
+                                     printable(which.first),
+                                     show_count(std::min(count, std::ssize(probe.records)), "record"),
+                                     format::unknown_value_words[static_cast<size_t>(which.second)]));
     add_to_sheet(sheet, probe, column_sources(probe, fields, warnings), run.selection);
   }
   return sheets;

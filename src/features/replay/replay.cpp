@@ -8,6 +8,7 @@
 #include "features/replay/feature.hpp"
 #include "features/replay/limits.hpp"
 #include "features/replay/sweep.hpp"
+#include "trace/model/timed_rows.hpp"
 
 namespace rankscope {
 namespace {
@@ -36,11 +37,13 @@ std::string error_sentence(const Request& request, const Predictor& predictor, c
   const char* whole = predictor.is_cut_short() ? "Until it stopped, the run" : "The run";
   return fmt::format(
       "Replay error: {}. {} took {}, and replays in {} on {}.",
-      crowded
-          ? fmt::format("unknown, since threads had no core for up to {} of the recording, and have one each "
-                        "in the replay",
-                        show_share(*crowded))
-          : signed_share(replayed, predictor.recorded()),
+      crowded ? fmt::format("unknown, since threads had no core{} for up to {} of the recording, which the "
+                            "replay leaves out",
+                            resources::has_raw_stream(request.run().trace, resources::probes_content)
+                                ? " or were in probes"
+                                : "",
+                            show_share(*crowded))
+              : signed_share(replayed, predictor.recorded()),
       predictor.is_filtered() ? "The selected part" : whole, show_seconds(seconds(predictor.recorded())),
       show_seconds(seconds(replayed)),
       request.arguments.has("recorded-on") ? machine_label(recorded.machine) + ", from --recorded-on"

@@ -2,6 +2,7 @@
 #include <map>
 
 #include "base/error.hpp"
+#include "base/fortran_statements.hpp"
 #include "engine/by_rank.hpp"
 #include "engine/time/samples.hpp"
 #include "features/common/route.hpp"
@@ -17,12 +18,15 @@ struct LineCost {
 
 using LineCosts = std::map<uint32_t, LineCost>;
 
-LineCosts costs_in_file(const OpenTrace& open, int file, const Selection& selection, int number) {
+LineCosts costs_in_file(const OpenTrace& open, int file, const std::vector<LineRange>& continued,
+                        const Selection& selection, int number) {
   const Trace& trace = open.trace;
   const Rank& rank = trace.ranks[number];
   LineCosts lines;
   const auto line_of = [&](LocationId place) {
-    return open.files.of_location[place] == file ? &lines[trace.locations[place].line] : nullptr;
+    const uint32_t line = trace.locations[place].line;
+    return open.files.of_location[place] == file ? &lines[whole_statements(continued, {line, line}).first]
+                                                 : nullptr;
   };
   for (const Call& call : rank.calls) {
     if (LineCost* line =
@@ -49,9 +53,18 @@ std::string answer_source(const Query& query) {
   const OpenTrace& open = query.open();
   const int file = query.file();
   const Selection selection = query.selection();
+  Object answer;
+  std::vector<LineRange> continued;
+  try {
+    const std::string text = query.read_source(open.files.paths[file]);
+    continued = continued_statements(open.files.paths[file], text);
+    answer.add("text", text);
+  } catch (const Error& problem) {
+    answer.add("text", Cell()).add("problem", problem.what());
+  }
   LineCosts all;
   for (const LineCosts& rank : map_ranks(open.trace, selection, [&](int number, const Rank&) {
-         return costs_in_file(open, file, selection, number);
+         return costs_in_file(open, file, continued, selection, number);
        })) {
     for (const auto& [line, cost] : rank) {
       LineCost& sum = all[line];
@@ -62,13 +75,11 @@ std::string answer_source(const Query& query) {
   Columns lines({"line", "calls", "mpi_s", "wait_s", "sampled_s"});
   for (const auto& [line, cost] : all)
     lines.add({line, cost.calls, seconds(cost.mpi), seconds(cost.waited), seconds(cost.sampled)});
-  Object answer;
-  answer.add("path", open.files.paths[file].string()).add_object("lines", lines.object());
-  try {
-    answer.add("text", query.read_source(open.files.paths[file]));
-  } catch (const Error& problem) {
-    answer.add("text", Cell()).add("problem", problem.what());
-  }
+  Columns statements({"first", "last"});
+  for (const auto& [first, last] : continued) statements.add({first, last});
+  answer.add("path", open.files.paths[file].string())
+      .add_object("lines", lines.object())
+      .add_object("continued", statements.object());
   return answer.text();
 }
 

@@ -10,6 +10,7 @@
 #include "recorder/core/modules.hpp"
 #include "recorder/core/support.hpp"
 #include "recorder/mpi/rebinding.hpp"
+#include "recorder/probes/probes.hpp"
 
 namespace rankscope::recorder {
 namespace {
@@ -108,6 +109,7 @@ RANKSCOPE_EXPORT int dlclose(void* handle) noexcept {
   rebind_new_modules(nullptr);
   const int result = next.load()(handle);
   ++unload_count;
+  probes::after_unloading();
   if (result == 0) rebind_new_modules(nullptr);  // so that it counts as new if it is loaded again
   return result;
 }

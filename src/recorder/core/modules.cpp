@@ -170,6 +170,18 @@ std::optional<uintptr_t> bias_of_module(std::string_view id, std::string_view pa
   return search.bias;
 }
 
+uint64_t count_module_changes() {
+  uint64_t changes = 0;
+  const Lock lock(scan_mutex);
+  dl_iterate_phdr(
+      [](dl_phdr_info* info, size_t /*size*/, void* count) {
+        *static_cast<uint64_t*>(count) = info->dlpi_adds + info->dlpi_subs;
+        return 1;
+      },
+      &changes);
+  return changes;
+}
+
 void keep_scans_out_of_forks() {
   const auto unlock = [] { pthread_mutex_unlock(&scan_mutex.handle); };
   pthread_atfork([] { pthread_mutex_lock(&scan_mutex.handle); }, unlock, unlock);

@@ -39,6 +39,9 @@ bool try_to_scan_modules();
 /// What a loaded module adds to the addresses in its file. It is known by its build id, or else by its path.
 std::optional<uintptr_t> bias_of_module(std::string_view id, std::string_view path);
 
+/// How often the loader has added or removed one.
+uint64_t count_module_changes();
+
 /// A child that is forked during a scan would inherit the loader's lock, held for good.
 void keep_scans_out_of_forks();
 

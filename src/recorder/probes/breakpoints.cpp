@@ -1,6 +1,7 @@
 #include "recorder/probes/breakpoints.hpp"
 
 #include <dlfcn.h>
+#include <link.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -11,6 +12,7 @@
 #include "recorder/core/settings.hpp"
 #include "recorder/core/signals.hpp"
 #include "recorder/probes/probed_thread.hpp"
+#include "recorder/probes/probes.hpp"
 #include "recorder/sampling/thread_finder.hpp"
 
 namespace rankscope::recorder::probes {
@@ -28,20 +30,37 @@ void note_for_all(const char* problem, const char* detail = "") {
 #ifdef __x86_64__
 constexpr bool has_debug_registers = true;
 
-void on_trap(const siginfo_t& info, void* context) {
-  if (!is_armed || !is_recording() || !AtWork::is_possible()) return;
-  const AtWork at_work;
-  const KeepErrno keep;
-  ProbedThread* thread = find_this_thread();
-  if (thread == nullptr) return;
-  auto& registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
-  const Trap trap{static_cast<uintptr_t>(registers[REG_RIP]), static_cast<uintptr_t>(registers[REG_RSP]),
-                  info.si_fd};
-  for (Watch& watch : thread->watches) watch.end_if_left(trap, thread->meter);
+void follow(ProbedThread& thread, const Trap& trap, Stamp came, greg_t& flags) {
+  auto* const cause = std::ranges::find_if(thread.watches, [&](Watch& watch) { return watch.caused(trap); });
+  const bool has_cause = cause != thread.watches.end();
+  thread.meter.enter(came, thread.transits.of(has_cause && cause->awaits_return()));
+  if (trap.instruction == loader_breakpoint) {
+    follow_modules();
+    return thread.meter.leave();
+  }
+  for (Watch& watch : thread.watches) watch.end_if_left(trap, thread.meter);
   constexpr greg_t resume_flag = 1 << 16;  // the instruction then runs without trapping again
-  for (Watch& watch : thread->watches)
-    if (watch.prepare(trap)) registers[REG_EFL] |= resume_flag;
-  for (Watch& watch : thread->watches) watch.begin_if_entered(thread->meter);
+  for (Watch& watch : thread.watches)
+    if (watch.prepare(trap)) flags |= resume_flag;
+  if (has_cause && !cause->target()->probe->awaits_module && thread.transits.is_due())
+    cause->lend_register([&](DebugRegister& lent) { thread.transits.measure(lent); });
+  for (Watch& watch : thread.watches) watch.begin_if_entered(trap, thread.meter);
+  thread.meter.leave();
+}
+
+void on_trap(const siginfo_t& info, void* context) {
+  ProbedThread* thread = is_armed && is_recording() ? find_this_thread() : nullptr;
+  if (thread == nullptr) return;
+  const KeepErrno keep;
+  auto& registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
+  if (thread->transits.takes(info.si_fd)) return thread->transits.on_trap(registers[REG_RSP]);
+  if (!AtWork::is_possible()) return;
+  const AtWork at_work;
+  const Stamp came = Stamp::on_entering();
+  follow(*thread,
+         {static_cast<uintptr_t>(registers[REG_RIP]), static_cast<uintptr_t>(registers[REG_RSP]), info.si_fd,
+          static_cast<uintptr_t>(registers[REG_RBP]), static_cast<ucontext_t*>(context)},
+         came, registers[REG_EFL]);
 }
 #else
 constexpr bool has_debug_registers = false;
@@ -51,14 +70,16 @@ void on_trap(const siginfo_t& /*info*/, void* /*context*/) {}
 
 /// False if it needs more registers than there are.
 bool read_target(Target& target, Probe& probe) {
-  target = {.probe = &probe};
+  target = {.probe = &probe,
+            .registers = target.registers,
+            .has_awaited_module = target.has_awaited_module || probe.awaits_module};
   format::ByteReader entries(probe.plan.entries);
   while (!entries.at_end() && target.entry_count < target.entries.size())
     target.entries[target.entry_count++] = probe.bias + entries.number();
   format::ByteReader exits(probe.plan.exits);
   while (!exits.at_end() && target.exit_count < target.exits.size())
     target.exits[target.exit_count++] = {probe.bias + exits.number(), exits.number(), exits.number() != 0};
-  target.registers = std::max(target.entry_count, target.exit_count);
+  target.registers = std::max({target.registers, target.entry_count, target.exit_count});
   return entries.at_end() && exits.at_end() && target.entry_count > 0;
 }
 
@@ -129,9 +150,20 @@ void arm_breakpoints() {
   trial.close();
   trap_signal = take_signal();
   if (trap_signal == 0) return note_for_all("the program uses both SIGURG and SIGWINCH");
+  if (const auto* loader = static_cast<const r_debug*>(system_dlsym(RTLD_DEFAULT, "_r_debug")))
+    loader_breakpoint = loader->r_brk;
   is_armed = true;
   watch_thread(gettid());
   ThreadFinder().look(watch_thread);
+}
+
+void move_breakpoints(const Probe& probe) {
+  const auto target = std::ranges::find(targets, &probe, &Target::probe);
+  if (target == targets.end() || !is_armed) return;
+  read_target(*target, *target->probe);
+  for (ProbedThread* thread = newest_probed; thread != nullptr; thread = thread->next)
+    for (Watch& watch : thread->watches)
+      if (watch.target() == &*target) watch.arm();
 }
 
 void check_breakpoint_signal() {

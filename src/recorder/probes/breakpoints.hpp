@@ -2,10 +2,15 @@
 // leaves alone. Both are ignored by default, so unlike SIGTRAP a stray one ends no process.
 #pragma once
 
+#include "recorder/probes/probe_log.hpp"
+
 namespace rankscope::recorder::probes {
 
 /// After the plan is read and its modules are found.
 void arm_breakpoints();
+
+/// After the probe's library has come or gone. Hold `probed_mutex`.
+void move_breakpoints(const Probe& probe);
 
 /// Each thread needs registers of its own before its first instruction.
 void watch_new_thread();

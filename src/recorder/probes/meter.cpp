@@ -46,9 +46,10 @@ std::string_view bounded(const char* text) {
 void add_values(Record& record, Values values) {
   for (const rankscope_value& value : values.first(std::min(values.size(), format::most_probe_values))) {
     const auto type = static_cast<ProbeValueType>(value.type);
-    if (type < ProbeValueType::integer || type > ProbeValueType::text) continue;
+    if (type < ProbeValueType::integer || type > ProbeValueType::unknown) continue;
     record.number(value.type).text(bounded(value.name));
-    if (type == ProbeValueType::integer) record.number(format::zigzag(value.integer));
+    if (type == ProbeValueType::integer || type == ProbeValueType::unknown)
+      record.number(format::zigzag(value.integer));
     if (type == ProbeValueType::real) record.fixed(std::bit_cast<uint64_t>(value.real));
     if (type == ProbeValueType::text) record.text(bounded(value.text));
   }
@@ -57,13 +58,33 @@ void add_values(Record& record, Values values) {
 bool count_hit(Hit& hit, Probe& probe, uint64_t number) {
   hit.probe = &probe;
   hit.number = number;
-  hit.is_kept = (number - 1) % probe.plan.every == 0 && !is_paused();
+  hit.is_kept = is_kept(probe, number);
   ++probe.seen;
   if (!hit.is_kept) ++probe.skipped;
   return hit.is_kept;
 }
 
+int64_t cpu_now() {
+  return cpu_time_is_wanted ? static_cast<int64_t>(nanoseconds(CLOCK_THREAD_CPUTIME_ID)) : 0;
+}
+
+int64_t in_nanoseconds(int64_t ticks) {
+  constexpr int64_t unit = 1'000'000;
+  return static_cast<int64_t>(static_cast<double>(ticks) * unit / static_cast<double>(ticks_in(unit)));
+}
+
 }  // namespace
+
+bool is_kept(const Probe& probe, uint64_t number) {
+  return (number - 1) % probe.plan.every == 0 && !is_paused();
+}
+
+Stamp Stamp::on_entering() { return {static_cast<int64_t>(recorder::ticks()), cpu_now()}; }
+
+Stamp Stamp::on_leaving() {
+  const int64_t cpu = cpu_now();
+  return {static_cast<int64_t>(recorder::ticks()), cpu};
+}
 
 size_t CounterFile::read(const char* path, std::span<char> text) {
   if (descriptor_ < 0) {
@@ -133,17 +154,22 @@ void Meter::read(const Probe& probe, Reading& reading) {
   if (probe.wants(ProbeField::resident)) reading[ProbeField::resident] = read_resident();
   if (probe.wants(ProbeField::bytes_read) || probe.wants(ProbeField::bytes_written)) read_traffic(reading);
   if (probe.wants(ProbeField::cpu)) reading[ProbeField::cpu] = sched_getcpu();
-  if (probe.wants(ProbeField::cpu_time))
-    reading[ProbeField::cpu_time] = static_cast<int64_t>(nanoseconds(CLOCK_THREAD_CPUTIME_ID));
+  reading[ProbeField::cpu_time] = came_.cpu - own_.cpu;
+  reading.ticks = came_.ticks;
+  reading.own_ticks = own_.ticks;
+  reading.doubt = doubt_;
   if (probe.wants(ProbeField::minor_faults) || probe.wants(ProbeField::major_faults) ||
       probe.wants(ProbeField::context_switches))
     read_usage(reading);
 }
 
 void Meter::write(Hit& hit, Reading& last, Values values) const {
-  Record record(format::ProbeRecordType::hit, *hit.probe);
+  Record record(format::ProbeRecordType::measured_hit, *hit.probe);
   record.number(thread).number(hit.number).number(hit.first.ticks);
-  record.number(last.ticks - std::min(last.ticks, hit.first.ticks));
+  const uint64_t taken = last.ticks - std::min(last.ticks, hit.first.ticks);
+  record.number(taken).number(
+      std::clamp<int64_t>(last.own_ticks - hit.first.own_ticks, 0, static_cast<int64_t>(taken)));
+  record.number(in_nanoseconds(last.doubt - hit.first.doubt));
   for (format::ByteReader in(hit.probe->plan.fields); !in.at_end();) {
     const uint64_t index = in.number();
     const bool is_change = in.number() == static_cast<uint64_t>(format::ProbeMode::change);
@@ -156,6 +182,24 @@ void Meter::write(Hit& hit, Reading& last, Values values) const {
   if (hit.probe->wants(ProbeField::values)) add_values(record, values);
 }
 
+void Meter::enter(Stamp came, const Transit& transit) {
+  came_ = came;
+  own_ = own_ + transit.time;
+  doubt_ += transit.doubt;
+}
+
+void Meter::leave() {
+  constexpr uint64_t worth_a_record_ns = 5'000;
+  const auto now = static_cast<int64_t>(ticks());
+  if (const int64_t untold = own_.ticks + (now - came_.ticks) - own_ticks_in_log_;
+      untold >= static_cast<int64_t>(ticks_in(worth_a_record_ns))) {
+    const OwnFaults own(*this);
+    write_own_time(thread, now, untold);
+    own_ticks_in_log_ += untold;
+  }
+  own_ = own_ + (Stamp::on_leaving() - came_);
+}
+
 void Meter::begin(Hit& hit, Probe& probe, uint64_t number, Values values) {
   if (!count_hit(hit, probe, number)) return;
   if (!values.empty() && probe.wants(ProbeField::values)) {
@@ -165,12 +209,11 @@ void Meter::begin(Hit& hit, Probe& probe, uint64_t number, Values values) {
   }
   ++open_hits_;
   read(probe, hit.first);
-  hit.first.ticks = ticks();
 }
 
 void Meter::end(Hit& hit, Values values) {
   if (!hit.is_kept) return;
-  Reading last{.ticks = ticks()};
+  Reading last;
   read(*hit.probe, last);
   --open_hits_;
   const OwnFaults own(*this);
@@ -180,7 +223,6 @@ void Meter::end(Hit& hit, Values values) {
 void Meter::point(Probe& probe, uint64_t number, Values values) {
   Hit hit;
   if (!count_hit(hit, probe, number)) return;
-  hit.first.ticks = ticks();
   read(probe, hit.first);
   const OwnFaults own(*this);
   write(hit, hit.first, values);

@@ -1,19 +1,35 @@
 // Reads one thread's counters around a hit, and writes the record. All of it may run in a signal handler.
 #pragma once
 
-#include <rankscope/rankscope.h>
 #include <sys/types.h>
 
-#include "recorder/probes/probe_log.hpp"
+#include "recorder/probes/variables.hpp"
 
 namespace rankscope::recorder::probes {
 
-using Values = std::span<const rankscope_value>;
+/// A moment, or a time, by the wall clock and by the thread's own.
+struct Stamp {
+  int64_t ticks = 0;
+  int64_t cpu = 0;  ///< in nanoseconds; read only if `cpu_time_is_wanted`
+
+  static Stamp on_entering();
+  static Stamp on_leaving();
+
+  Stamp operator+(const Stamp& other) const { return {ticks + other.ticks, cpu + other.cpu}; }
+  Stamp operator-(const Stamp& other) const { return {ticks - other.ticks, cpu - other.cpu}; }
+};
+
+/// The way from the program to the probes' code and back.
+struct Transit {
+  Stamp time;
+  int64_t doubt = 0;  ///< ticks by which that may be wrong
+};
 
 struct Reading {
   static constexpr int64_t unknown = INT64_MIN;
 
   uint64_t ticks = 0;
+  int64_t own_ticks = 0, doubt = 0;  ///< of the thread's probes so far
   std::array<int64_t, format::probe_field_names.size()> counters{};
 
   int64_t& operator[](format::ProbeField field) { return counters[static_cast<size_t>(field)]; }
@@ -42,6 +58,10 @@ class Meter {
  public:
   int thread = 0;  ///< the kernel's id
 
+  /// All else comes between these two, and that time is the probes' own. Hits begin and end at `came`.
+  void enter(Stamp came, const Transit& transit = {});
+  void leave();
+
   /// Counts the hit, and reads the counters as its last act.
   void begin(Hit& hit, Probe& probe, uint64_t number, Values values = {});
   /// Reads the counters as its first act.
@@ -62,11 +82,18 @@ class Meter {
 
   CounterFile traffic_, memory_;
   int open_hits_ = 0;
+  Stamp came_, own_;
+  int64_t doubt_ = 0;
+  int64_t own_ticks_in_log_ = 0;
   // What measuring itself has added to the thread's counters.
   int64_t own_bytes_read_ = 0, own_minor_faults_ = 0, own_major_faults_ = 0;
 };
 
-/// Set if any probe wants faults, before the first hit.
+/// Set if any probe wants those, before the first hit.
 inline bool faults_are_wanted = false;
+inline bool cpu_time_is_wanted = false;
+
+/// Will the thread's hit with that number get a record?
+bool is_kept(const Probe& probe, uint64_t number);
 
 }  // namespace rankscope::recorder::probes

@@ -124,6 +124,11 @@ void note_problem(Probe& probe, const char* problem, const char* detail) {
             probe.plan.name.data(), text.data());
 }
 
+void write_own_time(int thread, uint64_t end, uint64_t length) {
+  if (const Probe* any = newest_probe)
+    Record(ProbeRecordType::own_time, *any).number(thread).number(end).number(length);
+}
+
 void drain_probe_log() {
   if (!is_stream_open) return;
   const Lock lock(table_mutex);

@@ -12,9 +12,11 @@ namespace rankscope::recorder::probes {
 struct Probe {
   format::ProbeView plan;
   uint32_t number = 0;
-  bool is_on = true;      ///< on this rank
-  uintptr_t bias = 0;     ///< of its module
-  uint32_t counters = 0;  ///< a bit for each field that it wants
+  bool is_on = true;  ///< on this rank
+  std::atomic<bool> awaits_module = false;
+  bool has_had_module = false;
+  std::atomic<uintptr_t> bias = 0;  ///< of its module
+  uint32_t counters = 0;            ///< a bit for each field that it wants
   std::atomic<uint64_t> seen = 0, skipped = 0;
   std::atomic<bool> has_problem = false;
   uint64_t seen_in_log = 0, skipped_in_log = 0;
@@ -34,6 +36,9 @@ Probe* probe_for_macro(const char* name);
 
 /// Only a probe's first problem is kept.
 void note_problem(Probe& probe, const char* problem, const char* detail = "");
+
+/// The thread spent `length` ticks up to `end` in the probes.
+void write_own_time(int thread, uint64_t end, uint64_t length);
 
 void drain_probe_log();
 

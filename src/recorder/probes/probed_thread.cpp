@@ -47,6 +47,7 @@ void release_ended_threads() {
     }
     thread->meter.close();
     thread->meter = {};
+    thread->transits = {};
     thread->is_watched = false;
     thread->open_count = thread->counted_probes = 0;
     thread->id = 0;

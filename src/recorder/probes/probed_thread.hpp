@@ -1,6 +1,7 @@
 // What the probes keep for each thread.
 #pragma once
 
+#include "recorder/probes/transit.hpp"
 #include "recorder/probes/watch.hpp"
 
 namespace rankscope::recorder::probes {
@@ -8,6 +9,7 @@ namespace rankscope::recorder::probes {
 struct ProbedThread {
   std::atomic<int> id = 0;  ///< the kernel's; 0 while unused
   Meter meter;
+  Transits transits;
   std::array<Watch, format::most_breakpoints> watches;
   bool is_watched = false;
 

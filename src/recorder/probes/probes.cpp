@@ -3,6 +3,8 @@
 
 #include <unistd.h>
 
+#include <utility>
+
 #include "format/launcher_environment.hpp"
 #include "recorder/core/marks.hpp"
 #include "recorder/core/modules.hpp"
@@ -15,7 +17,8 @@ namespace {
 
 using format::ProbeKind;
 
-std::atomic<bool> has_started, wants_phases;
+std::atomic<bool> has_started, wants_phases, has_probes_in_code;
+uint64_t module_changes;  // under `probed_mutex`
 
 /// Runs `work` with the calling thread's state, unless the recorder itself has come here.
 template <class Work>
@@ -23,12 +26,16 @@ void on_this_thread(Work work) {
   if (!has_started || !is_recording() || !AtWork::is_possible()) return;
   const AtWork at_work;
   const KeepErrno keep;
+  const Stamp came = Stamp::on_entering();
   ProbedThread* thread = find_this_thread();
   if (thread == nullptr) {
     const Lock lock(probed_mutex);
     thread = probed_thread(gettid());
   }
-  if (thread != nullptr) work(*thread);
+  if (thread == nullptr) return;
+  thread->meter.enter(came);
+  work(*thread);
+  thread->meter.leave();
 }
 
 /// 0 when memory is short.
@@ -89,6 +96,7 @@ void for_macro(const char* name, int count, const rankscope_value* values, Actio
 }
 
 bool takes_call(const Probe& probe, const char* function, const void* return_address) {
+  if (probe.awaits_module) return false;
   const uint64_t offset = reinterpret_cast<uintptr_t>(return_address) - 1 - probe.bias;
   bool is_at_site = probe.plan.ranges.empty();
   for (format::ByteReader in(probe.plan.ranges); !in.at_end() && !is_at_site;) {
@@ -98,13 +106,7 @@ bool takes_call(const Probe& probe, const char* function, const void* return_add
   return is_at_site && (probe.plan.match.empty() || probe.plan.match == function);
 }
 
-void place_in_module(Probe& probe) {
-  if (probe.plan.entries.empty() && probe.plan.ranges.empty()) return;
-  const std::optional<uintptr_t> bias = bias_of_module(probe.plan.build_id, probe.plan.module_path);
-  probe.bias = bias.value_or(0);
-  probe.is_on = bias.has_value();
-  if (!bias) note_problem(probe, "its binary was not loaded when the recording began, or has been rebuilt");
-}
+bool lies_in_code(const Probe& probe) { return !probe.plan.entries.empty() || !probe.plan.ranges.empty(); }
 
 }  // namespace
 
@@ -113,8 +115,10 @@ void start() {
   read_plan(world_rank >= 0 ? world_rank.load()
                             : static_cast<int>(std::max<long>(0, format::launcher_rank())));
   for (Probe& probe : planned_probes()) {
-    if (probe.is_on) place_in_module(probe);
     if (!probe.is_on) continue;
+    probe.awaits_module = lies_in_code(probe);
+    if (probe.awaits_module) has_probes_in_code = true;
+    if (probe.wants(format::ProbeField::cpu_time)) cpu_time_is_wanted = true;
     if (probe.plan.kind == ProbeKind::phase) wants_phases = true;
     if (probe.plan.kind == ProbeKind::mpi_calls) wants_mpi_calls = true;
     if (probe.plan.kind == ProbeKind::io_calls) wants_io_calls = true;
@@ -123,11 +127,36 @@ void start() {
   }
   has_started = true;
   const AtWork at_work;
+  follow_modules();
   arm_breakpoints();
+}
+
+void follow_modules() {
+  if (!has_probes_in_code) return;
+  const Lock lock(probed_mutex);
+  if (const uint64_t changes = count_module_changes(); std::exchange(module_changes, changes) == changes)
+    return;
+  for (Probe& probe : planned_probes()) {
+    if (!probe.is_on || !lies_in_code(probe)) continue;
+    const std::optional<uintptr_t> bias = bias_of_module(probe.plan.build_id, probe.plan.module_path);
+    if (bias ? !probe.awaits_module && *bias == probe.bias : probe.awaits_module.load()) continue;
+    probe.bias = bias.value_or(0);
+    probe.awaits_module = !bias;
+    probe.has_had_module = true;
+    move_breakpoints(probe);
+  }
+}
+
+void after_unloading() {
+  if (!has_started || !is_recording() || !AtWork::is_possible()) return;
+  const AtWork at_work;
+  const KeepErrno keep;
+  follow_modules();
 }
 
 void keep_watch() {
   check_breakpoint_signal();
+  follow_modules();  // for a thread that blocks the signal while it opens a library
   const Lock lock(probed_mutex);
   release_ended_threads();
 }
@@ -138,6 +167,9 @@ void drain() {
     const Lock lock(probed_mutex);
     for (ProbedThread* thread = newest_probed; thread != nullptr; thread = thread->next)
       for (Watch& watch : thread->watches) watch.count_unseen();
+    for (Probe& probe : planned_probes())
+      if (probe.awaits_module && !probe.has_had_module)
+        note_problem(probe, "its binary was never loaded, or has been rebuilt");
   }
   drain_probe_log();
 }
@@ -153,6 +185,8 @@ void end_phase(const char* name) {
 size_t begin_call(ProbeKind kind, const char* function, const void* return_address) {
   size_t hits = 0;
   on_this_thread([&](ProbedThread& thread) {
+    const auto awaits = [&](const Probe& probe) { return probe.plan.kind == kind && probe.awaits_module; };
+    if (std::ranges::any_of(planned_probes(), awaits)) follow_modules();
     for (Probe& probe : planned_probes())
       if (probe.is_on && probe.plan.kind == kind && takes_call(probe, function, return_address))
         hits += open_hit(thread, probe) ? 1 : 0;

@@ -14,6 +14,11 @@ void start();
 void keep_watch();
 void drain();
 
+/// Places the probes of libraries that have been opened, and takes up those of any that have been closed.
+void follow_modules();
+/// The same, after `dlclose`.
+void after_unloading();
+
 void begin_phase(const char* name);
 void end_phase(const char* name);
 

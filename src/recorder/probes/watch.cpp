@@ -31,7 +31,8 @@ bool Watch::is_entry(uintptr_t instruction) const {
 }
 
 bool Watch::caused(const Trap& trap) {
-  return std::ranges::count(registers(), trap.descriptor, &DebugRegister::descriptor) > 0;
+  return target_ != nullptr &&
+         std::ranges::count(registers(), trap.descriptor, &DebugRegister::descriptor) > 0;
 }
 
 void Watch::await_return(uintptr_t stack) {
@@ -40,8 +41,39 @@ void Watch::await_return(uintptr_t stack) {
   return_address_ = word_at(stack);
 }
 
-void Watch::finish(Meter& meter, bool is_whole) {
-  is_whole ? meter.end(hit_) : meter.abandon(hit_);
+bool Watch::is_following() const {
+  return target_ != nullptr && !__atomic_load_n(&awaits_module_, __ATOMIC_ACQUIRE);
+}
+
+void Watch::arm() {
+  if (target_ == nullptr) return;
+  const bool awaits_module = target_->probe->awaits_module;
+  state_ = State::outside;
+  if (awaits_module) {
+    __atomic_store_n(&awaits_module_, true, __ATOMIC_RELEASE);
+    for (DebugRegister& each : registers()) each.set(DebugRegister::On::nothing, 0);
+    if (loader_breakpoint != 0) registers_.front().set(DebugRegister::On::execution, loader_breakpoint);
+  } else {
+    place_registers();
+    __atomic_store_n(&awaits_module_, false, __ATOMIC_RELEASE);
+  }
+}
+
+bool Watch::has_frame(uintptr_t entry) const {
+  for (format::ByteReader in(target_->probe->plan.framed_entries); !in.at_end();)
+    if (target_->probe->bias + in.number() == entry) return true;
+  return false;
+}
+
+Values Watch::read_variables(const Trap& trap, bool at_end) {
+  const Probe& probe = *target_->probe;
+  return !probe.plan.variables.empty() && is_kept(probe, hits_)
+             ? variables_.read(probe, *trap.context, at_end)
+             : Values();
+}
+
+void Watch::finish(const Trap& trap, Meter& meter, bool is_whole) {
+  is_whole ? meter.end(hit_, read_variables(trap, true)) : meter.abandon(hit_);
   state_ = State::outside;
 }
 
@@ -50,9 +82,9 @@ void Watch::leave_statement(const Trap& trap, Meter& meter) {
   const auto exit = std::ranges::find(exits, trap.instruction, &format::StatementExit::offset);
   if (exit != exits.end()) {
     if (trap.stack + exit->stack_growth < stack_) return;  // of a recursive call
-    exit->is_tail_call ? await_return(trap.stack) : finish(meter, true);
+    exit->is_tail_call ? await_return(trap.stack) : finish(trap, meter, true);
   } else if (is_entry(trap.instruction) ? trap.stack >= stack_ : caused(trap)) {
-    finish(meter, false);  // left by an exception or a longjmp, or the exit's signal came late
+    finish(trap, meter, false);  // left by an exception or a longjmp, or the exit's signal came late
   }
 }
 
@@ -60,14 +92,14 @@ void Watch::leave_statement(const Trap& trap, Meter& meter) {
 /// exception or a longjmp the next call that reuses the place gives the jump away.
 void Watch::leave_function(const Trap& trap, Meter& meter) {
   if (trap.stack > stack_)
-    finish(meter, trap.stack == stack_ + sizeof(uintptr_t) && trap.instruction == return_address_);
+    finish(trap, meter, trap.stack == stack_ + sizeof(uintptr_t) && trap.instruction == return_address_);
   else if (trap.stack == stack_ && caused(trap) &&
            (is_entry(trap.instruction) || word_at(stack_) != return_address_))
-    finish(meter, false);
+    finish(trap, meter, false);
 }
 
 void Watch::end_if_left(const Trap& trap, Meter& meter) {
-  if (target_ == nullptr) return;
+  if (!is_following()) return;
   if (state_ == State::in_statement) {
     leave_statement(trap, meter);
   } else if (state_ == State::awaiting_return) {
@@ -80,17 +112,19 @@ void Watch::end_if_left(const Trap& trap, Meter& meter) {
 }
 
 void Watch::note_missed(int descriptor) {
-  if (target_ != nullptr && caused({.descriptor = descriptor}) && !target_->probe->has_problem.exchange(true))
+  if (is_following() && caused({.descriptor = descriptor}) && !target_->probe->has_problem.exchange(true))
     Record(format::ProbeRecordType::problem, *target_->probe).text(blocked_signal(signal_));
 }
 
 bool Watch::prepare(const Trap& trap) {
-  if (target_ == nullptr) return false;
+  is_entering_ = false;
+  if (!is_following()) return false;
   is_entering_ = state_ == State::outside && is_entry(trap.instruction);
   if (is_entering_) {
     state_ = State::in_statement;
     stack_ = trap.stack;
-    if (target_->probe->plan.kind == format::ProbeKind::function) await_return(trap.stack);
+    if (target_->probe->plan.kind == format::ProbeKind::function)
+      await_return(has_frame(trap.instruction) ? trap.frame_pointer + sizeof(uintptr_t) : trap.stack);
     for (const format::StatementExit& exit : std::span(target_->exits).first(target_->exit_count))
       if (exit.is_tail_call && exit.offset == trap.instruction) await_return(trap.stack);
   }
@@ -98,8 +132,10 @@ bool Watch::prepare(const Trap& trap) {
   return is_entry(trap.instruction);
 }
 
-void Watch::begin_if_entered(Meter& meter) {
-  if (is_entering_) meter.begin(hit_, *target_->probe, ++hits_);
+void Watch::begin_if_entered(const Trap& trap, Meter& meter) {
+  if (!is_entering_) return;
+  ++hits_;
+  meter.begin(hit_, *target_->probe, hits_, read_variables(trap, false));
 }
 
 /// Registers that a statement can spare stay on its entries, to notice when it was left by a jump.
@@ -123,7 +159,8 @@ void Watch::disable() const {
 }
 
 void Watch::count_unseen() {
-  if (target_ == nullptr || hits_ > 0 || has_counted_unseen_) return;
+  // Traps at the loader would count too.
+  if (target_ == nullptr || hits_ > 0 || has_counted_unseen_ || target_->has_awaited_module) return;
   uint64_t traps = 0;
   for (const DebugRegister& each : registers()) traps += each.traps();
   if (traps == 0) return;

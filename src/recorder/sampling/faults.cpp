@@ -7,13 +7,14 @@
 #include <cstdio>
 #include <utility>
 
-#include "format/fault_records.hpp"
 #include "recorder/core/files.hpp"
 #include "recorder/core/helpers.hpp"
 #include "recorder/core/modules.hpp"
 #include "recorder/core/process.hpp"
 #include "recorder/core/settings.hpp"
-#include "recorder/core/stream.hpp"
+#include "recorder/sampling/fault_stream.hpp"
+#include "recorder/sampling/heap.hpp"
+#include "recorder/sampling/static_variables.hpp"
 #include "recorder/sampling/thread_finder.hpp"
 #include "recorder/sampling/tick_ruler.hpp"
 #include "recorder/sampling/timer_source.hpp"
@@ -45,26 +46,21 @@ struct {
   std::array<Faulting, most_faulting_threads> threads;
 } watcher;
 
-void write_fault_record(FaultRecord type, std::initializer_list<uint64_t> numbers,
-                        std::string_view text = {}) {
-  std::array<uint8_t, 8 * format::max_varint_size> fields;
-  uint8_t* end = fields.data();
-  for (const uint64_t number : numbers) end = format::put(end, number);
-  const size_t size = end - fields.data() + text.size();
-  uint8_t* out = watcher.stream.reserve(2 * format::max_varint_size + size);
-  out = format::put(format::put(out, static_cast<uint64_t>(type)), size);
-  watcher.stream.advance(std::ranges::copy(text, std::copy(fields.data(), end, out)).out);
-  watcher.stream.settle();
-}
-
-uint64_t step_to(uint64_t value, uint64_t& last) {
-  return format::zigzag(static_cast<int64_t>(value - std::exchange(last, value)));
+void write_variable_at(uintptr_t address) {
+  const std::span<StaticVariable> variables = static_variables_around(address);
+  const auto after = std::ranges::upper_bound(variables, address, {}, &StaticVariable::address);
+  if (after == variables.begin()) return;
+  StaticVariable& variable = after[-1];
+  if (address - variable.address < variable.size && !std::exchange(variable.is_in_log, true))
+    write_fault_record(watcher.stream, FaultRecord::variable,
+                       {variable.address, variable.size, variable.name.size()}, variable.name);
 }
 
 void write_fault(int thread, const SampledFault& fault) {
+  if (!fault.is_on_code) write_variable_at(fault.address);
   const uint64_t begin = watcher.ruler.ticks_at(fault.begin);
   write_fault_record(
-      FaultRecord::fault,
+      watcher.stream, FaultRecord::fault,
       {step_to(begin, watcher.last_ticks), watcher.ruler.ticks_at(fault.end) - begin,
        static_cast<uint64_t>(thread), step_to(fault.address, watcher.last_address), fault.frame,
        (fault.is_major ? format::major_fault : 0) | (fault.is_on_code ? format::fault_on_code : 0),
@@ -73,8 +69,8 @@ void write_fault(int thread, const SampledFault& fault) {
 
 void write_mapping(const SampledMapping& mapping) {
   const uint64_t elapsed = step_to(watcher.ruler.ticks_at(mapping.monotonic), watcher.last_ticks);
-  write_fault_record(FaultRecord::mapping, {elapsed, mapping.address, mapping.size, mapping.name.size()},
-                     mapping.name);
+  write_fault_record(watcher.stream, FaultRecord::mapping,
+                     {elapsed, mapping.address, mapping.size, mapping.name.size()}, mapping.name);
 }
 
 constexpr FaultSource::Sinks fault_sinks{write_fault, write_mapping};
@@ -115,7 +111,7 @@ void watch_faults_of(int thread) {
   if (entry->source.start(thread, next_buffer_size(entry == watcher.threads.begin())))
     watcher.has_new_thread = true;
   else if (errno != ESRCH)
-    write_fault_record(FaultRecord::refused, {static_cast<uint64_t>(errno)});
+    write_fault_record(watcher.stream, FaultRecord::refused, {static_cast<uint64_t>(errno)});
 }
 
 void find_faulting_threads() {
@@ -177,7 +173,7 @@ void start_recording_faults() {
   if (!watcher.stream.open(process_id(), format::Content::faults)) return;
   watcher.ruler.start();
   if (settings.prefer_timers)
-    write_fault_record(FaultRecord::refused, {0});
+    write_fault_record(watcher.stream, FaultRecord::refused, {0});
   else
     watch_faults_of(gettid());
   watcher.is_started = watcher.has_new_thread;
@@ -188,6 +184,7 @@ void start_recording_faults() {
 }
 
 UnseenFaults tally_faults(bool to_log) {
+  update_heap(to_log);
   const Lock lock(watcher.mutex);
   if (!watcher.is_started) return {};
   scan_modules();

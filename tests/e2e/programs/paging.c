@@ -4,6 +4,7 @@
 #include <link.h>
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -87,6 +88,29 @@ static void places(void) {
   CHECK(read(open("/dev/zero", O_RDONLY), fresh_pages(5000), bytes) == bytes);
 }
 
+static char* volatile field;
+
+static __attribute__((noinline)) char* checked_malloc(size_t pages) {
+  char* memory = malloc(pages * page);  // @wrapper
+  CHECK(memory != NULL);
+  return memory;
+}
+
+static void arrays(void) {
+  prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+  field = calloc(2000, page);                                               // @named
+  for (size_t i = 0; i < 2000; i++) ((volatile char*)field)[i * page] = 1;  // @both
+  if (rank == 1) {
+    char* memory = checked_malloc(3000);                                       // @unnamed
+    for (size_t i = 0; i < 3000; i++) ((volatile char*)memory)[i * page] = 1;  // @one
+    free(memory);
+  }
+  for (int round = 0; round < 50000; round++) {
+    void* volatile temporary = malloc(1 << 20);  // @temporary
+    free(temporary);
+  }
+}
+
 static void mapped(void) {
   atexit(say_last_usage);
   if (rank == 1) {
@@ -111,4 +135,5 @@ static void unattended(void) {
   dl_iterate_phdr(touch_while_loader_is_held, fresh_pages((size_t)2 * planted));
 }
 
-MAIN(MPI_THREAD_FUNNELED, CASE(delay), CASE(burst), CASE(places), CASE(mapped), CASE(unattended))
+MAIN(MPI_THREAD_FUNNELED, CASE(delay), CASE(burst), CASE(places), CASE(arrays), CASE(mapped),
+     CASE(unattended))

@@ -153,8 +153,10 @@ export interface Routes {
     text: string | null;
     problem?: string;
     lines: Columns<"line" | "calls" | "mpi_s" | "wait_s" | "sampled_s">;
+    continued: Columns<"first" | "last">;
   };
   "probe-lines": { lines: number[] };
+  "probe-variables": { variables: Record<"variable" | "kind" | "type" | "null_because", string[]> };
   instances: {
     variants: Variant[];
     blocks: Columns<"variant" | "start_s" | "end_s" | "count" | "broken">;

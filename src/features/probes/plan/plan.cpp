@@ -1,6 +1,7 @@
 #include "features/probes/plan/plan.hpp"
 
 #include "base/error.hpp"
+#include "base/fortran_statements.hpp"
 #include "base/text.hpp"
 #include "features/probes/plan/binaries.hpp"
 #include "features/probes/plan/locate.hpp"
@@ -51,7 +52,8 @@ const CodeMap& binary_with_target(const Definition& probe, Binaries& binaries) {
   return *found.front();
 }
 
-void place_in_code(const Definition& probe, const CodeMap& code, ProbeSpec& spec) {
+/// It widens the probe's lines to whole statements.
+void place_in_code(Definition& probe, const CodeMap& code, ProbeSpec& spec) {
   spec.module_path = code.binary.path;
   for (size_t at = 0; at < code.binary.build_id.size(); at += 2)
     spec.build_id += static_cast<char>(std::stoi(code.binary.build_id.substr(at, 2), nullptr, 16));
@@ -69,6 +71,10 @@ void place_in_code(const Definition& probe, const CodeMap& code, ProbeSpec& spec
     if (files.size() > 1)
       throw Error("{}: '{}' may be {} or {}; write more of its path", probe.place, probe.file,
                   code.files[files[0]], code.files[files[1]]);
+    const Path source = code.files[files.front()];
+    const LineRange lines = whole_statements(continued_statements(source, read_if_possible(source)),
+                                             {probe.first_line, probe.last_line});
+    std::tie(probe.first_line, probe.last_line) = std::pair(lines.first, lines.last);
     own = place_lines(code, files.front(), probe, spec);
   }
   try {
@@ -141,15 +147,20 @@ void check_breakpoints(const Definition& last, const std::vector<ProbeSpec>& pla
 
 }  // namespace
 
-std::vector<ProbeSpec> plan_probes(const std::vector<Definition>& probes, const std::vector<Path>& programs) {
+std::vector<ProbeSpec> plan_probes(const std::vector<Definition>& probes, const std::vector<Path>& programs,
+                                   std::vector<std::string>& warnings) {
   Binaries binaries(programs);
   std::vector<ProbeSpec> plan;
-  for (const Definition& probe : probes) {
+  for (Definition probe : probes) {
     ProbeSpec spec = spec_without_code(probe);
-    if (probe.kind != TargetKind::phase && probe.kind != TargetKind::macro)
-      place_in_code(probe, binary_with_target(probe, binaries), spec);
+    if (probe.kind != TargetKind::phase && probe.kind != TargetKind::macro) {
+      const CodeMap& code = binary_with_target(probe, binaries);
+      place_in_code(probe, code, spec);
+      plan_variables(probe, code, spec, warnings);
+    }
     if (encode(spec).size() > format::most_probe_bytes)
-      throw Error("{}: this probe has too many ranks or pieces of code; choose fewer", probe.place);
+      throw Error("{}: this probe has too many ranks, variables or pieces of code; choose fewer",
+                  probe.place);
     plan.push_back(spec);
     check_breakpoints(probe, plan);
     if (probe.takes_all_calls()) {
@@ -161,6 +172,15 @@ std::vector<ProbeSpec> plan_probes(const std::vector<Definition>& probes, const 
       throw Error("{}: a run can have at most {} probes", probe.place, format::most_planned_probes);
   }
   return plan;
+}
+
+std::vector<OfferedVariable> offer_variables(const Definition& probe, const Path& binary) {
+  Binaries binaries({binary});
+  Definition placed = probe;
+  ProbeSpec spec = spec_without_code(probe);
+  const CodeMap& code = binary_with_target(probe, binaries);
+  place_in_code(placed, code, spec);
+  return variables_in_scope(placed, code, spec);
 }
 
 }  // namespace rankscope::probes

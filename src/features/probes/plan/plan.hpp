@@ -2,13 +2,17 @@
 #pragma once
 
 #include "base/files.hpp"
-#include "features/probes/plan/probe_file.hpp"
+#include "features/probes/plan/variables.hpp"
 #include "format/probe_plan.hpp"
 
 namespace rankscope::probes {
 
 /// `programs` are those that the command runs.
 std::vector<format::ProbeSpec> plan_probes(const std::vector<Definition>& probes,
-                                           const std::vector<Path>& programs);
+                                           const std::vector<Path>& programs,
+                                           std::vector<std::string>& warnings);
+
+/// What such a probe could read. Throws if its target is not in that binary.
+std::vector<OfferedVariable> offer_variables(const Definition& probe, const Path& binary);
 
 }  // namespace rankscope::probes

@@ -7,6 +7,8 @@
 #include "base/quantity.hpp"
 #include "base/text.hpp"
 #include "base/toml.hpp"
+#include "features/probes/variables/expression.hpp"
+#include "interchange/table/text_input.hpp"
 
 namespace rankscope::probes {
 namespace {
@@ -71,7 +73,7 @@ std::string nearest_or_all(std::string_view typed, const std::vector<std::string
 
 std::vector<std::string> keys_of_a_probe() {
   std::vector<std::string> keys(target_keys.begin(), target_keys.end());
-  keys.insert(keys.end(), {"name", "call", "binary", "ranks", "every", "fields"});
+  keys.insert(keys.end(), {"name", "call", "binary", "ranks", "every", "fields", "variables"});
   return keys;
 }
 
@@ -140,6 +142,38 @@ std::vector<ChosenField> read_fields(const ProbeKey& key, TargetKind kind) {
   return fields;
 }
 
+void read_variable(const ProbeKey& item, Definition& probe) {
+  ChosenVariable variable{item.text(), item.text(), true, false, item.place};
+  std::string column = variable.written;
+  const size_t colon = column.rfind(':');
+  if (colon != std::string::npos && colon > 0 && column[colon - 1] != ':') {
+    const std::string mode = lower_case(trimmed(column.substr(colon + 1)));
+    if (mode != "end" && mode != "change")
+      throw Error("{}: '{}' may end in :end or :change{}", item.place, column,
+                  suggestion(mode, {"end", "change"}));
+    variable = {column, std::string(trimmed(column.substr(0, colon))), mode == "change", true, item.place};
+    column = variable.expression + "_" + mode;
+  }
+  if (column.size() > format::longest_probe_text || probe.variables.size() == format::most_probe_values)
+    throw Error("{}: a probe may have {} variables, of up to {} bytes each", item.place,
+                format::most_probe_values, format::longest_probe_text);
+  if (std::ranges::count(probe.variables, variable.written, &ChosenVariable::written) > 0)
+    throw Error("{}: the record already has a column '{}'", item.place, column);
+  try {
+    parse_expression(variable.expression);
+  } catch (const Error& problem) {
+    throw Error("{}: variable '{}': {}", item.place, variable.written, problem.what());
+  }
+  while (std::ranges::count(record_columns, column) +
+             std::ranges::count(probe.fields, column, &ChosenField::column) >
+         0)
+    column += "_value";
+  const auto mode =
+      variable.at_begin && variable.at_end ? format::ProbeMode::change : format::ProbeMode::level;
+  probe.fields.push_back({column, variable.written, {format::ProbeField::values, mode}, true});
+  probe.variables.push_back(std::move(variable));
+}
+
 std::string default_probe_name(const Definition& probe) {
   if (probe.file.empty()) return probe.target;
   return fmt::format("{}{}:{}{}", probe.call.empty() ? "" : probe.call + "@",
@@ -173,6 +207,11 @@ Definition read_probe(const toml::table& table) {
     if (key.key == "every") probe.every = key.integer(1, INT32_MAX);
     if (key.key == "fields") probe.fields = read_fields(key, probe.kind);
   }
+  if (const auto key = std::ranges::find(keys, "variables", &ProbeKey::key); key != keys.end()) {
+    if (probe.kind != TargetKind::statement && probe.kind != TargetKind::function)
+      throw Error("{}: 'variables' goes with a statement or a function", key->place);
+    for (const ProbeKey& item : key->items()) read_variable(item, probe);
+  }
   if (probe.name.empty()) probe.name = default_probe_name(probe);
   return probe;
 }
@@ -182,6 +221,36 @@ Definition read_probe(const toml::table& table) {
 std::string Definition::description() const {
   return fmt::format("{} {}{}", target_keys[static_cast<size_t>(kind)], target,
                      call.empty() ? "" : " (" + call + ")");
+}
+
+std::string read_probe_text(const std::string& file) {
+  constexpr size_t most_megabytes = 16;
+  constexpr std::string_view hard_space = "\u00a0";
+  TextInput input(file);
+  std::string text;
+  while (const auto line = input.next_line()) {
+    text += valid_utf8(*line) + (input.line_ended() ? "\n" : "");
+    if (line->find('\0') != line->npos) throw Error("{}: holds a zero byte, so it is no text", input.place());
+    if (text.size() > most_megabytes * 1'000'000)
+      throw Error("{}: larger than {} MB; is it the right file?", file, most_megabytes);
+  }
+  if (!input.damage().empty()) throw Error("{}: {}", input.place(), input.damage());
+  for (size_t at = 0; (at = text.find(hard_space, at)) != text.npos;)
+    text.replace(at, hard_space.size(), " ");
+  if (text.ends_with('\x1a')) text.pop_back();  // DOS's end of a file
+  return text;
+}
+
+Definition probe_at(const std::string& target, const std::string& place) {
+  const size_t colon = target.rfind(':');
+  const bool has_lines =
+      colon != std::string::npos && target.find_first_not_of("0123456789- ", colon + 1) == std::string::npos;
+  Definition probe{.name = target,
+                   .kind = has_lines ? TargetKind::statement : TargetKind::function,
+                   .target = target,
+                   .place = place};
+  if (has_lines) read_target_lines({"statement", place}, probe);
+  return probe;
 }
 
 std::vector<Definition> parse_probe_file(const std::string& file, std::string_view text) {

@@ -38,8 +38,18 @@ struct ChosenField {
   std::string column;
   std::string name;
   format::ChosenField recorded{};
+  bool is_variable = false;
 
-  bool is_all_values() const { return recorded.field == format::ProbeField::values && name == "values"; }
+  bool is_all_values() const {
+    return !is_variable && recorded.field == format::ProbeField::values && name == "values";
+  }
+};
+
+struct ChosenVariable {
+  std::string written;     ///< with any :end or :change
+  std::string expression;  ///< without
+  bool at_begin = true, at_end = false;
+  std::string place;  ///< FILE:LINE, for errors
 };
 
 enum class TargetKind : uint8_t { statement, function, calls, phase, macro };
@@ -55,7 +65,8 @@ struct Definition {
   std::string binary;
   std::vector<int> ranks;  ///< sorted; none for all
   uint32_t every = 1;
-  std::vector<ChosenField> fields;
+  std::vector<ChosenField> fields;  ///< the last are those of the variables
+  std::vector<ChosenVariable> variables;
   std::string place;  ///< FILE:LINE of the target's key, for errors
 
   /// "statement solver.f90:120".
@@ -65,6 +76,12 @@ struct Definition {
   bool takes_all_calls() const { return kind == TargetKind::calls && call.empty(); }
   std::string io_name() const { return name + " (I/O)"; }
 };
+
+/// As UTF-8 with plain line ends and spaces, however it was saved.
+std::string read_probe_text(const std::string& file);
+
+/// A probe on FILE:LINE, FILE:FIRST-LAST or a function. `place` is for errors.
+Definition probe_at(const std::string& target, const std::string& place);
 
 /// Throws at the first mistake. It opens no file, so targets are not looked for yet.
 std::vector<Definition> parse_probe_file(const std::string& file, std::string_view text);

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { probeFile, problemWith, shortPath } from "./probe_file";
+import { probeFile, problemWith, shortPath, splitVariables } from "./probe_file";
 
 const probe = (change = {}) => ({
   name: "dump",
@@ -21,6 +21,11 @@ test("a path is only as long as it must be", () => {
 test("a file's name cannot break out of its string", () => {
   const text = probeFile([probe({ path: '/src/a"\\\n\x7f.c', last: 12 })], []);
   expect(text).toContain(String.raw`statement = "a\"\\\n\u007f.c:10-12"`);
+});
+
+test("variables are parted at commas outside brackets", () => {
+  const text = probeFile([probe({ variables: splitVariables("step, u(1, k),, a[i]") })], []);
+  expect(text).toContain('variables = ["step", "u(1, k)", "a[i]"]');
 });
 
 test("the limit of statements holds for each rank", () => {

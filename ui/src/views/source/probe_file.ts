@@ -11,6 +11,20 @@ export interface Probe {
   every: number;
   /** Such as "resident:level". */
   fields: string[];
+  /** Such as "u(1, k)". */
+  variables?: string[];
+}
+
+/** A comma within brackets belongs to an index. */
+export function splitVariables(text: string): string[] {
+  const parts = [""];
+  let depth = 0;
+  for (const letter of text) {
+    depth += "([".includes(letter) ? 1 : ")]".includes(letter) ? -1 : 0;
+    if (letter === "," && depth === 0) parts.push("");
+    else parts[parts.length - 1] += letter;
+  }
+  return [...new Set(parts.map((part) => part.trim()).filter(Boolean))];
 }
 
 export const probeFileName = "probes.toml";
@@ -46,6 +60,7 @@ export function probeFile(probes: Probe[], files: string[]): string {
     ...(probe.ranks ? [`ranks = ${quoted(probe.ranks)}`] : []),
     ...(probe.every > 1 ? [`every = ${probe.every}`] : []),
     `fields = [${probe.fields.map(quoted).join(", ")}]`,
+    ...(probe.variables?.length ? [`variables = [${probe.variables.map(quoted).join(", ")}]`] : []),
   ]);
   return ["version = 1", ...lines, ""].join("\n");
 }

@@ -1,11 +1,20 @@
 // The form that makes a probe of the chosen lines, and the list of those that were made.
 import { useState } from "preact/hooks";
 import type { TraceInfo } from "../../shell/api";
+import { useData } from "../../shell/data";
 import { downloadText } from "../../shell/download";
 import { formatName } from "../../shell/format";
 import { setParams } from "../../shell/navigation";
 import { keptText } from "../../shell/own_patterns";
-import { mostStatements, probeFile, probeFileName, problemWith, targetOf, type Probe } from "./probe_file";
+import {
+  mostStatements,
+  probeFile,
+  probeFileName,
+  problemWith,
+  splitVariables,
+  targetOf,
+  type Probe,
+} from "./probe_file";
 
 const kept = keptText("probes");
 
@@ -69,12 +78,44 @@ interface PanelProps {
   codeLines: number[];
 }
 
+const mostOffered = 60;
+
+interface OfferProps extends Omit<PanelProps, "codeLines"> {
+  /** What has been typed so far. Its last word narrows the offer, and is completed. */
+  typed: string;
+  onChange: (typed: string) => void;
+}
+
+function VariablesInScope({ trace, lines: { path, first, last }, typed, onChange }: OfferProps) {
+  const found = useData("probe-variables", { file: trace.files.indexOf(path), first, last }).value?.variables;
+  const begun = /\w*$/.exec(typed)![0];
+  const rows = [...(found?.variable.keys() ?? [])].filter((row) =>
+    found!.variable[row].toLowerCase().startsWith(begun.toLowerCase()),
+  );
+  return (
+    <p class="in-scope" aria-label="In scope">
+      {rows.slice(0, mostOffered).map((row) => (
+        <button
+          type="button"
+          class="link"
+          disabled={found!.null_because[row] !== ""}
+          title={found!.null_because[row] || `${found!.kind[row]}, ${found!.type[row]}`}
+          onClick={() => onChange(`${typed.slice(0, typed.length - begun.length)}${found!.variable[row]}, `)}
+        >
+          {found!.variable[row]}
+        </button>
+      ))}
+      {rows.length > mostOffered && <span class="muted">Type to see more.</span>}
+    </p>
+  );
+}
+
 function NewProbe({ trace, lines, codeLines }: PanelProps) {
   const [probes, setProbes] = useProbes();
-  const [typed, setTyped] = useState({ name: "", ranks: "", every: "" });
+  const [typed, setTyped] = useState({ name: "", ranks: "", every: "", variables: "" });
   const [kind, setKind] = useState<Probe["kind"]>("statement");
   const [ticked, setTicked] = useState(["wall_time:change"]);
-  const usual = { name: `line_${lines.first}`, ranks: "all", every: "1" };
+  const usual = { name: `line_${lines.first}`, ranks: "all", every: "1", variables: "none" };
   const probe: Probe = {
     ...lines,
     kind,
@@ -82,13 +123,14 @@ function NewProbe({ trace, lines, codeLines }: PanelProps) {
     ranks: typed.ranks.replaceAll(" ", ""),
     every: Number(typed.every.trim() || usual.every),
     fields: ticked,
+    variables: kind === "statement" ? splitVariables(typed.variables) : [],
   };
   const isListed = !typed.name && probes.some((other) => other.name === probe.name);
   const problem = problemWith(probe, probes, codeLines);
   const add = (event: Event) => {
     event.preventDefault();
     setProbes([...probes, probe]);
-    setTyped({ ...typed, name: "" });
+    setTyped({ ...typed, name: "", variables: "" });
   };
   const input = (label: string, id: keyof typeof typed) => (
     <label>
@@ -115,6 +157,15 @@ function NewProbe({ trace, lines, codeLines }: PanelProps) {
       {input("On ranks", "ranks")}
       {input("Every nth hit", "every")}
       <Fields ticked={ticked} onChange={setTicked} />
+      {kind === "statement" && input("Variables", "variables")}
+      {kind === "statement" && codeLines.some((line) => lines.first <= line && line <= lines.last) && (
+        <VariablesInScope
+          trace={trace}
+          lines={lines}
+          typed={typed.variables}
+          onChange={(variables) => setTyped({ ...typed, variables })}
+        />
+      )}
       <button disabled={problem !== undefined}>Add probe</button>
       <p class={isListed ? "muted" : "problem"} role="status">
         {isListed ? "Type a name to add another here." : problem}

@@ -1,7 +1,7 @@
 // The program's text: where the time went, line by line, and the calls that each line made. Its
 // parameters are `file` and `line` and, while `probing`, the `last` line of a range.
 import { useMemo, useState } from "preact/hooks";
-import type { Columns } from "../../shell/api";
+import type { Columns, TraceInfo } from "../../shell/api";
 import { Loaded, Notice, useData } from "../../shell/data";
 import { formatCount, formatSeconds } from "../../shell/format";
 import { setParams } from "../../shell/navigation";
@@ -43,6 +43,21 @@ function costliestFirst(lines: Columns<keyof LineCost>): LineCost[] {
     sampled_s: lines.sampled_s[index],
   }));
   return costs.sort((a, b) => timeOf(b) - timeOf(a));
+}
+
+/** The lines of the continued Fortran statement that this one belongs to, or else itself. */
+function wholeStatement(continued: Columns<"first" | "last"> | undefined, line: number | undefined) {
+  if (line === undefined) return undefined;
+  const row = continued?.first.findIndex((first, index) => first <= line && line <= continued.last[index]);
+  return continued && row !== undefined && row >= 0
+    ? { first: continued.first[row], last: continued.last[row] }
+    : { first: line, last: line };
+}
+
+/** The compiler gives a statement's call to one of its lines. */
+function lineOfCalls(trace: TraceInfo, file: number, { first, last }: { first: number; last: number }) {
+  const site = trace.sites.find((each) => each.file === file && first <= each.line && each.line <= last);
+  return site?.line ?? first;
 }
 
 function Files({ files, current }: { files: string[]; current: number }) {
@@ -98,6 +113,7 @@ function Browser({ trace, selection }: ViewProps) {
   const lines = data.value?.lines;
   const costs = useMemo(() => (lines ? costliestFirst(lines) : []), [lines]);
   const line = named ?? costs.at(0)?.line;
+  const statement = wholeStatement(data.value?.continued, line);
   const probing = Boolean(selection.params.probing);
   const anchor = line ?? 1;
   const other = (probing && Number(selection.params.last)) || anchor;
@@ -135,8 +151,8 @@ function Browser({ trace, selection }: ViewProps) {
                 path={path}
                 text={text}
                 costs={costs}
-                current={probing ? anchor : line}
-                other={probing ? other : line}
+                current={probing ? anchor : statement?.first}
+                other={probing ? other : statement?.last}
                 classOf={classOf}
                 onPick={pick}
               />
@@ -150,8 +166,13 @@ function Browser({ trace, selection }: ViewProps) {
         </Loaded>
       </div>
       {probing && <ProbePanel trace={trace} lines={chosen} codeLines={codeLines} />}
-      {!probing && line !== undefined && (
-        <LineEvents trace={trace} selection={selection} file={file} line={line} />
+      {!probing && statement && (
+        <LineEvents
+          trace={trace}
+          selection={selection}
+          file={file}
+          line={lineOfCalls(trace, file, statement)}
+        />
       )}
     </div>
   );
