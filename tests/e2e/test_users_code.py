@@ -76,6 +76,9 @@ def test_advice_on_hdf5_is_in_its_own_terms(openmpi, hdf5_program):
     assert (finding["site"], finding["caller"]) == (trace.site("write"), "write_columns")
     assert "in H5Dwrite" in finding["message"] and "H5Pset_dxpl_mpio" in finding["message"]
     assert "MPI_File_write_all" not in finding["message"]
+    on_that_line = select(trace.query("report")["findings"], site=trace.site("write"), part_of=None)
+    of_requests = {"could_be_collective", "small_requests", "mpi_time"}
+    assert len([one for one in on_that_line if one["kind"] in of_requests]) == 1
 
 
 def test_hdf5s_posix_calls_have_the_users_line(openmpi, hdf5_program):
