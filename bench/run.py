@@ -65,6 +65,7 @@ GROUPS: dict[str, Callable[[Workbench], Iterator[Row]]] = {
     "balance-crowded": balance_crowded.measure,
     "model": model.measure,
     "scaling": scaling.measure,
+    "scaling-design": scaling.measure_design,
     "chain-scaling": chain_scaling.measure,
     "otf2": otf2.measure,
     "viewer": viewer.measure,

@@ -1,6 +1,6 @@
 """How near a chain that was fitted on small runs comes to real larger ones, beside the last measurement.
 
-Both programs sleep in place of work, so that 16 threads or ranks can be busy on few cores.
+The programs sleep in place of work, so that 40 threads or ranks can be busy on few cores.
 """
 
 import json
@@ -11,7 +11,6 @@ from pathlib import Path
 from figures import Row
 from workbench import Workbench
 
-LARGER = (12, 16)
 ROUNDS = 3
 
 
@@ -19,49 +18,63 @@ ROUNDS = 3
 class Program:
     name: str
     sizes: tuple[int, ...]
-    states: tuple[str, ...]
-    command: Callable[[Path, int], Sequence[str | Path]]
+    larger: tuple[int, ...]
+    quantities: tuple[str, ...]
+    command: Callable[[Path, int, str], Sequence[str | Path]]  # Given the build, the size and the seconds.
+    most_error: float = 10
 
 
 PROGRAMS = (
     Program(
         "philosophers",
-        (5, 6, 7, 8, 9),
-        ("eating", "waiting"),
-        lambda build, size: [build / "examples" / "philosophers", str(size)],
+        (3, 4, 5, 6, 7, 8),
+        (32,),
+        ("throughput:eating", "share:waiting"),
+        lambda build, size, time: [build / "examples" / "philosophers", str(size), time],
+        15,
+    ),
+    Program(
+        "with a butler",
+        (5, 6, 7, 8, 10),
+        (40,),
+        ("throughput:eating", "share:queueing"),
+        lambda build, size, time: [build / "examples" / "philosophers", str(size), time, "2"],
+        15,
     ),
     Program(
         "tickets",
         (4, 5, 6, 7, 9),
-        ("working", "waiting"),
-        lambda build, size: [build / "mpirun", "-n", str(size + 1), build / "examples" / "tickets"],
+        (12, 16),
+        ("share:working", "share:waiting"),
+        lambda build, size, time: [build / "mpirun", "-n", str(size + 1), build / "examples/tickets", time],
     ),
 )
 
 
-def errors(bench: Workbench, program: Program) -> dict[tuple[str, int], tuple[float, float]]:
-    """By state and size, in per cent: the error of the prediction, and that of the last measurement."""
-    traces = [bench.scratch / f"{program.name}{size}" for size in (*program.sizes, *LARGER)]
-    for trace, size in zip(traces, (*program.sizes, *LARGER)):
-        command = [*program.command(bench.build, size), "1" if bench.quick else "3"]
+def errors(bench: Workbench, program: Program) -> dict[tuple[str, str], tuple[float, float]]:
+    """By quantity and size, in per cent: the error of the prediction, and that of the last measurement."""
+    sizes = (*program.sizes, *program.larger)
+    traces = [bench.scratch / f"run{size}" for size in sizes]
+    for trace, size in zip(traces, sizes):
+        command = program.command(bench.build, size, "1" if bench.quick else "3")
         bench.execute(bench.rankscope, "record", "-o", trace, "--force", "--tag", f"N={size}", "--", *command)
-    held_out = "N=" + ",".join(map(str, LARGER))
+    held_out = "N=" + ",".join(map(str, program.larger))
     options = ["--parameter", "N", "--hold-out", held_out, "--format", "json"]
     tables = json.loads(bench.execute(bench.rankscope, "scaling", *traces, *options).stdout)["tables"]
-    rows = {(row["quantity"], row["at"]): row for row in tables["points"] + tables["held_out"]}
-    found = {}
-    for state in program.states:
-        last = rows[f"share:{state}", f"N={program.sizes[-1]}"]["measured"]
-        for size in LARGER:
-            row = rows[f"share:{state}", f"N={size}"]
-            found[state, size] = (100 * abs(row["error"]), 100 * abs(last / row["measured"] - 1))
-    return found
+    return {
+        (row["quantity"], row["at"]): (
+            100 if row["error"] is None else 100 * abs(row["error"]),
+            100 * abs(row["no_change"] / row["measured"] - 1),
+        )
+        for row in tables["held_out"]
+        if row["quantity"] in program.quantities
+    }
 
 
 def measure(bench: Workbench) -> Iterator[Row]:
     for program in PROGRAMS:
         rounds = [errors(bench, program) for _ in range(ROUNDS)]
-        for state, size in rounds[0]:
-            ours, last = zip(*(one[state, size] for one in rounds))
-            name = f"{program.name}: error in the share of {state} at {size}"
-            yield Row(name, "%", list(ours), "last measurement", list(last), at_most=10)
+        for quantity, at in rounds[0]:
+            ours, last = zip(*(one[quantity, at] for one in rounds))
+            name = f"{program.name}: error in {quantity} at {at}"
+            yield Row(name, "%", list(ours), "last measurement", list(last), at_most=program.most_error)

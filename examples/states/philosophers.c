@@ -1,9 +1,11 @@
 // The dining philosophers, as threads without MPI. Each needs the forks on both sides to eat.
+// With GUESTS, a butler lets only so many reach for forks at once, and they think five times as long.
 //
-//     philosophers SEATS [SECONDS]
+//     philosophers SEATS [SECONDS [GUESTS]]
 
 #include <pthread.h>
 #include <rankscope/rankscope.h>
+#include <semaphore.h>
 #include <stdio.h>
 
 #include "timing.h"
@@ -19,7 +21,8 @@ typedef struct {
 } Seat;
 
 static Seat table[most_seats];
-static int seats;
+static int seats, guests;
+static sem_t butler;
 static double closing_time;
 
 /// Nobody holds one fork while waiting for the other, so the table cannot deadlock.
@@ -44,7 +47,12 @@ static void* dine(void* argument) {
 
   rankscope_state("doing", "thinking");
   while (now() < closing_time) {
-    work_for_about(thinking_seconds, random);
+    work_for_about(guests > 0 ? 5 * thinking_seconds : thinking_seconds, random);
+    if (guests > 0) {
+      rankscope_state("doing", "queueing");
+      while (sem_wait(&butler) != 0) {  // a signal interrupts it
+      }
+    }
     rankscope_state("doing", "waiting");
     take_both(&seat->left_fork, right_fork);
     rankscope_state("doing", "eating");
@@ -52,6 +60,7 @@ static void* dine(void* argument) {
     rankscope_state("doing", "thinking");  // before a neighbour can begin to eat
     pthread_mutex_unlock(right_fork);
     pthread_mutex_unlock(&seat->left_fork);
+    if (guests > 0) sem_post(&butler);
     ++seat->meals;
   }
   return NULL;
@@ -60,11 +69,15 @@ static void* dine(void* argument) {
 int main(int argc, char** argv) {
   double wanted = argc > 1 ? positive_number(argv[1]) : 0;
   double seconds = argc > 2 ? positive_number(argv[2]) : 5;
-  if (argc > 3 || wanted < 2 || wanted > most_seats || seconds == 0) {
-    fprintf(stderr, "usage: philosophers SEATS [SECONDS], with 2 to %d seats\n", most_seats);
+  double admitted = argc > 3 ? positive_number(argv[3]) : 0;
+  if (argc > 4 || wanted < 2 || wanted > most_seats || seconds == 0 ||
+      (argc > 3 && (admitted < 1 || admitted > most_seats))) {
+    fprintf(stderr, "usage: philosophers SEATS [SECONDS [GUESTS]], with 2 to %d seats\n", most_seats);
     return 2;
   }
   seats = (int)wanted;
+  guests = (int)admitted;
+  sem_init(&butler, 0, (unsigned)guests);
   closing_time = now() + seconds;
   for (int i = 0; i < seats; ++i) {
     table[i].number = i;

@@ -1,5 +1,6 @@
 """A chain that is fitted at a few sizes predicts others; the examples record the states they go through."""
 
+import heapq
 import json
 import random
 import re
@@ -49,6 +50,44 @@ def test_a_planted_family_of_chains_is_predicted_far_away(runs):
         assert row["low"] <= value <= row["high"], quantity
     shares = [row["value"] for row in report["tables"]["predictions"] if row["quantity"].startswith("share:")]
     assert sum(shares) == pytest.approx(1)
+
+
+def write_queue(path, size, seats):
+    """Each thinks for 20 s and then eats for 4 s, on average, in one of so many seats."""
+    draw = random.Random(size)
+    lines = ["time,entity,state", *(f"0,{entity},think" for entity in range(size))]
+    hungry, free = sorted((draw.expovariate(1 / 20), entity) for entity in range(size)), [0.0] * seats
+    for _ in range(2500):
+        time, entity = heapq.heappop(hungry)
+        start = max(time, heapq.heappop(free))
+        end = start + draw.expovariate(1 / 4)
+        lines += [f"{time:.6f},{entity},queue", f"{start:.6f},{entity},eat", f"{end:.6f},{entity},think"]
+        heapq.heappush(free, end)
+        heapq.heappush(hungry, (end + draw.expovariate(1 / 20), entity))
+    path.write_text("\n".join(lines))
+    return path
+
+
+def queue_at_40(folder, seats):
+    sizes = (5, 6, 7, 8, 10)
+    paths = [write_queue(folder / f"{size}.csv", size, seats(size)) for size in sizes]
+    options = ["--values", "N=5,6,7,8,10", "--at", "N=40", "--format", "json"]
+    return json.loads(rankscope("scaling", *paths, *options).stdout)["tables"]
+
+
+def test_a_resource_is_found_and_bounds_the_throughput(tmp_path):
+    tables = queue_at_40(tmp_path, lambda size: 2)
+    resource = only(tables["resources"])
+    assert (resource["queue"], resource["states"], resource["capacity"]) == ("queue", "eat", 2)
+    meals = only(select(tables["predictions"], quantity="throughput:eat"))
+    assert meals["value"] == pytest.approx(2 / 4, rel=0.03)
+    assert meals["high"] <= resource["limit_per_s"] * (1 + 1e-9) < 1.05 * 2 / 4
+    wait = only(select(tables["predictions"], quantity="holding:queue"))
+    assert wait["value"] == pytest.approx(40 * 4 / 2 - 24, rel=0.05)
+
+
+def test_seats_that_grow_with_the_table_bound_nothing(tmp_path):
+    assert queue_at_40(tmp_path, lambda size: size // 3)["resources"] == []
 
 
 def test_an_unknown_useful_state_is_refused(runs):

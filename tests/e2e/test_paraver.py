@@ -177,7 +177,7 @@ def test_epoch_has_its_published_efficiencies(data):
     assert [[100 * share for share in row] for row in found] == [approx(row, abs=0.01) for row in published]
     replayed = [(100, 99.9256), (99.8424, 99.7737), (99.2035, 99.4366), (98.2820, 99.0843)]
     found = columns(rows, "serialisation", "transfer")
-    assert [[100 * share for share in row] for row in found] == [approx(row, abs=0.1) for row in replayed]
+    assert [[100 * share for share in row] for row in found] == [approx(row, abs=0.02) for row in replayed]
 
 
 def test_every_public_trace_has_a_message_for_each_communication_record(data):

@@ -63,6 +63,14 @@ def test_a_column_can_be_chosen_as_a_second_parameter(written):
     assert predicted(answer, "time")["value"] == approx(40)
 
 
+def test_three_parameters(written):
+    values = (1, 2, 4, 8)
+    rows = [f"{p},{n},{t},{5 + n * n / (p * t)}\n" for p in values for n in values for t in values]
+    answer = scaling(written("p,n,threads,time\n" + "".join(rows)))
+    assert predicted(answer, "time", at="p=8,n=16,threads=8")["value"] == approx(9)
+    assert predicted(answer, "time", at="p=16,n=16,threads=16")["value"] == approx(6)
+
+
 def test_extrap_with_two_parameters_metrics_and_call_paths(written):
     grid = [(p, n) for p in (2, 4, 8) for n in (10, 20, 40)]
     text = "PARAMETER p n\nPOINTS " + " ".join(f"({p} {n})" for p, n in grid) + "\n"
@@ -78,10 +86,13 @@ def test_extrap_with_two_parameters_metrics_and_call_paths(written):
 def test_runs_give_time_efficiency_and_the_call_that_will_dominate(runs):
     answer = scaling(*runs, "--at", "p=12")
     run_time = predicted(answer, "run_time")
-    assert run_time["value"] == approx(9, rel=0.1) and run_time["low"] <= 9 <= run_time["high"]
+    # The time falls and then rises, but its parts are exact.
+    assert run_time["value"] == approx(9) and 6 < run_time["low"] < 9 < run_time["high"] < 12
+    assert run_time["no_change"] == approx(1 + 24 / 6 + 6 / 2)
     assert predicted(answer, "MPI_Allreduce")["value"] == approx(6)
     parallel = predicted(answer, "parallel")
-    assert 0 <= parallel["low"] <= 1 / 3 <= parallel["high"] <= 1
+    assert parallel["value"] == approx(3 / 9, rel=0.1)
+    assert 0.2 < parallel["low"] < 3 / 9 < parallel["high"] < 0.5
     assert "MPI_Allreduce will take the most" in answer["findings"][0]["message"]
     assert "overtakes computation" in answer["findings"][0]["message"]
 
@@ -100,7 +111,8 @@ def test_tags_are_parameters_and_equal_settings_are_repeats(openmpi):
     answer = scaling(*traces)
     points = select(answer["tables"]["points"], quantity="run_time")
     assert columns(points, "at", "repeats") == [("N=2", 2), ("N=4", 1)]
-    assert predicted(answer, "run_time", at="N=8")["low"] is None
+    row = predicted(answer, "run_time", at="N=16")
+    assert (row["value"], row["low"], row["withheld"], row["next_run"]) == (None, None, "too_few_points", "N=8")
     assert "too few for an interval" in " ".join(answer["warnings"])
     assert any("ring.c:" in row["site"] for row in select(answer["tables"]["models"], kind="site"))
 
@@ -112,7 +124,9 @@ def test_a_run_that_is_held_out_does_not_shape_the_law(written):
 
 
 def test_a_long_reach_is_warned_of():
-    assert "too far" in only(scaling(FIXTURES / "wide.csv", "--at", "p=4096")["warnings"])
+    assert "too far" in only(scaling(FIXTURES / "wide.csv", "--at", "p=256")["warnings"])
+    rows = scaling(FIXTURES / "wide.csv", "--at", "p=4096")["tables"]["predictions"]
+    assert set(columns(rows, "value", "withheld", "next_run")) == {(None, "too_wide", "p=64")}
 
 
 @pytest.mark.parametrize(
@@ -138,18 +152,21 @@ def test_other_commands_point_to_scaling():
 def test_epoch_on_8_ranks_from_fewer(data):
     runs = sorted((data / "paraver/epoch").glob("*.prv.gz"))
     rows = scaling(*runs, "--hold-out", "p=8")["tables"]["held_out"]
-    assert abs(only(select(rows, quantity="run_time"))["error"]) < 0.2
-    assert only(select(rows, quantity="parallel"))["predicted"] == approx(0.957077, rel=0.1)
+    assert abs(only(select(rows, quantity="run_time"))["error"]) < 0.05  # A plain 1/p is 18% too low.
+    # It is 0.957, and 0.974 on 4 ranks.
+    parallel = only(select(rows, quantity="parallel"))["predicted"]
+    assert parallel == approx(0.957077, rel=0.07) and parallel < 0.974
 
 
 def test_relearn_at_its_largest_size_from_the_others(data):
     rows = scaling(data / "scaling/relearn_data.txt", "--hold-out", "n=9000")["tables"]["held_out"]
     row = only(select(rows, quantity="main()", at="p=512,n=9000"))
-    assert row["measured"] == 2536.75 and abs(row["error"]) < 0.2
+    assert row["measured"] == 2536.75 and abs(row["error"]) < 0.05
 
 
 def test_a_steep_rise_that_no_law_fits_is_not_a_constant(written):
-    assert predicted(scaling(written("p,time\n1,1\n2,9\n4,300\n"), "--at", "p=8"), "time")["value"] > 300
+    row = predicted(scaling(written("p,time\n1,1\n2,9\n4,300\n"), "--at", "p=8"), "time")
+    assert (row["value"], row["withheld"], row["no_change"]) == (None, "too_wide", 300)
 
 
 @pytest.mark.parametrize("whole", [1, 100])
@@ -160,9 +177,11 @@ def test_efficiency_and_speed_up_follow_amdahls_law(written, whole):
     assert predicted(answer, "speed-up")["value"] == approx(9.1)
 
 
-def test_a_law_that_is_negative_at_the_target_is_warned_of(written):
+def test_a_law_that_is_negative_at_the_target_gives_no_prediction(written):
     table = written("p,time\n" + "".join(f"{p},{p - 8}\n" for p in (10, 20, 30, 40, 50)))
-    assert "the law is negative for 'time'" in only(scaling(table, "--at", "p=5")["warnings"])
+    answer = scaling(table, "--at", "p=5")
+    assert columns(answer["tables"]["predictions"], "value", "low", "withheld") == [(None, None, "negative")]
+    assert "the law is negative there; a run at p=7 would help most" in answer["summary"][0]
 
 
 def test_a_text_that_is_the_same_in_every_row_names_nothing(written):

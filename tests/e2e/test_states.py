@@ -183,3 +183,41 @@ def test_one_of_several_variables_is_taken(tmp_path):
     path.write_text("time,variable,state\n0,job,a\n0,use,x\n1,job,b\n4,use,y\n")
     assert columns(tables(path)["states"], "state", "share") == [("b", 0.75), ("a", 0.25)]
     assert "--by also offers use" in rankscope("model", path).stdout
+
+
+@pytest.fixture
+def loop(tmp_path):
+    """Each of 200 trips calls three functions of MPI. Only the first has no work before it."""
+    rows = ["Timestamp (s),Event Type,Name\n"]
+    for trip in range(200):
+        for start, end, name in ((0, 1, "MPI_Irecv"), (3, 4, "MPI_Send"), (7, 10, "MPI_Wait")):
+            rows += [f"{10 * trip + start},Enter,{name}\n", f"{10 * trip + end},Leave,{name}\n"]
+    (tmp_path / "loop.csv").write_text("".join(rows))
+    return tmp_path / "loop.csv"
+
+
+def test_by_site_a_fixed_loop_leaves_no_choice(loop):
+    found = tables(loop, "--by", "site")
+    assert set(columns(found["transitions"], "probability")) == {1}
+    assert dict(columns(found["states"], "state", "mean_holding_s")) == {
+        "before MPI_Irecv": 0,
+        "MPI_Irecv": 1,
+        "before MPI_Send": 2,
+        "MPI_Send": 1,
+        "before MPI_Wait": 3,
+        "MPI_Wait": 3,
+    }
+
+
+@pytest.mark.parametrize("options", [[], ["--by", "function"]])
+def test_a_model_finds_the_fixed_loop_unasked(loop, options):
+    answer = json.loads(rankscope("model", loop, "--format", "json", *options).stdout)
+    assert "100.0% of the transitions leave no choice" in " ".join(answer["summary"])
+    assert columns(answer["tables"]["fixed"], "run") == [1] * 6
+    assert sum(columns(answer["tables"]["fixed"], "mean_holding_s")) == approx(10)
+
+
+def test_by_site_names_the_line(ring):
+    states = columns(ring.table("states", "states", "--by", "site", "--entity", "0"), "state")
+    line = ring.site("send").split("/")[-1]
+    assert {f"before MPI_Send at {line}", f"MPI_Send at {line}"} <= set(states)

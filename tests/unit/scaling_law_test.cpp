@@ -26,10 +26,10 @@ class PlantedLaw : public testing::Test {
       for (int repeat = 0; repeat < repeats; ++repeat)
         points.back().values.push_back(measure(truth, at, noise));
     }
-    return fit_law(points);
+    return fit_law(points, std::vector(settings[0].size(), drift_with_size));
   }
 
-  const std::vector<std::string> names_{"p", "n"};
+  const std::vector<std::string> names_{"p", "n", "m"};
   const std::vector<Setting> three_{{1}, {2}, {4}}, five_{{2}, {4}, {8}, {16}, {32}};
   const std::vector<std::pair<std::string, Truth>> laws_{
       {"7", [](auto&) { return 7; }},
@@ -93,10 +93,11 @@ TEST_F(PlantedLaw, IntervalsHoldANewRunAboutAsOftenAsTheySay) {
     }
 }
 
-TEST_F(PlantedLaw, IntervalsMostlyHoldUnderMuchNoiseAndForLawsThatNoTermMatches) {
+TEST_F(PlantedLaw, IntervalsHoldUnderMuchNoiseAndForLawsThatNoTermMatches) {
   const std::vector<Truth> foreign{[](auto& at) { return 1 + std::pow(at[0], 0.85); },
                                    [](auto& at) { return at[0] / (3 + at[0]); },
                                    [](auto& at) { return 1 + 20 / at[0] + std::log2(at[0]) + at[0] / 10; }};
+  int all_held = 0;
   for (const auto& settings : {three_, five_})
     for (const double noise : {0.01, 0.15}) {
       const Setting beyond{settings.back()[0] * 2};
@@ -107,8 +108,10 @@ TEST_F(PlantedLaw, IntervalsMostlyHoldUnderMuchNoiseAndForLawsThatNoTermMatches)
         const double run = measure(truth, beyond, noise);
         held += estimate.low <= run && run <= estimate.high ? 1 : 0;
       }
-      EXPECT_GE(held, 120) << settings.size() << " points, noise " << noise;
+      EXPECT_GE(held, noise < 0.1 ? 142 : 123) << settings.size() << " points, noise " << noise;
+      all_held += held;
     }
+  EXPECT_GE(all_held, 552);  // 92%
 }
 
 TEST_F(PlantedLaw, AFallingLawNeverTurnsNegative) {
@@ -127,6 +130,41 @@ TEST_F(PlantedLaw, TwoParametersAddOrMultiply) {
   EXPECT_EQ(fit(product, grid, 0).law.formula(names_), "4 + 0.01 * n^2 / p");
   for (const Truth& truth : {product, sum, mixed})
     EXPECT_NEAR(fit(truth, grid, 0.02).law.value({128, 1000}) / truth({128, 1000}), 1, 0.1);
+}
+
+TEST_F(PlantedLaw, ThreeParametersAddOrMultiply) {
+  std::vector<Setting> grid;
+  for (const double p : {2, 4, 8, 16})
+    for (const double n : {100, 200, 300, 400})
+      for (const double m : {1, 2, 4, 8}) grid.push_back({p, n, m});
+  const Truth product = [](auto& at) { return 4 + 0.01 * at[1] * at[1] * at[2] / at[0]; };
+  const Truth sum = [](auto& at) { return 30 * std::log2(at[0]) + at[1] / 2 + 3 * at[2] * at[2]; };
+  EXPECT_EQ(fit(product, grid, 0).formula(names_), "4 + 0.01 * n^2 * m / p");
+  for (const Truth& truth : {product, sum})
+    EXPECT_NEAR(fit(truth, grid, 0.01).value({32, 800, 16}) / truth({32, 800, 16}), 1, 0.05);
+}
+
+TEST_F(PlantedLaw, ALawThatLevelsOffIsNotTakenToGoOn) {
+  const Truth truth = [](auto& at) { return 100 * at[0] / (at[0] + 8); };
+  EXPECT_EQ(fit(truth, five_, 0).formula(names_), "100 * p / (p + 8)");
+}
+
+TEST_F(PlantedLaw, ALawThatChangesAtAPointIsFollowedFromThere) {
+  std::vector<Setting> ten;
+  for (int p = 1; p <= 10; ++p) ten.push_back({1.0 * p});
+  const Truth bent = [](auto& at) { return at[0] < 6 ? at[0] * at[0] : 30 + at[0]; };
+  const Fit found = fit(bent, ten, 0);
+  EXPECT_NEAR(found.value({20}), 50, 1e-6);
+  EXPECT_NEAR(found.value({3}), 9, 1e-6);
+  const Truth capped = [](auto& at) { return std::min(at[0], 6.0); };
+  EXPECT_NEAR(fit(capped, ten, 0.005).value({40}), 6, 0.1);
+}
+
+TEST_F(PlantedLaw, NoiseIsNoChangeOfLaw) {
+  const std::vector<Setting> eight{{3}, {4}, {5}, {6}, {7}, {8}, {9}, {10}};
+  int changes = 0;
+  for (int trial = 0; trial < 60; ++trial) changes += fit(laws_[2].second, eight, 0.06).earlier ? 1 : 0;
+  EXPECT_LE(changes, 3);
 }
 
 TEST_F(PlantedLaw, TooFewPointsGiveNoInterval) {

@@ -35,8 +35,15 @@ double ideal_seconds(const Engine& engine, const Selection& selection, const Eff
   const Trace& trace = engine.trace;
   const Interval span = measured_span(trace);
   const bool is_whole = efficiency.span == span.length();
-  const simulation::Outcome outcome = engine.get<simulation::Replayer>().run(
-      simulation::Machine(), {.free_files = free_files, .keeps_times = !is_whole});
+  const auto replay = [&](int64_t eager_limit) {
+    simulation::Machine ideal;
+    ideal.within_node.eager_limit = ideal.between_nodes.eager_limit = eager_limit;
+    return engine.get<simulation::Replayer>().run(ideal, {.free_files = free_files, .keeps_times = !is_whole});
+  };
+  // As in POP's figures, which come from Dimemas, a send of 32 KiB or more waits for its receive. If the run
+  // could not have been as fast as it was that way, its MPI did not make such sends wait.
+  simulation::Outcome outcome = replay((32 << 10) - 1);
+  if (!outcome.stops.empty() || outcome.span() > span.length()) outcome = replay(INT64_MAX);
   if (!outcome.stops.empty()) return 0;
   const auto of_rank = [&](int number, const Rank&) {
     return replayed_seconds(trace, selection, outcome, number, span);

@@ -1,6 +1,9 @@
 #include "engine/sequences/sources.hpp"
 
+#include <map>
+
 #include "base/error.hpp"
+#include "base/names.hpp"
 #include "engine/by_rank.hpp"
 #include "engine/loops/phases.hpp"
 #include "engine/time/efficiency.hpp"
@@ -143,6 +146,56 @@ Sequence function_sequence(const Trace& trace, const Rank& rank, Interval span) 
   return states.finish();
 }
 
+/// Each place that calls MPI is a state, and so is the work that leads up to it. With one state for all
+/// work, the chain would forget there where it came from.
+struct SiteStates {
+  explicit SiteStates(const Trace& trace) {
+    const bool has_mpi = std::ranges::any_of(trace.functions, is_mpi, &Function::kind);
+    std::map<std::string, StateId> ids;
+    for (const Site& site : trace.sites) {
+      const Function& function = trace.functions[site.function];
+      const Location& location = trace.locations[site.location];
+      const auto place = location.site();
+      const std::string name = function.name + (place                     ? " at " + short_site(*place)
+                                                : location.caller.empty() ? ""
+                                                                          : " in " + short_function(location.caller));
+      if (has_mpi && !is_mpi(function.kind)) {
+        of_site.emplace_back();
+        continue;
+      }
+      const auto [entry, is_new] = ids.try_emplace(name, StateId(states.size()));
+      if (is_new) states.insert(states.end(), {{name}, {"before " + name}});
+      of_site.push_back(entry->second);
+    }
+  }
+
+  std::vector<sequences::State> states{{"after the last call"}};
+  std::vector<StateId> of_site;  ///< the work before it is the next state
+};
+
+/// Work that takes no time is a visit too, or the order would seem to vary.
+Sequence site_sequence(const SiteStates& sites, const Rank& rank, Interval span) {
+  Sequence sequence{.end = std::max(span.begin, span.end)};
+  Time now = span.begin;
+  std::optional<Call> last;
+  const auto add_last = [&] {
+    const Interval busy = busy_interval(rank, *last).within({now, span.end});
+    const StateId state = sites.of_site[last->site];
+    sequence.add(now, StateId(state + size_t{1}));
+    sequence.add(std::max(now, busy.begin), state);
+    now = std::max({now, busy.begin, busy.end});
+  };
+  for (const Call& call : rank.main_calls()) {
+    const bool is_inside = call.enter < span.end && call.leave > span.begin;
+    if (!is_inside || !sites.of_site[call.site].exists() || call.is(Call::within_mpi)) continue;
+    if (last && last->leave <= call.enter) add_last();  // else it holds this call
+    last = call;
+  }
+  if (last) add_last();
+  if (now < span.end) sequence.add(now, StateId(0));
+  return sequence;
+}
+
 Sequence marked_phase_sequence(const Trace& trace, const Rank& rank, Interval span) {
   InnermostState states(span, StateId(trace.phases.size()));
   for (const PhaseVisit& visit : rank.phases)
@@ -181,7 +234,7 @@ std::vector<sequences::State> source_states(const Trace& trace, const std::strin
 std::vector<std::string> built_in_sources(const Engine& engine) {
   const Trace& trace = engine.trace;
   std::vector<std::string> sources;
-  if (trace.has_states || !trace.functions.empty()) sources = {"activity", "function"};
+  if (trace.has_states || !trace.functions.empty()) sources = {"activity", "function", "site"};
   if (!trace.phases.empty() || !engine.get<Iterations>().visits.empty()) sources.emplace_back("phase");
   return sources;
 }
@@ -194,14 +247,16 @@ sequences::Sequences rank_sequences(const Engine& engine, const Selection& selec
     if (parts.empty()) throw Error("--by phase: this trace has no phases or iterations");
   }
   const Interval measured = measured_span(trace);
+  const auto sites = by == "site" ? std::optional(SiteStates(trace)) : std::nullopt;
   const auto follow = [&](int number, const Rank& rank) {
     if (rank.ending == Ending::missing) return Sequence();
     const Interval span = active_span(trace, rank, measured);
     if (by == "activity") return activity_sequence(trace, rank, engine.get<Waits>().of(number), span);
     if (by == "function") return function_sequence(trace, rank, span);
+    if (sites) return site_sequence(*sites, rank, span);
     return parts.empty() ? marked_phase_sequence(trace, rank, span) : run_part_sequence(parts, number, span);
   };
-  return {source_states(trace, by, parts), map_ranks(trace, selection, [&](int number, const Rank& rank) {
+  return {sites ? sites->states : source_states(trace, by, parts), map_ranks(trace, selection, [&](int number, const Rank& rank) {
             Sequence sequence = follow(number, rank);
             sequence.entity = fmt::format("rank {}", number);
             return sequence;

@@ -7,10 +7,10 @@
 
 namespace rankscope {
 
-/// Those of "activity", "function" and "phase" that mean something for this trace.
+/// Those of "activity", "function", "site" and "phase" that mean something for this trace.
 std::vector<std::string> built_in_sources(const Engine& engine);
 
-/// `by` is one of those three. Each sequence spans its rank's measured time, whatever the selection's window.
+/// `by` is one of those four. Each sequence spans its rank's measured time, whatever the selection's window.
 /// The states include those that no rank visits, so that one recipe fits all runs of a program.
 sequences::Sequences rank_sequences(const Engine& engine, const Selection& selection, const std::string& by);
 

@@ -24,7 +24,7 @@ std::string first_few_names(std::vector<std::string> names) {
 }
 
 bool is_built_in_source(const std::string& by) {
-  return by == "activity" || by == "function" || by == "phase";
+  return by == "activity" || by == "function" || by == "site" || by == "phase";
 }
 
 /// None if `by` is a built-in source. The program's own variable goes before one of the same name.
@@ -125,7 +125,7 @@ void move_warnings_from_notes(Extracted& result) {
 std::vector<Option> sequence_options() {
   return {
       {"by", "WHAT",
-       "What a state is: activity, function, phase, or a list of the program's state variables"},
+       "What a state is: activity, function, site, phase, or a list of the program's state variables"},
       {.name = "entity", .value_name = "NAME", .help = "Only this entity, or rank", .repeats = true},
       {"vector", "HOW", "How to take several entities: pooled (the default), whole or counts"},
       {.name = "recipe",

@@ -6,7 +6,7 @@
 
 namespace rankscope {
 
-/// --by (activity, function, phase, or state variables), --entity, --vector, --recipe FILE and --transform
+/// --by (activity, function, site, phase, or state variables), --entity, --vector, --recipe FILE and --transform
 /// LINE.
 std::vector<Option> sequence_options();
 

@@ -1,5 +1,7 @@
 #include "features/scaling/chain_quantities.hpp"
 
+#include <fmt/ranges.h>
+
 #include <set>
 
 #include "base/error.hpp"
@@ -18,9 +20,7 @@ ChainSample sample_of(const Run& run, const Request& request, const Setting& at,
   try {
     const Extracted extracted = extract_sequences(run, request);
     for (const std::string& warning : extracted.warnings) warnings.push_back(run.name + ": " + warning);
-    const sequences::Sequences& sequences = extracted.sequences;
-    const std::array all = {&sequences};
-    return {at, sequences::fit_chain(all), static_cast<double>(sequences.entities.size())};
+    return chain_sample(at, extracted.sequences);
   } catch (const Error& error) {
     throw Error("{}: {}", run.name, error.what());
   }
@@ -70,8 +70,14 @@ class ChainRows {
     for (size_t index = 0; index < states.size(); ++index)
       derive("throughput:" + states[index].name, Unit::plain,
              [index](const auto& all) { return all.throughputs[index]; });
-    for (const ChainLaws::State& state : states)
-      add_law("holding:" + state.name, Unit::seconds, state.holding, state.holdings);
+    for (size_t index = 0; index < states.size(); ++index) {
+      const ChainLaws::State& state = states[index];
+      if (shared_->laws.follows_resource(index))
+        add_solved({"holding:" + state.name, "chain", Unit::seconds, state.holdings},
+                   [index](const auto& all) { return all.holdings[index]; });
+      else
+        add_law("holding:" + state.name, Unit::seconds, state.holding, state.holdings);
+    }
     for (const ChainLaws::State& state : states)
       for (const ChainLaws::Transition& transition : state.transitions)
         if (state.transitions.size() > 1)
@@ -100,8 +106,14 @@ class ChainRows {
     Quantity quantity{.name = std::move(name), .kind = "chain", .unit = unit};
     for (const ChainSample& sample : all_)
       add_measurement(quantity.points, sample.at, part(shared_->laws.observed(sample)));
+    add_solved(std::move(quantity), part);
+  }
+
+  template <class Part>
+  void add_solved(Quantity quantity, const Part& part) {
     const auto estimate = [shared = shared_, part](const Setting& at) { return part(shared->at(at)); };
-    fitted_.push_back({std::move(quantity), {"from the chain", std::nullopt, estimate}});
+    const auto value = [shared = shared_, part](const Setting& at) { return part(shared->laws.likeliest(at)); };
+    fitted_.push_back({std::move(quantity), {"from the chain", std::nullopt, estimate, value}});
   }
 
   void add_law(std::string name, Unit unit, const Fit& fit, const std::vector<Point>& points) {
@@ -138,6 +150,19 @@ void warn_of_endings(const ChainLaws& laws, std::vector<std::string>& warnings) 
         show_list(names)));
 }
 
+void describe_resource(const ChainLaws& laws, Report& report) {
+  const std::optional<Resource>& resource = laws.resource();
+  if (!resource) return;
+  std::vector<std::string> names = resource->holders;
+  for (std::string& name : names) name = fmt::format("'{}'", name);
+  const auto limit = laws.limit();
+  report.summary.push_back(fmt::format("At most {} at a time can be in {}, and the rest queue in '{}'.{}",
+                                       resource->capacity, show_list(names, "or"), resource->queue,
+                                       limit ? fmt::format(" That allows no more than {:.4g} turns a second.", *limit) : ""));
+  std::ranges::find(report.tables, "resources", &Table::name)
+      ->rows.push_back({resource->queue, fmt::format("{}", fmt::join(resource->holders, ",")), resource->capacity, limit});
+}
+
 }  // namespace
 
 std::vector<Option> chain_options() {
@@ -155,8 +180,8 @@ bool has_chosen_states(const Request& request) {
                              [&](const Option& one) { return request.arguments.has(one.name); });
 }
 
-std::vector<Fitted> fit_chain_quantities(const Request& request, const Study& study,
-                                         std::vector<std::string>& warnings) {
+std::vector<Fitted> fit_chain_quantities(const Request& request, const Study& study, Report& report) {
+  std::vector<std::string>& warnings = report.warnings;
   std::vector<ChainSample> all;
   all.reserve(study.settings.size());
   for (size_t index = 0; index < study.settings.size(); ++index)
@@ -171,7 +196,8 @@ std::vector<Fitted> fit_chain_quantities(const Request& request, const Study& st
                     names.size(), most_chain_states));
   if (names.empty() || names.size() > most_chain_states) return {};
   const std::vector<std::string> useful = useful_states(request.arguments, kept);
-  ChainLaws laws(kept, useful);
+  ChainLaws laws(kept, useful, study.drifts);
+  describe_resource(laws, report);
   if (has_chosen_states(request)) {
     warn_of_missing_states(laws, warnings);
     warn_of_endings(laws, warnings);

@@ -5,13 +5,11 @@
 
 namespace rankscope::scaling {
 
-struct Fitted {
-  Quantity quantity;
-  Model model;
-};
-
 /// Which part of each whole will be the largest at the largest target.
 std::vector<Finding> dominance_findings(const Study& study, std::span<const Fitted> fitted);
+
+/// For each setting and reason: which quantities get no prediction, and what to run.
+void warn_of_withheld(Report& report, const Study& study, std::span<const Fitted> fitted);
 
 /// The summary, the plot, and warnings of too few points or too long a reach.
 void describe_leader(Report& report, const Study& study, const Fitted& leader);

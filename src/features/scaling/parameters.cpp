@@ -115,9 +115,9 @@ std::vector<Tied> choose_groups(std::span<const Variable> variables, const Argum
     throw Error(
         "no parameter varies: give runs on several rank counts, or with several values of "
         "'record --tag N=8', or give each run's value with --values N=2,4,8");
-  if (groups.size() > 2)
-    throw Error("{}, {} and {} all vary; choose one or two with --parameter", groups[0][0]->name,
-                groups[1][0]->name, groups[2][0]->name);
+  if (groups.size() > 3)
+    throw Error("{}, {}, {} and {} all vary; choose up to three with --parameter", groups[0][0]->name,
+                groups[1][0]->name, groups[2][0]->name, groups[3][0]->name);
   return groups;
 }
 
@@ -180,8 +180,12 @@ void add_larger_targets(Study& study, const Setting& largest) {
     study.targets = {{2 * largest[0]}, {4 * largest[0]}};
     return;
   }
-  study.targets = {
-      {2 * largest[0], largest[1]}, {largest[0], 2 * largest[1]}, {2 * largest[0], 2 * largest[1]}};
+  Setting all = largest;
+  for (size_t parameter = 0; parameter < largest.size(); ++parameter) {
+    study.targets.emplace_back(largest)[parameter] *= 2;
+    all[parameter] *= 2;
+  }
+  study.targets.push_back(all);
 }
 
 }  // namespace
@@ -235,6 +239,7 @@ Study plan_study(std::span<const Variable> variables, const Arguments& arguments
     const auto as_typed = std::ranges::find_if(
         typed, [&](const std::string& name) { return &variable_named(variables, name) == group[0]; });
     study.parameters.push_back(as_typed == typed.end() ? group[0]->name : *as_typed);
+    study.drifts.push_back(std::ranges::any_of(group, names_processor_count, &Variable::name) ? drift_with_processors : drift_with_size);
     largest.push_back(std::ranges::max(group[0]->values));
     for (size_t row = 0; row < study.settings.size(); ++row)
       study.settings[row].push_back(group[0]->values[row]);

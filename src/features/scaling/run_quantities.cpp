@@ -1,8 +1,10 @@
 // The quantities of recorded runs.
 #include <map>
 
+#include "engine/replay/ideal.hpp"
 #include "engine/time/efficiency.hpp"
 #include "engine/time/site_times.hpp"
+#include "engine/time/time_use.hpp"
 #include "features/common/breakdown.hpp"
 #include "features/common/describe.hpp"
 #include "features/scaling/parameters.hpp"
@@ -28,6 +30,10 @@ class RunQuantities {
       for (size_t run = 0; run < runs_; ++run)
         if (const auto value = values_[index][run]; value || quantities_[index].unit == Unit::seconds)
           add_measurement(quantities_[index].points, settings[run], value.value_or(0));
+    // The run time comes first, and the other quantities of its kind add up to it.
+    const auto is_part = [](const Quantity& quantity) { return quantity.kind == "run"; };
+    if (has_all_parts_)
+      std::copy_if(quantities_.begin() + 1, quantities_.end(), std::back_inserter(quantities_[0].parts), is_part);
     return std::move(quantities_);
   }
 
@@ -48,12 +54,21 @@ class RunQuantities {
     add({"run_time", "run", Unit::seconds}, seconds(measured.span));
     // Without MPI, all of a run would count as computation.
     const auto& functions = run.trace.functions;
-    if (std::ranges::none_of(functions, is_mpi, &Function::kind) && !run.trace.has_states) return;
+    if (std::ranges::none_of(functions, is_mpi, &Function::kind) && !run.trace.has_states) {
+      has_all_parts_ = false;
+      return;
+    }
     add({"parallel", "efficiency", Unit::share}, measured.parallel);
     add({"load_balance", "efficiency", Unit::share}, measured.load_balance);
     add({"communication", "efficiency", Unit::share}, measured.communication);
     add({.name = "computation", .kind = "run", .unit = Unit::seconds, .part_of = "a rank's time"},
         measured.mean_useful);
+    const double rest = std::max(seconds(measured.span) - measured.mean_useful, 0.0);
+    if (!has_all_dependencies(run.trace)) return add({"outside_computation", "run", Unit::seconds}, rest);
+    const Time waited = TimeUse(run.engine, run.selection).total[Spent::waiting];
+    const double waiting = std::min(rest, seconds(waited) / static_cast<double>(std::max<size_t>(measured.seats, 1)));
+    add({"waiting", "run", Unit::seconds}, waiting);
+    add({"transfer", "run", Unit::seconds}, rest - waiting);
   }
 
   void add_phases(const Run& run) {
@@ -94,6 +109,7 @@ class RunQuantities {
   }
 
   size_t runs_, run_ = 0;
+  bool has_all_parts_ = true;
   std::map<std::pair<std::string, std::string>, size_t> indexes_;
   std::vector<Quantity> quantities_;
   std::vector<std::vector<std::optional<double>>> values_;  ///< by quantity and run

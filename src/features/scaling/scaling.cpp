@@ -36,23 +36,6 @@ void warn_of_lone_points(Report& report, std::span<const Fitted> fitted) {
           fmt::format("'{}' was measured at only one setting, so it has no law", quantity.name));
 }
 
-void warn_of_negative_laws(Report& report, const Study& study, std::span<const Fitted> fitted) {
-  for (const Setting& at : study.targets) {
-    std::vector<std::string> names;
-    for (const auto& [quantity, model] : fitted)
-      if (model.is_below_zero && model.is_below_zero(at)) names.push_back("'" + quantity.name + "'");
-    if (names.empty()) continue;
-    if (const size_t count = names.size(); count > 4) {
-      names.resize(3);
-      names.push_back(fmt::format("{} more", count - 3));
-    }
-    report.warnings.push_back(
-        fmt::format("at {} the law is negative for {}, so it does not hold there, and the 0 that is shown is "
-                    "no prediction; measure nearer to that setting",
-                    study.text_of(at), show_list(names)));
-  }
-}
-
 [[noreturn]] void refuse_quantities(const Survey& survey) {
   if (survey.study.wanted.empty()) throw Error("nothing is left to fit");
   std::vector<std::string> names;
@@ -68,13 +51,13 @@ Report analyse_scaling(const Request& request) {
   const Study& study = survey->study;
 
   std::vector<Fitted> fitted = fit_quantities(study, survey->quantities);
-  const std::vector<Fitted> chain = fit_chain_quantities(request, study, report.warnings);
+  const std::vector<Fitted> chain = fit_chain_quantities(request, study, report);
   fitted.insert(has_chosen_states(request) ? fitted.begin() : fitted.end(), chain.begin(), chain.end());
-  for (const auto& [quantity, model] : fitted) add_quantity(report, study, quantity, model);
+  for (const Fitted& one : fitted) add_quantity(report, study, one);
   if (!fitted.empty()) describe_leader(report, study, fitted[0]);
   std::ranges::copy(survey->sentences, std::back_inserter(report.summary));
   warn_of_lone_points(report, fitted);
-  warn_of_negative_laws(report, study, fitted);
+  warn_of_withheld(report, study, fitted);
   report.findings = dominance_findings(study, fitted);
   if (report.table("models").rows.empty()) refuse_quantities(*survey);
   return report;

@@ -1,4 +1,4 @@
-// Runs at several settings of one or two parameters, and the tables in which their laws are given.
+// Runs at several settings of up to three parameters, and the tables in which their laws are given.
 #pragma once
 
 #include "features/common/command.hpp"
@@ -12,6 +12,7 @@ struct Study {
   std::vector<Setting> targets;     ///< where to predict, the settings of `held_out` among them
   std::vector<Setting> held_out;    ///< runs at these settings must stay out of every fit
   std::vector<std::string> wanted;  ///< the texts of --quantity
+  std::vector<double> drifts;       ///< for each parameter; see law.hpp
 
   bool is_held_out(const Setting& at) const { return std::ranges::find(held_out, at) != held_out.end(); }
   bool wants(const std::string& quantity) const;
@@ -32,17 +33,22 @@ struct Quantity {
   std::vector<Point> points;  ///< as measured, those held out too
   std::optional<Location> place;
   std::string part_of;  ///< the quantities with the same text here compete to dominate; empty for none
+  std::vector<Quantity> parts;  ///< if it is their sum: each has a simpler law than it
 };
 
 struct Model {
   std::string formula;
-  std::optional<double> error;  ///< relative, on points that were left out of the fit
+  std::optional<double> error;  ///< see `Law::error`
   std::function<Estimate(const Setting&)> estimate;
   std::function<double(const Setting&)>
       quick_value;  ///< optional: the estimate's value, without its interval
-  std::function<bool(const Setting&)> is_below_zero;  ///< optional: is the law negative, and 0 given instead?
 
   double value(const Setting& at) const { return quick_value ? quick_value(at) : estimate(at).value; }
+};
+
+struct Fitted {
+  Quantity quantity;
+  Model model;
 };
 
 /// The law of the points that are not held out, of which there must be one. A share stays within 0 and 1.
@@ -50,10 +56,21 @@ Model fit_quantity(const Study& study, const Quantity& quantity);
 
 Model model_of(const Study& study, const Fit& fit, Unit unit);
 
-/// A report with the empty tables `models`, `predictions`, `held_out` and `points`.
+/// An estimate, as far as the measurements support it.
+struct Prediction {
+  std::optional<double> value, low, high;
+  double no_change = 0;  ///< the nearest measurement
+  /// If there is no value: "too_few_points", "negative" or "too_wide", and the run that would help most.
+  std::string withheld;
+  Setting next_run;
+};
+
+Prediction predict(const Study& study, const Fitted& fitted, const Setting& at);
+
+/// A report with the empty tables `models`, `predictions`, `held_out`, `points` and `resources`.
 Report empty_report();
 
 /// Adds the quantity's rows to each table of such a report, unless --quantity leaves it out.
-void add_quantity(Report& report, const Study& study, const Quantity& quantity, const Model& model);
+void add_quantity(Report& report, const Study& study, const Fitted& fitted);
 
 }  // namespace rankscope::scaling

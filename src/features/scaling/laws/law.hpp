@@ -1,7 +1,7 @@
-// How a quantity depends on one or two parameters: a constant and a few terms of the form p^i * log2(p)^j.
+// How a quantity depends on up to three parameters: a constant and a few terms of the form p^i * log2(p)^j,
+// and how far such a law can be trusted beyond its points. docs/architecture.md gives the method.
 #pragma once
 
-#include <array>
 #include <optional>
 #include <span>
 #include <string>
@@ -19,8 +19,11 @@ struct Point {
   double mean() const;
 };
 
+/// The one that is the fewest doublings away. There must be one.
+const Point& nearest_point(std::span<const Point> points, const Setting& at);
+
 struct Estimate {
-  double value = 0;
+  double value = 0;  ///< may be negative though no measurement was; the law does not hold there
   std::optional<double> low, high;  ///< of a 95% prediction interval; none if the points are too few to tell
 };
 
@@ -28,9 +31,10 @@ struct Law {
   struct Factor {
     double power = 0;
     int log_power = 0;
+    double knee = 0;  ///< if positive, the factor is p / (p + knee), which levels off
 
     double value(double parameter) const;
-    bool operator==(const Factor&) const = default;
+    auto operator<=>(const Factor&) const = default;
   };
   struct Term {
     double coefficient = 0;
@@ -39,7 +43,8 @@ struct Law {
 
   double constant = 0;
   std::vector<Term> terms;
-  std::optional<double> error;  ///< relative, on points that were left out of the fit
+  /// Relative, and for each doubling: on the larger points, when fitted to the smaller ones.
+  std::optional<double> error;
 
   double value(const Setting& at) const;
   std::string formula(std::span<const std::string> parameters) const;
@@ -48,33 +53,47 @@ struct Law {
 /// One of the laws that the points allow.
 struct Rival {
   Law law;
-  double weight = 0;    ///< its probability
-  double variance = 0;  ///< of a point about the law, relative to the point's size
-  double freedom = 0;   ///< the degrees of freedom of `variance`
-  /// Of the constant and the terms' coefficients, in units of `variance`.
-  std::array<std::array<double, 3>, 3> covariance{};
+  double weight = 0;  ///< its probability
+};
+
+/// By how much real measurements leave even a law that fitted well, with each doubling of a parameter. With
+/// these, 95% of the intervals hold on the series that docs/figures.md names for the design.
+constexpr double drift_with_size = 0.05;
+/// More processors bring other algorithms and other parts of the network into play.
+constexpr double drift_with_processors = 0.2;
+
+/// What is known of a quantity apart from its points.
+struct Hints {
+  double cost_of_power = 0;  ///< a term p^i starts e^(i * cost) times less likely
+  double noise = 0;          ///< the relative variance of a point; no law is the better for fitting closer
 };
 
 /// A law, with what is needed to say how far to trust it elsewhere.
 struct Fit {
   Law law;
-  std::vector<Rival> rivals;   ///< none if the points are too few for an interval
-  Setting lowest, highest;     ///< of the points
+  std::optional<Law> earlier;  ///< if the law changes at a point: the one below `points`
+  std::vector<Point> points;   ///< those that `law` was fitted to
+  std::vector<Rival> rivals;
+  std::vector<double> drifts;  ///< for each parameter
+  Hints hints;
   double smallest_size = 0;    ///< errors are relative to a value, or to this if it is larger
-  double repeat_variance = 0;  ///< what one run varies more than a point's mean does, relative
+  double repeat_variance = 0;  ///< of one run, relative
+  double scatter = 0;          ///< the relative variance of the points about a smooth curve
   bool is_signed = false;      ///< some measurement was negative
 
-  /// The factor by which `at` lies outside the points, in the parameter where that is largest; 1 within.
-  double reach(const Setting& at) const;
+  /// Differences on this scale are relative errors, except near 0.
+  double scaled(double value) const;
 
-  /// Never below 0 if no measurement was.
   double value(const Setting& at) const;
-  /// That value with its interval, which takes some milliseconds.
   Estimate estimate(const Setting& at) const;
+  std::string formula(std::span<const std::string> parameters) const;
 };
 
-/// Chooses the terms by cross-validation. There is at least one point, no two have the same setting, and at
-/// most two parameters vary.
-Fit fit_law(std::span<const Point> points);
+/// The sorted values that a parameter takes, each once.
+std::vector<double> values_of(std::span<const Point> points, size_t parameter);
+
+/// Chooses the law by how it extrapolates. There is at least one point, and they are sorted by their
+/// settings, which differ. There is a drift for each parameter.
+Fit fit_law(std::span<const Point> points, const std::vector<double>& drifts, Hints hints = {});
 
 }  // namespace rankscope::scaling

@@ -6,11 +6,6 @@
 namespace rankscope::scaling {
 namespace {
 
-struct PricedFactor {
-  Law::Factor factor;
-  double oddness = 0;
-};
-
 /// The rounder a power is, the more algorithms have it.
 std::vector<PricedFactor> priced_factors() {
   const std::vector<std::vector<double>> powers_by_cost = {
@@ -31,16 +26,20 @@ std::vector<PricedFactor> priced_factors() {
 
 }  // namespace
 
-std::vector<Shape> all_shapes(const Setting& lowest, const Setting& highest) {
-  static const std::vector<PricedFactor> factors = priced_factors();
+std::vector<PricedFactor> all_factors(double highest) {
+  std::vector<PricedFactor> factors = priced_factors();
+  for (const double share : {0.25, 0.5, 1.0}) factors.push_back({{.knee = share * highest}, 2});
+  return factors;
+}
+
+std::vector<Shape> shapes_of(const std::vector<std::vector<PricedFactor>>& factors) {
   double total = 0;
-  for (const PricedFactor& one : factors) total += std::exp(-one.oddness);
-  std::vector<Shape> shapes{{std::vector<Law::Factor>(lowest.size())}};
-  for (size_t parameter = 0; parameter < lowest.size(); ++parameter) {
-    if (lowest[parameter] == highest[parameter]) continue;
+  for (const PricedFactor& one : priced_factors()) total += std::exp(-one.oddness);
+  std::vector<Shape> shapes{{std::vector<Law::Factor>(factors.size())}};
+  for (size_t parameter = 0; parameter < factors.size(); ++parameter) {
     const size_t before = shapes.size();
     for (size_t index = 0; index < before; ++index)
-      for (const auto& [factor, oddness] : factors) {
+      for (const auto& [factor, oddness] : factors[parameter]) {
         Shape shape = shapes[index];
         shape.factors[parameter] = factor;
         shape.oddness += oddness;
@@ -55,6 +54,7 @@ std::vector<Shape> all_shapes(const Setting& lowest, const Setting& highest) {
 
 bool is_usual_sum(const Shape& a, const Shape& b) {
   if (a.oddness + b.oddness + a.parameters + b.parameters <= 6) return true;
+  if (a.factors.size() == 1) return false;
   if (a.parameters > 1) return b.parameters == 1 && is_usual_sum(b, a);
   if (b.parameters == 1) return true;
   const auto own = std::ranges::find_if(a.factors, [](const auto& one) { return one != Law::Factor{}; });

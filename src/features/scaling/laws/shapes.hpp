@@ -12,11 +12,19 @@ struct Shape {
   int parameters = 0;                ///< that it depends on
 };
 
-/// Every product of factors in the parameters that vary between `lowest` and `highest`.
-std::vector<Shape> all_shapes(const Setting& lowest, const Setting& highest);
+struct PricedFactor {
+  Law::Factor factor;
+  double oddness = 0;
+};
 
-/// Is a sum of these worth a try in any case? Those are f(p) + g(p), f(p) + g(n) and f(p) + f(p) * g(n), and
-/// any sum of common factors.
+/// For a parameter whose largest value is `highest`.
+std::vector<PricedFactor> all_factors(double highest);
+
+/// Every product of at most one factor from each parameter's list.
+std::vector<Shape> shapes_of(const std::vector<std::vector<PricedFactor>>& factors);
+
+/// Is a sum of these worth a try in any case? Those are any sum of common factors, and with several
+/// parameters f(p) + g(p), f(p) + g(n) and f(p) + f(p) * g(n).
 bool is_usual_sum(const Shape& a, const Shape& b);
 
 }  // namespace rankscope::scaling

@@ -19,12 +19,7 @@ using table::Header;
 using table::Title;
 
 bool is_parameter_title(std::string_view title) {
-  std::string name = table::letters_of(title);
-  for (const std::string_view prefix : {"numberof", "noof", "num"})
-    if (name.starts_with(prefix)) name.erase(0, prefix.size());
-  return scaling::names_rank_count(name) ||
-         table::is_among(name,
-                         "n nodes nnodes threads nthreads cores cpus ncpus gpus workers size problemsize");
+  return scaling::names_processor_count(title) || table::is_among(title, "n size problemsize");
 }
 
 bool is_remark_title(const Title& title) {

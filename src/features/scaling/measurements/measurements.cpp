@@ -18,6 +18,13 @@ bool names_rank_count(std::string_view name) {
   return std::ranges::find(names, lower_case(name)) != names.end();
 }
 
+bool names_processor_count(std::string_view name) {
+  std::string word = table::letters_of(name);
+  for (const std::string_view prefix : {"numberof", "noof", "num"})
+    if (word.starts_with(prefix)) word.erase(0, prefix.size());
+  return names_rank_count(word) || table::is_among(word, "nodes nnodes threads nthreads cores cpus ncpus gpus workers");
+}
+
 void Measurements::add(const std::string& place, const std::string& region, const std::string& metric,
                        std::vector<double> setting, double value) {
   constexpr size_t most_headings = 256;

@@ -37,6 +37,8 @@ struct Measurements {
 
 /// Is it one of the usual names for the number of ranks, such as "p" or "procs"?
 bool names_rank_count(std::string_view name);
+/// Or for that of nodes, threads or the like? Also as in "Number of nodes".
+bool names_processor_count(std::string_view name);
 
 Measurements read_extrap(const Path& path);
 /// Its two forms of JSON, and JSON Lines.

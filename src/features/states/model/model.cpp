@@ -2,15 +2,39 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "engine/sequences/variables.hpp"
 #include "features/common/sequence_options.hpp"
 #include "features/states/model/absorption.hpp"
 #include "features/states/model/findings.hpp"
+#include "features/states/model/fixed_runs.hpp"
 #include "features/states/model/generate.hpp"
 #include "features/states/model/model_file.hpp"
 #include "features/states/model/tables.hpp"
 
 namespace rankscope {
 namespace {
+
+/// The ranks' activities and functions hide the program's order, since all its work is one state. Its sites
+/// show it.
+sequences::Chain chain_by_site(const Request& request) {
+  Request by_site{.runs = request.runs};
+  by_site.arguments.add("by", "site");
+  for (const std::string& entity : request.arguments.all("entity")) by_site.arguments.add("entity", entity);
+  std::vector<sequences::Sequences> all(request.runs.size());
+  std::vector<const sequences::Sequences*> runs(all.size());
+  for (size_t run = 0; run < all.size(); ++run) {
+    all[run] = extract_sequences(request.runs[run], by_site).sequences;
+    runs[run] = &all[run];
+  }
+  return sequences::fit_chain(runs);
+}
+
+bool hides_order(const Request& request) {
+  const auto by = request.arguments.text("by");
+  const auto has_no_variables = [](const Run& run) { return sequences::state_variables(run.trace).empty(); };
+  return !request.runs.empty() && recipe_asked(request).empty() &&
+         (by ? by == "activity" || by == "function" : std::ranges::all_of(request.runs, has_no_variables));
+}
 
 model::Model fit_to_runs(const Request& request, Report& report) {
   if (request.runs.empty()) throw Error("model needs a trace to fit, or a saved model with --load FILE");
@@ -73,6 +97,10 @@ Modelled make_model(const Request& request) {
   report.tables = model::model_tables(*fitted, classes);
   model::describe_absorption(*fitted, classes, report);
   report.summary.push_back(model_headline(*fitted));
+  if (hides_order(request))
+    model::describe_fixed_runs(chain_by_site(request), "With a state for each line (--by site)", report);
+  else
+    model::describe_fixed_runs(fitted->chain, "In it", report);
   report.findings = model::model_findings(*fitted, classes, request);
   if (rows)
     report.tables.insert(report.tables.begin(), model::generated_table(fitted, *rows, seed.value_or(1)));
