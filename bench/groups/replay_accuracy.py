@@ -55,6 +55,7 @@ def record(bench: Workbench, program: Words, transport: Words = SHARED_MEMORY) -
 
 def replay(bench: Workbench, trace: Path, *options: str | Path) -> tuple[float, float]:
     """The recorded time, and that predicted with all of the options."""
+    options = (*options, "--max-error", "inf%")  # A bad prediction must count, not go missing.
     report = json.loads(bench.execute(bench.rankscope, "replay", trace, "--format", "json", *options).stdout)
     row = [row for row in report["tables"]["prediction"] if row["case"] in ("machine", "what_if")][-1]
     return row["recorded_s"], row["predicted_s"]

@@ -52,6 +52,7 @@ def on_one_core(bench: Workbench, *command: str | Path) -> float:
 def replay_command(bench: Workbench, trace: Path, *options: str) -> list[str | Path]:
     machine = bench.scratch / "machine.toml"
     machine.write_text(MACHINE)
+    options = (*options, "--max-error", "inf%")
     return [bench.rankscope, "replay", trace, "--recorded-on", machine, "--format", "json", *options]
 
 

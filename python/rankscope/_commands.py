@@ -762,6 +762,7 @@ class Trace(Traces):
         threads: int | None = None,
         sweep: Settings | None = None,
         tolerance: bool = False,
+        max_error: Number | None = None,
         save: PathName | None = None,
         force: bool = False,
         table: str | None = None,
@@ -801,6 +802,7 @@ class Trace(Traces):
             sweep: Predict for many values: latency=1us..100us, with :N for N points, or cpu_speed=1,2,4; one
                 or several.
             tolerance: Find the added latency that slows the run by 5%.
+            max_error: Predict only if the replay is this near the recorded time; 10% by default.
             save: Also write the simulated run as a trace.
             force: Let --save replace a file.
             table: Only this table; CSV gives the first by default.
@@ -840,6 +842,7 @@ class Trace(Traces):
                 *_options.single("threads", threads),
                 *_options.settings("sweep", sweep),
                 *_options.flag("tolerance", tolerance),
+                *_options.share("max-error", max_error),
                 *_options.single("save", save),
                 *_options.flag("force", force),
                 *_options.single("table", table),
@@ -1447,7 +1450,7 @@ class Trace(Traces):
         """The run as sequences of states: shares, transitions, periods.
 
         Args:
-            by: What a state is: activity, function, phase, or a list of the program's state variables.
+            by: What a state is: activity, function, site, phase, or a list of the program's state variables.
             entity: Only this entity, or rank; one or several.
             vector: How to take several entities: pooled (the default), whole or counts.
             recipe: Apply the transforms in this file.
@@ -1546,7 +1549,7 @@ class Trace(Traces):
 
         Args:
             others: More traces, as paths or opened.
-            by: What a state is: activity, function, phase, or a list of the program's state variables.
+            by: What a state is: activity, function, site, phase, or a list of the program's state variables.
             entity: Only this entity, or rank; one or several.
             vector: How to take several entities: pooled (the default), whole or counts.
             recipe: Apply the transforms in this file.
@@ -1652,7 +1655,7 @@ class Trace(Traces):
             parameter: ranks, a tag or a column; by default those that vary; one or several.
             values: A parameter's value in each run, such as N=2,4,8; one or several.
             quantity: Only quantities whose name holds this text; one or several.
-            by: What a state is: activity, function, phase, or a list of the program's state variables.
+            by: What a state is: activity, function, site, phase, or a list of the program's state variables.
             entity: Only this entity, or rank; one or several.
             vector: How to take several entities: pooled (the default), whole or counts.
             recipe: Apply the transforms in this file.

@@ -21,7 +21,8 @@ def test_it_finds_a_planted_eager_limit_and_replay_reads_the_file(openmpi, ring,
     assert "all ranks ran on one host" in path.read_text()
 
     def predicted(machine):
-        replay = openmpi.run([RANKSCOPE, "replay", ring.path, "--machine", machine, "--format", "json"])
+        options = ["--max-error", "inf%", "--format", "json"]
+        replay = openmpi.run([RANKSCOPE, "replay", ring.path, "--machine", machine, *options])
         rows = json.loads(replay.stdout)["tables"]["prediction"]
         return next(row["predicted_s"] for row in rows if row["case"] == "machine")
 

@@ -11,7 +11,7 @@ COMMANDS = "report info events profile messages patterns waits causes efficiency
 
 
 def save(trace, path, *options):
-    prediction = trace.table("replay", "prediction", "--save", path, *options)
+    prediction = trace.table("replay", "prediction", "--save", path, "--max-error", "inf%", *options)
     return Trace(path), [row for row in prediction if row["case"] != "ideal_network"][-1]["predicted_s"]
 
 

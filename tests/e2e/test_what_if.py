@@ -2,9 +2,10 @@
 
 import pytest
 from harness.paths import BUILD, REPOSITORY
-from harness.traces import columns, only, rankscope
+from harness.traces import Trace, columns, only, rankscope
 
 STEPS = 60
+ANY_ERROR = ("--max-error", "inf%")
 LINK = (f"-I{BUILD}/include", f"-L{BUILD}/lib", "-lrankscope")
 
 
@@ -16,7 +17,7 @@ def heat(openmpi):
 
 
 def predicted(trace, *options):
-    return dict(columns(trace.table("replay", "prediction", *options), "case", "predicted_s"))
+    return dict(columns(trace.table("replay", "prediction", *ANY_ERROR, *options), "case", "predicted_s"))
 
 
 def test_the_error_comes_first_and_is_against_the_span_of_the_efficiencies(heat):
@@ -41,7 +42,7 @@ def test_balanced_iterations_take_their_mean_computation(heat):
 
 
 def test_the_tolerated_latency_slows_the_run_by_5_percent(heat):
-    latency = only(heat.table("replay", "tolerance", "--recorded-on", "ideal", "--tolerance"))[
+    latency = only(heat.table("replay", "tolerance", "--recorded-on", "ideal", "--tolerance", *ANY_ERROR))[
         "added_latency_s"
     ]
     times = predicted(heat, "--recorded-on", "ideal", "--latency", f"{latency}s")
@@ -60,3 +61,9 @@ def test_time_without_a_core_is_taken_out_and_sleep_is_not(openmpi, way):
 def test_a_mistyped_function_gets_a_suggestion(heat):
     result = rankscope("replay", heat.path, "--faster", "function:relx=2", status=2)
     assert "did you mean 'relax'?" in result.stderr
+
+
+def test_a_public_trace_that_cannot_be_replayed_gets_no_prediction(data):
+    answer = Trace(data / "otf2/sst-ember").query("replay", "--latency", "5us")
+    assert answer["summary"][1].startswith("No prediction: ")
+    assert columns(answer["tables"]["prediction"], "predicted_s")[1:] == [None, None]

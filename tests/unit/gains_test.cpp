@@ -24,5 +24,19 @@ TEST(Gains, ALateReceiverGainsWhatTheSenderCouldOverlap) {
   EXPECT_NEAR(report.number("gains", "gain_s", {{"fix", "eager_sends"}}), 0.099, 1e-5);
 }
 
+TEST(Gains, NoneComeFromAReplayThatMissesTheRecording) {
+  TraceBuilder trace(2);
+  for (int rank = 0; rank < 2; ++rank) {
+    trace.rank(rank).init();
+    // No machine has barriers of which one in twenty takes a hundred times as long.
+    for (int step = 0; step < 20; ++step)
+      trace.rank(rank).barrier(step * 11ms + 10ms, (step + 1) * 11ms + (step == 19 ? 100ms : 0ms), {.bytes = 0});
+    trace.rank(rank).finalize(320ms);
+  }
+  const Answer report(trace.build(), "report", {{"gains", ""}});
+  EXPECT_EQ(report.count("gains"), 0);
+  EXPECT_TRUE(contains(report.report().warnings.at(0), "misses the recorded time by -31"));
+}
+
 }  // namespace
 }  // namespace rankscope::test

@@ -52,12 +52,55 @@ TEST(WhatIf, GivesTheErrorFirstAndChangesAgainstTheReplay) {
   const Scratch scratch;
   write_file(scratch / "slow.toml", "name = \"slow\"\nspeed = 0.5\n[within_node]\nlatency = \"30 ms\"\n");
   const Answer answer(taking_turns(), "replay",
-                      {{"recorded-on", scratch / "slow.toml"}, {"machine", "ideal"}});
+                      {{"recorded-on", scratch / "slow.toml"}, {"machine", "ideal"}, {"max-error", "101%"}});
   EXPECT_DOUBLE_EQ(answer.number("prediction", "recorded_s", {{"case", "recorded"}}), 0.06);
   EXPECT_DOUBLE_EQ(answer.number("prediction", "error", {{"case", "recorded"}}), 1);
   EXPECT_DOUBLE_EQ(answer.number("prediction", "change", {{"case", "machine"}}), -0.5);
   EXPECT_TRUE(answer.rendered().starts_with("Replay error: +100.0%"));
-  EXPECT_TRUE(contains(answer.report().warnings.at(0), "misses the recorded time"));
+  // The replay missed by 60 ms, and the change is 60 ms too.
+  EXPECT_DOUBLE_EQ(answer.number("prediction", "high_s", {{"case", "machine"}}), 0.06 + 0.06 + 0.006);
+}
+
+TEST(WhatIf, AReplayThatMissesTheRecordingPredictsNothing) {
+  const Scratch scratch;
+  write_file(scratch / "slow.toml", "[within_node]\nlatency = \"4 ms\"\n");
+  Options options{{"recorded-on", scratch / "slow.toml"}, {"cpu-speed", "2"}, {"sweep", "latency=1us,2us"}};
+  const Answer answer(taking_turns(), "replay", options);
+  EXPECT_NEAR(answer.number("prediction", "error", {{"case", "recorded"}}), 8.0 / 60, 1e-9);
+  for (const char* name : {"what_if", "ideal_network"})
+    for (const char* column : {"predicted_s", "change", "low_s"})
+      EXPECT_TRUE(answer.cell("prediction", column, {{"case", name}}).is_null());
+  EXPECT_EQ(answer.count("sweep") + answer.count("tolerance"), 0);
+  EXPECT_TRUE(contains(answer.report().summary.at(1), "No prediction: the replay misses"));
+  EXPECT_TRUE(contains(answer.report().summary.at(1), "--max-error 14%"));
+  options.emplace_back("save", scratch / "saved");
+  EXPECT_TRUE(contains(error_of([&] { Answer(taking_turns(), "replay", options); }), "no prediction to save"));
+}
+
+TEST(WhatIf, AFitWithoutCostsPredictsNoChangeOfTheNetwork) {
+  const auto predicted = [](const Options& options, const char* name) {
+    return Answer(taking_turns(), "replay", options).cell("prediction", "predicted_s", {{"case", name}});
+  };
+  EXPECT_TRUE(predicted({}, "ideal_network").is_null());
+  EXPECT_TRUE(predicted({{"latency", "x100"}}, "what_if").is_null());
+  EXPECT_FALSE(predicted({{"cpu-speed", "2"}}, "what_if").is_null());
+  EXPECT_FALSE(predicted({{"machine", "infiniband"}, {"latency", "x100"}}, "what_if").is_null());
+}
+
+TEST(WhatIf, TheIntervalWidensWithTheNoiseBetweenIterations) {
+  for (const int swing : {0, 2}) {
+    auto builder = TraceBuilder(1);
+    RankScript& script = builder.rank(0).init();
+    for (int pair = 0; pair < 5; ++pair) {
+      const Moment begin = pair * 20ms, middle = begin + 10ms + swing * 1ms;
+      script.barrier(middle, middle).barrier(begin + 20ms, begin + 20ms);
+    }
+    script.finalize(100ms);
+    const Answer answer = replay_of(builder.build(), {{"cpu-speed", "1"}});
+    // Each step from one trip to the next is twice the swing. There are nine, unless the first trip is set-up.
+    const double margin = answer.number("prediction", "high_s", {{"case", "what_if"}}) - 0.1;
+    EXPECT_NEAR(margin, 1.96 * 3 * 2e-3 * swing, 1e-3 * swing + 1e-9);
+  }
 }
 
 TEST(WhatIf, IgnoresTheSpeedOfTheRecordedMachine) {
@@ -96,6 +139,7 @@ TEST(WhatIf, ComparesAKilledRunUpToWhereItStopped) {
 
 TEST(WhatIf, ChangesTheMachine) {
   EXPECT_NEAR(what_if_ms({{"latency", "1ms"}}), 62, 1e-6);
+  EXPECT_NEAR(what_if_ms({{"set", "latency=1ms"}, {"latency", "0"}}), 60, 1e-6);
   EXPECT_NEAR(what_if_ms({{"bandwidth", "500kB/s"}}), 64, 1e-6);
   EXPECT_NEAR(what_if_ms({{"cpu-speed", "3"}}), 20, 1e-6);
   EXPECT_NEAR(what_if_ms({{"set", "latency=1ms"}, {"latency", "x3"}, {"cpu-speed", "x2"}}), 36, 1e-6);

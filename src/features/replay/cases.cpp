@@ -8,6 +8,7 @@
 #include "engine/replay/recorded_changes.hpp"
 #include "engine/replay/scalings.hpp"
 #include "features/common/machine_option.hpp"
+#include "features/replay/trust.hpp"
 
 namespace rankscope {
 namespace {
@@ -22,6 +23,7 @@ void change_machine(ReplayCase& asked, const Arguments& arguments, int64_t ranks
       throw Error("--{}: this places {}, but the trace has {}; list one node for each", option,
                   show_count(listed, "rank"), show_count(ranks));
     asked.what_ifs.push_back(assignment);
+    asked.rests_on_recorded_network |= !arguments.has("machine") && !is_key_of_speed(assignment);
   };
   for (const std::string& assignment : arguments.all("set")) set(assignment, "set");
   for (const std::string option : {"latency", "bandwidth", "cpu-speed", "placement"}) {

@@ -12,6 +12,7 @@ struct ReplayCase {
   simulation::Changes changes;
   std::vector<std::string> what_ifs;  ///< in words
   std::vector<std::string> warnings;
+  bool rests_on_recorded_network = false;  ///< it asks what a change of that network would do
 };
 
 /// The options that `replay_cases` reads.

@@ -5,6 +5,7 @@
 #include "features/common/target.hpp"
 #include "features/replay/cases.hpp"
 #include "features/replay/feature.hpp"
+#include "features/replay/trust.hpp"
 #include "interchange/saved/saved.hpp"
 
 namespace rankscope {
@@ -55,6 +56,7 @@ Command replay_command() {
        .help = "Predict for many values: latency=1us..100us, with :N for N points, or cpu_speed=1,2,4",
        .repeats = true});
   options.push_back({"tolerance", "", "Find the added latency that slows the run by 5%"});
+  options.push_back(max_error_option());
   add_save_options(options, "Also write the simulated run as a trace");
   return {.name = "replay",
           .help = "Predict the run's time on another machine, or after a fix",

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "base/error.hpp"
 #include "base/sharing.hpp"
 #include "base/text.hpp"
 #include "engine/replay/own_cores.hpp"
@@ -17,6 +18,7 @@ namespace {
 ReplayCase ideal_network_case(const ReplayCase& recorded) {
   ReplayCase ideal{"ideal_network", recorded.machine, recorded.changes};
   ideal.changes.recorded_on.reset();
+  ideal.rests_on_recorded_network = true;
   ideal.machine.name = "ideal";
   ideal.machine.is_illustrative = false;
   ideal.machine.within_node = ideal.machine.between_nodes = {};
@@ -50,15 +52,20 @@ std::string error_sentence(const Request& request, const Predictor& predictor, c
                                            : "a machine fitted from the trace");
 }
 
-std::string prediction_sentence(const Request& request, const ReplayCase& asked, Time time, Time replayed) {
-  return fmt::format("Prediction: {}{}{}, {} against that replay.", show_seconds(seconds(time)),
+std::string prediction_sentence(const Request& request, const ReplayCase& asked, Time time, Time replayed,
+                                const Trust& trust) {
+  if (const std::string objection = trust.objection(asked.rests_on_recorded_network); !objection.empty())
+    return fmt::format("No prediction: {}.", objection);
+  const auto [low, high] = trust.interval(time);
+  return fmt::format("Prediction: {} ({} to {}){}{}, {} against that replay.", show_seconds(seconds(time)),
+                     show_seconds(low), show_seconds(high),
                      request.arguments.has("machine") ? " on " + machine_label(asked.machine) : "",
                      asked.what_ifs.empty() ? "" : " with " + show_list(asked.what_ifs),
                      signed_share(time, replayed));
 }
 
 Table prediction_table(std::span<const ReplayCase> cases, std::span<const ReplayedTime> results,
-                       Time recorded, bool is_crowded) {
+                       Time recorded, bool is_crowded, const Trust& trust) {
   Table table{"prediction",
               "Predicted time",
               {{"case"},
@@ -68,47 +75,38 @@ Table prediction_table(std::span<const ReplayCase> cases, std::span<const Replay
                {"error", Unit::share},
                {"machine", Unit::plain, 1},
                {"illustrative", Unit::remark},
-               {"what_ifs", Unit::plain, Field::never_in_text}}};
+               {"what_ifs", Unit::plain, Field::never_in_text},
+{"low_s", Unit::seconds},
+{"high_s", Unit::seconds}}};
   for (size_t index = 0; index < cases.size(); ++index) {
     const ReplayCase& one = cases[index];
     const Time time = results[index].time;
-    table.rows.push_back({one.name, seconds(recorded), seconds(time),
-                          index > 0 ? relative_change(time, results[0].time) : Cell(),
+    const bool is_given = index > 0 && trust.objection(one.rests_on_recorded_network).empty();
+    const auto [low, high] = trust.interval(time);
+    table.rows.push_back({one.name, seconds(recorded), index == 0 || is_given ? Cell(seconds(time)) : Cell(),
+                          is_given ? relative_change(time, results[0].time) : Cell(),
                           index == 0 && !is_crowded ? relative_change(time, recorded) : Cell(),
                           one.machine.name, one.machine.is_illustrative,
-                          text_or_null(show_list(one.what_ifs))});
+                          text_or_null(show_list(one.what_ifs)), is_given ? Cell(low) : Cell(),
+                          is_given ? Cell(high) : Cell()});
   }
   return table;
 }
 
-void warn_of_doubts(Report& report, const Request& request, Time recorded, const ReplayedTime& replayed,
-                    const simulation::Outcome& shown, bool is_crowded) {
-  constexpr double trusted_error = 0.1;
+void warn_of_doubts(Report& report, const Request& request, const simulation::Outcome& shown) {
   if (!shown.stops.empty())
     report.warnings.push_back(fmt::format(
         "the replay stopped early on {}, so its times cover only the run until then; see the table 'stops'",
         show_count(std::ssize(shown.stops), "thread")));
-  else if (!is_crowded && std::abs(seconds(replayed.time - recorded)) > trusted_error * seconds(recorded))
-    report.warnings.push_back(fmt::format(
-        "the replay misses the recorded time by {}, so trust its predictions no further{}",
-        signed_share(replayed.time, recorded),
-        request.arguments.has("recorded-on") ? ""
-                                             : "; 'rankscope calibrate' makes a file for --recorded-on"));
   if (const int64_t unmatched = shown.unmatched > 0 ? count_unmatched(request.run().trace) : 0; unmatched > 0)
     report.warnings.push_back(fmt::format("{} had no partner in the trace, and waited for none in the replay",
                                           show_count(unmatched, "operation")));
 }
 
-void warn_of_free_fit(Report& report, const Request& request, const simulation::Machine& recorded) {
-  const auto is_free = [](const simulation::Network& network) {
-    return std::ranges::all_of(network.pieces,
-                               [](const simulation::Costs& costs) { return costs.one_way(1) == 0; });
-  };
-  if (!request.arguments.has("recorded-on") && request.run().trace.ranks.size() > 1 &&
-      is_free(recorded.within_node) && is_free(recorded.between_nodes))
-    report.warnings.emplace_back(
-        "the fit found no costs of communication in this trace, so messages are free in the replay, and "
-        "'ideal_network' does not show what a network could gain; give --recorded-on");
+void warn_of_withheld(Report& report, const Trust& trust) {
+  const std::string of_all = trust.objection(false), of_network = trust.objection(true);
+  if (!of_all.empty()) report.warnings.push_back("nothing is predicted, since " + of_all);
+  if (of_network != of_all) report.warnings.push_back("no change of the network is predicted, since " + of_network);
 }
 
 void warn_of_unused_network(Report& report, const Request& request, const simulation::Machine& machine,
@@ -141,21 +139,30 @@ Report analyse_replay(const Request& request) {
   const simulation::Outcome& shown = asked.outcome.stops.empty() ? results[0].outcome : asked.outcome;
   const bool is_fitted = !request.arguments.has("machine") && !request.arguments.has("recorded-on");
   const std::optional<double> crowded = crowded_share(request.run().trace);
+  const Trust trust(request, cases[0].machine, predictor.recorded(), results[0].time, !crowded);
+  const std::string objection = trust.objection(cases[last].rests_on_recorded_network);
+  if (last > 0 && !objection.empty() && request.arguments.has("save"))
+    throw Error("--save: there is no prediction to save, since {}", objection);
 
   Report report{.summary = {error_sentence(request, predictor, cases[0], results[0].time, crowded)},
-                .tables = {prediction_table(cases, results, predictor.recorded(), crowded.has_value()),
+                .tables = {prediction_table(cases, results, predictor.recorded(), crowded.has_value(), trust),
                            replay_stops_table(request.run().trace, shown),
                            replay_ignored_table(request.run(), cases[last], is_fitted, asked.outcome)}};
   if (last > 0)
-    report.summary.push_back(prediction_sentence(request, cases[last], asked.time, results[0].time));
+    report.summary.push_back(prediction_sentence(request, cases[last], asked.time, results[0].time, trust));
   report.warnings = cases[last].warnings;
-  warn_of_free_fit(report, request, cases[0].machine);
+  warn_of_withheld(report, trust);
   warn_of_unused_network(report, request, cases[last].machine, sweeps);
-  warn_of_doubts(report, request, predictor.recorded(), results[0], shown, crowded.has_value());
-  if (!sweeps.empty()) add_sweeps(report, predictor, cases[last], asked.time, sweeps);
+  warn_of_doubts(report, request, shown);
+  const bool has_own_network = request.arguments.has("machine");
+  const bool is_of_speed = std::ranges::all_of(sweeps, is_key_of_speed, &Sweep::key);
+  const bool can_change_network = objection.empty() && trust.objection(!has_own_network).empty();
+  if (!sweeps.empty())
+    add_sweeps(report, predictor, cases[last], asked.time, sweeps,
+               can_change_network || (objection.empty() && is_of_speed) ? &trust : nullptr);
   if (request.arguments.has("tolerance") ||
       std::ranges::any_of(sweeps, [](const Sweep& sweep) { return sweep.key.ends_with("latency"); }))
-    add_latency_tolerance(report, predictor, cases[last], asked.time);
+    add_latency_tolerance(report, predictor, cases[last], asked.time, can_change_network);
   return report;
 }
 

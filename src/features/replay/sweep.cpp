@@ -75,38 +75,44 @@ Cell relative_change(Time time, Time base) {
 }
 
 void add_sweeps(Report& report, const Predictor& predictor, const ReplayCase& base, Time time,
-                const std::vector<Sweep>& sweeps) {
+                const std::vector<Sweep>& sweeps, const Trust* trust) {
   Table table{"sweep",
               fmt::format("Sweep, with the change against the case '{}'", base.name),
               {{"key"},
                {"setting"},
                {"value", Unit::plain, Field::never_in_text},
                {"predicted_s", Unit::seconds},
-               {"change", Unit::share}}};
+               {"change", Unit::share},
+{"low_s", Unit::seconds},
+{"high_s", Unit::seconds}}};
   table.when_empty = "";
   table.rows_in_text = 50;
   for (const Sweep& sweep : sweeps) {
     std::vector<simulation::Machine> machines;
     for (const SweptValue& value : sweep.values)
       simulation::set_key(machines.emplace_back(base.machine), sweep.key + "=" + value.text, "--sweep");
+    if (trust == nullptr) continue;
     const auto times = share_out(
         machines.size(), [&](size_t index) { return predictor.replay(machines[index], base.changes).time; });
-    for (size_t index = 0; index < times.size(); ++index)
+    for (size_t index = 0; index < times.size(); ++index) {
+      const auto [low, high] = trust->interval(times[index]);
       table.rows.push_back({sweep.key, sweep.values[index].text, sweep.values[index].number,
-                            seconds(times[index]), relative_change(times[index], time)});
+                            seconds(times[index]), relative_change(times[index], time), low, high});
+    }
     if (auto plot = sweep_plot(sweep, times)) report.listings.push_back(std::move(*plot));
   }
   report.tables.push_back(std::move(table));
 }
 
-void add_latency_tolerance(Report& report, const Predictor& predictor, const ReplayCase& base, Time time) {
-  const std::optional<double> latency = from_leader([&] { return search_tolerance(predictor, base, time); });
+void add_latency_tolerance(Report& report, const Predictor& predictor, const ReplayCase& base, Time time, bool has_basis) {
   report.tables.push_back(
       {.name = "tolerance",
        .title = "Latency tolerance",
        .fields = {{"case"}, {"slowdown", Unit::share}, {"added_latency_s", Unit::seconds}},
-       .rows = {{base.name, tolerated_slowdown, latency ? Cell(*latency / 1e9) : Cell()}},
        .in_text = false});
+  if (!has_basis) return;
+  const std::optional<double> latency = from_leader([&] { return search_tolerance(predictor, base, time); });
+  report.tables.back().rows.push_back({base.name, tolerated_slowdown, latency ? Cell(*latency / 1e9) : Cell()});
   report.summary.push_back(
       latency ? fmt::format("Latency tolerance: {} more a message slows the run by {:g}%.",
                             show_seconds(*latency / 1e9), tolerated_slowdown * 100)

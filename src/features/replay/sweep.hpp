@@ -2,6 +2,7 @@
 #pragma once
 
 #include "features/replay/predictor.hpp"
+#include "features/replay/trust.hpp"
 
 namespace rankscope {
 
@@ -21,12 +22,13 @@ struct Sweep {
 /// "latency=1us..100us", the same with ":N" points, or "placement=block,cyclic".
 Sweep parse_sweep(const std::string& text);
 
-/// Adds the table `sweep` and a plot for each sweep. `time` is that of `base` as it is.
+/// Adds the table `sweep` and a plot for each sweep. `time` is that of `base` as it is. Without `trust`,
+/// the table is empty.
 void add_sweeps(Report& report, const Predictor& predictor, const ReplayCase& base, Time time,
-                const std::vector<Sweep>& sweeps);
+                const std::vector<Sweep>& sweeps, const Trust* trust);
 
-/// Adds the table `tolerance` and a sentence.
-void add_latency_tolerance(Report& report, const Predictor& predictor, const ReplayCase& base, Time time);
+/// Adds the table `tolerance` and a sentence; with no basis, only the empty table.
+void add_latency_tolerance(Report& report, const Predictor& predictor, const ReplayCase& base, Time time, bool has_basis);
 
 /// `time` / `base` - 1, or null.
 Cell relative_change(Time time, Time base);

@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "base/text.hpp"
+#include "engine/replay/basis.hpp"
 #include "engine/replay/fit.hpp"
 #include "engine/replay/ideal.hpp"
 #include "engine/replay/recorded_changes.hpp"
@@ -66,7 +69,7 @@ class GainPredictor {
     } else if (const auto own = own_costs.find(finding.kind); own != own_costs.end()) {
       if (Scalings without = without_own_cost(run_, finding); !without.empty())
         add("removed", own->second, replay(machine_, std::move(without)));
-    } else if (is_communication) {
+    } else if (is_communication && !simulation::fit_failed(run_.trace, machine_)) {
       if (!ideal_) ideal_ = span_of(Machine(), recorded_changes(run_.trace, std::nullopt));
       add("ideal_network", "all communication were free", ideal_);
     }
@@ -179,6 +182,11 @@ Table predict_gains(const Run& run, std::vector<ThreadFinding> of_threads, Repor
   if (!baseline || recorded == 0) {
     report.warnings.push_back("no gains are predicted, since the replay does not reach the end; see: " +
                               run.command_line("replay"));
+    return table;
+  }
+  if (const double error = simulation::replay_error(*baseline, recorded); std::abs(error) > simulation::trusted_error) {
+    report.warnings.push_back(fmt::format("no gains are predicted, since the replay misses the recorded time by {:+.1f}%; see: {}",
+                                          100 * error, run.command_line("replay")));
     return table;
   }
   report.summary.push_back(fmt::format(
