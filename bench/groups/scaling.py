@@ -99,7 +99,9 @@ def measure_design(bench: Workbench) -> Iterator[Row]:
     cases = [case for program in growing_programs.DESIGN for case in program_cases(bench, program)]
     yield from figures("design, programs", cases, False)
     if epoch := public_file("paraver/epoch"):
-        yield from figures("design, EPOCH", list(cases_of(bench, sorted(epoch.glob("*.gz")), "p", [8])), False)
+        yield from figures(
+            "design, EPOCH", list(cases_of(bench, sorted(epoch.glob("*.gz")), "p", [8])), False
+        )
     if relearn := public_file("scaling/relearn_data.txt"):
         yield from figures("design, RELeARN", list(cases_of(bench, [relearn], "p", [256, 512])), False)
 

@@ -48,7 +48,10 @@ def test_analyses_by_rank(openmpi, halo, size):
 def test_sweeps_by_case(openmpi, tmp_path, size):
     trace = generated(tmp_path / "run.trace", "collectives", 5, 50)
     assert_same(
-        openmpi, size, trace.path, ["replay", "--machine", "infiniband", "--sweep", "latency=1us..1ms:5", "--max-error", "inf%"]
+        openmpi,
+        size,
+        trace.path,
+        ["replay", "--machine", "infiniband", "--sweep", "latency=1us..1ms:5", "--max-error", "inf%"],
     )
     mesh = Trace(FIXTURES / "v1" / "mesh").copy(tmp_path / "mesh").path
     # The partitioners' own time is measured anew in each run.

@@ -112,7 +112,12 @@ def test_tags_are_parameters_and_equal_settings_are_repeats(openmpi):
     points = select(answer["tables"]["points"], quantity="run_time")
     assert columns(points, "at", "repeats") == [("N=2", 2), ("N=4", 1)]
     row = predicted(answer, "run_time", at="N=16")
-    assert (row["value"], row["low"], row["withheld"], row["next_run"]) == (None, None, "too_few_points", "N=8")
+    assert (row["value"], row["low"], row["withheld"], row["next_run"]) == (
+        None,
+        None,
+        "too_few_points",
+        "N=8",
+    )
     assert "too few for an interval" in " ".join(answer["warnings"])
     assert any("ring.c:" in row["site"] for row in select(answer["tables"]["models"], kind="site"))
 

@@ -30,7 +30,8 @@ TEST(Gains, NoneComeFromAReplayThatMissesTheRecording) {
     trace.rank(rank).init();
     // No machine has barriers of which one in twenty takes a hundred times as long.
     for (int step = 0; step < 20; ++step)
-      trace.rank(rank).barrier(step * 11ms + 10ms, (step + 1) * 11ms + (step == 19 ? 100ms : 0ms), {.bytes = 0});
+      trace.rank(rank).barrier(step * 11ms + 10ms, (step + 1) * 11ms + (step == 19 ? 100ms : 0ms),
+                               {.bytes = 0});
     trace.rank(rank).finalize(320ms);
   }
   const Answer report(trace.build(), "report", {{"gains", ""}});

@@ -74,7 +74,8 @@ TEST(WhatIf, AReplayThatMissesTheRecordingPredictsNothing) {
   EXPECT_TRUE(contains(answer.report().summary.at(1), "No prediction: the replay misses"));
   EXPECT_TRUE(contains(answer.report().summary.at(1), "--max-error 14%"));
   options.emplace_back("save", scratch / "saved");
-  EXPECT_TRUE(contains(error_of([&] { Answer(taking_turns(), "replay", options); }), "no prediction to save"));
+  EXPECT_TRUE(
+      contains(error_of([&] { Answer(taking_turns(), "replay", options); }), "no prediction to save"));
 }
 
 TEST(WhatIf, AFitWithoutCostsPredictsNoChangeOfTheNetwork) {
@@ -97,7 +98,8 @@ TEST(WhatIf, TheIntervalWidensWithTheNoiseBetweenIterations) {
     }
     script.finalize(100ms);
     const Answer answer = replay_of(builder.build(), {{"cpu-speed", "1"}});
-    // Each step from one trip to the next is twice the swing. There are nine, unless the first trip is set-up.
+    // Each step from one trip to the next is twice the swing. There are nine, unless the first trip is
+    // set-up.
     const double margin = answer.number("prediction", "high_s", {{"case", "what_if"}}) - 0.1;
     EXPECT_NEAR(margin, 1.96 * 3 * 2e-3 * swing, 1e-3 * swing + 1e-9);
   }

@@ -38,7 +38,8 @@ double ideal_seconds(const Engine& engine, const Selection& selection, const Eff
   const auto replay = [&](int64_t eager_limit) {
     simulation::Machine ideal;
     ideal.within_node.eager_limit = ideal.between_nodes.eager_limit = eager_limit;
-    return engine.get<simulation::Replayer>().run(ideal, {.free_files = free_files, .keeps_times = !is_whole});
+    return engine.get<simulation::Replayer>().run(ideal,
+                                                  {.free_files = free_files, .keeps_times = !is_whole});
   };
   // As in POP's figures, which come from Dimemas, a send of 32 KiB or more waits for its receive. If the run
   // could not have been as fast as it was that way, its MPI did not make such sends wait.

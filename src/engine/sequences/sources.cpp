@@ -156,9 +156,10 @@ struct SiteStates {
       const Function& function = trace.functions[site.function];
       const Location& location = trace.locations[site.location];
       const auto place = location.site();
-      const std::string name = function.name + (place                     ? " at " + short_site(*place)
-                                                : location.caller.empty() ? ""
-                                                                          : " in " + short_function(location.caller));
+      const std::string name =
+          function.name + (place                     ? " at " + short_site(*place)
+                           : location.caller.empty() ? ""
+                                                     : " in " + short_function(location.caller));
       if (has_mpi && !is_mpi(function.kind)) {
         of_site.emplace_back();
         continue;
@@ -256,7 +257,8 @@ sequences::Sequences rank_sequences(const Engine& engine, const Selection& selec
     if (sites) return site_sequence(*sites, rank, span);
     return parts.empty() ? marked_phase_sequence(trace, rank, span) : run_part_sequence(parts, number, span);
   };
-  return {sites ? sites->states : source_states(trace, by, parts), map_ranks(trace, selection, [&](int number, const Rank& rank) {
+  return {sites ? sites->states : source_states(trace, by, parts),
+          map_ranks(trace, selection, [&](int number, const Rank& rank) {
             Sequence sequence = follow(number, rank);
             sequence.entity = fmt::format("rank {}", number);
             return sequence;

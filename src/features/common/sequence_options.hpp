@@ -6,8 +6,8 @@
 
 namespace rankscope {
 
-/// --by (activity, function, site, phase, or state variables), --entity, --vector, --recipe FILE and --transform
-/// LINE.
+/// --by (activity, function, site, phase, or state variables), --entity, --vector, --recipe FILE and
+/// --transform LINE.
 std::vector<Option> sequence_options();
 
 struct Extracted {

@@ -76,8 +76,8 @@ Table prediction_table(std::span<const ReplayCase> cases, std::span<const Replay
                {"machine", Unit::plain, 1},
                {"illustrative", Unit::remark},
                {"what_ifs", Unit::plain, Field::never_in_text},
-{"low_s", Unit::seconds},
-{"high_s", Unit::seconds}}};
+               {"low_s", Unit::seconds},
+               {"high_s", Unit::seconds}}};
   for (size_t index = 0; index < cases.size(); ++index) {
     const ReplayCase& one = cases[index];
     const Time time = results[index].time;
@@ -106,7 +106,8 @@ void warn_of_doubts(Report& report, const Request& request, const simulation::Ou
 void warn_of_withheld(Report& report, const Trust& trust) {
   const std::string of_all = trust.objection(false), of_network = trust.objection(true);
   if (!of_all.empty()) report.warnings.push_back("nothing is predicted, since " + of_all);
-  if (of_network != of_all) report.warnings.push_back("no change of the network is predicted, since " + of_network);
+  if (of_network != of_all)
+    report.warnings.push_back("no change of the network is predicted, since " + of_network);
 }
 
 void warn_of_unused_network(Report& report, const Request& request, const simulation::Machine& machine,

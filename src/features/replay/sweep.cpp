@@ -83,8 +83,8 @@ void add_sweeps(Report& report, const Predictor& predictor, const ReplayCase& ba
                {"value", Unit::plain, Field::never_in_text},
                {"predicted_s", Unit::seconds},
                {"change", Unit::share},
-{"low_s", Unit::seconds},
-{"high_s", Unit::seconds}}};
+               {"low_s", Unit::seconds},
+               {"high_s", Unit::seconds}}};
   table.when_empty = "";
   table.rows_in_text = 50;
   for (const Sweep& sweep : sweeps) {
@@ -104,7 +104,8 @@ void add_sweeps(Report& report, const Predictor& predictor, const ReplayCase& ba
   report.tables.push_back(std::move(table));
 }
 
-void add_latency_tolerance(Report& report, const Predictor& predictor, const ReplayCase& base, Time time, bool has_basis) {
+void add_latency_tolerance(Report& report, const Predictor& predictor, const ReplayCase& base, Time time,
+                           bool has_basis) {
   report.tables.push_back(
       {.name = "tolerance",
        .title = "Latency tolerance",
@@ -112,7 +113,8 @@ void add_latency_tolerance(Report& report, const Predictor& predictor, const Rep
        .in_text = false});
   if (!has_basis) return;
   const std::optional<double> latency = from_leader([&] { return search_tolerance(predictor, base, time); });
-  report.tables.back().rows.push_back({base.name, tolerated_slowdown, latency ? Cell(*latency / 1e9) : Cell()});
+  report.tables.back().rows.push_back(
+      {base.name, tolerated_slowdown, latency ? Cell(*latency / 1e9) : Cell()});
   report.summary.push_back(
       latency ? fmt::format("Latency tolerance: {} more a message slows the run by {:g}%.",
                             show_seconds(*latency / 1e9), tolerated_slowdown * 100)

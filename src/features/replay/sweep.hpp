@@ -28,7 +28,8 @@ void add_sweeps(Report& report, const Predictor& predictor, const ReplayCase& ba
                 const std::vector<Sweep>& sweeps, const Trust* trust);
 
 /// Adds the table `tolerance` and a sentence; with no basis, only the empty table.
-void add_latency_tolerance(Report& report, const Predictor& predictor, const ReplayCase& base, Time time, bool has_basis);
+void add_latency_tolerance(Report& report, const Predictor& predictor, const ReplayCase& base, Time time,
+                           bool has_basis);
 
 /// `time` / `base` - 1, or null.
 Cell relative_change(Time time, Time base);

@@ -14,8 +14,9 @@ double allowed_error(const Arguments& arguments) {
   const auto typed = arguments.text("max-error");
   if (!typed) return simulation::trusted_error;
   const std::string_view text = trimmed(*typed);
-  const auto percent =
-      text.ends_with('%') ? number_between(trimmed(text.substr(0, text.size() - 1)), 0, INFINITY) : std::nullopt;
+  const auto percent = text.ends_with('%')
+                           ? number_between(trimmed(text.substr(0, text.size() - 1)), 0, INFINITY)
+                           : std::nullopt;
   if (!percent) throw Error("--max-error: '{}' is not a percentage; write it like 25%", text);
   return *percent / 100;
 }
@@ -31,12 +32,14 @@ Trust::Trust(const Request& request, const simulation::Machine& machine, Time re
   const bool is_fitted = !request.arguments.has("recorded-on");
   const double error = simulation::replay_error(replayed, recorded);
   if (const double allowed = allowed_error(request.arguments); is_checked && std::abs(error) > allowed)
-    of_error_ = fmt::format("the replay misses the recorded time by {:+.1f}%; {}accept that with --max-error {}%",
-                            100 * error,
-                            is_fitted ? "give --recorded-on a file from 'rankscope calibrate', or " : "",
-                            std::ceil(100 * std::abs(error) + 1e-9));
+    of_error_ =
+        fmt::format("the replay misses the recorded time by {:+.1f}%; {}accept that with --max-error {}%",
+                    100 * error, is_fitted ? "give --recorded-on a file from 'rankscope calibrate', or " : "",
+                    std::ceil(100 * std::abs(error) + 1e-9));
   if (is_fitted && simulation::fit_failed(request.run().trace, machine))
-    of_fit_ = "the fit found no costs of communication in this trace, so the network is unknown; give --recorded-on";
+    of_fit_ =
+        "the fit found no costs of communication in this trace, so the network is unknown; give "
+        "--recorded-on";
 }
 
 std::string Trust::objection(bool rests_on_recorded_network) const {
@@ -53,7 +56,8 @@ std::pair<double, double> Trust::interval(Time predicted) const {
 }
 
 Option max_error_option() {
-  return {"max-error", "PERCENT", "Predict only if the replay is this near the recorded time; 10% by default"};
+  return {"max-error", "PERCENT",
+          "Predict only if the replay is this near the recorded time; 10% by default"};
 }
 
 bool is_key_of_speed(std::string_view key) {

@@ -184,9 +184,11 @@ Table predict_gains(const Run& run, std::vector<ThreadFinding> of_threads, Repor
                               run.command_line("replay"));
     return table;
   }
-  if (const double error = simulation::replay_error(*baseline, recorded); std::abs(error) > simulation::trusted_error) {
-    report.warnings.push_back(fmt::format("no gains are predicted, since the replay misses the recorded time by {:+.1f}%; see: {}",
-                                          100 * error, run.command_line("replay")));
+  if (const double error = simulation::replay_error(*baseline, recorded);
+      std::abs(error) > simulation::trusted_error) {
+    report.warnings.push_back(
+        fmt::format("no gains are predicted, since the replay misses the recorded time by {:+.1f}%; see: {}",
+                    100 * error, run.command_line("replay")));
     return table;
   }
   report.summary.push_back(fmt::format(

@@ -71,7 +71,7 @@ Estimate with_spread(double value, std::vector<double> draws) {
 }  // namespace
 
 ChainLaws::ChainLaws(std::span<const ChainSample> samples, std::span<const std::string> useful_states,
- const std::vector<double>& drifts) {
+                     const std::vector<double>& drifts) {
   std::map<std::string, std::vector<Point>> holdings;
   std::vector<Point> entities;
   for (const ChainSample& sample : samples) {
@@ -105,27 +105,30 @@ void ChainLaws::calibrate_queue(std::span<const ChainSample> samples, const Reso
     return std::ranges::find(states_, name, &State::name) - states_.begin();
   };
   queue_ = place_of(resource.queue);
-  longest_holder_ = place_of(std::ranges::max(resource.holders, {}, [&](const std::string& name) {
-    return states_[place_of(name)].seconds;
-  }));
+  longest_holder_ = place_of(std::ranges::max(
+      resource.holders, {}, [&](const std::string& name) { return states_[place_of(name)].seconds; }));
   const ChainSample& largest = *std::ranges::max_element(samples, {}, &ChainSample::entities);
   const Chain::Node& queue = *node_named(largest.chain, resource.queue);
   const State& holder = states_[longest_holder_];
-  turns_of_holder_ = static_cast<double>(node_named(largest.chain, holder.name)->visits) / static_cast<double>(queue.visits);
+  turns_of_holder_ =
+      static_cast<double>(node_named(largest.chain, holder.name)->visits) / static_cast<double>(queue.visits);
   most_entities_ = largest.entities;
   const Turn turn = turn_in(chain_with([&](const Fit& fit) { return fit.value(largest.at); }));
   queue_offset_ = queue.mean_holding - queueing_time(most_entities_, resource.capacity, turn.held, turn.away);
 
   std::vector<Point> others;
   for (const ChainSample& sample : samples)
-    if (const auto ratio = others_when_full(sample, resource, holder.name)) add_measurement(others, sample.at, *ratio);
-  if (resource.holders.size() > 1 && others.size() > 2) others_when_full_ = fit_law(others, holder.holding.drifts);
+    if (const auto ratio = others_when_full(sample, resource, holder.name))
+      add_measurement(others, sample.at, *ratio);
+  if (resource.holders.size() > 1 && others.size() > 2)
+    others_when_full_ = fit_law(others, holder.holding.drifts);
 
   Setting beyond = largest.at;
   for (double& value : beyond) value *= 4;
   if (holder.holding.value(beyond) < 0.95 * holder.holding.value(largest.at)) return;
   shortest_hold_ = INFINITY;
-  for (const Point& point : holder.holdings) shortest_hold_ = std::min(shortest_hold_, std::ranges::min(point.values));
+  for (const Point& point : holder.holdings)
+    shortest_hold_ = std::min(shortest_hold_, std::ranges::min(point.values));
 }
 
 std::optional<double> ChainLaws::limit() const {
@@ -139,7 +142,8 @@ ChainLaws::Turn ChainLaws::turn_in(const Chain& chain) const {
   Turn turn;
   for (size_t index = 0; index < states_.size() && turns > 0 && resource_; ++index)
     if (index != queue_)
-      (std::ranges::count(resource_->holders, states_[index].name) > 0 ? turn.held : turn.away) += shares[index] / turns;
+      (std::ranges::count(resource_->holders, states_[index].name) > 0 ? turn.held : turn.away) +=
+          shares[index] / turns;
   return turn;
 }
 

@@ -112,7 +112,9 @@ class ChainRows {
   template <class Part>
   void add_solved(Quantity quantity, const Part& part) {
     const auto estimate = [shared = shared_, part](const Setting& at) { return part(shared->at(at)); };
-    const auto value = [shared = shared_, part](const Setting& at) { return part(shared->laws.likeliest(at)); };
+    const auto value = [shared = shared_, part](const Setting& at) {
+      return part(shared->laws.likeliest(at));
+    };
     fitted_.push_back({std::move(quantity), {"from the chain", std::nullopt, estimate, value}});
   }
 
@@ -156,11 +158,13 @@ void describe_resource(const ChainLaws& laws, Report& report) {
   std::vector<std::string> names = resource->holders;
   for (std::string& name : names) name = fmt::format("'{}'", name);
   const auto limit = laws.limit();
-  report.summary.push_back(fmt::format("At most {} at a time can be in {}, and the rest queue in '{}'.{}",
-                                       resource->capacity, show_list(names, "or"), resource->queue,
-                                       limit ? fmt::format(" That allows no more than {:.4g} turns a second.", *limit) : ""));
+  report.summary.push_back(
+      fmt::format("At most {} at a time can be in {}, and the rest queue in '{}'.{}", resource->capacity,
+                  show_list(names, "or"), resource->queue,
+                  limit ? fmt::format(" That allows no more than {:.4g} turns a second.", *limit) : ""));
   std::ranges::find(report.tables, "resources", &Table::name)
-      ->rows.push_back({resource->queue, fmt::format("{}", fmt::join(resource->holders, ",")), resource->capacity, limit});
+      ->rows.push_back(
+          {resource->queue, fmt::format("{}", fmt::join(resource->holders, ",")), resource->capacity, limit});
 }
 
 }  // namespace

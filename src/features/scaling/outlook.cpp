@@ -29,8 +29,8 @@ std::string show_amount(double value, Unit unit) {
 
 std::string show_prediction(const Prediction& prediction, Unit unit) {
   if (!prediction.value || !prediction.low || !prediction.high) return "no prediction";
-  return fmt::format("{} ({} to {})", show_amount(*prediction.value, unit), show_amount(*prediction.low, unit),
-                     show_amount(*prediction.high, unit));
+  return fmt::format("{} ({} to {})", show_amount(*prediction.value, unit),
+                     show_amount(*prediction.low, unit), show_amount(*prediction.high, unit));
 }
 
 std::string first_few(std::vector<std::string> names, std::string_view conjunction) {
@@ -173,7 +173,8 @@ void warn_of_withheld(Report& report, const Study& study, std::span<const Fitted
 void describe_leader(Report& report, const Study& study, const Fitted& leader) {
   const std::vector<Point> points = points_to_fit(study, leader.quantity.points);
   const std::vector<Setting> targets = largest_first(study.targets);
-  const auto supported = std::ranges::find_if(targets, [&](const Setting& at) { return predict(study, leader, at).value.has_value(); });
+  const auto supported = std::ranges::find_if(
+      targets, [&](const Setting& at) { return predict(study, leader, at).value.has_value(); });
   const Setting& target = supported != targets.end() ? *supported : targets.back();
   const Prediction prediction = predict(study, leader, target);
   const Unit unit = leader.quantity.unit;
@@ -183,10 +184,12 @@ void describe_leader(Report& report, const Study& study, const Fitted& leader) {
                         show_amount(prediction.no_change, unit))
           : fmt::format("there is no prediction, since {}; a run at {} would help most",
                         reason_in_words(prediction.withheld), study.text_of(prediction.next_run));
-  report.summary.insert(report.summary.begin(), fmt::format(
-      "From {}, {} {}. At {} {}.", show_count(std::ssize(points), "setting"), leader.quantity.name,
-      leader.quantity.kind == "chain" ? "follows from the chain's laws" : "= " + leader.model.formula,
-      study.text_of(target), outcome));
+  report.summary.insert(
+      report.summary.begin(),
+      fmt::format(
+          "From {}, {} {}. At {} {}.", show_count(std::ssize(points), "setting"), leader.quantity.name,
+          leader.quantity.kind == "chain" ? "follows from the chain's laws" : "= " + leader.model.formula,
+          study.text_of(target), outcome));
   report.listings.push_back(plot_of(study, leader));
   for (size_t parameter = 0; parameter < study.parameters.size(); ++parameter)
     warn_of_reach(report, study, points, parameter);

@@ -239,7 +239,9 @@ Study plan_study(std::span<const Variable> variables, const Arguments& arguments
     const auto as_typed = std::ranges::find_if(
         typed, [&](const std::string& name) { return &variable_named(variables, name) == group[0]; });
     study.parameters.push_back(as_typed == typed.end() ? group[0]->name : *as_typed);
-    study.drifts.push_back(std::ranges::any_of(group, names_processor_count, &Variable::name) ? drift_with_processors : drift_with_size);
+    study.drifts.push_back(std::ranges::any_of(group, names_processor_count, &Variable::name)
+                               ? drift_with_processors
+                               : drift_with_size);
     largest.push_back(std::ranges::max(group[0]->values));
     for (size_t row = 0; row < study.settings.size(); ++row)
       study.settings[row].push_back(group[0]->values[row]);

@@ -12,7 +12,8 @@ namespace {
 using sequences::Chain;
 
 std::optional<size_t> place_in(const Chain& chain, const std::string& name) {
-  const auto found = std::ranges::find(chain.nodes, name, [](const Chain::Node& node) { return node.state.name; });
+  const auto found =
+      std::ranges::find(chain.nodes, name, [](const Chain::Node& node) { return node.state.name; });
   return found == chain.nodes.end() ? std::nullopt : std::optional<size_t>(found - chain.nodes.begin());
 }
 
@@ -76,7 +77,8 @@ bool explains_queue(const Resource& resource, std::span<const ChainSample> sampl
   std::set<Setting> settings;
   for (const ChainSample& sample : samples) {
     Occupancy occupancy = occupancy_of(sample, resource);
-    if (occupancy.moments_above(resource.capacity) > 0.05 * occupancy.moments[resource.capacity]) return false;
+    if (occupancy.moments_above(resource.capacity) > 0.05 * occupancy.moments[resource.capacity])
+      return false;
     if (occupancy.all_queued < fewest_queued || sample.entities <= resource.capacity) continue;
     if (occupancy.queued[resource.capacity] < 0.75 * occupancy.all_queued) return false;
     settings.insert(sample.at);
@@ -91,7 +93,8 @@ ChainSample chain_sample(const Setting& at, const sequences::Sequences& sequence
   const std::array runs = {&sequences};
   ChainSample sample{at, sequences::fit_chain(runs), static_cast<double>(sequences.entities.size())};
   // A resource needs a queue, a holder and some state besides; a census of many states would be large.
-  if (sequences.entities.size() < 2 || sample.chain.nodes.size() < 3 || sample.chain.nodes.size() > 100) return sample;
+  if (sequences.entities.size() < 2 || sample.chain.nodes.size() < 3 || sample.chain.nodes.size() > 100)
+    return sample;
   const std::vector<uint32_t> nodes = sequences::join_states(runs).of_run[0];
   Time begin = INT64_MAX, end = 0;
   for (const sequences::Sequence& sequence : sequences.entities) {
@@ -122,7 +125,8 @@ std::optional<Resource> find_resource(std::span<const ChainSample> samples) {
     for (size_t count = 1; count < after.size() && node.seconds >= longest; ++count) {
       Resource resource{node.state.name, {after.begin(), after.begin() + static_cast<ptrdiff_t>(count)}};
       const std::map<int, double> queued = occupancy_of(largest, resource).queued;
-      resource.capacity = std::ranges::max_element(queued, {}, [](const auto& one) { return one.second; })->first;
+      resource.capacity =
+          std::ranges::max_element(queued, {}, [](const auto& one) { return one.second; })->first;
       if (resource.capacity == 0 || !explains_queue(resource, samples)) continue;
       best = std::move(resource);
       longest = node.seconds;
@@ -131,7 +135,8 @@ std::optional<Resource> find_resource(std::span<const ChainSample> samples) {
   return best;
 }
 
-std::optional<double> others_when_full(const ChainSample& sample, const Resource& resource, const std::string& state) {
+std::optional<double> others_when_full(const ChainSample& sample, const Resource& resource,
+                                       const std::string& state) {
   const std::vector<size_t> holders = holders_in(sample.chain, resource);
   const auto own = place_in(sample.chain, state);
   double all = 0, in_state = 0;
@@ -149,7 +154,8 @@ double queueing_time(double entities, int capacity, double held, double away) {
   // The odds that so many are at the resource, as logarithms, since they span too many orders.
   std::vector<double> odds{0};
   for (int count = 1; count <= std::lround(entities); ++count)
-    odds.push_back(odds.back() + std::log((std::round(entities) - count + 1) * held / (away * std::min(count, capacity))));
+    odds.push_back(odds.back() +
+                   std::log((std::round(entities) - count + 1) * held / (away * std::min(count, capacity))));
   const double most = std::ranges::max(odds);
   double queued = 0, holding = 0;
   for (int count = 0; count < std::ssize(odds); ++count) {

@@ -30,7 +30,8 @@ std::optional<Resource> find_resource(std::span<const ChainSample> samples);
 
 /// While the resource is full: the time in its other states for each second in `state`. Nothing if it was
 /// seldom full.
-std::optional<double> others_when_full(const ChainSample& sample, const Resource& resource, const std::string& state);
+std::optional<double> others_when_full(const ChainSample& sample, const Resource& resource,
+                                       const std::string& state);
 
 /// The mean wait of a closed queue with exponential times, whose entities spend `away` between turns and
 /// `held` in one.

@@ -33,7 +33,8 @@ class RunQuantities {
     // The run time comes first, and the other quantities of its kind add up to it.
     const auto is_part = [](const Quantity& quantity) { return quantity.kind == "run"; };
     if (has_all_parts_)
-      std::copy_if(quantities_.begin() + 1, quantities_.end(), std::back_inserter(quantities_[0].parts), is_part);
+      std::copy_if(quantities_.begin() + 1, quantities_.end(), std::back_inserter(quantities_[0].parts),
+                   is_part);
     return std::move(quantities_);
   }
 
@@ -66,7 +67,8 @@ class RunQuantities {
     const double rest = std::max(seconds(measured.span) - measured.mean_useful, 0.0);
     if (!has_all_dependencies(run.trace)) return add({"outside_computation", "run", Unit::seconds}, rest);
     const Time waited = TimeUse(run.engine, run.selection).total[Spent::waiting];
-    const double waiting = std::min(rest, seconds(waited) / static_cast<double>(std::max<size_t>(measured.seats, 1)));
+    const double waiting =
+        std::min(rest, seconds(waited) / static_cast<double>(std::max<size_t>(measured.seats, 1)));
     add({"waiting", "run", Unit::seconds}, waiting);
     add({"transfer", "run", Unit::seconds}, rest - waiting);
   }

@@ -40,8 +40,9 @@ Model fit_efficiency(const Study& study, std::vector<Point> points, double whole
     if (!low || !high) return {whole / (1 + loss)};
     return {whole / (1 + loss), whole / (1 + *high), whole / (1 + *low)};
   };
-  return {fit.law.terms.empty() && !fit.earlier ? fmt::format("{:.4g}", whole / inverse.law.constant)
-                                : fmt::format("{} / ({})", whole, inverse.formula(study.parameters)),
+  return {fit.law.terms.empty() && !fit.earlier
+              ? fmt::format("{:.4g}", whole / inverse.law.constant)
+              : fmt::format("{} / ({})", whole, inverse.formula(study.parameters)),
           fit.law.error ? std::optional(*fit.law.error * std::sqrt(lost_squares)) : std::nullopt, estimate,
           [fit, whole](const Setting& at) { return whole / (1 + std::max(fit.value(at), 0.0)); }};
 }
@@ -76,7 +77,8 @@ Model fit_sum(const Study& study, const Quantity& sum) {
     const Model& one = parts.emplace_back(fit_quantity(study, part));
     model.formula += fmt::format("{}({})", parts.size() > 1 ? " + " : "", one.formula);
     if (one.error && last > 0)
-      model.error = model.error.value_or(0) + *one.error * points_to_fit(study, part.points).back().mean() / last;
+      model.error =
+          model.error.value_or(0) + *one.error * points_to_fit(study, part.points).back().mean() / last;
   }
   model.estimate = [parts](const Setting& at) {
     Estimate total{0, 0, 0};
@@ -116,8 +118,9 @@ std::string reason_to_withhold(std::span<const Point> points, const Estimate& es
   if (estimate.value < 0 && least >= 0) return "negative";
   if (!estimate.low || !estimate.high) return "too_few_points";
   const double near_0 = (points.back().mean() != 0 ? std::abs(points.back().mean()) : largest) / 16;
-  const bool is_narrow = least < 0 ? *estimate.high - *estimate.low <= 3 * std::max(std::abs(estimate.value), largest)
-                                   : *estimate.high <= 10 * std::max(*estimate.low, near_0);
+  const bool is_narrow =
+      least < 0 ? *estimate.high - *estimate.low <= 3 * std::max(std::abs(estimate.value), largest)
+                : *estimate.high <= 10 * std::max(*estimate.low, near_0);
   return is_narrow ? "" : "too_wide";
 }
 
@@ -167,7 +170,8 @@ Model fit_quantity(const Study& study, const Quantity& quantity) {
   if (!quantity.parts.empty()) return fit_sum(study, quantity);
   // What more processors bring is not in the computation.
   const bool is_computation = quantity.kind == "run" && quantity.name == "computation";
-  const std::vector<double> drifts = is_computation ? std::vector(study.drifts.size(), drift_with_size) : study.drifts;
+  const std::vector<double> drifts =
+      is_computation ? std::vector(study.drifts.size(), drift_with_size) : study.drifts;
   return model_of(study, fit_law(points, drifts), quantity.unit);
 }
 
@@ -201,30 +205,31 @@ Report empty_report() {
   const Field error{"error", Unit::share};
   const Field unit{"unit", Unit::plain, Field::never_in_text};
   Report report;
-  report.tables = {{.name = "models",
-                    .title = "Laws, and their error when the larger points are predicted from the smaller",
-                    .fields = {quantity,
-                               {"formula"},
-                               error,
-                               {"kind", Unit::plain, Field::never_in_text},
-                               unit,
-                               {"site", Unit::site, Field::never_in_text},
-                               {"caller", Unit::function, Field::never_in_text}}},
-                   {.name = "predictions",
-                    .title = "Predictions, with 95% intervals",
-                    .fields = {quantity, at, {"value"}, low, high, unit, no_change, {"withheld"}, {"next_run"}}},
-                   {.name = "held_out",
-                    .title = "Runs that were held out",
-                    .fields = {quantity, at, measured, {"predicted"}, low, high, error, {"held"}, no_change},
-                    .when_empty = ""},
-                   {.name = "points",
-                    .title = "Measured and fitted",
-                    .fields = {quantity, at, {"repeats", Unit::repeats}, measured, {"fitted"}, error},
-                    .in_text = false},
-                   {.name = "resources",
-                    .title = "Resources",
-                    .fields = {{"queue"}, {"states"}, {"capacity", Unit::count}, {"limit_per_s"}},
-                    .in_text = false}};
+  report.tables = {
+      {.name = "models",
+       .title = "Laws, and their error when the larger points are predicted from the smaller",
+       .fields = {quantity,
+                  {"formula"},
+                  error,
+                  {"kind", Unit::plain, Field::never_in_text},
+                  unit,
+                  {"site", Unit::site, Field::never_in_text},
+                  {"caller", Unit::function, Field::never_in_text}}},
+      {.name = "predictions",
+       .title = "Predictions, with 95% intervals",
+       .fields = {quantity, at, {"value"}, low, high, unit, no_change, {"withheld"}, {"next_run"}}},
+      {.name = "held_out",
+       .title = "Runs that were held out",
+       .fields = {quantity, at, measured, {"predicted"}, low, high, error, {"held"}, no_change},
+       .when_empty = ""},
+      {.name = "points",
+       .title = "Measured and fitted",
+       .fields = {quantity, at, {"repeats", Unit::repeats}, measured, {"fitted"}, error},
+       .in_text = false},
+      {.name = "resources",
+       .title = "Resources",
+       .fields = {{"queue"}, {"states"}, {"capacity", Unit::count}, {"limit_per_s"}},
+       .in_text = false}};
   return report;
 }
 
@@ -242,21 +247,23 @@ void add_quantity(Report& report, const Study& study, const Fitted& fitted) {
         .push_back({quantity.name, study.text_of(at), one.value, one.low, one.high, unit, one.no_change,
                     text_or_null(one.withheld), text_or_null(study.text_of(one.next_run))});
   }
-  const bool is_signed = std::ranges::any_of(quantity.points, [](const Point& point) { return point.mean() < 0; });
+  const bool is_signed =
+      std::ranges::any_of(quantity.points, [](const Point& point) { return point.mean() < 0; });
   for (const Point& point : quantity.points) {
     const double measured = point.mean();
     const Cell at = study.text_of(point.at);
     if (study.is_held_out(point.at)) {
       const Prediction one = predict(study, fitted, point.at);
       rows_of(report, "held_out")
-          .push_back({quantity.name, at, measured, one.value, one.low, one.high, relative_error(one.value, measured),
-                      held_cell(one, measured), one.no_change});
+          .push_back({quantity.name, at, measured, one.value, one.low, one.high,
+                      relative_error(one.value, measured), held_cell(one, measured), one.no_change});
       continue;
     }
     const double law = model.value(point.at);
     const auto value = law >= 0 || is_signed ? std::optional(law) : std::nullopt;
     rows_of(report, "points")
-        .push_back({quantity.name, at, point.values.size(), measured, value, relative_error(value, measured)});
+        .push_back(
+            {quantity.name, at, point.values.size(), measured, value, relative_error(value, measured)});
   }
 }
 

@@ -38,7 +38,8 @@ Fit bare_fit(std::span<const Point> points, std::vector<double> drifts) {
     fit.is_signed |= std::ranges::min(point.values) < 0;
     freedom += static_cast<double>(point.values.size() - 1);
     for (const double value : point.values)
-      if (value != mean) fit.repeat_variance += std::pow((value - mean) / std::max(std::abs(mean), fit.smallest_size), 2);
+      if (value != mean)
+        fit.repeat_variance += std::pow((value - mean) / std::max(std::abs(mean), fit.smallest_size), 2);
   }
   fit.repeat_variance /= std::max(freedom, 1.0);
   return fit;
@@ -63,7 +64,8 @@ std::vector<PricedFactor> likely_factors(const Fit& fit, size_t parameter) {
     if (points.size() < 3 || line.smallest_size == 0) continue;
     const std::vector<Judged> laws = judge_laws(line, shapes_of({factors}));
     for (const Judged& one : laws)
-      for (const Law::Term& term : one.law.terms) support[term.factors[0]] += std::exp(laws[0].score - one.score);
+      for (const Law::Term& term : one.law.terms)
+        support[term.factors[0]] += std::exp(laws[0].score - one.score);
     if (++used == 5) break;
   }
   std::ranges::stable_sort(factors, {}, [&](const PricedFactor& one) {
@@ -95,13 +97,16 @@ size_t central_rival(const Fit& fit) {
   for (size_t parameter = 0; parameter < highest.size(); ++parameter) {
     Setting at = highest;
     at[parameter] *= 4;
-    std::ranges::transform(fit.rivals, values.begin(), [&](const Rival& one) { return fit.scaled(one.law.value(at)); });
+    std::ranges::transform(fit.rivals, values.begin(),
+                           [&](const Rival& one) { return fit.scaled(one.law.value(at)); });
     if (!std::ranges::all_of(values, [](double value) { return std::isfinite(value); })) return 0;
     const double middle = weighted_median(values, fit.rivals);
-    for (size_t index = 0; index < values.size(); ++index) distances[index] += std::abs(values[index] - middle);
+    for (size_t index = 0; index < values.size(); ++index)
+      distances[index] += std::abs(values[index] - middle);
   }
   const double near = std::ranges::min(distances) + 0.02;
-  return std::ranges::find_if(distances, [&](double distance) { return distance <= near; }) - distances.begin();
+  return std::ranges::find_if(distances, [&](double distance) { return distance <= near; }) -
+         distances.begin();
 }
 
 /// Among so many laws one may meet noisy points by luck, and so hide their noise. A parabola through the
@@ -120,7 +125,8 @@ double scatter_of(const Fit& fit) {
       powers(row, power) = std::pow(std::log(points[row].at[0] / points.back().at[0]), power);
   }
   const double of_curve = (powers * powers.householderQr().solve(values) - values).squaredNorm();
-  return std::min(of_curve / static_cast<double>(count - powers.cols()), 4 * of_law / static_cast<double>(count - 2));
+  return std::min(of_curve / static_cast<double>(count - powers.cols()),
+                  4 * of_law / static_cast<double>(count - 2));
 }
 
 struct Piece {
@@ -136,7 +142,8 @@ Piece one_law_for(std::span<const Point> points, const std::vector<double>& drif
     return {std::move(fit)};
   }
   std::vector<std::vector<PricedFactor>> factors;
-  for (size_t parameter = 0; parameter < drifts.size(); ++parameter) factors.push_back(likely_factors(fit, parameter));
+  for (size_t parameter = 0; parameter < drifts.size(); ++parameter)
+    factors.push_back(likely_factors(fit, parameter));
   const std::vector<Judged> laws = judge_laws(fit, shapes_of(factors));
   if (laws.empty()) return {std::move(fit)};
   // Counts, unlike times, may follow a law exactly.
@@ -146,7 +153,8 @@ Piece one_law_for(std::span<const Point> points, const std::vector<double>& drif
     return {std::move(fit)};
   }
   double total = 0;
-  for (const Judged& one : laws) total += fit.rivals.emplace_back(Rival{one.law, std::exp(laws[0].score - one.score)}).weight;
+  for (const Judged& one : laws)
+    total += fit.rivals.emplace_back(Rival{one.law, std::exp(laws[0].score - one.score)}).weight;
   for (Rival& rival : fit.rivals) rival.weight /= total;
   const Judged& chosen = laws[central_rival(fit)];
   fit.law = chosen.law;

@@ -47,7 +47,8 @@ std::vector<double> doublings_to(std::span<const Point> points, const Setting& a
   std::vector<double> doublings;
   for (size_t parameter = 0; parameter < at.size(); ++parameter) {
     const std::vector<double> values = values_of(points, parameter);
-    doublings.push_back(std::log2(std::max({1.0, at[parameter] / values.back(), values.front() / at[parameter]})));
+    doublings.push_back(
+        std::log2(std::max({1.0, at[parameter] / values.back(), values.front() / at[parameter]})));
   }
   return doublings;
 }
@@ -116,7 +117,8 @@ std::string Law::formula(std::span<const std::string> parameters) const {
 const Point& nearest_point(std::span<const Point> points, const Setting& at) {
   return *std::ranges::min_element(points, {}, [&](const Point& point) {
     double distance = 0;
-    for (size_t index = 0; index < at.size(); ++index) distance += std::abs(std::log2(point.at[index] / at[index]));
+    for (size_t index = 0; index < at.size(); ++index)
+      distance += std::abs(std::log2(point.at[index] / at[index]));
     return distance;
   });
 }
@@ -155,7 +157,9 @@ Estimate Fit::estimate(const Setting& at) const {
     squares += std::pow(scaled(law.value(nearest.at)) - scaled(nearest.mean()), 2);
   }
   const double size = smallest_size > 0 ? smallest_size : std::max(std::abs(value) / 16, 1e-300);
-  const auto moved = [&](double side) { return size * std::sinh(std::asinh(value / size) + side * std::sqrt(squares)); };
+  const auto moved = [&](double side) {
+    return size * std::sinh(std::asinh(value / size) + side * std::sqrt(squares));
+  };
   if (!std::isfinite(moved(1))) return {value};
   return {value, is_signed ? moved(-1) : std::max(moved(-1), 0.0), moved(1)};
 }

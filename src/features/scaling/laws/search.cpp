@@ -79,7 +79,8 @@ class LawSearch {
     whole_ = fold_of(0, highest_[0]);
     for (size_t parameter = 0; parameter < highest_.size(); ++parameter) {
       const std::vector<double> values = values_of(fit.points, parameter);
-      for (const size_t cut : cuts_among(values.size())) folds_.push_back(fold_of(parameter, values[cut - 1]));
+      for (const size_t cut : cuts_among(values.size()))
+        folds_.push_back(fold_of(parameter, values[cut - 1]));
     }
   }
 
@@ -132,7 +133,8 @@ class LawSearch {
 
   double squared_error(const Columns& columns, const Eigen::Vector4d& coefficients, Eigen::Index row) const {
     double value = 0;
-    for (int index = 0; index < std::ssize(columns); ++index) value += coefficients[index] * design_(row, columns[index]);
+    for (int index = 0; index < std::ssize(columns); ++index)
+      value += coefficients[index] * design_(row, columns[index]);
     return std::pow(fit_.scaled(value) - scaled_means_[row], 2);
   }
 
@@ -151,8 +153,11 @@ class LawSearch {
 
   void keep(Candidate candidate, double residual, double cost) {
     candidate.misfit = candidate.forward + weight_of_residuals * residual;
-    const double evidence = std::max(independent_ - static_cast<double>(candidate.columns.size() - 1) / 2, 1.0);
-    candidate.score = cost + evidence / 2 * std::log(candidate.misfit + assumed_variance + weight_of_residuals * fit_.hints.noise);
+    const double evidence =
+        std::max(independent_ - static_cast<double>(candidate.columns.size() - 1) / 2, 1.0);
+    candidate.score =
+        cost +
+        evidence / 2 * std::log(candidate.misfit + assumed_variance + weight_of_residuals * fit_.hints.noise);
     if (std::isfinite(candidate.score)) found_.push_back(std::move(candidate));
   }
 
@@ -173,7 +178,8 @@ class LawSearch {
       if (columns[index] == 0) continue;
       const Shape& shape = shapes_[columns[index] - 1];
       cost += cost_of_term + shape.cost;
-      for (const Law::Factor& factor : shape.factors) cost += fit_.hints.cost_of_power * std::max(factor.power, 0.0);
+      for (const Law::Factor& factor : shape.factors)
+        cost += fit_.hints.cost_of_power * std::max(factor.power, 0.0);
     }
     if (solution->minCoeff() < 0 && solution->maxCoeff() > 0) cost += cost_of_cancelling;
     for (const Fold& fold : folds_) {
@@ -188,7 +194,8 @@ class LawSearch {
   /// That the last measurement stays. It makes no claim on the points before.
   void consider_no_change() {
     Candidate candidate{{0}, {means_[whole_.last], 0, 0, 0}};
-    for (const Fold& fold : folds_) candidate.forward += forward_error(fold, {0}, {means_[fold.last], 0, 0, 0});
+    for (const Fold& fold : folds_)
+      candidate.forward += forward_error(fold, {0}, {means_[fold.last], 0, 0, 0});
     const double residual = std::min(residual_of(candidate), candidate.forward);
     keep(std::move(candidate), residual, cost_of_no_change);
   }

@@ -22,7 +22,8 @@ bool names_processor_count(std::string_view name) {
   std::string word = table::letters_of(name);
   for (const std::string_view prefix : {"numberof", "noof", "num"})
     if (word.starts_with(prefix)) word.erase(0, prefix.size());
-  return names_rank_count(word) || table::is_among(word, "nodes nnodes threads nthreads cores cpus ncpus gpus workers");
+  return names_rank_count(word) ||
+         table::is_among(word, "nodes nnodes threads nthreads cores cpus ncpus gpus workers");
 }
 
 void Measurements::add(const std::string& place, const std::string& region, const std::string& metric,

@@ -74,7 +74,8 @@ void describe_fixed_runs(const Chain& chain, std::string_view lead, Report& repo
   report.tables.push_back(std::move(table));
   if (!runs.empty())
     report.summary.push_back(fmt::format("{}, {} of the transitions leave no choice. They form {}.", lead,
-                                         show_share(sure_steps / steps), show_count(std::ssize(runs), "fixed run")));
+                                         show_share(sure_steps / steps),
+                                         show_count(std::ssize(runs), "fixed run")));
 }
 
 }  // namespace rankscope::model
