@@ -33,7 +33,7 @@ def power_law_at(points: list[tuple[float, float]], size: float) -> float | None
     logs = [(math.log(x), math.log(y)) for x, y in points if y > 0]
     if len(logs) < 2:
         return None
-    mean_x, mean_y = map(statistics.mean, zip(*logs))
+    mean_x, mean_y = statistics.fmean(x for x, _ in logs), statistics.fmean(y for _, y in logs)
     slope = sum((x - mean_x) * (y - mean_y) for x, y in logs) / sum((x - mean_x) ** 2 for x, _ in logs)
     return math.exp(mean_y + slope * (math.log(size) - mean_x))
 

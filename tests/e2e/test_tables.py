@@ -111,7 +111,8 @@ def test_refusals_name_the_cause(written, text, options, message):
         "time (ms)  worker  state\n---------  ------  -----\n        0  w 1     idle\n"
         "        5  w 1     busy\n       15  w 1\n",
         '# time (ms) worker state\n0 "w 1" idle\n5 "w 1" busy\n15 "w 1" ""\n',
-        "| time_ms | worker | state |\n|---|---|---|\n| 0 | w 1 | idle |\n| 5 | w 1 | busy |\n| 15 | w 1 | |\n",
+        "| time_ms | worker | state |\n|---|---|---|\n| 0 | w 1 | idle |\n| 5 | w 1 | busy |\n"
+        "| 15 | w 1 | |\n",
         "time,worker,state\nms,,\n0,w 1,idle\n5,w 1,busy\n15,w 1,\n",
         'time in ms,worker,state,remark\n0,w 1,idle,"said ""a,\nb"""\n5,w 1,busy,\n15,w 1,,done\n',
     ],
