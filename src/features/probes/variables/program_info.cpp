@@ -1,6 +1,7 @@
 #include "features/probes/variables/program_info.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 
 namespace rankscope::probes {
