@@ -159,6 +159,7 @@ std::string show_all_titles(const Header& header) {
 
 void refuse_choices(const std::string& place, const Header& header, const Choices& choices) {
   std::vector<std::string> roles;
+  roles.reserve(header.layout->roles.size() + 1);
   for (const Role& role : header.layout->roles) roles.push_back(role.name);
   roles.emplace_back("ignore");
   for (const auto& [role, title] : choices.columns) {

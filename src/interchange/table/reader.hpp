@@ -77,7 +77,7 @@ class Reader {
   /// The same in seconds, with all the digits of a number.
   std::optional<double> seconds(size_t column);
   /// A duration, a time of day or a date.
-  std::optional<Time> moment(size_t column);
+  std::optional<Time> moment(size_t index);
   /// A number, "95%" or a duration; the same throughout the column.
   std::optional<Amount> amount(size_t column);
 
@@ -105,11 +105,11 @@ class Reader {
   std::optional<std::string> digits_of(size_t column, std::string_view text);
   char find_decimal_mark(size_t column, char mark) const;
   bool find_date_order(size_t column) const;
-  Time unit_of_bare(size_t column);
+  Time unit_of_bare(size_t index);
   std::optional<Time> clock_of(size_t column, std::string_view text);
   std::optional<Time> spelt_duration(size_t column);
-  void note(size_t column, Form form);
-  std::string describe(size_t column) const;
+  void note(size_t index, Form form);
+  std::string describe(size_t index) const;
 
   Choices choices_;
   uint64_t last_title_line_ = 0;
