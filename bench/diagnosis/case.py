@@ -13,7 +13,9 @@ class Case:
     kinds: tuple[str, ...]  # Of the first finding; any of them is right.
     ranks: list[int]
     function: str  # A regular expression.
-    fix: str  # The row of the table gains that the fixed program carries out.
+    fixes: tuple[
+        str, ...
+    ]  # Of these rows of the table gains, the fixed program carries out the last there is.
     trips: int | None = None
     timer: str = r"took +([0-9.E+-]+)"
     is_clean_when_fixed: bool = True

@@ -123,7 +123,16 @@ def build(bench: Workbench, seed: int, folder: Path) -> Case:
             (folder / name).write_text(MELT.format(height=max(height, 27), seed=seed + 1, more=more))
         faulty, fixed = [*launch, *LAMMPS, "faulty.in"], [*launch, *LAMMPS, "fixed.in"]
         return Case(
-            f"lammps {seed}", faulty, fixed, ("cause",), [0], "PairLJCut", "balanced", 400, LOOP_TIME, False
+            f"lammps {seed}",
+            faulty,
+            fixed,
+            ("cause",),
+            [0],
+            "PairLJCut",
+            ("balanced", "all_balanced"),
+            400,
+            LOOP_TIME,
+            False,
         )
     command, symbol, function, timer, steps = prepare(bench, program, seed, folder)
     (folder / "slowed.c").write_text(SLOWED)
@@ -139,7 +148,7 @@ def build(bench: Workbench, seed: int, folder: Path) -> Case:
         kinds=("cause",),
         ranks=[rank],
         function=function,
-        fix="trimmed",
+        fixes=("trimmed",),
         trips=steps,
         timer=timer,
         is_clean_when_fixed=False,

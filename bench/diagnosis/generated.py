@@ -173,7 +173,7 @@ def build(bench: Workbench, seed: int, speed: float, folder: Path) -> Case:
         kinds=kinds,
         ranks=[plan.rank] if plan.fault in ON_ONE_RANK else list(range(ranks)),
         function=function,
-        fix=fix,
+        fixes=(fix,),
         trips=plan.steps,
         traits=plan.traits,
     )

@@ -54,8 +54,8 @@ def judge(bench: Workbench, case: Case, folder: Path, seconds: list[float]) -> V
     )
     # Both are shares of the time that the program's timer covers.
     real_gain = 1 - seconds[1] / seconds[0]
-    own = [row for row in report["tables"]["gains"] if (row["finding"], row["fix"]) == (0, case.fix)]
-    gains = [row["gain_s"] / seconds[0] for row in own]
+    own = [row for row in report["tables"]["gains"] if row["finding"] == 0 and row["fix"] in case.fixes]
+    gains = [row["gain_s"] / seconds[0] for row in reversed(own)]
     alarms = [one["kind"] for one in ask("report", "fixed.trace")["findings"] if one["kind"] in IMBALANCE]
     trips = len(ask("efficiency", "fixed.trace")["tables"]["iterations"])
     verdict = Verdict(

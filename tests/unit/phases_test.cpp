@@ -175,6 +175,13 @@ TEST(Loops, WhatReplacesAnExchangeNowAndThenIsNoLoop) {
   EXPECT_EQ(iterations_in(run), 200U);
 }
 
+TEST(Loops, OutputAtEveryNthStepShowsWhichSiteCountsThem) {
+  std::string run = "s";
+  for (int step = 1; step <= 200; ++step)
+    run += std::string(step % 23 == 0 ? "ixy" : "ijkl") + (step % 20 == 0 ? "z" : "");
+  EXPECT_EQ(iterations_in(run), 200U);
+}
+
 TEST(Loops, ARoutineThatAlsoServesOutputAddsNoIterations) {
   EXPECT_EQ(iterations_in("s" + times(times("abcd", 10) + "zd", 12)), 120U);
 }

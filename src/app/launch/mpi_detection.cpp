@@ -91,6 +91,7 @@ class Search {
     if (launches && found_.launcher.empty()) found_.launcher = program;
     found_.submits |= is_submitter(Path(word).filename());
     if (const auto linkage = read_linkage(program, {"PMPI_Init"})) {
+      if (access(program.c_str(), X_OK) != 0) return;  // it is some program's input
       if (!linkage->defined.empty()) found_.static_program = program;
       if (launches) return;
       std::vector<Path>& programs = loads_mpi(program, *linkage) ? found_.programs : other_programs_;

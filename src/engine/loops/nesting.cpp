@@ -50,7 +50,8 @@ bool is_loop_around(const CallSequence& sequence, std::span<const Level> levels,
     return extra > most_extra(inner) || (period < shortest_period && !replaces);
   // Something else may count the steps of the inner loop, and so show that it is one.
   for (const Level& other : levels)
-    if (other.size() < inner.size() && period_in(other.leader().places, inner.places) >= shortest_period)
+    if (other.size() < inner.size() && period_in(other.leader().places, inner.places) >= shortest_period &&
+        period_in(other.leader().places, outer.places) == 0)
       return false;
   constexpr size_t beyond_chance = 5;
   if (outer.size() < beyond_chance) return extra > (closes ? most_extra(inner) : 0.4);

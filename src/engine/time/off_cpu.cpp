@@ -1,6 +1,7 @@
 #include "engine/time/off_cpu.hpp"
 
 #include "engine/time/counter.hpp"
+#include "engine/time/descheduled.hpp"
 #include "engine/time/io_pieces.hpp"
 #include "engine/time/thread_times.hpp"
 #include "trace/model/paging.hpp"
@@ -88,6 +89,7 @@ void take_out_off_cpu(const Trace& trace, const Selection& selection, int number
   use.has_counters = !user.readings().empty() || !system.readings().empty();
   if (!use.has_counters) return;
   const Slices slices = slice(trace, selection, number, active);
+  const double workers_on_core = rank.seats() > 1 ? share_on_core(trace, rank) : 1;
   Bounds kernel, asleep;
   double coreless = 0, own = 0, all = 0;
   for (size_t index = 0; index < slices.each.size(); ++index) {
@@ -95,9 +97,10 @@ void take_out_off_cpu(const Trace& trace, const Selection& selection, int number
     if (one.all == 0) continue;
     const Interval interval = slices.interval(index);
     const double selected = one.all / rank.seats() / seconds(interval.length());
-    // Only the main thread's is recorded, and it stands for the others.
-    const double ready = descheduled.growth(interval) * selected * rank.seats();
     const double in_kernel = system.growth(interval) * selected;
+    // Only the main thread's is known over time. It stands for the others, unless their share says more.
+    const double ready = std::max(descheduled.growth(interval) * selected * rank.seats(),
+                                  (user.growth(interval) * selected + in_kernel) * (1 / workers_on_core - 1));
     const double off = std::max(0.0, one.all - user.growth(interval) * selected - in_kernel - ready);
     kernel.add(one, in_kernel);
     // MPI spins where it waits, but file calls and idle workers sleep.

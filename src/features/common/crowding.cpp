@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "engine/time/descheduled.hpp"
 #include "engine/time/efficiency.hpp"
+#include "engine/time/time_use.hpp"
 #include "engine/waits/wait_sums.hpp"
 
 namespace rankscope {
@@ -68,6 +69,11 @@ std::vector<Finding> find_machine_faults(const Run& run) {
     // Only the main thread is measured, and stands for the others.
     by_rank.emplace_back(rank, static_cast<Time>(descheduled.share * run.trace.ranks[rank].seats() *
                                                  static_cast<double>(run.selection.overlap(rank, window))));
+    // But it may only wait for them.
+    if (run.trace.ranks[rank].seats() > 1)
+      by_rank.back().second =
+          std::max(by_rank.back().second,
+                   run.engine.get<TimeUse>(run.selection)->ranks[by_rank.size() - 1][Spent::descheduled]);
     lost += by_rank.back().second;
   }
   // Ranks that share a core but take turns at sleeping lose nothing by it.

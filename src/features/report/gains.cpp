@@ -66,6 +66,7 @@ class GainPredictor {
       if (!trimmed.empty())
         add("trimmed", "the slower ranks took only as long as the others",
             replay(machine_, std::move(trimmed)));
+      if (item != nullptr && !std::exchange(has_balanced_all_, true)) add_balance_of_all(finding, gains);
     } else if (const auto own = own_costs.find(finding.kind); own != own_costs.end()) {
       if (Scalings without = without_own_cost(run_, finding); !without.empty())
         add("removed", own->second, replay(machine_, std::move(without)));
@@ -83,6 +84,16 @@ class GainPredictor {
   }
 
  private:
+  /// Too large a share of the problem slows several functions, and is mended for all at once.
+  void add_balance_of_all(const Finding& finding, std::vector<FixGain>& gains) const {
+    Scalings all = level_computation(run_, nullptr, finding.ranks).balanced;
+    const auto predicted = all.empty() || !baseline_ ? std::nullopt : replay(machine_, std::move(all));
+    const auto own = std::ranges::find(gains, std::string_view("balanced"), &FixGain::fix);
+    const Time without = own != gains.end() ? own->predicted : baseline_.value_or(0);
+    if (predicted && *predicted < without - baseline_.value_or(0) / 50)
+      gains.push_back({"all_balanced", "all computation were shared evenly", *predicted});
+  }
+
   std::vector<FixGain> gains_among_threads(const ThreadFinding& found) const {
     const Trace& trace = run_.trace;
     std::vector<FixGain> gains;
@@ -95,7 +106,7 @@ class GainPredictor {
       add("balanced", "this region's work were shared evenly", balance_region(trace, found.place));
       add("trimmed", "the slower threads took only as long as the others", trim_region(trace, found.place));
     } else if (!found.frames.empty()) {
-      add("parallel", "all threads shared the first of these functions",
+      add("parallel", "all threads shared the function that is named first",
           faster_samples(trace, found.frames, trace.ranks[found.finding.ranks.front()].seats()));
     } else if (found.finding.kind == name_of(WaitKind::lock_contention) && found.place != 0) {
       simulation::Changes changes = recorded_changes(trace, machine_);
@@ -130,6 +141,7 @@ class GainPredictor {
   std::optional<Time> baseline_, ideal_;
   std::vector<Cause> causes_;
   size_t next_cause_ = 0;
+  bool has_balanced_all_ = false;
 };
 
 Table empty_gains_table() {

@@ -215,6 +215,9 @@ Levelling level_computation(const Run& run, const Item* item, const std::vector<
       totals[i] += share * seconds(time);
     }
   }
+  // Where ranks make different calls, the code between two is no excess just because the others lack it.
+  const bool is_own_stretch = item != nullptr && !item->line.exists() && item->activity.is_own_code() &&
+                              mean_work(totals, [&](size_t i) { return !is_slow[i]; }) == 0;
   if (is_steadily_slow(work, is_slow))
     work = {totals};
   else if (work.size() == 1)
@@ -224,7 +227,8 @@ Levelling level_computation(const Run& run, const Item* item, const std::vector<
     trimming.push_back(trimming_factors(period, is_slow));
     balancing.push_back(balancing_factors(period));
   }
-  return {has_roles ? Scalings() : scale_pieces(run, pieces, trimming), scale_pieces(run, pieces, balancing)};
+  return {has_roles || is_own_stretch ? Scalings() : scale_pieces(run, pieces, trimming),
+          scale_pieces(run, pieces, balancing)};
 }
 
 }  // namespace rankscope

@@ -5,6 +5,8 @@
 #include <unwind.h>
 
 #include <atomic>
+#include <cstdlib>
+#include <cstring>
 
 #include "recorder/core/loader.hpp"
 #include "recorder/core/support.hpp"
@@ -17,6 +19,10 @@ using Backtrace = int (*)(void**, int);
 /// libunwind is some 40 times faster than the C library. RTLD_LOCAL keeps it from taking over the
 /// program's C++ exceptions.
 Backtrace best_backtrace() {
+  // It tests an address by writing from it to a pipe, which valgrind would report as the program's error.
+  if (const char* preloads = std::getenv("LD_PRELOAD");
+      preloads != nullptr && std::strstr(preloads, "/vgpreload_") != nullptr)
+    return backtrace;
   void* library = dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL);
   void* found = library != nullptr ? system_dlsym(library, "unw_backtrace") : nullptr;
   dlerror();
