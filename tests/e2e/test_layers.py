@@ -73,3 +73,9 @@ def test_folder_without_a_row_is_reported(tmp_path: Path) -> None:
     result = check(tmp_path, {"utilities/misc.cpp": "base/error.hpp"})
     assert result.returncode == 1
     assert "'utilities' is not a layer" in result.stderr
+
+
+def test_fmt_join_comes_with_its_header():
+    """Debian's fmt has it in format.h, but that of conda-forge and Spack only in ranges.h."""
+    texts = {file: file.read_text() for file in (ROOT / "src").rglob("*.?pp")}
+    assert [file for file, text in texts.items() if "fmt::join" in text and "fmt/ranges.h" not in text] == []

@@ -1,6 +1,7 @@
 #include "features/patterns/language/parser.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <utility>
