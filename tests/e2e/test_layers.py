@@ -1,5 +1,6 @@
 """The check of includes between folders, on source trees with planted violations."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -79,3 +80,20 @@ def test_fmt_join_comes_with_its_header():
     """Debian's fmt has it in format.h, but that of conda-forge and Spack only in ranges.h."""
     texts = {file: file.read_text() for file in (ROOT / "src").rglob("*.?pp")}
     assert [file for file, text in texts.items() if "fmt::join" in text and "fmt/ranges.h" not in text] == []
+
+
+def headers_of(file: Path, seen: set[Path]) -> set[Path]:
+    """Those of src/ that it includes, directly or not."""
+    for name in re.findall(r'#include "(.*)"', file.read_text()):
+        if (header := ROOT / "src" / name).exists() and header not in seen:
+            seen.add(header)
+            headers_of(header, seen)
+    return seen
+
+
+def test_calls_that_glibc_2_28_lacks_come_with_their_stand_ins():
+    users = [
+        file for file in (ROOT / "src").rglob("*.cpp") if re.search(r"\b(gettid|tgkill)\(", file.read_text())
+    ]
+    stand_ins = ROOT / "src/recorder/core/old_glibc.hpp"
+    assert users and [file for file in users if stand_ins not in headers_of(file, set())] == []

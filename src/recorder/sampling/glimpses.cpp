@@ -9,6 +9,7 @@
 
 #include "recorder/core/clock.hpp"
 #include "recorder/core/files.hpp"
+#include "recorder/core/old_glibc.hpp"
 
 namespace rankscope::recorder {
 namespace {
