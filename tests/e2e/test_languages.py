@@ -1,6 +1,7 @@
 """C, C++, Fortran and Python programs are recorded alike."""
 
 import importlib.util
+import linecache
 import os
 import re
 import shutil
@@ -76,13 +77,22 @@ def test_mpi4py_buffers_and_pickles(openmpi):
 
 
 @pytest.mark.skipif(not importlib.util.find_spec("mpi4py"), reason="mpi4py is not installed")
-def test_a_script_in_a_folder_whose_name_is_not_utf8(openmpi, tmp_path):
-    folder = tmp_path / os.fsdecode(b"caf\xe9")
+@pytest.mark.parametrize("name", [b"caf\xe9", b"mpi4py"])
+def test_a_script_keeps_its_lines_whatever_its_folder_is_called(openmpi, tmp_path, name):
+    folder = tmp_path / os.fsdecode(name)
     folder.mkdir()
+    shutil.copy(PROGRAMS / "python_ranks.py", folder)
     lines = []
-    for place in tmp_path, folder:
-        trace = openmpi.record(
-            openmpi.launch(sys.executable, shutil.copy(PROGRAMS / "python_ranks.py", place))
-        )
+    for place in PROGRAMS, folder:
+        trace = openmpi.record(openmpi.launch(sys.executable, place / "python_ranks.py"))
         lines.append([site.rpartition("/")[2] for site in columns(trace.messages(), "send_site")])
     assert lines[0] == lines[1] and lines[0][0].startswith("python_ranks.py:")
+
+
+@pytest.mark.skipif(not importlib.util.find_spec("mpi4py"), reason="mpi4py is not installed")
+def test_the_benchmarks_of_mpi4py_have_their_own_lines(openmpi):
+    trace = openmpi.record(openmpi.launch(sys.executable, "-m", "mpi4py.bench", "ringtest"))
+    assert len(trace.messages()) == 2
+    for place in columns(trace.messages(), "send_site"):
+        file, _, line = place.rpartition(":")
+        assert file.endswith("/bench.py") and "Send(" in linecache.getline(file, int(line))

@@ -2,8 +2,6 @@
 
 #include <dlfcn.h>
 
-#include <cstring>
-
 #include "format/log.hpp"
 #include "recorder/core/frames.hpp"
 #include "recorder/core/loader.hpp"
@@ -74,9 +72,8 @@ uint32_t define(const Python& py, uint32_t parent, Object code, int line) {
   };
   Object file = encoded("co_filename");
   Object name = encoded("co_name");
-  const bool is_library =
-      std::strstr(text(file), "/mpi4py/") != nullptr || std::strstr(text(file), "<frozen ") != nullptr;
-  const uint32_t frame = is_library ? not_the_users : source_frame(parent, text(file), text(name), line);
+  const uint32_t frame =
+      is_python_plumbing(text(file)) ? not_the_users : source_frame(parent, text(file), text(name), line);
   py.drop(file);
   py.drop(name);
   return frame;

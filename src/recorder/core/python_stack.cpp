@@ -189,8 +189,7 @@ io::WordCache known_stacks;  // likewise
   const Text file = text_of(is, code.at(is.file));
   const Text name = text_of(is, code.at(is.name));
   const std::string_view path = file.data();
-  const bool is_hidden = path.empty() || path == "<shim>" || path == "__init__" ||
-                         path.starts_with("<frozen ") || path.find("/mpi4py/") != std::string_view::npos;
+  const bool is_hidden = path.empty() || path == "<shim>" || path == "__init__" || is_python_plumbing(path);
   const uint32_t number =
       is_hidden ? parent : source_frame(parent, file.data(), name.data(), line_of(is, code, frame));
   return number < io::WordCache::largest ? known_frames.set(identity, number + 1) - 1 : number;
@@ -220,6 +219,12 @@ uintptr_t python_interpreter() { return reinterpret_cast<uintptr_t>(python.is_st
 bool runs_python() { return python.is_started != nullptr && python.is_started() != 0; }
 
 bool reads_python_stacks() { return layout != nullptr; }
+
+bool is_python_plumbing(std::string_view path) {
+  // A folder of the user's may have mpi4py's name too, and its benchmarks are a program.
+  return path.starts_with("<frozen ") ||
+         (path.find("-packages/mpi4py/") != std::string_view::npos && !path.ends_with("/mpi4py/bench.py"));
+}
 
 void capture_python_stack(PythonStack& stack) {
   stack.depth = 0;

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 
 namespace rankscope::recorder {
 
@@ -25,6 +26,9 @@ bool runs_python();
 
 /// Whether it is of a version whose frames can be read.
 bool reads_python_stacks();
+
+/// Is this file part of the way from a program to MPI, or of an import, and so never the place of a call?
+bool is_python_plumbing(std::string_view path);
 
 /// The calling thread's, at any moment. Safe in a signal handler.
 void capture_python_stack(PythonStack& stack);
