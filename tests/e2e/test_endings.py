@@ -64,6 +64,14 @@ def test_a_limit_on_cpu_time(mpi, tmp_path):
     assert only(trace.table("hang", "job"))["stopped_by"] == "cpu_time_limit"
 
 
+def test_a_job_that_never_gets_through_mpi_init(mpich, tmp_path):
+    layer = mpich.compile("failing_start.c", "-shared", "-fPIC")
+    trace = mpich.record([mpich.compile(SOURCE, layer), "nothing"], status=None, env=scratch_in(tmp_path))
+    assert only(trace.table("hang", "job"))["state"] == "starting"
+    for command in "hang", "report":
+        assert "no rank returned from MPI_Init" in trace.text(command)
+
+
 def test_the_program_finds_sigterm_as_it_left_it(mpi):
     mpi.trace(SOURCE, "looks_at_sigterm")
 

@@ -55,6 +55,8 @@ class Doctor {
       conclude("deadlock", fmt::format("The job {} stuck in a deadlock", is()));
     else if (!result_.findings.empty())
       conclude("failed", "The job lost a rank");
+    else if (is_starting())
+      conclude_start();
     else
       judge_pace();
     if (!result_.stopped_by.empty()) result_.verdict += " " + describe_stop(result_.stopped_by);
@@ -262,6 +264,26 @@ class Doctor {
              std::ranges::binary_search(finished_awaited, p.rank);
     });
     add_loss("left_early", "A rank left early", leavers, "is done with MPI while others still need it: ");
+  }
+
+  /// Has some rank entered MPI_Init or its like, and none come out of it?
+  bool is_starting() const {
+    bool has_entered = false;
+    for (const Rank& rank : trace_.ranks)
+      if (const auto init = find_lifetime_call(trace_, rank, FunctionClass::init)) {
+        if (!init->is(Call::open)) return false;
+        has_entered = true;
+      }
+    return has_entered;
+  }
+
+  void conclude_start() {
+    result_.state = "starting";
+    result_.verdict = fmt::format(
+        "{} Look for MPI's own messages, and check that the launcher suits the program's MPI; srun may need "
+        "--mpi.",
+        running_ ? "The job is still starting: no rank has returned from MPI_Init."
+                 : "The job never got going: no rank returned from MPI_Init.");
   }
 
   void judge_pace() {
