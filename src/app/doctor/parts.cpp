@@ -15,7 +15,7 @@ namespace {
 Check check_built_in(const char* name, const char* purpose, const char* package) {
   if (std::ranges::count(split(RANKSCOPE_LEFT_OUT, ','), name) == 0) return {name, Status::ok, purpose};
   return {name, Status::limited, fmt::format("this build has no {}", purpose),
-          fmt::format("install {} and build rankscope again", package)};
+          fmt::format("build rankscope from source, with {} installed", package)};
 }
 
 Check check_unwinder() {

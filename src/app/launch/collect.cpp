@@ -110,7 +110,7 @@ void collect(const Path& folder, const Outcome& outcome) {
   if (recording.jobs.size() > 1 && std::ranges::all_of(recording.jobs, is_alone))
     say(
         fmt::format("warning: each process ran as a job of its own; if they should be one job, use the "
-                    "launcher of the program's MPI ({})",
+                    "launcher of the program's MPI ({}), or give srun the --mpi that it needs",
                     recording.jobs.front().ranks.begin()->second.definitions.mpi.version));
   if (totals.lost > 0)
     say(fmt::format("warning: {} lost, because the trace could not be written",

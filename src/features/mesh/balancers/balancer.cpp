@@ -140,7 +140,7 @@ std::string obstacle(const std::string& method, const mesh::Graph& graph) {
   if (known->needs_positions && graph.size() > 0 && (graph.dimensions == 0 || graph.centres.empty()))
     return "it needs the positions of elements, and this mesh has none";
   if (!exists(known->library(), ignored))
-    return fmt::format("this build lacks it; install {} and build rankscope again", known->package);
+    return fmt::format("this build lacks it; build rankscope from source, with {} installed", known->package);
   if (const std::string failure = load_failure(known->library()); !failure.empty())
     return fmt::format("its plug-in does not load ({}); install {}", failure, known->package);
   return "";
