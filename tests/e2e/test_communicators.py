@@ -8,16 +8,22 @@ from harness.traces import columns, only
 SOURCE = "communicators.c"
 
 
+def trace_of(mpi, case):
+    if (mpi.name, case) == ("mvapich", "constructors"):
+        pytest.skip("MVAPICH 4.1 hangs in this MPI_Dist_graph_create, also when it is not recorded")
+    return mpi.trace(SOURCE, case, ranks=4)
+
+
 @pytest.mark.parametrize("case", ["constructors", "remade", "intercommunicators"])
 def test_messages_join_the_ranks_that_the_program_saw(mpi, case):
-    trace = mpi.trace(SOURCE, case, ranks=4)
+    trace = trace_of(mpi, case)
     printed = re.findall(r"message (\d+) (\d+) (\d+)", trace.result.stdout)
     expected = sorted(tuple(map(int, message)) for message in printed)
     assert expected and sorted(columns(trace.messages(), "source", "destination", "tag")) == expected
 
 
 def test_communicators_name_their_members_and_constructor(mpi):
-    rows = mpi.trace(SOURCE, "constructors", ranks=4).table("info", "communicators")
+    rows = trace_of(mpi, "constructors").table("info", "communicators")
     made = {(row["created_by"], tuple(row["ranks"])) for row in rows}
     copies = ["Comm_split", "Comm_dup", "Comm_dup_with_info", "Comm_idup", "Comm_split_type", "Cart_create"]
     copies += ["Dist_graph_create", "Dist_graph_create_adjacent"]

@@ -54,10 +54,10 @@ int size_of(Handle group) {
   return size;
 }
 
-/// Calls `use(member, rank)` for those of `group` that are also in `other`.
+/// Calls `use(member, rank)` for those of the first `count` of `group` that are also in `other`.
 template <class Use>
-void for_each_in_both(Handle group, Handle other, const Use& use) {
-  const Ranks members(size_of(group));
+void for_each_in_both(Handle group, int count, Handle other, const Use& use) {
+  const Ranks members(count);
   const Ranks ranks(members.size());
   if (ranks.size() == 0) return;
   std::iota(members.values().begin(), members.values().end(), 0);
@@ -72,14 +72,15 @@ void translate(Handle group, Handle source, Ranks& in_world) {
   const std::span<int> values = in_world.values();
   std::ranges::fill(values, -1);
   if (!values.empty())
-    for_each_in_both(group, mpi.world_group, [&](int member, int rank) { values[member] = rank; });
+    for_each_in_both(group, in_world.size(), mpi.world_group,
+                     [&](int member, int rank) { values[member] = rank; });
   if (source != 0 && std::ranges::count(values, -1) > 0) {
     int inter = 0;
     mpi.Comm_test_inter(source, &inter);
     for (int side = 0, first = format::first_inherited_member; side < (inter != 0 ? 2 : 1); ++side) {
       Handle older = 0;
       (side == 0 ? mpi.Comm_group : mpi.Comm_remote_group)(source, &older);
-      for_each_in_both(group, older, [&](int member, int place) {
+      for_each_in_both(group, in_world.size(), older, [&](int member, int place) {
         if (values[member] < 0) values[member] = first - place;
       });
       first -= size_of(older);
@@ -154,7 +155,9 @@ Communicator define_communicator(Handle comm, const Birth& birth) {
   mpi.Comm_test_inter(comm, &inter);
   mpi.Comm_group(comm, &local_group);
   if (inter != 0) mpi.Comm_remote_group(comm, &remote_group);
-  Ranks local(about.size = size_of(local_group));
+  // Not the group's size: in MPICH 5.0, the group of a grid or graph also has the ranks that it left out.
+  mpi.Comm_size(comm, &about.size);
+  Ranks local(about.size);
   Ranks remote(about.remote_size = inter != 0 ? size_of(remote_group) : 0);
   translate(local_group, birth.source, local);
   if (inter != 0) translate(remote_group, birth.source, remote);

@@ -10,7 +10,7 @@
 #define RANKSCOPE_MPI_QUERIES(X) \
   X(Cart_shift, Handle, int, int, int*, int*) X(Cartdim_get, Handle, int*) X(Comm_group, Handle, Handle*) \
   X(Comm_rank, Handle, int*) X(Comm_remote_group, Handle, Handle*) X(Comm_test_inter, Handle, int*) \
-  X(Dist_graph_neighbors, Handle, int, int*, int*, int, int*, int*) \
+  X(Comm_size, Handle, int*) X(Dist_graph_neighbors, Handle, int, int*, int*, int, int*, int*) \
   X(Dist_graph_neighbors_count, Handle, int*, int*, int*) X(Error_class, int, int*) \
   X(Graph_neighbors, Handle, int, int, int*) X(Graph_neighbors_count, Handle, int, int*) X(Group_free, Handle*) \
   X(Group_rank, Handle, int*) X(Group_size, Handle, int*) \
