@@ -87,11 +87,12 @@ class GainPredictor {
   /// Too large a share of the problem slows several functions, and is mended for all at once.
   void add_balance_of_all(const Finding& finding, std::vector<FixGain>& gains) const {
     Scalings all = level_computation(run_, nullptr, finding.ranks).balanced;
-    const auto predicted = all.empty() || !baseline_ ? std::nullopt : replay(machine_, std::move(all));
+    if (all.empty() || !baseline_) return;
+    const Time baseline = *baseline_;
+    const Time predicted = replay(machine_, std::move(all)).value_or(baseline);
     const auto own = std::ranges::find(gains, std::string_view("balanced"), &FixGain::fix);
-    const Time without = own != gains.end() ? own->predicted : baseline_.value_or(0);
-    if (predicted && *predicted < without - baseline_.value_or(0) / 50)
-      gains.push_back({"all_balanced", "all computation were shared evenly", *predicted});
+    if (predicted < (own != gains.end() ? own->predicted : baseline) - baseline / 50)
+      gains.push_back({"all_balanced", "all computation were shared evenly", predicted});
   }
 
   std::vector<FixGain> gains_among_threads(const ThreadFinding& found) const {
