@@ -16,14 +16,18 @@ static double now(void) {
   clock_gettime(CLOCK_MONOTONIC, &t);
   return t.tv_sec + 1e-9 * t.tv_nsec;
 }
-#define WORDS long a, long b, long c, long d, long e, long f, long g, long h, long i, long j, long k, long l, \\
-  long m, long n, long o
+#define WORDS long a, long b, long c, long d, long e, long f, long g, long h, long i, long j, \\
+  long k, long l, long m, long n, long o
 void slowed(WORDS) __asm__(SYMBOL);
 void slowed(WORDS) {
   static void (*real)(WORDS);
   static double start, added;
   static int is_slow;
-  if (!real) real = dlsym(RTLD_NEXT, SYMBOL), start = now(), is_slow = atoi(getenv("OMPI_COMM_WORLD_RANK")) == RANK;
+  if (!real) {
+    real = dlsym(RTLD_NEXT, SYMBOL);
+    start = now();
+    is_slow = atoi(getenv("OMPI_COMM_WORLD_RANK")) == RANK;
+  }
   real(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o);
   if (!is_slow) return;
   const double begin = now(), end = begin + ((begin - start) * SIZE - added) / (1 - SIZE);

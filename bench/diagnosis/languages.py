@@ -74,9 +74,10 @@ return MPI_Finalize();
         "for (int i = 0; i < 1 << 19; i += 4096) pages[i] = 1;\nmunmap(pages, 1 << 19);\n}",
         "memory": "for (double end = omp_get_wtime() + n * 1e-6; omp_get_wtime() < end;) {\n"
         "volatile char* pages = malloc(1 << 18);\nfor (int i = 0; i < 1 << 18; i += 4096) pages[i] = 1;\n}",
-        "sendrecv": "MPI_Sendrecv(out, 64, MPI_DOUBLE, other, 0, in, 64, MPI_DOUBLE, other, 0, MPI_COMM_WORLD,"
-        " MPI_STATUS_IGNORE);",
-        "waitall": "{\nMPI_Request both[2];\nMPI_Irecv(in, 64, MPI_DOUBLE, other, 1, MPI_COMM_WORLD, both);\n"
+        "sendrecv": "MPI_Sendrecv(out, 64, MPI_DOUBLE, other, 0, in, 64, MPI_DOUBLE, other, 0,"
+        " MPI_COMM_WORLD, MPI_STATUS_IGNORE);",
+        "waitall": "{\nMPI_Request both[2];\n"
+        "MPI_Irecv(in, 64, MPI_DOUBLE, other, 1, MPI_COMM_WORLD, both);\n"
         "MPI_Isend(out, 64, MPI_DOUBLE, other, 1, MPI_COMM_WORLD, both + 1);\n"
         "MPI_Waitall(2, both, MPI_STATUSES_IGNORE);\n}",
         "allreduce": "MPI_Allreduce(out, in, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);",
@@ -90,7 +91,12 @@ return MPI_Finalize();
     },
 )
 
-LOCALS = "use state\ninteger :: e, both(2)\ninteger(8) :: i\nreal(8) :: x\nreal(8), pointer, volatile :: pages(:)\n"
+LOCALS = """use state
+integer :: e, both(2)
+integer(8) :: i
+real(8) :: x
+real(8), pointer, volatile :: pages(:)
+"""
 TIMED = "x = omp_get_wtime() + n * 1d-6\ndo while (omp_get_wtime() < x)\n{}\nend do"
 
 FORTRAN = Language(
@@ -143,8 +149,8 @@ end program
         # Blocks of over 32 MB always come from the kernel.
         "kernel": TIMED.format("allocate(pages(5000000))\npages(1:131072:512) = 1\ndeallocate(pages)"),
         "memory": TIMED.format("allocate(pages(32768))\npages(::512) = 1"),
-        "sendrecv": "call MPI_Sendrecv(out, 64, MPI_REAL8, other, 0, in, 64, MPI_REAL8, other, 0, MPI_COMM_WORLD,"
-        " MPI_STATUS_IGNORE, e)",
+        "sendrecv": "call MPI_Sendrecv(out, 64, MPI_REAL8, other, 0, in, 64, MPI_REAL8, other, 0,"
+        " MPI_COMM_WORLD, MPI_STATUS_IGNORE, e)",
         "waitall": "call MPI_Irecv(in, 64, MPI_REAL8, other, 1, MPI_COMM_WORLD, both(1), e)\n"
         "call MPI_Isend(out, 64, MPI_REAL8, other, 1, MPI_COMM_WORLD, both(2), e)\n"
         "call MPI_Waitall(2, both, MPI_STATUSES_IGNORE, e)",

@@ -1,4 +1,4 @@
-"""How often `report` names a planted fault and its gain, and how often it finds imbalance where there is none.
+"""How often `report` names a planted fault and its gain, and how often it finds imbalance in a clean run.
 
 DIAGNOSIS_SEED sets the first seed. The project's figure is for seeds that played no part in tuning.
 """
