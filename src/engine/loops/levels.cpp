@@ -48,6 +48,10 @@ std::multiset<size_t> trips_by_site(const CallSequence& sequence, const Places& 
 
 /// Of steady levels that differ only in some trips, leaves the one that marks each trip once.
 void leave_one_of_each_loop(const CallSequence& sequence, std::vector<Level>& levels) {
+  std::vector<Places> rare;
+  for (const Level& level : levels)
+    if (4 * level.size() < std::ranges::max_element(levels, {}, &Level::size)->size())
+      rare.push_back(level.leader().places);
   for (auto head = levels.begin(); head != levels.end(); ++head) {
     const Places places = head->leader().places;
     if (!is_steady(places)) continue;
@@ -60,8 +64,8 @@ void leave_one_of_each_loop(const CallSequence& sequence, std::vector<Level>& le
     // A site is skipped now and then, or also serves something else. What comes at every n-th step settles
     // which, or else several sites that agree.
     const auto support = [&, counts = trips_by_site(sequence, places)](const Level& level) {
-      const bool is_counted = std::ranges::any_of(levels, [&](const Level& rarer) {
-        return rarer.size() < level.size() / 4 && period_in(rarer.leader().places, level.leader().places) > 1;
+      const bool is_counted = std::ranges::any_of(rare, [&](const Places& rarer) {
+        return rarer.size() < level.size() / 4 && period_in(rarer, level.leader().places) > 1;
       });
       const auto agreeing =
           std::distance(counts.lower_bound(level.size()), counts.upper_bound(level.size() + 1));
