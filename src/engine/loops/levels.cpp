@@ -64,12 +64,12 @@ void leave_one_of_each_loop(const CallSequence& sequence, std::vector<Level>& le
     // A site is skipped now and then, or also serves something else. What comes at every n-th step settles
     // which, or else several sites that agree.
     const auto support = [&, counts = trips_by_site(sequence, places)](const Level& level) {
-      const bool is_counted = std::ranges::any_of(rare, [&](const Places& rarer) {
+      const auto counters = std::ranges::count_if(rare, [&](const Places& rarer) {
         return rarer.size() < level.size() / 4 && period_in(rarer, level.leader().places) > 1;
       });
       const auto agreeing =
           std::distance(counts.lower_bound(level.size()), counts.upper_bound(level.size() + 1));
-      return std::tuple(is_counted, agreeing > 1 ? agreeing : 0, is_steady(level.leader().places),
+      return std::tuple(counters, agreeing > 1 ? agreeing : 0, is_steady(level.leader().places),
                         level.size());
     };
     const auto best = std::ranges::max_element(alike, levels.end(), {}, support);
