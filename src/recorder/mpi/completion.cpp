@@ -39,6 +39,12 @@ class Batch {
 
   bool was_freed(size_t index) const { return handle_at(handles_, index) == mpi.null_request; }
 
+  bool are_all_null() const {
+    for (size_t index = 0; index < requests.size(); ++index)
+      if (!was_freed(index)) return false;
+    return !requests.empty();
+  }
+
   std::span<Request*> requests;
   Status* spare_statuses = nullptr;
 
@@ -211,9 +217,11 @@ void end_held_requests(Thread& thread) {
   if ((call.arguments.function.traits & polls) != 0) {
     thread.held_site = call.site;
     thread.held_since = call.entered;
+    // A loop may go on testing a request that is over while it polls for another, and MPI then says "done".
+    const bool is_idle_turn = thread.still_polled > 0 && batch.are_all_null();
     code = call.forward_poll();
     thread.abandon = nullptr;
-    if (completed_nothing(call, code)) {
+    if (completed_nothing(call, code) || (is_idle_turn && code == mpi_success)) {
       publish_polled(thread, batch, log.fold_poll(call.site, call.entered, ticks()));
       return code;
     }

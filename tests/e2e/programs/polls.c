@@ -9,7 +9,10 @@ static void poll_late_sender(double delay, int messages, void (*poll)(void)) {
   MPI_Barrier(WORLD);
   if (rank == 1) {
     MEASURE("delay", sleep_for(delay));
-    for (int tag = 0; tag < messages; tag++) MPI_Send(values, 1, MPI_INT, 0, tag, WORLD);
+    for (int tag = 0; tag < messages; tag++) {
+      if (tag > 0) sleep_for(0.05);  // so that the first request is tested when it is over
+      MPI_Send(values, 1, MPI_INT, 0, tag, WORLD);
+    }
   } else {
     const clock_t start = clock();
     MEASURE("polling", poll());
