@@ -88,7 +88,7 @@ std::vector<Finding> find_machine_faults(const Run& run) {
     finding.kind = "shared_core";
     finding.title = crowds.front().threads > crowds.front().ranks.size() ? "More threads than cores"
                                                                          : "Ranks share a core";
-    finding.message = describe_crowds(crowds);
+    finding.message = describe_crowds(crowds) + " The cost includes such time within calls.";
   } else {
     finding.message =
         fmt::format("Other threads or processes kept {} from running, within calls or between them.",
