@@ -31,7 +31,7 @@ def measure(bench: Workbench) -> Iterator[Row]:
     partition = bench.scratch / "partition.csv"
     partition.write_text(balance(bench, crowded, 2, 1, "--table", "partition", "--format", "csv"))
     # Every how many steps the prediction balances, and how the real run does.
-    settings = {
+    settings: dict[str, tuple[int, int, list[str]]] = {
         "never balanced": (0, 0, []),
         "balanced in every step": (1, 1, []),
         "with the exported partition": (1, 0, ["--partition", str(partition)]),

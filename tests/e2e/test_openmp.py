@@ -100,7 +100,7 @@ def test_planted_waits_in_pthreads(openmpi, build):
 def test_an_mpi_program_that_is_only_input_does_not_keep_threads_unrecorded(openmpi, build, tmp_path):
     data = tmp_path / "data"
     data.write_bytes(build("gcc", flags=("-DWITH_MPI",)).read_bytes())
-    assert openmpi.record([build("gcc"), "relays", data], SOURCE).calls()["pthread_join"] == 20
+    assert openmpi.record([build("gcc"), data, "relays"], SOURCE).calls()["pthread_join"] == 20
 
 
 def test_threads_that_follow_each_other_count_as_one_and_a_sleeper_as_none(openmpi, build):

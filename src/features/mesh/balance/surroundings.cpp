@@ -68,7 +68,7 @@ std::pair<Surroundings, StepLength> SurroundingsReader::read(const mesh::Step& s
       tally.around.outside - std::accumulate(step.costs.front().begin(), step.costs.front().end(), 0.0);
   tally.around.outside = carried_ > 0 ? std::exchange(carried_, 0) : 0;
   split_messages(step, tally);
-  return {std::move(tally.around), {end.recorded - begin.recorded, end.replayed - begin.replayed}};
+  return {tally.around, {end.recorded - begin.recorded, end.replayed - begin.replayed}};
 }
 
 void SurroundingsReader::read_calls(int number, Time until, Tally& tally) {
