@@ -65,5 +65,8 @@ def test_transfers_are_counted(mpi):
 @pytest.mark.parametrize("case", ["late_post", "early_polls", "held_lock", "partitions"])
 def test_an_export_to_otf2_keeps_the_waits(mpich, case, tmp_path):
     trace = mpich.trace(SOURCE, case)
-    rankscope("export", trace.path, "--as", "otf2", "-o", tmp_path / "out")
+    export = rankscope("export", trace.path, "--as", "otf2", "-o", tmp_path / "out", status=None)
+    if "built without OTF2" in export.stderr:
+        pytest.skip("the binary archive has no OTF2")
+    assert export.returncode == 0, export.stderr
     assert Trace(tmp_path / "out").table("waits", "kinds") == trace.table("waits", "kinds")

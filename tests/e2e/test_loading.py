@@ -48,7 +48,10 @@ def test_a_program_started_without_a_launcher(mpi):
 
 def test_children_of_a_rank_add_no_records(mpi):
     trace = mpi.trace("process.c", "children")
-    assert trace.calls() == {"MPI_Init_thread": 2, "MPI_Sendrecv_replace": 6, "MPI_Finalize": 2}
+    # Some MPIs bring libraries that read files as they are loaded.
+    calls = {name: count for name, count in trace.calls().items() if name.startswith("MPI_")}
+    assert calls == {"MPI_Init_thread": 2, "MPI_Sendrecv_replace": 6, "MPI_Finalize": 2}
+    assert not [row for row in trace.table("io", "sites") if "process.c" in (row["site"] or "")]
 
 
 def test_input_read_before_main(mpi):

@@ -182,7 +182,8 @@ TEST_F(MeshHistory, TheTableOfAllElementsHasExactPositionsOrNone) {
   EXPECT_EQ(answer.number("elements", "x", {{"id", "7"}, {"step", 1}, {"owner", 0}}), 6e6 + 0.007);
   EXPECT_TRUE(answer.cell("elements", "x", {{"id", "20"}, {"owner", 1}}).is_null());
   const Scratch scratch;
-  Answer(trace, "export", {{"as", "vtk"}, {"output", (scratch / "vtk").string()}, {"ranks", "1"}});
+  const Answer exported(trace, "export",
+                        {{"as", "vtk"}, {"output", (scratch / "vtk").string()}, {"ranks", "1"}});
   EXPECT_THAT(read_if_possible(scratch / "vtk" / "step-000000.vtu"),
               HasSubstr(R"(NumberOfPoints="0" NumberOfCells="1")"));
 }

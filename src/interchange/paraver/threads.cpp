@@ -123,7 +123,8 @@ bool add_thread_event(ThreadRecords& thread, Time time, int64_t type, int64_t va
   std::vector<Pause>& pauses = thread.pauses;
   if (type == parallel) {
     if (value != 0 && thread.region_depth++ == 0) thread.regions.push_back({time, INT64_MAX});
-    if (value == 0 && thread.region_depth > 0 && --thread.region_depth == 0) thread.regions.back().end = time;
+    if (value == 0 && thread.region_depth == 1) thread.regions.back().end = time;
+    if (value == 0 && thread.region_depth > 0) --thread.region_depth;
   } else if (type == lock_address) {
     // It comes once the lock is taken.
     if (value == 0 || pauses.empty()) return true;

@@ -17,6 +17,6 @@ inline bool is_worker(int64_t number, const ThreadRecords& thread) {
 void mark_pauses(TaskRecords& task, Time end, Draft& draft);
 
 /// Once the calls are built. False if no event says what the threads waited for.
-bool link_pauses(const TaskRecords& task, int rank, Draft& draft);
+bool link_pauses(const TaskRecords& task, int number, Draft& draft);
 
 }  // namespace rankscope::paraver

@@ -142,6 +142,7 @@ Piece one_law_for(std::span<const Point> points, const std::vector<double>& drif
     return {std::move(fit)};
   }
   std::vector<std::vector<PricedFactor>> factors;
+  factors.reserve(drifts.size());
   for (size_t parameter = 0; parameter < drifts.size(); ++parameter)
     factors.push_back(likely_factors(fit, parameter));
   const std::vector<Judged> laws = judge_laws(fit, shapes_of(factors));
