@@ -47,7 +47,7 @@ void rankscope_mesh_step(void);
 
 /* A partition that `rankscope balance --table partition --format csv` wrote. These calls also work in a run
  * that is not recorded. Each rank reads the whole file, and keeps 24 bytes for each of its rows. */
-typedef struct rankscope_partition rankscope_partition;
+typedef struct rankscope_partition rankscope_partition; /* NOLINT(readability-identifier-naming) */
 
 /* NULL if the file cannot be used; standard error then says why. */
 rankscope_partition* rankscope_partition_read(const char* path);

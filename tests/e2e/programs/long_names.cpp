@@ -4,7 +4,7 @@
 #include <utility>
 
 template <int>
-struct a_rather_long_tag {};
+struct ARatherLongNamedTag {};
 
 template <class... Tags>
 struct Halo {
@@ -15,7 +15,7 @@ struct Halo {
 
 template <int... numbers>
 void run(std::integer_sequence<int, numbers...> /*all*/) {
-  Halo<a_rather_long_tag<numbers>...>()();
+  Halo<ARatherLongNamedTag<numbers>...>()();
 }
 
 int main() {
