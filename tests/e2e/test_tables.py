@@ -137,6 +137,11 @@ def test_the_index_of_a_large_table_follows_the_options(written):
         assert only(trace.table("states", "about", "--unit", unit))["end_s"] == end
 
 
+def test_a_table_with_both_owner_and_rank_as_mesh_gives_it(written):
+    table = written("id,step,rank,cost_s,owner\n0,0,0,3,0\n1,0,1,1,1\n")
+    assert only(table.table("mesh", "steps"))["imbalance"] == approx(0.5)
+
+
 @pytest.mark.parametrize("title", ["partition", "Process", "owner"])
 def test_titles_of_owners(written, title):
     trace = written(f"id,cost,{title}\n1,15,0\n2,5,1\n")

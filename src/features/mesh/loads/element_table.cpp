@@ -19,7 +19,7 @@ const table::Layout& element_layout() {
                                     {{"step", "step timestep"},
                                      {"id", "id element elementid", true},
                                      {"cost", "cost", true, true},
-                                     {"rank", "rank owner|mpirank partition process proc processor part"},
+                                     {"rank", "owner|rank|mpirank partition process proc processor part"},
                                      {"x", "x"},
                                      {"y", "y"},
                                      {"z", "z"},
