@@ -1,6 +1,7 @@
 #include "engine/replay/own_cores.hpp"
 
 #include "engine/replay/scalings.hpp"
+#include "engine/time/descheduled.hpp"
 #include "engine/time/efficiency.hpp"
 #include "engine/time/thread_times.hpp"
 #include "trace/model/probe_times.hpp"
@@ -68,6 +69,14 @@ std::optional<double> crowded_share(const Trace& trace) {
     double lost = 0;
     for (const auto& [interval, factor] : row) lost += (1 - factor) * seconds(interval.within(span).length());
     most = std::max(most, lost);
+  }
+  // An MPI that yields gives its core away within the polls between pieces of computation.
+  for (const Rank& rank : trace.ranks) {
+    Time polling = 0;
+    for (const Fold& fold : rank.folds) polling += fold.busy;
+    if (polling == 0) continue;
+    const Time lost = time_descheduled(trace, rank, span).value_or(Descheduled()).time;
+    most = std::max(most, seconds(std::min(polling, lost)));
   }
   return most > tolerated * seconds(span.length()) ? std::optional(most / seconds(span.length()))
                                                    : std::nullopt;
