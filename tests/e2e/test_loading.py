@@ -48,9 +48,12 @@ def test_a_program_started_without_a_launcher(mpi):
 
 def test_children_of_a_rank_add_no_records(mpi):
     trace = mpi.trace("process.c", "children")
-    # Some MPIs bring libraries that read files as they are loaded.
-    calls = {name: count for name, count in trace.calls().items() if name.startswith("MPI_")}
-    assert calls == {"MPI_Init_thread": 2, "MPI_Sendrecv_replace": 6, "MPI_Finalize": 2}
+    for rank in (0, 1):
+        calls = columns(sorted(trace.events(rank=rank), key=lambda call: call["start_s"]), "function")
+        # Before that, the libraries that some MPIs bring read files as they are loaded.
+        own = calls[calls.index("MPI_Init_thread") :]
+        assert own == ["MPI_Init_thread", *3 * ["MPI_Sendrecv_replace"], "MPI_Finalize"]
+    assert trace.calls()["MPI_Sendrecv_replace"] == 6
     assert not [row for row in trace.table("io", "sites") if "process.c" in (row["site"] or "")]
 
 

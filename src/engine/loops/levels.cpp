@@ -48,10 +48,11 @@ std::multiset<size_t> trips_by_site(const CallSequence& sequence, const Places& 
 
 /// Of steady levels that differ only in some trips, leaves the one that marks each trip once.
 void leave_one_of_each_loop(const CallSequence& sequence, std::vector<Level>& levels) {
+  size_t most = 0;
+  for (const Level& level : levels) most = std::max(most, level.size());
   std::vector<Places> rare;
   for (const Level& level : levels)
-    if (4 * level.size() < std::ranges::max_element(levels, {}, &Level::size)->size())
-      rare.push_back(level.leader().places);
+    if (4 * level.size() < most) rare.push_back(level.leader().places);
   for (auto head = levels.begin(); head != levels.end(); ++head) {
     const Places places = head->leader().places;
     if (!is_steady(places)) continue;
@@ -127,11 +128,9 @@ Places counts_between(const Places& outer, const Places& inner) {
 size_t period_in(const Places& outer, const Places& inner) {
   const Places counts = counts_between(outer, inner);
   // The first and the last may be out of turn.
-  const auto own = std::span(counts)
-                       .subspan(counts.size() > 3 ? 1 : 0)
-                       .first(counts.size() - (counts.size() > 3   ? 2
-                                               : counts.size() > 2 ? 1
-                                                                   : 0));
+  std::span<const uint32_t> own = counts;
+  if (counts.size() > 2) own = own.first(own.size() - 1);
+  if (counts.size() > 3) own = own.subspan(1);
   return std::ranges::count(own, own.front()) == std::ssize(own) ? own.front() : 0;
 }
 
@@ -168,11 +167,11 @@ double extra_share(const CallSequence& sequence, const Rhythm& outer, const Rhyt
 Ends ends_of(const Level& level, const Rhythm& work, const Rhythm& inner) {
   Ends ends;
   const size_t little = quantile(counts_between(level.leader().places, work.places), 0.5) / 4;
-  // The way into the inner loop comes first too, but is no call of the outer one.
   for (const Rhythm& member : level.members) {
     if (member.size() < level.size()) continue;
     const bool is_first = work.before(member.places.front()) <= little;
     const bool is_last = work.size() - work.before(member.places.back() + 1) <= little;
+    // The way into the inner loop comes first too, but is no call of the outer one.
     ends.opens = ends.opens || (is_first && !is_last && 2 * member.site_calls < inner.size());
     ends.closes = ends.closes || (is_last && !is_first);
   }

@@ -30,9 +30,12 @@ bool stands_in(const CallSequence& sequence, const Rhythm& outer, const Rhythm& 
 /// Something that comes at every fifth trip or less often counts steps. Fewer are taken for a step's stages.
 constexpr size_t shortest_period = 5;
 
-/// The most that a loop's occasional parts add to its calls. Steps that differ from each other could be the
+/// The most that a loop's occasional parts add to its calls.
+constexpr double most_occasional = 0.4;
+
+/// Steps that differ from each other could be the
 /// parts of something larger, so they must be nearly all.
-double most_extra(const Rhythm& step) { return is_steady(step.places) ? 0.4 : 0.05; }
+double most_extra(const Rhythm& step) { return is_steady(step.places) ? most_occasional : 0.05; }
 
 /// Is `levels[at]` a loop around `inner`, and not something that `inner` does now and then?
 bool is_loop_around(const CallSequence& sequence, std::span<const Level> levels, size_t at,
@@ -54,7 +57,7 @@ bool is_loop_around(const CallSequence& sequence, std::span<const Level> levels,
         period_in(other.leader().places, outer.places) == 0)
       return false;
   constexpr size_t beyond_chance = 5;
-  if (outer.size() < beyond_chance) return extra > (closes ? most_extra(inner) : 0.4);
+  if (outer.size() < beyond_chance) return extra > (closes ? most_extra(inner) : most_occasional);
   return closes || (!replaces && (opens || extra > most_extra(inner)));
 }
 

@@ -185,12 +185,12 @@ class TimelineBuilder {
 
 [[gnu::flatten]] void Timeline::tally(Interval interval, int sign, ActivityTimes& tally, size_t& hint) const {
   if (interval.length() == 0) return;
-  const auto piece_at = [&](Time time) {
+  const auto piece_near_hint = [&](Time time) {
     hint = gallop(starts.size(), hint, [&](size_t piece) { return starts[piece] > time; });
     return std::max<size_t>(hint, 1) - 1;
   };
-  size_t piece = piece_at(interval.begin);
-  const size_t last = piece_at(interval.end);
+  size_t piece = piece_near_hint(interval.begin);
+  const size_t last = piece_near_hint(interval.end);
   Time at = interval.begin;
   const auto walk_to = [&](size_t end) {
     for (; piece < end; at = starts[++piece])
@@ -204,6 +204,11 @@ class TimelineBuilder {
   }
   walk_to(last);
   tally.add(known[activities[last]], sign * (interval.end - at));
+}
+
+std::optional<size_t> Timeline::piece_at(Time time) const {
+  const auto* after = std::ranges::upper_bound(starts, time);
+  return after == starts.begin() ? std::nullopt : std::optional<size_t>(after - starts.begin() - 1);
 }
 
 std::span<const Sample> Timeline::samples_in(Interval interval) const {

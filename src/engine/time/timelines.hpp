@@ -63,6 +63,9 @@ struct Timeline {
   /// `hint` speeds up the next query nearby.
   void tally(Interval interval, int sign, ActivityTimes& tally, size_t& hint) const;
 
+  /// The piece that holds this moment; nothing before the first.
+  std::optional<size_t> piece_at(Time time) const;
+
   std::span<const Sample> samples_in(Interval interval) const;
 };
 

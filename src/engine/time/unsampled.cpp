@@ -9,10 +9,8 @@
 namespace rankscope {
 
 uint32_t activity_at(const Timeline& timeline, Time time) {
-  const auto* after = std::ranges::upper_bound(timeline.starts, time);
-  return after == timeline.starts.begin()
-             ? UINT32_MAX
-             : timeline.known[timeline.activities[after - timeline.starts.begin() - 1]];
+  const auto piece = timeline.piece_at(time);
+  return piece ? timeline.known[timeline.activities[*piece]] : UINT32_MAX;
 }
 
 Glimpsed::Glimpsed(const Timelines& timelines, const Selection& selection, std::span<const int> ranks,

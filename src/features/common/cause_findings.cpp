@@ -112,8 +112,8 @@ Cause describe_cause(const Run& run, const Delays& delays, const Group& group, T
   if (is_away)
     finding.message +=
         " This MPI serves a one-sided call only while its target is in MPI too. If the others have work to "
-        "go "
-        "on with, call MPI_Iprobe now and then in that code, or turn on the library's asynchronous progress.";
+        "go on with, call MPI_Iprobe now and then in that code, or turn on the library's asynchronous "
+        "progress.";
   if (const double knock_on = 1 - group.cost.direct / group.cost.all; knock_on > 0.1)
     finding.message +=
         fmt::format(" {} of the cost is knock-on, through chains of waits.", show_share(knock_on));

@@ -41,13 +41,12 @@ class CodeShares {
     }
     const Location& wanted = trace.locations[item->line];
     for (const Sample& sample : timeline.samples) {
-      const auto* after = std::ranges::upper_bound(timeline.starts, sample.time);
-      if (after == timeline.starts.begin()) continue;
-      const size_t piece = after - timeline.starts.begin() - 1;
+      const auto piece = timeline.piece_at(sample.time);
+      if (!piece) continue;
       const Location& location = trace.locations[trace.frames[own_frame(trace, sample.frame)].location];
       const bool is_hit = location.caller == wanted.caller && location.module == wanted.module;
-      by_activity_[timeline.activities[piece]].add(is_hit);
-      by_length_[class_of(piece)].add(is_hit);
+      by_activity_[timeline.activities[*piece]].add(is_hit);
+      by_length_[class_of(*piece)].add(is_hit);
     }
   }
 

@@ -56,12 +56,13 @@ std::map<uint32_t, double> shares_left(const Run& run, int rank, Interval span, 
   size_t hint = 0;
   timeline.tally(active_span(run.trace, run.trace.ranks[rank], span), 1, times, hint);
   const Glimpsed seen = glimpses_of(run, {&rank, 1}, use);
+  const bool was_seen = seen.line().has_value();
   // Paging is estimated from counters, and spread over all code. So is a cost that was seen nowhere.
   const auto is_target = [&](uint32_t id) {
     const Activity& activity = timelines.activities[id];
     return activity.kind == Activity::Kind::paging
                ? use == Spent::kernel
-               : activity.is_own_code() && (!seen.line() || seen.share_in(id) > 0.1);
+               : activity.is_own_code() && (!was_seen || seen.share_in(id) > 0.1);
   };
   Time room = 0;
   for (const uint32_t id : times.used()) room += is_target(id) ? times[id] : 0;
