@@ -199,3 +199,9 @@ def test_a_row_of_totals_is_no_measurement(written):
     assert "times.csv:5: p is 'Total'" in rankscope("scaling", written(rows), status=2).stderr
     answer = scaling(written("region,p=1,p=2,p=4\na,8,4,2\nb,1,1,1\nTotal,9,5,3\n"))
     assert "Total" not in only(answer["findings"])["message"]
+
+
+def test_the_line_on_columns_names_a_chosen_parameter(written):
+    table = written("edge,cells,time\n1,1,2\n2,8,16\n3,27,54\n4,64,128\n")
+    summary = " ".join(scaling(table, "--parameter", "cells", "--at", "cells=128")["summary"])
+    assert "--parameter makes 'cells' a parameter" in summary

@@ -27,7 +27,11 @@ std::vector<Measurements> files_of(const Request& request) {
     if (request.arguments.has(option)) throw Error("--{} is for runs, not for files of measurements", option);
   for (const std::string& name : chosen_parameters(request.arguments))
     for (Measurements& file : files)
-      for (auto& heading : file.headings) heading.is_parameter |= is_known_as(heading.title, name);
+      for (auto& heading : file.headings) {
+        if (!is_known_as(heading.title, name) || std::exchange(heading.is_parameter, true)) continue;
+        if (!file.columns.empty())
+          file.columns += fmt::format("; but --parameter makes '{}' a parameter", heading.title);
+      }
   return files;
 }
 
