@@ -39,7 +39,7 @@ add_dependencies(bench transpose)
 
 foreach(program mesh_timing large_mesh)
   rankscope_add_mpi_program(${program} ${program}.c OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bench" EXCLUDE_FROM_ALL)
-  target_link_libraries(${program} PRIVATE rankscope_api)
+  target_link_libraries(${program} PRIVATE rankscope_api m)
   add_dependencies(bench ${program})
 endforeach()
 

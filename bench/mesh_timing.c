@@ -1,5 +1,7 @@
 // What timing mesh elements costs: mesh_timing STEPS. Prints nanoseconds as JSON. An element's figure
 // includes its part of ending the step, and elements are visited in another order than they were described.
+// In the last STEPS steps each element does a little work, which is also timed as a whole, without timers.
+#include <math.h>
 #include <mpi.h>
 #include <rankscope/mesh.h>
 #include <stdio.h>
@@ -45,6 +47,26 @@ static void time_batches(void) {
   rankscope_mesh_step();
 }
 
+static double cells[elements / batch][16];
+
+static void work(int index) {
+  double* cell = cells[index % (elements / batch)];
+  for (int i = 0; i < 16; ++i) cell[i] = exp(-cell[i]);
+}
+
+static void work_untimed(void) {
+  for (int index = 0; index < elements; ++index) work(index);
+}
+
+static void work_timed(void) {
+  for (int index = 0; index < elements; ++index) {
+    rankscope_mesh_begin();
+    work(index);
+    rankscope_mesh_end(ids[index]);
+  }
+  rankscope_mesh_step();
+}
+
 static double thread_ns(void) {
   struct timespec now;
   clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
@@ -71,6 +93,13 @@ int main(int argc, char** argv) {
   }
   const double clocks = ns_each(read_clocks, steps);
   const double each = ns_each(time_each, steps);
-  printf("{\"clocks\": %f, \"each\": %f, \"batched\": %f}\n", clocks, each, ns_each(time_batches, steps));
+  const double batched = ns_each(time_batches, steps);
+  double untimed = 0;
+  for (int step = 0; step < steps; ++step) {
+    untimed += ns_each(work_untimed, 1) / steps;
+    work_timed();
+  }
+  printf("{\"clocks\": %f, \"each\": %f, \"batched\": %f, \"untimed\": %f}\n", clocks, each, batched,
+         untimed);
   MPI_Finalize();
 }

@@ -26,7 +26,9 @@ def record_front(bench: Workbench, ranks: int, period: int, mode: list[str], cor
     program = [example, "--steps", str(STEPS), "--rebalance", str(period), *mode]
     launcher = [str(bench.build / "mpirun"), "-n", str(ranks)]
     if cores:
-        launcher = ["taskset", "-c", cores, "env", "OMPI_MCA_mpi_yield_when_idle=1", *launcher]
+        # Open MPI would bind two ranks to a core each, whatever taskset allows.
+        settings = ["OMPI_MCA_mpi_yield_when_idle=1", "OMPI_MCA_hwloc_base_binding_policy=none"]
+        launcher = ["taskset", "-c", cores, "env", *settings, *launcher]
     bench.execute(bench.rankscope, "record", "-o", trace, "--force", "--", *launcher, *program)
     return trace
 

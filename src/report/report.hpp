@@ -32,6 +32,7 @@ struct Field {
   Unit unit = Unit::plain;
   /// On a narrow terminal, columns with a higher number are left out first; 0 is always shown.
   int expendable = 0;
+  bool is_named_by_user = false;  ///< text then heads it as it was written
 
   static constexpr int never_in_text = 100;
 };

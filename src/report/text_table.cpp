@@ -59,6 +59,7 @@ bool is_telling(const Cell& cell, Unit unit) {
 
 /// The values carry their units, so "total_s" is headed "total".
 std::string heading(const Field& field) {
+  if (field.is_named_by_user) return printable(field.name);
   std::string name = field.name == "seconds" ? "time" : printable(field.name);
   if (name.ends_with("_s")) name.resize(name.size() - 2);
   std::ranges::replace(name, '_', ' ');

@@ -20,6 +20,8 @@ def assert_values(openmpi, source, level, expected):
     for name, (_, values) in expected.items():
         names = {text: text.replace(":end", "_end").replace(":change", "_change") for text in values}
         assert {text: columns(tables[f"probe.{name}"], names[text]) for text in values} == values
+        headings = trace.text("probes", "--table", f"probe.{name}").splitlines()[1].split()
+        assert {heading for heading in names.values() if "_" in heading} <= set(headings)
     return trace
 
 
@@ -115,6 +117,13 @@ def test_the_probes_own_time_is_taken_out(openmpi):
     assert statistics.median(wall for wall, _ in times) < own
     assert all(0 <= cpu <= wall for wall, cpu in times)
     assert only(select(trace.table("profile", "time"), category="unrecorded"))["seconds"] > 5 * own
+
+
+def test_the_recording_of_a_call_within_a_hit_is_taken_out(openmpi):
+    """A recorded call holds the recorder's work, and a hit that held all of that could not be shorter."""
+    trace = record(openmpi, "sleep", {})
+    calls = [row["end_s"] - row["start_s"] for row in trace.events(function="MPI_Barrier")]
+    assert statistics.median(records(trace, "around", "wall_time")) < statistics.median(calls)
 
 
 @pytest.mark.parametrize("encoding, line_end", [("utf-16", "\r\n"), ("latin-1", "\r"), ("utf-8-sig", "\n")])

@@ -56,6 +56,8 @@ def test_time_without_a_core_is_taken_out_and_sleep_is_not(openmpi, way):
     row = only(trace.table("replay", "prediction", "--recorded-on", "ideal", case="recorded"))
     assert row["recorded_s"] > 0.4 and row["error"] is None
     assert 0.14 < row["predicted_s"] < 0.25
+    fitted = only(trace.table("replay", "prediction", case="recorded"))["predicted_s"]
+    assert set(columns(trace.table("report", "gains", "--gains"), "baseline_s")) == {fitted}
 
 
 def test_a_mistyped_function_gets_a_suggestion(heat):

@@ -8,6 +8,7 @@
 #include "engine/replay/basis.hpp"
 #include "engine/replay/fit.hpp"
 #include "engine/replay/ideal.hpp"
+#include "engine/replay/own_cores.hpp"
 #include "engine/replay/recorded_changes.hpp"
 #include "features/common/causes.hpp"
 #include "features/common/describe.hpp"
@@ -61,17 +62,15 @@ class GainPredictor {
     };
     if (is_computation || finding.kind == "load_imbalance") {
       auto [trimmed, balanced] = level_computation(run_, item, finding.ranks);
-      if (!balanced.empty())
-        add("balanced", "this work were shared evenly", replay(machine_, std::move(balanced)));
+      if (!balanced.empty()) add("balanced", "this work were shared evenly", replay(machine_, balanced));
       if (!trimmed.empty())
-        add("trimmed", "the slower ranks took only as long as the others",
-            replay(machine_, std::move(trimmed)));
+        add("trimmed", "the slower ranks took only as long as the others", replay(machine_, trimmed));
       if (item != nullptr && !std::exchange(has_balanced_all_, true)) add_balance_of_all(finding, gains);
     } else if (const auto own = own_costs.find(finding.kind); own != own_costs.end()) {
-      if (Scalings without = without_own_cost(run_, finding); !without.empty())
-        add("removed", own->second, replay(machine_, std::move(without)));
+      if (const Scalings without = without_own_cost(run_, finding); !without.empty())
+        add("removed", own->second, replay(machine_, without));
     } else if (is_communication && !simulation::fit_failed(run_.trace, machine_)) {
-      if (!ideal_) ideal_ = span_of(Machine(), recorded_changes(run_.trace, std::nullopt));
+      if (!ideal_) ideal_ = span_of(Machine(), on_own_cores(std::nullopt));
       add("ideal_network", "all communication were free", ideal_);
     }
     if (finding.kind == "late_receiver" ||
@@ -86,10 +85,10 @@ class GainPredictor {
  private:
   /// Too large a share of the problem slows several functions, and is mended for all at once.
   void add_balance_of_all(const Finding& finding, std::vector<FixGain>& gains) const {
-    Scalings all = level_computation(run_, nullptr, finding.ranks).balanced;
+    const Scalings all = level_computation(run_, nullptr, finding.ranks).balanced;
     if (all.empty() || !baseline_) return;
     const Time baseline = *baseline_;
-    const Time predicted = replay(machine_, std::move(all)).value_or(baseline);
+    const Time predicted = replay(machine_, all).value_or(baseline);
     const auto own = std::ranges::find(gains, std::string_view("balanced"), &FixGain::fix);
     if (predicted < (own != gains.end() ? own->predicted : baseline) - baseline / 50)
       gains.push_back({"all_balanced", "all computation were shared evenly", predicted});
@@ -98,10 +97,9 @@ class GainPredictor {
   std::vector<FixGain> gains_among_threads(const ThreadFinding& found) const {
     const Trace& trace = run_.trace;
     std::vector<FixGain> gains;
-    const auto add = [&](const char* fix, const char* condition, Scalings scalings) {
+    const auto add = [&](const char* fix, const char* condition, const Scalings& scalings) {
       if (std::ranges::all_of(scalings, [](const auto& row) { return row.empty(); })) return;
-      if (const auto predicted = replay(machine_, std::move(scalings)))
-        gains.push_back({fix, condition, *predicted});
+      if (const auto predicted = replay(machine_, scalings)) gains.push_back({fix, condition, *predicted});
     };
     if (found.finding.kind == "thread_imbalance") {
       add("balanced", "this region's work were shared evenly", balance_region(trace, found.place));
@@ -110,7 +108,7 @@ class GainPredictor {
       add("parallel", "all threads shared the function that is named first",
           faster_samples(trace, found.frames, trace.ranks[found.finding.ranks.front()].seats()));
     } else if (found.finding.kind == name_of(WaitKind::lock_contention) && found.place != 0) {
-      simulation::Changes changes = recorded_changes(trace, machine_);
+      simulation::Changes changes = on_own_cores(machine_);
       changes.free_lock = found.place;
       if (const auto predicted = span_of(machine_, changes))
         gains.push_back({"free_lock", "no thread had to wait for this lock", *predicted});
@@ -125,9 +123,15 @@ class GainPredictor {
            kind == FunctionClass::collective || kind == FunctionClass::one_sided;
   }
 
-  std::optional<Time> replay(const Machine& machine, Scalings scalings = {}) const {
-    simulation::Changes changes = recorded_changes(run_.trace, machine_);
-    changes.scalings = std::move(scalings);
+  simulation::Changes on_own_cores(std::optional<Machine> recorded_on) const {
+    simulation::Changes changes = recorded_changes(run_.trace, std::move(recorded_on));
+    give_own_cores(run_.trace, changes);
+    return changes;
+  }
+
+  std::optional<Time> replay(const Machine& machine, const Scalings& scalings = {}) const {
+    simulation::Changes changes = on_own_cores(machine_);
+    changes.scalings = compose(changes.scalings, scalings);
     return span_of(machine, changes);
   }
 
@@ -197,16 +201,18 @@ Table predict_gains(const Run& run, std::vector<ThreadFinding> of_threads, Repor
                               run.command_line("replay"));
     return table;
   }
-  if (const double error = simulation::replay_error(*baseline, recorded);
-      std::abs(error) > simulation::trusted_error) {
+  const bool is_crowded = crowded_share(run.trace).has_value();
+  const double error = simulation::replay_error(*baseline, recorded);
+  if (!is_crowded && std::abs(error) > simulation::trusted_error) {
     report.warnings.push_back(
         fmt::format("no gains are predicted, since the replay misses the recorded time by {:+.1f}%; see: {}",
                     100 * error, run.command_line("replay")));
     return table;
   }
   report.summary.push_back(fmt::format(
-      "Gains are against a replay of the whole run, which takes {} ({:+.1f}% from the recording).",
-      show_seconds(seconds(*baseline)), 100 * (seconds(*baseline) / seconds(recorded) - 1)));
+      "Gains are against a replay of the whole run, which takes {} {}.", show_seconds(seconds(*baseline)),
+      is_crowded ? "with a core for each thread and no probes"
+                 : fmt::format("({:+.1f}% from the recording)", 100 * error)));
   size_t left = 8;  // each costs up to three replays
   for (size_t index = 0; index < report.findings.size() && left > 0; ++index) {
     Finding& finding = report.findings[index];

@@ -9,6 +9,7 @@
 #include "engine/time/samples.hpp"
 #include "features/common/describe.hpp"
 #include "features/common/items.hpp"
+#include "trace/model/core_losses.hpp"
 
 namespace rankscope {
 namespace {
@@ -210,8 +211,10 @@ Levelling level_computation(const Run& run, const Item* item, const std::vector<
     for (const auto& [interval, share, period] : pieces[i]) {
       const Time time =
           run.trace.has_states ? useful_time(run.trace, everything, rank, interval) : interval.length();
-      work[period][i] += share * seconds(time);
-      totals[i] += share * seconds(time);
+      const double on_core =
+          seconds(time) - time_without_core(resources::CoreLosses(run.trace.ranks[rank]), 0, interval) / 1e9;
+      work[period][i] += share * on_core;
+      totals[i] += share * on_core;
     }
   }
   // Where ranks make different calls, the code between two is no excess just because the others lack it.

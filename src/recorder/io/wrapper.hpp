@@ -21,31 +21,40 @@ namespace rankscope::recorder::io {
 /// left by `longjmp`.
 struct Watch {
   FileCall call;
+  bool is_probed = probes::are_in_use.load(std::memory_order_relaxed);
   size_t probe_hits = 0;
 
   Watch(const Caller& caller, IoLayer layer, IoAction action, uint32_t file, int64_t offset = -1,
         bool may_ask_python = true)
       : call{.layer = layer, .action = action, .file = file, .offset = offset} {
+    if (is_probed) [[unlikely]]
+      probes::begin_recording(ticks());
     {
       const Busy busy;
       call.site = site_of(caller, may_ask_python);
     }
     if (is_in_mpi_call()) call.flags = format::io_flag::in_mpi;
-    if (probes::wants_io_calls.load(std::memory_order_relaxed)) [[unlikely]]
+    if (is_probed && probes::wants_calls(format::ProbeKind::io_calls)) [[unlikely]]
       probe_hits = probes::begin_call(format::ProbeKind::io_calls, caller.function, user_address(caller));
     call.begin = ticks();
     begin_call(call);
+    if (is_probed) [[unlikely]]
+      probes::end_recording();
   }
 
   void stop() {
     call.end = std::max(ticks(), call.begin);
-    if (probe_hits > 0) [[unlikely]]
-      probes::end_call(probe_hits);
+    if (!is_probed) [[likely]]
+      return;
+    probes::begin_recording(call.end);
+    probes::end_call(probe_hits);
   }
 
   void write(bool failed) {
     if (failed) call.flags |= format::io_flag::failed;
     write_call(call);
+    if (is_probed) [[unlikely]]
+      probes::end_recording();
   }
 };
 

@@ -36,7 +36,7 @@ pthread_key_t ledger_key;
 bool is_wanted;
 ClockReading first_reading;
 std::atomic<double> seconds_per_tick;
-uint64_t empty_timer_ticks;
+int64_t empty_timer_ticks;
 uint64_t step_began, step_number;
 
 void collect_from(Ledger& ledger) {
@@ -95,6 +95,14 @@ void note_costs(Ledger& ledger, std::span<const uint64_t> ids, uint32_t metric, 
   }
 }
 
+/// The system's clock waits for the work before it, so a timer holds one reading of it besides. The counter
+/// of cycles waits for nothing: the work hides the first reading, and its last part goes on under the second.
+int64_t ticks_of_work(int64_t between_readings) {
+  const int64_t beyond_empty = std::max<int64_t>(0, between_readings - empty_timer_ticks);
+  if (!ticks_are_cycles) return beyond_empty;
+  return std::max<int64_t>(0, between_readings) + std::min(beyond_empty, empty_timer_ticks);
+}
+
 [[gnu::always_inline]] inline void stop_timer(std::span<const uint64_t> ids) {
   const uint64_t now = ticks();
   Ledger* ledger = find_ledger();
@@ -105,7 +113,7 @@ void note_costs(Ledger& ledger, std::span<const uint64_t> ids, uint32_t metric, 
     return misuse("the timer of element %" PRIu64
                   " ended without having begun on that thread; timers do not nest",
                   ids[0]);
-  const int64_t taken = std::max<int64_t>(0, static_cast<int64_t>(now - began - empty_timer_ticks));
+  const int64_t taken = ticks_of_work(static_cast<int64_t>(now - began));
   double seconds = static_cast<double>(taken) * seconds_per_tick.load(std::memory_order_relaxed);
   if (ledger->core.is_due(now))
     seconds = std::max(0.0, seconds - 1e-9 * static_cast<double>(ledger->core.read()));
@@ -115,14 +123,14 @@ void note_costs(Ledger& ledger, std::span<const uint64_t> ids, uint32_t metric, 
 [[gnu::noinline]] uint64_t ticks_by_call() { return ticks(); }
 
 /// The median of what a timer reads around nothing.
-uint64_t measure_empty_timer() {
+int64_t measure_empty_timer() {
   std::array<uint64_t, 255> readings{};
   for (uint64_t& reading : readings) {
     const uint64_t began = ticks_by_call();
     reading = ticks_by_call() - began;
   }
   std::ranges::sort(readings);
-  return readings[readings.size() / 2];
+  return static_cast<int64_t>(readings[readings.size() / 2]);
 }
 
 /// It grows more exact as the run goes on.

@@ -74,15 +74,28 @@ CallLog::Mode mode_for(const Function& function) {
   return thread.sites.is_from_user(invocation.return_address);
 }
 
-[[gnu::noinline]] int run_probed(Call& call, Thread& thread, const Invocation& invocation) {
-  const size_t hits = probes::begin_call(format::ProbeKind::mpi_calls, invocation.function.name(),
-                                         thread.sites.beyond_binding(invocation.return_address));
+[[gnu::noinline]] int run_probed(Call& call, Thread& thread, Invocation& invocation) {
+  constexpr auto kind = format::ProbeKind::mpi_calls;
+  invocation.is_probed = true;
+  probes::begin_recording(call.entered);
+  const size_t hits = !probes::wants_calls(kind)
+                          ? 0
+                          : probes::begin_call(kind, invocation.function.name(),
+                                               thread.sites.beyond_binding(invocation.return_address));
   const int code = invocation.function.behaviour(call);
   probes::end_call(hits);
+  probes::end_recording();
   return code;
 }
 
 }  // namespace
+
+int Invocation::forward_probed() const {
+  probes::end_recording();
+  const int code = call_real();
+  probes::begin_recording(ticks());
+  return code;
+}
 
 [[gnu::noinline]] int intercept(Invocation& invocation) {
   if (invocation.real() == nullptr && !find_real(invocation)) [[unlikely]]
@@ -101,7 +114,7 @@ CallLog::Mode mode_for(const Function& function) {
   Call call{invocation, *thread, thread->sites.site(function.name(), invocation.return_address), entered};
   const CallLog::Mode outer_mode = thread->log.mode;
   thread->log.mode = mode_for(function);
-  const int code = probes::wants_mpi_calls.load(std::memory_order_relaxed) && mpi.usable
+  const int code = probes::are_in_use.load(std::memory_order_relaxed) && mpi.usable
                        ? run_probed(call, *thread, invocation)
                    : mpi.usable || initialises(function) ? function.behaviour(call)
                                                          : plain(call);

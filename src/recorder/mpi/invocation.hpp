@@ -72,7 +72,8 @@ struct Invocation {
   Function& function;
   Entry entry;
   void* return_address;
-  Word* words;  ///< 7 of them, or 13 for a function with `many_words`
+  Word* words;             ///< 7 of them, or 13 for a function with `many_words`
+  bool is_probed = false;  ///< the probes are to know when MPI has the call
 
   bool has(Role role) const { return place(role) >= 0; }
 
@@ -93,8 +94,18 @@ struct Invocation {
     return is_wide(role) ? get<const int64_t*>(role)[index] : get<const int*>(role)[index];
   }
 
-  /// Calls the real function. Arguments beyond those that it takes are harmless in every C ABI.
+  /// Calls the real function.
   int forward() const {
+    return __builtin_expect(static_cast<long>(is_probed), 0) != 0 ? forward_probed() : call_real();
+  }
+
+  void* real() const { return function.next[static_cast<size_t>(entry)].load(std::memory_order_relaxed); }
+
+ private:
+  [[gnu::noinline]] int forward_probed() const;
+
+  /// Arguments beyond those that it takes are harmless in every C ABI.
+  int call_real() const {
     using Real = int (*)(Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word);
     using Short = int (*)(Word, Word, Word, Word, Word, Word, Word);
     const Word* w = words;
@@ -105,9 +116,6 @@ struct Invocation {
                                           w[11], w[12]);
   }
 
-  void* real() const { return function.next[static_cast<size_t>(entry)].load(std::memory_order_relaxed); }
-
- private:
   int place(Role role) const { return function.places[static_cast<size_t>(role)]; }
   bool is_wide(Role role) const { return (function.wide_roles >> static_cast<int>(role) & 1) != 0; }
 };

@@ -183,6 +183,7 @@ void Meter::write(Hit& hit, Reading& last, Values values) const {
 }
 
 void Meter::enter(Stamp came, const Transit& transit) {
+  leave_out_recording(came);
   came_ = came;
   own_ = own_ + transit.time;
   doubt_ += transit.doubt;
@@ -197,7 +198,36 @@ void Meter::leave() {
     write_own_time(thread, now, untold);
     own_ticks_in_log_ += untold;
   }
-  own_ = own_ + (Stamp::on_leaving() - came_);
+  last_asked_ = recording_since_ = Stamp::on_leaving();
+  own_ = own_ + (last_asked_ - came_);
+}
+
+/// Spares the system call where too little time has passed for the thread to have been away.
+int64_t Meter::cpu_at(int64_t ticks) {
+  constexpr int64_t longest_guess_ns = 10'000;
+  if (!cpu_time_is_wanted) return 0;
+  if (in_nanoseconds(ticks - last_asked_.ticks) > longest_guess_ns) last_asked_ = Stamp::on_leaving();
+  return last_asked_.cpu + in_nanoseconds(ticks - last_asked_.ticks);
+}
+
+void Meter::leave_out_recording(Stamp until) {
+  if (!is_recording_ || open_hits_ == 0) return;
+  own_ = own_ + (until - recording_since_);
+  own_ticks_in_log_ += until.ticks - recording_since_.ticks;  // other analyses see it as part of the call
+}
+
+void Meter::begin_recording(uint64_t since) {
+  is_recording_ = true;
+  if (open_hits_ > 0) recording_since_ = {static_cast<int64_t>(since), cpu_at(static_cast<int64_t>(since))};
+}
+
+void Meter::end_recording() {
+  if (open_hits_ > 0) {
+    cpu_at(static_cast<int64_t>(ticks()));  // if that asks the kernel, the asking is left out too
+    const auto now = static_cast<int64_t>(ticks());
+    leave_out_recording({now, cpu_at(now)});
+  }
+  is_recording_ = false;
 }
 
 void Meter::begin(Hit& hit, Probe& probe, uint64_t number, Values values) {

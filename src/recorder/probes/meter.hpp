@@ -62,6 +62,10 @@ class Meter {
   void enter(Stamp came, const Transit& transit = {});
   void leave();
 
+  /// Around what the recorder does for a call of MPI or on a file, which the open hits leave out too.
+  void begin_recording(uint64_t since);
+  void end_recording();
+
   /// Counts the hit, and reads the counters as its last act.
   void begin(Hit& hit, Probe& probe, uint64_t number, Values values = {});
   /// Reads the counters as its first act.
@@ -74,6 +78,8 @@ class Meter {
  private:
   class OwnFaults;
 
+  int64_t cpu_at(int64_t ticks);
+  void leave_out_recording(Stamp until);
   void read(const Probe& probe, Reading& reading);
   void read_usage(Reading& reading) const;
   void read_traffic(Reading& reading);
@@ -83,6 +89,9 @@ class Meter {
   CounterFile traffic_, memory_;
   int open_hits_ = 0;
   Stamp came_, own_;
+  bool is_recording_ = false;
+  Stamp recording_since_;
+  Stamp last_asked_;  ///< when the kernel last told the CPU time
   int64_t doubt_ = 0;
   int64_t own_ticks_in_log_ = 0;
   // What measuring itself has added to the thread's counters.

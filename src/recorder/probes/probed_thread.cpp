@@ -7,8 +7,6 @@
 namespace rankscope::recorder::probes {
 namespace {
 
-[[gnu::tls_model("initial-exec")]] thread_local ProbedThread* this_probed = nullptr;
-
 ProbedThread* with_id(int id) {
   ProbedThread* thread = newest_probed;
   while (thread != nullptr && thread->id != id) thread = thread->next;

@@ -26,6 +26,9 @@ struct ProbedThread {
 inline std::atomic<ProbedThread*> newest_probed;
 inline Mutex probed_mutex;
 
+/// Null until the thread's first hit.
+[[gnu::tls_model("initial-exec")]] inline thread_local ProbedThread* this_probed = nullptr;
+
 /// The calling thread's, or null. Safe in a signal handler.
 ProbedThread* find_this_thread();
 

@@ -17,7 +17,7 @@ namespace {
 
 using format::ProbeKind;
 
-std::atomic<bool> has_started, wants_phases, has_probes_in_code;
+std::atomic<bool> has_started, wants_phases, wants_mpi_calls, wants_io_calls, has_probes_in_code;
 uint64_t module_changes;  // under `probed_mutex`
 
 /// Runs `work` with the calling thread's state, unless the recorder itself has come here.
@@ -33,6 +33,7 @@ void on_this_thread(Work work) {
     thread = probed_thread(gettid());
   }
   if (thread == nullptr) return;
+  if (!are_in_use.load(std::memory_order_relaxed)) are_in_use = true;
   thread->meter.enter(came);
   work(*thread);
   thread->meter.leave();
@@ -116,6 +117,7 @@ void start() {
                             : static_cast<int>(std::max<long>(0, format::launcher_rank())));
   for (Probe& probe : planned_probes()) {
     if (!probe.is_on) continue;
+    are_in_use = true;
     probe.awaits_module = lies_in_code(probe);
     if (probe.awaits_module) has_probes_in_code = true;
     if (probe.wants(format::ProbeField::cpu_time)) cpu_time_is_wanted = true;
@@ -181,6 +183,20 @@ void begin_phase(const char* name) {
 void end_phase(const char* name) {
   for_phase(name, [](ProbedThread& thread, Probe& probe) { close_hit_of(thread, probe); });
 }
+
+void begin_recording(uint64_t since) {
+  if (this_probed == nullptr || !AtWork::is_possible()) return;
+  const AtWork at_work;
+  this_probed->meter.begin_recording(since);
+}
+
+void end_recording() {
+  if (this_probed == nullptr || !AtWork::is_possible()) return;
+  const AtWork at_work;
+  this_probed->meter.end_recording();
+}
+
+bool wants_calls(ProbeKind kind) { return kind == ProbeKind::mpi_calls ? wants_mpi_calls : wants_io_calls; }
 
 size_t begin_call(ProbeKind kind, const char* function, const void* return_address) {
   size_t hits = 0;

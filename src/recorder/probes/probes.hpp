@@ -22,7 +22,14 @@ void after_unloading();
 void begin_phase(const char* name);
 void end_phase(const char* name);
 
-inline std::atomic<bool> wants_mpi_calls, wants_io_calls;
+/// Is any probe planned, or has a macro run? If not, the rest need not be called.
+inline std::atomic<bool> are_in_use;
+
+/// Around the recorder's own work for a call, which is no part of a hit. It began at the tick `since`.
+void begin_recording(uint64_t since);
+void end_recording();
+
+bool wants_calls(format::ProbeKind kind);
 
 /// Around a call that returns to the user's code at `return_address`. Gives the number of hits that began.
 size_t begin_call(format::ProbeKind kind, const char* function, const void* return_address);

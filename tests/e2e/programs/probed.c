@@ -134,6 +134,16 @@ static void macros(void) {
   RANKSCOPE_PROBE("unsigned", RANKSCOPE_VALUE("most", UINT64_MAX), RANKSCOPE_VALUE("signed", UINT64_MAX / 2));
 }
 
+// MPI has next to nothing to do, but after a sleep the recorder asks the kernel how the time was spent.
+static void after_sleep(void) {
+  for (int i = 0; i < 64; ++i) {
+    usleep(500);
+    RANKSCOPE_PROBE_BEGIN("around");
+    MPI_Barrier(MPI_COMM_SELF);
+    RANKSCOPE_PROBE_END("around");
+  }
+}
+
 static void files(void) {
   const int file = open("probed.out", O_WRONLY | O_CREAT, 0600);
   for (int size = 1; size <= 3; ++size) total += write(file, "abc", size);  // @write
@@ -152,6 +162,7 @@ int main(int argc, char** argv) {
   if (strcmp(chosen, "jumps") == 0) jumps();
   if (strcmp(chosen, "touchy") == 0) touchy();
   if (strcmp(chosen, "macros") == 0) macros();
+  if (strcmp(chosen, "sleep") == 0) after_sleep();
   if (strcmp(chosen, "files") == 0) files();
   if (strcmp(chosen, "killed") == 0) worker((void*)10), raise(SIGKILL);
   printf("rank %d: %ld\n", rank, total);
