@@ -1,10 +1,19 @@
-"""The commands of docs/tutorial.md run, and say what the tutorial says they do."""
+"""The commands of the README and the tutorial run, and say what those pages say they do."""
 
 import os
 import re
 
 from harness.paths import BUILD, RANKSCOPE, REPOSITORY
 from harness.traces import Trace
+
+
+def test_the_hybrid_run_of_the_readme(openmpi, tmp_path):
+    (tmp_path / "build").symlink_to(BUILD)
+    (tmp_path / "examples").symlink_to(REPOSITORY / "examples")
+    (script,) = re.findall(r"(?s)```sh\n(.*?)```", (REPOSITORY / "README.md").read_text())
+    assert "2 ranks with 4 threads" in openmpi.run(["sh", "-ec", script], cwd=tmp_path).stdout
+    findings = Trace(tmp_path / "run.trace").table("report", "findings", kind="serial_code")
+    assert [finding["caller"] for finding in findings] == ["deposit"]
 
 
 def test_the_tutorial(openmpi, tmp_path):
