@@ -80,7 +80,7 @@ void plan_near_copies(PlannedRun& run, const std::vector<Arrow>& arrows, int siz
   receive_all_but(0);
 }
 
-/// The four rules of docs/patterns.md, word for word, for calls that complete one receive each.
+/// The four rules of docs/architecture.md, word for word, for calls that complete one receive each.
 struct BruteForce {
   const std::vector<Arrow>& arrows;
   const std::vector<Sent>& sent;

@@ -1,5 +1,5 @@
-// Replays whose times follow by hand from the rules in docs/replay.md. Recorded MPI calls last far longer
-// than the simulated ones, so a recorded duration that leaked into the answer would show.
+// Replays whose times follow by hand from the rules in docs/architecture.md. Recorded MPI calls last far
+// longer than the simulated ones, so a recorded duration that leaked into the answer would show.
 #include <gtest/gtest.h>
 
 #include "engine/replay/replay.hpp"

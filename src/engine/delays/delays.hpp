@@ -1,4 +1,4 @@
-// Follows every wait back to the delays that began it. docs/causes.md explains the method.
+// Follows every wait back to the delays that began it. docs/architecture.md has the method.
 #pragma once
 
 #include "engine/delays/charges.hpp"

@@ -1,4 +1,4 @@
-// A machine's costs, estimated from the calls of one trace. docs/analyses.md gives the method.
+// A machine's costs, estimated from the calls of one trace. docs/architecture.md gives the method.
 #pragma once
 
 #include "engine/replay/machine.hpp"

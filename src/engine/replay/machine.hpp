@@ -1,4 +1,4 @@
-// A machine as the replay sees it. Times are in nanoseconds. docs/machines.md gives the file and the model.
+// A machine as the replay sees it. Times are in nanoseconds. docs/file-formats.md gives the file.
 #pragma once
 
 #include <algorithm>

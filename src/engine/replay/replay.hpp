@@ -1,5 +1,5 @@
 // Replays a trace on a machine: a deterministic discrete-event simulation. Computation is kept, and the time
-// of communication comes from the machine alone. docs/replay.md gives the rules.
+// of communication comes from the machine alone. docs/architecture.md gives the rules.
 #pragma once
 
 #include "engine/engine.hpp"

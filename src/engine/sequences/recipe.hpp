@@ -1,4 +1,4 @@
-// Transforms of state sequences, which compose. docs/recipes.md describes them and their file.
+// Transforms of state sequences, which compose. docs/states.md describes them and their file.
 #pragma once
 
 #include <optional>

@@ -1,4 +1,4 @@
-// Finds the instances of patterns in an event graph. docs/patterns.md gives the rules.
+// Finds the instances of patterns in an event graph. docs/architecture.md gives the rules.
 #pragma once
 
 #include <boost/container/flat_map.hpp>

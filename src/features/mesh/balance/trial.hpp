@@ -1,4 +1,4 @@
-// One balancer under one policy, taken through the steps of a mesh. docs/balance.md gives the model.
+// One balancer under one policy, taken through the steps of a mesh. docs/architecture.md gives the model.
 #pragma once
 
 #include "engine/replay/machine.hpp"

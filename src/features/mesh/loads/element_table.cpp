@@ -1,4 +1,4 @@
-// A CSV table with a row for each element in each step. docs/mesh.md lists the columns.
+// A CSV table with a row for each element in each step. docs/file-formats.md lists the columns.
 #include <array>
 #include <map>
 #include <set>

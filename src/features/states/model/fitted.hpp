@@ -1,4 +1,4 @@
-// A fitted model: all that is reported, saved and generated from. docs/models.md describes it.
+// A fitted model: all that is reported, saved and generated from. docs/states.md describes it.
 #pragma once
 
 #include <array>
