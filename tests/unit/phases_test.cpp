@@ -84,6 +84,14 @@ TEST(Iterations, AreBurstsOfCallsOfAnyLength) {
   }
 }
 
+TEST(Iterations, GapsOfMicrosecondsMakeNoBursts) {
+  auto builder = TraceBuilder(1);
+  Moment now{};
+  for (int step = 0; step < 10; ++step, now += 1ms)
+    builder.rank(0).at("sort.c:1").barrier(now + (step % 2 == 0 ? 9us : 12us), now + 1ms);
+  EXPECT_EQ(in_ms(builder.build(), "iteration").size(), 10U);
+}
+
 TEST(Iterations, HoldOnRanksWithOtherCalls) {
   auto builder = TraceBuilder(4);
   add_bursts(builder.rank(0), 4, 2);
@@ -173,6 +181,19 @@ TEST(Loops, WhatReplacesAnExchangeNowAndThenIsNoLoop) {
     run += "rtrt";
   }
   EXPECT_EQ(iterations_in(run), 200U);
+}
+
+TEST(Loops, ARebuildInTheLastStepDoesNotCloseALoop) {
+  std::string run = "s";
+  for (const size_t steps : {9, 14, 9, 19, 9, 14, 9}) run += times("fgrt", steps) + "xyrt";
+  EXPECT_EQ(iterations_in(run), 90U);
+}
+
+/// As a self-consistent field has a solver for each k-point, and often as many trips in two of them.
+TEST(Loops, WhatFollowsTenRunsOfASolverClosesALoop) {
+  std::string cycle;
+  for (const size_t trips : {4, 4, 6, 6, 3, 3, 5, 5, 7, 7}) cycle += "k" + times("ab", trips) + "n";
+  EXPECT_EQ(iterations_in("s" + times(cycle + "uvwxyzuvw", 6)), 6U);
 }
 
 TEST(Loops, OutputAtEveryNthStepShowsWhichSiteCountsThem) {

@@ -7,6 +7,9 @@
 namespace rankscope {
 namespace {
 
+/// Less than this between two calls is no computation to speak of.
+constexpr Time moment = 10'000;
+
 /// The distance at which the longest gaps usually come.
 size_t spacing_of_longest(std::span<const Time> gaps) {
   std::array<Time, fewest_trips> longest{};
@@ -29,7 +32,7 @@ std::optional<size_t> place_of_long_gap(std::span<const Time> gaps, size_t perio
   for (size_t i = 0; i < voters; ++i) {
     const auto own = gaps.subspan((i + i / run_length * ((periods - voters) / (runs - 1))) * period, period);
     const auto longest = std::ranges::max_element(own);
-    if (3 * *longest > 2 * std::reduce(own.begin(), own.end()) &&
+    if (*longest > moment && 3 * *longest > 2 * std::reduce(own.begin(), own.end()) &&
         std::ranges::count_if(own, [&](Time gap) { return 4 * gap > *longest; }) == 1)
       ++votes[longest - own.begin()];
   }
@@ -40,7 +43,6 @@ std::optional<size_t> place_of_long_gap(std::span<const Time> gaps, size_t perio
 }  // namespace
 
 std::vector<Time> computation_before(const CallSequence& sequence) {
-  constexpr Time moment = 10'000;
   const auto& [trace, rank, calls, sites] = sequence;
   std::vector<Time> clock;
   clock.reserve(calls.size());
@@ -48,7 +50,7 @@ std::vector<Time> computation_before(const CallSequence& sequence) {
   for (const Call& call : rank.main_calls()) {
     if (clock.size() < calls.size() && call.id == calls[clock.size()]) {
       const Time gap = call.enter - in_mpi - std::exchange(last, call.enter - in_mpi);
-      clock.push_back(sum += gap > moment ? gap : 0);
+      clock.push_back(sum += std::max<Time>(0, gap - moment));
     }
     if (trace.is_mpi_call(call) && !call.is(Call::within_mpi))
       in_mpi += rank.busy_part(call, call.leave - call.enter);

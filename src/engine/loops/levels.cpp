@@ -166,11 +166,15 @@ double extra_share(const CallSequence& sequence, const Rhythm& outer, const Rhyt
 
 Ends ends_of(const Level& level, const Rhythm& work, const Rhythm& inner) {
   Ends ends;
-  const size_t little = quantile(counts_between(level.leader().places, work.places), 0.5) / 4;
+  const auto little_of = [&](const Rhythm& within) {
+    return quantile(counts_between(level.leader().places, within.places), 0.5) / 4;
+  };
+  const size_t little_work = little_of(work), few_trips = little_of(inner);
   for (const Rhythm& member : level.members) {
     if (member.size() < level.size()) continue;
-    const bool is_first = work.before(member.places.front()) <= little;
-    const bool is_last = work.size() - work.before(member.places.back() + 1) <= little;
+    const size_t first = member.places.front();
+    const bool is_first = work.before(first) <= little_work && inner.before(first) <= few_trips + 1;
+    const bool is_last = work.size() - work.before(member.places.back() + 1) <= little_work;
     // The way into the inner loop comes first too, but is no call of the outer one.
     ends.opens = ends.opens || (is_first && !is_last && 2 * member.site_calls < inner.size());
     ends.closes = ends.closes || (is_last && !is_first);

@@ -1,6 +1,8 @@
 #include "engine/loops/nesting.hpp"
 
 #include <boost/container_hash/hash.hpp>
+#include <map>
+#include <set>
 
 #include "base/statistics.hpp"
 #include "engine/loops/repetition.hpp"
@@ -14,28 +16,50 @@ const Rhythm* work_within(std::span<const Level> levels) {
   return levels.size() > 1 ? &std::ranges::max_element(levels.subspan(1), {}, calls)->leader() : nullptr;
 }
 
-/// Is some site of the usual step missing from the steps that hold `outer`?
+/// Is a site that all ordinary steps call missing from the steps that hold `outer`?
 bool stands_in(const CallSequence& sequence, const Rhythm& outer, const Rhythm& step) {
   const auto sites_of = [&](size_t trip) {
     return std::span(sequence.sites)
-        .subspan(step.places[trip - 1], step.places[trip] - step.places[trip - 1]);
+        .subspan(step.places[trip - 1] + 1, step.places[trip] - step.places[trip - 1]);
   };
   const size_t special = step.before(outer.places[outer.size() / 2]);
-  return special > 1 && special < step.size() &&
-         std::ranges::any_of(
-             sites_of(special - 1),
-             [&](SiteId site) { return std::ranges::count(sites_of(special), site) == 0; });
+  if (special < 2 || special >= step.size()) return false;
+  std::set<uint32_t> missing(sites_of(special - 1).begin(), sites_of(special - 1).end());
+  for (const SiteId site : sites_of(special)) missing.erase(site);
+  constexpr size_t enough = 32;
+  for (size_t trip = special - 1; trip > 1 && trip + enough > special; --trip)
+    if (outer.before(step.places[trip - 1] + 1) == outer.before(step.places[trip] + 1))
+      std::erase_if(missing,
+                    [&](uint32_t site) { return std::ranges::count(sites_of(trip), SiteId(site)) == 0; });
+  return !missing.empty();
 }
 
 /// Something that comes at every fifth trip or less often counts steps. Fewer are taken for a step's stages.
 constexpr size_t shortest_period = 5;
 
-/// The most that a loop's occasional parts add to its calls.
+/// The most that a loop's occasional parts add to its calls: regular ones in a plain step, and any others.
 constexpr double most_occasional = 0.4;
+constexpr double trifle = 0.05;
 
-/// Steps that differ from each other could be the
-/// parts of something larger, so they must be nearly all.
-double most_extra(const Rhythm& step) { return is_steady(step.places) ? most_occasional : 0.05; }
+/// Are its trips alike, but for what they do now and then? Those around an iterative solver are not: they
+/// call the same sites, and yet differ in length.
+bool is_rigid(const CallSequence& sequence, const Places& ends) {
+  if (!is_steady(ends)) return false;
+  constexpr size_t enough = 256;
+  std::map<std::vector<uint32_t>, size_t> lengths;  // by the sites called
+  std::vector<size_t> last_trip(sequence.trace.sites.size());
+  size_t same = 0, different = 0;
+  for (size_t trip = 1; trip < std::min(ends.size(), enough); ++trip) {
+    const size_t length = ends[trip] - ends[trip - 1];
+    std::vector<uint32_t> sites;
+    for (const SiteId site : std::span(sequence.sites).subspan(ends[trip - 1], length))
+      if (std::exchange(last_trip[site], trip) != trip) sites.push_back(site);
+    std::ranges::sort(sites);
+    const auto [entry, is_new] = lengths.try_emplace(std::move(sites), length);
+    if (!is_new) ++(std::exchange(entry->second, length) == length ? same : different);
+  }
+  return 4 * different <= same;
+}
 
 /// Is `levels[at]` a loop around `inner`, and not something that `inner` does now and then?
 bool is_loop_around(const CallSequence& sequence, std::span<const Level> levels, size_t at,
@@ -48,17 +72,20 @@ bool is_loop_around(const CallSequence& sequence, std::span<const Level> levels,
   const auto [opens, closes] = ends_of(levels[at], *work_within(levels.subspan(at)), inner);
   if (opens && closes) return true;
   const double extra = extra_share(sequence, outer, inner);
-  const bool replaces = is_steady(inner.places) && stands_in(sequence, outer, inner);
+  const bool is_plain_step = is_rigid(sequence, inner.places);
+  const bool replaces = is_plain_step && stands_in(sequence, outer, inner);
+  // Steps that differ from each other could be the parts of something larger, so they must be nearly all.
+  const double most_extra = is_plain_step ? most_occasional : trifle;
   if (const size_t period = period_in(outer.places, inner.places); period > 0)
-    return extra > most_extra(inner) || (period < shortest_period && !replaces);
+    return extra > most_extra || (period < shortest_period && !replaces);
   // Something else may count the steps of the inner loop, and so show that it is one.
   for (const Level& other : levels)
     if (other.size() < inner.size() && period_in(other.leader().places, inner.places) >= shortest_period &&
         period_in(other.leader().places, outer.places) == 0)
       return false;
   constexpr size_t beyond_chance = 5;
-  if (outer.size() < beyond_chance) return extra > (closes ? most_extra(inner) : most_occasional);
-  return closes || (!replaces && (opens || extra > most_extra(inner)));
+  if (outer.size() < beyond_chance) return extra > (closes ? most_extra : most_occasional);
+  return !replaces && (opens || closes || extra > trifle);
 }
 
 size_t outermost_loop(const CallSequence& sequence, std::span<const Level> levels) {
