@@ -41,6 +41,14 @@ TEST(Stalls, FoldedWritesAreChargedOnlyTheirBusyTime) {
   EXPECT_NEAR(charged(answer, "computation"), 0.030, 1e-7);
 }
 
+TEST(Stalls, WritesInATightLoopAreChargedTheGapsBetweenThem) {
+  Trace trace = late_for_barrier();
+  const resources::IoCall write{.count = 1, .busy = 3500, .site = SiteId(trace.sites.size() - 1)};
+  for (Time begin = 0; begin < 80 * millisecond; begin += 4000)
+    resources::add_timed_row(trace.ranks[0], write, {begin, begin + write.busy});
+  EXPECT_NEAR(charged(Answer(trace, "causes"), "io"), 0.080, 1e-6);
+}
+
 TEST(Stalls, FaultsAreChargedToTheirLineWithTheShortGapsBetweenThem) {
   Trace trace = late_for_barrier();
   const resources::Fault fault{.line = LocationId(trace.locations.size() - 1)};

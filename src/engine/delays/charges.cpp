@@ -102,8 +102,8 @@ std::optional<LocationId> only_candidate(const Timelines& timelines, int rank, u
     all += trace.sample_period;
   }
   if (static_cast<double>(all) < excess ||
-      Glimpsed(timelines, Selection(trace), {&rank, 1}, resources::Glimpse::Kind::asleep).share_in(activity) >
-          0)
+      Glimpsed(timelines, Selection(trace), {&rank, 1}, resources::Glimpse::Kind::asleep)
+          .has_any_in(activity))
     return std::nullopt;
   const SampledFunction hottest = sampled_functions(trace, by_frame).front();
   return 3 * static_cast<double>(all - hottest.time) < excess ? std::optional(hottest.line) : std::nullopt;

@@ -30,7 +30,7 @@ Glimpsed::Glimpsed(const Timelines& timelines, const Selection& selection, std::
       const LocationId line = trace.frames[own_frame(trace, glimpses[row].frame)].location;
       if (timelines.activities[activity].computes() && line != 0 &&
           !is_runtime_library(trace.locations[line].module))
-        seen_.emplace_back(activity, line);
+        seen_.push_back({time, activity, line});
     }
   }
 }
@@ -39,7 +39,7 @@ std::optional<LocationId> Glimpsed::line(const Activity* within) const {
   const Trace& trace = timelines_.trace;
   std::map<std::string, std::map<uint32_t, size_t>> counts;
   std::map<std::string, size_t> totals;
-  for (const auto& [number, line] : seen_) {
+  for (const auto& [time, number, line] : seen_) {
     const Activity& activity = timelines_.activities[number];
     if (within != nullptr && std::tie(activity.kind, activity.site, activity.next) !=
                                  std::tie(within->kind, within->site, within->next))
@@ -54,9 +54,21 @@ std::optional<LocationId> Glimpsed::line(const Activity* within) const {
       std::ranges::max_element(counts[std::ranges::max_element(totals, {}, count)->first], {}, count)->first);
 }
 
-double Glimpsed::share_in(uint32_t activity) const {
-  const auto count = std::ranges::count_if(seen_, [&](const auto& one) { return one.first == activity; });
-  return static_cast<double>(count) / static_cast<double>(std::max<size_t>(seen_.size(), 1));
+bool Glimpsed::has_any_in(uint32_t activity) const {
+  return std::ranges::count(seen_, activity, &Seen::activity) > 0;
+}
+
+std::vector<Time> Glimpsed::moments() const {
+  std::vector<Time> times(seen_.size());
+  std::ranges::transform(seen_, times.begin(), &Seen::time);
+  return times;
+}
+
+std::vector<LocationId> Glimpsed::lines() const {
+  std::vector<LocationId> lines(seen_.size());
+  std::ranges::transform(seen_, lines.begin(), &Seen::line);
+  std::ranges::sort(lines, std::less());
+  return lines;
 }
 
 }  // namespace rankscope

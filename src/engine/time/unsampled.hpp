@@ -18,12 +18,21 @@ class Glimpsed {
 
   /// The commonest line of the function that has the most, in all or within one activity.
   std::optional<LocationId> line(const Activity* within = nullptr) const;
-  /// The share of them in an activity, by its number.
-  double share_in(uint32_t activity) const;
+  /// Is any of them in the activity of this number?
+  bool has_any_in(uint32_t activity) const;
+  std::vector<Time> moments() const;
+  /// Sorted.
+  std::vector<LocationId> lines() const;
 
  private:
+  struct Seen {
+    Time time;
+    uint32_t activity;
+    LocationId line;  ///< in the user's code
+  };
+
   const Timelines& timelines_;
-  std::vector<std::pair<uint32_t, LocationId>> seen_;  ///< the activity and the user's line
+  std::vector<Seen> seen_;
 };
 
 }  // namespace rankscope

@@ -19,6 +19,7 @@ struct WorkPiece {
   Interval interval;
   double share = 0;
   size_t period = 0;  ///< its iteration, from 1, or 0 outside them all
+  uint32_t activity = 0;
 };
 
 /// By period, and then by selected rank.
@@ -97,10 +98,59 @@ std::vector<WorkPiece> work_pieces(const Run& run, const Timelines& timelines, i
       const Time middle = std::midpoint(part.begin, part.end);
       while (visit < iterations.size() && iterations[visit].end <= middle) ++visit;
       const bool is_inside = visit < iterations.size() && iterations[visit].begin <= middle;
-      pieces.push_back({part, share, is_inside ? visit + 1 : 0});
+      pieces.push_back({part, share, is_inside ? visit + 1 : 0, timeline.known[timeline.activities[i]]});
     });
   }
   return pieces;
+}
+
+/// The time in the code as samples estimate it, in nanoseconds.
+struct Estimate {
+  double time = 0, variance = 0;
+
+  void add(const std::vector<WorkPiece>& pieces, Time sample_period, double weight) {
+    for (const WorkPiece& piece : pieces) {
+      const double own = weight * piece.share * static_cast<double>(piece.interval.length());
+      time += own;
+      variance += own * weight * (1 - piece.share) * static_cast<double>(sample_period);
+    }
+  }
+};
+
+/// Samples say where a slow rank's excess is, and clocks say better how large. So where the samples allow it,
+/// the code gets all the excess of the stretches in which it runs.
+void correct_by_clocks(const Run& run, Interval span, const std::vector<bool>& is_slow,
+                       std::vector<std::vector<WorkPiece>>& pieces) {
+  const auto& timelines = run.engine.get<Timelines>();
+  const auto tally = [&](size_t i, ActivityTimes& times) {
+    const int rank = run.selection.ranks()[i];
+    if (run.trace.ranks[rank].threads.empty()) return;
+    size_t hint = 0;
+    run.selection.for_each_part(
+        rank, active_span(run.trace, run.trace.ranks[rank], span),
+        [&](Interval part) { timelines.threads[timelines.ids.of(rank, 0)].tally(part, 1, times, hint); });
+  };
+  const auto others = static_cast<double>(std::ranges::count(is_slow, false));
+  ActivityTimes of_others(timelines.activities.size());
+  Estimate usual;
+  for (size_t i = 0; i < pieces.size(); ++i) {
+    if (is_slow[i]) continue;
+    tally(i, of_others);
+    usual.add(pieces[i], run.trace.sample_period, 1 / others);
+  }
+  for (size_t i = 0; i < pieces.size() && others > 0; ++i) {
+    if (!is_slow[i] || pieces[i].empty()) continue;
+    Estimate own;
+    own.add(pieces[i], run.trace.sample_period, 1);
+    std::map<uint32_t, Time> stretches;
+    for (const WorkPiece& piece : pieces[i]) stretches[piece.activity] += piece.interval.length();
+    double clocked = usual.time;
+    for (const auto& [activity, time] : stretches)
+      clocked += static_cast<double>(time) - static_cast<double>(of_others[activity]) / others;
+    if (clocked <= usual.time || std::abs(clocked - own.time) > 3 * std::sqrt(own.variance + usual.variance))
+      continue;
+    for (WorkPiece& piece : pieces[i]) piece.share = std::min(1.0, piece.share * clocked / own.time);
+  }
 }
 
 template <class Counts>
@@ -197,18 +247,19 @@ Levelling level_computation(const Run& run, const Item* item, const std::vector<
   const auto& timelines = run.engine.get<Timelines>();
   const Visits& iterations = run.engine.get<Iterations>().visits;
   const Interval span = measured_span(run.trace);
-  const auto pieces = map_ranks(run.trace, run.selection, [&](int rank, const Rank&) {
+  auto pieces = map_ranks(run.trace, run.selection, [&](int rank, const Rank&) {
     return work_pieces(run, timelines, rank, span, item,
                        iterations.empty() ? std::span<const Interval>() : iterations[rank]);
   });
+  std::vector<bool> is_slow;
+  for (const int rank : run.selection.ranks()) is_slow.push_back(std::ranges::binary_search(slow, rank));
+  if (item != nullptr && item->line.exists()) correct_by_clocks(run, span, is_slow, pieces);
   const Selection everything(run.trace);
   std::vector<double> totals(pieces.size());
   WorkTable work(count_visits(iterations) + 1, totals);
-  std::vector<bool> is_slow;
   for (size_t i = 0; i < pieces.size(); ++i) {
     const int rank = run.selection.ranks()[i];
-    is_slow.push_back(std::ranges::binary_search(slow, rank));
-    for (const auto& [interval, share, period] : pieces[i]) {
+    for (const auto& [interval, share, period, activity] : pieces[i]) {
       const Time time =
           run.trace.has_states ? useful_time(run.trace, everything, rank, interval) : interval.length();
       const double on_core =

@@ -48,35 +48,63 @@ Glimpsed glimpses_of(const Run& run, std::span<const int> ranks, Spent use) {
           use == Spent::asleep ? Kind::asleep : Kind::faulting};
 }
 
-/// The share of each of a rank's activities that is left without its time of that use.
-std::map<uint32_t, double> shares_left(const Run& run, int rank, Interval span, Spent use, Time cost) {
+/// The pieces of a rank's timeline that hold its time of that use.
+std::vector<Interval> pieces_with(const Run& run, int rank, Interval span, Spent use) {
   const auto& timelines = run.engine.get<Timelines>();
   const Timeline& timeline = timelines.threads[timelines.ids.of(rank, 0)];
-  ActivityTimes times(timelines.activities.size());
-  size_t hint = 0;
-  timeline.tally(active_span(run.trace, run.trace.ranks[rank], span), 1, times, hint);
-  const Glimpsed seen = glimpses_of(run, {&rank, 1}, use);
-  const bool was_seen = seen.line().has_value();
-  // Paging is estimated from counters, and spread over all code. So is a cost that was seen nowhere.
-  const auto is_target = [&](uint32_t id) {
-    const Activity& activity = timelines.activities[id];
-    return activity.kind == Activity::Kind::paging
-               ? use == Spent::kernel
-               : activity.is_own_code() && (!was_seen || seen.share_in(id) > 0.1);
+  const auto activity_of = [&](size_t piece) -> const Activity& {
+    return timelines.activities[timeline.known[timeline.activities[piece]]];
   };
-  Time room = 0;
-  for (const uint32_t id : times.used()) room += is_target(id) ? times[id] : 0;
-  std::map<uint32_t, double> left;
-  for (const uint32_t id : times.used())
-    if (is_target(id) && times[id] > 0) left[id] = std::max(0.0, 1 - seconds(cost) / seconds(room));
-  return left;
+  // Paging that is estimated from counters is spread over all code, so it goes with the piece that it was cut
+  // from.
+  const auto whole_of = [&](size_t piece) {
+    return activity_of(piece).kind == Activity::Kind::paging && !activity_of(piece).line.exists() &&
+                   piece + 1 < timeline.starts.size() && activity_of(piece + 1).is_own_code()
+               ? piece + 1
+               : piece;
+  };
+  std::map<uint32_t, size_t> seen;
+  const std::vector<Time> moments =
+      use == Spent::io ? std::vector<Time>() : glimpses_of(run, {&rank, 1}, use).moments();
+  for (const Time moment : moments)
+    ++seen[timeline.activities[whole_of(timeline.piece_at(moment).value_or(0))]];
+  const Interval active = active_span(run.trace, run.trace.ranks[rank], span);
+  std::vector<Interval> pieces;
+  for (size_t piece = 0; piece + 1 < timeline.starts.size(); ++piece) {
+    const size_t whole = whole_of(piece);
+    const Activity& activity = activity_of(whole);
+    // A cost that was seen nowhere is taken to be everywhere.
+    const bool holds = use == Spent::io ? activity.kind == Activity::Kind::io
+                       : activity.is_own_code()
+                           ? 10 * seen[timeline.activities[whole]] >= moments.size()
+                           : use == Spent::kernel && activity.kind == Activity::Kind::paging;
+    if (holds)
+      run.selection.for_each_part(rank, active.within({timeline.starts[piece], timeline.starts[piece + 1]}),
+                                  [&](Interval part) {
+                                    if (part.length() > 0) pieces.push_back(part);
+                                  });
+  }
+  return pieces;
 }
 
-/// Nothing unless it is twice what counts as significant, since these are estimates. The message lacks its
-/// advice.
+/// A fault also costs time that counts as the user's, on the line that faults: the way back, cold caches, and
+/// a hypervisor's work. That line may do real work as well, so it adds at most a quarter.
+Time with_aftermath(const Run& run, int rank, Time in_kernel) {
+  const std::vector<LocationId> lines = glimpses_of(run, {&rank, 1}, Spent::kernel).lines();
+  const Time sampled = run.trace.sample_period *
+                       std::ranges::count_if(run.trace.ranks[rank].samples, [&](const Sample& sample) {
+                         const LocationId line =
+                             run.trace.frames[own_frame(run.trace, sample.frame)].location;
+                         return run.selection.contains(rank, sample.time) &&
+                                std::ranges::binary_search(lines, line, std::less());
+                       });
+  return in_kernel + std::min(sampled, in_kernel / 4);
+}
+
+/// Nothing unless it is significant even if its estimate is half too high. The message lacks its advice.
 std::optional<Finding> describe_use(const Run& run, const TimeUse& time, Spent use, const char* title,
                                     const char* words) {
-  if (!is_significant(time.total[use] / 2, time.total.all())) return std::nullopt;
+  if (!is_significant(time.total[use] / 3 * 2, time.total.all())) return std::nullopt;
   TimeByRank by_rank;
   for (size_t index = 0; index < time.ranks.size(); ++index)
     by_rank.emplace_back(run.selection.ranks()[index], time.ranks[index][use]);
@@ -163,25 +191,23 @@ std::vector<Finding> find_own_costs(const Run& run) {
 }
 
 Scalings without_own_cost(const Run& run, const Finding& finding) {
-  const auto& timelines = run.engine.get<Timelines>();
   const auto time = run.engine.get<TimeUse>(run.selection);
-  const Interval span = selected_span(run);
-  const bool is_io = finding.kind == "io";
-  const Spent use = finding.kind == "asleep" ? Spent::asleep : Spent::kernel;
+  const Spent use = finding.kind == "io"       ? Spent::io
+                    : finding.kind == "asleep" ? Spent::asleep
+                                               : Spent::kernel;
   Scalings scalings(run.trace.ranks.size());
   for (size_t index = 0; index < time->ranks.size(); ++index) {
     const int rank = run.selection.ranks()[index];
-    const Timeline& timeline = timelines.threads[timelines.ids.of(rank, 0)];
     // Counters do not say which thread's time it was.
-    if (!is_io && run.trace.ranks[rank].seats() > 1) return {};
-    std::map<uint32_t, double> left;
-    if (!is_io) left = shares_left(run, rank, span, use, time->ranks[index][use]);
-    for (const uint32_t id : timeline.known)
-      if (is_io && timelines.activities[id].kind == Activity::Kind::io) left[id] = 0;
-    for (size_t piece = 0; piece + 1 < timeline.starts.size(); ++piece)
-      if (const auto found = left.find(timeline.known[timeline.activities[piece]]); found != left.end())
-        run.selection.for_each_part(rank, {timeline.starts[piece], timeline.starts[piece + 1]},
-                                    [&](Interval part) { scalings[rank].push_back({part, found->second}); });
+    if (use != Spent::io && run.trace.ranks[rank].seats() > 1) return {};
+    const std::vector<Interval> pieces = pieces_with(run, rank, selected_span(run), use);
+    Time room = 0;
+    for (const Interval piece : pieces) room += piece.length();
+    const Time spent = time->ranks[index][use];
+    const Time cost = std::min(room, use == Spent::io       ? room
+                                     : use == Spent::kernel ? with_aftermath(run, rank, spent)
+                                                            : spent);
+    for (const Interval piece : pieces) scalings[rank].push_back({piece, 1 - seconds(cost) / seconds(room)});
   }
   return scalings;
 }
