@@ -4,8 +4,10 @@ DIAGNOSIS_SEED sets the first seed. The project's figure is for seeds that playe
 """
 
 import json
+import math
 import os
 import re
+import shutil
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -29,16 +31,20 @@ class Verdict:
     has_its_trips: bool | None
 
 
-def record(bench: Workbench, case: Case, folder: Path) -> list[float]:
-    """Records both programs, and gives their own times."""
-    seconds = []
-    for name, command in (("faulty", case.faulty), ("fixed", case.fixed)):
-        merged = ["sh", "-c", '"$@" 2>&1', "sh", str(bench.rankscope), "record", "-o", f"{name}.trace", "--"]
+def record(bench: Workbench, case: Case, folder: Path, rounds: int) -> list[float]:
+    """Records both programs in turn, keeps the quickest run of each, and gives their own times."""
+    seconds = {"faulty": math.inf, "fixed": math.inf}
+    for name, command in rounds * (("faulty", case.faulty), ("fixed", case.fixed)):
+        merged = ["sh", "-c", '"$@" 2>&1', "sh", str(bench.rankscope), "record", "-o", "new.trace", "--"]
         timer = re.search(case.timer, bench.execute(*merged, *command, directory=folder).stdout)
         if timer is None:
             raise BenchError(f"{case.name} did not print its time")
-        seconds.append(float(timer[1]))
-    return seconds
+        if float(timer[1]) < seconds[name]:
+            seconds[name] = float(timer[1])
+            shutil.rmtree(folder / f"{name}.trace", ignore_errors=True)
+            (folder / "new.trace").rename(folder / f"{name}.trace")
+        shutil.rmtree(folder / "new.trace", ignore_errors=True)
+    return list(seconds.values())
 
 
 def judge(bench: Workbench, case: Case, folder: Path, seconds: list[float]) -> Verdict:
@@ -99,5 +105,7 @@ def measure(bench: Workbench) -> Iterator[Row]:
         case = (
             generated.build(bench, seed, speed, folder) if is_generated else debian.build(bench, seed, folder)
         )
-        verdicts.append(judge(bench, case, folder, record(bench, case, folder)))
+        # Real programs depend on the caches and the memory, whose speed varies from run to run.
+        seconds = record(bench, case, folder, rounds=1 if is_generated else 3)
+        verdicts.append(judge(bench, case, folder, seconds))
     yield from rows(verdicts)
