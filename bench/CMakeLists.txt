@@ -43,6 +43,13 @@ foreach(program mesh_timing large_mesh)
   add_dependencies(bench ${program})
 endforeach()
 
+foreach(program request_pool tiny_files)
+  rankscope_add_mpi_program(${program} ${program}.c OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bench" EXCLUDE_FROM_ALL)
+  target_compile_options(${program} PRIVATE -O2 -g)
+  target_link_libraries(${program} PRIVATE ${CMAKE_DL_LIBS})
+  add_dependencies(bench ${program})
+endforeach()
+
 rankscope_add_mpi_program(file_writes file_writes.c OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bench" EXCLUDE_FROM_ALL)
 target_link_libraries(file_writes PRIVATE ${CMAKE_DL_LIBS})
 target_compile_options(file_writes PRIVATE -O2 -g)

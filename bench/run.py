@@ -16,6 +16,7 @@ from groups import (
     balance_accuracy,
     balance_crowded,
     balance_speed,
+    busy_programs,
     causes,
     chain_scaling,
     diagnosis,
@@ -43,6 +44,7 @@ from workbench import BenchError, Workbench
 
 GROUPS: dict[str, Callable[[Workbench], Iterator[Row]]] = {
     "overhead": overhead.measure,
+    "requests": busy_programs.measure_requests,
     "threads": threads.measure,
     "log-size": log_size.measure,
     "memory": memory.measure,
@@ -57,6 +59,7 @@ GROUPS: dict[str, Callable[[Workbench], Iterator[Row]]] = {
     "replay-accuracy": replay_accuracy.measure,
     "sampling": sampling.measure,
     "io": io.measure,
+    "small-io": busy_programs.measure_small_io,
     "time": time_use.measure,
     "probes": probes.measure,
     "mesh-timing": mesh_timing.measure,

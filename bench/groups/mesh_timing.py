@@ -1,4 +1,4 @@
-"""What timing a mesh element costs, alone and in a batch of 64, against two reads of the clock; and what it reads."""
+"""What timing a mesh element costs, alone and in a batch of 64, and what the timer of a short one reads."""
 
 import json
 import statistics

@@ -13,6 +13,7 @@ from workbench import PROGRAMS, Run, Tracer, Workbench
 
 CALLS_PER_RANK = 2_000_000
 ROUNDS = 7
+TARGETS = {"ping_pong": 0.15, "halo": 0.2}
 
 
 def paired_ns(traced: Run, plain: Run) -> float:
@@ -34,7 +35,7 @@ def measure(bench: Workbench) -> Iterator[Row]:
         # Had the untraced blocks been recorded too, pairing would show no cost at all.
         bench.recorded_calls(rounds[-1][Tracer.RANKSCOPE])
         for name, added_ns, target in (
-            (f"time added to a call, {program}", paired_ns, 1 / 5),
+            (f"time added to a call, {program}", paired_ns, TARGETS[program]),
             ("  from whole runs", whole_run_ns, None),
         ):
             ours = [added_ns(runs[Tracer.RANKSCOPE], runs[Tracer.NONE]) for runs in rounds]

@@ -58,6 +58,14 @@ def test_posix_totals_are_straces_and_offsets_the_kernels(openmpi, tmp_path, bui
     assert columns(calls(trace, "replaced.dat"), "function") == metadata
 
 
+def test_a_link_among_plain_files_and_a_descriptor_that_comes_to_append(openmpi, tmp_path):
+    trace = record(openmpi, tmp_path, "changes")
+    assert totals(trace, "posix") == {
+        path.name: (0, path.stat().st_size) for path in tmp_path.glob("*.dat") if not path.is_symlink()
+    }
+    assert columns(calls(trace, "turned.dat", function="pwrite"), "offset") == [0, 5000]
+
+
 @pytest.mark.parametrize("build", BUILDS)
 def test_stdio_totals_are_the_programs_own(openmpi, tmp_path, build):
     trace = record(openmpi, tmp_path, "stdio", BUILDS[build])

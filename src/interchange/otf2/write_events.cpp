@@ -138,6 +138,7 @@ class EventWriter {
         const CallId posted = rank_.ops[op].post;
         if (!keeps_[op] || (posted > awaiting && rank_.thread_of(posted) == rank_.thread_of(awaiting)))
           return;
+        if (!call.is(Call::folded) && rank_.is_complete_before(op, awaiting)) return;
         if (await.until.exists())
           add(Extra::further_runs,
               std::ranges::upper_bound(runs_, await.until) - std::ranges::upper_bound(runs_, awaiting));

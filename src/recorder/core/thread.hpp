@@ -6,6 +6,9 @@
 
 namespace rankscope::recorder {
 
+class Pool;
+struct Pools;
+
 struct Thread {
   /// The stack addresses of the wrappers that are under way, outermost first.
   std::array<uintptr_t, 4> frames{};
@@ -17,17 +20,21 @@ struct Thread {
 
   /// If the innermost call is left by an exception or a longjmp, this ends what it began.
   void (*abandon)(Thread& thread) = nullptr;
-  /// Of a call that waits or polls: its site and entry, and how many requests it holds in `scratch`.
+  /// Of a call that waits or polls: its site and entry, and how many requests it holds in `scratch`, or their
+  /// pool.
   uint32_t held_site = 0;
   uint64_t held_since = 0;
   size_t held = 0;
-  /// The last run of polls that awaited requests, and how many of those this thread has not completed since.
-  uint64_t poll_run = 0;
+  Pool* held_pool = nullptr;
+  /// The last run of polls that awaited requests; the first of those that each took over all that the one
+  /// before awaited; and how many of their requests this thread has not completed since.
+  uint64_t poll_run = 0, poll_chain = 0;
   size_t still_polled = 0;
 
   CallLog log;
   SiteCache sites;
   Room<uint8_t> scratch;
+  Pools* pools = nullptr;
 
   bool in_use = false;
   Thread* next = nullptr;

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "recorder/io/file_names.hpp"
+#include <span>
 
 namespace rankscope::recorder::io {
 namespace {
@@ -13,17 +13,27 @@ std::atomic<unsigned> highest_descriptor;
 uint32_t remember_descriptor(int descriptor, uint32_t file) {
   for (unsigned seen = highest_descriptor; seen < static_cast<unsigned>(descriptor);)
     highest_descriptor.compare_exchange_weak(seen, descriptor);
-  descriptors[descriptor].stream_position = 0;
-  descriptors[descriptor].file = file != no_file ? file : Descriptor::left_out;
+  descriptors[descriptor].stream_position.store(0, std::memory_order_relaxed);
+  descriptors[descriptor].never_appends.store(false, std::memory_order_relaxed);
+  descriptors[descriptor].file.store(file != no_file ? file : Descriptor::left_out,
+                                     std::memory_order_release);
   return file;
 }
 
 }  // namespace
 
 std::optional<int64_t> end_if_appending(int descriptor) {
+  std::atomic<bool>& never = descriptors[descriptor].never_appends;
+  if (never.load(std::memory_order_relaxed)) return std::nullopt;
+  never = (fcntl(descriptor, F_GETFL) & O_APPEND) == 0;
   struct stat about{};
-  if ((fcntl(descriptor, F_GETFL) & O_APPEND) == 0 || fstat(descriptor, &about) != 0) return std::nullopt;
+  if (never || fstat(descriptor, &about) != 0) return std::nullopt;
   return about.st_size;
+}
+
+void forget_who_appends() {
+  for (Descriptor& descriptor : std::span(descriptors).first(highest_descriptor + 1))
+    descriptor.never_appends = false;
 }
 
 uint32_t look_up_descriptor(int descriptor, const Caller& caller) {
@@ -38,10 +48,11 @@ uint32_t look_up_descriptor(int descriptor, const Caller& caller) {
   return errno == EBADF ? no_file : remember_descriptor(descriptor, file);
 }
 
-uint32_t adopt_descriptor(int descriptor, Party party) {
+uint32_t adopt_descriptor(int descriptor, Party party, const GivenName* name) {
   if (static_cast<size_t>(descriptor) >= descriptors.size()) return no_file;
   const Busy busy;
-  return remember_descriptor(descriptor, file_behind(descriptor, party));
+  return remember_descriptor(descriptor, name != nullptr ? file_opened_as(*name, descriptor, party)
+                                                         : file_behind(descriptor, party));
 }
 
 void forget_descriptors(unsigned first, unsigned last) {

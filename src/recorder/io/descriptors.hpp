@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "recorder/io/callers.hpp"
+#include "recorder/io/file_names.hpp"
 #include "recorder/io/io_log.hpp"
 #include "recorder/io/mode.hpp"
 
@@ -14,7 +15,8 @@ namespace rankscope::recorder::io {
 struct Descriptor {
   static constexpr uint32_t left_out = UINT32_MAX;
 
-  std::atomic<uint32_t> file;  ///< `no_file` until it is looked up
+  std::atomic<uint32_t> file;       ///< `no_file` until it is looked up
+  std::atomic<bool> never_appends;  ///< false if that must be asked
   /// 1 + where the stdio stream on it stands; 0 if that must be asked.
   std::atomic<int64_t> stream_position;
 };
@@ -44,8 +46,8 @@ inline uint32_t file_to_transfer(int descriptor, const Caller& caller) {
   return no_file;
 }
 
-/// For a descriptor that was just opened.
-uint32_t adopt_descriptor(int descriptor, Party party);
+/// For a descriptor that was just opened, by `name` if that is not null.
+uint32_t adopt_descriptor(int descriptor, Party party, const GivenName* name = nullptr);
 
 /// Always safe, since it only makes the next use ask the kernel.
 inline void forget_descriptor(int descriptor) {
@@ -59,5 +61,8 @@ void forget_descriptors(unsigned first, unsigned last);
 
 /// The size of the file, if all writes to the descriptor go to its end.
 std::optional<int64_t> end_if_appending(int descriptor);
+
+/// After a descriptor was set to append, and so were its unknown duplicates.
+void forget_who_appends();
 
 }  // namespace rankscope::recorder::io

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <charconv>
@@ -9,6 +10,7 @@
 
 #include "format/launcher_environment.hpp"
 #include "format/trace_files.hpp"
+#include "recorder/core/clock.hpp"
 #include "recorder/core/files.hpp"
 #include "recorder/io/early_calls.hpp"
 #include "recorder/io/mode.hpp"
@@ -21,6 +23,7 @@ namespace {
 WordCache file_by_path;
 std::atomic<uint32_t> last_file_number;
 Path own_folder;
+[[gnu::tls_model("initial-exec")]] thread_local uint64_t plain_folder, plain_until;
 
 bool lies_in(std::string_view path, std::string_view folder) {
   return !folder.empty() && path.size() > folder.size() && path.starts_with(folder) &&
@@ -72,6 +75,10 @@ bool make_absolute(int folder, std::string_view path, Path& whole) {
   return true;
 }
 
+bool names_a_wanted_file(int folder, const char* path, Path& whole) {
+  return path != nullptr && *path != '\0' && make_absolute(folder, path, whole) && !is_left_out(whole.data());
+}
+
 /// Gives the name that the kernel has for an open file, though this one need not exist.
 [[gnu::noinline]] void follow_links_in_folders(Path& path) {
   char* slash = std::strrchr(path.data(), '/');
@@ -92,12 +99,35 @@ void prepare_file_names() {
   if (realpath(folder, own_folder.data()) == nullptr) own_folder[0] = '\0';
 }
 
-uint32_t file_at(int folder, const char* path, Party party, Links links) {
+uint32_t file_at(int folder, const char* path, Party party) {
   Path whole;
-  if (path == nullptr || *path == '\0' || !make_absolute(folder, path, whole) || is_left_out(whole.data()))
-    return no_file;
-  if (links == Links::follow_in_folders && std::strchr(path, '/') != nullptr) follow_links_in_folders(whole);
+  if (!names_a_wanted_file(folder, path, whole)) return no_file;
+  if (std::strchr(path, '/') != nullptr) follow_links_in_folders(whole);
   return number_of_file(whole.data(), party);
+}
+
+GivenName name_to_open(int folder, const char* path, Party party) {
+  Path whole;
+  if (!names_a_wanted_file(folder, path, whole)) return {};
+  const std::string_view name = whole.data();
+  return {number_of_file(name, party), folder, path, XXH3_64bits(name.data(), name.rfind('/'))};
+}
+
+uint32_t file_opened_as(const GivenName& name, int descriptor, Party party) {
+  // Asking for a descriptor's name takes as long as a small file's other calls together. It is the given one
+  // if that is no link, and a moment ago there was none in its folder's path either.
+  constexpr uint64_t moment_ns = 1'000'000;
+  struct stat about{};
+  if (name.file != no_file && name.folder_hash == plain_folder && ticks() < plain_until &&
+      syscall(SYS_newfstatat, name.folder, name.path, &about, AT_SYMLINK_NOFOLLOW) == 0 &&
+      S_ISREG(about.st_mode))
+    return name.file;
+  const uint32_t file = file_behind(descriptor, party);
+  if (file == name.file && file != no_file) {
+    plain_folder = name.folder_hash;
+    plain_until = ticks() + ticks_in(moment_ns);
+  }
+  return file;
 }
 
 uint32_t file_behind(int descriptor, Party party, Opening opening) {
@@ -117,7 +147,7 @@ uint32_t name_file(const char* path) {
   const Busy busy;
   Path resolved;
   if (realpath(path, resolved.data()) != nullptr) return number_of_file(resolved.data(), Party::user);
-  return file_at(AT_FDCWD, path, Party::user, Links::follow_in_folders);
+  return file_at(AT_FDCWD, path, Party::user);
 }
 
 }  // namespace rankscope::recorder::io

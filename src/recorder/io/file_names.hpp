@@ -9,10 +9,20 @@ namespace rankscope::recorder::io {
 
 void prepare_file_names();
 
-enum class Links : uint8_t { keep, follow_in_folders };
-
 /// `path` is relative to the descriptor `folder`, as for `openat`. MPI gets only numbers that exist already.
-uint32_t file_at(int folder, const char* path, Party party, Links links);
+uint32_t file_at(int folder, const char* path, Party party);
+
+/// The name of a file that is about to be opened, with no link followed.
+struct GivenName {
+  uint32_t file = no_file;
+  int folder = 0;
+  const char* path = nullptr;
+  uint64_t folder_hash = 0;
+};
+GivenName name_to_open(int folder, const char* path, Party party);
+
+/// As `file_behind`, once it is open.
+uint32_t file_opened_as(const GivenName& name, int descriptor, Party party);
 
 enum class Opening : uint8_t { seen, unseen };
 

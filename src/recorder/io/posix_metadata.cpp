@@ -13,7 +13,11 @@ constexpr bool takes_mode(int flags) { return (flags & O_CREAT) != 0 || (flags &
 /// `about` is where the call describes the file, if it does.
 template <class Real>
 int on_path(const Caller& caller, int folder, const char* path, const struct stat* about, const Real& real) {
-  const uint32_t file = file_named(folder, path, party_if_watching(caller), Links::follow_in_folders);
+  uint32_t file = no_file;
+  if (const Party party = party_if_watching(caller); party != Party::recorder) {
+    const Busy busy;
+    file = file_at(folder, path, party);
+  }
   if (file == no_file) return real();
   Watch watch(caller, IoLayer::posix, IoAction::other, file);
   const int result = real();
@@ -63,7 +67,17 @@ RANKSCOPE_WRAP(int, close, int fd) {
   return closing(RANKSCOPE_CALLER("close"), IoLayer::posix, fd, [&] { return next(fd); });
 }
 
-// `dup` and `fcntl` need no wrapper: they give a free number, which is looked up at its first use.
+// Its third argument, if it has one, fits a word.
+#define CONTROL(name)                                                           \
+  RANKSCOPE_WRAP(int, name, int fd, int command, uintptr_t argument) {          \
+    const int result = next(fd, command, argument);                             \
+    if (command == F_SETFL && (argument & O_APPEND) != 0) forget_who_appends(); \
+    return result;                                                              \
+  }
+CONTROL(fcntl)
+CONTROL(fcntl64)
+
+// `dup` needs no wrapper: it gives a free number, which is looked up at its first use.
 RANKSCOPE_WRAP(int, dup2, int from, int to) {
   const int result = next(from, to);
   forget_descriptor(to);

@@ -35,6 +35,7 @@ RANKSCOPE_WRAP(FILE*, fdopen, int fd, const char* how) {
   on_descriptor(RANKSCOPE_CALLER("fdopen"), IoLayer::stdio, IoAction::other, fd,
                 [&] { return descriptor_of(stream = next(fd, how)); });
   forget_position(stream);
+  if (stream != nullptr && *how == 'a') forget_who_appends();
   return stream;
 }
 

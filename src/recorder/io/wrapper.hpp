@@ -93,12 +93,6 @@ inline Party party_if_watching(const Caller& caller) {
   return party_of(caller);
 }
 
-inline uint32_t file_named(int folder, const char* path, Party party, Links links) {
-  if (party == Party::recorder) return no_file;
-  const Busy busy;
-  return file_at(folder, path, party, links);
-}
-
 /// `real` gives a descriptor. `path` names the file until then, and may be null.
 template <class Real>
 int opening(const Caller& caller, IoLayer layer, int folder, const char* path, const Real& real) {
@@ -108,8 +102,11 @@ int opening(const Caller& caller, IoLayer layer, int folder, const char* path, c
     forget_descriptor(descriptor);
     return descriptor;
   }
-  const uint32_t named = file_named(folder, path, party, Links::keep);
-  if (named == no_file && path != nullptr) {
+  const GivenName name = [&] {
+    const Busy busy;
+    return name_to_open(folder, path, party);
+  }();
+  if (name.file == no_file && path != nullptr) {
     // It is most likely left out, and then needs no site.
     const uint64_t begin = ticks();
     const int descriptor = real();
@@ -121,10 +118,10 @@ int opening(const Caller& caller, IoLayer layer, int folder, const char* path, c
     late.write(false);
     return descriptor;
   }
-  Watch watch(caller, layer, IoAction::open, named);
+  Watch watch(caller, layer, IoAction::open, name.file);
   const int descriptor = real();
   watch.stop();
-  if (descriptor >= 0) watch.call.file = adopt_descriptor(descriptor, party);
+  if (descriptor >= 0) watch.call.file = adopt_descriptor(descriptor, party, &name);
   watch.write(descriptor < 0);
   return descriptor;
 }

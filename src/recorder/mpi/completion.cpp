@@ -4,6 +4,7 @@
 #include "recorder/mpi/behaviours.hpp"
 #include "recorder/mpi/call.hpp"
 #include "recorder/mpi/partitions.hpp"
+#include "recorder/mpi/pool.hpp"
 #include "recorder/mpi/requests.hpp"
 
 namespace rankscope::recorder {
@@ -17,7 +18,8 @@ bool is_in_log(const Request* request) {
 /// A call's requests, taken out of the table until it ends, with room for their statuses.
 class Batch {
  public:
-  explicit Batch(Call& call) {
+  /// With `may_return_early`, the call need not complete them all, and so may come again.
+  explicit Batch(Call& call, bool may_return_early = false) {
     const Invocation& arguments = call.arguments;
     if (arguments.has(Role::request_value)) by_value_ = handle_of(arguments, Role::request_value);
     handles_ = arguments.has(Role::request) ? arguments.get<const void*>(Role::request) : &by_value_;
@@ -28,18 +30,30 @@ class Batch {
     if (room == nullptr) return;
     requests = {reinterpret_cast<Request**>(room), static_cast<size_t>(count)};
     spare_statuses = reinterpret_cast<Status*>(requests.data() + count);
-    take_requests(handles_, requests);
+    if (may_return_early) pool = Pool::open(call.thread, handles_, requests.size());
+    if (pool != nullptr)
+      requests = pool->requests();
+    else
+      take_requests(handles_, requests);
     // A request that is in the log is followed to its end, even in a pause.
     if (call.log().mode != CallLog::Mode::writing && std::ranges::any_of(requests, is_in_log))
       call.log().mode = CallLog::Mode::writing;
   }
   Batch(const Batch&) = delete;
   Batch& operator=(const Batch&) = delete;
-  ~Batch() { return_requests(handles_, requests); }
+  ~Batch() {
+    if (pool != nullptr && completed) {
+      pool->keep(handles_, *completed);
+    } else {
+      if (pool != nullptr) pool->dissolve();
+      return_requests(handles_, requests);
+    }
+  }
 
   bool was_freed(size_t index) const { return handle_at(handles_, index) == mpi.null_request; }
 
   bool are_all_null() const {
+    if (pool != nullptr && pool->active() > 0) return false;
     for (size_t index = 0; index < requests.size(); ++index)
       if (!was_freed(index)) return false;
     return !requests.empty();
@@ -47,6 +61,8 @@ class Batch {
 
   std::span<Request*> requests;
   Status* spare_statuses = nullptr;
+  Pool* pool = nullptr;
+  std::optional<std::span<const int>> completed;  ///< their places, if MPI has told
 
  private:
   Handle by_value_ = 0;
@@ -80,8 +96,11 @@ class RequestList {
 /// Publishes, provisionally, what a call is waiting for.
 void publish_awaited(CallLog& log, const Batch& batch) {
   RequestList awaited(log, Record::await);
-  for (const Request* request : batch.requests)
-    if (request != nullptr) awaited.add(*request);
+  if (const auto ranges = batch.pool != nullptr ? batch.pool->ranges() : std::nullopt)
+    for (const RequestRange& range : *ranges) log.add(Record::await, range.first, range.count);
+  else
+    for (const Request* request : batch.requests)
+      if (request != nullptr) awaited.add(*request);
   awaited.finish();
   log.stream().publish();
 }
@@ -89,25 +108,36 @@ void publish_awaited(CallLog& log, const Batch& batch) {
 /// Likewise for a run of polls. One that goes on with the last run's requests names only the new ones.
 void publish_polled(Thread& thread, const Batch& batch, uint64_t run) {
   if (run == 0) return;
-  uint64_t known = run;
+  auto known = batch.pool != nullptr ? batch.pool->polled_in(thread.poll_chain) : std::nullopt;
   if (run != thread.poll_run) {
     const auto was_polled = [&](const Request* request) {
-      return is_active(request) && request->poll_run == thread.poll_run;
+      return is_active(request) && request->poll_chain == thread.poll_chain;
     };
     if (thread.still_polled > 1 && thread.poll_run == thread.log.previous_run() &&
-        std::cmp_equal(std::ranges::count_if(batch.requests, was_polled), thread.still_polled)) {
+        std::cmp_equal(known ? known->named : std::ranges::count_if(batch.requests, was_polled),
+                       thread.still_polled)) {
       thread.log.await_again();
-      known = thread.poll_run;
+    } else {
+      thread.poll_chain = run;
+      thread.still_polled = 0;
+      known.reset();
     }
     thread.poll_run = run;
-    thread.still_polled = 0;
   }
   RequestList awaited(thread.log, Record::await);
-  for (Request* request : batch.requests) {
-    if (!is_active(request) || request->poll_run == run) continue;
-    if (std::exchange(request->poll_run, run) != known) awaited.add(*request);
+  const auto name = [&](Request* request) {
+    if (!is_active(request) || request->poll_chain == thread.poll_chain) return;
+    request->poll_chain = thread.poll_chain;
+    awaited.add(*request);
     ++thread.still_polled;
+  };
+  if (known) {
+    for (const uint32_t place : known->others)
+      if (place < batch.requests.size()) name(batch.requests[place]);
+  } else {
+    std::ranges::for_each(batch.requests, name);
   }
+  if (batch.pool != nullptr) batch.pool->note_all_polled(thread.poll_chain);
   awaited.finish();
   thread.log.stream().publish();
 }
@@ -145,7 +175,8 @@ void add_completed(const Call& call, RequestList& completed, Request* request, c
     }
   }
   request->active = false;
-  if (request->poll_run == call.thread.poll_run && call.thread.still_polled > 0) --call.thread.still_polled;
+  if (request->poll_chain == call.thread.poll_chain && call.thread.still_polled > 0)
+    --call.thread.still_polled;
 }
 
 /// Writes which requests a Wait or Test call completed.
@@ -177,9 +208,17 @@ void add_all_completed(const Call& call, const Batch& batch, const Status* statu
 const Status* ensure_statuses(Invocation& arguments, const Batch& batch) {
   if (arguments.get<Word>(Role::status) != mpi.ignored_status)
     return arguments.get<const Status*>(Role::status);
-  if (std::ranges::none_of(batch.requests, needs_status)) return nullptr;
+  if (batch.pool == nullptr && std::ranges::none_of(batch.requests, needs_status)) return nullptr;
   arguments.set(Role::status, batch.spare_statuses);
   return batch.spare_statuses;
+}
+
+/// Nothing if the call has completed all.
+std::optional<std::span<const int>> completed_places(const Invocation& arguments) {
+  if (arguments.has(Role::index)) return std::span(arguments.get<const int*>(Role::index), 1);
+  if (!arguments.has(Role::indices)) return std::nullopt;
+  return std::span(arguments.get<const int*>(Role::indices),
+                   std::max(0, *arguments.get<int*>(Role::done_count)));
 }
 
 bool completed_nothing(const Call& call, int code) {
@@ -190,7 +229,11 @@ bool completed_nothing(const Call& call, int code) {
 /// MPI frees the request that failed before it runs the error handler. Of several, nothing says which that
 /// was, so all count as over until the program waits for one again.
 void end_held_requests(Thread& thread) {
-  const std::span held(reinterpret_cast<Request**>(thread.scratch.data()), thread.held);
+  std::span held(reinterpret_cast<Request**>(thread.scratch.data()), thread.held);
+  if (thread.held_pool != nullptr) {
+    held = thread.held_pool->requests();
+    thread.held_pool->dissolve();
+  }
   CallLog& log = thread.log;
   if (std::exchange(thread.polling, false))
     log.enter({.site = thread.held_site}, thread.held_since);
@@ -208,13 +251,16 @@ void end_held_requests(Thread& thread) {
 
 [[gnu::flatten]] int complete(Call& call) {
   CallLog& log = call.log();
-  const Batch batch(call);
+  const Invocation& arguments = call.arguments;
+  const bool is_poll = (arguments.function.traits & polls) != 0;
+  Batch batch(call, is_poll || arguments.has(Role::index) || arguments.has(Role::indices));
   const Status* statuses = ensure_statuses(call.arguments, batch);
   Thread& thread = call.thread;
   thread.abandon = end_held_requests;
   thread.held = batch.requests.size();
+  thread.held_pool = batch.pool;
   int code = mpi_success;
-  if ((call.arguments.function.traits & polls) != 0) {
+  if (is_poll) {
     thread.held_site = call.site;
     thread.held_since = call.entered;
     // A loop may go on testing a request that is over while it polls for another, and MPI then says "done".
@@ -223,6 +269,7 @@ void end_held_requests(Thread& thread) {
     thread.abandon = nullptr;
     if (completed_nothing(call, code) || (is_idle_turn && code == mpi_success)) {
       publish_polled(thread, batch, log.fold_poll(call.site, call.entered, ticks()));
+      batch.completed.emplace();
       return code;
     }
     log.enter({.site = call.site}, call.entered);
@@ -235,6 +282,7 @@ void end_held_requests(Thread& thread) {
     log.stream().drop_unsettled();
   }
   add_all_completed(call, batch, statuses, code);
+  if (batch.pool != nullptr && code == mpi_success) batch.completed = completed_places(arguments);
   log.leave(ticks());
   return code;
 }
@@ -247,7 +295,7 @@ int start(Call& call) {
     if (request == nullptr || !request->is_persistent) continue;
     request->active = true;
     request->cancel_asked = false;
-    request->poll_run = 0;
+    request->poll_chain = 0;
     request->name = log.next_request();
     log.add(Record::operation, request->operation);
     if ((request->operation.operation & format::partitioned) != 0)

@@ -21,6 +21,8 @@ struct PendingRead {
 /// Corrects the size of the read if its status tells of less.
 [[gnu::noinline]] void settle_read(PendingRead& read, const Status& status);
 
+class Pool;
+
 struct Request {
   uint64_t key = 0;
   const void* variable = nullptr;  ///< where MPI stored the handle; tells equal handles apart
@@ -30,17 +32,26 @@ struct Request {
   format::Tuple operation;
   uint32_t operation_count = 0;  ///< two for MPI_Isendrecv, whose `operation` is the send
   format::RequestName name;      ///< of the first operation
-  uint64_t poll_run = 0;         ///< the last run of polls that named it
+  uint64_t poll_chain = 0;       ///< the last `Thread::poll_chain` that named it
   PendingRead file_read;
   bool is_persistent = false;
   bool active = false;
   bool cancel_asked = false;
   bool may_be_freed = false;  ///< by a call that never returned
+
+  // While it is in a pool:
+  bool joined_active = false;
+  uint32_t place = 0;
+  Pool* pool = nullptr;
+  uint64_t displaced_in = 0;  ///< the call of a pool that last found another handle in its place
 };
 
 /// Enters the request that a call has just handed to the program. A persistent one has no name yet.
 void keep_request(const Invocation& arguments, std::span<const format::Tuple> operations,
                   const format::RequestName* name);
+
+/// Takes out the request of one handle. The caller holds the table's lock.
+Request* take_request(const void* variable);
 
 /// Takes out the request of each handle; null for a null or unknown handle.
 void take_requests(const void* handles, std::span<Request*> taken);

@@ -33,6 +33,7 @@ void OtherEdges::add_of_call(CallId call) {
     const bool stands = is_run && await_->until.exists();
     if (stands) last_run_ = std::max(last_run_, await_->until);
     rank_.for_each_op(*await_, [&](OpId op) {
+      if (!is_run && rank_.is_complete_before(op, call)) return;
       const auto edge = edge_of(trace_, rank_, rank_.ops[op], call);
       if (edge && stands)
         standing_[static_cast<size_t>(edge->kind)].push({*edge, await_->until});

@@ -151,11 +151,22 @@ static void scatter(void) {
 
 static void after_main(void) { CHECK(write(create("late.dat"), data, 6) == 6); }
 
+// Changes what a descriptor or a name means, just after the recorder has learnt it.
+static void changes(void) {
+  const int file = create("turned.dat"), twin = dup(file);
+  CHECK(pwrite(file, data, 5000, 0) == 5000 && fcntl(twin, F_SETFL, O_APPEND) == 0);
+  CHECK(pwrite(file, data, 6000, 0) == 6000);
+  CHECK(symlink("target.dat", "link.dat") == 0 && symlink("/dev/null", "nothing.dat") == 0);
+  const char* names[] = {"first.dat", "second.dat", "link.dat", "nothing.dat"};
+  for (int i = 0; i < 4; ++i) CHECK(write(create(names[i]), data, 1 + i) == 1 + i);
+}
+
 int main(int argc, char** argv) {
   const char* name = argv[1];
   if (strcmp(name, "outside") == 0) scatter(), atexit(after_main);
   MPI_Init(&argc, &argv);
   if (strcmp(name, "posix") == 0) posix();
+  if (strcmp(name, "changes") == 0) changes();
   if (strcmp(name, "stdio") == 0) stdio();
   if (strcmp(name, "flood") == 0) flood();
   if (strcmp(name, "killed") == 0) killed();
