@@ -1,6 +1,9 @@
 """`patterns` names what a real program does, and says where it went wrong."""
 
+import importlib.util
 import json
+import shutil
+import sys
 
 import pytest
 from harness.traces import Trace, columns, only, rankscope, select
@@ -28,6 +31,16 @@ PERFORMED = {
     "ping_pong": (2, 2, "first=0"),
     "persistent_halo2d": (9, 36, "shape=3x3, periodic=yes"),
 }
+
+SPREAD_IN_PYTHON = f"""
+from mpi4py import MPI
+world, data = MPI.COMM_WORLD, bytearray(8)
+for turn in range({TURNS}):
+    if world.rank > 0:
+        world.Recv(data, source=0)
+    for other in range(1, world.size if world.rank == 0 else 0):
+        world.Send(data, dest=other)
+"""
 
 STENCIL_4D = """
 pattern stencil4d "4-D stencil" {
@@ -135,3 +148,26 @@ def test_a_pattern_may_have_puts_and_name_their_line(openmpi, tmp_path):
     file.write_text(f'pattern handed_on {{ require size == 4; put to (me + 1) % size at "{line}" }}')
     row = only(trace.table("patterns", "instances", "--file", file))
     assert (row["pattern"], row["repeats"], row["bytes"]) == ("handed_on", TURNS, TURNS * 4 * 16 * 8)
+
+
+def advises_a_broadcast(trace):
+    answer = trace.query("patterns")
+    assert columns(answer["tables"]["instances"], "pattern", "repeats") == [("linear_broadcast", TURNS)]
+    return bool(select(answer["findings"], kind="hand_written_collective"))
+
+
+@pytest.mark.parametrize(
+    "library, program, is_advised", [("-g", "-g", True), ("-g0", "-g", False), ("-g0", "-g0", False)]
+)
+def test_a_collective_is_advised_only_for_code_that_the_user_has(openmpi, library, program, is_advised):
+    compiled = openmpi.compile("spread.c", "-DSPREAD", "-shared", "-fPIC", library)
+    shared = shutil.copy(compiled, compiled.parent / "libspread.so")
+    trace = openmpi.trace("spread.c", ranks=4, flags=("-DMAIN", program, shared))
+    assert advises_a_broadcast(trace) == is_advised
+
+
+@pytest.mark.skipif(not importlib.util.find_spec("mpi4py"), reason="mpi4py is not installed")
+def test_a_collective_is_advised_for_messages_sent_through_a_binding(openmpi, tmp_path):
+    script = tmp_path / "spread.py"
+    script.write_text(SPREAD_IN_PYTHON)
+    assert advises_a_broadcast(openmpi.record(openmpi.launch(sys.executable, script, ranks=4)))

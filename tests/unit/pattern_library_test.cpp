@@ -95,7 +95,7 @@ TEST(PatternLibrary, SimplePatternsHaveTheVariantsAndMessagesOfTheirDefinitions)
     const std::map<std::string, std::pair<int, int>> variants_and_messages{
         {"all_to_all", {n >= 4, n * (n - 1)}},
         {"butterfly", {n >= 4 && n == 1 << bits ? 2 : 0, n * bits}},
-        {"prolongation", {n >= 4 && n % 2 == 0 ? 2 : 0, n}},
+        {"odd_even_spread", {n >= 4 && n % 2 == 0 ? 2 : 0, n}},
         {"multipartition_halo", {side * side == n, 6 * n}},
         {"multipartition_solve", {side * side == n, 6 * n * (side - 1)}},
         {"master_worker", {n >= 3 ? 2 * n : 0, 2 * (n - 1)}},

@@ -283,6 +283,36 @@ TEST(PatternLines, RingsInRandomOrdersAreRingsAndNoBreaks) {
   EXPECT_THAT(answer.report().findings, IsEmpty());
 }
 
+TEST(PatternLines, SizesThatGoBeforeTheDataAreAHaloOfTheirOwn) {
+  Steps steps(4);  // a periodic 2×2 grid, so each rank has the same neighbour on both sides
+  for (int step = 0; step < 40; ++step) {
+    const std::vector<int> lines = step % 10 == 0 ? std::vector{1, 2} : std::vector{2};
+    for (const bool sends : {true, false})
+      for (int me = 0; me < 4; ++me)
+        for (const int bit : {1, 1, 2, 2})
+          for (const int line : lines) {
+            if (sends) steps.send(line, me, me ^ bit);
+            if (!sends) steps.receive(me ^ bit, me);
+          }
+    steps.collective("MPI_Barrier", OpKind::barrier);
+  }
+  const Answer answer(steps.builder.build(), "patterns");
+  EXPECT_THAT(counts_of(answer), ElementsAre(Pair("halo2d", 40 + 4)));
+  EXPECT_EQ(answer.number("instances", "repeats", {{"site", "src/steps.c:1"}}), 4);
+}
+
+TEST(PatternLines, TrafficToRandomPeersGetsNoNames) {
+  Steps steps(6);
+  std::mt19937 random(7);
+  for (int step = 0; step < 200; ++step) {
+    std::vector<int> peers(6);
+    for (int me = 0; me < 6; ++me) peers[me] = (me + 1 + static_cast<int>(random() % 5)) % 6;
+    steps.shift(1, [&](int me) { return peers[me]; });
+    steps.shift(2, [](int me) { return (me + 1) % 6; });
+  }
+  EXPECT_THAT(counts_of(Answer(steps.builder.build(), "patterns")), ElementsAre(Pair("ring", 200)));
+}
+
 TEST(PatternLines, APatternMayNameTheFunctionOrLineThatSends) {
   Steps steps(3);
   for (const int line : {1, 11, 11, 1, 11}) steps.shift(line, [](int me) { return (me + 1) % 3; });

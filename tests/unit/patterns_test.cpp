@@ -138,6 +138,69 @@ TEST(Patterns, ReportNamesAHandWrittenCollectiveFromOnePerCent) {
   EXPECT_TRUE(Answer(broadcast_in_a_run_of(800ms), "patterns").has_finding("hand_written_collective"));
 }
 
+struct Arrow {
+  int from, to;
+  int64_t bytes;
+  int sent_at = 1, received_at = 2;  ///< lines
+};
+
+/// Five turns of these stages on four ranks. In a stage all send, and then all receive.
+Trace five_turns(const std::vector<std::vector<Arrow>>& stages) {
+  auto trace = TraceBuilder(4);
+  const auto at = [&](int rank, int line) -> RankScript& {
+    return trace.rank(rank).at("turns.c:" + std::to_string(line));
+  };
+  Moment now = 0ms;
+  for (int turn = 0; turn < 5; ++turn)
+    for (const std::vector<Arrow>& stage : stages) {
+      for (const Arrow& one : stage)
+        at(one.from, one.sent_at).send(now += 1ms, {.to = one.to, .bytes = one.bytes});
+      for (const Arrow& one : stage) {
+        now += 1ms;
+        at(one.to, one.received_at).recv(now, now, {.from = one.from, .bytes = one.bytes});
+      }
+    }
+  return trace.build();
+}
+
+/// Empty if the pattern is found, but no collective is advised for it.
+std::string advice_on(const Trace& trace, const std::string& pattern) {
+  const Answer answer(trace, "patterns");
+  EXPECT_EQ(answer.number("instances", "repeats", {{"pattern", pattern}}), 5);
+  return answer.has_finding("hand_written_collective") ? answer.finding("hand_written_collective").message
+                                                       : "";
+}
+
+std::vector<Arrow> spread(int64_t bytes) { return {{0, 1, bytes}, {0, 2, bytes}, {0, 3, bytes}}; }
+
+/// Each rank sends `bytes`, and `more` for each place from the first.
+Trace butterflies(int64_t bytes, int64_t more) {
+  std::vector<std::vector<Arrow>> stages(2);
+  for (const int stage : {0, 1})
+    for (int me = 0; me < 4; ++me) stages[stage].push_back({me, me ^ (1 << stage), bytes + more * me});
+  return five_turns(stages);
+}
+
+TEST(Patterns, EmptyMessagesAreNoBroadcastButMayBeABarrier) {
+  EXPECT_THAT(advice_on(five_turns({spread(8)}), "linear_broadcast"), HasSubstr("MPI_Bcast"));
+  EXPECT_EQ(advice_on(five_turns({spread(0)}), "linear_broadcast"), "");
+  EXPECT_EQ(advice_on(five_turns({{{1, 0, 0}, {2, 0, 0}, {3, 0, 0}}}), "linear_reduction"), "");
+  EXPECT_THAT(advice_on(butterflies(0, 0), "butterfly"), HasSubstr("MPI_Barrier"));
+}
+
+TEST(Patterns, NoCollectiveIsAdvisedForWhatMayAsWellBeAHalo) {
+  EXPECT_THAT(advice_on(butterflies(8, 0), "butterfly"), HasSubstr("MPI_Allreduce"));
+  EXPECT_EQ(advice_on(butterflies(8, 8), "butterfly"), "");
+  EXPECT_THAT(advice_on(five_turns({{{0, 1, 8}, {0, 2, 16}, {0, 3, 8}}}), "linear_broadcast"),
+              HasSubstr("MPI_Scatterv"));
+}
+
+TEST(Patterns, NoCollectiveIsAdvisedForALineThatReceivesOtherMessagesToo) {
+  EXPECT_THAT(advice_on(five_turns({spread(8), {{1, 2, 8, 3, 4}}}), "linear_broadcast"),
+              HasSubstr("MPI_Bcast"));
+  EXPECT_EQ(advice_on(five_turns({spread(8), {{1, 2, 8, 3, 2}}}), "linear_broadcast"), "");
+}
+
 Answer without_trace(const Options& options) { return {std::vector<const Trace*>(), "patterns", options}; }
 
 TEST(Patterns, OnlyListAndShowNeedNoTrace) {

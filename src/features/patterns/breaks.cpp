@@ -125,12 +125,8 @@ void settle_breaks(Claims& claims, size_t chosen) {
     if (fault.kind != Break::Kind::extra) claims.give_up(fault.instance);
     return true;
   };
-  if (std::erase_if(claims.breaks, withdraw) > 0) {
-    for (InstanceId id(0); id < claims.instances.size(); ++id)
-      if (irregular.contains(claims.instances[id].placed)) claims.give_up(id);
-    std::erase_if(claims.breaks, is_gone);
-    claims.recount(claims.all_channels);
-  }
+  if (std::erase_if(claims.breaks, withdraw) > 0)
+    claims.give_up(irregular, InstanceId(0), claims.all_channels);
   add_strays(claims, is_regular);
 }
 

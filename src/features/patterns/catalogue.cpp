@@ -1,9 +1,9 @@
-#include "features/patterns/catalogue.hpp"
-
+// The patterns themselves, with no trace: --list and --show.
 #include <fmt/core.h>
 
 #include "base/text.hpp"
 #include "features/common/describe.hpp"
+#include "features/patterns/tables.hpp"
 
 namespace rankscope::patterns {
 

@@ -1,5 +1,7 @@
 #include "features/patterns/event_graph.hpp"
 
+#include <queue>
+
 #include "base/error.hpp"
 #include "base/parallel.hpp"
 #include "base/text.hpp"
@@ -37,15 +39,15 @@ std::vector<uint8_t> forms_by_site(const Trace& trace) {
   return forms;
 }
 
-uint8_t forms_of(const Rank& rank, OpId id, const std::vector<uint8_t>& by_site) {
-  const Op& op = rank.ops[id];
+[[gnu::always_inline]] inline uint8_t forms_of(const Rank& rank, const Op& op,
+                                               const std::vector<uint8_t>& by_site) {
   const Envelope& envelope = rank.envelope(op);
   if (is_transfer(envelope)) return envelope.bytes == 0 && envelope.received > 0 ? form::get : form::put;
   uint8_t bits = by_site[rank.calls[op.post].site];
   bits |= envelope.is(Envelope::nonblocking) ? form::nonblocking : form::blocking;
   if (envelope.is(Envelope::synchronous)) bits |= form::synchronous;
   if (envelope.kind != OpKind::receive) return bits;
-  const Envelope& before = rank.envelope(rank.ops[id > 0 ? id - 1 : 0]);
+  const Envelope& before = rank.envelope(rank.ops[op.id > 0 ? op.id - 1 : 0]);
   const Envelope& asked = before.kind == OpKind::probe && before.peer == envelope.peer ? before : envelope;
   if (envelope.is(Envelope::posted_any_source) || asked.is(Envelope::posted_any_source))
     bits |= form::wildcard;
@@ -58,20 +60,30 @@ uint64_t moment_of(const Rank& rank, const Op& op) {
   return uint64_t{op.done.exists() ? op.done : op.post} * 2 + 1;
 }
 
-/// A counting sort by call, so that the cost does not depend on how many requests are pending.
-Column<OpId> events_of(const Rank& rank, bool with_transfers) {
-  const auto is_event = [&](const Op& op) {
-    return (op.link.exists() && rank.envelope(op).is_message()) || is_meeting(rank, op) ||
-           (with_transfers && is_transfer(rank.envelope(op)));
-  };
-  std::vector<uint32_t> starts(2 * rank.calls.size() + 1);
-  for (const Op& op : rank.ops)
-    if (is_event(op)) ++starts[moment_of(rank, op) + 1];
-  for (size_t moment = 1; moment < starts.size(); ++moment) starts[moment] += starts[moment - 1];
+/// Operations are in the order of their posting, so only receives have to be held back. Counts the events of
+/// each envelope.
+[[gnu::flatten]] Column<OpId> events_of(const Rank& rank, bool with_transfers,
+                                        std::vector<uint32_t>& counts) {
   Column<OpId> events;
-  events.resize(starts.back());
-  for (OpId id(0); id < rank.ops.size(); ++id)
-    if (is_event(rank.ops[id])) events[starts[moment_of(rank, rank.ops[id])]++] = id;
+  events.reserve(rank.ops.size());
+  std::priority_queue<uint64_t, std::vector<uint64_t>, std::greater<>> held;  // the call, then the operation
+  const auto complete_before = [&](uint64_t call) {
+    for (; !held.empty() && held.top() >> 32 < call; held.pop())
+      events.push_back(OpId(held.top() & UINT32_MAX));
+  };
+  for (const Op& op : rank.ops) {
+    const Envelope& envelope = rank.envelope(op);
+    if (!(op.link.exists() && envelope.is_message()) && !is_meeting(rank, op) &&
+        !(with_transfers && is_transfer(envelope)))
+      continue;
+    ++counts[op.envelope];
+    complete_before(op.post);
+    if (envelope.kind == OpKind::receive)
+      held.push(moment_of(rank, op) / 2 << 32 | op.id);
+    else
+      events.push_back(op.id);
+  }
+  complete_before(UINT64_MAX);
   if (rank.threads.size() > 1)
     std::ranges::stable_sort(events, {}, [&](OpId id) {
       const uint64_t moment = moment_of(rank, rank.ops[id]);
@@ -84,9 +96,7 @@ Column<OpId> events_of(const Rank& rank, bool with_transfers) {
 void widen(Range& range, int64_t value) { range = {std::min(range.low, value), std::max(range.high, value)}; }
 
 /// Each has its number of messages in `end`.
-std::map<uint64_t, Channel> find_channels(const Rank& rank, int source, const Column<OpId>& events) {
-  std::vector<uint32_t> counts(rank.envelopes.size());
-  for (const OpId id : events) ++counts[rank.ops[id].envelope];
+std::map<uint64_t, Channel> find_channels(const Rank& rank, int source, const std::vector<uint32_t>& counts) {
   std::map<uint64_t, Channel> found;
   for (size_t id = 0; id < counts.size(); ++id) {
     const Envelope& e = rank.envelopes[id];
@@ -105,13 +115,9 @@ std::map<uint64_t, Channel> find_channels(const Rank& rank, int source, const Co
 void count_batches(std::span<Item> items) {
   for (size_t first = 0, end = 0; first < items.size(); first = end) {
     while (end < items.size() && items[end].receive_step == items[first].receive_step) ++end;
-    for (size_t index = first; index < end; ++index)
+    for (size_t index = first; index < end && end - first > 1; ++index)
       items[index].batch = static_cast<uint16_t>(std::min<size_t>(end - first, UINT16_MAX));
   }
-}
-
-void check_count(uint64_t items) {
-  if (items >= ItemId::none) throw Error("patterns cannot be searched in over 4,294,967,294 messages");
 }
 
 }  // namespace
@@ -120,27 +126,31 @@ EventGraph::EventGraph(const Trace& traced, bool with_transfers)
     : trace(traced), events(trace.ranks.size()), item_of_op(events.size()), channels_from_(events.size()) {
   auto found = map_in_parallel(events.size(), [&](size_t number) {
     const Rank& rank = trace.ranks[number];
-    events[number] = events_of(rank, with_transfers);
+    std::vector<uint32_t> counts(rank.envelopes.size());
+    events[number] = events_of(rank, with_transfers, counts);
     item_of_op[number].resize(rank.ops.size());
-    return find_channels(rank, static_cast<int>(number), events[number]);
+    return find_channels(rank, static_cast<int>(number), counts);
   });
-  uint32_t total = 0;
+  uint64_t total = 0;
   for (std::map<uint64_t, Channel>& from_one : found)
     for (auto& [key, added] : from_one) {
-      check_count(uint64_t{total} + added.end);
       added.begin = total;
       total += std::exchange(added.end, total);
       channels_from_[added.source][key] = static_cast<uint32_t>(channels.size());
       channels.push_back(std::move(added));
     }
-  items.resize(total);
+  size_t most_items = total;
+  for (const Rank& rank : trace.ranks) most_items += rank.collectives.size();
+  if (most_items >= ItemId::none) throw Error("patterns cannot be searched in over 4,294,967,294 operations");
+  items.reserve(most_items);
+  items.resize(total, boost::container::default_init);
   const std::vector<uint8_t> forms = forms_by_site(trace);
   for_each_in_parallel(events.size(), [&](size_t rank) { add_sends(static_cast<int>(rank), forms); });
   add_collectives();
   for_each_in_parallel(events.size(), [&](size_t rank) { add_other_ends(static_cast<int>(rank), forms); });
   for_each_in_parallel(channels.size(), [&](size_t index) {
     if (!channels[index].is_collective())
-      count_batches({items.begin() + channels[index].begin, channels[index].size()});
+      count_batches({items.data() + channels[index].begin, channels[index].size()});
   });
   split_lines();
 }
@@ -156,7 +166,7 @@ void EventGraph::add_sends(int source, const std::vector<uint8_t>& forms_by_site
     Channel*& to = by_envelope[op.envelope];
     if (to == nullptr)
       to = &channels[channels_from_[source].at(key_of(sent.peer, sent.communicator, is_transfer(sent)))];
-    items[to->end] = {step, step, rank.calls[op.post].site, id, 1, forms_of(rank, id, forms_by_site)};
+    items[to->end] = {step, step, rank.calls[op.post].site, 1, forms_of(rank, op, forms_by_site)};
     if (!to->is_one_sided) item_of_op[sent.peer][op.link] = ItemId(to->end);
     item_of_op[source][id] = ItemId(to->end++);
   }
@@ -185,11 +195,10 @@ void EventGraph::add_collectives() {
     }
   }
   for (const auto& [members, meetings] : by_members) {
-    check_count(items.size() + meetings.size());
     Channel added{.begin = static_cast<uint32_t>(items.size()), .members = members};
     for (const auto& [arrival, ops] : meetings) {
       for (const OpRef ref : ops) item_of_op[ref.rank][ref.op] = ItemId(items.size());
-      items.push_back({.line = trace.posting_call(ops[0]).site, .op = ops[0].op});
+      items.push_back({.line = trace.posting_call(ops[0]).site, .batch = 1});
     }
     added.end = static_cast<uint32_t>(items.size());
     added.steps.resize(members.size() * meetings.size());
@@ -202,14 +211,14 @@ void EventGraph::add_other_ends(int number, const std::vector<uint8_t>& forms_by
   const Rank& rank = trace.ranks[number];
   uint64_t last_moment = UINT64_MAX;
   for (uint32_t index = 0, step = 0; index < events[number].size(); ++index) {
-    const OpId id = events[number][index];
-    const uint64_t moment = moment_of(rank, rank.ops[id]);
+    const Op& op = rank.ops[events[number][index]];
+    const uint64_t moment = moment_of(rank, op);
     if (std::exchange(last_moment, moment) != moment) step = index;
-    const ItemId item = item_of_op[number][id];
+    const ItemId item = item_of_op[number][op.id];
     if (item.exists() && moment % 2 == 1) {
       items[item].receive_step = step;
-      items[item].receive_forms = forms_of(rank, id, forms_by_site);
-    } else if (item.exists() && is_meeting(rank, rank.ops[id])) {
+      items[item].receive_forms = forms_of(rank, op, forms_by_site);
+    } else if (item.exists() && is_meeting(rank, op)) {
       Channel& meetings = channels[index_of(channel_of(item))];
       const size_t row = std::ranges::lower_bound(meetings.members, number) - meetings.members.begin();
       meetings.steps[row * meetings.size() + (item - meetings.begin)] = index;
@@ -261,15 +270,6 @@ std::span<const Channel> EventGraph::channels_from(int source, CommId communicat
   using Key = std::pair<unsigned, uint32_t>;
   return std::ranges::equal_range(channels, Key(source, communicator), {},
                                   [](const Channel& one) { return Key(one.source, one.communicator); });
-}
-
-const Channel& EventGraph::channel_of(uint32_t item) const {
-  return *std::ranges::upper_bound(channels, item, {}, &Channel::end);
-}
-
-const Envelope& EventGraph::envelope(const Channel& of, uint32_t item) const {
-  const OpRef ref = op_of(of, item);
-  return trace.ranks[ref.rank].envelope(trace.op(ref));
 }
 
 }  // namespace rankscope::patterns

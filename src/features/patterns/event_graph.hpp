@@ -1,7 +1,8 @@
 // A trace as the search sees it: each rank's sends, receives and collectives in the order in which they
-// happen, and the messages of each pair of ranks in a row. About 40 bytes a message.
+// happen, and the messages of each pair of ranks in a row. About 32 bytes a message.
 #pragma once
 
+#include <boost/container/vector.hpp>
 #include <map>
 #include <unordered_map>
 
@@ -16,12 +17,11 @@ using InstanceId = Id<struct InstanceTag>;
 /// A message with both its ends, or a collective with all its members. A step is an index of a rank's
 /// events; receives that one call completes share the step of the first.
 struct Item {
-  uint32_t send_step = 0;
-  uint32_t receive_step = 0;
-  uint32_t line = 0;   ///< of the send: its site, and its tag too where the site has a few that recur
-  OpId op;             ///< of the send, or of the collective's lowest rank
-  uint16_t batch = 1;  ///< how many of its channel's messages the same call received
-  uint8_t send_forms = 0, receive_forms = 0;
+  uint32_t send_step;  ///< of a collective: on its lowest rank
+  uint32_t receive_step;
+  uint32_t line;   ///< of the send: its site, and its tag too where the site has a few that recur
+  uint16_t batch;  ///< how many of its channel's messages the same call received
+  uint8_t send_forms, receive_forms;
 };
 
 /// The messages from one rank to another on one communicator, or the collectives of one set of ranks.
@@ -49,18 +49,25 @@ class EventGraph {
   std::span<const Channel> channels_from(int source, CommId communicator) const;
   const Channel* collectives_of(const std::vector<int>& sorted_ranks) const;
 
-  const Channel& channel_of(uint32_t item) const;
+  const Channel& channel_of(uint32_t item) const {
+    return *std::ranges::upper_bound(channels, item, {}, &Channel::end);
+  }
   size_t index_of(const Channel& of) const { return &of - channels.data(); }
   SiteId site_of(uint32_t item) const { return sites[items[item].line]; }
   /// The operation of its sender, or of its lowest rank.
   OpRef op_of(const Channel& of, uint32_t item) const {
-    return {of.is_collective() ? of.members.front() : of.source, items[item].op};
+    const int rank = of.is_collective() ? of.members.front() : of.source;
+    return {rank, events[rank][items[item].send_step]};
   }
-  const Envelope& envelope(const Channel& of, uint32_t item) const;
+  Time sent_at(uint32_t item) const { return trace.posting_call(op_of(channel_of(item), item)).enter; }
+  const Envelope& envelope(const Channel& of, uint32_t item) const {
+    const OpRef ref = op_of(of, item);
+    return trace.ranks[ref.rank].envelope(trace.op(ref));
+  }
 
   const Trace& trace;
   std::vector<Channel> channels;  ///< by source, then communicator; then those of collectives, by members
-  Column<Item> items;
+  boost::container::vector<Item> items;    ///< not cleared first, so that all cores touch their pages
   std::vector<SiteId> sites;               ///< of each line
   std::vector<Column<OpId>> events;        ///< of each rank, in order
   std::vector<Column<ItemId>> item_of_op;  ///< of each rank; none for an operation that is no event

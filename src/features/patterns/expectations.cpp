@@ -1,11 +1,11 @@
-#include "features/patterns/expectations.hpp"
-
+// --expect: is a pattern there, unbroken, in each visit to a phase?
 #include <fmt/core.h>
 
 #include "base/text.hpp"
 #include "engine/by_rank.hpp"
 #include "engine/loops/phases.hpp"
 #include "features/common/describe.hpp"
+#include "features/patterns/tables.hpp"
 
 namespace rankscope::patterns {
 namespace {
@@ -125,7 +125,7 @@ void check_expectations(const Found& found, const Request& request, Report& repo
     Outcome outcome = check(found, found.plan.options.expected[at], scope);
     // Another expected pattern may have taken its messages.
     if (names.size() > 1 && !outcome.lacking.empty()) {
-      const Found alone(found.run, request, at);
+      const Found alone(found.run, request, false, at);
       outcome = check(alone, alone.plan.options.expected[at], scope);
     }
     const bool met = outcome.visits > 0 && outcome.lacking.empty() && outcome.broken == 0;

@@ -1,10 +1,12 @@
-#include "features/patterns/findings.hpp"
-
+// Where an instance broke, and which ones a single MPI call could replace.
 #include <fmt/core.h>
 
+#include "base/names.hpp"
 #include "base/text.hpp"
 #include "engine/time/efficiency.hpp"
 #include "features/common/describe.hpp"
+#include "features/patterns/tables.hpp"
+#include "trace/model/ownership.hpp"
 
 namespace rankscope::patterns {
 namespace {
@@ -35,7 +37,7 @@ std::string describe(const Found& found, const Break& fault) {
 
 Finding describe(const Found& found, const std::vector<Break>& breaks, int64_t occurrence) {
   constexpr size_t most_named = 3;
-  const Interval span = found.costs.instances[breaks.front().instance].span;
+  const Interval span = found.cost_of(breaks.front().instance).span;
   const Placed& placed = found.placed_of(breaks.front().instance);
   Finding finding{.kind = "broken_pattern",
                   .title = "Broken " + title_of(placed),
@@ -61,28 +63,36 @@ Finding describe(const Found& found, const std::vector<Break>& breaks, int64_t o
 }
 
 /// The whole instances of a pattern that begin at one place in the code.
-struct HandWritten {
-  InstanceId first;
-  int64_t count = 0;
-  Cost cost;
+struct HandWritten : InstanceRun {
   std::set<int> ranks;
-  std::set<uint32_t> lines;
+  std::set<SiteId> sites;  ///< that send or receive them
 };
 
-/// The messages' contents are unknown, but sizes that differ rule out the calls that move one buffer.
-std::string replacement(const Found& found, InstanceId id) {
-  const std::string& call = found.placed_of(id).pattern->replaces;
-  const std::map<std::string, std::string> piecewise = {{"MPI_Bcast", "MPI_Scatter"},
-                                                        {"MPI_Reduce", "MPI_Gather"},
-                                                        {"MPI_Allreduce", "MPI_Allgather"},
-                                                        {"MPI_Alltoall", "MPI_Alltoall"}};
-  const auto other = piecewise.find(call);
-  if (other == piecewise.end() || !found.placed_of(id).pattern->is_builtin) return call;
-  const ItemId first = found.matches.instances[id].first;
-  const int64_t bytes = found.graph.envelope(found.graph.channel_of(first), first).bytes;
-  const Cost& cost = found.costs.instances[id];
-  if (cost.bytes != bytes * cost.messages) return other->second + "v";
-  return other->second == call ? call : fmt::format("{} (or {}, for separate pieces)", call, other->second);
+/// A library that the user calls to send one message, such as mpi4py, leaves the pattern to the user.
+bool lies_in_library(const Trace& trace, SiteId site) {
+  const std::string entry = lower_case(entry_of(trace, site));
+  if (entry.empty()) return short_site(trace.location_of(site).module).find(".so") != std::string::npos;
+  return !entry.starts_with("mpi") && !entry.starts_with("libmpi") &&
+         entry.find("boost::mpi") == std::string::npos;
+}
+
+/// The messages' contents are unknown, but their sizes rule out some calls. Empty if they rule out all.
+std::string replacement(const Found& found, const HandWritten& sum) {
+  const Placed& placed = found.placed_of(sum.first);
+  const std::string& call = placed.pattern->replaces;
+  if (!placed.pattern->is_builtin) return call;
+  // Empty messages are signals, and only those from all to all make a barrier.
+  if (sum.cost.bytes == 0) return call.starts_with("MPI_All") ? "MPI_Barrier" : "";
+  std::set<int64_t> sizes;
+  for (const uint32_t item : placed.model)
+    sizes.insert(found.graph.envelope(found.graph.channel_of(item), item).bytes);
+  const std::string for_pieces = call == "MPI_Bcast"       ? "MPI_Scatter"
+                                 : call == "MPI_Reduce"    ? "MPI_Gather"
+                                 : call == "MPI_Allreduce" ? "MPI_Allgather"
+                                                           : call;
+  // On a small grid, pieces of several sizes may as well be a halo.
+  if (sizes.size() > 1) return placed.also.empty() ? for_pieces + "v" : "";
+  return for_pieces == call ? call : fmt::format("{} (or {}, for separate pieces)", call, for_pieces);
 }
 
 Finding describe(const Found& found, const HandWritten& sum, Time total) {
@@ -97,7 +107,7 @@ Finding describe(const Found& found, const HandWritten& sum, Time total) {
           fmt::format("{} make {} × {} out of single messages{}. One call of {} could replace each{}. Of "
                       "the time in MPI now, {} is waiting for late partners, which may remain.",
                       capitalised(show_ranks(ranks)), show_count(sum.count), pattern.title,
-                      place.empty() ? "" : " in " + place, replacement(found, sum.first),
+                      place.empty() ? "" : " in " + place, replacement(found, sum),
                       found.placed_of(sum.first).ranks.size() < found.run.trace.ranks.size()
                           ? ", on a communicator of its ranks"
                           : "",
@@ -130,7 +140,7 @@ void add_breaks(const Found& found, Report& report) {
   std::map<std::pair<Time, InstanceId>, std::vector<Break>> by_instance;
   for (const Break& fault : found.matches.breaks)
     if (found.is_selected(fault.instance))
-      by_instance[{found.costs.instances[fault.instance].span.begin, fault.instance}].push_back(fault);
+      by_instance[{found.cost_of(fault.instance).span.begin, fault.instance}].push_back(fault);
   std::vector<int64_t> occurrences(by_instance.empty() ? 0 : found.matches.instances.size());
   for (const std::vector<InstanceId>& series : found.series)
     for (size_t at = 0; at < series.size() && !occurrences.empty(); ++at)
@@ -140,7 +150,7 @@ void add_breaks(const Found& found, Report& report) {
     for (const Break& fault : breaks)
       table.rows.push_back({found.placed_of(id).pattern->name, fault.name(), seconds(start),
                             peer_cell(fault.source), peer_cell(fault.destination), peer_cell(fault.intended),
-                            occurrences[id], seconds(found.costs.instances[id].span.end),
+                            occurrences[id], seconds(found.cost_of(id).span.end),
                             show_parameters(found.placed_of(id).parameters),
                             site_cell(location_of(found, fault)), caller_cell(location_of(found, fault))});
     if (report.findings.size() < most_findings)
@@ -150,38 +160,40 @@ void add_breaks(const Found& found, Report& report) {
 }
 
 std::vector<Finding> find_hand_written(const Found& found) {
+  const Trace& trace = found.run.trace;
   std::map<std::pair<const Pattern*, const Location*>, HandWritten> sums;
-  std::map<const Pattern*, LineCounts> taken;
-  for (size_t index = 0; index < found.series.size(); ++index) {
+  std::vector<HandWritten*> sum_of(found.matches.placed.size());
+  for (const InstanceRun& run : found.runs) {
+    const auto [index, first, broken] = found.matches.instances[run.first];
     const Placed& placed = found.matches.placed[index];
-    if (placed.count == 0 || placed.pattern->replaces.empty()) continue;
-    HandWritten& sum = sums[{placed.pattern,
-                             &found.location_of(found.matches.instances[found.series[index].front()].first)}];
-    const int64_t count_before = sum.count;
-    for (const InstanceId id : found.series[index]) {
-      if (!found.is_whole_and_selected(id)) continue;
-      if (sum.count++ == 0) sum.first = id;
-      sum.cost.add(found.costs.instances[id]);
-    }
-    if (sum.count > count_before) sum.ranks.insert(placed.ranks.begin(), placed.ranks.end());
-    for (const auto& [line, each] : placed.lines) {
-      taken[placed.pattern][line] += each * placed.count;
-      sum.lines.insert(line);
-    }
+    if (placed.pattern->replaces.empty()) continue;
+    HandWritten& sum =
+        sums.try_emplace({placed.pattern, &found.location_of(first)}, HandWritten{{run.first}}).first->second;
+    sum_of[index] = &sum;
+    sum.count += run.count;
+    sum.cost.add(run.cost);
+    sum.ranks.insert(placed.ranks.begin(), placed.ranks.end());
   }
-  if (sums.empty()) return {};
-  std::vector<int64_t> sent(found.graph.sites.size());
-  for (const Item& item : found.graph.items) ++sent[item.line];
-  const Time total = rank_time(found.run.trace, found.run.selection);
+  std::vector<int64_t> used(trace.sites.size());
+  std::map<const Pattern*, LineCounts> taken;  // by site
+  for (int rank = 0; rank < std::ssize(trace.ranks) && !sums.empty(); ++rank)
+    for (const OpId event : found.graph.events[rank]) {
+      const SiteId site = trace.posting_call({rank, event}).site;
+      const InstanceId owner = found.owner_of(rank, event);
+      ++used[site];
+      if (!owner.exists() || found.placed_of(owner).pattern->replaces.empty()) continue;
+      ++taken[found.placed_of(owner).pattern][site];
+      if (HandWritten* sum = sum_of[found.matches.instances[owner].placed]) sum->sites.insert(site);
+    }
   std::vector<Finding> findings;
   for (const auto& [key, sum] : sums) {
-    // Irregular traffic holds small trees by chance, but no collective could replace lines that send much
-    // else.
-    const auto sends_else = [&, &own = taken[key.first]](uint32_t line) {
-      return 10 * own[line] < 9 * sent[line];
+    // No collective could replace lines that send or receive much else.
+    const auto must_stay = [&, &own = taken[key.first]](SiteId site) {
+      return 10 * own[site] < 9 * used[site] || lies_in_library(trace, site);
     };
-    if (sum.count > 0 && (!key.first->is_builtin || std::ranges::none_of(sum.lines, sends_else)))
-      findings.push_back(describe(found, sum, total));
+    if (!replacement(found, sum).empty() &&
+        (!key.first->is_builtin || std::ranges::none_of(sum.sites, must_stay)))
+      findings.push_back(describe(found, sum, rank_time(trace, found.run.selection)));
   }
   std::ranges::stable_sort(findings, std::greater(), &Finding::seconds);
   return findings;

@@ -1,33 +1,43 @@
 // All that one search of a run gave, which every table and finding draws on.
 #pragma once
 
-#include "features/patterns/costs.hpp"
 #include "features/patterns/plan.hpp"
 
 namespace rankscope::patterns {
 
+struct Cost {
+  Interval span{INT64_MAX, 0};  ///< from its first call's entry to its last call's exit, on any rank
+  Time in_mpi = 0;              ///< summed over the selected ranks; a call counts for one instance
+  Time waiting = 0;
+  int64_t messages = 0;
+  int64_t bytes = 0;
+  bool selected = false;  ///< some event of it is
+
+  void add(const Cost& more) {
+    span = {std::min(span.begin, more.span.begin), std::max(span.end, more.span.end)};
+    in_mpi += more.in_mpi;
+    waiting += more.waiting;
+    messages += more.messages;
+    bytes += more.bytes;
+    selected |= more.selected;
+  }
+};
+
+/// A run of whole fellows, as far as they are selected.
+struct InstanceRun {
+  InstanceId first;
+  int64_t count = 0;
+  Cost cost;
+};
+
 struct Found {
-  /// Searches as the request's options say, or for nothing but the expected pattern of that index.
-  Found(const Run& searched, const Request& request, std::optional<size_t> alone = {})
-      : run(searched),
-        plan(request),
-        graph(run.trace, std::ranges::any_of(plan.library.patterns(), &Pattern::has_transfers)),
-        matches(search(graph, alone ? SearchOptions{{plan.options.expected[*alone]}, {}, {}, plan.options.gap}
-                                    : plan.options)),
-        costs(measure_costs(run.engine, graph, matches, run.selection)),
-        series(matches.placed.size()) {
-    for (InstanceId id(0); id < matches.instances.size(); ++id)
-      series[matches.instances[id].placed].push_back(id);
-    for (std::vector<InstanceId>& fellows : series) sort_by_start(fellows);
-  }
+  /// Searches as the request's options say, or for nothing but the expected pattern of that index. Without
+  /// `each`, the cost of a whole instance may be that of its run.
+  Found(const Run& searched, const Request& request, bool each = false, std::optional<size_t> alone = {});
 
-  void sort_by_start(std::vector<InstanceId>& instances) const {
-    const auto start_of = [&](InstanceId id) { return costs.instances[id].span.begin; };
-    if (!std::ranges::is_sorted(instances, {}, start_of)) std::ranges::stable_sort(instances, {}, start_of);
-  }
-
+  const Cost& cost_of(InstanceId id) const { return lots[lot_of[id]]; }
   const Placed& placed_of(InstanceId id) const { return matches.placed[matches.instances[id].placed]; }
-  bool is_selected(InstanceId id) const { return costs.instances[id].selected; }
+  bool is_selected(InstanceId id) const { return cost_of(id).selected; }
   bool is_whole_and_selected(InstanceId id) const { return !matches.instances[id].broken && is_selected(id); }
 
   /// The whole or broken instance that an event of a rank belongs to, if any.
@@ -51,9 +61,13 @@ struct Found {
   const Run run;
   const Plan plan;
   const EventGraph graph;
-  const Matches matches;
-  const Costs costs;
+  Matches matches;
   std::vector<std::vector<InstanceId>> series;  ///< the instances of each `Placed`, by their start
+  std::vector<InstanceRun> runs;                ///< that have a selected instance, by their start
+  std::vector<Cost> lots;  ///< each of one instance or of one run, which saves most of the time and memory
+  std::vector<uint32_t> lot_of;  ///< by instance
+  int64_t messages = 0;          ///< that selected ranks sent within the selection
+  int64_t explained = 0;         ///< of those, in whole instances
 };
 
 }  // namespace rankscope::patterns

@@ -1,6 +1,7 @@
 #include "features/patterns/groups.hpp"
 
 #include <array>
+#include <boost/container/flat_set.hpp>
 #include <set>
 
 #include "base/parallel.hpp"
@@ -15,27 +16,22 @@ using Edges = std::vector<std::pair<int, int>>;
 /// The classes of a channel's messages. Past a few, tags and sizes are counters or data, and tell nothing.
 std::vector<Class> classes_of(const EventGraph& graph, const Channel& channel,
                               std::span<const InstanceId> owners) {
-  constexpr size_t most_sites = 64;
-  constexpr size_t most_values = 8;
+  constexpr size_t most_sites = 64, most_values = 8;
   constexpr uint32_t looked_at = 256;
-  std::vector<Class> classes = {{Trait::communicator, 0}};
   int64_t count = 0;
-  std::vector<int64_t> sites, tags, sizes;
-  const auto note = [](std::vector<int64_t>& seen, int64_t value, size_t most) {
-    if (seen.size() < most && std::ranges::find(seen, value) == seen.end()) seen.push_back(value);
-  };
+  boost::container::flat_set<int64_t> sites, tags, sizes;
   for (uint32_t index = channel.begin; index < channel.end; ++index) {
     if (!owners.empty() && owners[index].exists()) continue;
-    note(sites, graph.site_of(index), most_sites);
+    if (sites.size() < most_sites) sites.insert(graph.site_of(index));
     if (++count > looked_at) continue;
-    note(tags, graph.envelope(channel, index).tag, most_values);
-    note(sizes, graph.envelope(channel, index).bytes, most_values);
+    if (tags.size() < most_values) tags.insert(graph.envelope(channel, index).tag);
+    if (sizes.size() < most_values) sizes.insert(graph.envelope(channel, index).bytes);
   }
-  classes.emplace_back(Trait::count, count);
+  std::vector<Class> classes = {{Trait::communicator, 0}, {Trait::count, count}};
   for (const int64_t site : sites) {
-    classes.emplace_back(Trait::site, site);
-    classes.emplace_back(Trait::function,
-                         std::hash<std::string>()(graph.trace.location_of(SiteId(site)).caller));
+    const std::string& function = graph.trace.location_of(SiteId(site)).caller;
+    classes.insert(classes.end(),
+                   {{Trait::site, site}, {Trait::function, std::hash<std::string>()(function)}});
   }
   for (const int64_t tag : tags) classes.emplace_back(Trait::tag, tag);
   for (const int64_t bytes : sizes) classes.emplace_back(Trait::bytes, bytes);

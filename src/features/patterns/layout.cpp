@@ -30,11 +30,13 @@ bool is_at(const Trace& trace, SiteId site, std::string_view origin) {
 }  // namespace
 
 Claims::Claims(const EventGraph& events, uint32_t most_unrelated)
-    : graph(events), gap(most_unrelated), free(graph.channels.size()) {
+    : graph(events), gap(most_unrelated), free(graph.channels.size()), sent(graph.events.size()) {
   owners.resize(graph.items.size());
   instances.reserve(graph.items.size() / 2);
   for (const Channel& channel : graph.channels) all_channels.push_back(&channel);
   recount(all_channels);
+  for (const Channel* channel : all_channels)
+    for (const auto& [line, count] : free_on(channel)) sent[std::max(channel->source, 0)][line] += count;
   for (const SiteId site : graph.sites)
     collectives.push_back(collective_named(graph.trace.function_of(site).name));
 }
@@ -52,6 +54,13 @@ InstanceId Claims::add_instance(uint32_t to, std::span<const uint32_t> items) {
   for (const uint32_t item : items) owners[item] = id;
   ++placed[to].count;
   return id;
+}
+
+void Claims::give_up(const std::set<uint32_t>& some, InstanceId first,
+                     const std::vector<const Channel*>& channels) {
+  for (InstanceId id = first; id < instances.size() && !some.empty(); ++id)
+    if (some.contains(instances[id].placed)) give_up(id);
+  recount(channels);
 }
 
 void Claims::recount(const std::vector<const Channel*>& channels) {

@@ -24,12 +24,15 @@ struct Claims : Matches {
   InstanceId add_instance(uint32_t to, std::span<const uint32_t> items);
   /// Its items are free after the next `recount` of their channels.
   void give_up(InstanceId id) { --placed[std::exchange(instances[id].placed, gone)].count; }
+  /// Frees the instances of those `Placed` from `first` on, whose items lie on those channels.
+  void give_up(const std::set<uint32_t>& some, InstanceId first, const std::vector<const Channel*>& channels);
   void recount(const std::vector<const Channel*>& channels);
 
   const EventGraph& graph;
   const uint32_t gap;
   std::vector<const Channel*> all_channels;
   std::vector<LineCounts> free;                     ///< by channel, at its last `recount`
+  std::vector<LineCounts> sent;                     ///< by rank
   std::vector<const NamedCollective*> collectives;  ///< by line
 };
 
@@ -79,8 +82,9 @@ class Layout {
   template <class TooEarly>
   Share share_of(int place, const Positions& at, const TooEarly& too_early) const {
     const std::vector<Node>& nodes = reference.places[place];
-    if (steps_.size() <= nodes.size()) steps_.resize(nodes.size() + 1);
-    uint32_t* const steps = steps_.data() + 1;  // so that `nothing` reads as step 0
+    thread_local std::vector<uint32_t> room;
+    if (room.size() <= nodes.size()) room.resize(nodes.size() + 1);
+    uint32_t* const steps = room.data() + 1;  // so that `nothing` reads as step 0
     Share share;
     for (size_t index = 0; index < nodes.size(); ++index) {
       const Node& node = nodes[index];
@@ -114,10 +118,8 @@ class Layout {
 
   std::map<std::pair<int, int>, Channel> absent_;
   std::vector<uint8_t> is_choosy_;
-  std::set<std::pair<std::string_view, uint32_t>>
-      origins_;                      ///< of its conditions, with the lines that they name
+  std::set<std::pair<std::string_view, uint32_t>> origins_;  ///< with the lines that they name
   std::vector<uint32_t> member_of_;  ///< each place's row in the channel of collectives
-  mutable std::vector<uint32_t> steps_;
 };
 
 }  // namespace rankscope::patterns

@@ -1,7 +1,4 @@
-#include "features/patterns/mending.hpp"
-
-#include <numeric>
-
+// Reads the messages of a variant's lines trip by trip.
 #include "features/patterns/breaks.hpp"
 #include "features/patterns/window.hpp"
 
@@ -33,13 +30,12 @@ class Reading {
 
   /// How many messages of the trips' lines stay free, on any channel from the group's ranks.
   int64_t count_left() const {
-    LineCounts all = free_around(layout_), left;
+    LineCounts all = free_around(layout_);
+    int64_t left = 0;
     for (const Trip& trip : trips)
       for (const uint32_t item : trip.items)
-        left.try_emplace(claims_.line_of(item), all[claims_.line_of(item)]).first->second -=
-            claims_.is_free(item) ? 1 : 0;
-    return std::accumulate(left.begin(), left.end(), int64_t{},
-                           [](int64_t sum, const auto& one) { return sum + one.second; });
+        left += std::exchange(all[claims_.line_of(item)], 0) - (claims_.is_free(item) ? 1 : 0);
+    return left;
   }
 
   std::vector<Trip> trips;

@@ -1,9 +1,9 @@
-#include "features/patterns/outline.hpp"
-
+// A whole trace in a few lines.
 #include <fmt/core.h>
 
 #include "base/text.hpp"
 #include "features/patterns/folding.hpp"
+#include "features/patterns/tables.hpp"
 #include "report/text_table.hpp"
 
 namespace rankscope::patterns {
@@ -214,7 +214,8 @@ class Outliner {
   Table& table_;
   std::vector<std::string>& lines_;
   std::vector<bool> seen_ = std::vector<bool>(found_.matches.instances.size());
-  int64_t unseen_ = std::ranges::count(found_.costs.instances, true, &Cost::selected);
+  int64_t unseen_ =
+      std::ranges::count(found_.lot_of, true, [&](uint32_t lot) { return found_.lots[lot].selected; });
   Folding parts_;
   std::vector<Symbol> symbols_;
   std::map<Symbol, uint32_t> numbers_;

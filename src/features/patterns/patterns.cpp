@@ -1,13 +1,9 @@
 #include "base/text.hpp"
 #include "features/common/describe.hpp"
 #include "features/common/quoting_error.hpp"
-#include "features/patterns/catalogue.hpp"
-#include "features/patterns/expectations.hpp"
 #include "features/patterns/feature.hpp"
-#include "features/patterns/findings.hpp"
-#include "features/patterns/outline.hpp"
-#include "features/patterns/runs.hpp"
 #include "features/patterns/suggestions.hpp"
+#include "features/patterns/tables.hpp"
 
 namespace rankscope {
 namespace {
@@ -28,9 +24,8 @@ void add_summary(const Found& found, Report& report) {
   int64_t whole = 0, broken = 0;
   for (InstanceId id(0); id < found.matches.instances.size(); ++id)
     if (found.is_selected(id)) ++(found.matches.instances[id].broken ? broken : whole);
-  const Costs& costs = found.costs;
   std::optional<double> share;
-  if (costs.messages > 0) share = static_cast<double>(costs.explained) / static_cast<double>(costs.messages);
+  if (found.messages > 0) share = static_cast<double>(found.explained) / static_cast<double>(found.messages);
   Table table{"summary",
               "Summary",
               {{"messages", Unit::count},
@@ -38,16 +33,16 @@ void add_summary(const Found& found, Report& report) {
                {"share", Unit::share},
                {"instances", Unit::count},
                {"broken", Unit::count}},
-              {{costs.messages, costs.explained, share, whole, broken}}};
+              {{found.messages, found.explained, share, whole, broken}}};
   table.is_record = true;
   table.in_text = false;
   report.tables.push_back(std::move(table));
   // Rounding must not hide the one message that is left over.
-  const double most_shown = costs.explained < costs.messages ? 0.999 : 1;
+  const double most_shown = found.explained < found.messages ? 0.999 : 1;
   report.summary.insert(
       report.summary.begin(),
       share ? fmt::format("Patterns explain {} of {}, in {}{}.", show_share(std::min(*share, most_shown)),
-                          show_count(costs.messages, "message"), show_count(whole, "instance"),
+                          show_count(found.messages, "message"), show_count(whole, "instance"),
                           broken > 0 ? fmt::format("; {} more broke", show_count(broken)) : "")
             : "No point-to-point message is sent in this selection.");
 }
@@ -112,7 +107,8 @@ Report analyse(const Request& request) {
   }
   if (request.runs.empty())
     throw Error("patterns needs a TRACE, or --list or --show; see 'rankscope patterns --help'");
-  const auto found = quoting([&] { return std::make_shared<const Found>(request.run(), request); });
+  const auto found =
+      quoting([&] { return std::make_shared<const Found>(request.run(), request, arguments.has("each")); });
   Report report;
   report.tables.push_back(instances_table(found, arguments.has("each")));
   add_outline(*found, report);

@@ -1,6 +1,7 @@
-#include "features/patterns/repetitions.hpp"
-
+// Adds to an instance as many repetitions of its `optional` and `repeat` blocks as follow in the trace.
 #include <ranges>
+
+#include "features/patterns/scanner.hpp"
 
 namespace rankscope::patterns {
 namespace {
@@ -51,8 +52,7 @@ class Taker {
   };
 
   struct Place {
-    std::vector<uint32_t>
-        steps;  ///< for `nothing` and the nodes up to the last block: its step, or what it follows
+    std::vector<uint32_t> steps;   ///< for `nothing` and nodes up to the last block: its step, or its floor
     std::vector<uint32_t> limits;  ///< for `nothing` and each node: the first step that has to follow it
     Stretch stretch;
     int64_t allowance = 0;  ///< for earlier repetitions, and the unrelated events that each may bring
@@ -243,6 +243,6 @@ class Taker {
 
 }  // namespace
 
-std::vector<uint32_t> take_repetitions(Scanner& found) { return Taker(found).take(); }
+std::vector<uint32_t> Scanner::take_repetitions() { return Taker(*this).take(); }
 
 }  // namespace rankscope::patterns

@@ -57,7 +57,7 @@ std::vector<Joined> join_runs(const Found& found, const Selection& selection, In
       continue;
     for (const InstanceId id : found.series[placed]) {
       const bool broken = found.matches.instances[id].broken;
-      const Interval span = found.costs.instances[id].span;
+      const Interval span = found.cost_of(id).span;
       if (!meet(span, window)) continue;
       if (runs.empty() || runs.back().placed != placed || runs.back().broken != broken ||
           span.begin - runs.back().span.end > near || span.length() / legible > near)
@@ -71,11 +71,8 @@ std::vector<Joined> join_runs(const Found& found, const Selection& selection, In
 
 /// The send of a message that should not be there; else the whole of the instance that lacks one.
 Interval span_of(const Found& found, const Break& fault) {
-  if (fault.kind == Break::Kind::missing || !fault.item.exists())
-    return found.costs.instances[fault.instance].span;
-  const Time sent =
-      found.run.trace.posting_call(found.graph.op_of(found.graph.channel_of(fault.item), fault.item)).enter;
-  return {sent, sent};
+  if (fault.kind == Break::Kind::missing || !fault.item.exists()) return found.cost_of(fault.instance).span;
+  return {found.graph.sent_at(fault.item), found.graph.sent_at(fault.item)};
 }
 
 /// A call belongs to an instance only if all that it starts and completes does. A broken one comes first.
@@ -108,7 +105,7 @@ class PatternCache {
     const std::lock_guard lock(mutex_);
     for (const auto& [text, found] : latest_)
       if (text == query.body) return found;
-    latest_.emplace_back(query.body, std::make_shared<Found>(run_, request_of(query)));
+    latest_.emplace_back(query.body, std::make_shared<Found>(run_, request_of(query), true));
     if (latest_.size() > searches_kept) latest_.pop_front();
     return latest_.back().second;
   }
@@ -133,9 +130,7 @@ Object describe_owners(const Query& query, const ShownEvents& shown) {
     if (is_new) instances.add({variants.number(instance.placed), instance.broken ? 1 : 0});
     return entry->second;
   };
-  std::vector<int64_t> calls;
-  std::vector<int64_t> messages;
-  std::vector<int64_t> collectives;
+  std::vector<int64_t> calls, messages, collectives;
   std::map<uint32_t, int64_t> message_of_item;
   std::ranges::transform(owners_of_calls(*found, shown), std::back_inserter(calls), row_of);
   for (const OpRef send : shown.messages) {

@@ -1,7 +1,6 @@
-#include "features/patterns/runs.hpp"
-
-#include "base/statistics.hpp"
+// The table of instances, in runs of fellows that follow one another.
 #include "features/common/describe.hpp"
+#include "features/patterns/tables.hpp"
 
 namespace rankscope::patterns {
 namespace {
@@ -19,18 +18,16 @@ Cell sending_sites(const Found& found, const Placed& placed) {
   return text_or_null(text);
 }
 
-/// Of whole instances of one `Placed`.
-Row row_of(const Found& found, std::span<const InstanceId> run) {
-  Cost sum;
-  for (const InstanceId id : run) sum.add(found.costs.instances[id]);
-  const Placed& placed = found.placed_of(run.front());
-  const Location& location = found.location_of(found.matches.instances[run.front()].first);
+Row row_of(const Found& found, const InstanceRun& run) {
+  const Cost& sum = run.cost;
+  const Placed& placed = found.placed_of(run.first);
+  const Location& location = found.location_of(found.matches.instances[run.first].first);
   return {placed.pattern->name,
           show_parameters(placed.parameters),
           sorted_ranks(placed),
           seconds(sum.span.begin),
           seconds(sum.span.end),
-          std::ssize(run),
+          run.count,
           sum.messages,
           sum.bytes,
           seconds(sum.in_mpi),
@@ -39,25 +36,6 @@ Row row_of(const Found& found, std::span<const InstanceId> run) {
           caller_cell(location),
           sending_sites(found, placed),
           text_or_null(other_names(placed))};
-}
-
-/// Nine pauses in ten count as usual, so that several instances an iteration still make one run.
-void add_runs(const Found& found, const std::vector<InstanceId>& series,
-              std::vector<std::vector<InstanceId>>& runs) {
-  const auto step_of = [&](size_t at) -> int64_t {
-    return found.graph.items[found.matches.instances[series[at]].first].send_step;
-  };
-  std::vector<int64_t> pauses(series.size());  // before each, in events of the rank that has its first item
-  for (size_t at = 1; at < series.size(); ++at) pauses[at] = std::abs(step_of(at) - step_of(at - 1));
-  const int64_t longest =
-      series.size() < 2 ? 0 : 4 * quantile(std::vector(pauses.begin() + 1, pauses.end()), 0.9) + 16;
-  bool goes_on = false;
-  for (size_t at = 0; at < series.size(); ++at) {
-    goes_on &= !found.matches.instances[series[at]].broken && pauses[at] <= longest;
-    if (!found.is_whole_and_selected(series[at])) continue;
-    if (!std::exchange(goes_on, true)) runs.emplace_back();
-    runs.back().push_back(series[at]);
-  }
 }
 
 }  // namespace
@@ -83,19 +61,15 @@ Table instances_table(const std::shared_ptr<const Found>& found, bool each) {
     std::vector<InstanceId> order;
     for (InstanceId id(0); id < found->matches.instances.size(); ++id)
       if (found->is_whole_and_selected(id)) order.push_back(id);
-    found->sort_by_start(order);
+    std::ranges::stable_sort(order, {}, [&](InstanceId id) { return found->cost_of(id).span.begin; });
     table.streamed_rows = order.size();
     table.stream = [found, order = std::move(order)](const RowVisitor& visit) {
-      for (const InstanceId& id : order)
-        if (!visit(row_of(*found, {&id, 1}))) return;
+      for (const InstanceId id : order)
+        if (!visit(row_of(*found, {id, 1, found->cost_of(id)}))) return;
     };
     return table;
   }
-  std::vector<std::vector<InstanceId>> runs;
-  for (const std::vector<InstanceId>& series : found->series) add_runs(*found, series, runs);
-  std::ranges::stable_sort(runs, {},
-                           [&](const auto& run) { return found->costs.instances[run.front()].span.begin; });
-  for (const std::vector<InstanceId>& run : runs) table.rows.push_back(row_of(*found, run));
+  for (const InstanceRun& run : found->runs) table.rows.push_back(row_of(*found, run));
   return table;
 }
 

@@ -1,23 +1,41 @@
 #include "features/patterns/scanner.hpp"
 
-namespace rankscope::patterns {
+#include <atomic>
+#include <queue>
+#include <ranges>
 
-bool Scanner::is_right(int place, const Positions& items) {
-  faults_.clear();
+#include "base/parallel.hpp"
+
+namespace rankscope::patterns {
+namespace {
+
+/// Whether the test holds from 0 to count - 1. On a large group, the cores share the work.
+template <class Test>
+bool holds_for_all(size_t count, const Test& test) {
+  if (count <= 256) return std::ranges::all_of(std::views::iota(size_t{0}, count), test);
+  std::atomic<bool> holds = true;
+  for_each_in_parallel(count, [&](size_t index) {
+    if (holds && !test(index)) holds = false;
+  });
+  return holds;
+}
+
+}  // namespace
+
+[[gnu::flatten]] std::vector<Scanner::Fault> Scanner::faults_of(int place, const Positions& items) const {
+  std::vector<Fault> faults;
   const Share share =
-      share_of(place, items, [&](const Node& node, uint32_t floor) { faults_.push_back({node, floor}); });
+      share_of(place, items, [&](const Node& node, uint32_t floor) { faults.push_back({node, floor}); });
   const bool is_tight = share.stretch.length() <= share.others + std::min<int64_t>(share.receives, 1);
-  if (!faults_.empty() || share.only_wildcards || is_tight) return faults_.empty();
+  if (!faults.empty() || share.only_wildcards || is_tight) return faults;
   // The repetitions of a block are not known yet, so the gaps around it are checked with them.
-  if (share.stretch.length() <= share.own + claims.gap || !share.has_all) {
-    blame_lookalikes(place, items, share.stretch);
-    return faults_.empty();
-  }
+  if (share.stretch.length() <= share.own + claims.gap || !share.has_all)
+    return blame_lookalikes(place, items, share.stretch);
   const auto floor = static_cast<uint32_t>(share.stretch.last + 1 - share.own - claims.gap);
   for (const Node& node : reference.places[place])
     if (node.kind != Node::Kind::join && step_of(place, node, items[node.slot]) < floor)
-      faults_.push_back({node, floor});
-  return false;
+      faults.push_back({node, floor});
+  return faults;
 }
 
 bool Scanner::is_lookalike(const Queue& queue, const Positions& items, uint32_t item) const {
@@ -33,7 +51,9 @@ bool Scanner::is_lookalike(const Queue& queue, const Positions& items, uint32_t 
 }
 
 /// A lookalike after a slot's item moves that slot on, and one before it the place's earliest event.
-void Scanner::blame_lookalikes(int place, const Positions& items, Stretch stretch) {
+std::vector<Scanner::Fault> Scanner::blame_lookalikes(int place, const Positions& items,
+                                                      Stretch stretch) const {
+  std::vector<Fault> faults;
   bool is_enclosed = false;
   const Node* earliest = nullptr;
   for (const Node& node : reference.places[place]) {
@@ -48,16 +68,16 @@ void Scanner::blame_lookalikes(int place, const Positions& items, Stretch stretc
         if (is_lookalike(queue, items, item)) return true;
       return false;
     };
-    if (meets_one(1)) faults_.push_back({node});
+    if (meets_one(1)) faults.push_back({node});
     is_enclosed = is_enclosed || meets_one(-1);
   }
-  if (is_enclosed && faults_.empty()) faults_.push_back({*earliest});
+  if (is_enclosed && faults.empty()) faults.push_back({*earliest});
+  return faults;
 }
 
-bool Scanner::is_instance(const Positions& items) {
-  for (int place = 0; place < std::ssize(group.ranks); ++place)
-    if (items.empty() || !is_right(place, items)) return false;
-  return true;
+bool Scanner::is_instance(const Positions& items) const {
+  return !items.empty() &&
+         holds_for_all(group.ranks.size(), [&](int place) { return faults_of(place, items).empty(); });
 }
 
 void Scanner::rewind() {
@@ -83,11 +103,12 @@ bool Scanner::finds_one(bool passes_over) {
   for (mark(0, last_place); !unchecked.empty(); unchecked.pop()) {
     const int place = unchecked.front();
     is_unchecked[place] = false;
-    if (is_right(place, ahead_)) continue;
+    std::vector<Fault> faults = faults_of(place, ahead_);
+    if (faults.empty()) continue;
     if (!passes_over) return false;
     // Later slots first, since moving one pushes those behind it in its queue.
-    std::ranges::sort(faults_, std::greater(), [](const Fault& fault) { return fault.node.slot; });
-    for (int32_t moved = nothing; const auto& [node, floor] : faults_) {
+    std::ranges::sort(faults, std::greater(), [](const Fault& fault) { return fault.node.slot; });
+    for (int32_t moved = nothing; const auto& [node, floor] : faults) {
       if (std::exchange(moved, node.slot) == node.slot) continue;
       uint32_t item = ahead_[node.slot];
       while (item + 1 < queue_of(node.slot).channel->end && step_of(place, node, item + 1) < floor) ++item;
@@ -103,8 +124,8 @@ bool Scanner::finds_one(bool passes_over) {
 
 bool Scanner::finds_next() {
   constexpr uint32_t farthest = 4096;
-  if (!reference.blocks.empty()) return false;
-  for (const Queue& queue : queues) {
+  const auto moves_on = [&](size_t index) {
+    const Queue& queue = queues[index];
     uint32_t item = at[queue.slots.back()] + 1;
     const uint32_t end = item + std::min<uint32_t>(queue.channel->end - item, farthest + queue.slots.size());
     for (const int32_t slot : queue.slots) {
@@ -112,8 +133,9 @@ bool Scanner::finds_next() {
       if (item == end) return false;
       at[slot] = item++;
     }
-  }
-  return is_instance(at);
+    return true;
+  };
+  return reference.blocks.empty() && holds_for_all(queues.size(), moves_on) && is_instance(at);
 }
 
 Positions Scanner::arrange(std::vector<uint32_t> items) const {
@@ -144,7 +166,9 @@ void Scanner::prefer_kin() {
       Positions before;
       for (const int32_t other : queue.slots) before.push_back(at[other]);
       const Slot& ends = reference.slots[slot];
-      if (move(slot, rival, at) && is_right(ends.source, at) && is_right(ends.destination, at)) continue;
+      if (move(slot, rival, at) && faults_of(ends.source, at).empty() &&
+          faults_of(ends.destination, at).empty())
+        continue;
       for (size_t index = 0; index < before.size(); ++index) at[queue.slots[index]] = before[index];
     }
   }

@@ -5,8 +5,6 @@
 // again.
 #pragma once
 
-#include <queue>
-
 #include "features/patterns/layout.hpp"
 
 namespace rankscope::patterns {
@@ -24,12 +22,15 @@ class Scanner : public Layout {
   bool finds_next();
   /// Where two messages would do for a slot, takes that from the line which more of the instance shares.
   void prefer_kin();
+  /// All the items of the instance that was just found, with its blocks. If the whole breaks a rule there are
+  /// none, and it is passed over.
+  std::vector<uint32_t> take_repetitions();
   /// Later searches begin after that item in that slot.
   void reject(int32_t slot, uint32_t item) { is_spent_ = is_spent_ || !move(slot, item + 1, ahead_); }
 
   /// Gives those items to the slots, in the order of each channel. Empty unless they are just enough.
   Positions arrange(std::vector<uint32_t> items) const;
-  bool is_instance(const Positions& items);
+  bool is_instance(const Positions& items) const;
 
   Positions at;  ///< the instance that was just found
 
@@ -40,14 +41,13 @@ class Scanner : public Layout {
     uint32_t floor = 0;
   };
 
-  /// Whether the place's share is right. If not, `faults_` says why.
-  bool is_right(int place, const Positions& items);
-  void blame_lookalikes(int place, const Positions& items, Stretch stretch);
+  /// None if the place's share is right.
+  std::vector<Fault> faults_of(int place, const Positions& items) const;
+  std::vector<Fault> blame_lookalikes(int place, const Positions& items, Stretch stretch) const;
   bool is_lookalike(const Queue& queue, const Positions& items, uint32_t item) const;
 
   Positions ahead_;
   bool is_spent_ = false;
-  std::vector<Fault> faults_;
 };
 
 }  // namespace rankscope::patterns

@@ -4,7 +4,6 @@
 
 #include "base/error.hpp"
 #include "base/parallel.hpp"
-#include "features/patterns/breaks.hpp"
 #include "features/patterns/sweep.hpp"
 
 namespace rankscope::patterns {
@@ -179,13 +178,27 @@ class Round {
       std::ranges::stable_sort(some, {}, [&](const auto& one) {
         return std::tuple_cat(std::tuple(tier[one.second].wanted), one.first->precedence());
       });
-      Contenders contenders;
-      for (const auto& [group, index] : some)
-        for (const auto& built : references[index])
-          if (auto one = contender_of(*tier[index].wanted, *group, built); bar_lines_ahead(*one))
-            contenders.push_back(std::move(one));
-      has_left |= sweep(claims_, contenders, breaks_, false);
-      if (!contenders.empty()) put_off_.push_back(std::move(contenders));
+      // Two exchanges may be interleaved, as sizes and data are. The second shows once the first is taken.
+      std::vector<bool> is_taken;  // by line
+      for (bool goes_on = true; std::exchange(goes_on, false);) {
+        Contenders contenders;
+        for (const auto& [group, index] : some)
+          for (const auto& built :
+               is_taken.empty() || !open_channels(*group).empty() ? references[index] : References()) {
+            auto one = contender_of(*tier[index].wanted, *group, built);
+            one->shunned = is_taken;
+            if (bar_lines_ahead(*one)) contenders.push_back(std::move(one));
+          }
+        const size_t known = claims_.placed.size();
+        has_left |= sweep(claims_, contenders, breaks_, false);
+        if (!contenders.empty()) put_off_.push_back(std::move(contenders));
+        for (const Placed& placed : std::span(claims_.placed).subspan(known))
+          for (const auto& [line, each] : placed.count > 0 ? placed.lines : LineCounts()) {
+            is_taken.resize(graph_.sites.size());
+            goes_on |= !is_taken[line];
+            is_taken[line] = true;
+          }
+      }
     }
     return has_left;
   }
@@ -216,8 +229,9 @@ void search_chosen(Claims& claims, const std::vector<Group>& groups, std::vector
 
 /// Without the instances that were given up.
 Matches finish(Claims& claims) {
-  for (const Break& fault : claims.breaks) claims.instances[fault.instance].broken = true;
   const auto is_gone = [](const Instance& instance) { return instance.placed == Claims::gone; };
+  std::erase_if(claims.breaks, [&](const Break& fault) { return is_gone(claims.instances[fault.instance]); });
+  for (const Break& fault : claims.breaks) claims.instances[fault.instance].broken = true;
   if (std::ranges::any_of(claims.instances, is_gone)) {
     std::vector<InstanceId> numbers;
     for (InstanceId next(0); const Instance& instance : claims.instances)
@@ -232,7 +246,7 @@ Matches finish(Claims& claims) {
 }  // namespace
 
 SearchOptions whole_library(const Library& library) {
-  SearchOptions options;
+  SearchOptions options{.drops_fragments = true};
   for (const Pattern& pattern : library.patterns())
     if (!pattern.is_part) (pattern.is_builtin ? options.others : options.own).push_back({&pattern});
   return options;
@@ -251,6 +265,7 @@ Matches search(const EventGraph& graph, const SearchOptions& options) {
     library.run_rings();
   settle_breaks(claims, chosen);
   library.run_put_off(Breaks::none);
+  if (options.drops_fragments) drop_fragments(claims, chosen);
   return finish(claims);
 }
 

@@ -35,7 +35,7 @@ struct Placed {
   std::vector<int> ranks;            ///< by place
   std::vector<const Pattern*> also;  ///< others that fit the same messages
   Positions model;                   ///< a whole instance, if there is one
-  LineCounts lines;                  ///< of one instance
+  LineCounts lines;                  ///< the most that an instance has
   int64_t count = 0;                 ///< of instances
   bool owns_lines = false;           ///< the user chose it, and its lines send nothing else
   bool is_chance = false;            ///< they are few, and their lines mostly send something else
@@ -83,8 +83,9 @@ struct SearchOptions {
   // In the order in which they choose.
   std::vector<Wanted> expected;
   std::vector<Wanted> own;
-  std::vector<Wanted> others;  ///< only these need whole instances around a broken one
-  uint32_t gap = 8;            ///< unrelated events that one rank may have within an instance
+  std::vector<Wanted> others;    ///< only these need whole instances around a broken one
+  uint32_t gap = 8;              ///< unrelated events that one rank may have within an instance
+  bool drops_fragments = false;  ///< only the whole library can tell that a line is irregular
 };
 
 /// The user's patterns first, and then the built-in ones.

@@ -2,9 +2,6 @@
 
 #include <boost/pending/disjoint_sets.hpp>
 
-#include "features/patterns/breaks.hpp"
-#include "features/patterns/repetitions.hpp"
-
 namespace rankscope::patterns {
 namespace {
 
@@ -20,17 +17,21 @@ class Race {
   }
 
   bool run(Breaks breaks, bool is_last) {
-    for (scan(); bar_lines(contenders_); scan()) give_up([](const Placed&) { return true; });
+    for (scan(); bar_lines(contenders_); scan()) {
+      std::set<uint32_t> all;
+      for (const auto& [one, index] : all_found()) all.insert(index);
+      claims_.give_up(all, first_, channels_);
+    }
     if (first_ == claims_.instances.size()) return false;
     // One wrong message can complete a larger pattern, which must not rob the steady one.
-    const auto must_wait = [&](const Placed& placed) {
-      return !is_last && placed.is_chance && placed.pattern->is_builtin;
-    };
+    std::set<uint32_t> waiting;
     for (const auto& [one, index] : all_found()) {
-      claims_.placed[index].is_chance = is_chance(*one, claims_.placed[index]);
-      one->is_put_off |= must_wait(claims_.placed[index]);
+      Placed& placed = claims_.placed[index];
+      placed.is_chance = is_chance(*one, placed);
+      if (!is_last && placed.is_chance && placed.pattern->is_builtin)
+        one->is_put_off = waiting.insert(index).second;
     }
-    give_up(must_wait);
+    claims_.give_up(waiting, first_, channels_);
     const size_t breaks_before = claims_.breaks.size();
     if (breaks != Breaks::none) mend_all(breaks);
     bool has_left = false;
@@ -55,15 +56,6 @@ class Race {
     return all;
   }
 
-  template <class Test>
-  void give_up(const Test& is_given_up) {
-    for (InstanceId id = first_; id < claims_.instances.size(); ++id)
-      if (const uint32_t index = claims_.instances[id].placed;
-          index != Claims::gone && is_given_up(claims_.placed[index]))
-        claims_.give_up(id);
-    claims_.recount(channels_);
-  }
-
   /// Takes the instance that ends first, and then those that follow it from the same lines.
   void scan() {
     constexpr int64_t patience = 64;  // a variant that finds only wrong instances would do so to the end
@@ -85,10 +77,7 @@ class Race {
       if (!one.finds_one()) continue;
       Time end = 0;
       for (const Queue& queue : one.queues)
-        if (!queue.slots.empty())
-          end = std::max(
-              end, one.graph.trace.posting_call(one.graph.op_of(*queue.channel, one.at[queue.slots.back()]))
-                       .enter);
+        if (!queue.slots.empty()) end = std::max(end, one.graph.sent_at(one.at[queue.slots.back()]));
       due.emplace(end, index);
       if (end <= earliest) take_run(one);
     }
@@ -96,12 +85,13 @@ class Race {
 
   void take_run(Contender& one) {
     one.prefer_kin();
-    const std::vector<uint32_t> items = one.reference.blocks.empty() ? one.at : take_repetitions(one);
+    const std::vector<uint32_t> items = one.reference.blocks.empty() ? one.at : one.take_repetitions();
     LineCounts lines;
     for (const uint32_t item : items) ++lines[claims_.line_of(item)];
     if (items.empty() || refuse_misjoined(one, lines)) return;
     const uint32_t index = place(claims_, one, one.at);
-    claims_.placed[index].lines.insert(lines.begin(), lines.end());
+    for (LineCounts& most = claims_.placed[index].lines; const auto& [line, count] : lines)
+      most[line] = std::max(most[line], count);
     claims_.add_instance(index, items);
     while (one.finds_next()) claims_.add_instance(index, one.at);
     one.patience += 4;

@@ -1,7 +1,7 @@
 // Takes variants of equal weight through the trace together, and gives each instance its items.
 #pragma once
 
-#include "features/patterns/mending.hpp"
+#include "features/patterns/breaks.hpp"
 
 namespace rankscope::patterns {
 

@@ -1,7 +1,6 @@
 // The choices that running a pattern has met so far. They count through their values like an odometer.
 #pragma once
 
-#include "features/patterns/language/language.hpp"
 #include "features/patterns/language/syntax.hpp"
 
 namespace rankscope::patterns {

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <numeric>
 #include <utility>
 
@@ -20,7 +19,7 @@ constexpr int column_width = 4;
 constexpr int64_t stuck = INT64_MAX;
 
 std::string_view name_of(Collective collective) {
-  return std::ranges::find(collective_keywords, collective, &CollectiveKeyword::collective)->word;
+  return std::ranges::find(collective_keywords, collective, &CollectiveKeyword::collective)->name;
 }
 
 std::string show_range(std::string_view name, Range range) {
@@ -32,10 +31,9 @@ std::string show_range(std::string_view name, Range range) {
 }
 
 std::string show_forms(std::string_view end, uint8_t forms) {
-  constexpr std::array names{"blocking", "nonblocking", "persistent", "sendrecv", "synchronous", "wildcard"};
   std::string text;
-  for (size_t bit = 0; bit < names.size(); ++bit)
-    if ((forms >> bit & 1) != 0) text += fmt::format(" as {}", names.at(bit));
+  for (size_t bit = 0; bit < form::words.size(); ++bit)
+    if ((forms >> bit & 1) != 0) text += fmt::format(" as {}", form::words.at(bit));
   return text.empty() ? text : fmt::format(", {}{}", end, text);
 }
 

@@ -58,9 +58,8 @@ Wide magnitude(Evaluator& in, const Expression& of) {
 }
 
 Wide logarithm(Evaluator& in, const Expression& of) {
-  return std::bit_width<uint64_t>(
-             operand_within(in, of, 0, {.low = 1}, "log2 needs a positive value, not {}")) -
-         1;
+  const int64_t a = operand_within(in, of, 0, {.low = 1}, "log2 needs a positive value, not {}");
+  return std::bit_width<uint64_t>(a) - 1;
 }
 
 Wide square_root(Evaluator& in, const Expression& of) {

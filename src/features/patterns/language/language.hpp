@@ -16,8 +16,7 @@ struct Pattern {
   std::string name;
   std::string title;     ///< the name, if it has none
   std::string replaces;  ///< the MPI call that does the same, or ""
-  std::string file;
-  std::string source;  ///< its own text, with the comment above it
+  std::string source;    ///< its own text, with the comment above it
   bool is_builtin = false;
   bool is_part = false;
   bool has_transfers = false;  ///< a `put` or `get` of its own

@@ -83,17 +83,14 @@ std::vector<Token> read_tokens(const Source& source) {
   uint32_t at = 0;
   while (at < text.size()) {
     const char c = text[at];
-    if (c == ' ' || c == '\t' || c == '\r') {
+    if (c == ' ' || c == '\t')
       ++at;
-    } else if (c == '#') {
+    else if (c == '#')
       at = std::min(text.find('\n', at), text.size());
-    } else if (c == '\n') {
+    else if (c == '\n')
       tokens.push_back({Token::Kind::line_end, at++});
-    } else if (is_in_word(c)) {
-      tokens.push_back(read_word(source, at));
-    } else {
-      tokens.push_back(c == '"' ? read_text(source, at) : read_symbol(source, at));
-    }
+    else
+      tokens.push_back((is_in_word(c) ? read_word : c == '"' ? read_text : read_symbol)(source, at));
   }
   tokens.push_back({Token::Kind::file_end, static_cast<uint32_t>(text.find_last_not_of(" \t\n") + 1)});
   return tokens;
@@ -108,7 +105,7 @@ std::string describe(const Token& token) {
 
 }  // namespace
 
-std::string Source::explain(uint32_t at, std::string_view cause) const {
+void Source::fail(uint32_t at, std::string_view cause) const {
   constexpr size_t widest_side = 120;
   const std::string_view above = std::string_view(text).substr(0, at);
   std::string_view before = above.substr(above.rfind('\n') + 1);
@@ -116,12 +113,9 @@ std::string Source::explain(uint32_t at, std::string_view cause) const {
   before.remove_prefix(before.size() - std::min(before.size(), widest_side));
   std::string_view after = std::string_view(text).substr(at, widest_side);
   after = after.substr(0, after.find('\n'));
-  return fmt::format("{}:{}:{}: {}\n  {}{}\n  {}^", printable(file), std::ranges::count(above, '\n') + 1,
-                     column, cause, shown(before), shown(after),
-                     std::string(count_characters(shown(before)), ' '));
+  throw Error("{}:{}:{}: {}\n  {}{}\n  {}^", printable(file), std::ranges::count(above, '\n') + 1, column,
+              cause, shown(before), shown(after), std::string(count_characters(shown(before)), ' '));
 }
-
-void Source::fail(uint32_t at, std::string_view cause) const { throw Error("{}", explain(at, cause)); }
 
 Tokens::Tokens(const Source& source) : source_(source), tokens_(read_tokens(source)) {}
 

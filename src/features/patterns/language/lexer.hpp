@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,8 +12,7 @@ struct Source {
   std::string file;
   std::string text;
 
-  /// "file:line:column: cause", then the line and a caret.
-  std::string explain(uint32_t at, std::string_view cause) const;
+  /// Throws "file:line:column: cause", then the line and a caret.
   [[noreturn]] void fail(uint32_t at, std::string_view cause) const;
 };
 

@@ -3,7 +3,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "features/patterns/language/parser.hpp"
+#include "features/patterns/language/syntax.hpp"
 
 // The text of library.pattern, with a zero after it.
 asm(".pushsection .rodata\n"
@@ -18,13 +18,6 @@ namespace {
 
 constexpr int most_use_depth = 16;
 constexpr size_t most_parameters = 128;
-
-std::vector<std::string> names_of(const std::vector<Pattern>& patterns) {
-  std::vector<std::string> names;
-  names.reserve(patterns.size());
-  for (const Pattern& pattern : patterns) names.push_back(pattern.name);
-  return names;
-}
 
 /// Ties each `use` of a file to its pattern, which may be anywhere in that file or known from before.
 class Resolver {
@@ -84,7 +77,7 @@ class Resolver {
     const std::string& name = argument.name;
     if (std::ranges::count(used.parameters, name, &Declared::name) == 0)
       source.fail(argument.at, fmt::format("'{}' has no parameter '{}'{}", used.name, name,
-                                           suggestion(name, parameter_names(used))));
+                                           suggestion(name, names_of(used.parameters))));
     const bool has_own = std::ranges::any_of(
         used.parameters, [&](const Declared& each) { return each.is_own && each.name == name; });
     const auto is_meant = [&](const Declared& each) { return each.name == name && each.is_own == has_own; };
@@ -124,13 +117,11 @@ void Library::add(const std::string& file, std::string_view text) {
   std::vector<Pattern> all = patterns_;
   for (const Pattern& pattern : parsed) {
     const auto earlier = std::ranges::find(all, pattern.name, &Pattern::name);
-    if (earlier != all.end()) {
-      if (!earlier->is_builtin)
-        pattern.definition->source->fail(
-            pattern.definition->at,
-            fmt::format("'{}' is already defined in {}", pattern.name, printable(earlier->file)));
-      all.erase(earlier);
-    }
+    if (earlier != all.end() && !earlier->is_builtin)
+      pattern.definition->source->fail(pattern.definition->at,
+                                       fmt::format("'{}' is already defined in {}", pattern.name,
+                                                   printable(earlier->definition->source->file)));
+    if (earlier != all.end()) all.erase(earlier);
     all.push_back(pattern);
   }
   Resolver resolver(parsed, all);

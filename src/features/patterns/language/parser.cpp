@@ -1,5 +1,4 @@
-#include "features/patterns/language/parser.hpp"
-
+// From the text of a file to its patterns.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -19,14 +18,8 @@ using Words = std::vector<std::string>;
 constexpr size_t most_bytes = 1 << 20;
 constexpr size_t most_patterns = 1000;
 
-Words collective_words() {
-  Words words;
-  for (const CollectiveKeyword& keyword : collective_keywords) words.emplace_back(keyword.word);
-  return words;
-}
-
 Words statement_words() {
-  Words words = collective_words();
+  Words words = names_of(collective_keywords);
   words.insert(words.end(), {"send", "recv", "put", "get", "param", "grid", "let", "require", "if", "for",
                              "any", "in", "either", "optional", "repeat", "use", "replaces"});
   return words;
@@ -139,9 +132,7 @@ class PatternParser {
   }
 
   void call_form(Statement& result) {
-    // In the order of the bits of `form`.
-    static const Words words = {"blocking", "nonblocking", "persistent",
-                                "sendrecv", "synchronous", "wildcard"};
+    const Words words(form::words.begin(), form::words.end());
     const uint32_t at = tokens_.peek().at;
     const uint8_t bit = 1 << one_of(words, show_list(words, "or"), words);
     const bool sends = result.kind == Kind::send;
@@ -157,7 +148,7 @@ class PatternParser {
   }
 
   void collective(Statement& result) {
-    static const Words words = collective_words(), hints = statement_words();
+    static const Words words = names_of(collective_keywords), hints = statement_words();
     if (tokens_.peek().is("receive"))
       tokens_.fail(result.at, "unknown statement 'receive'; did you mean 'recv'?");
     result.kind = Kind::collective;
@@ -286,7 +277,6 @@ Pattern parse_pattern(Tokens& tokens, const std::shared_ptr<const Source>& sourc
     tokens.expected("'pattern' or 'part'", {"pattern", "part"});
   const Token& name = tokens.expect(Token::Kind::word, "a name");
   Pattern parsed{.name = name.text,
-                 .file = source->file,
                  .is_part = first.is("part"),
                  .definition = std::make_shared<Definition>(Definition{source, name.text, name.at})};
   if (tokens.peek().kind == Token::Kind::text) parsed.title = tokens.take().text;

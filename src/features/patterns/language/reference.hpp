@@ -27,6 +27,8 @@ constexpr uint8_t persistent = 4;
 constexpr uint8_t sendrecv = 8;
 constexpr uint8_t synchronous = 16;
 constexpr uint8_t wildcard = 32;
+inline constexpr std::array words{"blocking", "nonblocking", "persistent",
+                                  "sendrecv", "synchronous", "wildcard"};
 // A one-sided transfer is a send that has one of these, and no receive.
 constexpr uint8_t put = 64;
 constexpr uint8_t get = 128;
@@ -36,7 +38,7 @@ constexpr uint8_t get = 128;
 using Collective = std::optional<CollectiveOperation>;
 
 struct CollectiveKeyword {
-  std::string_view word;
+  std::string_view name;
   Collective collective;
 };
 inline constexpr auto collective_keywords = std::to_array<CollectiveKeyword>({
@@ -58,9 +60,8 @@ struct Condition {
   Range tag, bytes;
   uint8_t send_forms = 0, receive_forms = 0;
   Collective collective{};
-  int root = -1;  ///< a place; -1 for any
-  std::string_view
-      origin{};  ///< a function or FILE:LINE that makes the call, in the library's memory; empty for any
+  int root = -1;              ///< a place; -1 for any
+  std::string_view origin{};  ///< a function or FILE:LINE, in the library's memory; empty for any
 
   auto operator<=>(const Condition&) const = default;
   bool is_one_sided() const { return (send_forms & (form::put | form::get)) != 0; }

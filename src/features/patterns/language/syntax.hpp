@@ -1,11 +1,11 @@
 // A parsed pattern. Names are resolved to slots of the pattern's frame, so running it looks nothing up.
 #pragma once
 
+#include <algorithm>
 #include <map>
-#include <memory>
 
+#include "features/patterns/language/language.hpp"
 #include "features/patterns/language/lexer.hpp"
-#include "features/patterns/language/reference.hpp"
 
 namespace rankscope::patterns {
 
@@ -42,7 +42,6 @@ struct Bound {
   Interval limits;
 };
 
-struct Definition;
 struct Statement;
 using Body = std::vector<Statement>;
 
@@ -103,11 +102,14 @@ struct Definition {
   int depth = 0;
 };
 
-inline std::vector<std::string> parameter_names(const Definition& definition) {
-  std::vector<std::string> names;
-  names.reserve(definition.parameters.size());
-  for (const Declared& parameter : definition.parameters) names.push_back(parameter.name);
+template <class Named>
+std::vector<std::string> names_of(const Named& all) {
+  std::vector<std::string> names(all.size());
+  std::ranges::transform(all, names.begin(), [](const auto& one) { return one.name; });
   return names;
 }
+
+/// From the text of a file. Their `use` statements are still only names.
+std::vector<Pattern> parse_patterns(const std::string& file, std::string_view text);
 
 }  // namespace rankscope::patterns

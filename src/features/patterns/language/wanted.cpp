@@ -46,7 +46,7 @@ Wanted parse(const Library& library, std::string_view text) {
   if (!text.ends_with(')')) throw Error("expected ')' at the end of '{}'", printable(text));
 
   std::vector<std::string> known = {"size"};
-  for (const std::string& name : parameter_names(*wanted.pattern->definition))
+  for (const std::string& name : names_of(wanted.pattern->definition->parameters))
     if (std::ranges::count(known, name) == 0) known.push_back(name);
   for (Parameter& parameter : split_parameters(text.substr(open + 1, text.size() - open - 2))) {
     if (std::ranges::count(known, parameter.name) == 0) {
