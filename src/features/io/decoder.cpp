@@ -1,9 +1,11 @@
 // Turns a process's streams of I/O into a rank's `IoCall` rows.
 #include <fmt/core.h>
 
+#include <numeric>
 #include <set>
 #include <unordered_map>
 
+#include "base/gallop.hpp"
 #include "base/names.hpp"
 #include "base/sharing.hpp"
 #include "base/text.hpp"
@@ -26,16 +28,46 @@ static_assert(IoCall::failed == format::io_flag::failed &&
               IoCall::scattered == format::io_flag::scattered &&
               IoCall::interleaved == format::io_flag::interleaved);
 
-struct LoggedIo {
-  IoCall row;  ///< with the process's own number for the file
-  Interval interval;
-  uint64_t thread_id;
-  bool in_mpi;
+/// The paths that a process gave numbers to. There may be millions, so they lie in a few large blocks.
+class LoggedPaths {
+ public:
+  void add(uint64_t number, std::string_view path) {
+    entries_.push_back({number, text_.size(), static_cast<uint32_t>(path.size())});
+    text_ += path;
+  }
+
+  /// Its number in `catalogue`. No path may be added afterwards.
+  uint32_t file_of(uint64_t number, Catalogue& catalogue) {
+    if (!std::exchange(is_sorted_, true)) std::ranges::stable_sort(entries_, {}, &Entry::number);
+    hint_ = gallop(entries_.size(), hint_, [&](size_t at) { return entries_[at].number > number; });
+    if (hint_ == 0 || entries_[hint_ - 1].number != number) return catalogue.file("(unknown)");
+    Entry& entry = entries_[hint_ - 1];
+    if (entry.file == UINT32_MAX) entry.file = catalogue.file(text_.substr(entry.position, entry.size));
+    return entry.file;
+  }
+
+ private:
+  struct Entry {
+    uint64_t number;
+    size_t position;
+    uint32_t size;
+    uint32_t file = UINT32_MAX;
+  };
+
+  std::vector<Entry> entries_;
+  std::string text_;
+  bool is_sorted_ = false;
+  size_t hint_ = 0;
 };
 
+/// Marks a row, until its MPI call is known, as made within one.
+constexpr CallId some_mpi_call(0);
+
+/// The calls are the rank's rows, with the process's own numbers for files, and `thread` in `thread_ids`.
 struct ProcessIo {
-  std::vector<LoggedIo> calls;
-  std::unordered_map<uint64_t, std::string> paths;
+  Rank& rank;
+  std::vector<uint64_t> thread_ids;
+  LoggedPaths paths;
   std::unordered_map<Time, int64_t> shortened;  ///< the bytes of MPI-IO reads, by when they began
   uint64_t unknown = 0;
   uint64_t lost = 0;
@@ -69,7 +101,7 @@ class IoStreamDecoder {
       thread_id_ = in.number();
     } else if (type == IoRecord::file) {
       const uint64_t number = in.number();
-      result_.paths[number] = in.text();
+      result_.paths.add(number, in.text());
     } else if (type == IoRecord::call || type == IoRecord::run) {
       call(type, in);
     } else if (type == IoRecord::shortened) {
@@ -119,16 +151,20 @@ class IoStreamDecoder {
     const TickScale& scale = names_.scale;
     const Interval interval{scale.time(begin), std::max(scale.time(begin), scale.time(begin + sum.span))};
     const Time busy = std::min(scale.duration(static_cast<double>(sum.busy)), interval.length());
+    std::vector<uint64_t>& threads = result_.thread_ids;
+    if (threads.empty() || threads.back() != thread_id_) threads.push_back(thread_id_);
     const IoCall row{.offset = offset <= INT64_MAX / 2 ? static_cast<int64_t>(offset) - 1 : -1,
                      .bytes = static_cast<int64_t>(sum.bytes),
                      .count = static_cast<int64_t>(sum.count),
                      .busy = sum.count == 1 ? interval.length() : busy,
                      .site = names_.code.sites[site],
                      .file = static_cast<uint32_t>(file),
+                     .mpi_call = (flags & format::io_flag::in_mpi) != 0 ? some_mpi_call : CallId(),
+                     .thread = static_cast<uint32_t>(threads.size() - 1),
                      .layer = static_cast<resources::IoLayer>(layer),
                      .action = static_cast<resources::IoAction>(action),
                      .flags = static_cast<uint16_t>(flags % format::io_flag::in_mpi)};
-    result_.calls.push_back({row, interval, thread_id_, (flags & format::io_flag::in_mpi) != 0});
+    resources::add_timed_row(result_.rank, row, interval);
   }
 
   ProcessIo& result_;
@@ -137,28 +173,37 @@ class IoStreamDecoder {
   uint64_t ticks_ = 0;
 };
 
-ProcessIo decode_io(const logs::Process& process, const ProcessNames& names) {
-  ProcessIo result;
+ProcessIo decode_io(Rank& rank, const logs::Process& process, const ProcessNames& names) {
+  ProcessIo result{rank};
   for (const auto& [id, stream] : process.log.streams) {
     if (stream.content != format::Content::io) continue;
     IoStreamDecoder decoder(result, names);
     logs::read_stream(stream, MappedFile(process.log.file).bytes(),
                       [&](std::span<const uint8_t> bytes) { return decoder.decode(bytes); });
   }
-  for (LoggedIo& call : result.calls)
-    if (const auto real = result.shortened.find(call.interval.begin);
-        real != result.shortened.end() && call.row.layer == resources::IoLayer::mpiio)
-      call.row.bytes = real->second;
   return result;
 }
 
+/// A rank's rows while they are completed, which is done in place to save memory.
+struct OpenRows {
+  std::span<IoCall> calls;
+  std::span<Time> times;
+
+  explicit OpenRows(Rank& rank) : calls(resources::rows_to_change<IoCall>(rank)) {
+    if (!calls.empty())
+      times = std::ranges::find(rank.raw_streams, IoCall::content, &RawStream::content)->times;
+  }
+  Time& begin(size_t row) const { return times[2 * row]; }
+  Time& end(size_t row) const { return times[2 * row + 1]; }
+};
+
 /// A thread that only did I/O comes after the others.
-void number_io_threads(Rank& rank, const logs::Process& process, std::vector<LoggedIo>& calls) {
+void number_io_threads(const ProcessIo& io, const logs::Process& process, std::span<IoCall> calls) {
+  Rank& rank = io.rank;
   std::map<uint64_t, uint32_t> numbers = thread_numbers(process);
-  for (LoggedIo& call : calls) {
-    const uint32_t number = numbers.try_emplace(call.thread_id, rank.threads.size()).first->second;
-    call.row.thread = number;
-    while (number >= rank.threads.size()) {
+  for (IoCall& call : calls) {
+    call.thread = numbers.try_emplace(io.thread_ids[call.thread], rank.threads.size()).first->second;
+    while (call.thread >= rank.threads.size()) {
       const CallId end_call(rank.calls.size());
       const OpId end_op(rank.ops.size());
       rank.threads.push_back({"", end_call, end_call, end_op, end_op, true});
@@ -166,16 +211,35 @@ void number_io_threads(Rank& rank, const logs::Process& process, std::vector<Log
   }
 }
 
+void sort_by_thread_and_time(const OpenRows& rows) {
+  std::vector<uint32_t> order(rows.calls.size());
+  std::iota(order.begin(), order.end(), 0);
+  const auto key_of = [&](uint32_t row) { return std::pair(rows.calls[row].thread, rows.begin(row)); };
+  if (std::ranges::is_sorted(order, {}, key_of)) return;
+  std::ranges::stable_sort(order, {}, key_of);
+  for (uint32_t first = 0; first < order.size(); ++first)
+    for (uint32_t row = first;;) {
+      const uint32_t from = std::exchange(order[row], row);
+      if (from == first || from == row) break;
+      std::swap(rows.calls[row], rows.calls[from]);
+      std::swap(rows.begin(row), rows.begin(from));
+      std::swap(rows.end(row), rows.end(from));
+      row = from;
+    }
+}
+
 /// The shared pointer is never asked for, so such a call takes the offset of the system call that served it.
-void inherit_offsets(std::vector<LoggedIo>& sorted) {
-  LoggedIo* parent = nullptr;
-  for (LoggedIo& call : sorted) {
-    const IoCall& row = call.row;
+void inherit_offsets(const OpenRows& sorted) {
+  IoCall* parent = nullptr;
+  Time parents_end = 0;
+  for (size_t index = 0; index < sorted.calls.size(); ++index) {
+    IoCall& row = sorted.calls[index];
     if (row.layer == resources::IoLayer::mpiio) {
-      parent = row.offset < 0 && row.bytes > 0 && !row.is(IoCall::collective) ? &call : nullptr;
-    } else if (parent != nullptr && row.thread == parent->row.thread && row.file == parent->row.file &&
-               row.action == parent->row.action && call.interval.begin <= parent->interval.end) {
-      std::exchange(parent, nullptr)->row.offset = row.offset;
+      parent = row.offset < 0 && row.bytes > 0 && !row.is(IoCall::collective) ? &row : nullptr;
+      parents_end = sorted.end(index);
+    } else if (parent != nullptr && row.thread == parent->thread && row.file == parent->file &&
+               row.action == parent->action && sorted.begin(index) <= parents_end) {
+      std::exchange(parent, nullptr)->offset = row.offset;
     }
   }
 }
@@ -196,25 +260,30 @@ CallId mpi_call_at(const Rank& rank, uint32_t thread, Time time) {
 void add_io_stream(Decoding& decoding) {
   const logs::Process& process = decoding.process;
   Rank& rank = decoding.rank;
-  ProcessIo io = decode_io(process, decoding.names);
-  number_io_threads(rank, process, io.calls);
-  std::ranges::stable_sort(
-      io.calls, {}, [](const LoggedIo& call) { return std::pair(call.row.thread, call.interval.begin); });
-  inherit_offsets(io.calls);
-  for (const LoggedIo& call : io.calls) rank.last_seen = std::max(rank.last_seen, call.interval.end);
-  for (auto& [row, interval, thread_id, in_mpi] : io.calls) {
-    row.file = decoding.own.file(io.paths.try_emplace(row.file, "(unknown)").first->second);
-    if (in_mpi) row.mpi_call = mpi_call_at(rank, row.thread, interval.begin);
+  ProcessIo io = decode_io(rank, process, decoding.names);
+  const OpenRows rows(rank);
+  for (size_t index = 0; index < rows.calls.size(); ++index) {
+    rank.last_seen = std::max(rank.last_seen, rows.end(index));
+    if (rows.calls[index].layer != resources::IoLayer::mpiio) continue;
+    if (const auto real = io.shortened.find(rows.begin(index)); real != io.shortened.end())
+      rows.calls[index].bytes = real->second;
+  }
+  number_io_threads(io, process, rows.calls);
+  sort_by_thread_and_time(rows);
+  inherit_offsets(rows);
+  for (size_t index = 0; index < rows.calls.size(); ++index) {
+    IoCall& row = rows.calls[index];
+    row.file = io.paths.file_of(row.file, decoding.own);
+    if (row.mpi_call.exists()) row.mpi_call = mpi_call_at(rank, row.thread, rows.begin(index));
     if (row.is(IoCall::unfinished)) {
-      interval.end = rank.last_seen;
-      row.busy = interval.length();
+      rows.end(index) = rank.last_seen;
+      row.busy = Interval{rows.begin(index), rank.last_seen}.length();
     }
     if (row.is_child()) {
       const Site parent = decoding.trace.sites[rank.calls[row.mpi_call].site];
       row.site = decoding.own.site(decoding.trace.sites[row.site].function, parent.location, parent.callers,
                                    parent.through);
     }
-    resources::add_timed_row(rank, row, interval);
   }
   if (io.malformed)
     decoding.warnings.push_back(

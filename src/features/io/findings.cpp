@@ -25,13 +25,14 @@ uint32_t main_file(const SiteUse& use) {
 }
 
 /// Only the time on `file` counts, if one is given.
-SiteEntry costliest_site(const Scope& scope, const Tallies& tallies, std::optional<uint32_t> file = {}) {
-  const auto sites = merge_sites(tallies);
+SiteEntry costliest_site(const Scope& scope, const std::map<SiteKey, SiteUse>& sites,
+                         std::optional<uint32_t> file = {}) {
   return *std::ranges::max_element(sites, {}, [&](const auto& site) -> Time {
     if (!scope.counts(site.first.is_child)) return -1;
     if (!file) return site.second.sum.time();
-    const auto on_file = site.second.files.find(*file);
-    return on_file == site.second.files.end() || site.second.sum.bytes() == 0 ? -1 : on_file->second;
+    const auto on_file =
+        std::ranges::equal_range(site.second.files, *file, {}, &std::pair<uint32_t, Time>::first);
+    return on_file.empty() || site.second.sum.bytes() == 0 ? -1 : on_file.front().second;
   });
 }
 
@@ -156,18 +157,15 @@ void IoFaultFinder::find_uneven_ranks(const Tallies& tallies) {
   };
   const double all = moved(total_of(tallies));
   const bool is_alone = all > 0 && moved(worst) >= 0.9 * all;
-  Tallies slow;
   std::vector<int> late;
   for (const RankTally& rank : tallies)
-    if (is_alone ? &rank == sorted.back() : 4 * (rank.total.time() - usual.time()) >= 3 * lost) {
-      slow.push_back(rank);
+    if (is_alone ? &rank == sorted.back() : 4 * (rank.total.time() - usual.time()) >= 3 * lost)
       late.push_back(rank.rank);
-    }
   Time waited = 0;
   for (const Time delay : delays_from(run_, late, lost)) waited += delay;
   if (!matters(waited)) return;
 
-  const SiteEntry site = costliest_site(scope_, slow);
+  const SiteEntry site = costliest_site(scope_, merge_sites(tallies, late));
   const auto amount = [](const Sum& sum) {
     return fmt::format("{} for {}", show_seconds(seconds(sum.time())),
                        show_bytes(static_cast<double>(sum.bytes())));
@@ -214,7 +212,7 @@ void IoFaultFinder::find_interleaving(const Tallies& tallies) {
     if (!matters(cost) || !use.interleaves() ||
         (!use.is_scattered && use.sum.bytes() >= calls * large_request))
       continue;
-    SiteEntry site = costliest_site(scope_, tallies, file);
+    SiteEntry site = costliest_site(scope_, merge_sites(tallies), file);
     site.second.files = {{file, cost}};
     add({.kind = "could_be_collective",
          .title = "Independent I/O that could be collective",
@@ -258,11 +256,11 @@ std::vector<Finding> find_io_faults(const Run& run, Scope scope, PlainCost cost)
   // Costs are judged against the ranks' measured time, so what comes before MPI_Init stays out.
   scope.selection.keep_window(scope.selection.window().within(measured_span(run.trace)));
   IoFaultFinder finder(run, scope);
-  const Tallies all = tally(scope);
+  const Tallies all = tally(scope, ByFile::no);
   if (!finder.matters(total_of(all).time() * std::ssize(all))) return {};
   finder.find_small_requests(all);
   scope.only_independent = true;
-  const Tallies independent = tally(scope);
+  const Tallies independent = tally(scope, ByFile::yes);
   finder.find_uneven_ranks(independent);
   finder.find_interleaving(independent);
   if (cost == PlainCost::included) finder.find_plain_cost(all);

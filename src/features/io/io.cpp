@@ -75,13 +75,16 @@ void mention_unseen_io(const Run& run, std::vector<std::string>& sentences) {
 Report analyse_io(const Request& request) {
   const Run& run = request.run();
   const Scope scope = scope_of(request);
-  const Tallies tallies = tally(scope);
-  const std::vector<PathUse> paths = merge_paths(scope, tallies);
+  std::vector<Finding> findings = find_io_faults(run, scope);  // before the sums below take their memory
+  const auto shared_tallies = std::make_shared<const Tallies>(tally(scope, ByFile::yes));
+  const Tallies& tallies = *shared_tallies;
+  const auto shared_paths = std::make_shared<const std::vector<PathUse>>(merge_paths(scope, tallies));
+  const std::vector<PathUse>& paths = *shared_paths;
   Bandwidth bandwidth =
       measure_bandwidth(scope, request.arguments.integer("points", 1, 100'000).value_or(60));
-  Report report{.tables = {files_table(scope, tallies), paths_table(run.trace, paths), ranks_table(tallies),
-                           sites_table(run.trace, tallies), phases_table(run.engine, scope),
-                           sizes_table(tallies), std::move(bandwidth.table),
+  Report report{.tables = {files_table(scope, shared_tallies), paths_table(run.trace, shared_paths),
+                           ranks_table(tallies), sites_table(run.trace, tallies),
+                           phases_table(run.engine, scope), sizes_table(tallies), std::move(bandwidth.table),
                            offsets_table(scope, tallies, paths), calls_table(scope),
                            caused_waits(request, "io")}};
   if (report.table("calls").size() == 0) {
@@ -94,7 +97,7 @@ Report analyse_io(const Request& request) {
   report.tables.back().in_text = scope.files.empty() && scope.layers.empty();
   summarise_io(tallies, paths, report);
   mention_unseen_io(run, report.summary);
-  report.findings = find_io_faults(run, scope);
+  report.findings = std::move(findings);
   if (!bandwidth.plot.text.empty()) report.listings.push_back(std::move(bandwidth.plot));
   return report;
 }
@@ -104,7 +107,7 @@ Report analyse_io(const Request& request) {
 
 void mention_io(const Run& run, Summary summary, std::vector<std::string>& sentences) {
   if (summary != Summary::info) return;
-  const io::Sum total = io::total_of(io::tally({run.trace, run.selection}));
+  const io::Sum total = io::total_of(io::tally({run.trace, run.selection}, io::ByFile::no));
   if (total.calls() == 0) return;
   sentences.push_back(
       fmt::format("The ranks {} on files. See: {}", io::describe_amount(total), run.command_line("io")));

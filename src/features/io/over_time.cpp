@@ -42,6 +42,10 @@ struct Stretch {
   int64_t offset = 0, end_offset = 0, bytes = 0, calls = 0, rows = 0;
 };
 
+int64_t rows_in(const RankTally& rank, const FileKey& key) {
+  return std::ranges::lower_bound(rank.files, key, {}, &std::pair<FileKey, FileUse>::first)->second.rows;
+}
+
 /// Each of the rank's files gets about `budget` of them.
 std::vector<Stretch> stretches_of(const Scope& scope, const RankTally& rank, int64_t budget) {
   std::vector<Stretch> stretches;
@@ -51,7 +55,7 @@ std::vector<Stretch> stretches_of(const Scope& scope, const RankTally& rank, int
     if (!moves_data(call) || piece.offset < 0 || piece.bytes == 0 || !scope.counts(call.is_child())) return;
     const FileKey key{call.file, call.layer, call.is_child()};
     const auto [entry, is_new] = latest.try_emplace({key, call.action, call.thread});
-    if (is_new || stretches[entry->second].rows * budget >= rank.files.at(key).rows) {
+    if (is_new || stretches[entry->second].rows * budget >= rows_in(rank, key)) {
       entry->second = stretches.size();
       stretches.push_back({&call, piece.interval, piece.offset});
     }

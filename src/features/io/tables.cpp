@@ -61,64 +61,82 @@ std::string size_text(int64_t bytes) {
   return bytes >= 1 << 10 ? fmt::format("{} KiB", bytes >> 10) : fmt::format("{} B", bytes);
 }
 
-}  // namespace
-
-std::vector<PathUse> merge_paths(const Scope& scope, const Tallies& tallies) {
-  std::map<uint32_t, PathUse> by_file;
-  for (const RankTally& rank : tallies)
-    for (const auto& [key, use] : rank.files) {
-      if (!scope.counts(key.is_child)) continue;
-      PathUse& path = by_file[key.file];
-      path.file = key.file;
-      path.sum.add(use.sum);
-      path.steps.add(use.steps);
-      path.layers.at(static_cast<size_t>(key.layer)) = true;
-      if (path.ranks.empty() || path.ranks.back() != rank.rank) path.ranks.push_back(rank.rank);
-    }
-  std::vector<PathUse> paths;
-  paths.reserve(by_file.size());
-  for (auto& [file, path] : by_file) {
-    path.is_incidental = scope.files.empty() && is_incidental_file(scope.trace.files[file], path.sum);
-    paths.push_back(std::move(path));
-  }
-  std::ranges::sort(paths, {}, [&](const PathUse& path) {
-    return std::tuple(path.is_incidental, -path.sum.bytes(), std::string_view(scope.trace.files[path.file]));
-  });
-  return paths;
-}
-
-Table files_table(const Scope& scope, const Tallies& tallies) {
-  std::vector<std::tuple<std::string_view, int, FileKey, const FileUse*>> uses;
-  std::vector<int> first_user(scope.trace.files.size(), -1);
+/// By file: do several ranks use it? It stays shared when only one of them is selected.
+std::vector<bool> shared_files(const Trace& trace) {
+  std::vector<int> first_user(trace.files.size(), -1);
   std::vector<bool> is_shared(first_user.size());
-  for (const RankTally& rank : tallies)
-    for (const auto& [key, use] : rank.files)
-      uses.emplace_back(scope.trace.files[key.file], rank.rank, key, &use);
-  // A file stays shared when only one of its users is selected.
-  for (int rank = 0; rank < std::ssize(scope.trace.ranks); ++rank) {
-    const IoCalls calls(scope.trace.ranks[rank]);
+  for (int rank = 0; rank < std::ssize(trace.ranks); ++rank) {
+    const IoCalls calls(trace.ranks[rank]);
     for (size_t index = 0; index < calls.size(); ++index) {
       int& first = first_user[calls[index].file];
       if (first < 0) first = rank;
       if (first != rank) is_shared[calls[index].file] = true;
     }
   }
+  return is_shared;
+}
+
+void stream_files(const Trace& trace, const Tallies& tallies, const RowVisitor& visit) {
+  std::vector<std::tuple<std::string_view, int, const std::pair<FileKey, FileUse>*>> uses;
+  for (const RankTally& rank : tallies)
+    for (const auto& use : rank.files) uses.emplace_back(trace.files[use.first.file], rank.rank, &use);
   std::ranges::sort(uses);
+  const std::vector<bool> is_shared = shared_files(trace);
+  for (const auto& [path, rank, entry] : uses) {
+    const auto& [key, use] = *entry;
+    if (!visit(sum_row({std::string(path), rank, name_of(key.layer)}, use.sum,
+                       {text_or_null(use.steps.access()), bool{is_shared[key.file]}, key.is_child})))
+      return;
+  }
+}
+
+Row path_row(const Trace& trace, const std::string& directory, const PathUse& use) {
+  const std::string& path = trace.files[use.file];
+  const bool is_within = path.starts_with(directory) && path.size() > directory.size();
+  return sum_row(
+      {path, path.substr(is_within ? directory.size() : 0), use.ranks, layers_text(use)}, use.sum,
+      {seconds(use.sum.time()), text_or_null(use.steps.access()), use.ranks.size() > 1, use.is_incidental});
+}
+
+}  // namespace
+
+std::vector<PathUse> merge_paths(const Scope& scope, const Tallies& tallies) {
+  std::vector<PathUse> paths(scope.trace.files.size());
+  for (const RankTally& rank : tallies)
+    for (const auto& [key, use] : rank.files) {
+      if (!scope.counts(key.is_child)) continue;
+      PathUse& path = paths[key.file];
+      path.file = key.file;
+      path.sum.add(use.sum);
+      path.steps.add(use.steps);
+      path.layers.at(static_cast<size_t>(key.layer)) = true;
+      if (path.ranks.empty() || path.ranks.back() != rank.rank) path.ranks.push_back(rank.rank);
+    }
+  std::erase_if(paths, [](const PathUse& path) { return path.ranks.empty(); });
+  for (PathUse& path : paths)
+    path.is_incidental = scope.files.empty() && is_incidental_file(scope.trace.files[path.file], path.sum);
+  std::ranges::sort(paths, {}, [&](const PathUse& path) {
+    return std::tuple(path.is_incidental, -path.sum.bytes(), std::string_view(scope.trace.files[path.file]));
+  });
+  return paths;
+}
+
+Table files_table(const Scope& scope, std::shared_ptr<const Tallies> tallies) {
   Table table{.name = "files",
               .title = "Files by rank and layer",
               .fields = sum_fields(
                   {{"path"}, {"rank", Unit::number}, {"layer"}},
                   {{"access", Unit::plain, 1}, {"shared", Unit::remark, 3}, {"under_mpiio", Unit::remark}}),
               .in_text = false};
-  for (const auto& [path, rank, key, use] : uses)
-    table.rows.push_back(
-        sum_row({std::string(path), rank, name_of(key.layer)}, use->sum,
-                {text_or_null(use->steps.access()), bool{is_shared[key.file]}, key.is_child}));
+  for (const RankTally& rank : *tallies) table.streamed_rows += rank.files.size();
+  table.stream = [&trace = scope.trace, tallies = std::move(tallies)](const RowVisitor& visit) {
+    stream_files(trace, *tallies, visit);
+  };
   return table;
 }
 
-Table paths_table(const Trace& trace, const std::vector<PathUse>& paths) {
-  const std::string directory = main_directory(trace, paths);
+Table paths_table(const Trace& trace, std::shared_ptr<const std::vector<PathUse>> paths) {
+  const std::string directory = main_directory(trace, *paths);
   constexpr int hidden = Field::never_in_text;
   Table table{
       .name = "paths",
@@ -132,15 +150,12 @@ Table paths_table(const Trace& trace, const std::vector<PathUse>& paths) {
   for (Field& field : table.fields)
     if (field.name.ends_with("_s")) field.expendable = hidden;
   table.rows_in_text =
-      std::clamp<size_t>(std::ranges::count(paths, false, &PathUse::is_incidental), 1, io_rows_in_text);
-  for (const PathUse& use : paths) {
-    const std::string& path = trace.files[use.file];
-    const bool is_within = path.starts_with(directory) && path.size() > directory.size();
-    table.rows.push_back(
-        sum_row({path, path.substr(is_within ? directory.size() : 0), use.ranks, layers_text(use)}, use.sum,
-                {seconds(use.sum.time()), text_or_null(use.steps.access()), use.ranks.size() > 1,
-                 use.is_incidental}));
-  }
+      std::clamp<size_t>(std::ranges::count(*paths, false, &PathUse::is_incidental), 1, io_rows_in_text);
+  table.streamed_rows = paths->size();
+  table.stream = [&trace, directory, paths = std::move(paths)](const RowVisitor& visit) {
+    for (const PathUse& use : *paths)
+      if (!visit(path_row(trace, directory, use))) return;
+  };
   return table;
 }
 
@@ -158,8 +173,8 @@ Table ranks_table(const Tallies& tallies) {
 }
 
 Table sites_table(const Trace& trace, const Tallies& tallies) {
-  const auto merged = merge_sites(tallies);
-  std::vector<std::pair<SiteKey, SiteUse>> sites(merged.begin(), merged.end());
+  std::vector<std::pair<SiteKey, SiteUse>> sites;
+  std::ranges::move(merge_sites(tallies), std::back_inserter(sites));
   std::ranges::stable_sort(sites, [&](const auto& a, const auto& b) {
     if (a.second.sum.time() != b.second.sum.time()) return a.second.sum.time() > b.second.sum.time();
     return std::tie(trace.locations[a.first.location], trace.functions[a.first.function].name) <

@@ -19,8 +19,10 @@ struct PathUse {
 /// Those that moved the most bytes first, and the incidental ones last.
 std::vector<PathUse> merge_paths(const Scope& scope, const Tallies& tallies);
 
-Table files_table(const Scope& scope, const Tallies& tallies);
-Table paths_table(const Trace& trace, const std::vector<PathUse>& paths);
+// There may be millions of files, so these two keep the sums and make their rows on demand.
+Table files_table(const Scope& scope, std::shared_ptr<const Tallies> tallies);
+Table paths_table(const Trace& trace, std::shared_ptr<const std::vector<PathUse>> paths);
+
 Table ranks_table(const Tallies& tallies);
 Table sites_table(const Trace& trace, const Tallies& tallies);
 Table sizes_table(const Tallies& tallies);

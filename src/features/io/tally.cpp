@@ -80,29 +80,74 @@ void add_to_file(const Piece& piece, FileUse& use, StepFollowers& followers) {
   use.highest = std::max(use.highest, piece.offset + piece.bytes);
 }
 
-RankTally tally_rank(const Scope& scope, const std::vector<SiteId>& plain, int rank) {
+FileKey key_of(const IoCall& call) { return {call.file, call.layer, call.is_child()}; }
+
+/// Rows that follow each other, and have one key.
+struct RunOfRows {
+  FileKey key;
+  uint32_t first;
+};
+
+/// By key, and then in their order. So each file is done with before the next, however many there are.
+std::vector<RunOfRows> runs_by_file(const IoCalls& calls) {
+  std::vector<RunOfRows> runs;
+  for (uint32_t row = 0; row < calls.size(); ++row)
+    if (runs.empty() || runs.back().key != key_of(calls[row])) runs.push_back({key_of(calls[row]), row});
+  if (!std::ranges::is_sorted(runs, {}, &RunOfRows::key)) std::ranges::stable_sort(runs, {}, &RunOfRows::key);
+  return runs;
+}
+
+void add_to_sites(const Scope& scope, const std::vector<SiteId>& plain, const Piece& piece,
+                  RankTally& tally) {
+  const IoCall& call = *piece.call;
+  if (scope.counts(call.is_child())) tally.total.add(piece);
+  const Site& site = scope.trace.sites[call.site];
+  SiteUse& use = tally.sites[{site.function, site.location, call.layer, call.is_child(), plain[call.site]}];
+  use.sum.add(piece);
+  if (use.files.empty() || use.files.back().first != call.file) use.files.emplace_back(call.file, 0);
+  use.files.back().second += piece.time;
+  if (!moves_data(call)) return;
+  const int64_t size = std::max<int64_t>(0, call.bytes / std::max<int64_t>(1, call.count));
+  if (size < small_request && size > 0) use.small.add({piece.count, piece.bytes, piece.time});
+  const size_t bin = std::ranges::upper_bound(size_bins, size) - size_bins.begin() - 1;
+  tally.sizes[{call.layer, call.is_child()}][bin].add(piece);
+}
+
+RankTally tally_rank(const Scope& scope, const std::vector<SiteId>& plain, ByFile by_file, int rank) {
   RankTally tally{rank};
-  std::map<FileKey, StepFollowers> followers;
-  scope.for_each_piece(rank, [&](const Piece& piece) {
-    const IoCall& call = *piece.call;
-    if (scope.counts(call.is_child())) tally.total.add(piece);
-    const FileKey key{call.file, call.layer, call.is_child()};
-    add_to_file(piece, tally.files[key], followers[key]);
-    const Site& site = scope.trace.sites[call.site];
-    SiteUse& use = tally.sites[{site.function, site.location, call.layer, call.is_child(), plain[call.site]}];
-    use.sum.add(piece);
-    use.files[call.file] += piece.time;
-    if (!moves_data(call)) return;
-    const int64_t size = std::max<int64_t>(0, call.bytes / std::max<int64_t>(1, call.count));
-    if (size < small_request && size > 0) use.small.add({piece.count, piece.bytes, piece.time});
-    const size_t bin = std::ranges::upper_bound(size_bins, size) - size_bins.begin() - 1;
-    tally.sizes[{call.layer, call.is_child()}][bin].add(piece);
-  });
-  for (auto& [key, use] : tally.sites) use.ranks = {rank};
+  const IoCalls calls(scope.trace.ranks[rank]);
+  const std::vector<RunOfRows> runs = runs_by_file(calls);
+  if (by_file == ByFile::yes) tally.files.reserve(std::min(runs.size(), scope.trace.files.size()));
+  StepFollowers followers;
+  for (const auto& [key, first] : runs)
+    for (size_t row = first; row < calls.size() && key_of(calls[row]) == key; ++row) {
+      const auto piece = scope.piece(rank, calls, row);
+      if (!piece) continue;
+      add_to_sites(scope, plain, *piece, tally);
+      if (by_file == ByFile::no) continue;
+      if (tally.files.empty() || tally.files.back().first != key) {
+        tally.files.emplace_back(key, FileUse());
+        followers = {};
+      }
+      add_to_file(*piece, tally.files.back().second, followers);
+    }
+  if (2 * tally.files.size() < tally.files.capacity()) tally.files.shrink_to_fit();
   // A lone request is sequential.
   for (auto& [key, use] : tally.files)
     if (use.rows > 0 && use.steps.access().empty()) use.steps.sequential = 1;
   return tally;
+}
+
+/// Leaves one entry for each file.
+void join_times(std::vector<std::pair<uint32_t, Time>>& files) {
+  if (!std::ranges::is_sorted(files)) std::ranges::sort(files);
+  size_t kept = 0;
+  for (const auto& entry : files)
+    if (kept > 0 && files[kept - 1].first == entry.first)
+      files[kept - 1].second += entry.second;
+    else
+      files[kept++] = entry;
+  files.resize(kept);
 }
 
 }  // namespace
@@ -128,18 +173,10 @@ std::string Steps::access() const {
   return sequential > 0 ? "sequential" : "";
 }
 
-void SiteUse::add(const SiteUse& other) {
-  sum.add(other.sum);
-  small.add(other.small);
-  for (const auto& [file, time] : other.files) files[file] += time;
-  for (const int rank : other.ranks)
-    if (ranks.empty() || ranks.back() != rank) ranks.push_back(rank);
-}
-
-Tallies tally(const Scope& scope) {
+Tallies tally(const Scope& scope, ByFile by_file) {
   const std::vector<SiteId> plain = sites_without_paths(scope.trace);
   return map_ranks(scope.trace, scope.selection,
-                   [&](int number, const Rank&) { return tally_rank(scope, plain, number); });
+                   [&](int number, const Rank&) { return tally_rank(scope, plain, by_file, number); });
 }
 
 Sum total_of(const Tallies& tallies) {
@@ -148,10 +185,19 @@ Sum total_of(const Tallies& tallies) {
   return total;
 }
 
-std::map<SiteKey, SiteUse> merge_sites(const Tallies& tallies) {
+std::map<SiteKey, SiteUse> merge_sites(const Tallies& tallies, std::span<const int> ranks) {
   std::map<SiteKey, SiteUse> sites;
-  for (const RankTally& rank : tallies)
-    for (const auto& [key, use] : rank.sites) sites[key].add(use);
+  for (const RankTally& rank : tallies) {
+    if (!ranks.empty() && !std::ranges::binary_search(ranks, rank.rank)) continue;
+    for (const auto& [key, use] : rank.sites) {
+      SiteUse& all = sites[key];
+      all.sum.add(use.sum);
+      all.small.add(use.small);
+      all.files.insert(all.files.end(), use.files.begin(), use.files.end());
+      all.ranks.push_back(rank.rank);
+    }
+  }
+  for (auto& [key, use] : sites) join_times(use.files);
   return sites;
 }
 

@@ -69,10 +69,8 @@ constexpr int64_t small_request = 4096;
 struct SiteUse {
   Sum sum;
   Amount small;
-  std::map<uint32_t, Time> files;
-  std::vector<int> ranks;
-
-  void add(const SiteUse& other);
+  std::vector<std::pair<uint32_t, Time>> files;  ///< sorted
+  std::vector<int> ranks;                        ///< once they are merged
 };
 
 /// A bin holds the requests from its size up to the next one's. Folded calls count at their mean size.
@@ -82,7 +80,7 @@ constexpr std::array<int64_t, 10> size_bins = {0,        16,        256,     4 <
 struct RankTally {
   int rank = 0;
   Sum total;
-  std::map<FileKey, FileUse> files;
+  std::vector<std::pair<FileKey, FileUse>> files;  ///< sorted
   std::map<SiteKey, SiteUse> sites;
   std::map<std::pair<IoLayer, bool>, std::array<Sum, size_bins.size()>> sizes;  ///< by layer and `is_child`
 };
@@ -90,9 +88,11 @@ struct RankTally {
 /// One for each selected rank.
 using Tallies = std::vector<RankTally>;
 
-Tallies tally(const Scope& scope);
+enum class ByFile : uint8_t { no, yes };
+Tallies tally(const Scope& scope, ByFile by_file);
 Sum total_of(const Tallies& tallies);
-std::map<SiteKey, SiteUse> merge_sites(const Tallies& tallies);
+/// Of some sorted ranks, or by default of all.
+std::map<SiteKey, SiteUse> merge_sites(const Tallies& tallies, std::span<const int> ranks = {});
 
 /// "read 4.00 kB and wrote 1.20 MB in 310 calls".
 std::string describe_amount(const Sum& sum);
