@@ -33,6 +33,11 @@ rankscope_add_mpi_program(spent spent.c OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/
 target_compile_options(spent PRIVATE -O2 -g)
 add_dependencies(bench spent)
 
+rankscope_add_mpi_program(many many.c OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bench" EXCLUDE_FROM_ALL)
+target_compile_options(many PRIVATE -O2 -g -pthread)
+target_link_options(many PRIVATE -pthread)
+add_dependencies(bench many)
+
 rankscope_add_mpi_program(transpose transpose.c OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bench" EXCLUDE_FROM_ALL)
 target_compile_options(transpose PRIVATE -O2 -g)
 add_dependencies(bench transpose)

@@ -99,6 +99,11 @@ class Workbench:
         os.sync()
         return self.execute(self.rankscope, command, trace).seconds
 
+    def indexed_s(self, *command: str | Path, trace: Path) -> float:
+        """The time of a command that finds the index, but no report that was kept."""
+        (trace / "index.reports").unlink(missing_ok=True)
+        return self.execute(*command, trace).seconds
+
     def summary(self, trace: Path) -> dict[str, Any]:
         report = json.loads(self.execute(self.rankscope, "info", trace, "--format", "json").stdout)
         return dict(report["tables"]["summary"][0])

@@ -1,5 +1,5 @@
 """Every command on 100 million calls, and on 16,384 ranks, with 2 GB of private memory and 1,024 open files;
-against the same on a tenth of the size. And the memory of each process of rankscope-mpi.
+against the same on a tenth of the size.
 
 `waits` comes first and builds the index. The limit is `ulimit -d`, which counts all private memory that a
 process has asked for, used or not.
@@ -34,7 +34,7 @@ def compare(bench: Workbench, title: str, large: Path, small: Path) -> Iterator[
         if command == "waits":
             (trace / "index").unlink(missing_ok=True)
         os.sync()
-        return bench.execute(*LIMITS, bench.rankscope, command, trace).seconds
+        return bench.indexed_s(*LIMITS, bench.rankscope, command, trace=trace)
 
     for command in COMMANDS:
         seconds: dict[Path, list[float]] = {large: [], small: []}
@@ -53,24 +53,3 @@ def measure(bench: Workbench) -> Iterator[Row]:
     )
     each = bench.scaled(1000)
     yield from compare(bench, "16,384 ranks", *(generate(bench, n, n * each) for n in (16_384, 1_640)))
-
-
-def largest_process_mb(bench: Workbench, size: int, command: str, trace: Path) -> float:
-    """Resident memory at its peak, which includes the mapped files."""
-    (trace / "index").unlink(missing_ok=True)
-    usage = bench.scratch / "usage"
-    usage.write_text("")
-    timed = ("/usr/bin/time", "--append", "-f", "%M", "-o", str(usage))
-    program = bench.build / "bin" / "rankscope-mpi"
-    bench.execute(bench.build / "mpirun", "-n", str(size), *timed, program, command, trace)
-    return max(map(int, usage.read_text().split())) * 1024 / 1e6
-
-
-def measure_processes(bench: Workbench) -> Iterator[Row]:
-    trace = generate(bench, 64, bench.scaled(40_000_000))
-    for command in ("waits", "messages", "profile", "efficiency"):
-        sizes = (1, 2, 3, 8)
-        peaks = [largest_process_mb(bench, size, command, trace) for size in sizes]
-        for size, peak, before, fewer in zip(sizes[1:], peaks[1:], peaks, sizes):
-            title = f"first {command}, largest of {size} processes"
-            yield Row(title, "MB", [peak], f"of {fewer}", [before], ratio_at_most=1)

@@ -7,12 +7,13 @@
 
 #include "base/error.hpp"
 #include "base/joint_file.hpp"
+#include "base/residence.hpp"
 #include "base/text.hpp"
 
 namespace rankscope {
 namespace {
 
-/// Columns up to this size, over all members, travel as messages.
+/// Values up to this size, over all members, travel as messages.
 constexpr uint64_t most_in_messages = uint64_t{4} << 20;
 
 using PackedReader = std::function<void(size_t member, Unpacker packed)>;
@@ -46,7 +47,7 @@ Delivery deliver_through(const Path& folder, const Packer& own) {
   Delivery delivery{.position = file.write_columns(0, own).position};
   if (spmd::is_leader()) spmd::remove_at_end(path);
   file.commit();
-  spmd::together([&] { delivery.file = std::make_shared<MappedFile>(path); });
+  spmd::together([&] { delivery.file = map_in_common(path); });
   if (spmd::is_leader()) remove_if_harmless(path);
   return delivery;
 }
@@ -73,15 +74,26 @@ std::optional<Delivery> deliver(const Packer& own, uint64_t total) {
 
 Storage exchange_packed(Packer& own, const PackedReader& read) {
   uint64_t total = 0;
-  for (const std::string& size : spmd::gather(std::to_string(own.columns_size()))) total += std::stoull(size);
-  const auto delivery = total > most_in_messages ? deliver(own, total) : std::nullopt;
-  if (!delivery) return exchange_by_messages(own, read);
-  const auto positions = from_each(delivery->position);
-  const auto fields = spmd::gather(std::move(own.fields()));
-  const auto bytes = delivery->file->bytes();
-  for (size_t member = 0; member < fields.size(); ++member)
-    if (member != spmd::member())
-      read(member, Unpacker(fields[member].data(), bytes.data() + std::min(positions[member], bytes.size())));
+  for (const std::string& size : spmd::gather(std::to_string(own.columns_size() + own.fields().size())))
+    total += std::stoull(size);
+  constexpr uint64_t most_for_each = 64;  // the exchanges below must not come here again
+  if (total <= most_in_messages + most_for_each * spmd::size()) return exchange_by_messages(own, read);
+  // The fields follow the columns, as one more.
+  std::string fields = std::exchange(own.fields(), {});
+  const uint64_t fields_position = own.columns_size();
+  own(Column<char>::view(fields));
+  const auto delivery = deliver(own, total);
+  if (!delivery) {
+    own.fields() = fields;
+    return exchange_by_messages(own, read);
+  }
+  std::string().swap(fields);
+  const auto positions = from_each(std::array{delivery->position, delivery->position + fields_position});
+  const auto at = [bytes = delivery->file->bytes()](uint64_t position) {
+    return bytes.data() + std::min<uint64_t>(position, bytes.size());
+  };
+  for (size_t member = 0; member < positions.size(); ++member)
+    if (member != spmd::member()) read(member, Unpacker(at(positions[member][1]), at(positions[member][0])));
   return delivery->file;
 }
 

@@ -1,8 +1,8 @@
 // What is derived from a trace. Each result is computed when it is first asked for, and then shared by all
 // features and threads. A result is a type that is constructed from the Engine, so none is listed here.
 //
-// Under rankscope-mpi a result may share out its work. All processes must then ask for it at the same point,
-// before any of them asks alone.
+// Under rankscope-mpi a result may share out its work, so all processes must ask for it at the same point.
+// One that asks alone gets what they have made together, or else makes a result that only it keeps.
 #pragma once
 
 #include <map>
@@ -51,6 +51,7 @@ class Engine {
 
   mutable std::mutex mutex_;
   mutable std::map<std::type_index, std::shared_ptr<Entry>> entries_;
+  mutable std::map<std::type_index, std::shared_ptr<Entry>> joint_entries_;  ///< of several processes
 };
 
 }  // namespace rankscope

@@ -1,6 +1,9 @@
 """rankscope-mpi gives what one process gives, from logs and from its own index."""
 
 import json
+import os
+import signal
+import subprocess
 
 import pytest
 from harness.generated import generated
@@ -9,6 +12,7 @@ from harness.paths import BUILD, REPOSITORY
 from harness.traces import Trace, rankscope
 
 FIXTURES = REPOSITORY / "tests" / "fixtures"
+DIAGNOSES = (["report", "--gains"], ["causes"])
 
 
 # Under AddressSanitizer, the MPIs' own leaks would fail every process.
@@ -40,7 +44,7 @@ def halo(tmp_path_factory):
 
 @pytest.mark.parametrize("size", [1, 2, 3, 8])
 def test_analyses_by_rank(openmpi, halo, size):
-    assert_same(openmpi, size, halo.path, ["profile"], ["messages"], ["waits"], ["efficiency"])
+    assert_same(openmpi, size, halo.path, ["profile"], ["messages"], ["waits"], ["efficiency"], *DIAGNOSES)
     assert not list(halo.path.glob("*.part"))
 
 
@@ -76,7 +80,40 @@ def test_its_index_serves_every_other_command(openmpi, halo):
 
 def test_filters(openmpi, halo):
     filters = ["--ranks", "1,7-9", "--phase", "iteration:5-900", "--from", "10ms"]
-    assert_same(openmpi, 3, halo.path, ["waits", *filters], ["efficiency", *filters])
+    assert_same(
+        openmpi, 3, halo.path, *([name, *filters] for name in ("waits", "efficiency", "report", "causes"))
+    )
+
+
+@pytest.mark.parametrize(
+    "shape, options", [("collectives", []), ("master-worker", []), ("ring", ["--deadlock"])]
+)
+def test_diagnoses_of_other_shapes(openmpi, tmp_path, shape, options):
+    assert_same(openmpi, 3, generated(tmp_path / "run.trace", shape, 5, 300, *options).path, *DIAGNOSES)
+
+
+def test_sends_that_rely_on_buffering(openmpi):
+    trace = openmpi.trace("stuck.c", "small_sends_first")
+    answer = json.loads(in_processes(openmpi, 3, "report", trace.path, "--format", "json").stdout)
+    assert [row["ranks"] for row in answer["findings"] if row["kind"] == "relies_on_buffering"] == [[0, 1]]
+
+
+@pytest.mark.parametrize("size", [1, 2])
+def test_ctrl_c_is_no_success(mpi, halo, size):
+    command = mpi.launch(BUILD / "bin" / "rankscope-mpi", "events", halo.path, "--format", "csv", ranks=size)
+    with subprocess.Popen(
+        list(map(str, command)),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        assert process.stdout.read(1)
+        os.killpg(process.pid, signal.SIGINT)
+        output, _ = process.communicate(timeout=60)
+    # A launcher that buffers the output may let the command finish first.
+    assert process.returncode != 0 or output.count(b"\n") > halo.summary()["calls"]
 
 
 def test_clocks_that_disagree(openmpi, tmp_path):
@@ -93,11 +130,11 @@ def test_clocks_that_disagree(openmpi, tmp_path):
 )
 def test_each_kind_of_stream(openmpi, tmp_path, fixture):
     path = Trace(fixture).copy(tmp_path / "run.trace").path
-    assert_same(openmpi, 2, path, ["events", "--io"], ["profile"])
+    assert_same(openmpi, 2, path, ["events", "--io"], ["profile"], DIAGNOSES[0])
 
 
 def test_another_tools_trace(openmpi):
-    assert_same(openmpi, 2, FIXTURES / "paraver" / "small.prv", ["waits"])
+    assert_same(openmpi, 2, FIXTURES / "paraver" / "small.prv", ["waits"], ["report"])
 
 
 @pytest.mark.parametrize("words, cause", [(["--ranks", "99"], "--ranks"), (["--table", "none"], "none")])

@@ -12,6 +12,7 @@
 #include "app/mpi_programs/courier.hpp"
 #include "base/error.hpp"
 #include "base/loading.hpp"
+#include "base/residence.hpp"
 #include "base/spmd.hpp"
 #include "format/launcher_environment.hpp"
 #include "trace/logs/definitions.hpp"
@@ -109,6 +110,7 @@ MpiTransport::MpiTransport(std::span<char* const> words) {
   check_size(place.size, library);
   spmd::join({static_cast<size_t>(place.member), static_cast<size_t>(place.size),
               std::bind_front(gather_through, socket_)});
+  hold_only_own_share(place.size);
 }
 
 MpiTransport::~MpiTransport() {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/loading.hpp"
 #include "base/secrets.hpp"
 #include "base/sharing.hpp"
 #include "base/text.hpp"
@@ -124,6 +125,7 @@ Trace open_trace(const Path& path, const Arguments& arguments) {
   };
   const std::string variant = table_words(arguments);
   const bool is_indexed = is_worth_an_index(source.files);
+  if (const Path cache = cache_folder(); !cache.empty()) spmd::use_folders({cache});
   // Other tools' files are read whole, so under rankscope-mpi the others wait for the leader's index.
   if (spmd::size() > 1)
     for_own_share(1, [&](size_t) {

@@ -14,6 +14,7 @@
 #include "format/probe_plan.hpp"
 #include "format/trace_files.hpp"
 #include "trace/logs/recording.hpp"
+#include "trace/model/index_place.hpp"
 
 namespace rankscope::launch {
 namespace {
@@ -148,6 +149,7 @@ void remove_trace_files(const Path& folder) {
   for (const char* name :
        {format::index_name, format::manifest_name, format::symbols_name, format::probe_plan_name})
     fs::remove(folder / name);
+  fs::remove(IndexPlace{folder / format::index_name}.reports());
 }
 
 Claim take_folder(const Path& wanted, const logs::Manifest& manifest, bool force,

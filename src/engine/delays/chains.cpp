@@ -1,86 +1,108 @@
 #include "engine/delays/chains.hpp"
 
-#include <atomic>
-
 #include "engine/delays/excess.hpp"
 #include "engine/delays/meetings.hpp"
 
 namespace rankscope {
 namespace {
 
-void link_waits(const Timelines& timelines, const Timeline& timeline, const Column<Time>& meetings,
-                std::span<WaitLink> links) {
-  const Rank& rank = timelines.trace.ranks[timeline.rank];
-  Excess excess(timelines);
-  std::array<size_t, 64> hints{};
-  Time before = 0;
-  for (size_t i = 0; i < timeline.waits.size(); ++i) {
-    const Wait& wait = timeline.waits[i];
-    WaitLink link{
-        .met = meetings[i], .ended = wait.interval.end, .before = before, .other = timelines.cause_of(wait)};
-    before += rank.busy_part(rank.calls[wait.call], wait.interval.length());
-    const auto others = timelines.threads[link.other].waits;
-    size_t& hint = hints[link.other % hints.size()];
-    const auto ended_by = [&](Time time) {
-      return hint = gallop(others.size(), hint, [&](size_t j) { return others[j].interval.end > time; });
-    };
-    link.first = ended_by(link.met);
-    link.end = ended_by(wait.interval.end);
-    if (link.first < link.end) {
-      link.is_tied = others[link.end - 1].interval.end == link.ended ? 1 : 0;
-      excess.measure(timeline, wait, link);
-      link.passed_on = static_cast<float>(excess.waiting) /
-                       static_cast<float>(std::max<Time>(1, excess.waiting + excess.mpi + excess.computing));
+class Linker {
+ public:
+  explicit Linker(const Timelines& timelines)
+      : timelines_(timelines), totals_(share_out(timelines.threads.size(), [&](size_t index) {
+          const Timeline& timeline = timelines.threads[index];
+          Column<Time> totals;
+          totals.push_back(0);
+          for (uint32_t first = 0; first + stride <= timeline.waits.size(); first += stride)
+            totals.push_back(totals.back() + sum_of(timeline, first, first + stride));
+          return totals;
+        })) {}
+
+  Column<WaitLink> links_of(const Timeline& timeline, const Column<Time>& meetings) const {
+    Column<WaitLink> links;
+    Excess excess(timelines_);
+    std::array<size_t, 64> hints{};
+    for (uint32_t i = 0; i < timeline.waits.size(); ++i) {
+      const Wait& wait = timeline.waits[i];
+      const uint32_t other = timelines_.cause_of(wait);
+      const auto others = timelines_.threads[other].waits;
+      size_t& hint = hints[other % hints.size()];
+      const auto ended_by = [&](Time time) __attribute__((flatten)) -> uint32_t {
+        return gallop(others.size(), hint, [&](size_t j) { return others[j].interval.end > time; });
+      };
+      const uint32_t end = hint = ended_by(wait.interval.end);
+      if (end == 0 || others[end - 1].interval.end <= meetings[i]) continue;
+      excess.measure(timeline, wait, other, meetings[i]);
+      if (excess.waiting == 0) continue;
+      WaitLink link{.ended = wait.interval.end,
+                    .length = length_of(timelines_.trace.ranks[timeline.rank], wait),
+                    .passed_on = static_cast<float>(excess.waiting) /
+                                 static_cast<float>(excess.waiting + excess.mpi + excess.computing),
+                    .wait = i,
+                    .other = other,
+                    .is_tied = others[end - 1].interval.end == wait.interval.end,
+                    .first = ended_by(meetings[i])};
+      set_end(link, end);
+      links.push_back(link);
     }
-    links[i] = link;
+    return links;
   }
-  links.back() = {.before = before};
-}
 
-/// Of the last few waits that a link passes cost to.
-uint32_t longest_behind(const Timeline& other, const WaitLink& link) {
-  constexpr uint32_t few = 8;
-  const auto last = other.waits.first(link.end).last(std::min(few, link.end - link.first));
-  return &*std::ranges::max_element(last, {}, [](const Wait& wait) { return wait.interval.length(); }) -
-         other.waits.data();
-}
+  void set_end(WaitLink& link, uint32_t end) const {
+    const Timeline& other = timelines_.threads[link.other];
+    link.end = end;
+    link.behind = waiting_in(link.other, link.first, end);
+    if (link.behind == 0) link.passed_on = 0;
+    link.root = other.rank;
+    if (!link.leads_on()) return;
+    constexpr uint32_t few = 8;
+    const Wait& longest =
+        *std::ranges::max_element(other.waits.first(end).last(std::min(few, end - link.first)), {},
+                                  [](const Wait& wait) { return wait.interval.length(); });
+    link.longest = &longest - other.waits.data();
+    link.root = longest.cause.rank;
+  }
 
-/// Threads that follow the same chain at once come to the same answer.
-std::vector<int> find_roots(std::span<const Timeline> timelines, const WaitLinks& links) {
-  std::vector<int> roots(links.size(), -1);
-  for_each_in_parallel(timelines.size(), [&](size_t first_timeline) {
-    std::vector<size_t> chain;
-    for (size_t first = 0; first < timelines[first_timeline].waits.size(); ++first) {
-      int root = -1;
-      for (size_t timeline = first_timeline, wait = first; root < 0;) {
-        root = std::atomic_ref(roots[chain.emplace_back(links.place_of(timeline, wait))])
-                   .load(std::memory_order_relaxed);
-        if (root >= 0) break;
-        const WaitLink& link = links[timeline][wait];
-        timeline = link.other;
-        if (link.passed_on > 0.5)
-          wait = longest_behind(timelines[timeline], link);
-        else
-          root = timelines[timeline].rank;
-      }
-      for (const size_t place : chain) std::atomic_ref(roots[place]).store(root, std::memory_order_relaxed);
-      chain.clear();
-    }
-  });
-  return roots;
-}
+ private:
+  static constexpr uint32_t stride = 16;
+
+  Time sum_of(const Timeline& timeline, uint32_t first, uint32_t end) const {
+    Time sum = 0;
+    for (uint32_t i = first; i < end; ++i)
+      sum += length_of(timelines_.trace.ranks[timeline.rank], timeline.waits[i]);
+    return sum;
+  }
+
+  Time waiting_in(uint32_t index, uint32_t first, uint32_t end) const {
+    const Timeline& timeline = timelines_.threads[index];
+    const auto before = [&](uint32_t wait) {
+      return totals_[index][wait / stride] + sum_of(timeline, wait / stride * stride, wait);
+    };
+    return end <= first + stride ? sum_of(timeline, first, end) : before(end) - before(first);
+  }
+
+  const Timelines& timelines_;
+  Shared<Column<Time>> totals_;  ///< by timeline: all its waiting before every `stride`th wait
+};
 
 }  // namespace
 
-Chains::Chains(const Engine& engine) : timelines(engine.get<Timelines>()), links(timelines.threads) {
+Chains::Chains(const Engine& engine) : timelines(engine.get<Timelines>()) {
+  const size_t count = timelines.threads.size();
   {
     const Meetings meetings(timelines);
-    for_each_in_parallel(timelines.threads.size(), [&](size_t index) {
-      link_waits(timelines, timelines.threads[index], meetings.before_waits_of(index), links[index]);
-    });
+    met = share_out(count, [&](size_t index) { return meetings.before_waits_of(index); });
   }
-  links.order_chains();
-  roots = find_roots(timelines.threads, links);
+  const Linker linker(timelines);
+  links =
+      share_out(count, [&](size_t index) { return linker.links_of(timelines.threads[index], met[index]); });
+  order_ = share_out(1, [&](size_t) { return order_chains(links); });
+  if (!order().cuts.empty()) {
+    for (const auto& [timeline, link, end] : order().cuts)
+      if (spmd::share_of(count).has(timeline)) linker.set_end(links[timeline][link], end);
+    links.storage = exchange_shares(links);
+  }
+  roots_ = share_out(1, [&](size_t) { return find_roots(links, order()); });
 }
 
 }  // namespace rankscope

@@ -111,19 +111,6 @@ std::optional<LocationId> only_candidate(const Timelines& timelines, int rank, u
 
 }  // namespace
 
-void Charges::add(const Charges& other) {
-  for (const auto& [activity, cost] : other.by_activity) by_activity[activity].add(cost);
-  for (const auto& [frame, score] : other.by_frame) by_frame[frame].add(score);
-}
-
-void Charges::add_samples(std::span<const Sample> samples, double weight, const Peak& peak) {
-  constexpr size_t enough = 2048;
-  const size_t stride = samples.size() / enough + 1;
-  weight *= static_cast<double>(stride);
-  for (size_t i = 0; i < samples.size(); i += stride)
-    by_frame[samples[i].frame].add({weight, weight * weight, peak});
-}
-
 std::vector<Item> itemise(const Timelines& timelines, int rank, const Charges& charges) {
   const std::map in_order(charges.by_activity.begin(), charges.by_activity.end());
   Cost computation;

@@ -47,11 +47,18 @@ struct Score {
 struct Charges {
   std::unordered_map<uint32_t, Cost> by_activity;
   std::unordered_map<uint32_t, Score> by_frame;
-
-  void add(const Charges& other);
-  /// Each sample stands for `weight` nanoseconds. Of very many, an even part stands for all.
-  void add_samples(std::span<const Sample> samples, double weight, const Peak& peak = {});
 };
+
+/// Calls `add(frame, score)` for samples that each stand for `weight` nanoseconds. Of very many, an even part
+/// stands for all.
+template <class Add>
+void score_samples(std::span<const Sample> samples, double weight, const Peak& peak, const Add& add) {
+  constexpr size_t enough = 2048;
+  const size_t stride = samples.size() / enough + 1;
+  weight *= static_cast<double>(stride);
+  for (size_t i = 0; i < samples.size(); i += stride)
+    add(samples[i].frame, Score{weight, weight * weight, peak});
+}
 
 /// A line of code, or failing that an activity, on one rank.
 struct Item {

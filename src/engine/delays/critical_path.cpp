@@ -1,6 +1,6 @@
 #include "engine/delays/critical_path.hpp"
 
-#include "base/parallel.hpp"
+#include "engine/delays/chains.hpp"
 #include "engine/time/efficiency.hpp"
 
 namespace rankscope {
@@ -23,13 +23,10 @@ std::optional<uint32_t> last_timeline(const Timelines& timelines) {
 
 /// A thread that mostly computes between its polls is not held up by them.
 bool holds_up(const Rank& rank, const Wait& wait) {
-  return 2 * rank.busy_part(rank.calls[wait.call], wait.interval.length()) >= wait.interval.length();
+  return 2 * length_of(rank, wait) >= wait.interval.length();
 }
 
-}  // namespace
-
-std::vector<PathStep> find_critical_path(const Timelines& timelines) {
-  const Interval span = measured_span(timelines.trace);
+std::vector<PathStep> walk_back(const Timelines& timelines, Interval span) {
   std::vector<PathStep> steps;
   const auto start = last_timeline(timelines);
   if (!start) return steps;
@@ -55,21 +52,30 @@ std::vector<PathStep> find_critical_path(const Timelines& timelines) {
   return steps;
 }
 
+}  // namespace
+
+std::vector<PathStep> find_critical_path(const Timelines& timelines) {
+  const Interval span = measured_span(timelines.trace);
+  return from_leader([&] { return walk_back(timelines, span); });
+}
+
 std::vector<Charges> charge_steps(const Timelines& timelines, std::span<const PathStep> steps,
                                   const Selection& selection) {
   std::vector<std::vector<PathStep>> by_rank(timelines.trace.ranks.size());
   for (const PathStep& step : steps) by_rank[timelines.threads[step.timeline].rank].push_back(step);
-  return map_in_parallel(by_rank.size(), [&](size_t number) {
+  return share_out(by_rank.size(), [&](size_t number) {
     Charges charges;
     const int rank = static_cast<int>(number);
     if (!selection.has_rank(rank)) return charges;
     ActivityTimes tally(timelines.activities.size());
-    size_t hint = 0;
+    size_t hint = 0, sample_hint = 0;
     for (const PathStep& step : by_rank[rank]) {
       const Timeline& timeline = timelines.threads[step.timeline];
       selection.for_each_part(rank, step.interval, [&](Interval part) {
         timeline.tally(part, 1, tally, hint);
-        charges.add_samples(timeline.samples_in(part), static_cast<double>(timelines.trace.sample_period));
+        score_samples(timeline.samples_in(part, sample_hint),
+                      static_cast<double>(timelines.trace.sample_period), {},
+                      [&](FrameId frame, const Score& score) { charges.by_frame[frame].add(score); });
       });
     }
     for (const uint32_t activity : tally.used())

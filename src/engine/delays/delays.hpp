@@ -2,9 +2,17 @@
 #pragma once
 
 #include "engine/delays/charges.hpp"
-#include "engine/delays/symptoms.hpp"
 
 namespace rankscope {
+
+/// The waits whose chains mostly end at one rank.
+struct Symptoms {
+  std::map<std::pair<uint32_t, WaitKind>, Time> by_site;
+  std::vector<int> ranks;  ///< in order
+};
+
+/// Empty, it takes every wait.
+using WaitFilter = std::function<bool(SiteId, WaitKind)>;
 
 /// A result of the engine.
 struct Delays {

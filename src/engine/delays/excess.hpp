@@ -1,7 +1,7 @@
 // How much longer the late thread spent on each thing than the waiting one, since they last met.
 #pragma once
 
-#include "engine/delays/links.hpp"
+#include "engine/time/timelines.hpp"
 
 namespace rankscope {
 
@@ -9,16 +9,21 @@ class Excess {
  public:
   explicit Excess(const Timelines& timelines) : timelines_(timelines), tally(timelines.activities.size()) {}
 
-  void measure(const Timeline& timeline, const Wait& wait, const WaitLink& link) {
+  /// `other` is the late thread's timeline.
+  void measure(const Timeline& timeline, const Wait& wait, uint32_t other, Time met) {
     tally.clear();
-    timelines_.threads[link.other].tally({link.met, wait.interval.end}, 1, tally, hint_for(link.other));
-    timeline.tally({link.met, wait.interval.begin}, -1, tally, own_hint_);
-    waiting = mpi = computing = 0;
+    timelines_.threads[other].tally({met, wait.interval.end}, 1, tally, hint_for(other));
+    timeline.tally({met, wait.interval.begin}, -1, tally, own_hint_);
+    Time all = 0, in_library = 0, in_waits = 0;
     for (const uint32_t id : tally.used()) {
       const Activity& activity = timelines_.activities[id];
-      (activity.computes() ? computing : activity.is_in_library() ? mpi : waiting) += tally[id];
+      all += tally[id];
+      in_library += activity.is_in_library() ? tally[id] : 0;
+      in_waits += activity.kind == Activity::Kind::waiting ? tally[id] : 0;
     }
-    for (Time* part : {&waiting, &mpi, &computing}) *part = std::max<Time>(*part, 0);
+    waiting = std::max<Time>(0, in_waits);
+    mpi = std::max<Time>(0, in_library);
+    computing = std::max<Time>(0, all - in_library - in_waits);
   }
 
   size_t& hint_for(uint32_t timeline) { return hints_[timeline % hints_.size()]; }

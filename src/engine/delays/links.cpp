@@ -1,81 +1,107 @@
 #include "engine/delays/links.hpp"
 
+#include <numeric>
 #include <queue>
 
 namespace rankscope {
+namespace {
 
-WaitLinks::WaitLinks(std::span<const Timeline> timelines) {
-  for (const Timeline& timeline : timelines) starts_.push_back(starts_.back() + timeline.waits.size() + 1);
-  links_ = std::make_unique_for_overwrite<WaitLink[]>(size());
+std::vector<uint32_t> counts_of(WaitLinks links) {
+  std::vector<uint32_t> counts;
+  for (const Column<WaitLink>& own : links) counts.push_back(own.size());
+  return counts;
+}
+
+/// The place of that wait's link, if it has one.
+std::optional<size_t> link_of(const Column<WaitLink>& links, uint32_t wait, size_t hint) {
+  const size_t place = gallop(links.size(), hint, [&](size_t at) { return links[at].wait >= wait; });
+  return place < links.size() && links[place].wait == wait ? std::optional(place) : std::nullopt;
 }
 
 /// Among waits that end at the same moment, those further down a chain go first.
-int WaitLinks::tie_depth(const WaitLink& link) const {
+int tie_depth(WaitLinks links, const WaitLink& link, std::span<const uint32_t> hints) {
   constexpr int deepest = 256;
   int depth = 0;
-  for (const WaitLink* at = &link; depth < deepest && at->passed_on > 0 && at->is_tied != 0; ++depth)
-    at = &(*this)[at->other][at->end - 1];
+  for (const WaitLink* at = &link; at != nullptr && depth < deepest && at->is_tied != 0; ++depth) {
+    const auto next = link_of(links[at->other], at->end - 1, hints[at->other]);
+    at = next ? &links[at->other][*next] : nullptr;
+  }
   return depth;
 }
 
-void WaitLinks::order_chains() {
-  order_.reserve(size());
-  std::vector<uint32_t> left(timelines());
-  std::priority_queue<std::tuple<Time, int, uint32_t>> latest;
+}  // namespace
+
+ChainOrder order_chains(WaitLinks links) {
+  ChainOrder order;
+  std::vector<uint32_t> left = counts_of(links);
+  order.timelines.reserve(std::accumulate(left.begin(), left.end(), size_t{0}));
+  std::vector<uint32_t> last_taken(links.size(), UINT32_MAX);  // the wait, by timeline
+  std::priority_queue<std::pair<Time, uint64_t>> latest;
   const auto push_next = [&](uint32_t timeline) {
     if (left[timeline] == 0) return;
-    const WaitLink& link = (*this)[timeline][left[timeline] - 1];
-    latest.emplace(link.ended, tie_depth(link), timeline);
-    // What its turn will need.
-    if (left[timeline] > 1) __builtin_prefetch(&(&link - 1)->ended);
-    __builtin_prefetch(&(*this)[link.other][link.first].before);
+    const WaitLink& link = links[timeline][left[timeline] - 1];
+    latest.emplace(link.ended, static_cast<uint64_t>(tie_depth(links, link, left)) << 32 | timeline);
+    if (left[timeline] > 1) __builtin_prefetch(&link - 1);
   };
-  for (uint32_t timeline = 0; timeline < timelines(); ++timeline) {
-    left[timeline] = (*this)[timeline].size() - 1;
-    push_next(timeline);
-  }
+  for (uint32_t timeline = 0; timeline < links.size(); ++timeline) push_next(timeline);
   for (uint32_t timeline = 0; !latest.empty(); push_next(timeline)) {
-    timeline = std::get<2>(latest.top());
+    timeline = static_cast<uint32_t>(latest.top().second);
     latest.pop();
-    order_.push_back(timeline);
-    WaitLink& link = (*this)[timeline][--left[timeline]];
-    if (link.passed_on == 0) continue;
-    const std::span<WaitLink> others = (*this)[link.other];
-    link.end = std::max(link.first, std::min(link.end, left[link.other]));
-    if (others[link.end].before == others[link.first].before) link.passed_on = 0;
+    order.timelines.push_back(timeline);
+    const WaitLink& link = links[timeline][--left[timeline]];
+    last_taken[timeline] = link.wait;
+    if (link.end > last_taken[link.other])
+      order.cuts.push_back({timeline, left[timeline], std::max(link.first, last_taken[link.other])});
   }
+  return order;
 }
 
-void WaitLinks::pass_back(std::span<double> costs) const {
-  // By place: the change, from there backwards, in the cost that each nanosecond of waiting takes on.
-  std::vector<double> inflows(size());
-  std::vector<double> rates(timelines());
-  std::vector<size_t> next(starts_.begin() + 1, starts_.end());
-  for (const uint32_t timeline : order_) {
-    const size_t place = --next[timeline] - 1;
-    const WaitLink& link = links_[place];
-    rates[timeline] += inflows[place];
-    costs[place] +=
-        std::max(0.0, rates[timeline]) * static_cast<double>(links_[place + 1].before - link.before);
-    if (link.passed_on == 0) continue;
-    const size_t first = place_of(link.other, link.first);
-    const size_t end = place_of(link.other, link.end);
-    const double rate =
-        costs[place] * link.passed_on / static_cast<double>(links_[end].before - links_[first].before);
-    inflows[end - 1] += rate;
-    if (link.first > 0) inflows[first - 1] -= rate;
+std::vector<Column<int32_t>> find_roots(WaitLinks links, const ChainOrder& order) {
+  std::vector<Column<int32_t>> roots(links.size());
+  for (size_t timeline = 0; timeline < links.size(); ++timeline)
+    roots[timeline].reserve(links[timeline].size());
+  for (const uint32_t timeline : std::views::reverse(std::span(order.timelines))) {
+    const WaitLink& link = links[timeline][roots[timeline].size()];
+    __builtin_prefetch(&link + 2);
+    const auto next =
+        link.leads_on() ? link_of(links[link.other], link.longest, roots[link.other].size()) : std::nullopt;
+    roots[timeline].push_back(next ? roots[link.other][*next] : link.root);
   }
+  return roots;
 }
 
-Time selected_time(const Timelines& timelines, const Timeline& timeline, const Wait& wait,
-                   const Selection& selection, const WaitFilter& counts) {
-  const Rank& rank = timelines.trace.ranks[timeline.rank];
-  if (!selection.has_rank(timeline.rank) || wait.kind == WaitKind::wait_for_work) return 0;
-  const bool is_free =
-      !rank.is_working(timeline.thread) && is_between_threads(timelines.trace, rank.calls[wait.call].site);
-  return is_free || (counts && !counts(rank.calls[wait.call].site, wait.kind))
-             ? 0
-             : time_lost(rank, timeline.rank, wait, selection);
+std::vector<Column<double>> pass_back(WaitLinks links, const ChainOrder& order,
+                                      std::span<const Column<double>> selected) {
+  // Until its wait is settled, each holds the change from there backwards.
+  std::vector<Column<double>> rates(links.size());
+  struct Sweep {
+    uint32_t settled = UINT32_MAX;  ///< from this wait on
+    double rate = 0;
+  };
+  std::vector<Sweep> sweeps(links.size());
+  const auto settle = [&](uint32_t timeline, uint32_t first) {
+    Sweep& sweep = sweeps[timeline];
+    for (size_t wait = std::min<size_t>(sweep.settled, rates[timeline].size()); wait-- > first;)
+      rates[timeline][wait] = std::max(0.0, sweep.rate += rates[timeline][wait]);
+    sweep.settled = first;
+    return std::max(0.0, sweep.rate);
+  };
+  std::vector<uint32_t> left = counts_of(links);
+  for (const uint32_t timeline : order.timelines) {
+    const uint32_t place = --left[timeline];
+    const WaitLink& link = links[timeline][place];
+    if (place > 1) __builtin_prefetch(&link - 2);
+    const double cost =
+        selected[timeline][place] + settle(timeline, link.wait) * static_cast<double>(link.length);
+    if (link.passed_on == 0) continue;
+    const double rate = cost * link.passed_on / static_cast<double>(link.behind);
+    Column<double>& changes = rates[link.other];
+    if (changes.size() < link.end) changes.resize(link.end);
+    changes[link.end - 1] += rate;
+    if (link.first > 0) changes[link.first - 1] -= rate;
+  }
+  for (uint32_t timeline = 0; timeline < links.size(); ++timeline) settle(timeline, 0);
+  return rates;
 }
 
 }  // namespace rankscope

@@ -1,57 +1,46 @@
-// Each wait, tied to the waits of the thread that it waited for.
+// Waits that are partly due to the waits of the thread that they waited for. The sweeps over these links go
+// through the whole run in order of time, and read nothing else.
 #pragma once
 
-#include <memory>
-
 #include "engine/time/timelines.hpp"
-#include "trace/model/selection.hpp"
 
 namespace rankscope {
 
-/// What is known about one wait.
 struct WaitLink {
-  Time met;              ///< when the two threads were last in step
-  Time ended;            ///< a copy, so that ordering them needs nothing but links
-  Time before;           ///< all the timeline's waiting before this one
-  float passed_on;       ///< the share that is due to the other thread's own waits
-  uint32_t other : 31;   ///< that thread's timeline
+  Time ended;            ///< the wait's end
+  Time length;           ///< and its time in the call
+  Time behind;           ///< that of the other thread's waits, from `first` to `end`
+  float passed_on;       ///< the share that is due to those
+  uint32_t wait;         ///< among its timeline's
+  uint32_t other : 31;   ///< the timeline of the thread that it waited for
   uint32_t is_tied : 1;  ///< the last of those waits ends when this one does
-  uint32_t first, end;   ///< those waits
+  uint32_t first, end;
+  uint32_t longest;  ///< of the last few of them
+  int32_t root;      ///< the rank at the end of its chain, unless that goes on through `longest`
+
+  bool leads_on() const { return passed_on > 0.5; }
 };
 
-/// Those of each timeline, with one more at its end. They lie in one block, since the search jumps among
-/// timelines.
-class WaitLinks {
- public:
-  /// Leaves the links to be filled in.
-  explicit WaitLinks(std::span<const Timeline> timelines);
+/// By timeline, in the order of its waits.
+using WaitLinks = std::span<const Column<WaitLink>>;
 
-  size_t timelines() const { return starts_.size() - 1; }
-  size_t size() const { return starts_.back(); }
-  size_t place_of(size_t timeline, size_t wait) const { return starts_[timeline] + wait; }
-  std::span<WaitLink> operator[](size_t timeline) const {
-    return {links_.get() + starts_[timeline], links_.get() + starts_[timeline + 1]};
-  }
+struct ChainOrder {
+  /// A link that must end sooner, since it would close a cycle.
+  struct Cut {
+    uint32_t timeline, link, end;
+  };
 
-  /// Puts the waits in order, from the last to the first. No chain of links is a cycle afterwards.
-  void order_chains();
-
-  /// `costs` is by place. Adds to each wait's the cost of those that it caused.
-  void pass_back(std::span<double> costs) const;
-
- private:
-  int tie_depth(const WaitLink& link) const;
-
-  Column<uint32_t> order_;  ///< the timeline of each wait
-  std::vector<size_t> starts_{0};
-  std::unique_ptr<WaitLink[]> links_;
+  Column<uint32_t> timelines;  ///< that of each link, from the last to the first
+  std::vector<Cut> cuts;
 };
+ChainOrder order_chains(WaitLinks links);
 
-/// Empty, it takes every wait.
-using WaitFilter = std::function<bool(SiteId, WaitKind)>;
+/// By timeline and link, the rank at the end of its chain.
+std::vector<Column<int32_t>> find_roots(WaitLinks links, const ChainOrder& order);
 
-/// The part of a wait that counts.
-Time selected_time(const Timelines& timelines, const Timeline& timeline, const Wait& wait,
-                   const Selection& selection, const WaitFilter& counts);
+/// By timeline and wait, the cost of the waits that each nanosecond of it caused. A timeline's may end early,
+/// and the rest are 0. `selected` is the links' own cost.
+std::vector<Column<double>> pass_back(WaitLinks links, const ChainOrder& order,
+                                      std::span<const Column<double>> selected);
 
 }  // namespace rankscope

@@ -2,8 +2,7 @@
 // them both. What each did since then explains why one came later.
 #pragma once
 
-#include <unordered_map>
-
+#include "base/sharing.hpp"
 #include "engine/time/timelines.hpp"
 
 namespace rankscope {
@@ -16,9 +15,19 @@ class Meetings {
   Column<Time> before_waits_of(uint32_t index) const;
 
  private:
+  /// One timeline's waits, by the timeline that they waited for.
+  struct ByCause {
+    Column<uint32_t> causes;  ///< sorted
+    Column<uint32_t> firsts;  ///< where those of each cause begin among `waits`; and their number
+    Column<uint32_t> waits;   ///< empty if there is one cause
+  };
+  struct Partner;
+
+  ByCause sort_by_cause(const Timeline& timeline) const;
+  Partner partner_of(uint32_t index, uint32_t other) const;
+
   const Timelines& timelines_;
-  std::vector<std::unordered_map<uint32_t, Column<Time>>>
-      wait_ends_;  ///< by timeline, and the timeline waited for
+  Shared<ByCause> by_cause_;
   std::vector<std::vector<int>> sorted_groups_;
 };
 

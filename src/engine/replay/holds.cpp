@@ -17,7 +17,7 @@ bool keeps_its_time(FunctionClass kind, bool has_ops) {
 
 }  // namespace
 
-void Simulator::give_releases(Walker& walker, Time recorded, double latest) {
+[[gnu::noinline]] void Simulator::give_releases(Walker& walker, Time recorded, double latest) {
   for (; walker.release < walker.end_release; ++walker.release) {
     const Time time = script_.releases[walker.release].time;
     if (time > recorded) return;
@@ -40,7 +40,7 @@ void Simulator::give_release(uint32_t release, double time) {
   }
 }
 
-void Simulator::await_releases(Walker& walker) {
+[[gnu::noinline]] void Simulator::await_releases(Walker& walker) {
   for (const Hold* hold = walker.hold; hold != walker.end_hold && hold->call < walker.after_call; ++hold) {
     if (released_[hold->release] >= 0 || hold == walker.dropped) continue;
     held_.emplace(hold->release, &walker - walkers_.data());
@@ -97,7 +97,7 @@ Simulator::CallCost Simulator::cost_of(const Walker& walker, std::span<const Hol
   return cost;
 }
 
-void Simulator::leave_unmodelled(Walker& walker, const Call& call) {
+[[gnu::noinline]] void Simulator::leave_unmodelled(Walker& walker, const Call& call) {
   const Hold* const first = walker.hold;
   const bool is_free =
       trace_.construct_of(call) == Construct::lock && trace_.sites[call.site].location == changes_.free_lock;

@@ -3,16 +3,15 @@
 
 namespace rankscope::simulation {
 
-void Simulator::post(Walker& walker, OpId id) {
-  const Op& op = walker.rank->ops[id];
-  const Envelope& envelope = walker.rank->envelope(op);
+[[gnu::flatten]] void Simulator::post(Walker& walker, const Op& op, const Envelope& envelope) {
+  const OpId id = op.id;
   const bool has_effect = !envelope.is(Envelope::no_effect);
   if (has_effect && is_collective(envelope.kind)) return post_collective(walker, id);
   if (envelope.is(Envelope::partitioned)) {  // it is left to the holds
     outcome_.messages += envelope.kind == OpKind::send && envelope.is_message() ? 1 : 0;
   } else if (has_effect && envelope.peer >= 0) {
-    if (envelope.kind == OpKind::send) return post_send(walker, id);
-    if (envelope.kind == OpKind::receive && op.link.exists()) return post_receive(walker, id);
+    if (envelope.kind == OpKind::send) return post_send(walker, op, envelope);
+    if (envelope.kind == OpKind::receive && op.link.exists()) return post_receive(walker, op, envelope);
     if (envelope.kind == OpKind::probe && op.link.exists()) return post_probe(walker, id);
     if (envelope.kind == OpKind::receive && walker.rank->is_complete(op)) ++outcome_.unmatched;
   }
@@ -24,12 +23,10 @@ bool Simulator::needs_receiver(int source, const Envelope& sent) const {
          (sent.is(Envelope::synchronous) || sent.bytes > links_.between(source, sent.peer).eager_limit);
 }
 
-void Simulator::post_send(Walker& walker, OpId id) {
-  const OpRef send{walker.number, id};
-  const Op& op = walker.rank->ops[id];
-  const Envelope& sent = walker.rank->envelope(op);
+void Simulator::post_send(Walker& walker, const Op& op, const Envelope& sent) {
+  const OpRef send{walker.number, op.id};
   const Costs& costs = links_.between(walker.number, sent.peer).costs(sent.bytes);
-  OpState& own = state(send);
+  OpState& own = states_[walker.first_state + op.id];
   const bool is_probed = own.posted == awaited;
   own.posted = walker.clock + costs.send_overhead;
   walker.clock += costs.send_time(static_cast<double>(sent.bytes));
@@ -43,33 +40,34 @@ void Simulator::post_send(Walker& walker, OpId id) {
     ++outcome_.unmatched;
     set_ready(send, walker.clock);
   } else if (!needs_receiver(walker.number, sent)) {
-    transfer(send, own.posted);
+    transfer(walker.number, op, sent, own.posted, true);
     set_ready(send, walker.clock);
   } else if (const double posted = state({sent.peer, op.link}).posted; posted >= 0) {
-    transfer(send, std::max(own.posted, posted));
+    transfer(walker.number, op, sent, std::max(own.posted, posted), own.posted >= posted);
   }
 }
 
-void Simulator::post_receive(Walker& walker, OpId id) {
-  const Op& op = walker.rank->ops[id];
-  const OpRef send{walker.rank->envelope(op).peer, op.link};
-  state({walker.number, id}).posted = walker.clock += machine_.call_overhead;
-  if (state({walker.number, id}).ready >= 0) return;
+void Simulator::post_receive(Walker& walker, const Op& op, const Envelope& envelope) {
+  OpState& own = states_[walker.first_state + op.id];
+  own.posted = walker.clock += machine_.call_overhead;
+  if (own.ready >= 0) return;
+  const OpRef send{envelope.peer, op.link};
   const double posted = state(send).posted;
-  if (posted >= 0) transfer(send, std::max(posted, walker.clock));
+  if (posted < 0) return;
+  const Op sending = trace_.op(send);
+  transfer(send.rank, sending, trace_.ranks[send.rank].envelope(sending), std::max(posted, walker.clock),
+           posted >= walker.clock);
 }
 
-void Simulator::transfer(OpRef send, double time) {
-  const Op& op = trace_.op(send);
-  const Envelope& sent = trace_.ranks[send.rank].envelope(op);
-  const Costs& costs = links_.between(send.rank, sent.peer).costs(sent.bytes);
+void Simulator::transfer(int source, const Op& op, const Envelope& sent, double time, bool is_at_once) {
+  const Costs& costs = links_.between(source, sent.peer).costs(sent.bytes);
   const auto bytes = static_cast<double>(sent.bytes);
   // Within a node a late receiver fetches the data itself, and does not hold up what its sender does since.
-  if (time == state(send).posted || links_.is_shared(send.rank, sent.peer))
-    time = links_.carry(send.rank, sent.peer, time, bytes * costs.per_byte);
+  if (is_at_once || links_.is_shared(source, sent.peer))
+    time = links_.carry(source, sent.peer, time, bytes * costs.per_byte);
   const double ready = time + costs.flight(bytes) + costs.receive_overhead;
   set_ready({sent.peer, op.link}, ready);
-  if (needs_receiver(send.rank, sent)) set_ready(send, ready);
+  if (needs_receiver(source, sent)) set_ready({source, op.id}, ready);
 }
 
 double Simulator::probe_time(OpRef send) {
@@ -77,7 +75,7 @@ double Simulator::probe_time(OpRef send) {
   return state(send).posted + links_.between(send.rank, destination).costs(0).latency;
 }
 
-void Simulator::post_probe(const Walker& walker, OpId id) {
+[[gnu::noinline]] void Simulator::post_probe(const Walker& walker, OpId id) {
   const Op& op = walker.rank->ops[id];
   const OpRef send{walker.rank->envelope(op).peer, op.link};
   OpState& other = state(send);

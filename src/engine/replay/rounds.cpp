@@ -9,7 +9,7 @@ size_t Simulator::MailHash::operator()(const MailKey& key) const {
   return (((key[0] * odd + key[1]) * odd + key[3]) * odd >> 20) + key[2];
 }
 
-void Simulator::post_collective(Walker& walker, OpId id) {
+[[gnu::noinline]] void Simulator::post_collective(Walker& walker, OpId id) {
   const Op& op = walker.rank->ops[id];
   const CommId communicator = walker.rank->envelope(op).communicator;
   walker.clock += machine_.call_overhead;

@@ -7,16 +7,6 @@
 namespace rankscope::simulation {
 namespace {
 
-Column<OpId> completions_of(const Rank& rank) {
-  Column<OpId> completions;
-  completions.reserve(rank.ops.size());
-  for (OpId id(0); id < rank.ops.size(); ++id)
-    if (rank.ops[id].done.exists()) completions.push_back(id);
-  const auto call_of = [&](OpId id) -> uint32_t { return rank.ops[id].done; };
-  if (!std::ranges::is_sorted(completions, {}, call_of)) std::ranges::stable_sort(completions, {}, call_of);
-  return completions;
-}
-
 void connect_neighbours(const Trace& trace, CommId communicator, Collectives& collectives) {
   collectives.sources.resize(collectives.ranks.size());
   collectives.destinations.resize(collectives.ranks.size());
@@ -113,16 +103,18 @@ std::vector<Arrival> arrivals_of(const Trace& trace) {
 
 }  // namespace
 
-Script::Script(const Trace& trace) : first_ops{0} {
+Script::Script(const Trace& trace) : is_probed(trace.ranks.size()), first_ops{0} {
   for (const Site& site : trace.sites) classes.push_back(trace.functions[site.function].kind);
   for (SiteId site(0); site < trace.sites.size(); ++site)
     is_step.push_back(is_mpi(classes[site]) || is_between_threads(trace, site));
   for (const Rank& rank : trace.ranks) {
     first_ops.push_back(first_ops.back() + rank.ops.size());
     hosts.push_back(rank.host);
+    for (const Envelope& envelope : rank.envelopes)
+      if (envelope.kind == OpKind::probe && envelope.peer >= 0) is_probed[envelope.peer] = true;
   }
   completions =
-      map_in_parallel(trace.ranks.size(), [&](size_t rank) { return completions_of(trace.ranks[rank]); });
+      map_in_parallel(trace.ranks.size(), [&](size_t rank) { return Completions(trace.ranks[rank]); });
   std::vector<Operation> operations;
   operations.reserve(trace.functions.size());
   for (const Function& function : trace.functions) operations.push_back(operation_of(function.name));

@@ -3,6 +3,7 @@
 
 #include <unordered_map>
 
+#include "engine/completions.hpp"
 #include "engine/replay/collectives.hpp"
 #include "trace/model/trace.hpp"
 
@@ -48,11 +49,12 @@ struct Script {
   /// Does the simulator work out by itself when the operation completes?
   bool has_model(const Rank& rank, const Op& op) const;
 
-  std::vector<FunctionClass> classes;     ///< by site
-  std::vector<bool> is_step;              ///< by site: its time is not computation
-  std::vector<Column<OpId>> completions;  ///< of each rank, by the call that completes them
-  std::vector<size_t> first_ops;          ///< where each rank's ops lie among all; and their number
-  std::vector<Collectives> collectives;   ///< by communicator
+  std::vector<FunctionClass> classes;    ///< by site
+  std::vector<bool> is_step;             ///< by site: its time is not computation
+  std::vector<Completions> completions;  ///< by rank
+  std::vector<bool> is_probed;           ///< by rank: some probe looks for a message of its
+  std::vector<size_t> first_ops;         ///< where each rank's ops lie among all; and their number
+  std::vector<Collectives> collectives;  ///< by communicator
   std::vector<std::string> hosts;
   std::vector<Column<Hold>> holds;    ///< of each rank, by call
   std::vector<ReleaseTime> releases;  ///< sorted

@@ -33,8 +33,8 @@ Simulator::Simulator(const Trace& trace, const Script& script, const Machine& ma
       script_(script),
       machine_(machine),
       changes_(changes),
-      links_(machine, place_ranks(machine, script.hosts)) {
-  states_.resize(script.first_ops.back());
+      links_(machine, place_ranks(machine, script.hosts)),
+      states_(script.first_ops.back()) {
   released_.resize(script.releases.size(), unknown);
   arriving_ = script.barrier_sizes;
   latest_arrivals_.resize(arriving_.size());
@@ -59,9 +59,7 @@ Simulator::Simulator(const Trace& trace, const Script& script, const Machine& ma
 
 void Simulator::add_walker(int number, const Thread& thread, Time start) {
   const Rank& rank = trace_.ranks[number];
-  const Column<OpId>& completions = script_.completions[number];
-  const auto* first = std::ranges::lower_bound(completions, uint32_t{thread.first_call}, {},
-                                               [&](OpId id) -> uint32_t { return rank.ops[id].done; });
+  const Completions& completions = script_.completions[number];
   const auto hold_at = [&](CallId call) {
     return std::ranges::lower_bound(script_.holds[number], call, std::less(), &Hold::call);
   };
@@ -77,26 +75,31 @@ void Simulator::add_walker(int number, const Thread& thread, Time start) {
   walkers_.push_back({.rank = &rank,
                       .number = number,
                       .is_main = &thread == rank.threads.data(),
-                      .scalings = rows.empty() || !rank.is_working(index)
-                                      ? std::span<const Scaling>()
-                                      : rows[row_of_thread(trace_, number, index) % rows.size()],
+                      .is_probed = script_.is_probed[number],
                       .call = thread.first_call,
                       .end_call = thread.end_call,
                       .op = thread.first_op,
                       .end_op = thread.end_op,
-                      .completion = static_cast<uint32_t>(first - completions.begin()),
-                      .hold = hold_at(thread.first_call),
-                      .end_hold = hold_at(thread.end_call),
+                      .completion = completions.before(rank, thread.first_call),
                       .release = release_at(INT64_MIN),
                       .end_release = release_at(INT64_MAX),
+                      .first_state = script_.first_ops[number],
+                      .completions = &completions,
                       .recorded = start,
                       .clock = static_cast<double>(start),
-                      .slowness = 1 / machine_.speed_of(links_.node_of(number))});
+                      .slowness = 1 / machine_.speed_of(links_.node_of(number)),
+                      .scalings = rows.empty() || !rank.is_working(index)
+                                      ? std::span<const Scaling>()
+                                      : rows[row_of_thread(trace_, number, index) % rows.size()],
+                      .hold = hold_at(thread.first_call),
+                      .end_hold = hold_at(thread.end_call)});
+  walkers_.back().look_at_next_post();
+  walkers_.back().look_at_next_done();
 }
 
 [[gnu::flatten]] uint32_t Simulator::next_actor() {
   if (runnable_.empty()) {
-    const uint32_t actor = agenda_.top().second;
+    const auto actor = static_cast<uint32_t>(agenda_.top());
     agenda_.pop();
     return actor;
   }
@@ -104,12 +107,9 @@ void Simulator::add_walker(int number, const Thread& thread, Time start) {
   if (runnable_.size() > 2 * ahead && std::max(runnable_[ahead], runnable_[2 * ahead]) < walkers_.size()) {
     prefetch_columns(*walkers_[runnable_[2 * ahead]].rank);
     const Walker& soon = walkers_[runnable_[ahead]];
-    const size_t op = soon.op - std::min<size_t>(soon.op, rows / 2);
     prefetch_rows(soon.rank->calls, soon.call, rows);
-    prefetch_rows(soon.rank->ops, op, rows);
+    prefetch_rows(soon.rank->ops, soon.op - std::min<size_t>(soon.op, rows / 2), rows);
     prefetch_rows(soon.rank->envelopes, 0, rows);
-    prefetch_rows(script_.completions[soon.number], soon.completion, rows);
-    prefetch_rows(states_, script_.first_ops[soon.number] + op, rows);
   }
   const uint32_t actor = runnable_.front();
   runnable_.pop_front();
@@ -134,18 +134,17 @@ Outcome Simulator::run() {
 }
 
 bool Simulator::is_next(uint32_t actor, double time) {
-  if (runnable_.empty() && (agenda_.empty() || Due(time, actor) < agenda_.top())) return true;
-  agenda_.emplace(time, actor);
+  if (runnable_.empty() && (agenda_.empty() || due(time, actor) < agenda_.top())) return true;
+  agenda_.push(due(time, actor));
   return false;
 }
 
-void Simulator::walk(uint32_t actor) {
+[[gnu::flatten]] void Simulator::walk(uint32_t actor) {
   Walker& walker = walkers_[actor];
   while (true) {
     if (walker.stage == Walker::Stage::computing && !enter_call(walker)) return end(walker);
     if (walker.stage == Walker::Stage::posting && !post_ops(actor)) return;
-    if (walker.rank->calls[walker.call].is(Call::open) &&
-        is_mpi(script_.classes[walker.rank->calls[walker.call].site])) {
+    if (walker.current.is(Call::open) && is_mpi(script_.classes[walker.current.site])) {
       const Time time = whole_nanoseconds(walker.entered);
       outcome_.stops.push_back({Stop::Reason::never_returned, walker.number, CallId(walker.call), time});
       if (walker.is_main && outcome_.ends[walker.number] < 0) outcome_.ends[walker.number] = time;
@@ -158,6 +157,11 @@ void Simulator::walk(uint32_t actor) {
 }
 
 double Simulator::computation(const Walker& walker, Interval interval) const {
+  return walker.scalings.empty() && !trace_.has_states ? static_cast<double>(interval.length())
+                                                       : scaled_computation(walker, interval);
+}
+
+[[gnu::noinline]] double Simulator::scaled_computation(const Walker& walker, Interval interval) const {
   double total = 0;
   const auto add = [&](Interval part) {
     total += static_cast<double>(part.length());
@@ -178,17 +182,14 @@ double Simulator::computation(const Walker& walker, Interval interval) const {
 
 bool Simulator::enter_call(Walker& walker) {
   const Rank& rank = *walker.rank;
-  const Column<OpId>& completions = script_.completions[walker.number];
   // Other tools' traces may have messages in a region, with no MPI call around them.
   const auto is_step = [&](uint32_t call) {
-    return script_.is_step[rank.calls[call].site] ||
-           (walker.hold != walker.end_hold && walker.hold->call <= call) ||
-           (walker.op < walker.end_op && rank.ops[walker.op].post <= call) ||
-           (walker.completion < completions.size() && rank.ops[completions[walker.completion]].done <= call);
+    return walker.next_post <= call || walker.next_done <= call || script_.is_step[rank.calls[call].site] ||
+           (walker.hold != walker.end_hold && walker.hold->call <= call);
   };
   while (walker.call < walker.end_call && !is_step(walker.call)) ++walker.call;
   if (walker.call == walker.end_call) return false;
-  const Call& call = rank.calls[walker.call];
+  const Call call = walker.current = rank.calls[walker.call];
   walker.after_call = walker.call + 1;
   while (walker.after_call < walker.end_call && rank.calls[walker.after_call].is(Call::within_mpi))
     ++walker.after_call;
@@ -211,15 +212,17 @@ bool Simulator::enter_call(Walker& walker) {
 bool Simulator::post_ops(uint32_t actor) {
   Walker& walker = walkers_[actor];
   const Rank& rank = *walker.rank;
-  for (; walker.op < walker.end_op && rank.ops[walker.op].post < walker.after_call; ++walker.op) {
-    const Envelope& envelope = rank.envelope(rank.ops[walker.op]);
+  for (; walker.next_post < walker.after_call; ++walker.op, walker.look_at_next_post()) {
+    const Op op = rank.ops[walker.op];
+    const Envelope& envelope = rank.envelope(op);
     const bool may_start_transfer =
         envelope.peer >= 0 &&
         (envelope.kind == OpKind::send ||
          (envelope.kind == OpKind::receive && envelope.bytes > machine_.between_nodes.eager_limit));
     if (may_start_transfer && links_.is_shared(walker.number, envelope.peer) && !is_next(actor, walker.clock))
       return false;
-    post(walker, OpId(walker.op));
+    post(walker, op, envelope);
+    if (!walker.is_probed) states_.pass(walker.first_state + op.id);
   }
   walker.stage = Walker::Stage::completing;
   return true;
@@ -227,34 +230,40 @@ bool Simulator::post_ops(uint32_t actor) {
 
 bool Simulator::complete_ops(Walker& walker) {
   const Rank& rank = *walker.rank;
-  const Column<OpId>& completions = script_.completions[walker.number];
+  const Completions& completions = *walker.completions;
+  uint32_t end = walker.completion;
+  if (walker.next_done < walker.after_call)
+    for (; end < completions.size() && rank.ops[completions[end]].done < walker.after_call; ++end)
+      if (double& ready = states_[walker.first_state + completions[end]].ready; ready < 0) {
+        ready = awaited;
+        ++walker.pending;
+      }
+  if (walker.hold != walker.end_hold) await_releases(walker);
+  if (walker.pending > 0) return false;
+  if (end == walker.completion) return true;
   arrivals_.clear();
-  uint32_t next = walker.completion;
-  for (; next < completions.size() && rank.ops[completions[next]].done < walker.after_call; ++next) {
-    double& ready = state({walker.number, completions[next]}).ready;
-    if (ready < 0) {
-      ready = awaited;
-      ++walker.pending;
-      continue;
-    }
-    const Envelope& envelope = rank.envelope(rank.ops[completions[next]]);
+  for (; walker.completion < end; ++walker.completion) {
+    const Op op = rank.ops[completions[walker.completion]];
+    const Envelope& envelope = rank.envelope(op);
+    const double ready = states_[walker.first_state + op.id].ready;
+    if (!walker.is_probed) states_.pass(walker.first_state + op.id);
     const bool receives = envelope.kind == OpKind::receive && envelope.is_message();
+    // What costs nothing and is over changes no clock.
+    if (!receives && ready <= walker.clock) continue;
     arrivals_.emplace_back(ready, receives ? links_.between(walker.number, envelope.peer)
                                                  .costs(envelope.bytes)
                                                  .receive_time(static_cast<double>(envelope.bytes))
                                            : 0);
   }
-  if (walker.hold != walker.end_hold) await_releases(walker);
-  if (walker.pending > 0) return false;
   if (arrivals_.size() > 1) std::ranges::sort(arrivals_);
   for (const auto& [ready, cost] : arrivals_) walker.clock = std::max(walker.clock + cost, ready);
-  walker.completion = next;
+  walker.look_at_next_done();
   return true;
 }
 
-[[gnu::flatten]] void Simulator::leave_call(Walker& walker) {
+void Simulator::leave_call(Walker& walker) {
   const Rank& rank = *walker.rank;
-  const Call& call = rank.calls[walker.call];
+  const Call& call = walker.current;
   const FunctionClass kind = script_.classes[call.site];
   const bool is_before_start = call.leave <= walker.recorded && call.enter < walker.recorded;
   const bool is_held = walker.hold != walker.end_hold && walker.hold->call < walker.after_call;
@@ -278,18 +287,16 @@ bool Simulator::complete_ops(Walker& walker) {
       std::max(walker.recorded,
                (script_.is_step[call.site] || is_held) && !trace_.has_states ? call.leave : call.enter);
   if (walker.release < walker.end_release) give_releases(walker, walker.recorded, walker.clock);
-  if (!agenda_.empty()) {  // then nobody knows who is next
-    constexpr size_t ahead = 12;
+  if (walker.call % 4 == 0 && !agenda_.empty()) {  // then nobody knows who is next
+    constexpr size_t ahead = 16;
     prefetch_rows(rank.calls, walker.call + ahead, 1);
     prefetch_rows(rank.ops, walker.op + ahead, 1);
-    prefetch_rows(script_.completions[walker.number], walker.completion + 2 * ahead, 1);
-    prefetch_rows(states_, script_.first_ops[walker.number] + walker.op + ahead, 1);
   }
   walker.call = walker.after_call;
   walker.stage = Walker::Stage::computing;
 }
 
-void Simulator::end(Walker& walker) {
+[[gnu::noinline]] void Simulator::end(Walker& walker) {
   walker.stage = Walker::Stage::ended;
   give_releases(walker, INT64_MAX, HUGE_VAL);
   if (!walker.is_main || outcome_.ends[walker.number] >= 0) return;

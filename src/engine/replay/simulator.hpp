@@ -3,11 +3,13 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <deque>
 #include <map>
 #include <queue>
 
 #include "engine/replay/links.hpp"
+#include "engine/replay/op_states.hpp"
 #include "engine/replay/replay.hpp"
 #include "engine/replay/script.hpp"
 
@@ -20,32 +22,39 @@ class Simulator {
   Outcome run();
 
  private:
-  static constexpr double unknown = -1;
+  static constexpr double unknown = OpState::unknown;
   static constexpr double awaited = -2;
 
-  struct OpState {
-    double posted = unknown;  ///< for a send, when its overhead is paid
-    double ready = unknown;   ///< the earliest that it can complete
-  };
-
+  /// What each step needs comes first, and much of it is a copy, since few of a rank's columns stay in the
+  /// cache between its turns.
   struct Walker {
     enum class Stage : uint8_t { computing, posting, completing, ended };
 
     const Rank* rank = nullptr;
     int number = 0;
     bool is_main = false;
-    std::span<const Scaling> scalings;
+    bool is_probed = false;  ///< the states of its sends are then needed after they complete
     Stage stage = Stage::computing;
     uint32_t call = 0, after_call = 0, end_call = 0;  ///< `after_call` is past those within it
     uint32_t op = 0, end_op = 0;
     uint32_t completion = 0;
+    CallId next_post, next_done;  ///< the calls that post `op` and that complete `completion`
     uint32_t pending = 0;
-    const Hold *hold = nullptr, *end_hold = nullptr;
-    const Hold* dropped = nullptr;
     uint32_t release = 0, end_release = 0;  ///< those of its own that are still to come
-    Time recorded = 0;                      ///< up to which its computation is accounted for
+    size_t first_state = 0;                 ///< that of its rank's first operation
+    const Completions* completions = nullptr;
+    Call current;
+    Time recorded = 0;  ///< up to which its computation is accounted for
     double clock = 0, entered = 0;
     double slowness = 1;
+    std::span<const Scaling> scalings;
+    const Hold *hold = nullptr, *end_hold = nullptr;
+    const Hold* dropped = nullptr;
+
+    void look_at_next_post() { next_post = op < end_op ? rank->ops[op].post : CallId(); }
+    void look_at_next_done() {
+      next_done = completion < completions->size() ? rank->ops[(*completions)[completion]].done : CallId();
+    }
   };
 
   struct Member {
@@ -78,15 +87,16 @@ class Simulator {
   void leave_call(Walker& walker);
   void end(Walker& walker);
   double computation(const Walker& walker, Interval interval) const;
+  double scaled_computation(const Walker& walker, Interval interval) const;
   /// False if it has to wait for earlier actors, and will be run again.
   bool is_next(uint32_t actor, double time);
 
   // messages.cpp
-  void post(Walker& walker, OpId id);
-  void post_send(Walker& walker, OpId id);
-  void post_receive(Walker& walker, OpId id);
+  void post(Walker& walker, const Op& op, const Envelope& envelope);
+  void post_send(Walker& walker, const Op& op, const Envelope& sent);
+  void post_receive(Walker& walker, const Op& op, const Envelope& envelope);
   void post_probe(const Walker& walker, OpId id);
-  void transfer(OpRef send, double time);
+  void transfer(int source, const Op& op, const Envelope& sent, double time, bool is_at_once);
   double probe_time(OpRef send);
   bool needs_receiver(int source, const Envelope& sent) const;
   void set_ready(OpRef op, double time);
@@ -118,7 +128,7 @@ class Simulator {
   std::optional<Links> recorded_links_;
   Outcome outcome_;
 
-  Column<OpState> states_;
+  OpStates states_;
   std::vector<Walker> walkers_;
   std::vector<uint32_t> first_walkers_;  ///< by rank; and their number
   std::deque<Member> members_;           ///< their actor numbers follow the walkers'
@@ -132,7 +142,9 @@ class Simulator {
   std::multimap<uint32_t, uint32_t> held_;  ///< walkers, by the release that they wait for
 
   std::deque<uint32_t> runnable_;
-  using Due = std::pair<double, uint32_t>;
+  /// A time and an actor, as one number that is ordered as they are. Comparing it takes no branch.
+  __extension__ using Due = unsigned __int128;
+  static Due due(double time, uint32_t actor) { return Due{std::bit_cast<uint64_t>(time)} << 64 | actor; }
   std::priority_queue<Due, std::vector<Due>, std::greater<>> agenda_;
   std::vector<std::pair<double, double>> arrivals_;
 };

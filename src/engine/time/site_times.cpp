@@ -10,10 +10,9 @@
 namespace rankscope {
 namespace {
 
-std::vector<SiteTime> time_on_rank(const Trace& trace, const Selection& selection,
-                                   const std::vector<SiteId>& plain, FileCalls files, int number,
-                                   const Rank& rank) {
-  std::vector<SiteTime> sites(trace.sites.size());
+[[gnu::flatten]] void add_site_times(const Trace& trace, const Selection& selection,
+                                     std::span<const SiteId> plain, int number, std::span<SiteTime> sites) {
+  const Rank& rank = trace.ranks[number];
   std::vector<uint32_t> under_way(trace.functions.size());
   std::vector<SiteId> stack;
   for (const Call& call : rank.calls) {
@@ -30,6 +29,12 @@ std::vector<SiteTime> time_on_rank(const Trace& trace, const Selection& selectio
     }
     stack.push_back(plain[call.site]);
   }
+}
+
+std::vector<SiteTime> time_on_rank(const Trace& trace, const Selection& selection,
+                                   const std::vector<SiteId>& plain, FileCalls files, int number) {
+  std::vector<SiteTime> sites(trace.sites.size());
+  add_site_times(trace, selection, plain, number, sites);
   if (files == FileCalls::included)
     io::Scope{trace, selection}.for_each_piece_between_calls(number, [&](const io::Piece& piece) {
       SiteTime& site = sites[plain[piece.call->site]];
@@ -56,8 +61,8 @@ std::vector<SiteId> sites_without_paths(const Trace& trace) {
 
 SiteTimesByRank site_times_by_rank(const Trace& trace, const Selection& selection, FileCalls files) {
   const std::vector<SiteId> plain = sites_without_paths(trace);
-  return share_ranks(trace, selection, [&](int number, const Rank& rank) {
-    return time_on_rank(trace, selection, plain, files, number, rank);
+  return share_ranks(trace, selection, [&](int number, const Rank&) {
+    return time_on_rank(trace, selection, plain, files, number);
   });
 }
 

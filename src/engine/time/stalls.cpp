@@ -69,16 +69,18 @@ std::vector<Stall> stalls_of_counters(const Trace& trace, const Rank& rank) {
 std::vector<Stall> io_stalls(const Rank& rank, uint32_t thread) {
   const resources::IoCalls calls(rank);
   std::vector<Stall> stalls;
-  for (size_t index = 0; index < calls.size(); ++index) {
+  const size_t first = gallop(calls.size(), 0, [&](size_t row) { return calls[row].thread >= thread; });
+  const size_t end = gallop(calls.size(), first, [&](size_t row) { return calls[row].thread > thread; });
+  stalls.reserve(end - first);
+  for (size_t index = first; index < end; ++index) {
     const resources::IoCall& call = calls[index];
-    if (call.thread != thread || call.mpi_call.exists()) continue;
+    if (call.mpi_call.exists()) continue;
     // A call's own time leaves out the way into it and back, most of which is the recorder's. That goes when
     // the call goes, so gaps between calls that are as short count too.
     constexpr Time longest_way = 1'000;
     const Time with_ways = call.busy + std::min(longest_way * call.count, call.busy / 2);
     Interval interval = calls.interval(index);
-    if (index + 1 < calls.size() && calls[index + 1].thread == thread &&
-        calls.interval(index + 1).begin <= interval.begin + with_ways)
+    if (index + 1 < end && calls.interval(index + 1).begin <= interval.begin + with_ways)
       interval.end = std::max(interval.end, calls.interval(index + 1).begin);
     const Time busy = interval.length() <= with_ways ? std::max(call.busy, interval.length()) : call.busy;
     stalls.push_back({interval, busy, {Kind::io, call.site}});

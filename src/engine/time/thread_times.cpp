@@ -1,24 +1,9 @@
 #include "engine/time/thread_times.hpp"
 
-#include "base/gallop.hpp"
-#include "trace/model/probe_times.hpp"
+#include "engine/time/useful_time.hpp"
 
 namespace rankscope {
 namespace {
-
-/// Is it an outermost call of MPI or of a thread runtime?
-bool is_lost(const Trace& trace, const Call& call) {
-  const Function& function = trace.function_of(call.site);
-  return (is_mpi(function.kind) || is_runtime(function.construct)) && !call.is(Call::within_mpi);
-}
-
-Time running_time(const Selection& selection, int number, const Rank& rank, Interval span) {
-  Time running = 0;
-  for (const auto* state = std::ranges::upper_bound(rank.running, span.begin, {}, &Interval::end);
-       state != rank.running.end() && state->begin < span.end; ++state)
-    running += selection.overlap(number, span.within(*state));
-  return running;
-}
 
 bool has_release(const Rank& rank, const Call& call) {
   return std::ranges::binary_search(rank.dependencies, call.id, std::less(), &Dependency::call);
@@ -37,28 +22,7 @@ Time released_at(const Trace& trace, const Rank& rank, const Call& call) {
 
 Time useful_time_of(const Trace& trace, const Selection& selection, int number, size_t thread, Interval span,
                     size_t& hint) {
-  const Rank& rank = trace.ranks[number];
-  if (trace.has_states && thread == 0) return running_time(selection, number, rank, span);
-  const CallSpan calls = rank.calls_of(rank.threads[thread]);
-  auto call =
-      calls.begin() + gallop(calls.size(), hint, [&](size_t row) { return calls[row].enter >= span.begin; });
-  // A call that began earlier may still be under way.
-  if (call != calls.begin()) --call;
-  while (call != calls.begin() && call->is(Call::within_mpi)) --call;
-  if (thread > 0 && !calls.empty()) {
-    span.begin = std::max(span.begin, calls.front().enter);
-    if (trace.construct_of(calls.back()) == Construct::idle && !calls.back().is(Call::open) &&
-        calls.back().depth == 0 && (rank.threads[thread].ended || rank.ending == Ending::finished))
-      span.end = std::min(span.end, calls.back().leave);
-  }
-  Time useful = selection.overlap(number, span);
-  for (; call != calls.end() && call->enter < span.end; ++call)
-    if (is_lost(trace, *call))
-      useful -= rank.busy_part(*call, selection.overlap(number, span.within({call->enter, call->leave})));
-  hint = call - calls.begin();
-  const Time probed = resources::time_in_probes(
-      rank, thread, span, [&](Interval part) { return selection.overlap(number, part); });
-  return useful - std::min(probed, std::max<Time>(0, useful));
+  return UsefulTime(trace, selection, number, thread).within(span, hint);
 }
 
 std::vector<Interval> times_in_mpi(const Trace& trace, const Rank& rank) {

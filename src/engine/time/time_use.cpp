@@ -25,7 +25,8 @@ Spent use_of(const Function& function) {
 }
 
 /// All of a rank's time starts as idle, and each call and each stretch of its own code takes its part.
-void add_calls(const Trace& trace, const Selection& selection, int number, Interval active, TimeByUse& use) {
+[[gnu::flatten]] void add_calls(const Trace& trace, const Selection& selection, int number, Interval active,
+                                TimeByUse& use) {
   const Rank& rank = trace.ranks[number];
   for (size_t thread = 0; thread < rank.threads.size(); ++thread) {
     if (!rank.is_working(thread)) continue;
@@ -50,7 +51,7 @@ void add_waits(const Engine& engine, const Selection& selection, int number, Int
       move(use, use_of(function), Spent::waiting,
            rank.busy_part(call, selection.overlap(number, active.within(interval))));
   };
-  engine.get<Waits>().stream(number, [&](std::span<const Wait> waits) {
+  engine.get<Waits>().stream(number, [&](std::span<const Wait> waits) __attribute__((flatten)) {
     for (const Wait& wait : waits) add(rank.calls[wait.call], wait.interval);
   });
 }

@@ -26,24 +26,50 @@ struct Activity {
 /// Time by activity. Clearing it costs only as much as filling it did.
 class ActivityTimes {
  public:
-  explicit ActivityTimes(size_t activities) : times_(activities), is_used_(activities) {}
+  explicit ActivityTimes(size_t activities) : sums_(activities), used_(activities + 1) {}
 
   void add(uint32_t activity, Time time) {
-    if (is_used_[activity] == 0) used_.push_back(activity);
-    is_used_[activity] = 1;
-    times_[activity] += time;
+    Sum& sum = sums_[activity];
+    used_[count_] = activity;
+    count_ += sum.is_used ? 0 : 1;
+    sum = {sum.time + time, true};
   }
   void clear() {
-    for (const uint32_t activity : used_) times_[activity] = is_used_[activity] = 0;
-    used_.clear();
+    for (const uint32_t activity : used()) sums_[activity] = {};
+    count_ = 0;
   }
-  const std::vector<uint32_t>& used() const { return used_; }
-  Time operator[](uint32_t activity) const { return times_[activity]; }
+  std::span<const uint32_t> used() const { return {used_.data(), count_}; }
+  Time operator[](uint32_t activity) const { return sums_[activity].time; }
 
  private:
-  std::vector<Time> times_;
-  std::vector<uint8_t> is_used_;
+  struct Sum {
+    Time time = 0;
+    bool is_used = false;
+  };
+
+  std::vector<Sum> sums_;
   std::vector<uint32_t> used_;
+  size_t count_ = 0;
+};
+
+/// Numbers from 0 on, each in as few bytes as the largest needs.
+template <class Number>
+class Narrow : public RowRange<Narrow<Number>> {
+ public:
+  using Row = Number;
+
+  size_t size() const { return column_.size(); }
+  [[gnu::always_inline]] Number operator[](size_t row) const { return static_cast<Number>(column_[row]); }
+  [[gnu::always_inline]] void push_back(Number number) { column_.push_back(number); }
+  void reserve(size_t rows) { column_.reserve(rows); }
+
+  template <class Archive, class Self>
+  static void list_fields(Archive& archive, Self& self) {
+    archive(self.column_);
+  }
+
+ private:
+  NarrowColumn column_;
 };
 
 /// One thread, from time 0 on.
@@ -53,8 +79,8 @@ struct Timeline {
   std::span<const Wait> waits;
   std::span<const Sample> samples;
 
-  Column<Time> starts;          ///< of its pieces; each lasts until the next
-  Column<uint32_t> activities;  ///< of its pieces, as indexes of `known`
+  Narrow<Time> starts;          ///< of its pieces; each lasts until the next
+  Narrow<uint32_t> activities;  ///< of its pieces, as indexes of `known`
   std::vector<uint32_t> known;  ///< indexes of `Timelines::activities`
   size_t stride = 0;
   Column<Time> totals;  ///< for every `stride`th piece, the time so far in each of `known`
@@ -67,6 +93,8 @@ struct Timeline {
   std::optional<size_t> piece_at(Time time) const;
 
   std::span<const Sample> samples_in(Interval interval) const;
+  /// `hint` speeds up the next query nearby.
+  std::span<const Sample> samples_in(Interval interval, size_t& hint) const;
 };
 
 /// A result of the engine.
@@ -76,7 +104,8 @@ struct Timelines {
   const Trace& trace;
   ThreadIds ids;
   std::vector<Activity> activities;
-  std::vector<Timeline> threads;  ///< by `ThreadId`; that of a thread which made no call has no pieces
+  std::vector<Timeline> threads;        ///< by `ThreadId`; that of a thread which made no call has no pieces
+  std::shared_ptr<const void> storage;  ///< of those that other processes made
 
   ThreadId cause_of(const Wait& wait) const { return ids.of_call(wait.cause.rank, wait.cause.call); }
 };

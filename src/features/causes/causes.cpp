@@ -61,6 +61,7 @@ Command causes_command() {
   return {.name = "causes",
           .help = "Which rank and line cost the others their waiting; the critical path",
           .analyse = analyse,
+          .is_shared = true,
           .filters_calls = true};
 }
 

@@ -5,6 +5,7 @@
 #include "engine/by_rank.hpp"
 #include "engine/time/efficiency.hpp"
 #include "engine/time/event_counts.hpp"
+#include "engine/time/useful_time.hpp"
 
 namespace rankscope {
 namespace {
@@ -20,41 +21,114 @@ void add(Part& sum, const Part& part) {
   sum.seats += part.seats;
 }
 
+void add(std::vector<Part>& sums, const std::vector<Part>& of_rank) {
+  for (size_t i = 0; i < of_rank.size(); ++i) add(sums[i], of_rank[i]);
+}
+
 /// `count` parts of `stride` visits each, from the visit `first` (counted from 0) on.
 struct Cut {
   size_t first, stride, count;
 };
 
-std::vector<Part> measure_on_rank(const Run& run, Interval span, int number, std::span<const Interval> visits,
-                                  Cut cut) {
-  if (run.trace.ranks[number].ending == Ending::missing) return {};
-  const Interval active = active_span(run.trace, run.trace.ranks[number], span);
-  visits = visits.subspan(std::min(cut.first, visits.size()));
-  std::vector<Part> parts(cut.count);
-  const Rank& rank = run.trace.ranks[number];
+/// Measures visits on the selected ranks.
+class VisitMeter {
+ public:
+  VisitMeter(const Run& run, const Visits& visits)
+      : run_(run),
+        visits_(visits),
+        span_(measured_span(run.trace)),
+        has_threads_(run.trace.has_constructs()),
+        ranks_(share_ranks(run.trace, run.selection, [&](int, const Rank& rank) {
+          OfRank own{active_span(run.trace, rank, span_)};
+          for (const Interval part : has_threads_ ? times_in_mpi(run.trace, rank) : std::vector<Interval>())
+            own.in_mpi.push_back(part);
+          return own;
+        })) {}
+
+  /// Few parts are shared out by rank, and many by part, which bounds the memory. Either way ranks are summed
+  /// in order, so that the result is always the same. Gives what `keep` makes of each, with its number.
+  template <class Keep>
+  auto measure(Cut cut, const Keep& keep) const {
+    using Kept = std::vector<decltype(keep(Part(), size_t{}))>;
+    const auto kept_of = [&](const std::vector<Part>& sums, size_t first) {
+      Kept kept;
+      kept.reserve(sums.size());
+      for (size_t i = 0; i < sums.size(); ++i)
+        if (sums[i].longest > 0) kept.push_back(keep(sums[i], first + i * cut.stride));
+      return kept;
+    };
+    constexpr size_t few = 128;
+    if (cut.count <= few) {
+      std::vector<Part> sums(cut.count);
+      for (const auto& parts : share_out(ranks_.size(), [&](size_t index) { return on_rank(index, cut); }))
+        add(sums, parts);
+      return kept_of(sums, cut.first + 1);
+    }
+    const size_t batch = std::clamp(cut.count / 256, few, 8 * few);
+    auto batches = share_out((cut.count + batch - 1) / batch, [&](size_t number) {
+      const Cut own{cut.first + number * batch * cut.stride, cut.stride,
+                    std::min(batch, cut.count - number * batch)};
+      std::vector<Part> sums(own.count);
+      for (size_t index = 0; index < ranks_.size(); ++index) add(sums, on_rank(index, own));
+      return kept_of(sums, own.first + 1);
+    });
+    Kept all;
+    all.reserve(cut.count);
+    for (Kept& kept : batches) std::ranges::copy(std::exchange(kept, {}), std::back_inserter(all));
+    return all;
+  }
+
+ private:
+  struct OfRank {
+    Interval active;
+    Column<Interval> in_mpi;  ///< if the trace has threads
+  };
+
+  std::vector<Part> on_rank(size_t index, Cut cut) const;
+
+  const Run& run_;
+  const Visits& visits_;
+  Interval span_;
+  bool has_threads_;
+  Shared<OfRank> ranks_;  ///< as in the selection
+};
+
+std::vector<Part> VisitMeter::on_rank(size_t index, Cut cut) const {
+  const int number = run_.selection.ranks()[index];
+  const Rank& rank = run_.trace.ranks[number];
+  if (rank.ending == Ending::missing) return {};
+  const Interval active = ranks_[index].active;
+  auto visits = std::span(visits_[number]).subspan(std::min(cut.first, visits_[number].size()));
+  visits = visits.first(std::min(visits.size(), cut.count * cut.stride));
+  const auto selected = [&](Interval part)
+                            __attribute__((flatten)) { return run_.selection.overlap(number, part); };
+  const auto for_each_visit = [&](Interval during, const auto& use) __attribute__((always_inline)) {
+    size_t i = std::ranges::upper_bound(visits, during.begin, {}, &Interval::end) - visits.begin();
+    const size_t last = std::ranges::lower_bound(visits, during.end, {}, &Interval::begin) - visits.begin();
+    for (size_t part = i / cut.stride; i < last; ++part)
+      for (const size_t end = std::min(last, (part + 1) * cut.stride); i < end; ++i)
+        if (const Interval visit = visits[i].within(span_); selected(visit) > 0) use(part, visit);
+  };
   const uint32_t seats = rank.seats();
-  const bool has_threads = run.trace.has_constructs();
-  const std::vector<Interval> in_mpi = has_threads ? times_in_mpi(run.trace, rank) : std::vector<Interval>();
-  std::vector<size_t> hints(std::max<size_t>(rank.threads.size(), 1));
+  std::vector<Part> parts(cut.count);
   std::vector<Time> useful(cut.count * seats), outside_mpi(cut.count);
-  for (size_t i = 0; i < std::min(visits.size(), cut.count * cut.stride); ++i) {
-    const Interval visit = visits[i].within(span);
-    const Time time = run.selection.overlap(number, visit);
-    if (time == 0) continue;
-    Part& part = parts[i / cut.stride];
+  for_each_visit(span_, [&](size_t place, Interval visit) {
+    Part& part = parts[place];
     if (part.visits++ == 0) part.extent.begin = visit.begin;
     part.extent.end = visit.end;
-    part.longest += time;
-    Time* by_seat = &useful[i / cut.stride * seats];
-    by_seat[0] += useful_time(run.trace, run.selection, number, visit.within(active), hints[0]);
-    for (size_t thread = 1; thread < rank.threads.size(); ++thread)
-      if (rank.is_working(thread))
-        by_seat[rank.threads[thread].seat] +=
-            useful_time_of(run.trace, run.selection, number, thread, visit.within(active), hints[thread]);
-    if (has_threads)
-      for_each_part_outside(in_mpi, visit.within(active), [&](Interval piece) {
-        outside_mpi[i / cut.stride] += run.selection.overlap(number, piece);
-      });
+    part.longest += selected(visit);
+    if (has_threads_)
+      for_each_part_outside(ranks_[index].in_mpi, visit.within(active),
+                            [&](Interval piece) { outside_mpi[place] += selected(piece); });
+  });
+  for (size_t thread = 0; thread < rank.threads.size(); ++thread) {
+    if (!rank.is_working(thread)) continue;
+    const UsefulTime time(run_.trace, run_.selection, number, thread);
+    const uint32_t seat = thread > 0 ? rank.threads[thread].seat : 0;
+    size_t hint = 0;
+    for_each_visit(time.life(), [&](size_t place, Interval visit) {
+      useful[place * seats + seat] += time.within(visit.within(active), hint);
+    });
   }
   for (size_t i = 0; i < parts.size(); ++i) {
     Part& part = parts[i];
@@ -65,37 +139,6 @@ std::vector<Part> measure_on_rank(const Run& run, Interval span, int number, std
       part.in_mpi += seconds(part.longest - std::max(time, outside_mpi[i]));
     }
   }
-  return parts;
-}
-
-void add(std::vector<Part>& sums, const std::vector<Part>& of_rank) {
-  for (size_t i = 0; i < of_rank.size(); ++i) add(sums[i], of_rank[i]);
-}
-
-/// Few parts are shared out by rank, and many by part, which bounds the memory. Either way ranks are summed
-/// in order, so that the result is always the same.
-std::vector<Part> measure_parts(const Run& run, const Visits& visits, Cut cut) {
-  constexpr size_t batch = 128;
-  const Interval span = measured_span(run.trace);
-  std::vector<Part> parts;
-  if (cut.count <= batch) {
-    parts.resize(cut.count);
-    const auto on_rank = [&](int number, const Rank&) {
-      return measure_on_rank(run, span, number, visits[number], cut);
-    };
-    for (const auto& of_rank : share_ranks(run.trace, run.selection, on_rank)) add(parts, of_rank);
-    return parts;
-  }
-  auto batches = share_out((cut.count + batch - 1) / batch, [&](size_t index) {
-    const Cut own{cut.first + index * batch * cut.stride, cut.stride,
-                  std::min(batch, cut.count - index * batch)};
-    std::vector<Part> sums(own.count);
-    for (const int number : run.selection.ranks())
-      add(sums, measure_on_rank(run, span, number, visits[number], own));
-    return sums;
-  });
-  parts.reserve(cut.count);
-  for (auto& sums : batches) std::ranges::copy(std::exchange(sums, {}), std::back_inserter(parts));
   return parts;
 }
 
@@ -153,13 +196,24 @@ Table iterations_table(std::vector<Part> each, const PartColumns& columns) {
 std::vector<Part> measure_visits(const Run& run, const Visits& visits, size_t stride, size_t first) {
   const size_t count = count_visits(visits);
   if (count < first) return {};
-  std::vector<Part> parts = measure_parts(run, visits, {first - 1, stride, (count - first) / stride + 1});
-  for (size_t i = 0; i < parts.size(); ++i) {
-    parts[i].first = first + i * stride;
-    parts[i].last = std::min(count, parts[i].first + stride - 1);
-  }
-  std::erase_if(parts, [](const Part& part) { return part.longest == 0; });
-  return parts;
+  const Cut cut{first - 1, stride, (count - first) / stride + 1};
+  return VisitMeter(run, visits).measure(cut, [&](Part part, size_t number) {
+    part.first = number;
+    part.last = std::min(count, number + stride - 1);
+    return part;
+  });
+}
+
+std::vector<Pace> measure_paces(const Run& run, const Visits& visits) {
+  const size_t count = count_visits(visits);
+  if (count == 0) return {};
+  return VisitMeter(run, visits).measure({0, 1, count}, [](const Part& part, size_t number) {
+    return Pace{number, seconds(part.longest), part.parallel()};
+  });
+}
+
+Part measure_visit(const Run& run, const Visits& visits, size_t number) {
+  return VisitMeter(run, visits).measure({number - 1, 1, 1}, [](Part part, size_t) { return part; }).at(0);
 }
 
 std::vector<Table> breakdown_tables(const Run& run, PartColumns columns) {

@@ -24,6 +24,17 @@ struct Part {
 /// A Part for every `stride` visits from `first` (counted from 1) on, but for those with no selected time.
 std::vector<Part> measure_visits(const Run& run, const Visits& visits, size_t stride, size_t first = 1);
 
+/// The least that tells how a visit went, since there may be millions.
+struct Pace {
+  size_t visit = 0;  ///< counted from 1
+  double seconds = 0, parallel = 0;
+};
+
+/// Of each visit that has selected time.
+std::vector<Pace> measure_paces(const Run& run, const Visits& visits);
+/// All about one of those.
+Part measure_visit(const Run& run, const Visits& visits, size_t number);
+
 /// The columns that a command gives for each Part.
 struct PartColumns {
   std::string title;  ///< to go before "by phase"

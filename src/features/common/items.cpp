@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/names.hpp"
-#include "base/parallel.hpp"
+#include "base/sharing.hpp"
 #include "features/common/describe.hpp"
 #include "trace/model/paging.hpp"
 
@@ -31,7 +31,7 @@ std::string call_at(const Trace& trace, SiteId site) {
 
 std::vector<Item> all_items(const Timelines& timelines, const std::vector<Charges>& by_rank) {
   std::vector<Item> items;
-  for (const auto& rank : map_in_parallel(
+  for (const auto& rank : share_out(
            by_rank.size(), [&](size_t r) { return itemise(timelines, static_cast<int>(r), by_rank[r]); }))
     items.insert(items.end(), rank.begin(), rank.end());
   std::ranges::stable_sort(items, std::greater(), [](const Item& item) { return item.cost.all; });

@@ -1,79 +1,100 @@
 #include "features/hang/buffering.hpp"
 
-#include <deque>
-#include <queue>
 #include <utility>
 
-#include "base/parallel.hpp"
+#include "base/sharing.hpp"
+#include "engine/completions.hpp"
 #include "trace/model/collective_sequence.hpp"
-#include "trace/model/prefetch.hpp"
 
 namespace rankscope {
 namespace {
 
 /// A thread, as a queue of operations that must complete in turn.
 struct Walker {
-  using Waiter = std::pair<uint32_t, size_t>;  // the operation that it needs, and the walker
-
-  int rank = 0;
-  std::span<const OpId> ops;  ///< by the call that completes them
-  size_t next = 0;
-  uint32_t posted = 0, end_op = 0;  ///< it has posted all its operations before the first of these
-  std::optional<size_t> blocked_on;
-  std::priority_queue<Waiter, std::vector<Waiter>, std::greater<>> waiters;
-  uint64_t visit = 0;
+  const Rank* rank = nullptr;
+  const Completions* ops = nullptr;
+  int number = 0;
+  uint32_t next = 0, goal = 0, end = 0;  ///< among `ops`; it passes `goal` only for another's sake
+  uint32_t posted = 0, end_op = 0;       ///< it has posted all its operations before the first of these
+  bool is_on_path = false;
 };
 
-std::vector<OpId> in_order_of_completion(const Rank& rank) {
-  std::vector<OpId> ops;
-  ops.reserve(rank.ops.size());
-  for (OpId id(0); id < rank.ops.size(); ++id) {
-    const Op& op = rank.ops[id];
-    if (op.done.exists() && op.link.exists() && !rank.envelope(op).is(Envelope::buffered)) ops.push_back(id);
-  }
-  const auto done = [&](OpId id) { return uint32_t{rank.ops[id].done}; };
-  if (!std::ranges::is_sorted(ops, {}, done)) std::ranges::stable_sort(ops, {}, done);
-  return ops;
-}
-
+/// Completes the operations whose calls lie in a window of time, as if no send were buffered. Earlier ones
+/// count as complete. So a cycle is met in the window that holds its earliest call, if not before.
 class Walk {
  public:
-  explicit Walk(const Trace& trace)
-      : trace_(trace),
-        sequences_(collective_sequences(trace)),
-        arrived_(sequences_.size()),
-        ops_(map_in_parallel(trace.ranks.size(),
-                             [&](size_t rank) { return in_order_of_completion(trace.ranks[rank]); })) {
-    for (size_t id = 0; id < sequences_.size(); ++id) arrived_[id].resize(sequences_[id].length);
+  Walk(const Trace& trace, std::span<const CollectiveSequence> sequences,
+       std::span<const Completions> completions, Interval window)
+      : trace_(trace), sequences_(sequences), arrived_(sequences.size()) {
     for (int number = 0; number < std::ssize(trace.ranks); ++number) {
       const Rank& rank = trace.ranks[number];
+      const Completions& ops = completions[number];
       first_walker_.push_back(walkers_.size());
-      auto begin = ops_[number].cbegin();
       for (const Thread& thread : rank.threads) {
-        const auto end = std::partition_point(begin, ops_[number].cend(),
-                                              [&](OpId id) { return rank.ops[id].done < thread.end_call; });
-        ready_.push_back(walkers_.size());
-        walkers_.push_back({.rank = number,
-                            .ops = {std::exchange(begin, end), end},
-                            .posted = thread.first_op,
-                            .end_op = thread.end_op});
+        const uint32_t first = ops.before(rank, thread.first_call), end = ops.before(rank, thread.end_call);
+        const auto from = [&](Time time) -> uint32_t {
+          return *std::ranges::partition_point(std::views::iota(first, end + 1), [&](uint32_t place) {
+            return place < end && rank.calls[rank.ops[ops[place]].done].enter < time;
+          });
+        };
+        walkers_.push_back(
+            {&rank, &ops, number, from(window.begin), from(window.end), end, thread.first_op, thread.end_op});
       }
     }
     first_walker_.push_back(walkers_.size());
   }
 
-  std::vector<OpRef> run() {
-    run_ready();
-    for (size_t walker = 0; walker < walkers_.size(); ++walker) {
-      while (walkers_[walker].blocked_on) {
-        break_cycle(walker);
-        run_ready();
+  /// False at a cycle, after which `break_cycle` lets it go on.
+  [[gnu::flatten]] bool run() {
+    while (!path_.empty() || root_ < walkers_.size()) {
+      if (path_.empty()) ask(root_++, {});
+      const Demand demand = path_.back();
+      const OpRef needed = advance(walkers_[demand.walker], demand.op);
+      if (!needed.exists()) {
+        drop_demand();
+      } else if (closing_ = walker_of(needed); walkers_[closing_].is_on_path) {
+        return false;
+      } else {
+        ask(closing_, needed.op);
       }
     }
-    return buffered_;
+    return true;
+  }
+
+  /// Lets its standard sends complete, and adds them to `buffered` unless some call in it had a choice.
+  void break_cycle(std::vector<OpRef>& buffered) {
+    std::vector<size_t> cycle;
+    for (; path_.back().walker != closing_; drop_demand()) cycle.push_back(path_.back().walker);
+    cycle.push_back(closing_);
+    std::ranges::reverse(cycle);
+    const bool is_certain =
+        std::ranges::none_of(cycle, [&](size_t walker) { return had_a_choice(stuck_op(walker)); });
+    std::erase_if(cycle, [&](size_t walker) {
+      const Envelope& envelope = walkers_[walker].rank->envelope(trace_.op(stuck_op(walker)));
+      return envelope.kind != OpKind::send || envelope.is(Envelope::synchronous);
+    });
+    if (is_certain)
+      std::ranges::transform(cycle, std::back_inserter(buffered),
+                             [&](size_t walker) { return stuck_op(walker); });
+    if (cycle.empty()) cycle = {closing_};
+    for (const size_t walker : cycle) ++walkers_[walker].next;
   }
 
  private:
+  struct Demand {
+    size_t walker;
+    OpId op;  ///< that it is to post; none if it is only to reach its goal
+  };
+
+  void ask(size_t walker, OpId op) {
+    walkers_[walker].is_on_path = true;
+    path_.push_back({walker, op});
+  }
+  void drop_demand() {
+    walkers_[path_.back().walker].is_on_path = false;
+    path_.pop_back();
+  }
+
   size_t walker_of(OpRef op) const {
     const size_t first = first_walker_[op.rank];
     const auto all_but_last = std::span(walkers_).subspan(first, first_walker_[op.rank + 1] - first - 1);
@@ -85,6 +106,7 @@ class Walk {
   /// An operation that must be posted before `op` can complete, and is not yet.
   OpRef lacking(const Rank& rank, const Op& op) {
     const Envelope& envelope = rank.envelope(op);
+    if (!op.link.exists() || envelope.is(Envelope::buffered)) return {};
     if (envelope.kind != OpKind::barrier && envelope.kind != OpKind::all_to_all) {
       const OpRef partner = Trace::partner(rank, op);
       return partner.exists() && !is_posted(partner) ? partner : OpRef{};
@@ -92,6 +114,7 @@ class Walk {
     const CollectiveSequence& sequence = sequences_[envelope.communicator];
     const uint32_t instance = rank.collectives[op.link].instance;
     if (instance >= sequence.length) return {};
+    arrived_[envelope.communicator].resize(sequence.length);
     for (uint32_t& member = arrived_[envelope.communicator][instance]; member < sequence.members.size();
          ++member)
       if (const OpRef other = sequence.at(member, instance); other.exists() && !is_posted(other))
@@ -99,39 +122,23 @@ class Walk {
     return {};
   }
 
-  void advance(size_t index) {
-    Walker& walker = walkers_[index];
-    const Rank& rank = trace_.ranks[walker.rank];
-    for (walker.blocked_on.reset(); walker.next < walker.ops.size(); ++walker.next) {
-      const Op& op = rank.ops[walker.ops[walker.next]];
+  /// Goes as far as it can. Gives what it lacks to post `wanted`, or without one to reach its goal.
+  OpRef advance(Walker& walker, OpId wanted) {
+    const Rank& rank = *walker.rank;
+    for (; walker.next < walker.end; ++walker.next) {
+      const Op op = rank.ops[(*walker.ops)[walker.next]];
       while (walker.posted < walker.end_op && rank.ops[walker.posted].post <= op.done) ++walker.posted;
-      if (const OpRef needed = lacking(rank, op); needed.exists()) {
-        walker.blocked_on = walker_of(needed);
-        walkers_[*walker.blocked_on].waiters.emplace(needed.op, index);
-        break;
-      }
+      const bool has_posted = wanted < walker.posted;
+      if (walker.next >= walker.goal && (has_posted || !wanted.exists())) return {};
+      if (const OpRef needed = lacking(rank, op); needed.exists()) return has_posted ? OpRef() : needed;
     }
-    if (!walker.blocked_on) walker.posted = walker.end_op;
-    for (; !walker.waiters.empty() && walker.waiters.top().first < walker.posted; walker.waiters.pop())
-      ready_.push_back(walker.waiters.top().second);
+    walker.posted = walker.end_op;
+    return {};
   }
 
-  [[gnu::flatten]] void run_ready() {
-    for (; !ready_.empty(); ready_.pop_front()) {
-      constexpr size_t ahead = 3, rows = 12;
-      if (ready_.size() > 2 * ahead) {
-        prefetch_columns(trace_.ranks[walkers_[ready_[2 * ahead]].rank]);
-        const Walker& soon = walkers_[ready_[ahead]];
-        prefetch_rows(trace_.ranks[soon.rank].ops, soon.posted, rows);
-        prefetch_rows(trace_.ranks[soon.rank].envelopes, 0, rows);
-        __builtin_prefetch(soon.ops.data() + soon.next);
-      }
-      advance(ready_.front());
-    }
-  }
-
-  OpRef stuck_op(size_t walker) const {
-    return {walkers_[walker].rank, walkers_[walker].ops[walkers_[walker].next]};
+  OpRef stuck_op(size_t index) const {
+    const Walker& walker = walkers_[index];
+    return {walker.number, (*walker.ops)[walker.next]};
   }
 
   bool had_a_choice(OpRef ref) const {
@@ -142,40 +149,37 @@ class Walk {
            name.ends_with("some") || name.ends_with("get_status");
   }
 
-  void break_cycle(size_t index) {
-    const auto next = [&](size_t walker) { return walkers_[walker].blocked_on.value_or(walker); };
-    for (++visit_; std::exchange(walkers_[index].visit, visit_) != visit_;) index = next(index);
-    std::vector<size_t> cycle{index};
-    while (next(cycle.back()) != index) cycle.push_back(next(cycle.back()));
-    const bool is_certain =
-        std::ranges::none_of(cycle, [&](size_t walker) { return had_a_choice(stuck_op(walker)); });
-    std::erase_if(cycle, [&](size_t walker) {
-      const Envelope& envelope = trace_.ranks[walkers_[walker].rank].envelope(trace_.op(stuck_op(walker)));
-      return envelope.kind != OpKind::send || envelope.is(Envelope::synchronous);
-    });
-    if (is_certain)
-      std::ranges::transform(cycle, std::back_inserter(buffered_),
-                             [&](size_t walker) { return stuck_op(walker); });
-    if (cycle.empty()) cycle = {index};
-    for (const size_t walker : cycle) {
-      ++walkers_[walker].next;
-      ready_.push_back(walker);
-    }
-  }
-
   const Trace& trace_;
-  std::vector<CollectiveSequence> sequences_;
+  std::span<const CollectiveSequence> sequences_;
   std::vector<std::vector<uint32_t>> arrived_;  ///< by communicator and instance: the members known to have
-  std::vector<std::vector<OpId>> ops_;
   std::vector<size_t> first_walker_;
   std::vector<Walker> walkers_;
-  std::deque<size_t> ready_;
-  std::vector<OpRef> buffered_;
-  uint64_t visit_ = 0;
+  std::vector<Demand> path_;  ///< each is held up by the next
+  size_t root_ = 0;           ///< the next to begin a path
+  size_t closing_ = 0;        ///< the walker that was last needed
 };
 
 }  // namespace
 
-std::vector<OpRef> sends_that_need_buffering(const Trace& trace) { return Walk(trace).run(); }
+std::vector<OpRef> sends_that_need_buffering(const Trace& trace) {
+  const std::vector<CollectiveSequence> sequences = collective_sequences(trace);
+  const auto completions =
+      share_out(trace.ranks.size(), [&](size_t rank) { return Completions(trace.ranks[rank]); });
+  // Most runs have no cycle, which each process can show for a part of the time.
+  if (const auto parts = static_cast<Time>(spmd::size()); parts > 1) {
+    const Time length = trace.duration / parts + 1;
+    const auto cycles = share_out(parts, [&](size_t part) {
+      const Time begin = static_cast<Time>(part) * length;
+      return Walk(trace, sequences, completions, {begin, begin + length}).run() ? 0 : 1;
+    });
+    if (std::ranges::max(cycles) == 0) return {};
+  }
+  return from_leader([&] {
+    std::vector<OpRef> buffered;
+    for (Walk walk(trace, sequences, completions, {INT64_MIN, INT64_MAX}); !walk.run();)
+      walk.break_cycle(buffered);
+    return buffered;
+  });
+}
 
 }  // namespace rankscope

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "engine/by_rank.hpp"
 #include "engine/site_order.hpp"
 #include "engine/waits/positions.hpp"
 #include "features/common/describe.hpp"
@@ -40,12 +41,16 @@ bool is_uncompleted(const Envelope& envelope, const Op& op) {
          !envelope.is(Envelope::released | Envelope::no_effect);
 }
 
-std::vector<OpRef> ops_where(const Trace& trace, bool (*test)(const Envelope&, const Op&)) {
-  std::vector<OpRef> found;
-  for (int number = 0; number < std::ssize(trace.ranks); ++number) {
-    const Rank& rank = trace.ranks[number];
-    for (OpId id(0); id < rank.ops.size(); ++id)
-      if (test(rank.envelope(rank.ops[id]), rank.ops[id])) found.push_back({number, id});
+struct LooseEnds {
+  std::vector<OpRef> unreceived, uncompleted;
+};
+
+[[gnu::flatten]] LooseEnds loose_ends_of(const Rank& rank, int number) {
+  LooseEnds found;
+  for (const Op& op : rank.ops) {
+    if (op.link.exists() && op.done.exists()) continue;
+    if (is_unreceived(rank.envelope(op), op)) found.unreceived.push_back({number, op.id});
+    if (is_uncompleted(rank.envelope(op), op)) found.uncompleted.push_back({number, op.id});
   }
   return found;
 }
@@ -92,8 +97,15 @@ std::vector<Finding> find_hazards(const Run& run) {
   std::vector<Finding> findings;
   if (!run.trace.complete || run.trace.has_gaps) return findings;
   add_findings(run, buffered, sends_that_need_buffering(run.trace), findings);
-  add_findings(run, unreceived, ops_where(run.trace, is_unreceived), findings);
-  add_findings(run, uncompleted, ops_where(run.trace, is_uncompleted), findings);
+  LooseEnds all;
+  for (const LooseEnds& own : share_ranks(run.trace, run.selection, [](int number, const Rank& rank) {
+         return loose_ends_of(rank, number);
+       })) {
+    all.unreceived.insert(all.unreceived.end(), own.unreceived.begin(), own.unreceived.end());
+    all.uncompleted.insert(all.uncompleted.end(), own.uncompleted.begin(), own.uncompleted.end());
+  }
+  add_findings(run, unreceived, all.unreceived, findings);
+  add_findings(run, uncompleted, all.uncompleted, findings);
   return findings;
 }
 

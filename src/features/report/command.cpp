@@ -5,6 +5,7 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "features/report/feature.hpp"
+#include "features/report/kept.hpp"
 #include "features/report/pictures.hpp"
 #include "report/text_table.hpp"
 
@@ -81,7 +82,7 @@ void check_free(const Path& path) {
 Report analyse_and_draw(const Request& request) {
   const auto path = request.arguments.text("html");
   if (path) check_free(*path);
-  Report report = make_report(request);
+  Report report = kept_report(request, make_report);
   if (path) write_file(*path, page_of(request.run(), report));
   return report;
 }
@@ -89,14 +90,15 @@ Report analyse_and_draw(const Request& request) {
 }  // namespace
 
 Command report_command() {
-  return {"report",
-          "Where the time went, and what to look at next",
-          analyse_and_draw,
-          {{"gains", "", "Predict by replay what fixing each top finding would gain"},
-           {.name = "html",
-            .value_name = "FILE",
-            .help = "Also write the report as one page with pictures",
-            .writes_file = true}}};
+  return {.name = "report",
+          .help = "Where the time went, and what to look at next",
+          .analyse = analyse_and_draw,
+          .options = {{"gains", "", "Predict by replay what fixing each top finding would gain"},
+                      {.name = "html",
+                       .value_name = "FILE",
+                       .help = "Also write the report as one page with pictures",
+                       .writes_file = true}},
+          .is_shared = true};
 }
 
 }  // namespace rankscope

@@ -18,14 +18,14 @@ namespace {
 constexpr size_t fewest_each_side = 10;
 
 /// Where the logarithms have fallen furthest behind their mean, which is at the step if there is one.
-size_t likeliest_rise(const std::vector<double>& values) {
+size_t likeliest_rise(std::span<const double> logarithms) {
   double mean = 0;
-  for (const double value : values) mean += std::log(value) / static_cast<double>(values.size());
+  for (const double value : logarithms) mean += value / static_cast<double>(logarithms.size());
   double behind = 0;
   double furthest = 0;
   size_t rise = 0;
-  for (size_t i = 0; i < values.size(); ++i) {
-    behind += mean - std::log(values[i]);
+  for (size_t i = 0; i < logarithms.size(); ++i) {
+    behind += mean - logarithms[i];
     if (behind <= furthest) continue;
     furthest = behind;
     rise = i + 1;
@@ -33,32 +33,36 @@ size_t likeliest_rise(const std::vector<double>& values) {
   return rise;
 }
 
-/// The index from which positive `values` stay `factor` times as high. Quantiles let no outlier count.
-std::optional<size_t> lasting_rise(const std::vector<double>& values, double factor) {
-  const size_t rise = likeliest_rise(values);
-  const size_t least = std::max(fewest_each_side, values.size() / 20);
-  if (rise < least || values.size() - rise < least) return std::nullopt;
-  const std::vector before(values.begin(), values.begin() + static_cast<ptrdiff_t>(rise));
-  const std::vector after(values.begin() + static_cast<ptrdiff_t>(rise), values.end());
-  const std::vector end(values.end() - static_cast<ptrdiff_t>(least), values.end());
-  const double high = factor * quantile(before, 0.5);
-  if (quantile(end, 0.5) < high || quantile(after, 0.5) < high) return std::nullopt;
-  const bool is_clear = quantile(after, 0.1) > 1.1 * quantile(before, 0.9);
-  return is_clear ? std::optional(rise) : std::nullopt;
+template <class Value>
+std::vector<double> values_of(std::span<const Pace> paces, const Value& value) {
+  std::vector<double> values;
+  values.reserve(paces.size());
+  std::ranges::transform(paces, std::back_inserter(values), value);
+  return values;
+}
+
+/// The index from which a positive `value` stays `factor` times as high. Quantiles let no outlier count.
+template <class Value>
+std::optional<size_t> lasting_rise(std::span<const Pace> paces, const Value& value, double factor) {
+  const size_t rise =
+      likeliest_rise(values_of(paces, [&](const Pace& pace) { return std::log(value(pace)); }));
+  const size_t least = std::max(fewest_each_side, paces.size() / 20);
+  if (rise < least || paces.size() - rise < least) return std::nullopt;
+  const auto level = [&](std::span<const Pace> some, double share) {
+    return quantile(values_of(some, value), share);
+  };
+  const auto before = paces.first(rise), after = paces.subspan(rise);
+  const double high = factor * level(before, 0.5);
+  if (level(paces.last(least), 0.5) < high || level(after, 0.5) < high) return std::nullopt;
+  return level(after, 0.1) > 1.1 * level(before, 0.9) ? std::optional(rise) : std::nullopt;
 }
 
 struct Typical {
   double time, efficiency;
 };
 
-Typical typical(std::span<const Part> parts) {
-  std::vector<double> times;
-  std::vector<double> efficiencies;
-  for (const Part& part : parts) {
-    times.push_back(seconds(part.longest));
-    efficiencies.push_back(part.parallel());
-  }
-  return {quantile(times, 0.5), quantile(efficiencies, 0.5)};
+Typical typical(std::span<const Pace> paces) {
+  return {quantile(values_of(paces, &Pace::seconds), 0.5), quantile(values_of(paces, &Pace::parallel), 0.5)};
 }
 
 /// What the machine may have cost all ranks then: each waits for the one that was longest without a core.
@@ -69,22 +73,25 @@ double machine_cost(const Run& run, Interval window) {
   return seconds(longest) * static_cast<double>(run.selection.ranks().size());
 }
 
-std::optional<Finding> describe(const Run& run, std::span<const Part> parts, size_t rise, bool is_slower) {
-  const Typical before = typical(parts.first(rise));
-  const Typical after = typical(parts.subspan(rise));
+std::optional<Finding> describe(const Run& run, std::span<const Pace> paces, size_t rise, bool is_slower) {
+  const Visits& visits = run.engine.get<Iterations>().visits;
+  const Part first = measure_visit(run, visits, paces[rise].visit);
+  const Part last = measure_visit(run, visits, paces.back().visit);
+  const Typical before = typical(paces.first(rise));
+  const Typical after = typical(paces.subspan(rise));
   const double lost = is_slower ? 1 - before.time / after.time : 1 - after.efficiency / before.efficiency;
-  const double cost = lost * after.time * static_cast<double>((parts.size() - rise) * parts.back().seats);
-  const Interval window{parts[rise].extent.begin, parts.back().extent.end};
+  const double cost = lost * after.time * static_cast<double>((paces.size() - rise) * last.seats);
+  const Interval window{first.extent.begin, last.extent.end};
   const Time total = rank_time(run.trace, run.selection);
   if (!is_significant(static_cast<Time>((cost - machine_cost(run, window)) * 1e9), total))
     return std::nullopt;
   return Finding{.kind = "decline",
                  .title = fmt::format("{} from iteration {} on", is_slower ? "Slower" : "Less efficient",
-                                      parts[rise].first),
+                                      paces[rise].visit),
                  .message = fmt::format(
                      "Iterations {}-{} typically take {} at a parallel efficiency of {}, against {} "
                      "and {} before.",
-                     parts[rise].first, parts.back().last, show_seconds(after.time),
+                     paces[rise].visit, paces.back().visit, show_seconds(after.time),
                      show_share(after.efficiency), show_seconds(before.time), show_share(before.efficiency)),
                  .seconds = cost,
                  .share = cost / seconds(total),
@@ -96,16 +103,12 @@ std::optional<Finding> describe(const Run& run, std::span<const Part> parts, siz
 }  // namespace
 
 std::optional<Finding> find_decline(const Run& run) {
-  const std::vector<Part> parts = measure_visits(run, run.engine.get<Iterations>().visits, 1);
-  std::vector<double> times;
-  std::vector<double> inefficiencies;
-  for (const Part& part : parts) {
-    times.push_back(seconds(part.longest));
-    inefficiencies.push_back(1 / std::max(part.parallel(), 0.01));
-  }
-  if (const auto rise = lasting_rise(times, 1.5)) return describe(run, parts, *rise, true);
+  const std::vector<Pace> paces = measure_paces(run, run.engine.get<Iterations>().visits);
+  const auto time = [](const Pace& pace) { return pace.seconds; };
+  const auto inefficiency = [](const Pace& pace) { return 1 / std::max(pace.parallel, 0.01); };
+  if (const auto rise = lasting_rise(paces, time, 1.5)) return describe(run, paces, *rise, true);
   if (run.trace.hides_time()) return std::nullopt;
-  if (const auto rise = lasting_rise(inefficiencies, 1.3)) return describe(run, parts, *rise, false);
+  if (const auto rise = lasting_rise(paces, inefficiency, 1.3)) return describe(run, paces, *rise, false);
   return std::nullopt;
 }
 

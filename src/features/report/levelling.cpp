@@ -69,7 +69,7 @@ class CodeShares {
 
   /// Its activity, and its length in steps of the square root of two.
   std::pair<uint32_t, int> class_of(size_t piece) const {
-    const Column<Time>& starts = timeline_.starts;
+    const auto& starts = timeline_.starts;
     const auto length =
         static_cast<double>(piece + 1 < starts.size() ? starts[piece + 1] - starts[piece] : 0);
     return {timeline_.activities[piece], std::ilogb(1 + length * length)};

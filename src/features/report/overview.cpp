@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "base/parallel.hpp"
+#include "base/sharing.hpp"
 #include "base/text.hpp"
 #include "engine/replay/ideal.hpp"
 #include "engine/time/site_times.hpp"
@@ -133,14 +133,26 @@ struct Survey {
   std::optional<Finding> decline;
 };
 
-std::vector<Finding> gather(const Run& run, decltype(&Feature::faults) find) {
+std::vector<Finding> gather_hazards(const Run& run) {
   std::vector<Finding> all;
   for (const Feature& feature : all_features())
-    if (feature.*find != nullptr) std::ranges::move((feature.*find)(run), std::back_inserter(all));
+    if (feature.hazards != nullptr) std::ranges::move(feature.hazards(run), std::back_inserter(all));
   return all;
 }
 
-/// Each has stretches that use one core only, so they run side by side.
+/// A feature's search for faults is the work of one process.
+std::vector<Finding> find_faults(const Run& run) {
+  const auto of_feature = [&](size_t index) {
+    const auto find = all_features()[index].faults;
+    return find != nullptr ? find(run) : std::vector<Finding>();
+  };
+  std::vector<Finding> all;
+  for (auto& found : share_out(all_features().size(), of_feature))
+    std::ranges::move(found, std::back_inserter(all));
+  return all;
+}
+
+/// Each has stretches that use one core only, so they run side by side. Several processes share each in turn.
 Survey survey(const Run& run, const Efficiency& efficiency) {
   Survey found;
   const std::array<std::function<void()>, 4> tasks = {
@@ -148,9 +160,12 @@ Survey survey(const Run& run, const Efficiency& efficiency) {
         found.waits = merge_ranks(run.trace, sum_waits_by_thread(run.engine, run.selection, WaitsAre::kept));
         found.losses = find_losses(run, efficiency, found.waits);
       },
-      [&] { found.faults = gather(run, &Feature::faults); },
-      [&] { found.hazards = gather(run, &Feature::hazards); }, [&] { found.decline = find_decline(run); }};
-  for_each_in_parallel(tasks.size(), [&](size_t index) { tasks[index](); });
+      [&] { found.faults = find_faults(run); }, [&] { found.hazards = gather_hazards(run); },
+      [&] { found.decline = find_decline(run); }};
+  if (spmd::size() > 1)
+    for (const auto& task : tasks) task();
+  else
+    for_each_in_parallel(tasks.size(), [&](size_t index) { tasks[index](); });
   return found;
 }
 
@@ -177,7 +192,8 @@ Report make_report(const Request& request) {
     if (feature.mention != nullptr) feature.mention(run, Summary::report, report.summary);
   if (efficiency.span == 0) report.summary.emplace_back("Nothing was recorded in this selection.");
   for (const Feature& feature : all_features())
-    if (!run.trace.complete && feature.verdict != nullptr) add_verdict(feature.verdict(run), report);
+    if (!run.trace.complete && feature.verdict != nullptr)
+      add_verdict(from_leader([&] { return feature.verdict(run); }), report);
   for (const Finding& hazard : hazards)
     if (report.warnings.empty() || (&hazard - 1)->kind != hazard.kind)
       report.warnings.push_back(lower_case(hazard.title) + " (see the findings)");
@@ -192,7 +208,8 @@ Report make_report(const Request& request) {
   std::optional<Table> gains;
   if (request.arguments.has("gains")) {
     add_serialisation_and_transfer(run.engine, run.selection, efficiency);
-    gains = predict_gains(run, find_thread_losses(run, efficiency, waits), report);
+    std::vector<ThreadFinding> of_threads = find_thread_losses(run, efficiency, waits);
+    for_own_share(1, [&](size_t) { gains = predict_gains(run, std::move(of_threads), report); });
   }
   report.tables = {findings_table(report.findings), efficiency_table({&run, 1}, {&efficiency, 1}),
                    costliest_waits(run, waits)};

@@ -7,9 +7,11 @@
 #include "base/error.hpp"
 #include "base/joint_file.hpp"
 #include "base/loading.hpp"
+#include "base/residence.hpp"
 #include "base/sharing.hpp"
 #include "format/log.hpp"
 #include "format/trace_files.hpp"
+#include "trace/model/index_place.hpp"
 
 namespace rankscope {
 namespace {
@@ -81,7 +83,7 @@ Trace read_index(const Path& path, uint64_t key, Trust trust) {
     const auto require = [&](bool holds) {
       if (!holds) throw Error("{}: stale or damaged", path.string());
     };
-    auto file = std::make_shared<MappedFile>(path);
+    auto file = map_in_common(path);
     const auto bytes = file->bytes();
     require(bytes.size() >= sizeof(Header));
     const auto header = Unpacker(bytes.data()).next<Header>();
@@ -126,7 +128,7 @@ void tidy(const Path& folder, bool is_cache) {
     const std::string name = entry.path().filename();
     const bool is_part = name.ends_with(".part") &&
                          (is_cache || name.starts_with(format::index_name) || name.starts_with("exchange."));
-    if (!is_part && !(is_cache && name.ends_with(".index"))) continue;
+    if (!is_part && !(is_cache && name.find(".index") != std::string::npos)) continue;
     if (entry.last_write_time(ignored) < now - std::chrono::days(is_part ? 1 : 14))
       remove(entry.path(), ignored);
   }
@@ -156,9 +158,14 @@ Trace through_index(const IndexedSource& source, const std::function<Trace()>& r
   std::ranges::transform(places, std::back_inserter(folders), &Path::parent_path);
   spmd::use_folders(folders);
   if (spmd::is_leader() && !source.own_place.empty()) tidy(source.own_place.parent_path(), false);
-  if (auto found =
-          try_each(places, [&](const Path& place) { return read_index(place, key, Trust::check_columns); }))
-    return std::move(*found);
+  const auto placed = [&](const Path& place, Trace trace) {
+    set_index_place(trace, place, std::to_string(key) + file_stamp(place));
+    return trace;
+  };
+  const auto open = [&](const Path& place) {
+    return placed(place, read_index(place, key, Trust::check_columns));
+  };
+  if (auto found = try_each(places, open)) return std::move(*found);
 
   Trace trace = read();
   const auto keep = [&](const Path& place) {
@@ -168,7 +175,7 @@ Trace through_index(const IndexedSource& source, const std::function<Trace()>& r
     }
     // A large trace gives its memory back, and every process gets all ranks.
     const bool is_small = write_index(place, key, trace) < private_memory_budget() / 4 && spmd::size() == 1;
-    return is_small ? std::move(trace) : read_index(place, key, Trust::just_written);
+    return placed(place, is_small ? std::move(trace) : read_index(place, key, Trust::just_written));
   };
   if (auto kept = trace.is_running() ? std::nullopt : try_each(places, keep)) return std::move(*kept);
   if (spmd::size() > 1) trace.storage = exchange_shares(trace.ranks);

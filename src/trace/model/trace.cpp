@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "base/gallop.hpp"
+
 namespace rankscope {
 
 std::optional<std::string> Location::site() const {
@@ -39,9 +41,11 @@ Time Rank::folded_part(CallId call, Time time) const {
   return std::llround(static_cast<double>(busy) * static_cast<double>(time) / static_cast<double>(span));
 }
 
-OpSpan Rank::ops_posted_by(CallId call) const {
-  const auto found = std::ranges::equal_range(ops, call, std::less(), &Op::post);
-  return {found.begin(), found.end()};
+[[gnu::flatten]] OpSpan Rank::ops_posted_by(CallId call) const {
+  // Most programs post at an even pace.
+  const size_t guess = uint64_t{call} * ops.size() / std::max<size_t>(calls.size(), 1);
+  const size_t first = gallop(ops.size(), guess, [&](size_t row) { return ops[row].post >= call; });
+  return ops.span(first, gallop(ops.size(), first, [&](size_t row) { return ops[row].post > call; }));
 }
 
 std::span<const Await> Rank::awaits_of(CallId call) const {

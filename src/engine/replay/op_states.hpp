@@ -1,0 +1,61 @@
+// What a replay knows about each operation. Only those under way take memory: states lie in pages, which are
+// made when first asked for, and used again once all their operations are posted and complete.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <utility>
+#include <vector>
+
+namespace rankscope::simulation {
+
+struct OpState {
+  static constexpr double unknown = -1;
+
+  double posted = unknown;  ///< for a send, when its overhead is paid
+  double ready = unknown;   ///< the earliest that it can complete
+};
+
+class OpStates {
+ public:
+  explicit OpStates(size_t count) : pages_(count / page_size + 1) {}
+
+  [[gnu::always_inline]] OpState& operator[](size_t op) { return page_of(op).states[op % page_size]; }
+
+  /// To be called when it has been posted, and again when it is complete.
+  [[gnu::always_inline]] void pass(size_t op) {
+    if (--page_of(op).passes_left == 0) [[unlikely]]
+      spare_.push_back(std::exchange(pages_[op / page_size], nullptr));
+  }
+
+ private:
+  static constexpr size_t page_size = 32;
+
+  struct Page {
+    size_t passes_left = 2 * page_size;
+    std::array<OpState, page_size> states;
+  };
+
+  [[gnu::always_inline]] Page& page_of(size_t op) {
+    Page*& page = pages_[op / page_size];
+    if (page == nullptr) [[unlikely]]
+      page = fresh_page();
+    return *page;
+  }
+
+  [[gnu::noinline]] Page* fresh_page() {
+    constexpr size_t pages_in_slab = 64;
+    if (spare_.empty())
+      for (Page& page : slabs_.emplace_back(pages_in_slab)) spare_.push_back(&page);
+    Page* const page = spare_.back();
+    spare_.pop_back();
+    *page = {};
+    return page;
+  }
+
+  std::vector<Page*> pages_;
+  std::vector<std::vector<Page>> slabs_;
+  std::vector<Page*> spare_;
+};
+
+}  // namespace rankscope::simulation
