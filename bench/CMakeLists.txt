@@ -48,6 +48,11 @@ foreach(program mesh_timing large_mesh)
   add_dependencies(bench ${program})
 endforeach()
 
+rankscope_add_mpi_program(hybrid_counter hybrid_counter.c OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bench" EXCLUDE_FROM_ALL)
+target_compile_options(hybrid_counter PRIVATE -O2 -g -fopenmp)
+target_link_options(hybrid_counter PRIVATE -fopenmp)
+add_dependencies(bench hybrid_counter)
+
 foreach(program request_pool tiny_files)
   rankscope_add_mpi_program(${program} ${program}.c OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bench" EXCLUDE_FROM_ALL)
   target_compile_options(${program} PRIVATE -O2 -g)

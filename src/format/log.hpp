@@ -30,6 +30,7 @@ enum class ChunkKind : uint16_t {
   data = 1,         ///< the next bytes of a stream
   provisional = 2,  ///< records that still change; void once anything later follows in the stream
   status = 3,       ///< a `Status`; the only chunk that is rewritten in place
+  unused = 4,       ///< what a failed write left in a log that others append to
 };
 
 /// What a stream holds. A reader skips, and names in a warning, contents that it does not know.

@@ -9,7 +9,10 @@ constexpr const char* symbols_name = "symbols.json";
 constexpr const char* index_name = "index";
 constexpr const char* claim_name = ".recording";  ///< there until the run is over
 constexpr const char* log_extension = ".log";
+constexpr const char* node_log_infix =
+    "-node-";  ///< between the host and 16 digits, in a log that a node shares
 constexpr const char* ring_extension = ".ring";
+constexpr const char* usual_ring_folder = "/dev/shm";    ///< if the trace is on a network
 constexpr const char* ring_keeper_name = "ring-keeper";  ///< the program, beside the recorder
 
 // How `record` instructs the recorder.

@@ -10,18 +10,16 @@
 #include "base/text.hpp"
 #include "features/hang/feature.hpp"
 #include "report/render.hpp"
-#include "trace/logs/recording.hpp"
 
 namespace rankscope {
 
 bool HangWatch::operator()(const Path& trace) {
   using namespace std::chrono_literals;
   const Clock::time_point now = Clock::now();
-  if (now - last_look_ < timeout_ / 10) return false;  // a look opens every rank's log
+  if (now - last_look_ < timeout_ / 10) return false;  // a look may open every log
   last_look_ = now;
   try {
-    if (const uint64_t progress = logs::read_progress(trace); progress != progress_ || progress == 0) {
-      progress_ = progress;
+    if (progress_.has_progressed(trace)) {
       last_progress_ = now;
       explained_ = false;
     }

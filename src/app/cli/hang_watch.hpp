@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "base/files.hpp"
+#include "trace/logs/recording.hpp"
 
 namespace rankscope {
 
@@ -22,7 +23,7 @@ class HangWatch {
 
   std::chrono::nanoseconds timeout_;
   bool ends_job_;
-  uint64_t progress_ = 0;
+  logs::ProgressWatch progress_;
   Clock::time_point last_look_, last_progress_;
   bool explained_ = false;
 };

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 #include <thread>
+#include <utility>
 
 #include "app/launch/record.hpp"
 #include "app/launch/trace_folder.hpp"
@@ -49,6 +50,29 @@ Totals totals_of(const logs::Recording& recording) {
   return totals;
 }
 
+/// Ranks may outlive their launcher, or this rank, by a moment, and so may the keepers of their rings. Looks
+/// at one log at a time. False if there was nobody to wait for.
+bool wait_for_stragglers(const logs::Recording& recording) {
+  const auto is_awaited = [](const logs::Process& process) {
+    return process.running || process.lacks_last_calls();
+  };
+  std::map<Path, std::set<uint64_t>> awaited;
+  for (const logs::Job& job : recording.jobs)
+    for (const auto& [rank, process] : job.ranks)
+      if (is_awaited(process)) awaited[process.log.file].insert(process.log.id);
+  const auto deadline = std::chrono::steady_clock::now() + 2s;
+  auto pause = 10ms;
+  for (const auto& [log, ids] : awaited) {
+    const auto is_late = [&, &ids = ids](const logs::Process& process) {
+      return ids.contains(process.log.id) && is_awaited(process);
+    };
+    while (std::chrono::steady_clock::now() < deadline &&
+           std::ranges::any_of(logs::scan_processes(log), is_late))
+      std::this_thread::sleep_for(std::exchange(pause, std::min(2 * pause, 320ms)));
+  }
+  return !awaited.empty();
+}
+
 /// For those whose own keepers were killed with them. Other nodes' rings are out of reach.
 void fetch_rings(const logs::Recording& recording) {
   std::set<Path> folders;
@@ -85,16 +109,10 @@ std::string why_nothing(const Outcome& outcome) {
 }  // namespace
 
 void collect(const Path& folder, const Outcome& outcome) {
-  logs::Recording recording = logs::scan_recording(folder);
-  // Ranks may outlive their launcher, or this rank, by a moment, and so may the keepers of their rings. But
-  // if this rank failed, the others wait for it to go.
-  const auto is_awaited = [](const Totals& totals) { return totals.running + totals.lost_rings > 0; };
-  const auto deadline = std::chrono::steady_clock::now() + 2s;
-  while ((!outcome.inside_launcher || outcome.wait_status == 0) && is_awaited(totals_of(recording)) &&
-         std::chrono::steady_clock::now() < deadline) {
-    std::this_thread::sleep_for(20ms);
-    recording = logs::scan_recording(folder);
-  }
+  logs::Recording recording = logs::scan_recording(folder, logs::Check::definitions);
+  // If this rank failed, the others wait for it to go.
+  if ((!outcome.inside_launcher || outcome.wait_status == 0) && wait_for_stragglers(recording))
+    recording = logs::scan_recording(folder, logs::Check::definitions);
   fetch_rings(recording);
   for (const std::string& warning : recording.warnings) say("warning: " + warning);
   if (recording.jobs.empty()) {

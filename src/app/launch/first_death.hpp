@@ -1,5 +1,5 @@
 // Finds the rank that SIGKILL hit, as when memory runs out. It leaves no last word, and the launcher ends the
-// others within milliseconds, so only the order in which their logs close tells them apart.
+// others within milliseconds, so only the order in which their files close tells them apart.
 #pragma once
 
 #include "base/files.hpp"
@@ -8,8 +8,8 @@ namespace rankscope::launch {
 
 class DeathWatch {
  public:
-  /// Start before the job does.
-  explicit DeathWatch(Path folder);
+  /// Start before the job does. `rings` is where those go that are not in the trace.
+  DeathWatch(Path folder, const Path& rings);
   DeathWatch(const DeathWatch&) = delete;
   DeathWatch& operator=(const DeathWatch&) = delete;
   ~DeathWatch();
@@ -23,7 +23,8 @@ class DeathWatch {
   int events_;
 };
 
-/// The same from inside a launcher, where `wait_status` is that of the rank itself.
+/// The same from inside a launcher, where `wait_status` is that of the rank itself. It reads only the logs of
+/// this host.
 void note_own_death(const Path& folder, int rank, int wait_status);
 
 }  // namespace rankscope::launch

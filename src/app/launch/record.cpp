@@ -96,7 +96,9 @@ int record(RecordOptions options) {
   }
 
   std::optional<DeathWatch> deaths;
-  if (!inside_launcher) deaths.emplace(claim.folder);
+  const char* chosen_rings = std::getenv(format::ring_variable);  // as the job gets it
+  if (!inside_launcher)
+    deaths.emplace(claim.folder, chosen_rings != nullptr ? chosen_rings : format::usual_ring_folder);
   int status = 0;
   bool was_stopped = false;
   try {

@@ -128,7 +128,7 @@ bool may_be_in_use(const Path& folder) {
   const auto is_running = [](const logs::Job& job) {
     return std::ranges::any_of(job.ranks, [](const auto& rank) { return rank.second.running; });
   };
-  return std::ranges::any_of(logs::scan_recording(folder).jobs, is_running);
+  return std::ranges::any_of(logs::scan_recording(folder, logs::Check::definitions).jobs, is_running);
 }
 
 /// "" if the folder may be taken.

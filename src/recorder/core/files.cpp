@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -57,11 +56,12 @@ bool on_network_file_system(const char* path) {
          std::ranges::find(network_types, static_cast<uint32_t>(about.f_type)) != network_types.end();
 }
 
-bool OwnFile::create(const char* folder, const char* name, const char* extension, mode_t mode) {
+bool OwnFile::create(const char* folder, const char* name, const char* extension, mode_t mode, int flags) {
+  append_ = flags & O_APPEND;
   const int length = std::snprintf(path_.data(), path_.size(), "%s/%s%s", folder, name, extension);
   if (length >= static_cast<int>(path_.size()))
     errno = ENAMETOOLONG;
-  else if (open_with(O_CREAT | O_EXCL, mode))
+  else if (open_with(flags, mode))
     return true;
   path_[0] = '\0';
   return false;
@@ -71,11 +71,7 @@ bool OwnFile::open_with(int flags, mode_t mode) {
   descriptor_ = open(path(), O_RDWR | O_CLOEXEC | flags, mode);
   if (descriptor_ < 0) return false;
   descriptor_ = out_of_the_way(descriptor_);
-  struct stat about{};
-  fstat(descriptor_, &about);
-  device_ = about.st_dev;
-  inode_ = about.st_ino;
-  return true;
+  return fcntl(descriptor_, F_SETSIG, mark_) == 0;
 }
 
 int OwnFile::descriptor_for(uint64_t size) {
@@ -84,9 +80,7 @@ int OwnFile::descriptor_for(uint64_t size) {
     errno = EFBIG;
     return -1;
   }
-  struct stat about{};
-  const bool ours = fstat(descriptor_, &about) == 0 && about.st_dev == device_ && about.st_ino == inode_;
-  return ours || open_with(0, 0) ? descriptor_ : -1;
+  return fcntl(descriptor_, F_GETSIG) == mark_ || open_with(append_, 0) ? descriptor_ : -1;
 }
 
 void OwnFile::remove() {

@@ -1,6 +1,7 @@
 // Files of the recorder's own, kept out of the program's way.
 #pragma once
 
+#include <fcntl.h>
 #include <sys/types.h>
 
 #include <array>
@@ -28,12 +29,17 @@ int out_of_the_way(int descriptor);
 
 bool on_network_file_system(const char* path);
 
-/// A new file. Programs may close or reuse descriptors that they never opened, so each use checks that
-/// the descriptor is still this file's.
+/// A file of the recorder's. Programs may close or reuse descriptors that they never opened, so each use
+/// checks that the descriptor is still this file's. `fstat` would ask the file's server. So the open file is
+/// marked instead, with a signal for F_SETSIG that it never sends.
 class OwnFile {
  public:
-  /// False, with errno set, if it cannot be made.
-  bool create(const char* folder, const char* name, const char* extension, mode_t mode);
+  /// Each needs a signal of its own, which no program would choose.
+  explicit constexpr OwnFile(int mark) : mark_(mark) {}
+
+  /// False, with errno set, if it cannot be opened. `flags` are as for `open`.
+  bool create(const char* folder, const char* name, const char* extension, mode_t mode,
+              int flags = O_CREAT | O_EXCL);
 
   /// A descriptor through which the file may grow to `size` bytes, or -1 with errno set. Checking the
   /// limit on file sizes first keeps SIGXFSZ from ending the job.
@@ -47,8 +53,8 @@ class OwnFile {
 
   Path path_{};
   int descriptor_ = -1;
-  dev_t device_ = 0;
-  ino_t inode_ = 0;
+  int mark_;
+  int append_ = 0;
 };
 
 }  // namespace rankscope::recorder

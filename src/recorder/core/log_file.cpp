@@ -1,8 +1,14 @@
 #include "recorder/core/log_file.hpp"
 
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include <cinttypes>
+#include <csignal>
+#include <cstdio>
 #include <cstring>
 #include <tuple>
 
@@ -15,14 +21,13 @@
 namespace rankscope::recorder::log_file {
 namespace {
 
-constexpr uint64_t status_position = sizeof(format::FileHeader);
-constexpr uint64_t first_free_position =
-    status_position + sizeof(format::ChunkHeader) + sizeof(format::Status);
-
 Mutex mutex;
-OwnFile file;
+OwnFile file(SIGXFSZ);
+OwnFile shared_end(SIGVTALRM);  // the same file, for appending
+bool is_shared;
 uint64_t process_id;
-uint64_t end_position = first_free_position;
+uint64_t status_position = sizeof(format::FileHeader);
+uint64_t end_position = status_position + sizeof(format::ChunkHeader) + sizeof(format::Status);
 format::Status status;
 Bell has_news;
 
@@ -50,6 +55,71 @@ bool write_chunk(uint64_t position, format::ChunkHeader header, const void* payl
   header.process = process_id;
   header = format::sealed(header, payload);
   return write_at(position, {{{&header, sizeof header}, {const_cast<void*>(payload), header.size}}});
+}
+
+/// The kernel keeps one write together, but not two, so no signal may cut it short. Gives the descriptor,
+/// whose position is then the chunk's end, or -1.
+int append_shared(format::ChunkHeader header, const void* payload) {
+  // Others move the end, so no limit on its size can be kept.
+  const int descriptor = shared_end.descriptor_for(RLIM_INFINITY);
+  if (descriptor < 0) return -1;
+  header.process = process_id;
+  header = format::sealed(header, payload);
+  const std::array<iovec, 2> parts{{{&header, sizeof header}, {const_cast<void*>(payload), header.size}}};
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  const long written = syscall(SYS_writev, descriptor, parts.data(), parts.size());
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  if (written < 0) return -1;
+  written_by_this_thread += written;
+  if (static_cast<size_t>(written) == sizeof header + header.size) return descriptor;
+  if (static_cast<size_t>(written) >= sizeof header) {
+    // Its header would claim calls that are counted as lost too.
+    write_chunk(lseek(descriptor, 0, SEEK_CUR) - written,
+                {.size = static_cast<uint32_t>(written - sizeof header), .kind = format::ChunkKind::unused},
+                payload);
+  }
+  errno = ENOSPC;
+  return -1;
+}
+
+bool append_own(const format::ChunkHeader& header, const void* payload) {
+  if (write_chunk(end_position, header, payload)) {
+    end_position += sizeof header + header.size;
+    return true;
+  }
+  // A header without its payload would claim calls that are counted as lost too.
+  const KeepErrno keep;
+  std::ignore = ftruncate(file.descriptor_for(0), static_cast<off_t>(end_position));
+  return false;
+}
+
+/// Appends are in order only where one kernel makes them, through one mount. Hosts may share a name.
+Line name_of_node(const char* folder, const char* host) {
+  struct stat about{};
+  stat(folder, &about);
+  const Line boot = read_line("/proc/sys/kernel/random/boot_id");
+  const uint64_t node =
+      XXH3_64bits_withSeed(boot.data(), boot.size(), about.st_dev ^ uint64_t{geteuid()} << 32);
+  Line name{};
+  std::snprintf(name.data(), name.size(), "%s%s%016" PRIx64, host, format::node_log_infix, node);
+  std::ranges::replace(name, '/', '_');
+  return name;
+}
+
+bool join_node(const char* folder, const char* host) {
+  const Line name = name_of_node(folder, host);
+  format::FileHeader header;  // all write it, so that it is there before anyone appends
+  if (!file.create(folder, name.data(), format::log_extension, 0666, O_CREAT) ||
+      !write_at(0, {{{&header, sizeof header}, {}}}) ||
+      !shared_end.create(folder, name.data(), format::log_extension, 0666, O_APPEND))
+    return false;
+  const int descriptor = append_shared({.size = sizeof status, .kind = format::ChunkKind::status}, &status);
+  if (descriptor < 0) return false;
+  status_position = lseek(descriptor, 0, SEEK_CUR) - sizeof(format::ChunkHeader) - sizeof status;
+  return true;
 }
 
 /// Its place is taken at the start, so this works on a full disk too.
@@ -81,8 +151,12 @@ void sync_news() {
 
 }  // namespace
 
-bool create(const char* folder, const char* name, uint64_t process) {
+bool create(const char* folder, const char* host, const char* name, uint64_t process) {
   process_id = process;
+  rlimit limit{};
+  is_shared = on_network_file_system(folder) && getrlimit(RLIMIT_FSIZE, &limit) == 0 &&
+              limit.rlim_cur == RLIM_INFINITY;
+  if (is_shared) return join_node(folder, host);
   format::FileHeader header;
   if (!file.create(folder, name, format::log_extension, 0666)) return false;
   if (write_at(0, {{{&header, sizeof header}, {}}}) && write_status()) return true;
@@ -96,13 +170,8 @@ const char* path() { return file.path(); }
 bool append(format::ChunkHeader header, const uint8_t* payload) {
   const Lock lock(mutex);
   if (status.write_error != 0) return false;
-  if (write_chunk(end_position, header, payload)) {
-    end_position += sizeof header + header.size;
-    return true;
-  }
+  if (is_shared ? append_shared(header, payload) >= 0 : append_own(header, payload)) return true;
   status.write_error = errno != 0 ? errno : EIO;
-  // A header without its payload would claim calls that are counted as lost too.
-  std::ignore = ftruncate(file.descriptor_for(0), static_cast<off_t>(end_position));
   write_status();
   warn_once("cannot write %s: %s; the job goes on, and its further calls are only counted", file.path(),
             std::strerror(static_cast<int>(status.write_error)));

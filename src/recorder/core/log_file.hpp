@@ -1,4 +1,5 @@
 // This process's log. After one failed write it takes no more, so that what it holds has no gap.
+// On a network file system, where files are dear, the processes of a node all append to one.
 #pragma once
 
 #include "format/log.hpp"
@@ -8,8 +9,8 @@ namespace rankscope::recorder::log_file {
 /// In bytes, so that probes can leave them out.
 [[gnu::tls_model("initial-exec")]] inline thread_local int64_t written_by_this_thread = 0;
 
-/// False, with errno set, if the log cannot be begun.
-bool create(const char* folder, const char* name, uint64_t process);
+/// False, with errno set, if the log cannot be begun. `name` serves if it is the process's own.
+bool create(const char* folder, const char* host, const char* name, uint64_t process);
 
 const char* path();
 

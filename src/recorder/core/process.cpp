@@ -123,7 +123,7 @@ void begin_recording() {
                 process & 0xffffff);
   std::ranges::replace(name, '/', '_');
 
-  if (!log_file::create(folder, name.data(), process)) {
+  if (!log_file::create(folder, system.nodename, name.data(), process)) {
     warn_once("cannot write a log in %s on %s: %s; this process runs unrecorded", folder, system.nodename,
               std::strerror(errno));
     return;

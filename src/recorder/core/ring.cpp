@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <csignal>
 #include <cstdio>
 #include <cstring>
 
@@ -18,7 +19,7 @@ namespace rankscope::recorder::ring {
 namespace {
 
 Mutex mutex;
-OwnFile file;
+OwnFile file(SIGXCPU);
 uint64_t file_size;
 std::atomic<uint32_t> file_slots, memory_slots;
 std::atomic<bool> in_trace, is_removed;
@@ -37,8 +38,8 @@ void* map_from_file() {
 
 void create(const char* trace_folder, const char* name) {
   const char* chosen = format::first_variable({format::ring_variable});
-  const char* usual = on_network_file_system(trace_folder) ? "/dev/shm" : trace_folder;
-  for (const char* folder : {*chosen != '\0' ? chosen : usual, "/dev/shm", "/tmp"}) {
+  const char* usual = on_network_file_system(trace_folder) ? format::usual_ring_folder : trace_folder;
+  for (const char* folder : {*chosen != '\0' ? chosen : usual, format::usual_ring_folder, "/tmp"}) {
     const bool is_trace = std::strcmp(folder, trace_folder) == 0;
     if (!file.create(folder, name, format::ring_extension, is_trace ? 0666 : 0600)) continue;
     in_trace = is_trace;

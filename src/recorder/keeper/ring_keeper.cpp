@@ -10,7 +10,6 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
-#include <cstring>
 #include <string_view>
 
 #include "format/log.hpp"
@@ -19,15 +18,16 @@
 namespace rankscope {
 namespace {
 
-using Path = std::array<char, sizeof(format::RingLabel) + 16>;
+using Path = std::array<char, sizeof(format::RingLabel) + 272>;
 
 /// The ring appears beside its log whole or not at all, and without its label.
-bool copy_to_trace(int ring, off_t size, const char* log) {
-  const auto stem = static_cast<int>(std::strlen(log) - std::strlen(format::log_extension));
+bool copy_to_trace(int ring, off_t size, const char* ring_path, const char* log) {
+  const auto folder = static_cast<int>(std::string_view(log).rfind('/') + 1);
+  const char* own_name = ring_path + (std::string_view(ring_path).rfind('/') + 1);
   Path name{};
   Path temporary{};
-  std::snprintf(name.data(), name.size(), "%.*s%s", stem, log, format::ring_extension);
-  std::snprintf(temporary.data(), temporary.size(), "%.*s.part", stem, log);
+  std::snprintf(name.data(), name.size(), "%.*s%s", folder, log, own_name);
+  std::snprintf(temporary.data(), temporary.size(), "%.*s%s.part", folder, log, own_name);
   const int copy = open(temporary.data(), O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW, 0666);
   if (copy < 0) return false;
   off_t done = format::slot_size;
@@ -39,7 +39,8 @@ bool copy_to_trace(int ring, off_t size, const char* log) {
 }
 
 void move_if_orphan(int folder, const char* name, int lock_flags) {
-  const int ring = openat(folder, name, O_RDWR | O_NOFOLLOW | O_NONBLOCK);
+  // Not for writing, since `record` takes the closing of such a file for the death of its process.
+  const int ring = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
   if (ring < 0) return;
   struct stat about{};
   format::RingLabel label{.magic = {}};
@@ -50,7 +51,8 @@ void move_if_orphan(int folder, const char* name, int lock_flags) {
                          about.st_nlink > 0;
   if (is_orphan) {
     const bool trace_is_gone = access(label.log.data(), F_OK) != 0 && errno == ENOENT;
-    if (trace_is_gone || copy_to_trace(ring, about.st_size, label.log.data())) unlinkat(folder, name, 0);
+    if (trace_is_gone || copy_to_trace(ring, about.st_size, name, label.log.data()))
+      unlinkat(folder, name, 0);
   }
   close(ring);
 }

@@ -40,11 +40,14 @@ bool is_trace(const Path& folder) {
 }
 
 std::vector<Path> log_files(const Path& folder) {
-  // A log whose first bytes are damaged is still known by its name: HOST-PID-RANDOM.log.
+  // A log whose first bytes are damaged is still known by its name: HOST-PID-RANDOM.log, or
+  // HOST-node-KEY.log.
   const auto named_like_a_log = [](const std::string& stem) {
     const auto parts = split(stem, '-');
-    return parts.size() >= 3 && parts.back().size() == 6 &&
-           parts.back().find_first_not_of("0123456789abcdef") == std::string::npos &&
+    if (parts.size() < 3 || parts.back().find_first_not_of("0123456789abcdef") != std::string::npos)
+      return false;
+    if (parts.back().size() == 16) return stem.substr(0, stem.size() - 16).ends_with(format::node_log_infix);
+    return parts.back().size() == 6 &&
            parts[parts.size() - 2].find_first_not_of("0123456789") == std::string::npos;
   };
   std::vector<Path> files = files_in(folder, format::log_extension);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/progress.hpp"
@@ -16,7 +17,13 @@ namespace {
 
 using namespace std::chrono_literals;
 
-bool is_running(const Process& process) {
+Path ring_beside_log(const Process& process) {
+  const Path name = Path(process.definitions.ring).filename();
+  return process.log.file.parent_path() / (name.empty() ? format::ring_extension : name);
+}
+
+/// `latest` is the last real time that any process has written to its log.
+bool is_running(const Process& process, uint64_t latest) {
   static const std::string pid_space = own_pid_space();
   const Definitions& about = process.definitions;
   if (process.has_exited()) return false;
@@ -27,7 +34,7 @@ bool is_running(const Process& process) {
     if (!maps.empty()) return maps.find(Path(about.ring).filename().string()) != std::string::npos;
     if (read_if_possible(folder / "cmdline").empty()) return false;  // gone, or a zombie
   }
-  const Path beside_log = Path(process.log.file).replace_extension(format::ring_extension);
+  const Path beside_log = ring_beside_log(process);
   std::error_code problem;
   const bool ring_was_moved = process.log.has_ring && exists(beside_log, problem) &&
                               Path(about.ring).parent_path().filename() !=
@@ -40,12 +47,12 @@ bool is_running(const Process& process) {
   const auto now = std::chrono::system_clock::now().time_since_epoch();
   const auto heard = static_cast<double>(about.readings.back().realtime) * 1ns;
   return !problem && std::chrono::abs(std::filesystem::file_time_type::clock::now() - written) < 5s &&
-         std::chrono::abs(now - heard) < 10min;
+         std::chrono::abs(now - heard) < 10min && static_cast<double>(latest) * 1ns - heard < 5s;
 }
 
 void add_ring_if_any(Process& process, std::span<const uint8_t> log) {
   if (process.definitions.exit_ticks || process.log.status.write_error != 0) return;
-  const Path beside_log = Path(process.log.file).replace_extension(format::ring_extension);
+  const Path beside_log = ring_beside_log(process);
   // Its keeper may move it between the first two looks.
   for (const Path& ring : {beside_log, Path(process.definitions.ring), beside_log}) {
     try {
@@ -64,22 +71,33 @@ struct FileResult {
   uint64_t bytes = 0;
 };
 
-FileResult read_file(const Path& path) {
+FileResult read_file(const Path& path, Check check) {
   FileResult result;
   const MappedFile file(path);
   result.bytes = file.bytes().size();
-  LogFile scanned = scan_log(path, file.bytes());
-  bool harmless = scanned.cut_short && !scanned.processes.empty();
+  LogFile scanned = scan_log(path, file.bytes(), check);
+  std::vector<Process> all;
+  uint64_t latest = 0;
   for (ProcessLog& log : scanned.processes) {
-    Process process{std::move(log)};
+    Process& process = all.emplace_back(Process{std::move(log)});
     process.definitions = read_definitions(process.log, file.bytes());
     add_ring_if_any(process, file.bytes());
-    const bool usable = !process.definitions.readings.empty();
-    process.running = usable && is_running(process);
+    if (!process.definitions.readings.empty())
+      latest = std::max(latest, process.definitions.readings.back().realtime);
+  }
+  bool harmless = false;
+  for (Process& process : all) {
+    process.running = !process.definitions.readings.empty() && is_running(process, latest);
     // A write that is under way, that failed, or that a kill interrupted, leaves part of a chunk.
-    harmless = harmless && (process.running || process.log.has_ring || process.log.status.write_error != 0);
-    process.damaged = scanned.first_damage && !harmless;
-    if (usable) result.processes.push_back(std::move(process));
+    harmless |=
+        scanned.cut_short && (process.running || process.log.has_ring || process.log.status.write_error != 0);
+  }
+  for (Process& process : all) {
+    // Whose chunk it was is not known, but one that got out of a shared log has a gap in a stream if it was.
+    const bool got_out =
+        all.size() > 1 && scanned.cut_short && (process.has_exited() || process.flushed_at_end());
+    process.damaged = scanned.first_damage && !harmless && !got_out;
+    if (!process.definitions.readings.empty()) result.processes.push_back(std::move(process));
   }
   if (scanned.first_damage && !harmless)
     result.warning = fmt::format("{}: {} at byte {}", path.string(),
@@ -167,20 +185,40 @@ bool Process::lacks_last_calls() const {
          log.status.has(format::Status::slots_in_memory);
 }
 
-uint64_t read_progress(const Path& folder) {
-  uint64_t progress = 0;
-  for (const Path& path : log_files(folder)) {
-    const MappedFile file(path);
-    progress += 1 + last_progress(file.bytes()).value_or(file.bytes().size());
-  }
-  return progress;
+std::vector<Process> scan_processes(const Path& log) { return read_file(log, Check::definitions).processes; }
+
+bool ProgressWatch::has_progressed_in(const Path& log) {
+  const MappedFile file(log);
+  const size_t size = file.bytes().size();
+  // Only ranks that get on write so much.
+  constexpr size_t most = 64 * format::slot_size;
+  const size_t read = std::exchange(sizes_[log], size);
+  const size_t from =
+      std::max(read - std::min(read, sizeof(format::ChunkHeader)), size - std::min(size, most));
+  const auto found = completed_calls(file.bytes().subspan(std::min(from, size)));
+  bool has_changed = found.empty() && size > read + most;
+  for (const auto& [process, calls] : found)
+    has_changed |= std::exchange(calls_[process], calls + 1) != calls + 1;
+  return has_changed;
 }
 
-Recording scan_recording(const Path& folder) {
+bool ProgressWatch::has_progressed(const Path& folder) {
+  const Path lively = std::exchange(lively_, {});
+  if (!lively.empty() && has_progressed_in(lively)) {
+    lively_ = lively;
+    return true;
+  }
+  const std::vector<Path> logs = log_files(folder);
+  for (const Path& log : logs)
+    if (has_progressed_in(log)) lively_ = log;
+  return logs.empty() || !lively_.empty();
+}
+
+Recording scan_recording(const Path& folder, Check check) {
   const std::vector<Path> files = from_leader([&] { return log_files(folder); });
   Progress progress("Checking logs", files.size());
   auto results = share_out(files.size(), [&](size_t index) {
-    FileResult result = read_file(files[index]);
+    FileResult result = read_file(files[index], check);
     progress.advance(1);
     return result;
   });

@@ -40,9 +40,24 @@ struct Recording {
 std::string own_pid_space();
 
 /// Reads all but the calls. Damage gives warnings; only a newer version throws.
-Recording scan_recording(const Path& folder);
+Recording scan_recording(const Path& folder, Check check = Check::all);
 
-/// A number that changes whenever a rank of a running job completes a call. Reads only the ends of the logs.
-uint64_t read_progress(const Path& folder);
+/// Those of one log, with their events unchecked.
+std::vector<Process> scan_processes(const Path& log);
+
+/// Tells whether the ranks of a running job complete calls. It reads only the ends of the logs, and only one
+/// log while that shows some.
+class ProgressWatch {
+ public:
+  /// Since the last time. Also true while there is no log yet.
+  bool has_progressed(const Path& folder);
+
+ private:
+  bool has_progressed_in(const Path& log);
+
+  Path lively_;
+  std::map<uint64_t, uint64_t> calls_;  ///< by process
+  std::map<Path, size_t> sizes_;
+};
 
 }  // namespace rankscope::logs

@@ -22,6 +22,7 @@ T load(Bytes bytes) {
 void add_chunk(ProcessLog& process, const format::ChunkHeader& header, uint64_t position, Bytes payload) {
   if (header.kind == format::ChunkKind::status) {
     process.status = load<format::Status>(payload);
+    process.status_position = position - sizeof header;
     return;
   }
   Stream& stream = process.streams[header.stream];
@@ -42,6 +43,21 @@ size_t next_chunk(Bytes bytes, size_t from) {
   const void* found =
       memmem(bytes.data() + from, bytes.size() - from, &format::chunk_magic, sizeof(uint32_t));
   return found != nullptr ? static_cast<const uint8_t*>(found) - bytes.data() : bytes.size();
+}
+
+bool is_chunk_at(Bytes bytes, size_t at) {
+  const auto header = load<format::ChunkHeader>(bytes.subspan(at));
+  return bytes.size() - at >= sizeof header && header.magic == format::chunk_magic &&
+         header.header_checksum == format::checksum(header);
+}
+
+/// In a log that several share, a kill may cut one's write short, and another's then follows. Gives where,
+/// if that is within the `size` bytes of the chunk at `at`.
+std::optional<size_t> chunk_within(Bytes bytes, size_t at, size_t size) {
+  const Bytes near = bytes.first(std::min(bytes.size(), at + size + sizeof(uint32_t) - 1));
+  for (size_t next = next_chunk(near, at + 1); next < near.size(); next = next_chunk(near, next + 1))
+    if (is_chunk_at(bytes, next)) return next;
+  return std::nullopt;
 }
 
 void add_slot(ProcessLog& process, Bytes slot) {
@@ -74,10 +90,10 @@ void add_slot(ProcessLog& process, Bytes slot) {
 
 }  // namespace
 
-LogFile scan_log(const Path& name, Bytes bytes) {
+LogFile scan_log(const Path& name, Bytes bytes, Check check) {
   LogFile file;
   const auto damaged_at = [&](uint64_t position, bool is_cut) {
-    file.cut_short = is_cut && !file.first_damage;
+    file.cut_short = is_cut && (file.cut_short || !file.first_damage);
     file.first_damage = file.first_damage.value_or(position);
   };
   const auto file_header = load<format::FileHeader>(bytes);
@@ -95,42 +111,46 @@ LogFile scan_log(const Path& name, Bytes bytes) {
   std::map<uint64_t, ProcessLog> processes;
   for (size_t at = sizeof file_header; at < bytes.size();) {
     const auto header = load<format::ChunkHeader>(bytes.subspan(at));
-    const bool header_fits = bytes.size() - at >= sizeof header;
-    if (!header_fits || header.magic != format::chunk_magic ||
-        header.header_checksum != format::checksum(header)) {
-      damaged_at(header_fits ? at : bytes.size(), !header_fits);
-      at = next_chunk(bytes, at + 1);
-      continue;
+    const bool has_header = is_chunk_at(bytes, at);
+    const size_t claimed = sizeof header + (has_header ? header.size : 0);
+    const size_t end = std::min(bytes.size(), at + claimed);
+    Bytes payload = has_header ? bytes.subspan(at, end - at).subspan(sizeof header) : Bytes();
+    const bool is_trusted = check == Check::definitions && header.content != format::Content::definitions &&
+                            (end == bytes.size() || is_chunk_at(bytes, end));
+    if (!has_header || end < at + claimed ||
+        (!is_trusted && header.payload_checksum != format::checksum(payload.data(), payload.size()))) {
+      if (const auto next = chunk_within(bytes, at, claimed)) {
+        damaged_at(at = *next, true);
+        continue;
+      }
+      const bool is_cut = end < at + claimed;
+      damaged_at(is_cut ? bytes.size() : at + (has_header ? sizeof header : 0), is_cut);
+      if (!has_header) {
+        at = next_chunk(bytes, at + 1);
+        continue;
+      }
+      if (!is_cut) payload = {};
     }
     at += sizeof header;
-    Bytes payload = bytes.subspan(at, std::min<size_t>(header.size, bytes.size() - at));
-    const size_t end = at + payload.size();
-    if (payload.size() < header.size) {
-      damaged_at(bytes.size(), true);
-    } else if (header.payload_checksum != format::checksum(payload.data(), payload.size())) {
-      damaged_at(at, false);
-      payload = {};
-    }
     ProcessLog& process = processes[header.process];
     process.file = name;
     process.id = header.process;
-    add_chunk(process, header, at, payload);
+    if (header.kind != format::ChunkKind::unused) add_chunk(process, header, at, payload);
     at = end;
   }
   for (auto& [id, process] : processes) file.processes.push_back(std::move(process));
   return file;
 }
 
-std::optional<uint64_t> last_progress(Bytes log) {
-  const Bytes end = log.last(std::min(log.size(), format::slot_size));
-  std::optional<uint64_t> progress;
-  for (size_t at = next_chunk(end, 0); at < end.size(); at = next_chunk(end, at + 1)) {
-    const auto header = load<format::ChunkHeader>(end.subspan(at));
-    if (header.header_checksum == format::checksum(header) && header.kind == format::ChunkKind::data &&
+std::map<uint64_t, uint64_t> completed_calls(Bytes part) {
+  std::map<uint64_t, uint64_t> calls;
+  for (size_t at = next_chunk(part, 0); at < part.size(); at = next_chunk(part, at + 1)) {
+    const auto header = load<format::ChunkHeader>(part.subspan(at));
+    if (is_chunk_at(part, at) && header.kind == format::ChunkKind::data &&
         header.content == format::Content::definitions)
-      progress = header.calls;
+      calls[header.process] = header.calls;
   }
-  return progress;
+  return calls;
 }
 
 void add_ring(ProcessLog& process, Bytes ring) {

@@ -30,6 +30,7 @@ struct ProcessLog {
   uint64_t id = 0;
   std::map<uint32_t, Stream> streams;
   format::Status status;
+  uint64_t status_position = 0;  ///< of its chunk in the file
   uint64_t alive_ticks = 0;
   uint32_t ring_slots = 0;  ///< that were found whole
   bool has_ring = false;
@@ -38,14 +39,17 @@ struct ProcessLog {
 struct LogFile {
   std::vector<ProcessLog> processes;
   std::optional<uint64_t> first_damage;  ///< a position in the file
-  bool cut_short = false;                ///< the only damage is that it ends within a chunk
+  bool cut_short = false;                ///< the only damage is that chunks break off
 };
 
-/// Checks every chunk. Throws only if the file is of a newer version.
-LogFile scan_log(const Path& name, std::span<const uint8_t> bytes);
+/// Whether the events are read to check them. Who needs only definitions and totals leaves them on the disk.
+enum class Check : uint8_t { all, definitions };
 
-/// The count of completed calls in the newest chunk of definitions; nothing if none lies near the end.
-std::optional<uint64_t> last_progress(std::span<const uint8_t> log);
+/// Throws only if the file is of a newer version.
+LogFile scan_log(const Path& name, std::span<const uint8_t> bytes, Check check = Check::all);
+
+/// By process, the count of completed calls in the last chunk of definitions within this part of a log.
+std::map<uint64_t, uint64_t> completed_calls(std::span<const uint8_t> part);
 
 /// Adds to the process's streams what its ring holds beyond the log. The ring may still be changing.
 void add_ring(ProcessLog& process, std::span<const uint8_t> ring);
