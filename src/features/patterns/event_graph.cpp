@@ -39,8 +39,7 @@ std::vector<uint8_t> forms_by_site(const Trace& trace) {
   return forms;
 }
 
-[[gnu::always_inline]] inline uint8_t forms_of(const Rank& rank, const Op& op,
-                                               const std::vector<uint8_t>& by_site) {
+uint8_t forms_of(const Rank& rank, const Op& op, const std::vector<uint8_t>& by_site) {
   const Envelope& envelope = rank.envelope(op);
   if (is_transfer(envelope)) return envelope.bytes == 0 && envelope.received > 0 ? form::get : form::put;
   uint8_t bits = by_site[rank.calls[op.post].site];
@@ -155,7 +154,7 @@ EventGraph::EventGraph(const Trace& traced, bool with_transfers)
   split_lines();
 }
 
-void EventGraph::add_sends(int source, const std::vector<uint8_t>& forms_by_site) {
+[[gnu::flatten]] void EventGraph::add_sends(int source, const std::vector<uint8_t>& forms_by_site) {
   const Rank& rank = trace.ranks[source];
   std::vector<Channel*> by_envelope(rank.envelopes.size());
   for (uint32_t step = 0; step < events[source].size(); ++step) {
@@ -207,7 +206,7 @@ void EventGraph::add_collectives() {
 }
 
 /// Notes the steps of a rank's receives and collectives.
-void EventGraph::add_other_ends(int number, const std::vector<uint8_t>& forms_by_site) {
+[[gnu::flatten]] void EventGraph::add_other_ends(int number, const std::vector<uint8_t>& forms_by_site) {
   const Rank& rank = trace.ranks[number];
   uint64_t last_moment = UINT64_MAX;
   for (uint32_t index = 0, step = 0; index < events[number].size(); ++index) {

@@ -22,7 +22,8 @@ std::vector<Class> classes_of(const EventGraph& graph, const Channel& channel,
   boost::container::flat_set<int64_t> sites, tags, sizes;
   for (uint32_t index = channel.begin; index < channel.end; ++index) {
     if (!owners.empty() && owners[index].exists()) continue;
-    if (sites.size() < most_sites) sites.insert(graph.site_of(index));
+    const int64_t site = graph.site_of(index);
+    if (sites.size() < most_sites && !sites.contains(site)) sites.insert(site);
     if (++count > looked_at) continue;
     if (tags.size() < most_values) tags.insert(graph.envelope(channel, index).tag);
     if (sizes.size() < most_values) sizes.insert(graph.envelope(channel, index).bytes);

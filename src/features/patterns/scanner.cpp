@@ -122,7 +122,7 @@ bool Scanner::finds_one(bool passes_over) {
   return true;
 }
 
-bool Scanner::finds_next() {
+[[gnu::flatten]] bool Scanner::finds_next() {
   constexpr uint32_t farthest = 4096;
   const auto moves_on = [&](size_t index) {
     const Queue& queue = queues[index];

@@ -234,6 +234,7 @@ Matches finish(Claims& claims) {
   for (const Break& fault : claims.breaks) claims.instances[fault.instance].broken = true;
   if (std::ranges::any_of(claims.instances, is_gone)) {
     std::vector<InstanceId> numbers;
+    numbers.reserve(claims.instances.size());
     for (InstanceId next(0); const Instance& instance : claims.instances)
       numbers.push_back(is_gone(instance) ? InstanceId() : std::exchange(next, InstanceId(next + 1)));
     for (InstanceId& owner : claims.owners) owner = owner.exists() ? numbers[owner] : owner;
