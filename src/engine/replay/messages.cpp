@@ -1,5 +1,6 @@
 // The simulator's point-to-point messages and probes.
 #include "engine/replay/simulator.hpp"
+#include "trace/model/prefetch.hpp"
 
 namespace rankscope::simulation {
 
@@ -88,7 +89,9 @@ void Simulator::set_ready(OpRef op, double time) {
   if (std::exchange(state(op).ready, time) != awaited) return;
   uint32_t actor = first_walkers_[op.rank];
   if (first_walkers_[op.rank + 1] - actor > 1) actor += trace_.ranks[op.rank].thread_of(trace_.op(op).done);
-  if (--walkers_[actor].pending == 0) runnable_.push_back(actor);
+  if (--walkers_[actor].pending > 0) return;
+  runnable_.push_back(actor);
+  prefetch_columns(trace_.ranks[op.rank]);
 }
 
 }  // namespace rankscope::simulation

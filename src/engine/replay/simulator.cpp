@@ -97,10 +97,30 @@ void Simulator::add_walker(int number, const Thread& thread, Time start) {
   walkers_.back().look_at_next_done();
 }
 
+[[gnu::always_inline]] inline void Simulator::prefetch_turn(uint32_t actor) const {
+  if (actor >= walkers_.size()) return;
+  const Walker& walker = walkers_[actor];
+  const Rank& rank = *walker.rank;
+  constexpr size_t rows = 8;
+  prefetch_rows(rank.calls, walker.call, rows);
+  prefetch_rows(rank.ops, walker.op, rows);
+  prefetch_rows(rank.envelopes, 0, rows);
+}
+
 [[gnu::flatten]] uint32_t Simulator::next_actor() {
   if (runnable_.empty()) {
-    const auto actor = static_cast<uint32_t>(agenda_.top());
-    agenda_.pop();
+    std::ranges::pop_heap(agenda_, std::greater());
+    const auto actor = static_cast<uint32_t>(agenda_.back());
+    agenda_.pop_back();
+    // The first is likely to be next, and one of the two below it after that.
+    if (agenda_.size() > 2) {
+      if (const auto later = static_cast<uint32_t>(std::min(agenda_[1], agenda_[2]));
+          later < walkers_.size()) {
+        prefetch_bytes(&walkers_[later], &walkers_[later].scalings);
+        prefetch_columns(*walkers_[later].rank);
+      }
+      prefetch_turn(static_cast<uint32_t>(agenda_.front()));
+    }
     return actor;
   }
   constexpr size_t ahead = 2, rows = 16;
@@ -134,8 +154,9 @@ Outcome Simulator::run() {
 }
 
 bool Simulator::is_next(uint32_t actor, double time) {
-  if (runnable_.empty() && (agenda_.empty() || due(time, actor) < agenda_.top())) return true;
-  agenda_.push(due(time, actor));
+  if (runnable_.empty() && (agenda_.empty() || due(time, actor) < agenda_.front())) return true;
+  agenda_.push_back(due(time, actor));
+  std::ranges::push_heap(agenda_, std::greater());
   return false;
 }
 
@@ -287,11 +308,6 @@ void Simulator::leave_call(Walker& walker) {
       std::max(walker.recorded,
                (script_.is_step[call.site] || is_held) && !trace_.has_states ? call.leave : call.enter);
   if (walker.release < walker.end_release) give_releases(walker, walker.recorded, walker.clock);
-  if (walker.call % 4 == 0 && !agenda_.empty()) {  // then nobody knows who is next
-    constexpr size_t ahead = 16;
-    prefetch_rows(rank.calls, walker.call + ahead, 1);
-    prefetch_rows(rank.ops, walker.op + ahead, 1);
-  }
   walker.call = walker.after_call;
   walker.stage = Walker::Stage::computing;
 }

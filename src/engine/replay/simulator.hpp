@@ -6,7 +6,6 @@
 #include <bit>
 #include <deque>
 #include <map>
-#include <queue>
 
 #include "engine/replay/links.hpp"
 #include "engine/replay/op_states.hpp"
@@ -79,6 +78,7 @@ class Simulator {
 
   // simulator.cpp
   void add_walker(int number, const Thread& thread, Time start);
+  void prefetch_turn(uint32_t actor) const;
   uint32_t next_actor();
   void walk(uint32_t actor);
   bool enter_call(Walker& walker);
@@ -145,7 +145,7 @@ class Simulator {
   /// A time and an actor, as one number that is ordered as they are. Comparing it takes no branch.
   __extension__ using Due = unsigned __int128;
   static Due due(double time, uint32_t actor) { return Due{std::bit_cast<uint64_t>(time)} << 64 | actor; }
-  std::priority_queue<Due, std::vector<Due>, std::greater<>> agenda_;
+  std::vector<Due> agenda_;  ///< a heap, with the earliest first
   std::vector<std::pair<double, double>> arrivals_;
 };
 

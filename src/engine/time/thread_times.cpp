@@ -5,6 +5,34 @@
 namespace rankscope {
 namespace {
 
+/// A rank's selected time outside some holes, at a cost that does not grow with their number.
+class TimeOutside {
+ public:
+  /// They must be sorted and disjoint.
+  TimeOutside(const Selection& selection, int number, std::vector<Interval> holes)
+      : selection_(selection), number_(number), holes_(std::move(holes)) {
+    for (const Interval hole : holes_) before_.push_back(before_.back() + selection.overlap(number, hole));
+  }
+
+  Time within(Interval interval) const {
+    if (interval.length() == 0) return 0;
+    return selection_.overlap(number_, interval) - in_holes_until(interval.end) +
+           in_holes_until(interval.begin);
+  }
+
+ private:
+  Time in_holes_until(Time time) const {
+    const size_t hole = std::ranges::upper_bound(holes_, time, {}, &Interval::end) - holes_.begin();
+    return before_[hole] +
+           (hole < holes_.size() ? selection_.overlap(number_, {holes_[hole].begin, time}) : 0);
+  }
+
+  const Selection& selection_;
+  int number_;
+  std::vector<Interval> holes_;
+  std::vector<Time> before_{0};  ///< the selected time in the holes before each
+};
+
 bool has_release(const Rank& rank, const Call& call) {
   return std::ranges::binary_search(rank.dependencies, call.id, std::less(), &Dependency::call);
 }
@@ -44,13 +72,8 @@ std::vector<Interval> times_in_mpi(const Trace& trace, const Rank& rank) {
 std::vector<ThreadTimes> times_by_seat(const Trace& trace, const Selection& selection, int number,
                                        Interval span, Interval active) {
   const Rank& rank = trace.ranks[number];
-  const std::vector<Interval> in_mpi = times_in_mpi(trace, rank);
-  const auto outside_mpi = [&](Interval interval) {
-    Time time = 0;
-    for_each_part_outside(in_mpi, interval.within(active),
-                          [&](Interval part) { time += selection.overlap(number, part); });
-    return time;
-  };
+  const TimeOutside outside(selection, number, times_in_mpi(trace, rank));
+  const auto outside_mpi = [&](Interval interval) { return outside.within(interval.within(active)); };
   const Time available = outside_mpi(active);
   std::vector<ThreadTimes> seats(rank.seats(), {.idle = available});
   for (size_t thread = 0; thread < rank.threads.size(); ++thread) {

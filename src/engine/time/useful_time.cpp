@@ -25,10 +25,12 @@ UsefulTime::UsefulTime(const Trace& trace, const Selection& selection, int numbe
                        selection.overlap(number, {0, INT64_MAX}) == INT64_MAX) {
   const CallSpan calls = rank_.calls_of(rank_.threads[thread]);
   if (thread == 0 || calls.empty()) return;
-  life_.begin = calls.front().enter;
-  if (trace.construct_of(calls.back()) == Construct::idle && !calls.back().is(Call::open) &&
-      calls.back().depth == 0 && (rank_.threads[thread].ended || rank_.ending == Ending::finished))
-    life_.end = calls.back().leave;
+  const auto is_idle = [&](const Call& call) {
+    return trace.construct_of(call) == Construct::idle && call.depth == 0 && !call.is(Call::open);
+  };
+  life_.begin = is_idle(calls.front()) ? calls.front().leave : calls.front().enter;
+  if (is_idle(calls.back()) && (rank_.threads[thread].ended || rank_.ending == Ending::finished))
+    life_.end = calls.back().enter;
 }
 
 Time UsefulTime::running_within(Interval span) const {

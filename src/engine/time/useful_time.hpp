@@ -9,7 +9,7 @@ class UsefulTime {
  public:
   UsefulTime(const Trace& trace, const Selection& selection, int number, size_t thread);
 
-  /// Outside it, the thread does not exist.
+  /// Outside it, the thread is idle or does not exist.
   Interval life() const { return life_; }
 
   /// The selected part of `span`. `hint` speeds up the next span.

@@ -175,10 +175,12 @@ class IoStreamDecoder {
 
 ProcessIo decode_io(Rank& rank, const logs::Process& process, const ProcessNames& names) {
   ProcessIo result{rank};
+  std::optional<MappedFile> log;
   for (const auto& [id, stream] : process.log.streams) {
     if (stream.content != format::Content::io) continue;
+    if (!log) log.emplace(process.log.file);
     IoStreamDecoder decoder(result, names);
-    logs::read_stream(stream, MappedFile(process.log.file).bytes(),
+    logs::read_stream(stream, log->bytes(),
                       [&](std::span<const uint8_t> bytes) { return decoder.decode(bytes); });
   }
   return result;

@@ -75,7 +75,9 @@ void mention_unseen_io(const Run& run, std::vector<std::string>& sentences) {
 Report analyse_io(const Request& request) {
   const Run& run = request.run();
   const Scope scope = scope_of(request);
-  std::vector<Finding> findings = find_io_faults(run, scope);  // before the sums below take their memory
+  // These two need much memory for a while, so they come before the sums that are kept.
+  Table caused = caused_waits(request, "io");
+  std::vector<Finding> findings = find_io_faults(run, scope);
   const auto shared_tallies = std::make_shared<const Tallies>(tally(scope, ByFile::yes));
   const Tallies& tallies = *shared_tallies;
   const auto shared_paths = std::make_shared<const std::vector<PathUse>>(merge_paths(scope, tallies));
@@ -85,8 +87,7 @@ Report analyse_io(const Request& request) {
   Report report{.tables = {files_table(scope, shared_tallies), paths_table(run.trace, shared_paths),
                            ranks_table(tallies), sites_table(run.trace, tallies),
                            phases_table(run.engine, scope), sizes_table(tallies), std::move(bandwidth.table),
-                           offsets_table(scope, tallies, paths), calls_table(scope),
-                           caused_waits(request, "io")}};
+                           offsets_table(scope, tallies, paths), calls_table(scope), std::move(caused)}};
   if (report.table("calls").size() == 0) {
     report.summary.push_back(why_no_io(run));
     mention_unseen_io(run, report.summary);

@@ -345,17 +345,16 @@ size_t add_folded_shares(std::vector<Span>& spans, const RegionSites& sites, con
   return share;
 }
 
-ConstructStream read_constructs(const Trace& trace, const Process& process, uint32_t id,
-                                const ProcessNames& names, Progress& progress) {
+ConstructStream read_constructs(const Trace& trace, const Process& process, std::span<const uint8_t> log,
+                                uint32_t id, const ProcessNames& names, Progress& progress) {
   const Time last = last_seen(process, names.scale);
   ConstructStream result{.id = id, .life = {last, Span::unended}};
   ConstructReader reader(trace, names, last, result);
-  read_stream(process.log.streams.at(id), MappedFile(process.log.file).bytes(),
-              [&](std::span<const uint8_t> bytes) {
-                progress.advance(bytes.size());
-                result.malformed = !reader.decode(bytes);
-                return !result.malformed;
-              });
+  read_stream(process.log.streams.at(id), log, [&](std::span<const uint8_t> bytes) {
+    progress.advance(bytes.size());
+    result.malformed = !reader.decode(bytes);
+    return !result.malformed;
+  });
   reader.finish();
   return result;
 }

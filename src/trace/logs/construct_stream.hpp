@@ -65,8 +65,8 @@ struct ConstructStream {
   bool malformed = false;
 };
 
-ConstructStream read_constructs(const Trace& trace, const Process& process, uint32_t id,
-                                const ProcessNames& names, Progress& progress);
+ConstructStream read_constructs(const Trace& trace, const Process& process, std::span<const uint8_t> log,
+                                uint32_t id, const ProcessNames& names, Progress& progress);
 
 /// Names the barriers of one region: those within it, or the one that ends it.
 constexpr uint64_t barrier_of(uint32_t master, uint64_t number, bool is_last) {

@@ -42,9 +42,11 @@ Constructs::Constructs(const Trace& trace, const logs::Process& process, const P
       threads_(threads),
       streams_(threads.size()),
       last_seen_(last_seen(process, names.scale)) {
+  std::optional<MappedFile> log;
   for (uint32_t thread = 0; thread < threads.size(); ++thread)
     if (const auto id = threads[thread].constructs; id && *id != 0 && names.code.idle.exists()) {
-      streams_[thread] = logs::read_constructs(trace, process, *id, names, progress);
+      if (!log) log.emplace(process.log.file);
+      streams_[thread] = logs::read_constructs(trace, process, log->bytes(), *id, names, progress);
       numbers_[*id] = thread;
     }
   for (Stream& stream : streams_) join_teams(stream);

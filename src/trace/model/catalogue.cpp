@@ -1,5 +1,6 @@
 #include "trace/model/catalogue.hpp"
 
+#include <bit>
 #include <numeric>
 
 namespace rankscope {
@@ -57,10 +58,25 @@ PhaseId Catalogue::phase(PhaseId parent, const std::string& name) {
                 [&] { return Phase{name, parent}; });
 }
 
+void Catalogue::make_room_for_files() {
+  for (const uint64_t entry :
+       std::exchange(files_, std::vector<uint64_t>(std::bit_ceil(4 * trace_.files.size() + 4)))) {
+    size_t slot = entry >> 32;
+    while (entry != 0 && files_[slot &= files_.size() - 1] != 0) ++slot;
+    if (entry != 0) files_[slot] = entry;
+  }
+}
+
 uint32_t Catalogue::file(const std::string& path) {
-  const auto [entry, is_new] = files_.try_emplace(path, trace_.files.size());
-  if (is_new) trace_.files.push_back(path);
-  return entry->second;
+  if (2 * trace_.files.size() >= files_.size()) make_room_for_files();
+  const uint64_t hash = static_cast<uint32_t>(std::hash<std::string>()(path));
+  size_t slot = hash;
+  for (; files_[slot &= files_.size() - 1] != 0; ++slot)
+    if (const uint32_t number = files_[slot] - 1; files_[slot] >> 32 == hash && trace_.files[number] == path)
+      return number;
+  trace_.files.push_back(path);
+  files_[slot] = hash << 32 | trace_.files.size();
+  return trace_.files.size() - 1;
 }
 
 uint32_t Catalogue::group(const std::vector<int>& members) {

@@ -27,6 +27,8 @@ class Catalogue {
   CommId add_communicator(Communicator communicator);
 
  private:
+  void make_room_for_files();
+
   Trace& trace_;
   std::unordered_map<std::string, FunctionId> functions_;
   std::map<Location, LocationId> locations_;
@@ -34,7 +36,9 @@ class Catalogue {
   std::unordered_map<uint64_t, FrameId> frames_;
   std::unordered_map<std::string, MetricId> metrics_;
   std::map<std::pair<uint32_t, std::string>, PhaseId> phases_;
-  std::unordered_map<std::string, uint32_t> files_;
+  /// A hash table of 1 + the files' numbers, with each hash above. A node for each of millions would take
+  /// more than its path.
+  std::vector<uint64_t> files_;
   std::map<std::vector<int>, uint32_t> groups_;
 };
 

@@ -60,14 +60,20 @@ void OtherEdges::add_of_call(CallId call) {
 
 Column<Gathering> gatherings_of(const Trace& trace, const Rank& rank, const Thread& thread) {
   Column<Gathering> all;
-  for (const Participation& part : rank.collectives) {
+  const auto add = [&](const Participation& part) {
     const Envelope& envelope = rank.envelope(rank.ops[part.op]);
     const bool holds_all = envelope.kind == OpKind::barrier || envelope.kind == OpKind::all_to_all;
     if (holds_all && !envelope.is(Envelope::nonblocking) && part.blocker.exists() &&
         part.op >= thread.first_op && part.op < thread.end_op)
       all.push_back(
           {trace.posting_call(part.blocker).enter, trace.communicators[envelope.communicator].group});
-  }
+  };
+  // A rank may have many threads, each with few operations.
+  if (thread.end_op - thread.first_op >= rank.collectives.size())
+    std::ranges::for_each(rank.collectives, add);
+  else
+    for (const Op& op : rank.ops.span(thread.first_op, thread.end_op))
+      if (is_collective(rank.envelope(op).kind) && op.link.exists()) add(rank.collectives[op.link]);
   if (!std::ranges::is_sorted(all, {}, &Gathering::time)) std::ranges::sort(all, {}, &Gathering::time);
   return all;
 }
