@@ -21,6 +21,8 @@ std::optional<size_t> reference_rank(const Trace& trace) {
 std::vector<Interval> intervals_of(const CallSequence& sequence, const Trips& trips) {
   std::vector<Interval> intervals;
   std::vector<Time> lengths;
+  intervals.reserve(trips.ends.size());
+  lengths.reserve(trips.ends.size());
   Time begin = 0;
   for (const uint32_t end : trips.ends) {
     intervals.push_back({begin, std::max(begin, sequence.at(end).leave)});

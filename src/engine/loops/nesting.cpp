@@ -99,13 +99,14 @@ size_t outermost_loop(const CallSequence& sequence, std::span<const Level> level
 /// Do most trips make the same calls, of the same sizes, as the one before?
 bool is_uniform(const CallSequence& sequence, const Places& ends) {
   size_t same = 0, last = 0;
-  for (size_t trip = 1; trip < ends.size(); ++trip) {
+  const auto is_most = [&] { return 2 * (same + 1) > ends.size() - 1; };
+  for (size_t trip = 1; trip < ends.size() && !is_most(); ++trip) {
     size_t sum = 0;
     for (size_t place = ends[trip - 1] + 1; place <= ends[trip]; ++place)
       sum += boost::hash_value(std::pair(signature_of(sequence.rank, sequence.calls[place]), 0));
     same += std::exchange(last, sum) == sum ? 1 : 0;
   }
-  return 2 * (same + 1) > ends.size() - 1;
+  return is_most();
 }
 
 /// A multigrid cycle has no site of its own. It shows in the sizes of its messages.

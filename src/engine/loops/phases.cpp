@@ -74,7 +74,10 @@ std::vector<NamedVisits> parts_of_run(const Trace& trace, const Visits& iteratio
     setup[rank] = {{0, iterations[rank].front().begin}};
     finish[rank] = {{end, std::max(end, trace.duration + 1)}};
   }
-  return {{"setup", std::move(setup)}, {"iteration", iterations}, {"finish", std::move(finish)}};
+  std::vector<NamedVisits> parts = {
+      {"setup", std::move(setup)}, {"iteration"}, {"finish", std::move(finish)}};
+  parts[1].visits = iterations;  // the list above is copied
+  return parts;
 }
 
 /// Empty if the name is unknown.

@@ -54,6 +54,8 @@ Places gaps_between(const Places& places) {
 
 CallSequence::CallSequence(const Trace& trace, const Rank& rank, Construct construct)
     : trace(trace), rank(rank) {
+  calls.reserve(rank.main_calls().size());
+  sites.reserve(rank.main_calls().size());
   for (const Call& call : rank.main_calls()) {
     if (trace.construct_of(call) != construct ||
         call.is(Call::within_mpi | Call::folded | Call::open | Call::summed))
