@@ -1,6 +1,7 @@
 """How long the viewer's server takes for a viewport, on a large trace and on one a hundredth its size.
 
-A viewport is what the timeline asks for: a tile, and the detail, which is refused if there is too much.
+A viewport is what the timeline asks for: a tile, the marks of iterations and regions, and the detail, which
+is refused if there is too much.
 Windows are seeded, spread evenly over the logarithm of the zoom, and in proportion for both traces.
 """
 
@@ -14,7 +15,7 @@ import shutil
 import statistics
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -25,6 +26,9 @@ CALLS = 100_000_000
 CALLS_AN_ITERATION = 9  # of one rank, in the generator's 2-D halo exchange
 VIEWPORTS = 300
 DEEPEST_ZOOM = 100_000
+TARGET_MS = 33
+# They keep one call in nine, a few long waits, and nearly all calls by their messages.
+FILTERS = {"function": "function=waitall", "duration": "min_duration=19us", "size": "min_bytes=8"}
 PEAK = re.compile(r"VmHWM:\s*(\d+)")
 
 
@@ -44,13 +48,14 @@ class Server:
             raise BenchError(f"{route}: {body.decode()}")
         return body
 
-    def viewport_ms(self, place: float, zoom: float) -> float:
+    def viewport_ms(self, place: float, zoom: float, call_filter: str = "") -> float:
         width = self.duration_s / zoom
         start = place * (self.duration_s - width)
         window = f"from={start:.9f}&to={start + width:.9f}"
         began = time.perf_counter()
-        self.get(f"tile?{window}&bins=1400&rows=256")
-        self.get(f"detail?{window}")
+        self.get(f"tile?{window}&bins=1400&rows=256&{call_filter or 'functions=1'}")
+        self.get(f"marks?{window}&bins=180")
+        self.get(f"detail?{window}&{call_filter}")
         return 1000 * (time.perf_counter() - began)
 
 
@@ -119,6 +124,18 @@ def page_mb(bench: Workbench, server: Server) -> float:
     return peak
 
 
+def slow_end(times: Sequence[float]) -> float:
+    return statistics.quantiles(times, n=20)[-1]
+
+
+def filtered_times(
+    server: Server, call_filter: str, windows: list[tuple[float, float]]
+) -> tuple[float, float]:
+    """That of the whole run, which builds the filter's pyramids, and the 95th percentile of the rest."""
+    first_ms = server.viewport_ms(0, 1, call_filter)
+    return first_ms, slow_end([server.viewport_ms(*window, call_filter) for window in windows])
+
+
 def measure(bench: Workbench) -> Iterator[Row]:
     calls = bench.scaled(CALLS)
     for ranks, fewer_ranks in ((16, 16), (16_384, 164)):
@@ -130,9 +147,18 @@ def measure(bench: Workbench) -> Iterator[Row]:
             chance = random.Random(1)
             windows = [(chance.random(), DEEPEST_ZOOM ** chance.random()) for _ in range(VIEWPORTS)]
             times = [(large.viewport_ms(*window), small.viewport_ms(*window)) for window in windows]
+            filtered = {
+                kind: [filtered_times(server, text, windows[::2]) for server in (large, small)]
+                for kind, text in FILTERS.items()
+            }
             pages = [page_mb(bench, large)], [page_mb(bench, small)]
-        ours, peer = ([statistics.quantiles(column, n=20)[-1]] for column in zip(*times))
+        ours, peer = ([slow_end(column)] for column in zip(*times))
         name = f"viewport, 95th percentile, {calls / 1e6:g}M calls, {ranks} ranks"
-        yield Row(name, "ms", ours, "1/100 the size", peer, at_most=50)
+        yield Row(name, "ms", ours, "1/100 the size", peer, at_most=TARGET_MS)
         yield Row("  against the small trace", "ms", ours, "1/100 the size", peer, ratio_at_most=2)
+        for kind, ((first, later), (small_first, small_later)) in filtered.items():
+            yield Row(
+                f"  filtered by {kind}", "ms", [later], "1/100 the size", [small_later], at_most=TARGET_MS
+            )
+            yield Row("    the first with that filter", "ms", [first], "1/100 the size", [small_first])
         yield Row("  the page's memory", "MB", pages[0], "1/100 the size", pages[1], at_most=300)

@@ -54,7 +54,8 @@ def test_a_moved_tree_serves_the_page(installed, tmp_path):
     if not (BUILD / "ui" / "index.html").exists():
         pytest.skip("the viewer was not built")
     assert installed.page(fixture_copy("v1/trace", tmp_path)) == (BUILD / "ui" / "index.html").read_bytes()
-    assert "preact" in (installed.prefix / "share/doc/rankscope/LICENSE.viewer").read_text()
+    licences = (installed.prefix / "share/doc/rankscope/LICENSE.viewer").read_text()
+    assert all(f"== {library} ==" in licences for library in ("preact", "d3-axis", "internmap"))
 
 
 def test_everything_built_is_installed(installed):

@@ -70,6 +70,14 @@ def test_answers_agree_with_the_commands(viewer, ring):
     assert viewer.json("search?function=finalize")["total"] == 2
 
 
+def test_a_result_is_sorted_over_all_rows_and_then_paged(viewer, ring):
+    page = "page.sort=end_s&page.descending=1&page.offset=3&page.rows=4"
+    answer = viewer.json(f"result/events?table=events&{page}")
+    ends = sorted((event["end_s"] for event in ring.events()), reverse=True)
+    assert [event["end_s"] for event in answer["report"]["tables"]["events"]] == ends[3:7]
+    assert answer["layouts"]["events"]["rows"] == len(ends)
+
+
 def test_a_source_outside_the_roots_is_not_served(viewer):
     source = source_of(viewer)
     assert (source["text"], "--source-root" in source["problem"]) == (None, True)

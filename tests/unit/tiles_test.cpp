@@ -80,6 +80,38 @@ TEST(Tiles, EqualABruteForceScanAtEveryZoom) {
   });
 }
 
+TEST(Tiles, AFilteredOneEqualsTheScanWithoutComputationWhateverWasAskedBefore) {
+  check_property(40, [] {
+    const Painted run = random_run(pick(2, 9), pick(1, 400));
+    const Engine engine(run.trace);
+    const Tiles tiles(engine);
+    Filter receives;
+    for (const Site& site : run.trace.sites)
+      receives.sites.push_back(run.trace.functions[site.function].name == "MPI_Recv");
+    const auto duration = static_cast<int>(run.trace.duration);
+    for (int turn = 0; turn < 6; ++turn) {
+      const int begin = pick(0, 1) * pick(0, duration - 1);
+      const bool is_filtered = pick(0, 2) > 0;
+      const Tile tile = tiles.tile({.window = {begin, begin + pick(1, duration)},
+                                    .ranks = Selection(run.trace).ranks(),
+                                    .bins = static_cast<size_t>(pick(2, 40)),
+                                    .rows = static_cast<size_t>(pick(1, 9)),
+                                    .filter = is_filtered ? receives : Filter()});
+      const Time width = Time{1} << tile.grid.shift;
+      for (size_t at = 0; at < tile.shares.size(); ++at) {
+        const auto category = static_cast<Category>(at % category_count);
+        const std::vector<ThreadRef>& row = tile.rows[at / category_count / tile.grid.count];
+        const Time start =
+            (tile.grid.first + static_cast<Time>(at / category_count % tile.grid.count)) * width;
+        const bool counts =
+            !is_filtered || category == Category::waiting || category == Category::point_to_point;
+        const int time = counts ? nanoseconds_in(run, row, {start, start + width}, at % category_count) : 0;
+        ASSERT_NEAR(tile.shares[at], 255.0 * time / static_cast<double>(width * std::ssize(row)), 1);
+      }
+    }
+  });
+}
+
 TEST(Tiles, AFilterKeepsTheCallsThatPostOrCompleteItsOperations) {
   auto builder = TraceBuilder(2);
   builder.rank(0)

@@ -40,12 +40,24 @@ export function rankscope(...args: string[]): string {
 
 /** The tables that a command prints, against which the page can be checked. */
 export function tables(...args: string[]) {
-  return JSON.parse(rankscope(...args, "--format", "json")).tables;
+  return printed(...args).tables;
 }
 
-/** Compiles a C program of this folder against the API, and returns its path. */
+/** All that a command prints. */
+export function printed(...args: string[]) {
+  return JSON.parse(rankscope(...args, "--format", "json"));
+}
+
+/** Writes a trace without MPI; see `bench/generate --help`. */
+export function generate(name: string, ...options: string[]): string {
+  const trace = join(scratch, `${name}.trace`);
+  execFileSync(join(build, "bench", "generate"), ["-o", trace, ...options]);
+  return trace;
+}
+
+/** Compiles a C program of this folder, or the one at a whole path, against the API, and returns its path. */
 export function compile(name: string, ...options: string[]): string {
-  const [source, program] = [join(repository, `ui/tests/${name}.c`), join(scratch, name)];
+  const [source, program] = [resolve(repository, "ui/tests", `${name}.c`), resolve(scratch, name)];
   const script = '"$(command -v mpicc.openmpi || command -v mpicc)" "$@"';
   execFileSync("sh", [
     "-c",
@@ -64,11 +76,23 @@ export function compile(name: string, ...options: string[]): string {
 
 /** Runs a program of the build, such as "examples/heat", and returns the path of its trace. */
 export function record(name: string, ranks: number, executable: string, ...args: string[]): string {
+  return recordWith([], name, ranks, executable, ...args);
+}
+
+/** The same, with options of `record`. */
+export function recordWith(
+  options: string[],
+  name: string,
+  ranks: number,
+  executable: string,
+  ...args: string[]
+): string {
   const trace = join(scratch, `${name}.trace`);
   rankscope(
     "record",
     "-o",
     trace,
+    ...options,
     "--",
     join(build, "mpirun"),
     "-n",

@@ -1,26 +1,9 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { hashOf, open, serve, settled } from "./harness";
-import { call, message, plant, press, statusOf, tipAt } from "./plot";
+import { call, card, message, plant, plantHalo, press, statusOf, tipAt } from "./plot";
 
-/** Eight ranks in a circle exchange with both neighbours 20 times, 100 µs apart. The 13th time, 3 forgets 4. */
-function plantHalo(): string {
-  const events = [];
-  for (let round = 0; round < 20; ++round)
-    for (let rank = 0; rank < 8; ++rank)
-      [7, 1].forEach((step, side) => {
-        const [peer, sent] = [(rank + step) % 8, 100 * round + 10 * side];
-        if (round === 12 && rank === 3 && peer === 4) return;
-        events.push([
-          call(rank, "MPI_Send", sent, 5),
-          call(peer, "MPI_Recv", sent + 20, 8),
-          message(events.length, [rank, sent + 1], [peer, sent + 25], { bytes: 512, tag: 0 }),
-        ]);
-      });
-  return plant("halo", events);
-}
-
-const address = serve(plantHalo());
+const address = serve(plantHalo(20, 12));
 
 test("a dropped message is listed, and both pictures mark, collapse and hide the rest", async () => {
   const page = await open(await address, "view=patterns");
@@ -28,7 +11,7 @@ test("a dropped message is listed, and both pictures mark, collapse and hide the
     await page.getByLabel("Patterns", { exact: true }).selectOption(mode);
     await settled(page);
   };
-  await page.getByText("The message from rank 3 to rank 4 is missing").click();
+  await page.getByRole("cell", { name: "The message from rank 3 to rank 4 is missing" }).click();
   await settled(page);
   const { view, from } = await hashOf(page);
   expect([view, Number(from)]).toEqual(["logical", expect.closeTo(0.0012, 5)]);
@@ -67,4 +50,45 @@ pattern mine {
   const route = (await address).replace("?", "api/library?");
   const refused = await fetch(route, { method: "POST", body: "#".repeat(300_000) });
   expect(await refused.text()).toContain("at most 256 KiB");
+});
+
+test("a shortened window claims nothing for the rest, and leads to the break there", async () => {
+  // 20,000 calls end in round 625.
+  const page = await open(await serve(plantHalo(700, 690)), "view=logical&v.patterns=hide");
+  const notice = await page.locator(".notice.empty").innerText();
+  expect(notice).not.toContain("all of this selection");
+  expect(notice).toMatch(/The rest of the selection is not shown.*next break, at 0\.069/);
+  await page.getByRole("button", { name: "Go to the next break" }).click();
+  await settled(page);
+  expect(await statusOf(page)).toContain("1 broken");
+});
+
+test("a pattern that fails in the search leaves the menu", async () => {
+  const page = await open(await address, "view=logical", /status of 400/);
+  await page.evaluate(() => sessionStorage.setItem("patterns", "pattern mine {\n  send to nxt\n}"));
+  await page.reload();
+  await page.getByLabel("Patterns", { exact: true }).selectOption("mark");
+  expect(await page.getByRole("alert").innerText()).toContain("nxt");
+  await page.getByLabel("Patterns", { exact: true }).selectOption("");
+  await settled(page);
+  expect(await statusOf(page)).toContain("calls that communicate");
+});
+
+test("no heading cuts through a loop of the outline", async () => {
+  // Ten times: ranks 0 and 1 play ping-pong, and then all four pass a message round a ring.
+  const events = [];
+  const send = (from, to, at) =>
+    events.push([
+      call(from, "MPI_Send", at, 2),
+      call(to, "MPI_Recv", at + 3, 3),
+      message(events.length, [from, at + 1], [to, at + 4], { bytes: 8, tag: at % 100 < 20 ? 1 : 2 }),
+    ]);
+  for (let at = 0; at < 1000; at += 100) {
+    send(0, 1, at);
+    send(1, 0, at + 10);
+    for (let rank = 0; rank < 4; ++rank) send(rank, (rank + 1) % 4, at + 40);
+  }
+  const page = await open(await serve(plant("mixed", events)), "view=patterns");
+  const lines = await card(page, "Outline").locator("li").allInnerTexts();
+  expect(lines).toEqual(["Ranks 0-3", "10 ×", expect.stringMatching(/ on ranks 0-1$/), "a ring on 4 ranks"]);
 });

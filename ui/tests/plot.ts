@@ -1,7 +1,8 @@
 // Points at the pictures that have rows along an axis, and plants traces with known contents for them.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Page } from "playwright-core";
+import type { Locator, Page } from "playwright-core";
+import { expect } from "vitest";
 import { scratch, settled } from "./harness";
 
 const gutterPx = 112;
@@ -37,6 +38,34 @@ export async function enter(page: Page, label: string, text: string): Promise<vo
   await settled(page);
 }
 
+export async function click(page: Page, locator: Locator, options?): Promise<void> {
+  await locator.click(options);
+  await settled(page);
+}
+
+export const tab = (page: Page, name: string) => click(page, page.getByRole("tab", { name, exact: true }));
+export const card = (page: Page, name: string) => page.getByRole("region", { name, exact: true });
+export const column = (table: Locator, index: number) =>
+  table.locator(`tbody td:nth-child(${index})`).allInnerTexts();
+export const figure = (page: Page, name: string) =>
+  page.getByRole("group", { name, exact: true }).locator("strong").innerText();
+export const textOf = async (locator: Locator) => (await locator.innerText()).replace(/\s+/g, " ");
+
+/** Checks that this part of the page has every sentence of a command's report, less the trace's own warnings. */
+export async function expectWhole(part: Locator, report, known: string[] = []): Promise<void> {
+  const warnings = report.warnings.filter((warning) => !known.includes(warning));
+  const unseen = (report.tables.unseen ?? []).map((row) => row.detail);
+  const sentences = [
+    ...report.summary,
+    ...warnings,
+    ...unseen,
+    ...report.findings.map((finding) => finding.message),
+  ];
+  expect(sentences).not.toEqual([]);
+  const text = await part.evaluate((element) => element.textContent);
+  for (const sentence of sentences) expect(text).toContain(sentence);
+}
+
 export const statusOf = (page: Page) => page.locator(".status").innerText();
 export const panelOf = async (page: Page) =>
   (await page.getByLabel("Selected call").innerText()).replace(/\s+/g, " ");
@@ -52,6 +81,25 @@ export function plant(name: string, events: object[]): string {
   const path = join(scratch, `${name}.json`);
   writeFileSync(path, JSON.stringify(events.flat(2)));
   return path;
+}
+
+/**
+ * Eight ranks in a circle exchange with both neighbours, 100 µs apart. In the round `broken`, counted from 0, 3 forgets 4.
+ */
+export function plantHalo(rounds: number, broken: number): string {
+  const events = [];
+  for (let round = 0; round < rounds; ++round)
+    for (let rank = 0; rank < 8; ++rank)
+      [7, 1].forEach((step, side) => {
+        const [peer, sent] = [(rank + step) % 8, 100 * round + 10 * side];
+        if (round === broken && rank === 3 && peer === 4) return;
+        events.push([
+          call(rank, "MPI_Send", sent, 5),
+          call(peer, "MPI_Recv", sent + 20, 8),
+          message(events.length, [rank, sent + 1], [peer, sent + 25], { bytes: 512, tag: 0 }),
+        ]);
+      });
+  return plant(`halo${rounds}`, events);
 }
 
 /** 100 µs in which rank 0 waits 30 µs for rank 1's message, and then sends one to rank 2. */

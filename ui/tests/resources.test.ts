@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { build, compile, open, rankscope, repository, scratch, serve, settled, tables } from "./harness";
-import { enter, plantRelay, press, tipAt } from "./plot";
+import { card, click, enter, plantRelay, press, tipAt } from "./plot";
 
 const fileName = "<img src=x onerror=alert(1)>.out";
 const lines = readFileSync(join(repository, "ui/tests/files.c"), "utf8").split("\n");
@@ -17,7 +17,6 @@ function record(name, ...options) {
   return path;
 }
 
-const card = (page, name) => page.getByRole("region", { name, exact: true });
 const around = ({ start_s, end_s }, margin_s = 0.01) => `from=${start_s - margin_s}&to=${end_s + margin_s}`;
 
 beforeAll(async () => {
@@ -33,7 +32,7 @@ test("the tracks follow the timeline's window and ranks, and fold away", async (
   const last = writes.findLast((call) => call.rank === 1);
   const page = await open(viewer, `view=timeline&${around(last)}`);
   const tip = await tipAt(page, "I/O by rank", 0.5, 0.7);
-  for (const fact of ["on rank 1", fileName, "Size 8 KiB", "Offset 57,344", `files.c:${writeLine}`])
+  for (const fact of ["on rank 1", fileName, "Size 8.19 kB", "Offset 57,344", `files.c:${writeLine}`])
     expect(tip).toContain(fact);
   await enter(page, "Ranks", "1");
   expect(await tipAt(page, "I/O by rank", 0.5, 0.2)).toContain("on rank 1");
@@ -59,7 +58,7 @@ test("a trace without them has no tracks and no tab", async () => {
 
 test("a file leads to its offsets, and a site to its line", async () => {
   const page = await open(viewer, `view=io&ranks=1&${around(writes.findLast((call) => call.rank === 1))}`);
-  await press(page, fileName);
+  await click(page, card(page, "Files").getByRole("row", { name: fileName }));
   expect(await tipAt(page, "Offsets against time", 0.5, 0.5)).toMatch(/Write by rank 1 .* Offset 57,344/);
   await card(page, "I/O sites")
     .getByRole("button", { name: `files.c:${writeLine}` })
@@ -87,7 +86,9 @@ test("clicked lines make a file that `record` takes, and its records come back",
   await line("memory[index").click({ modifiers: ["Shift"] });
   expect(await page.locator('.line[aria-current="true"]').count()).toBe(2);
   await page.getByLabel("Measure").selectOption("statement");
-  await enter(page, "Name", "touch");
+  await page.getByLabel("Name").fill("touch");
+  await page.getByRole("button", { name: "Add probe" }).dblclick();
+  expect(await page.getByRole("list", { name: "Probes" }).getByRole("listitem").count()).toBe(2);
 
   await page.reload();
   const [download] = await Promise.all([page.waitForEvent("download"), press(page, "Save probes.toml")]);
@@ -101,5 +102,21 @@ test("clicked lines make a file that `record` takes, and its records come back",
   expect(await card(probed, "Probes").innerText()).toContain("touch");
   // Every second of rank 1's four writes.
   const records = await card(probed, "Probe records").locator("tbody tr").allInnerTexts();
-  expect(records).toEqual([expect.stringContaining("8 KiB"), expect.stringContaining("8 KiB")]);
+  expect(records).toEqual([expect.stringContaining("8.19 kB"), expect.stringContaining("8.19 kB")]);
+});
+
+test("on a low screen the tracks leave the ranks most of the room, and an empty one takes a line", async () => {
+  const page = await open(viewer, "view=timeline");
+  await page.setViewportSize({ width: 1366, height: 650 });
+  await settled(page);
+  const heightOf = async (locator) => (await locator.boundingBox()).height;
+  const tracks = async () =>
+    (await heightOf(card(page, "Page faults"))) + (await heightOf(card(page, "I/O")));
+  expect(await tracks()).toBeLessThan((await heightOf(page.getByRole("img", { name: "Timeline" }))) / 2);
+  // Both ranks sleep for 60 ms before their first write.
+  const first_s = Math.min(...writes.map((write) => write.start_s));
+  await page.goto(`${viewer}#view=timeline&from=${first_s - 0.002}&to=${first_s - 0.001}`);
+  await settled(page);
+  expect(await card(page, "I/O").innerText()).toContain("None here");
+  expect(await heightOf(card(page, "I/O"))).toBeLessThan(25);
 });

@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
 import { beforeAll, expect, test } from "vitest";
+import { formatBytes, formatCount, formatSeconds } from "../src/shell/format";
 import { hashOf, open, record, serve, settled, tables } from "./harness";
-import { enter, panelOf, plantRelay, press, statusOf } from "./plot";
+import { call, card, column, enter, panelOf, plant, plantRelay, press, statusOf, tab, textOf } from "./plot";
 
 let relay: string;
 
@@ -19,14 +20,14 @@ test("filters narrow the timeline, and Reset and Back undo them", async () => {
     ["Tag", "7", 0],
   ]) {
     await enter(page, label, text);
-    expect(await statusOf(page)).toContain(`All ${calls} calls`);
+    expect(await statusOf(page)).toContain(`All ${calls} call`);
   }
   await press(page, "Reset");
   expect(await statusOf(page)).toContain("All 9 calls");
   await enter(page, "Min bytes", "1KiB");
   expect(await statusOf(page)).toContain("All 2 calls");
   await enter(page, "Ranks", "1-2");
-  expect(await statusOf(page)).toContain("All 1 calls");
+  expect(await statusOf(page)).toContain("All 1 call ");
   await page.goBack();
   await settled(page);
   expect(await statusOf(page)).toContain("All 2 calls");
@@ -37,7 +38,7 @@ test("a field explains what it cannot take, and the server's errors are shown", 
   const page = await open(relay, "view=timeline", /status of 4/);
   await enter(page, "Ranks", "5");
   expect(await page.getByLabel("Ranks").evaluate((input) => input.validationMessage)).toContain(
-    "from 0 to 2",
+    "there is no rank 5; the last is 2",
   );
   expect(await hashOf(page)).toEqual({ view: "timeline" });
   await page.goto(`${relay}#view=timeline&min_duration=soon`);
@@ -95,4 +96,59 @@ test("? shows the help, unless it is typed into a field", async () => {
   await page.keyboard.press("Escape");
   await page.keyboard.press("?");
   expect(await page.getByRole("dialog").innerText()).toContain("Shift-drag");
+});
+
+test("times and sizes are read and written as on the command line", async () => {
+  const address = await serve(plant("minutes", [call(0, "main", 0, 100e6)]));
+  const page = await open(address, "view=timeline");
+  await enter(page, "From", "1e-3");
+  await enter(page, "To", "1min");
+  expect(await hashOf(page)).toMatchObject({ from: "0.001000000", to: "60.000000000" });
+
+  const shown = async (kind, text) =>
+    (await (await fetch(address.replace("/?", `/api/value?kind=${kind}&text=${text}&`))).json()).shown;
+  for (const value of [0, 7, 999, 1000, 1024, 9_994, 9_996, 99_960, 999_499, 999_501, 2 ** 20, 2 ** 30]) {
+    expect(formatBytes(value)).toBe(await shown("size", value));
+    expect(formatCount(value)).toBe(await shown("number", value));
+    expect(formatSeconds(value / 1e9)).toBe(await shown("time", `${value}ns`));
+    expect(formatSeconds(value / 1e3)).toBe(await shown("time", `${value}ms`));
+  }
+});
+
+test("a To beyond the end keeps From", async () => {
+  const page = await open(relay, "view=timeline");
+  await enter(page, "From", "85us");
+  await enter(page, "To", "1s");
+  // Three times `main`, and `solve`.
+  expect(await statusOf(page)).toContain("All 4 calls");
+  await page.goto(`${relay}#view=timeline&from=0.000085&to=1`);
+  await settled(page);
+  expect(await statusOf(page)).toContain("All 4 calls");
+});
+
+test("Reset takes a refused value out of its box", async () => {
+  const page = await open(relay, "view=timeline");
+  await enter(page, "From", "soon");
+  const from = page.getByLabel("From", { exact: true });
+  expect(await from.evaluate((input) => input.validationMessage)).toContain("'soon' is not a time");
+  await press(page, "Reset");
+  expect(await from.evaluate((input) => [input.value, input.validationMessage])).toEqual(["", ""]);
+});
+
+test("the filter narrows Messages and Profile, and a view that cannot follow it says so", async () => {
+  const page = await open(relay, "view=messages&min_bytes=1kB");
+  expect(await page.locator(".lead").innerText()).toBe("1 point-to-point message with 2.05 kB in all.");
+  expect(await textOf(card(page, "Communication matrix"))).toContain("2.05 kB");
+  await page.goto(`${relay}#view=messages&function=recv&max_duration=30us`);
+  await settled(page);
+  expect(await page.locator(".lead").innerText()).toBe("1 point-to-point message with 16 B in all.");
+  expect(await textOf(card(page, "Communication matrix"))).toMatch(/Bytes: 0 ?16 B/);
+  await tab(page, "Profile");
+  expect([await column(card(page, "Functions"), 1), await column(card(page, "Functions"), 2)]).toEqual([
+    ["MPI_Recv"],
+    ["1"],
+  ]);
+  expect(await page.getByRole("note").count()).toBe(0);
+  await tab(page, "Overview");
+  expect(await page.getByRole("note").innerText()).toBe("This view leaves out the filter.");
 });

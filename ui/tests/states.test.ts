@@ -2,7 +2,8 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
-import { hashOf, open, scratch, serve, settled, tables } from "./harness";
+import { hashOf, open, printed, scratch, serve, settled, tables } from "./harness";
+import { card, expectWhole, tab } from "./plot";
 
 const trace = join(scratch, "cooks.csv");
 const odd = '<b>a="b", c</b>';
@@ -40,7 +41,7 @@ async function pointAt(page, time_s) {
 test("a file of states opens on its shares, period, transitions and model", async () => {
   const page = await open(viewer);
   expect(await page.getByRole("tab").first().innerText()).toBe("States");
-  expect(await legend(page)).toEqual(["stir 63%", `${odd} 25%`, "chop 13%"]);
+  expect(await legend(page)).toEqual(["stir 62.5%", `${odd} 25.0%`, "chop 12.5%"]);
   await pointAt(page, 82);
   expect(await page.getByRole("tooltip").locator("strong").innerText()).toBe(odd);
   const period = await page
@@ -50,11 +51,13 @@ test("a file of states opens on its shares, period, transitions and model", asyn
     .innerText();
   expect(Math.abs(parseFloat(period) / 8 - 1)).toBeLessThan(0.02);
   const matrix = page.getByRole("region", { name: "Transition matrix" }).locator("td");
-  expect((await matrix.allInnerTexts()).join()).toBe(",100%,,,,100%,100%,,");
+  expect((await matrix.allInnerTexts()).join()).toBe(",100.0%,,,,100.0%,100.0%,,");
   await press(page, "Fit a model");
   expect(words(await page.getByRole("region", { name: "Model" }).innerText())).toMatch(
-    /passed.* stir 6[23]%/,
+    /passed.* stir 6[23]\.\d%/,
   );
+
+  await expectWhole(card(page, "Model"), printed("model", trace));
 
   const twice = "transform=aggregate+auto&transform=aggregate+auto&without=visits";
   const answer = await (await fetch(viewer.replace("/?", `/api/command/states?${twice}&`))).json();
@@ -75,7 +78,10 @@ test("transforms are made with the mouse, refused, undone, reloaded and saved", 
   await page.getByRole("textbox", { name: "New name" }).fill("get ready");
   await press(page, "chop", odd, /^Aggregate$/);
   const recipe = `${clip}\naggregate "get ready"=chop,"<b>a=\\"b\\", c</b>"`;
-  const aggregated = [expect.stringMatching(/^stir 6[23]%/), expect.stringMatching(/^get ready 3[78]%/)];
+  const aggregated = [
+    expect.stringMatching(/^stir 6[23]\.\d%/),
+    expect.stringMatching(/^get ready 3[78]\.\d%/),
+  ];
   expect(await legend(page)).toEqual(aggregated);
 
   await page.getByRole("textbox", { name: "Brief" }).fill("soon");
@@ -111,5 +117,21 @@ test("a row's label selects its entity, and a drag over events keeps the visits 
   await events.dragTo(events, { sourcePosition, targetPosition });
   await settled(page);
   expect((await hashOf(page))["v.recipe"]).toBe("keep entities=bob\nclip events=4-5");
-  expect(await legend(page)).toEqual([`${odd} 67%`, "chop 33%"]);
+  expect(await legend(page)).toEqual([`${odd} 66.7%`, "chop 33.3%"]);
+});
+
+test("a recipe of any length survives its own tab, another tab and a reload", async () => {
+  const page = await open(viewer);
+  // Longer than the 8 KB that a server takes in a URL.
+  const name = "n".repeat(9000);
+  await page.getByRole("textbox", { name: "New name" }).fill(name);
+  await press(page, "chop", odd, /^Merge$/);
+  const merged = ["stir 62.5%", `${name} 37.5%`];
+  expect(await legend(page)).toEqual(merged);
+  await tab(page, "States");
+  expect(await legend(page)).toEqual(merged);
+  await tab(page, "Timeline");
+  await page.reload();
+  await tab(page, "States");
+  expect(await legend(page)).toEqual(merged);
 });

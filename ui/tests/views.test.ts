@@ -1,50 +1,21 @@
 // Drives the views other than the two timelines, and checks them against the command line and planted faults.
-import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
-import { build, hashOf, open, record, repository, scratch, serve, settled, tables } from "./harness";
+import { generate, hashOf, open, record, repository, scratch, serve, settled, tables } from "./harness";
+import { card, click, column, figure, tab } from "./plot";
 
 const markup = "<img src=x onerror=alert(1)>";
 const heatLines = readFileSync(join(repository, "examples/heat/heat.c"), "utf8").split("\n");
 let heat, recorded, viewer;
 
-function generate(name, ...options) {
-  const trace = join(scratch, `${name}.trace`);
-  execFileSync(join(build, "bench", "generate"), ["-o", trace, ...options]);
-  return trace;
-}
-
-const card = (page, name) => page.getByRole("region", { name, exact: true });
-const figure = (page, name) => page.getByRole("group", { name, exact: true }).locator("strong").innerText();
-const column = (table, index) => table.locator(`tbody td:nth-child(${index})`).allInnerTexts();
 const currentLine = (page) => page.locator('.line[aria-current="true"]');
-
-async function click(page, locator, options?) {
-  await locator.click(options);
-  await settled(page);
-}
 
 beforeAll(async () => {
   heat = record("heat", 2, "examples/heat", "--steps", "150");
   const balanced = record("balanced", 2, "examples/heat", "--steps", "50", "--balanced");
   recorded = tables("profile", heat).sites[0].site.replace(/\/heat\.c:\d+$/, "");
   viewer = await serve(heat, balanced, "--source-map", `${recorded}=${join(repository, "examples/heat")}`);
-});
-
-test("the overview comes first, and a finding leads to its worst instance", async () => {
-  const trace = generate("uneven", "--shape", "collectives", "--work", "1ms", "--imbalance", "3");
-  const page = await open(await serve(trace));
-  // Three ranks compute for 1 ms and one for 4, so the mean is 7/16 of the longest.
-  expect(await figure(page, "Load balance")).toBe("44%");
-  await page.getByRole("img", { name: "Activity over time" }).hover();
-  expect(await page.getByRole("tooltip").innerText()).toContain("Waiting");
-  expect(await page.locator(".finding").first().innerText()).toContain("Rank 3");
-  await click(page, page.locator(".finding h3").first());
-  const { view, from, to } = await hashOf(page);
-  expect(view).toBe("timeline");
-  expect(to - from).toBeGreaterThan(0.002);
-  expect(to - from).toBeLessThan(0.005);
 });
 
 test("a site leads to its line, the line to its calls, and a call back to the line", async () => {
@@ -80,6 +51,7 @@ test("a long source with markup in it is shown as text, and a missing one is exp
   writeFileSync(join(moved, "heat.c"), `puts("${markup}");\n`.repeat(5000));
   const page = await open(address, "view=source");
   expect(await currentLine(page).innerText()).toContain(markup);
+  expect(await page.getByRole("alert").innerText()).toContain("has changed since the run");
   expect(await page.locator("img").count()).toBe(0);
   expect(await page.locator(".line").count()).toBeLessThan(100);
 });
@@ -91,7 +63,7 @@ test("the matrix of a ring shows who sends to whom, and selects them", async () 
   const position = { x: 340, y: 200 };
   await matrix.hover({ position });
   expect(await page.getByRole("tooltip").innerText()).toMatch(
-    /Rank 1 → rank 2\s+Bytes\s+10 KiB\s+Messages\s+10\b/,
+    /Rank 1 → rank 2\s+Bytes\s+10.2 kB\s+Messages\s+10\b/,
   );
   expect(await column(card(page, "Message sizes"), 2)).toEqual(["40"]);
   await click(page, matrix, { position });
@@ -156,6 +128,10 @@ test("two runs are compared, and with one the view says how", async () => {
   const page = await open(await serve(before, after), "view=compare");
   expect(await page.locator(".lead").innerText()).toMatch(/^Slower/);
   expect(await figure(page, "Time")).toMatch(/^10\d ms → 30\d ms$/);
+  await tab(page, "Timeline");
+  await page.getByLabel("Trace").selectOption("1");
+  await tab(page, "Overview");
+  expect(await page.locator(".lead").innerText()).toMatch(/3ms\.trace: 4 ranks for 30\d ms/);
   const single = await open(await serve(before), "view=compare");
   expect(await single.locator(".notice.empty").innerText()).toContain(`rankscope view ${before} AFTER.trace`);
 });
@@ -171,8 +147,20 @@ test("each view saves as an image, and says when the selection is wrong", async 
     ]);
     expect(download.suggestedFilename()).toBe(`heat-${view}.png`);
     expect(readFileSync(await download.path()).readUInt32BE(16), "width").toBeGreaterThan(2500);
-    await page.goto(`${viewer}#view=${view}&ranks=99`);
+    await page.goto(`${viewer}#view=${view}&${view === "compare" ? "phase" : "ranks"}=99`);
     await settled(page);
     expect(await page.getByRole("alert").first().innerText()).toContain("99");
   }
+});
+
+test("Compare still compares whole runs after a click on a finding", async () => {
+  const [before, after] = ["2", "1"].map((extra) =>
+    generate(`extra${extra}`, "--shape", "collectives", "--work", "1ms", "--imbalance", extra),
+  );
+  const page = await open(await serve(before, after));
+  await click(page, page.getByRole("button", { name: "Show in the timeline" }).first());
+  await tab(page, "Compare");
+  // The slowest rank takes 2 ms an iteration in place of 3.
+  expect(await page.locator(".lead").innerText()).toMatch(/^Faster.*\(-3[23]\.\d%\)/);
+  expect(await page.getByRole("note").innerText()).toBe("This view leaves out the selected time.");
 });

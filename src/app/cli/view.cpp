@@ -69,8 +69,8 @@ Subcommand view_subcommand() {
                   {"source-map", "OLD=NEW", "Find sources that have moved", 0, true},
                   {"job", "N", "Which MPI job to show, if the trace holds several"}},
       .operand_name = "TRACE",
-      .operand_help = "A trace, and perhaps a second to compare it with",
-      .most_operands = 2,
+      .operand_help = "A trace, and perhaps more to compare it with or to fit scaling laws to",
+      .most_operands = SIZE_MAX,
       .run = view};
   subcommand.options.insert(subcommand.options.end(), table_options().begin(), table_options().end());
   return subcommand;

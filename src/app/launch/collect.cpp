@@ -14,6 +14,7 @@
 #include "base/text.hpp"
 #include "format/trace_files.hpp"
 #include "trace/logs/addresses.hpp"
+#include "trace/logs/source_notes.hpp"
 
 namespace rankscope::launch {
 namespace {
@@ -140,11 +141,12 @@ void collect(const Path& folder, const Outcome& outcome) {
     say(fmt::format(
         "warning: {} left no log; every host must see the recorder and the trace at the same paths",
         show_count(totals.missing, "rank")));
-  for (const std::string& warning : logs::resolve_symbols(folder, recording).warnings)
-    say("warning: " + warning);
+  const SymbolTable symbols = logs::resolve_symbols(folder, recording);
+  for (const std::string& warning : symbols.warnings) say("warning: " + warning);
   const bool unfinished = totals.cut_short || (totals.running > 0 && outcome.wait_status != 0);
   say(fmt::format("{}next: rankscope {} {}", unfinished ? "the run did not finish; " : "",
                   next_command(totals, unfinished), shell_word(folder.string())));
+  logs::note_sources(folder, recording, symbols);
 }
 
 }  // namespace rankscope::launch

@@ -16,7 +16,10 @@ namespace {
 
 constexpr const char* address = "127.0.0.1";
 constexpr const char* json_type = "application/json";
-constexpr size_t largest_body = size_t{256} << 10;
+constexpr const char* parameters_type = "application/x-rankscope-parameters";
+constexpr size_t largest_text = size_t{256} << 10;
+constexpr size_t largest_body = size_t{16} << 20;
+constexpr size_t analyses_kept = 6;
 
 std::string random_token() {
   std::random_device source("/dev/urandom");
@@ -60,68 +63,93 @@ void fail(httplib::Response& response, int status, const std::string& message) {
 const char* explain_status(int status) {
   constexpr int body_too_long = 413;
   constexpr int url_too_long = 414;
-  if (status == body_too_long) return "patterns must be sent as text/plain, and be at most 256 KiB";
-  if (status == url_too_long) return "the request passes 8 KB; choose fewer separate ranks";
+  if (status == body_too_long)
+    return "patterns must be sent as text/plain, and be at most 256 KiB; parameters may take 16 MiB";
+  if (status == url_too_long) return "the URL passes 8 KB; send the parameters by POST";
   return "there is no such route";
 }
 
-/// `request.params` drops a parameter that repeats with the same value, as a line of a recipe may.
-Arguments arguments_of(const httplib::Request& request) {
+struct Parameters {
   Arguments arguments;
-  std::istringstream target(request.target);
-  std::string piece;
-  std::getline(target, piece, '?');
-  while (std::getline(target, piece, '&')) {
-    httplib::Params parameter;
-    httplib::detail::parse_query_text(piece, parameter);
-    for (const auto& [name, value] : parameter) arguments.add(name, value);
+  std::string text;  ///< of patterns
+  std::string key;   ///< the same for requests that differ only in the page that they want
+
+  /// `request.params` drops a parameter that repeats with the same value, as a line of a recipe may.
+  void read(const std::string& query) {
+    std::istringstream pieces(query);
+    for (std::string piece; std::getline(pieces, piece, '&');) {
+      httplib::Params parameter;
+      httplib::detail::parse_query_text(piece, parameter);
+      for (const auto& [name, value] : parameter)
+        if (name == "body")
+          text = value;
+        else
+          arguments.add(name, value);
+      if (!piece.starts_with("page.")) key += '&' + piece;
+    }
   }
-  return arguments;
+};
+
+Parameters parameters_of(const httplib::Request& request) {
+  Parameters parameters;
+  if (const size_t mark = request.target.find('?'); mark != std::string::npos)
+    parameters.read(request.target.substr(mark + 1));
+  if (request.get_header_value("Content-Type") == parameters_type) {
+    parameters.read(request.body);
+  } else if (!request.body.empty()) {
+    parameters.text = request.body;
+    parameters.key += ' ' + request.body;
+  }
+  if (parameters.text.size() > largest_text) throw Error("patterns may be at most 256 KiB");
+  return parameters;
 }
 
+/// Answers GET and POST alike. `answer` also gets the part of the path in brackets, and `Parameters::key`.
 template <class Answer>
-httplib::Server::Handler handler(const Session& session, const char* type, Answer answer) {
-  return [&session, type, answer](const httplib::Request& request, httplib::Response& response) {
-    const Arguments arguments = arguments_of(request);
+void add_route(httplib::Server& server, const Session& session, const std::string& path, const char* type,
+               Answer answer) {
+  const auto respond = [&session, type, answer](const httplib::Request& request,
+                                                httplib::Response& response) {
     try {
-      const auto read_source = [&](const Path& path) { return session.sources.read(path); };
-      response.body = answer(Query{session.traces, arguments, request.body, read_source}, request);
+      Parameters parameters = parameters_of(request);
+      const std::string name = request.matches.size() > 1 ? request.matches[1].str() : "";
+      if (const Command* command = find_command(name); command != nullptr && !parameters.text.empty())
+        for (const Option& option : command->options)
+          if (option.is_body) parameters.arguments.add(option.name, parameters.text);
+      const auto read_source = [&](const Path& file) { return session.sources.read(file); };
+      response.body = answer(Query{session.traces, parameters.arguments, parameters.text, read_source}, name,
+                             parameters.key);
       response.set_header("Content-Type", type);
     } catch (const std::exception& problem) {
       fail(response, dynamic_cast<const Error*>(&problem) != nullptr ? 400 : 500, problem.what());
     }
   };
+  server.Get(path, respond).Post(path, respond);
 }
 
-std::string page(const Query& /*query*/, const httplib::Request& /*request*/) {
+std::string page() {
   if (const char* file = std::getenv("RANKSCOPE_UI")) return std::string(MappedFile(file).text());
   return std::string(embedded_page());
 }
 
-void add_routes(httplib::Server& server, const Session& session) {
-  for (const Route& route : of_all_features(&Feature::routes)) {
-    const auto respond = handler(
-        session, route.is_binary ? "application/octet-stream" : json_type,
-        [answer = route.answer](const Query& query, const httplib::Request&) { return answer(query); });
-    server.Get("/api/" + route.name, respond);
-    if (route.takes_body) server.Post("/api/" + route.name, respond);
-  }
-  for (const Command& command : all_commands()) {
-    const auto option = std::ranges::find(command.options, true, &Option::is_body);
-    if (option == command.options.end()) continue;
-    server.Post(
-        "/api/command/" + command.name,
-        handler(session, json_type, [&command, option](const Query& query, const httplib::Request& request) {
-          Arguments arguments = query.arguments;
-          arguments.add(option->name, request.body);
-          return answer_command({query.traces, arguments}, command.name);
-        }));
-  }
-  server.Get("/api/command/([a-z]+)",
-             handler(session, json_type, [](const Query& query, const httplib::Request& request) {
-               return answer_command(query, request.matches[1]);
-             }));
-  server.Get("/", handler(session, "text/html; charset=utf-8", page));
+using Analyses = Recent<std::string, Analysis>;
+
+void add_routes(httplib::Server& server, const Session& session, const Analyses& analyses) {
+  using Text = const std::string&;
+  for (const Route& route : of_all_features(&Feature::routes))
+    add_route(server, session, "/api/" + route.name, route.is_binary ? "application/octet-stream" : json_type,
+              [answer = route.answer](const Query& query, Text, Text) { return answer(query); });
+  add_route(server, session, "/api/commands", json_type,
+            [](const Query&, Text, Text) { return answer_commands(); });
+  add_route(server, session, "/api/command/([a-z]+)", json_type,
+            [](const Query& query, Text name, Text) { return answer_command(query, name); });
+  add_route(server, session, "/api/result/([a-z]+)", json_type,
+            [&analyses](const Query& query, Text name, Text key) {
+              return answer_result(
+                  query, analyses.get(name + key, [&] { return run_analysis(query, name); })->report);
+            });
+  add_route(server, session, "/", "text/html; charset=utf-8",
+            [](const Query&, Text, Text) { return page(); });
   server.set_error_handler([](const httplib::Request&, httplib::Response& response) {
     if (response.body.empty()) fail(response, response.status, explain_status(response.status));
   });
@@ -132,7 +160,8 @@ void add_routes(httplib::Server& server, const Session& session) {
 void serve(const Session& session, int port, const std::function<void(const std::string&)>& ready) {
   const std::string token = random_token();
   httplib::Server server;
-  add_routes(server, session);
+  const Analyses analyses(analyses_kept);
+  add_routes(server, session, analyses);
   server.set_pre_routing_handler([&](const httplib::Request& request, httplib::Response& response) {
     // Compressing an answer would take far longer than sending it.
     const_cast<httplib::Request&>(request).headers.erase("Accept-Encoding");

@@ -1,5 +1,7 @@
 #include "engine/tiles/bins.hpp"
 
+#include "base/gallop.hpp"
+
 namespace rankscope {
 namespace {
 
@@ -55,14 +57,13 @@ class Sums {
   std::vector<Cell> cells_;
 };
 
-void add_thread(const Scene& scene, ThreadRef thread, Interval span, const Filter& filter, Sums& sums) {
+void add_thread(const Scene& scene, ThreadRef thread, Interval span, const ChosenCalls& chosen, Sums& sums) {
   const Rank& rank = scene.trace.ranks[thread.rank];
   const Scene::Window window = scene.calls_in(thread, span);
   // Between its calls of MPI and of a thread runtime a thread computes. One without any is busy only within
   // its regions.
-  const bool fills_gaps = scene.uses_mpi(thread) && !filter.is_set();
-  const Interval life = scene.life_of(thread);
-  const CallFilter passes(filter, rank);
+  const bool fills_gaps = scene.uses_mpi(thread) && !chosen.filter().is_set();
+  const Interval life = fills_gaps ? scene.life_of(thread) : Interval();
   Time covered = life.begin;
   std::optional<std::span<const Wait>> waits;
   const auto add_part = [&](const Call& call, Time end, Category category) {
@@ -75,7 +76,7 @@ void add_thread(const Scene& scene, ThreadRef thread, Interval span, const Filte
   };
   const auto add_call = [&](const Call& call) {
     const Category category = scene.category(call.site);
-    if (call.enter < covered || (fills_gaps && category == Category::compute) || !passes(call)) return;
+    if (call.enter < covered || (fills_gaps && category == Category::compute)) return;
     if (fills_gaps) sums.add({covered, call.enter}, Category::compute);
     covered = call.enter;
     if (scene.trace.construct_of(call) == Construct::idle) {
@@ -84,14 +85,20 @@ void add_thread(const Scene& scene, ThreadRef thread, Interval span, const Filte
     }
     const CallId id = call.id;
     if (!waits) waits = scene.waits_from(thread.rank, id);
-    for (; !waits->empty() && waits->front().call <= id; waits = waits->subspan(1))
-      if (waits->front().call == id) add_part(call, waits->front().interval.end, Category::waiting);
+    if (!waits->empty() && waits->front().call < id)
+      waits = waits->subspan(gallop(waits->size(), 1, [&](size_t i) { return (*waits)[i].call >= id; }));
+    for (; !waits->empty() && waits->front().call == id; waits = waits->subspan(1))
+      add_part(call, waits->front().interval.end, Category::waiting);
     // A call that never returned was waiting for something that never came.
     add_part(call, call.leave,
              call.is(Call::open) && category != Category::compute ? Category::waiting : category);
   };
-  for (const CallId id : window.enclosing) add_call(rank.calls[id]);
-  for (const Call& call : window.entered) add_call(call);
+  for (const CallId id : window.enclosing)
+    if (chosen.has(thread.rank, id)) add_call(rank.calls[id]);
+  chosen.for_each(thread.rank, window.entered, [&](const Call& call) {
+    add_call(call);
+    return true;
+  });
   if (fills_gaps) sums.add({covered, life.end}, Category::compute);
 }
 
@@ -106,11 +113,10 @@ Grid Grid::covering(Interval window, size_t most) {
 }
 
 Shares measure_shares(const Scene& scene, std::span<const ThreadRef> threads, const Grid& grid,
-                      const Filter& filter) {
+                      const ChosenCalls& chosen) {
   Sums sums(grid);
   for (const ThreadRef thread : threads)
-    if (thread.thread < std::ssize(scene.trace.ranks[thread.rank].threads))
-      add_thread(scene, thread, grid.span(), filter, sums);
+    if (chosen.count(thread.rank, thread.thread) > 0) add_thread(scene, thread, grid.span(), chosen, sums);
   return sums.shares(threads.size());
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "engine/tiles/scene.hpp"
-#include "trace/model/filter.hpp"
 
 namespace rankscope {
 
@@ -21,9 +20,9 @@ struct Grid {
 /// By bin, and then category.
 using Shares = std::vector<float>;
 
-/// The mean over the threads. It costs their calls within the grid, plus the bins.
+/// The mean over the threads. It costs their chosen calls within the grid, plus the bins.
 Shares measure_shares(const Scene& scene, std::span<const ThreadRef> threads, const Grid& grid,
-                      const Filter& filter);
+                      const ChosenCalls& chosen);
 
 /// Out of 255. What is there at all gets at least 1, so that short waits stay visible.
 void quantise(std::span<const float> shares, uint8_t* out);

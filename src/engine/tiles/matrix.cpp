@@ -1,6 +1,7 @@
 #include "engine/tiles/matrix.hpp"
 
 #include "base/parallel.hpp"
+#include "engine/chosen_operations.hpp"
 
 namespace rankscope {
 namespace {
@@ -15,7 +16,8 @@ void add_rank(const Scene& scene, const Selection& selection, int number, Matrix
     const bool is_transfer = envelope.is_transfer();
     if ((!is_transfer && (envelope.kind != OpKind::send || !envelope.is_message())) ||
         (!is_selected && !selection.has_rank(envelope.peer)) ||
-        !selection.contains(number, rank.calls[op.post].enter))
+        !selection.contains(number, rank.calls[op.post].enter) ||
+        !passes_filter(scene.trace, selection, rank, op))
       continue;
     ++(is_transfer && envelope.bytes == 0 ? in : out).count[cell(envelope.peer)];
     out.bytes[cell(envelope.peer)] += envelope.bytes;

@@ -79,4 +79,26 @@ Scene::Window Scene::calls_in(ThreadRef ref, Interval window) const {
   return found;
 }
 
+Scene::Spot Scene::spot_at(ThreadRef ref, Time time, size_t& hint) const {
+  const Rank& rank = trace.ranks[ref.rank];
+  const auto calls = rank.calls_of(rank.threads[ref.thread]);
+  hint = gallop(calls.size(), hint == SIZE_MAX ? guess(calls.size(), time, trace.duration) : hint,
+                [&](size_t i) { return calls[i].enter > time; });
+  Spot spot{{}, {0, hint < calls.size() ? calls[hint].enter : trace.duration}};
+  for (CallId id = hint > 0 ? calls[hint - 1].id : CallId(); id.exists(); id = parent_of(ref.rank, id)) {
+    const Call& call = rank.calls[id];
+    if (call.leave > time) return {id, spot.stretch.within({call.enter, call.leave})};
+    spot.stretch.begin = call.leave;
+  }
+  return spot;
+}
+
+std::shared_ptr<const ChosenCalls> Scene::chosen(const Filter& filter) const {
+  if (!filter.is_set()) return all_;
+  return filtered_.get({filter.sites,
+                        {filter.communicator, filter.tag, filter.min_bytes, filter.max_bytes,
+                         filter.min_duration, filter.max_duration}},
+                       [&] { return std::make_shared<ChosenCalls>(trace, filter); });
+}
+
 }  // namespace rankscope

@@ -4,6 +4,8 @@
 #include <array>
 
 #include "engine/engine.hpp"
+#include "engine/recent.hpp"
+#include "engine/tiles/chosen_calls.hpp"
 #include "engine/waits/wait_states.hpp"
 
 namespace rankscope {
@@ -15,6 +17,8 @@ constexpr size_t category_count = category_names.size();
 struct ThreadRef {
   int rank = 0;
   int thread = 0;
+
+  auto operator<=>(const ThreadRef&) const = default;
 };
 
 /// A result of the engine.
@@ -39,7 +43,23 @@ class Scene {
   };
   Window calls_in(ThreadRef ref, Interval window) const;
 
+  /// Where a thread is at some moment.
+  struct Spot {
+    CallId call;       ///< the innermost that is under way, if any
+    Interval stretch;  ///< around the moment, in which the thread enters and leaves nothing
+  };
+  /// `hint` carries the place from one moment to the next; begin with `SIZE_MAX`.
+  Spot spot_at(ThreadRef ref, Time time, size_t& hint) const;
+  CallId parent_of(int rank, CallId call) const {
+    return ranks_[rank].parents.empty() ? CallId() : ranks_[rank].parents[call];
+  }
+
+  /// Those of the last few filters are kept.
+  std::shared_ptr<const ChosenCalls> chosen(const Filter& filter) const;
+
  private:
+  using FilterKey = std::pair<std::vector<bool>, std::array<std::optional<int64_t>, 6>>;
+
   struct Prepared {
     std::span<const Wait> waits;
     Column<CallId> parents;  ///< empty if no call is nested
@@ -49,6 +69,8 @@ class Scene {
 
   std::vector<Category> categories_;
   std::vector<Prepared> ranks_;
+  std::shared_ptr<const ChosenCalls> all_ = std::make_shared<ChosenCalls>(trace, Filter());
+  Recent<FilterKey, ChosenCalls> filtered_{4};
 };
 
 }  // namespace rankscope

@@ -23,47 +23,64 @@ std::vector<std::vector<ThreadRef>> rows_of(const Trace& trace, const TileReques
   return rows;
 }
 
+/// Enough for the pyramids of all calls three times over, such as with and without a filter.
+size_t pyramid_budget(const Trace& trace) {
+  size_t calls = size_t{1} << 20;
+  for (const Rank& rank : trace.ranks) calls += rank.calls.size();
+  return 3 * calls;
+}
+
 }  // namespace
 
-Tiles::Tiles(const Scene& scene) : scene_(scene), levels_(1) {
-  while (block_size(levels_.size() - 1) < scene.trace.ranks.size()) levels_.emplace_back();
-}
-
-Tiles::Pyramid Tiles::build(std::span<const ThreadRef> threads, int finest_shift) const {
-  Shares shares = measure_shares(
-      scene_, threads, {finest_shift, 0, static_cast<size_t>(scene_.trace.duration >> finest_shift) + 1}, {});
-  Pyramid pyramid;
-  for (;;) {
-    quantise(shares, pyramid.emplace_back(shares.size()).data());
-    const size_t bins = shares.size() / category_count;
-    if (bins == 1) return pyramid;
-    shares.resize((bins + bins % 2) * category_count);
-    for (size_t at = 0; at < shares.size() / 2; ++at) {
-      const size_t left = 2 * at - at % category_count;
-      shares[at] = (shares[left] + shares[left + category_count]) / 2;
-    }
-    shares.resize(shares.size() / 2);
+class Tiles::Pyramid {
+ public:
+  Pyramid(const Scene& scene, std::span<const ThreadRef> row, const ChosenCalls& chosen) {
+    for (const ThreadRef thread : row) calls_ += chosen.count(thread.rank, thread.thread);
+    finest_shift_ = Grid::covering({0, scene.trace.duration + 1}, calls_ / calls_per_bin).shift;
   }
-}
 
-const Tiles::Level& Tiles::level(size_t power) const {
-  Level& level = levels_[power];
-  std::call_once(level.built, [&] {
-    const Trace& trace = scene_.trace;
-    TileRequest all{.ranks = Selection(trace).ranks(), .by_thread = true};
-    const auto rows = rows_of(trace, all, power);
-    size_t calls = 0;
-    for (const Rank& rank : trace.ranks) calls += rank.calls.size();
-    level.finest_shift = Grid::covering({0, trace.duration + 1}, calls / rows.size() / calls_per_bin).shift;
-    auto pyramids =
-        map_in_parallel(rows.size(), [&](size_t row) { return build(rows[row], level.finest_shift); });
-    for (size_t row = 0; row < rows.size(); ++row) {
-      if (rows[row].front().thread == 0) level.pyramids.emplace_back();
-      level.pyramids.back().push_back(std::move(pyramids[row]));
+  /// In calls, at about five bytes each.
+  size_t weight() const { return calls_ + 256; }
+
+  /// The same arguments as it was made with. False if the grid is too fine for it, or wider than the trace.
+  bool copy(const Scene& scene, std::span<const ThreadRef> row, const ChosenCalls& chosen, const Grid& grid,
+            uint8_t* out) const {
+    if (grid.shift < finest_shift_) return false;
+    std::call_once(built_, [&] {
+      const auto bins = static_cast<size_t>(scene.trace.duration >> finest_shift_) + 1;
+      build(measure_shares(scene, row, {finest_shift_, 0, bins}, chosen));
+    });
+    if (grid.shift - finest_shift_ >= std::ssize(levels_)) return false;
+    const std::vector<uint8_t>& bins = levels_[grid.shift - finest_shift_];
+    const size_t from = std::min(bins.size(), static_cast<size_t>(grid.first) * category_count);
+    std::copy_n(bins.data() + from, std::min(grid.count * category_count, bins.size() - from), out);
+    return true;
+  }
+
+ private:
+  void build(Shares shares) const {
+    for (;;) {
+      quantise(shares, levels_.emplace_back(shares.size()).data());
+      const size_t bins = shares.size() / category_count;
+      if (bins == 1) return;
+      shares.resize((bins + bins % 2) * category_count);
+      for (size_t at = 0; at < shares.size() / 2; ++at) {
+        const size_t left = 2 * at - at % category_count;
+        shares[at] = (shares[left] + shares[left + category_count]) / 2;
+      }
+      shares.resize(shares.size() / 2);
     }
-  });
-  return level;
-}
+  }
+
+  size_t calls_ = 0;
+  int finest_shift_ = 0;
+  mutable std::once_flag built_;
+  mutable std::vector<std::vector<uint8_t>> levels_;  ///< finest first
+};
+
+Tiles::Tiles(const Scene& scene) : scene_(scene), pyramids_(pyramid_budget(scene.trace)) {}
+
+Tiles::Tiles(const Engine& engine) : Tiles(engine.get<Scene>()) {}
 
 Tile Tiles::tile(const TileRequest& request) const {
   Tile tile{Grid::covering(request.window, request.bins)};
@@ -74,28 +91,21 @@ Tile Tiles::tile(const TileRequest& request) const {
       count += i == 0 || request.ranks[i] >> (2 * power) != request.ranks[i - 1] >> (2 * power) ? 1 : 0;
     return count;
   };
-  while (power + 1 < levels_.size() && blocks() > request.rows) ++power;
+  while (block_size(power) < scene_.trace.ranks.size() && blocks() > request.rows) ++power;
   tile.rows = rows_of(scene_.trace, request, power);
   constexpr size_t most_threads = 1024;
   if (tile.rows.size() > most_threads) tile.rows.resize(most_threads);
   const size_t row_size = tile.grid.count * category_count;
   tile.shares.resize(tile.rows.size() * row_size);
-  const Level* stored = request.filter.is_set() ? nullptr : &level(power);
+  const auto chosen = scene_.chosen(request.filter);
 
   for_each_in_parallel(tile.rows.size(), [&](size_t index) {
     const std::vector<ThreadRef>& row = tile.rows[index];
     uint8_t* out = tile.shares.data() + index * row_size;
-    const size_t block = row.front().rank / block_size(power);
-    const bool is_whole_block =
-        row.size() == std::min(block_size(power), scene_.trace.ranks.size() - block * block_size(power));
-    const Pyramid* pyramid =
-        stored != nullptr && is_whole_block ? &stored->pyramids[block][row.front().thread] : nullptr;
-    const int step = stored != nullptr ? tile.grid.shift - stored->finest_shift : -1;
-    if (pyramid == nullptr || step < 0 || step >= std::ssize(*pyramid))
-      return quantise(measure_shares(scene_, row, tile.grid, request.filter), out);
-    const std::vector<uint8_t>& bins = (*pyramid)[step];
-    const size_t from = std::min(bins.size(), static_cast<size_t>(tile.grid.first) * category_count);
-    std::copy_n(bins.data() + from, std::min(row_size, bins.size() - from), out);
+    const auto pyramid =
+        pyramids_.get({chosen->serial, row}, [&] { return std::make_shared<Pyramid>(scene_, row, *chosen); });
+    if (!pyramid->copy(scene_, row, *chosen, tile.grid, out))
+      quantise(measure_shares(scene_, row, tile.grid, *chosen), out);
   });
   return tile;
 }

@@ -1,11 +1,8 @@
 // Shares of activity at any zoom, at a cost that depends on the picture and not on the trace.
 //
-// Blocks of 1, 4, 16, ... ranks each have a pyramid of bins, down to a few calls a bin. A tile whose bins are
-// no finer is copied from there; a finer one holds few enough calls to be measured afresh.
+// A row, with its filter, has a pyramid of bins, down to a few calls a bin. A tile whose bins are no finer is
+// copied from there; a finer one holds few enough calls to be measured afresh.
 #pragma once
-
-#include <deque>
-#include <mutex>
 
 #include "engine/tiles/bins.hpp"
 
@@ -29,24 +26,17 @@ struct Tile {
 class Tiles {
  public:
   explicit Tiles(const Scene& scene);
-  explicit Tiles(const Engine& engine) : Tiles(engine.get<Scene>()) {}
+  explicit Tiles(const Engine& engine);
 
-  /// Any thread may ask. The first tile of each block size builds its pyramids.
+  /// Any thread may ask. The first coarse tile of a row builds its pyramid.
   Tile tile(const TileRequest& request) const;
 
  private:
-  using Pyramid = std::vector<std::vector<uint8_t>>;  // finest first
-  struct Level {
-    std::once_flag built;
-    int finest_shift = 0;
-    std::vector<std::vector<Pyramid>> pyramids;  ///< by block, and for single ranks by thread
-  };
-
-  const Level& level(size_t power) const;
-  Pyramid build(std::span<const ThreadRef> threads, int finest_shift) const;
+  class Pyramid;
+  using RowKey = std::pair<uint64_t, std::vector<ThreadRef>>;  // with the serial number of its calls
 
   const Scene& scene_;
-  mutable std::deque<Level> levels_;
+  Recent<RowKey, Pyramid> pyramids_;
 };
 
 }  // namespace rankscope

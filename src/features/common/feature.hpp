@@ -32,7 +32,6 @@ struct Route {
   std::string name;                                       ///< after /api/
   std::string (*answer)(const server::Query&) = nullptr;  ///< gives the body, or throws if the request is bad
   bool is_binary = false;
-  bool takes_body = false;  ///< it answers POST too
 };
 
 /// What /api/detail adds under `name`, given `name=1`.

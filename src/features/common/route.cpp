@@ -17,16 +17,22 @@ Interval Query::window(const Selection& selection) const {
   return {window.begin, arguments.has("to") ? window.end : std::max(window.begin, trace().duration) + 1};
 }
 
-Filter Query::filter() const {
-  Filter filter{.communicator = arguments.integer("communicator", 0, INT32_MAX),
-                .tag = arguments.integer("tag", 0, INT32_MAX),
-                .min_bytes = arguments.integer("min_bytes", 0, INT64_MAX),
-                .max_bytes = arguments.integer("max_bytes", 0, INT64_MAX),
-                .min_duration = arguments.time("min_duration"),
-                .max_duration = arguments.time("max_duration")};
-  const std::string function = lower_case(arguments.text("function").value_or(""));
-  const auto file = arguments.integer("file", 0, INT32_MAX);
-  const auto line = arguments.integer("line", 0, INT32_MAX);
+Selection Query::filtered(Selection selection, const std::string& prefix) const {
+  if (Filter wanted = filter(prefix); wanted.is_set())
+    selection.keep_calls(std::make_shared<const TraceFilter>(std::move(wanted), trace()));
+  return selection;
+}
+
+Filter Query::filter(const std::string& prefix) const {
+  Filter filter{.communicator = arguments.integer(prefix + "communicator", 0, INT32_MAX),
+                .tag = arguments.integer(prefix + "tag", 0, INT32_MAX),
+                .min_bytes = size_option(arguments, prefix + "min_bytes"),
+                .max_bytes = size_option(arguments, prefix + "max_bytes"),
+                .min_duration = arguments.time(prefix + "min_duration"),
+                .max_duration = arguments.time(prefix + "max_duration")};
+  const std::string function = lower_case(arguments.text(prefix + "function").value_or(""));
+  const auto file = arguments.integer(prefix + "file", 0, INT32_MAX);
+  const auto line = arguments.integer(prefix + "line", 0, INT32_MAX);
   if (function.empty() && !file && !line) return filter;
   const OpenTrace& viewed = open();
   for (const Site& site : viewed.trace.sites)

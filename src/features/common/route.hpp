@@ -35,7 +35,10 @@ struct Query {
   Selection selection() const;
   /// The selection's window, within the trace.
   Interval window(const Selection& selection) const;
-  Filter filter() const;
+  /// From the parameters whose names begin with `prefix`.
+  Filter filter(const std::string& prefix = "") const;
+  /// The selection, keeping only the calls that pass that filter.
+  Selection filtered(Selection selection, const std::string& prefix = "") const;
   /// An index of the source files.
   int file() const;
   size_t count(const char* name, int64_t usual, int64_t most) const;

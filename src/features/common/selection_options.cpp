@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "engine/loops/phases.hpp"
+#include "engine/replay/units.hpp"
 
 namespace rankscope {
 
@@ -25,6 +26,11 @@ const std::vector<Option>& selection_options() {
   return options;
 }
 
+std::optional<int64_t> size_option(const Arguments& arguments, const std::string& name) {
+  const auto text = arguments.text(name);
+  return text ? std::optional(simulation::parse_message_size(*text, "--" + name)) : std::nullopt;
+}
+
 Selection select(const Engine& engine, const Arguments& arguments) {
   const Trace& trace = engine.trace;
   Selection selection(trace);
@@ -45,8 +51,8 @@ Selection select(const Engine& engine, const Command& command, const Arguments& 
   Selection selection = select(engine, arguments);
   if (!command.filters_calls) return selection;
   Filter filter{.tag = arguments.integer("tag", 0, INT32_MAX),
-                .min_bytes = arguments.integer("min-bytes", 0, INT64_MAX),
-                .max_bytes = arguments.integer("max-bytes", 0, INT64_MAX)};
+                .min_bytes = size_option(arguments, "min-bytes"),
+                .max_bytes = size_option(arguments, "max-bytes")};
   for (const auto& [option, find] :
        {std::pair("function", &sites_of_function), std::pair("site", &sites_at)}) {
     const auto name = arguments.text(option);

@@ -1,7 +1,11 @@
 // What the viewer needs to know of a trace before anything else.
 #include <algorithm>
 
+#include "base/error.hpp"
+#include "base/names.hpp"
+#include "base/text.hpp"
 #include "engine/loops/phases.hpp"
+#include "engine/replay/units.hpp"
 #include "features/common/describe.hpp"
 #include "features/common/route.hpp"
 #include "features/info/feature.hpp"
@@ -23,8 +27,11 @@ std::vector<Object> describe_sites(const OpenTrace& open) {
   std::vector<Object> sites;
   for (SiteId id(0); id < open.trace.sites.size(); ++id) {
     const Location& location = open.trace.location_of(id);
+    const Function& function = open.trace.function_of(id);
+    const bool is_work = function.construct == Construct::share || function.construct == Construct::task;
     sites.emplace_back()
-        .add("function", open.trace.function_of(id).name)
+        .add("function", function.name)
+        .add("label", short_function(is_work && !location.caller.empty() ? location.caller : function.name))
         .add("category", static_cast<int>(open.scene.category(id)))
         .add("site", site_cell(location))
         .add("caller", caller_cell(location))
@@ -53,6 +60,9 @@ std::string answer_trace(const Query& query) {
         .add("name", metric.name)
         .add("unit", metric.unit)
         .add("accumulates", metric.accumulates);
+  std::vector<Object> unseen;
+  for (const Unseen& one : trace.unseen)
+    unseen.emplace_back().add("kind", one.kind).add("ranks", one.ranks).add("detail", one.detail);
   Object answer;
   answer.add("name", open.name)
       .add_list("traces", names)
@@ -62,6 +72,8 @@ std::string answer_trace(const Query& query) {
            std::ranges::any_of(trace.ranks, [](const Rank& rank) { return !rank.calls.empty(); }));
   for (const TraceFlag& flag : of_all_features(&Feature::flags)) answer.add(flag.name, flag.is_set(trace));
   return answer.add_list("warnings", cells_of(trace.warnings))
+      .add_objects("unseen", unseen)
+      .add("sample_period_s", seconds(trace.sample_period))
       .add_objects("ranks", describe_ranks(trace))
       .add_list("phases", cells_of(phase_names(open.engine)))
       .add_objects("metrics", metrics)
@@ -71,6 +83,33 @@ std::string answer_trace(const Query& query) {
       .add_list("wait_kinds", kinds)
       .add_objects("sites", describe_sites(open))
       .text();
+}
+
+std::string answer_value(const Query& query) {
+  const auto kind = query.arguments.choice("kind", {"time", "size", "number", "ranks"});
+  const std::string text = query.arguments.text("text").value_or("");
+  const std::string what = query.arguments.text("what").value_or("text");
+  Object answer;
+  const auto read = [&](const Cell& value, const std::string& shown) {
+    answer.add("value", value).add("shown", shown);
+  };
+  try {
+    if (kind == "time") {
+      const double time = seconds(parse_time(text, what));
+      read(time, show_seconds(time));
+    } else if (kind == "size") {
+      const int64_t bytes = simulation::parse_message_size(text, what);
+      read(bytes, show_bytes(static_cast<double>(bytes)));
+    } else if (kind == "ranks") {
+      read(Cell(), show_ranges(parse_ranks(text, what, query.trace().ranks.size())));
+    } else {
+      const int64_t number = parse_integer(text, what, 0, INT32_MAX);
+      read(number, show_count(number));
+    }
+  } catch (const Error& problem) {
+    answer.add("problem", problem.what());
+  }
+  return answer.text();
 }
 
 }  // namespace rankscope::server

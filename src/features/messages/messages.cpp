@@ -5,6 +5,7 @@
 
 #include "base/sharing.hpp"
 #include "base/text.hpp"
+#include "engine/chosen_operations.hpp"
 #include "features/common/describe.hpp"
 #include "features/messages/feature.hpp"
 
@@ -31,26 +32,13 @@ struct Traffic {
   int64_t unreceived = 0;
 };
 
-/// A message passes if the call at either of its ends is from a wanted site.
-bool passes_filter(const Run& run, const Rank& rank, const Op& op) {
-  const Filter* filter = run.selection.filter();
-  if (filter == nullptr) return true;
-  const auto is_wanted = [&](const Rank& own, const Op& end) {
-    return filter->has_site(own.calls[end.post].site) ||
-           (end.done.exists() && filter->has_site(own.calls[end.done].site));
-  };
-  const OpRef receive = rank.envelope(op).kind == OpKind::send ? Trace::partner(rank, op) : OpRef();
-  return filter->accepts(rank.envelope(op)) &&
-         (is_wanted(rank, op) ||
-          (receive.exists() && is_wanted(run.trace.ranks[receive.rank], run.trace.op(receive))));
-}
-
 /// A message is selected if either of its ranks is, and it was sent within the window.
 bool is_selected_send(const Run& run, int number, const Rank& rank, const Op& op) {
   const Envelope& envelope = rank.envelope(op);
   return envelope.kind == OpKind::send && envelope.is_message() &&
          (run.selection.has_rank(number) || run.selection.has_rank(envelope.peer)) &&
-         run.selection.contains(number, rank.calls[op.post].enter) && passes_filter(run, rank, op);
+         run.selection.contains(number, rank.calls[op.post].enter) &&
+         passes_filter(run.trace, run.selection, rank, op);
 }
 
 Traffic traffic_from(const Run& run, int number) {
@@ -60,7 +48,7 @@ Traffic traffic_from(const Run& run, int number) {
   for (const Op& op : rank.ops) {
     const Envelope& envelope = rank.envelope(op);
     const Call& call = rank.calls[op.post];
-    if (!passes_filter(run, rank, op)) continue;
+    if (!passes_filter(run.trace, run.selection, rank, op)) continue;
     if (is_selected_send(run, number, rank, op)) {
       ++sends[op.envelope];
       traffic.unreceived += op.link.exists() ? 0 : 1;

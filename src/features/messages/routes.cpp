@@ -6,7 +6,8 @@
 namespace rankscope::server {
 
 std::string answer_matrix(const Query& query) {
-  const Matrix matrix = measure_matrix(query.open().scene, query.selection(), query.count("cells", 128, 512));
+  const Matrix matrix =
+      measure_matrix(query.open().scene, query.filtered(query.selection()), query.count("cells", 128, 512));
   return Object()
       .add("size", matrix.size)
       .add("block", matrix.block)

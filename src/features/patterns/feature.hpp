@@ -19,8 +19,7 @@ Object describe_owners(const Query& query, const ShownEvents& shown);
 
 inline Feature patterns_feature() {
   return {.commands = {patterns_command},
-          .routes = {{.name = "instances", .answer = server::answer_instances, .takes_body = true},
-                     {.name = "library", .answer = server::answer_library, .takes_body = true}},
+          .routes = {{"instances", server::answer_instances}, {"library", server::answer_library}},
           .detail_layers = {{"patterns", server::describe_owners}},
           .faults = find_hand_written_collectives};
 }

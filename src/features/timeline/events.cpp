@@ -1,61 +1,75 @@
 // Answers that list single events.
+#include <atomic>
 #include <set>
 #include <utility>
 
-#include "base/parallel.hpp"
-#include "engine/by_rank.hpp"
-#include "features/common/describe.hpp"
-#include "features/common/route.hpp"
+#include "base/error.hpp"
+#include "base/gallop.hpp"
+#include "features/timeline/completions.hpp"
 #include "features/timeline/feature.hpp"
+#include "features/timeline/partners.hpp"
 #include "trace/model/dependencies.hpp"
 
 namespace rankscope::server {
 namespace {
 
 constexpr size_t most_calls = 20'000;
+constexpr size_t most_messages = 10'000;
 
-using CallRef = std::pair<int, uint32_t>;  // rank and call
-
-/// The calls of a window that pass the filter, by rank, thread and time; nothing if there are too many.
-std::optional<std::vector<CallRef>> find_calls(const Scene& scene, const std::vector<int>& ranks,
-                                               Interval window, const Filter& filter) {
-  std::vector<CallRef> found;
-  for (const int number : ranks) {
-    const Rank& rank = scene.trace.ranks[number];
-    const CallFilter chosen(filter, rank);
-    const auto passes = [&](const Call& call) {
-      return chosen(call) && scene.trace.construct_of(call) != Construct::idle;
-    };
-    for (int thread = 0; thread < std::ssize(rank.threads); ++thread) {
-      const Scene::Window calls = scene.calls_in({number, thread}, window);
-      for (const CallId id : calls.enclosing)
-        if (passes(rank.calls[id])) found.emplace_back(number, id);
-      for (const Call& call : calls.entered) {
-        if (passes(call)) found.emplace_back(number, call.id);
-        if (found.size() > most_calls) return std::nullopt;
-      }
-    }
+void add_calls_of_rank(const Scene& scene, int number, Interval window, const ChosenCalls& chosen,
+                       std::vector<CallRef>& found) {
+  const Rank& rank = scene.trace.ranks[number];
+  const auto add = [&](const Call& call) {
+    if (scene.trace.construct_of(call) != Construct::idle) found.emplace_back(number, call.id);
+    return found.size() <= most_calls;
+  };
+  for (int thread = 0; thread < std::ssize(rank.threads); ++thread) {
+    if (chosen.count(number, thread) == 0) continue;
+    const Scene::Window calls = scene.calls_in({number, thread}, window);
+    for (const CallId id : calls.enclosing)
+      if (chosen.has(number, id)) add(rank.calls[id]);
+    chosen.for_each(number, calls.entered, add);
   }
-  return found;
 }
 
-/// For each rank and block of its operations: the last call that completes one of them.
-struct LastCompletions {
-  static constexpr size_t ops_per_block = 256;
-  std::vector<std::vector<uint32_t>> by_rank;
+/// The chosen calls of a window, by rank, thread and time; nothing if there are too many.
+std::optional<std::vector<CallRef>> find_calls(const Scene& scene, const std::vector<int>& ranks,
+                                               Interval window, const ChosenCalls& chosen) {
+  constexpr size_t batch = 256;
+  std::atomic<size_t> total = 0;
+  const auto batches = map_in_parallel((ranks.size() + batch - 1) / batch, [&](size_t index) {
+    std::vector<CallRef> found;
+    for (size_t at = index * batch; at < std::min(ranks.size(), (index + 1) * batch); ++at)
+      if (total + found.size() <= most_calls) add_calls_of_rank(scene, ranks[at], window, chosen, found);
+    total += found.size();
+    return found;
+  });
+  if (total > most_calls) return std::nullopt;
+  std::vector<CallRef> all;
+  for (const std::vector<CallRef>& found : batches) all.insert(all.end(), found.begin(), found.end());
+  return all;
+}
 
-  explicit LastCompletions(const Engine& engine) {
-    const Trace& trace = engine.trace;
-    by_rank = map_in_parallel(trace.ranks.size(), [&](size_t number) {
-      const Ops& ops = trace.ranks[number].ops;
-      std::vector<uint32_t> last((ops.size() + ops_per_block - 1) / ops_per_block);
-      for (size_t id = 0; id < ops.size(); ++id)
-        if (ops[id].done.exists())
-          last[id / ops_per_block] = std::max<uint32_t>(last[id / ops_per_block], ops[id].done);
-      return last;
-    });
+/// Those that last `width` or more. Each covers a multiple of it, so only those moments are looked at.
+std::optional<std::vector<CallRef>> find_wide_calls(const Scene& scene, const std::vector<int>& ranks,
+                                                    Interval window, Time width, const ChosenCalls& chosen) {
+  std::set<CallRef> found;
+  for (const int number : ranks) {
+    const Rank& rank = scene.trace.ranks[number];
+    for (int thread = 0; thread < std::ssize(rank.threads); ++thread) {
+      size_t hint = SIZE_MAX;
+      for (Time time = window.begin; time < window.end + width; time += width)
+        for (CallId id = scene.spot_at({number, thread}, std::min(time, window.end - 1), hint).call;
+             id.exists(); id = scene.parent_of(number, id))
+          if (const Call& call = rank.calls[id]; call.leave - call.enter >= width && chosen.has(number, id) &&
+                                                 scene.trace.construct_of(call) != Construct::idle &&
+                                                 !found.emplace(number, id).second)
+            break;
+    }
+    if (found.size() > most_calls) return std::nullopt;
   }
-};
+  return std::vector(found.begin(), found.end());
+}
 
 class Detail {
  public:
@@ -66,17 +80,20 @@ class Detail {
         shown_(std::move(calls)),
         events_{.calls = shown_.size()} {}
 
-  void add_to(Object& answer) {
+  /// False, and adds nothing, if there are more messages than `most`.
+  bool add_to(Object& answer, size_t most = SIZE_MAX) {
     for (auto first = shown_.begin(); first != shown_.end();) {
       const Rank& rank = trace_.ranks[first->first];
       const CallRef thread_end(first->first, rank.threads[rank.thread_of(CallId(first->second))].end_call);
       const auto end = std::lower_bound(first, shown_.end(), thread_end);
-      add_thread({std::exchange(first, end), end});
+      add_thread({std::exchange(first, end), end}, most);
+      if (messages_.size() > most) return false;
     }
     answer.add_object("calls", calls_.object())
         .add_object("waits", waits_.object())
         .add_object("messages", messages_.object());
     answer.add_object("collectives", collectives_.object()).add_object("flows", flows_.object());
+    return true;
   }
 
   const ShownEvents& events() const { return events_; }
@@ -87,35 +104,31 @@ class Detail {
     return found != shown_.end() && *found == CallRef(rank, call) ? found - shown_.begin() : -1;
   }
 
-  void add_thread(std::span<const CallRef> calls) {
+  void add_thread(std::span<const CallRef> calls, size_t most) {
     const int number = calls.front().first;
     const Rank& rank = trace_.ranks[number];
-    for (const CallRef& call : calls) add_call(number, rank, CallId(call.second));
-    // Operations that were posted elsewhere, but that one of these calls completes.
-    const std::vector<uint32_t>& completions = completions_.by_rank[number];
-    const auto first = std::ranges::find_if(
-        calls, [&](const CallRef& call) { return trace_.is_mpi_call(rank.calls[call.second]); });
-    const size_t end = rank.threads.size() > 1
-                           ? rank.ops.size()
-                           : std::ranges::upper_bound(rank.ops, calls.back().second, std::less(), &Op::post) -
-                                 rank.ops.begin();
-    for (size_t block = 0; first != calls.end() && block * LastCompletions::ops_per_block < end; ++block) {
-      if (completions[block] < first->second) continue;
-      for (size_t id = block * LastCompletions::ops_per_block;
-           id < std::min(end, (block + 1) * LastCompletions::ops_per_block); ++id)
-        if (const Op& op = rank.ops[id]; op.done >= calls.front().second && op.done <= calls.back().second &&
-                                         index_of(number, op.done) >= 0 && index_of(number, op.post) < 0)
-          add_operation(number, rank, op);
-    }
+    next_op_ = static_cast<size_t>(uint64_t{calls.front().second} * rank.ops.size() / rank.calls.size());
+    for (const CallRef& call : calls)
+      if (messages_.size() <= most) add_call(number, rank, CallId(call.second));
     for (const Flow& flow : rank.flows)
       if (flow.from >= calls.front().second && flow.from <= calls.back().second &&
           index_of(number, flow.from) >= 0 && index_of(flow.to_rank, flow.to) >= 0)
         flows_.add({index_of(number, flow.from), index_of(flow.to_rank, flow.to)});
   }
 
+  /// `ops_posted_by`, searching from where the last call's ended.
+  OpSpan posted_by(const Rank& rank, CallId id) {
+    const Ops& ops = rank.ops;
+    const size_t first = gallop(ops.size(), next_op_, [&](size_t op) { return ops[op].post >= id; });
+    next_op_ = gallop(ops.size(), first, [&](size_t op) { return ops[op].post > id; });
+    return ops.span(first, next_op_);
+  }
+
   void add_call(int number, const Rank& rank, CallId id) {
     const Call& call = rank.calls[id];
-    const auto ops = call.is(Call::folded) ? OpSpan() : rank.ops_posted_by(id);
+    const bool has_operations = !rank.ops.empty() && trace_.construct_of(call) == Construct::none;
+    const OpSpan posted = has_operations ? posted_by(rank, id) : OpSpan();
+    const auto ops = call.is(Call::folded) ? OpSpan() : posted;
     const Envelope first = ops.empty() ? Envelope() : rank.envelope(ops.front());
     const bool has_tag = first.kind >= OpKind::send && first.kind <= OpKind::probe;
     const size_t index = calls_.size();
@@ -131,6 +144,10 @@ class Detail {
     }
     if (call.is(Call::open) && trace_.is_mpi_call(call)) add_unanswered(index, number, rank, call);
     for (const Op& op : ops) add_operation(number, rank, op);
+    if (has_operations)
+      completions_.for_each(number, id, posted, [&](const Op& op) {
+        if (index_of(number, op.post) < 0) add_operation(number, rank, op);
+      });
   }
 
   /// A call that never returned waits to its end, as the tiles show it, if it has a peer or a collective.
@@ -164,21 +181,25 @@ class Detail {
     const OpRef send = envelope.kind == OpKind::send ? own : Trace::partner(rank, op);
     const OpRef receive = envelope.kind == OpKind::send ? Trace::partner(rank, op) : own;
     const Op& received = trace_.op(receive);
-    if (!received.done.exists() || !sent_.emplace(send.rank, send.op).second) return;
+    const Op& sent = trace_.op(send);
+    const int64_t sending_call = index_of(send.rank, sent.post);
+    const bool comes_with_send =
+        envelope.kind != OpKind::send && (sending_call >= 0 || index_of(send.rank, sent.done) >= 0);
+    if (!received.done.exists() || comes_with_send) return;
     events_.messages.push_back(send);
-    messages_.add({send.rank, receive.rank, index_of(send.rank, trace_.op(send).post),
-                   index_of(receive.rank, received.done), seconds(trace_.posting_call(send).enter),
+    messages_.add({send.rank, receive.rank, sending_call, index_of(receive.rank, received.done),
+                   seconds(trace_.posting_call(send).enter),
                    seconds(trace_.ranks[receive.rank].calls[received.done].leave), envelope.tag,
                    uint32_t{envelope.communicator}, trace_.ranks[send.rank].envelope(trace_.op(send)).bytes});
   }
 
   const OpenTrace& open_;
   const Trace& trace_;
-  const LastCompletions& completions_ = open_.engine.get<LastCompletions>();
+  const Completions& completions_ = open_.engine.get<Completions>();
   const Filter& filter_;
   std::vector<CallRef> shown_;
   ShownEvents events_;
-  std::set<CallRef> sent_;
+  size_t next_op_ = 0;
   Columns calls_{{"rank", "thread", "depth", "site", "start_s", "end_s", "count", "open", "peer", "tag",
                   "communicator", "bytes"}};
   Columns waits_{{"call", "kind", "start_s", "end_s", "cause", "release"}};
@@ -195,68 +216,57 @@ std::string answer_detail(const Query& query) {
   const Selection selection = query.selection();
   const Filter filter = query.filter();
   Interval window = query.window(selection);
-  auto calls = find_calls(open.scene, selection.ranks(), window, filter);
-  if (!calls && query.arguments.text("fit") == "1") {
+  const auto chosen = open.scene.chosen(filter);
+  const auto bins = query.arguments.integer("bins", 1, 2048);
+  auto calls =
+      bins ? find_wide_calls(open.scene, selection.ranks(), window, window.length() / *bins + 1, *chosen)
+           : find_calls(open.scene, selection.ranks(), window, *chosen);
+  const bool fits_window = query.arguments.text("fit") == "1";
+  if (!calls && fits_window) {
     // Halve the doubt until the window is within a few per cent of the longest that fits.
     for (Time fits = window.begin, too_long = window.end; too_long - fits > 1 + (fits - window.begin) / 16;) {
       const Time middle = fits + (too_long - fits) / 2;
-      auto fewer = find_calls(open.scene, selection.ranks(), {window.begin, middle}, filter);
+      auto fewer = find_calls(open.scene, selection.ranks(), {window.begin, middle}, *chosen);
       (fewer ? fits : too_long) = middle;
       if (!fewer) continue;
       calls = std::move(fewer);
       window.end = middle;
     }
   }
+  std::string refusal = Object().add("too_many", true).text();
+  if (!calls) return refusal;
   Object answer;
-  answer.add("too_many", !calls);
-  if (!calls) return answer.text();
+  answer.add("too_many", false).add("from_s", seconds(window.begin)).add("to_s", seconds(window.end));
   Detail detail(open, std::move(*calls), filter);
-  detail.add_to(answer.add("from_s", seconds(window.begin)).add("to_s", seconds(window.end)));
+  if (!detail.add_to(answer, fits_window || bins ? SIZE_MAX : most_messages)) return refusal;
   for (const DetailLayer& layer : of_all_features(&Feature::detail_layers))
     if (query.arguments.text(layer.name) == "1")
       answer.add_object(layer.name, layer.describe(query, detail.events()));
   return answer.text();
 }
 
-std::string answer_search(const Query& query) {
-  using Match = std::tuple<Time, int, uint32_t>;  // entry, rank and call
-  struct Matches {
-    uint64_t total = 0;
-    std::vector<Match> earliest;
-  };
-  const Trace& trace = query.trace();
-  const Selection selection = query.selection();
-  const Filter filter = query.filter();
-  const size_t limit = query.count("limit", 200, 5000);
-  const auto trim = [&](std::vector<Match>& matches) {
-    std::ranges::sort(matches);
-    if (matches.size() > limit) matches.resize(limit);
-  };
-  Matches all;
-  for (const Matches& part : map_ranks(trace, selection, [&](int number, const Rank& rank) {
-         Matches found;
-         const CallFilter passes(filter, rank);
-         for (const Thread& thread : rank.threads) {
-           size_t in_thread = 0;
-           for (const Call& call : rank.calls_of(thread))
-             if (passes(call) && selection.touches(number, call) && ++in_thread <= limit)
-               found.earliest.emplace_back(call.enter, number, call.id);
-           found.total += in_thread;
-         }
-         return found;
-       })) {
-    all.total += part.total;
-    all.earliest.insert(all.earliest.end(), part.earliest.begin(), part.earliest.end());
-    if (all.earliest.size() > 2 * limit) trim(all.earliest);
-  }
-  trim(all.earliest);
-  Columns calls({"rank", "thread", "site", "start_s", "end_s"});
-  for (const auto& [enter, number, id] : all.earliest) {
-    const Rank& rank = trace.ranks[number];
-    calls.add({number, rank.thread_of(CallId(id)), uint32_t{rank.calls[id].site}, seconds(enter),
-               seconds(rank.calls[id].leave)});
-  }
-  return Object().add("total", all.total).add_object("calls", calls.object()).text();
+std::string answer_call(const Query& query) {
+  const OpenTrace& open = query.open();
+  const auto number = query.arguments.integer("rank", 0, std::ssize(open.trace.ranks) - 1);
+  const auto thread = query.arguments.integer("thread", 0, INT32_MAX).value_or(0);
+  const auto site = query.arguments.integer("site", 0, INT32_MAX);
+  const auto start = query.arguments.time("start");
+  if (!number || !site || !start) throw Error("a call is named by 'rank', 'thread', 'site' and 'start'");
+  const ThreadRef ref{static_cast<int>(*number), static_cast<int>(thread)};
+  std::vector<CallRef> calls;
+  if (thread < std::ssize(open.trace.ranks[ref.rank].threads))
+    for (const Call& call : open.scene.calls_in(ref, {*start, *start + 1}).entered)
+      if (calls.empty() && call.site == *site) {
+        calls = partners_of(open, ref.rank, call.id);
+        calls.resize(std::min(calls.size(), most_calls));
+        calls.emplace_back(ref.rank, call.id);
+      }
+  std::ranges::sort(calls);
+  calls.erase(std::unique(calls.begin(), calls.end()), calls.end());
+  Object answer;
+  Detail(open, std::move(calls), Filter())
+      .add_to(answer.add("from_s", 0).add("to_s", seconds(open.trace.duration)));
+  return answer.text();
 }
 
 }  // namespace rankscope::server

@@ -13,16 +13,28 @@ std::string answer_counter(const Query& query);
 std::string answer_path(const Query& query);
 std::string answer_search(const Query& query);
 std::string answer_groups(const Query& query);
+std::string answer_call(const Query& query);
+std::string answer_marks(const Query& query);
+std::string answer_loops(const Query& query);
+std::string answer_trip(const Query& query);
+std::string answer_longest(const Query& query);
+std::string answer_instance(const Query& query);
 }  // namespace server
 
 inline Feature timeline_feature() {
   return {.routes = {{.name = "tile", .answer = server::answer_tile, .is_binary = true},
-                     {.name = "detail", .answer = server::answer_detail, .takes_body = true},
+                     {"detail", server::answer_detail},
                      {"phases", server::answer_phases},
                      {"counter", server::answer_counter},
                      {"path", server::answer_path},
                      {"search", server::answer_search},
-                     {"groups", server::answer_groups}}};
+                     {"groups", server::answer_groups},
+                     {"call", server::answer_call},
+                     {"marks", server::answer_marks},
+                     {"loops", server::answer_loops},
+                     {"trip", server::answer_trip},
+                     {"longest", server::answer_longest},
+                     {"instance", server::answer_instance}}};
 }
 
 }  // namespace rankscope

@@ -3,6 +3,7 @@
 #include "engine/delays/critical_path.hpp"
 #include "engine/tiles/tiles.hpp"
 #include "features/common/route.hpp"
+#include "features/timeline/computing.hpp"
 #include "features/timeline/feature.hpp"
 
 namespace rankscope::server {
@@ -103,13 +104,19 @@ std::string answer_tile(const Query& query) {
         .add("last", row.back().rank)
         .add("count", row.size())
         .add("thread", row.front().thread);
+  const TileFunctions functions =
+      query.arguments.text("functions") == "1" ? functions_in(query.open().engine, tile) : TileFunctions();
   const Object head = Object()
                           .add("from_s", seconds(tile.grid.span().begin))
                           .add("bin_s", seconds(Time{1} << tile.grid.shift))
                           .add("bins", tile.grid.count)
                           .add("categories", category_count)
-                          .add_objects("rows", rows);
-  return with_head(head, {reinterpret_cast<const char*>(tile.shares.data()), tile.shares.size()});
+                          .add_objects("rows", rows)
+                          .add_list("functions", cells_of(functions.names));
+  std::string answer =
+      with_head(head, {reinterpret_cast<const char*>(tile.shares.data()), tile.shares.size()});
+  if (!functions.names.empty()) answer.append(functions.bins.begin(), functions.bins.end());
+  return answer;
 }
 
 std::string answer_phases(const Query& query) {

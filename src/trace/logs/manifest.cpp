@@ -11,8 +11,9 @@
 
 namespace rankscope::logs {
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(SourceNote, checksum, is_newer)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Manifest, command, directory, started, mpi, tags, note,
-                                                launch, probes)
+                                                launch, probes, sources)
 
 namespace {
 

@@ -9,6 +9,12 @@
 
 namespace rankscope::logs {
 
+/// A source file, as it was when the run ended.
+struct SourceNote {
+  std::string checksum;
+  bool is_newer = false;  ///< than the binary that names it, or for a script than the run's start
+};
+
 struct Manifest {
   std::vector<std::string> command;
   std::string directory;
@@ -18,6 +24,7 @@ struct Manifest {
   std::string note;
   std::string launch;  ///< the same for all `record` processes that one launcher started
   std::string probes;  ///< the text of the probe file
+  std::map<std::string, SourceNote> sources;  ///< by whole path
 };
 
 /// Does the folder hold a manifest or a log of ours?

@@ -6,12 +6,20 @@ export type Query = Record<string, string | string[] | number | undefined>;
 
 export interface Site {
   function: string;
+  /** Its short name; for a parallel region, that of the function around it. */
+  label: string;
   /** An index of `categories`. */
   category: number;
   site: string | null;
   caller: string | null;
   file: number;
   line: number;
+}
+
+export interface Unseen {
+  kind: string;
+  ranks: number[];
+  detail: string;
 }
 
 export interface TraceInfo {
@@ -25,6 +33,8 @@ export interface TraceInfo {
   has_paging: boolean;
   has_probes: boolean;
   warnings: string[];
+  unseen: Unseen[];
+  sample_period_s: number;
   ranks: { host: string; threads: string[] }[];
   phases: string[];
   metrics: { name: string; unit: string; accumulates: boolean }[];
@@ -47,6 +57,8 @@ export interface Finding {
   next: string | null;
   start_s: number | null;
   end_s: number | null;
+  /** The index of a finding whose cost includes this one's. */
+  part_of: number | null;
 }
 
 export type Row = Record<string, string | number | boolean | number[] | null>;
@@ -59,6 +71,48 @@ export interface Report<Tables = Record<string, Row[]>> {
   warnings: string[];
 }
 
+export interface Field {
+  name: string;
+  unit: string;
+  in_text: boolean;
+  /** Of all rows, if the server holds them. */
+  largest: number | null;
+}
+
+export interface TableLayout {
+  title: string;
+  /** How many there are in all. */
+  rows: number;
+  in_text: boolean;
+  is_record: boolean;
+  when_empty: string;
+  fields: Field[];
+}
+
+export interface CommandInfo {
+  name: string;
+  help: string;
+  options: { name: string; value: string; help: string }[];
+}
+
+/** A call, or with a `site` of -1 a stretch of time. */
+export interface Instance {
+  rank: number;
+  thread: number;
+  site: number;
+  start_s: number;
+  end_s: number;
+}
+
+type Found = { found: false } | (Instance & { found: true; cause_rank: number; cause_thread: number });
+
+export interface Trips {
+  total: number;
+  /** The last to begin before the window's middle; 0 for none. */
+  current: number;
+  marks: Columns<"first" | "last" | "start_s" | "end_s">;
+}
+
 export interface Tile {
   from_s: number;
   bin_s: number;
@@ -67,6 +121,8 @@ export interface Tile {
   rows: { first: number; last: number; count: number; thread: number }[];
   /** Out of 255, for each row, bin and category. */
   shares: Uint8Array;
+  /** If there are any, `shares` ends with a byte for each row and bin: 1 + an index of these, or 0. */
+  functions: string[];
 }
 
 type CallColumn = "rank" | "thread" | "site" | "start_s" | "end_s";
@@ -145,6 +201,20 @@ export interface Routes {
   phases: { names: string[]; visits: Columns<"rank" | "phase" | "depth" | "start_s" | "end_s" | "count"> };
   counter: { low: (number | null)[]; high: (number | null)[] };
   path: { steps: Columns<"rank" | "thread" | "start_s" | "end_s">; exact: boolean };
+  call: Detail;
+  marks: {
+    rank: number;
+    iterations: Trips;
+    trips: Trips;
+    regions: Columns<"site" | "start_s" | "end_s" | "whole">;
+    within: Columns<"rank" | "start_s" | "end_s">;
+  };
+  loops: { loops: { site: number; trips: number }[] };
+  trip: { start_s: number; end_s: number };
+  longest: Found;
+  instance: Found;
+  value: { problem: string } | { problem?: undefined; value: number | null; shown: string };
+  commands: { commands: CommandInfo[]; machines: string[] };
   search: { total: number; calls: Columns<CallColumn> };
   matrix: { size: number; block: number; count: number[]; bytes: number[]; wait_s: number[] };
   groups: { groups: { ranks: number[]; calls: number; useful_s: number }[] };
@@ -152,7 +222,8 @@ export interface Routes {
     path: string;
     text: string | null;
     problem?: string;
-    lines: Columns<"line" | "calls" | "mpi_s" | "wait_s" | "sampled_s">;
+    state?: "same" | "changed" | "newer" | "unknown";
+    lines: Columns<"line" | "calls" | "mpi_s" | "wait_s" | "sampled_s" | "region_s" | "runtime_s">;
     continued: Columns<"first" | "last">;
   };
   "probe-lines": { lines: number[] };
@@ -166,7 +237,12 @@ export interface Routes {
   library:
     | { patterns: { name: string; title: string; source: string; builtin: boolean; part: boolean }[] }
     | { size: number; parameters: string; drawing: string };
-  [command: `command/${string}`]: Report;
+  [command: `result/${string}`]: {
+    report: Report;
+    layouts: Record<string, TableLayout>;
+    short_names: { name: string; short: string }[];
+    listings: { title: string; text: string }[];
+  };
 }
 
 /** Leaves out what is undefined or empty. */
@@ -191,21 +267,29 @@ function decodeBinary<Answer>(buffer: ArrayBuffer, field: string): Answer {
   return { ...header, [field]: new Uint8Array(buffer, 4 + length) };
 }
 
+const longestUrl = 4000;
+let shownRun = "";
+
+/** Says which of the server's traces a request is about, unless it names its own. */
+export function askAboutRun(run: string): void {
+  shownRun = run;
+}
+
 export async function get<Route extends keyof Routes>(
   route: Route,
   query: Query,
   signal?: AbortSignal,
-  patternText = "",
 ): Promise<Routes[Route]> {
   const headers = { "X-Rankscope-Token": new URLSearchParams(location.search).get("token") ?? "" };
-  const post = patternText ? { method: "POST", body: patternText } : {};
-  const response = await fetch(`api/${route}?${encodeQuery(query)}`, { headers, signal, ...post }).catch(
-    () => {
-      throw new Error("The server does not answer. Is 'rankscope view' still running?");
-    },
-  );
-  if (response.status === 414)
-    throw new Error("The list of ranks or transforms is too long to send. Select fewer.");
+  const body = encodeQuery({ trace: shownRun || 0, ...query });
+  const posted = { ...headers, "Content-Type": "application/x-rankscope-parameters" };
+  const response = await (
+    body.length < longestUrl
+      ? fetch(`api/${route}?${body}`, { headers, signal })
+      : fetch(`api/${route}`, { headers: posted, signal, method: "POST", body })
+  ).catch(() => {
+    throw new Error("The server does not answer. Is 'rankscope view' still running?");
+  });
   if (!response.ok) {
     const body = await response.json().catch(() => ({}));
     throw new Error(body.error ?? `The server answered ${response.status} ${response.statusText}.`);

@@ -1,6 +1,6 @@
 // Questions about the calls of a detail answer, each of which is known by its index.
 import type { Tip, Fact } from "../widgets/tooltip";
-import type { Detail, TraceInfo } from "./api";
+import type { Detail, Instance, Routes, TraceInfo } from "./api";
 import { formatBytes, formatCount, formatMoment, formatName, formatSeconds } from "./format";
 import type { CallKey } from "./selection";
 
@@ -15,6 +15,21 @@ export function keyOf({ calls }: Detail, call: number): CallKey {
     site: calls.site[call],
     start_s: calls.start_s[call],
   };
+}
+
+export function instanceOf({ calls }: Pick<Routes["search"], "calls">, call: number): Instance {
+  const [rank, thread, site, start_s, end_s] = [
+    calls.rank,
+    calls.thread,
+    calls.site,
+    calls.start_s,
+    calls.end_s,
+  ].map((column) => column[call]);
+  return { rank, thread, site, start_s, end_s };
+}
+
+export function matchesOf(found: Routes["search"]): Instance[] {
+  return indexes(found.calls.rank).map((call) => instanceOf(found, call));
 }
 
 export function findCall({ calls }: Detail, key: CallKey | undefined): number | undefined {
@@ -51,16 +66,13 @@ export interface Partner {
   rank: number;
   /** -1 if it lies outside the answer. */
   call: number;
-  /** When the partner takes part. */
-  time_s: number;
 }
 
 export function partnersOf(detail: Detail, call: number): Partner[] {
   const { calls, waits, messages, collectives, flows } = detail;
   const partners: Partner[] = [];
   const addCall = (relation: Partner["relation"], other: number) => {
-    if (other >= 0 && other !== call)
-      partners.push({ relation, rank: calls.rank[other], call: other, time_s: calls.start_s[other] });
+    if (other >= 0 && other !== call) partners.push({ relation, rank: calls.rank[other], call: other });
   };
   for (const row of indexes(messages.send)) {
     if (messages.send[row] === call)
@@ -68,19 +80,21 @@ export function partnersOf(detail: Detail, call: number): Partner[] {
         relation: "Sends to",
         rank: messages.destination[row],
         call: messages.receive[row],
-        time_s: messages.end_s[row],
       });
     if (messages.receive[row] === call)
       partners.push({
         relation: "Receives from",
         rank: messages.source[row],
         call: messages.send[row],
-        time_s: messages.start_s[row],
       });
   }
-  for (const rows of collectiveInstances(detail))
-    if (rows.some((row) => collectives.call[row] === call || collectives.post[row] === call))
-      for (const row of rows) addCall("Together with", collectives.call[row]);
+  const awaited = new Set(waits.release.filter((_, row) => waits.call[row] === call));
+  for (const rows of collectiveInstances(detail)) {
+    if (!rows.some((row) => collectives.call[row] === call || collectives.post[row] === call)) continue;
+    const late = rows.filter((row) => awaited.has(collectives.post[row]));
+    for (const row of late) addCall("Waits for", collectives.post[row]);
+    for (const row of rows) if (!late.includes(row)) addCall("Together with", collectives.call[row]);
+  }
   for (const row of indexes(flows.from)) {
     if (flows.from[row] === call) addCall("Leads to", flows.to[row]);
     if (flows.to[row] === call) addCall("Follows", flows.from[row]);
@@ -96,13 +110,17 @@ export function threadName(trace: TraceInfo, rank: number, thread: number): stri
   return trace.ranks[rank]?.threads[thread] || `thread ${thread}`;
 }
 
-function waitFacts(trace: TraceInfo, { waits }: Detail, call: number): Fact[] {
+function waitFacts(trace: TraceInfo, { calls, waits }: Detail, call: number): Fact[] {
+  const causeOf = (row: number) => {
+    const [rank, thread] = [waits.cause[row], calls.thread[waits.release[row]]];
+    if (rank !== calls.rank[call]) return rank < 0 ? "" : ` for rank ${rank}`;
+    return ` for ${thread === undefined ? "another thread" : threadName(trace, rank, thread)}`;
+  };
   return indexes(waits.call)
     .filter((row) => waits.call[row] === call)
     .map((row) => [
       formatName(trace.wait_kinds[waits.kind[row]]),
-      formatSeconds(waits.end_s[row] - waits.start_s[row]) +
-        (waits.cause[row] < 0 ? "" : ` for rank ${waits.cause[row]}`),
+      formatSeconds(waits.end_s[row] - waits.start_s[row]) + causeOf(row),
     ]);
 }
 

@@ -55,24 +55,45 @@ export function useLoad<T>(key: string | null, load: (signal: AbortSignal) => Pr
 export function useData<Route extends keyof Routes>(
   route: Route,
   query: Query | null,
-  patternText = "",
 ): Data<Routes[Route]> & { query?: Query } {
-  const { value, ...state } = useLoad(
-    query && `${route}?${encodeQuery(query)} ${patternText}`,
-    async (signal) => ({
-      value: await get(route, query!, signal, patternText),
-      query: query!,
-    }),
-  );
+  const { value, ...state } = useLoad(query && `${route}?${encodeQuery(query)}`, async (signal) => ({
+    value: await get(route, query!, signal),
+    query: query!,
+  }));
   return { ...state, ...value };
 }
 
-/** What `rankscope NAME --format json` prints; `Tables` gives the types of its rows. */
+/** A command's report, with how to show its tables and how to ask for other pages of them. */
+export type Result<Tables = Report["tables"]> = Report<Tables> &
+  Omit<Routes["result/"], "report"> & { query: Query };
+
+/** With every row, unless the query has `page.rows`. `Tables` gives the types of the rows. */
 export function useCommand<Tables = Report["tables"]>(
   name: string,
   query: Query | null,
-): Data<Report<Tables>> {
-  return useData(`command/${name}`, query) as Data<Report<Tables>>;
+): Data<Result<Tables>> {
+  return useLoad(query && `${name}?${encodeQuery(query)}`, async (signal) => {
+    const { report, ...rest } = await get(`result/${name}`, query!, signal);
+    return { ...(report as Report<Tables>), ...rest, query: query! };
+  });
+}
+
+export const pageRows = 25;
+
+/** With the first page of each table. */
+export function useResult<Tables = Report["tables"]>(name: string, query: Query | null) {
+  return useCommand<Tables>(name, query && { ...query, "page.rows": pageRows });
+}
+
+/** Shows the page as busy while something that the user asked for is under way. */
+export async function whileBusy<T>(work: Promise<T>): Promise<T> {
+  pendingRequests.set(pendingRequests.get() + 1);
+  try {
+    return await work;
+  } finally {
+    // Whatever follows from the answer has begun by then.
+    setTimeout(() => pendingRequests.set(pendingRequests.get() - 1));
+  }
 }
 
 export function Notice(props: { kind?: "empty" | "loading" | "error"; children: ComponentChildren }) {

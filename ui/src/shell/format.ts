@@ -1,16 +1,13 @@
-// Numbers with their units, for people. An unknown value is a dash.
+// Numbers with their units, written as the command line writes them. An unknown value is a dash.
 
 type Value = number | null | undefined;
 
-function threeDigits(value: number): string {
-  return String(Math.abs(value) >= 100 ? Math.round(value) : Number(value.toPrecision(3)));
-}
-
-/** `units` are in rising order, `base` apart, and the first is 1. */
-function scaled(value: number, base: number, units: string[]): string {
+/** `units` are in rising order, 1,000 apart. The first is 1, and has no decimals. */
+function scaled(value: number, units: string[]): string {
   let index = 0;
-  for (; index < units.length - 1 && Math.abs(value) >= base - 0.5; ++index) value /= base;
-  return threeDigits(value) + units[index];
+  for (; index < units.length - 1 && Math.abs(value) >= 999.5; ++index) value /= 1000;
+  const size = Math.abs(value);
+  return `${value.toFixed(index === 0 || size >= 99.95 ? 0 : size < 9.995 ? 2 : 1)} ${units[index]}`;
 }
 
 function orDash(format: (value: number) => string): (value: Value) => string {
@@ -18,17 +15,36 @@ function orDash(format: (value: number) => string): (value: Value) => string {
 }
 
 export const formatSeconds = orDash((seconds) =>
-  seconds === 0 ? "0 s" : scaled(seconds * 1e9, 1000, [" ns", " µs", " ms", " s"]),
+  seconds === 0 ? "0 s" : scaled(seconds * 1e9, ["ns", "us", "ms", "s"]),
 );
-export const formatBytes = orDash((bytes) => scaled(bytes, 1024, [" B", " KiB", " MiB", " GiB", " TiB"]));
-export const formatCount = orDash((count) => count.toLocaleString("en-US"));
-export const formatNumber = orDash((value) => scaled(value, 1000, ["", "k", "M", "G", "T"]));
-export const formatShare = orDash((share) => `${(share * 100).toFixed(Math.abs(share) < 0.0995 ? 1 : 0)}%`);
+export const formatBytes = orDash((bytes) => scaled(bytes, ["B", "kB", "MB", "GB", "TB", "PB", "EB"]));
+export const formatCount = orDash((count) => Math.round(count).toLocaleString("en-US"));
+export const formatShare = orDash((share) => `${(share * 100).toFixed(1)}%`);
+export const formatRatio = orDash((ratio) => `${ratio.toFixed(2)}x`);
+
+const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
+
+/** For what has no unit, where room is short. */
+export const formatNumber = orDash((value) =>
+  value !== 0 && Math.abs(value) < 1e-3
+    ? value.toExponential(2)
+    : compact.format(value).replace("K", "k").replace("B", "G"),
+);
+
+/** "1 rank", "2,048 ranks". */
+export function counted(count: number, noun: string): string {
+  return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
 
 /** A moment, with just the digits that tell apart moments `resolution_s` from each other. */
 export function formatMoment(time_s: number, resolution_s: number): string {
   const decimals = Math.min(9, Math.max(0, Math.ceil(-Math.log10(resolution_s) - 1e-9)));
   return `${time_s.toFixed(decimals)} s`;
+}
+
+/** "a::b::c" becomes "b::c", since C++ names differ at their ends. */
+export function tailOf(name: string, parts = 2): string {
+  return /[<(]/.test(name) ? name : name.split("::").slice(-parts).join("::");
 }
 
 /** "late_sender" becomes "Late sender". */

@@ -1,16 +1,15 @@
 // Finds calls by name in the whole run, within the selected ranks, phase and filter, and steps through them.
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { encodeQuery } from "./api";
+import { matchesOf } from "./calls";
 import { useData } from "./data";
 import { formatCount } from "./format";
+import { showInstance } from "./go_to";
 import { useKeys } from "./keys";
-import { select } from "./navigation";
-import { around, timeSelection } from "./span";
+import { around } from "./span";
 import type { ViewProps } from "./view";
 
 const matchesAtOnce = 500;
-/** The server lists no more than this. */
-const mostMatches = 5000;
 
 export function Search({ trace, selection }: ViewProps) {
   const input = useRef<HTMLInputElement>(null);
@@ -24,26 +23,24 @@ export function Search({ trace, selection }: ViewProps) {
   };
   const key = encodeQuery(query);
   const index = cursor?.key === key ? cursor.index : undefined;
-  const limit = (Math.floor((index ?? 0) / matchesAtOnce) + 1) * matchesAtOnce;
-  const { value, error, loading } = useData("search", index === undefined ? null : { ...query, limit });
+  const offset = Math.floor((index ?? 0) / matchesAtOnce) * matchesAtOnce;
+  const { value, error, loading } = useData(
+    "search",
+    index === undefined ? null : { ...query, offset, limit: matchesAtOnce },
+  );
   const found = loading ? undefined : value;
   const visited = useRef(cursor);
 
   useLayoutEffect(() => {
-    if (index === undefined || visited.current === cursor || found?.calls.rank[index] === undefined) return;
+    const match = found && index !== undefined ? matchesOf(found)[index - offset] : undefined;
+    if (!match || visited.current === cursor) return;
     visited.current = cursor;
-    const { rank, thread, site, start_s, end_s } = found.calls;
-    select({
-      view: "timeline",
-      call: { rank: rank[index], thread: thread[index], site: site[index], start_s: start_s[index] },
-      ...timeSelection(around(start_s[index], end_s[index]), trace),
-    });
+    showInstance(trace, match, { span: around(match.start_s, match.end_s) });
   }, [cursor, found]);
 
   const step = (by: number) => {
     const next = index === undefined ? 0 : Math.max(0, index + by);
-    if (query.function)
-      setCursor({ key, index: next < Math.min(mostMatches, found?.total ?? Infinity) ? next : 0 });
+    if (query.function) setCursor({ key, index: next < (found?.total ?? Infinity) ? next : 0 });
   };
   const onKeyDown = (event: KeyboardEvent) => {
     if (event.key === "Enter") step(event.shiftKey ? -1 : 1);

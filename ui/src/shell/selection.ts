@@ -23,7 +23,11 @@ export interface CallKey {
   start_s: number;
 }
 
+export type Params = Record<string, string>;
+
 export interface Selection {
+  /** Which of several traces is shown, as an index; empty for the first. */
+  run: string;
   /** A view's id; empty for the first. */
   view: string;
   from_s?: number;
@@ -34,7 +38,32 @@ export interface Selection {
   filter: Filter;
   call?: CallKey;
   /** The current view's own parameters. */
-  params: Record<string, string>;
+  params: Params;
+  /** Those of the other views, as they were left. */
+  parked: Record<string, Params>;
+}
+
+/** The parts of the selection that a view may or may not follow. */
+export type Part = "time" | "ranks" | "phase" | "filter";
+
+const unselected: Record<Part, Partial<Selection>> = {
+  time: { from_s: undefined, to_s: undefined },
+  ranks: { ranks: "" },
+  phase: { phase: "" },
+  filter: { filter: {} },
+};
+
+export const allParts = Object.keys(unselected) as Part[];
+
+/** The change that selects everything in these respects. */
+export function without(parts: Part[]): Partial<Selection> {
+  return Object.assign({}, ...parts.map((part) => unselected[part]));
+}
+
+export function isNarrowed({ from_s, to_s, ranks, phase, filter }: Selection, part: Part): boolean {
+  return Boolean(
+    { time: from_s !== undefined || to_s !== undefined, ranks, phase, filter: hasFilter(filter) }[part],
+  );
 }
 
 function finiteNumber(text: string | null | undefined): number | undefined {
@@ -50,8 +79,14 @@ function parseCall(text: string | null): CallKey | undefined {
 
 export function parseHash(hash: string): Selection {
   const fields = new URLSearchParams(hash.replace(/^#/, ""));
-  const params = [...fields].filter(([name]) => name.startsWith("v."));
+  const byView = new Map<string, Params>();
+  for (const [key, value] of fields) {
+    const [, view, name] = /^(\w+)\.(.*)$/.exec(key) ?? [];
+    if (view) byView.set(view, { ...byView.get(view), [name]: value });
+  }
+  const { v: params = {}, ...parked } = Object.fromEntries(byView);
   return {
+    run: fields.get("run") ?? "",
     view: fields.get("view") ?? "",
     from_s: finiteNumber(fields.get("from")),
     to_s: finiteNumber(fields.get("to")),
@@ -61,12 +96,18 @@ export function parseHash(hash: string): Selection {
       filterNames.flatMap((name) => (fields.get(name) ? [[name, fields.get(name)]] : [])),
     ),
     call: parseCall(fields.get("call")),
-    params: Object.fromEntries(params.map(([name, value]) => [name.slice(2), value])),
+    params,
+    parked,
   };
 }
 
-export function formatHash({ view, from_s, to_s, ranks, phase, filter, call, params }: Selection): string {
+export function formatHash(selection: Selection): string {
+  const { run, view, from_s, to_s, ranks, phase, filter, call, params, parked } = selection;
+  const own = Object.entries({ v: params, ...parked }).flatMap(([id, values]) =>
+    Object.entries(values).map(([name, value]) => [`${id}.${name}`, value]),
+  );
   return `#${encodeQuery({
+    run,
     view,
     from: from_s?.toFixed(9),
     to: to_s?.toFixed(9),
@@ -74,13 +115,19 @@ export function formatHash({ view, from_s, to_s, ranks, phase, filter, call, par
     phase,
     ...filter,
     call: call && [call.rank, call.thread, call.site, call.start_s].join("_"),
-    ...Object.fromEntries(Object.entries(params).map(([name, value]) => [`v.${name}`, value])),
+    ...Object.fromEntries(own),
   })}`;
 }
 
 /** What the interface calls *selection*. Spread `selection.filter` beside it for *filter*. */
 export function selectionQuery({ from_s, to_s, ranks, phase }: Selection): Query {
   return { from: timeArgument(from_s), to: timeArgument(to_s), ranks, phase };
+}
+
+/** The selection with its filter, for a command or a route whose own parameters have the filter's names. */
+export function filteredQuery(selection: Selection): Query {
+  const filter = Object.entries(selection.filter).map(([name, value]) => [`filter.${name}`, value]);
+  return { ...selectionQuery(selection), ...Object.fromEntries(filter) };
 }
 
 export function hasFilter(filter: Filter): boolean {

@@ -1,11 +1,12 @@
 import { expect, test } from "vitest";
 import { formatBytes, formatMoment, formatSeconds } from "./format";
 import { formatHash, formatRanks, parseHash, parseRanks } from "./selection";
-import { pan, ticks, zoom } from "./span";
-import { parseBytes, parseSeconds } from "./units";
+import { pan, zoom } from "./span";
+import { optionsOf, shellWords } from "./command_line";
 
 test("a selection survives the URL", () => {
   const selection = {
+    run: "1",
     view: "source",
     from_s: 0,
     to_s: 1234.000000001,
@@ -14,6 +15,7 @@ test("a selection survives the URL", () => {
     filter: { function: "MPI_Send", tag: "0" },
     call: { rank: 3, thread: 0, site: 9, start_s: 1.5e-7 },
     params: { file: "0", view: "é" },
+    parked: { states: { recipe: "keep states=a.b\nclip to=1s" } },
   };
   expect(parseHash(formatHash(selection))).toEqual(selection);
 });
@@ -36,29 +38,20 @@ test("zooming keeps its anchor still, and nothing leaves the limits", () => {
   expect(pan({ from: 50, to: 90 }, 1, limits)).toEqual({ from: 60, to: 100 });
 });
 
-test("ticks are round", () => {
-  expect(ticks({ from: 13, to: 81 }, 5)).toEqual({ step: 20, values: [20, 40, 60, 80] });
-});
-
 test("quantities are shown with units", () => {
   expect([0, 1.234e-6, 0.9999, 7200, null].map(formatSeconds)).toEqual([
     "0 s",
-    "1.23 µs",
-    "1 s",
+    "1.23 us",
+    "1.00 s",
     "7200 s",
     "–",
   ]);
-  expect([1000, 1536, 2 ** 30].map(formatBytes)).toEqual(["1000 B", "1.5 KiB", "1 GiB"]);
+  expect([999, 1536, 2 ** 30].map(formatBytes)).toEqual(["999 B", "1.54 kB", "1.07 GB"]);
   expect(formatMoment(1.23456, 0.002)).toBe("1.235 s");
 });
 
-test("quantities are read with units", () => {
-  expect(["1.5", "20 ms", "3µs", "m", "-1"].map(parseSeconds)).toEqual([
-    1.5,
-    0.02,
-    3e-6,
-    undefined,
-    undefined,
-  ]);
-  expect(["8", "2KiB", "2kB", "1M", "big"].map(parseBytes)).toEqual([8, 2048, 2000, 2 ** 20, undefined]);
+test("a suggested command line is read as a shell would", () => {
+  const words = shellWords(`rankscope io 'my run.trace' --file 'it'\\''s' --each --ranks=0-3`);
+  expect(words).toEqual(["rankscope", "io", "my run.trace", "--file", "it's", "--each", "--ranks=0-3"]);
+  expect(Object.fromEntries(optionsOf(words))).toEqual({ file: ["it's"], each: ["1"], ranks: ["0-3"] });
 });

@@ -24,14 +24,14 @@ export function confine({ from, to }: Span, { end, shortest }: Limits): Span {
   return { from: start, to: start + length };
 }
 
-export function selectedSpan({ from_s, to_s }: Selection, trace: TraceInfo): Span {
+export function selectedSpan({ from_s, to_s }: Pick<Selection, "from_s" | "to_s">, trace: TraceInfo): Span {
   const limits = timeLimits(trace);
-  return confine({ from: from_s ?? 0, to: to_s ?? limits.end }, limits);
+  return confine({ from: Math.max(0, from_s ?? 0), to: Math.min(limits.end, to_s ?? Infinity) }, limits);
 }
 
-/** The change of selection that shows `span`. */
+/** The change of selection that shows as much of `span` as lies within the run. */
 export function timeSelection(span: Span, trace: TraceInfo): Pick<Selection, "from_s" | "to_s"> {
-  const { from, to } = confine(span, timeLimits(trace));
+  const { from, to } = selectedSpan({ from_s: span.from, to_s: span.to }, trace);
   return to - from >= trace.duration_s ? { from_s: undefined, to_s: undefined } : { from_s: from, to_s: to };
 }
 
@@ -48,17 +48,7 @@ export function pan({ from, to }: Span, share: number, limits: Limits): Span {
 }
 
 /** A window in which something from `start_s` to `end_s` is seen with its surroundings. */
-export function around(start_s: number, end_s: number): Span {
-  const margin_s = Math.max(2 * (end_s - start_s), 5e-6);
+export function around(start_s: number, end_s: number, margin = 2): Span {
+  const margin_s = Math.max(margin * (end_s - start_s), 5e-6);
   return { from: start_s - margin_s, to: end_s + margin_s };
-}
-
-/** At most about `most` round values: multiples of 1, 2 or 5 times a power of ten. */
-export function ticks({ from, to }: Span, most: number, leastStep = 0): { step: number; values: number[] } {
-  const rough = Math.max(leastStep, (to - from) / Math.max(1, most));
-  const power = 10 ** Math.floor(Math.log10(rough));
-  const step = power * ([1, 2, 5].find((multiple) => multiple * power >= rough) ?? 10);
-  const first = Math.ceil(from / step);
-  const length = Math.floor(to / step) - first + 1;
-  return { step, values: Array.from({ length }, (_, index) => (first + index) * step) };
 }

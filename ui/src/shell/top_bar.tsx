@@ -1,169 +1,158 @@
 // The bar above every view: the selection, filters, search, and what applies to the whole page.
-import { useEffect, useState } from "preact/hooks";
+import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
+import { baseName } from "../views/common/links";
+import { Field, type FieldKind } from "../widgets/field";
 import { formatMoment } from "./format";
 import { Help } from "./help";
-import { select } from "./navigation";
+import { currentSelection, select } from "./navigation";
 import { Search } from "./search";
-import { hasFilter, type Filter } from "./selection";
+import { allParts, hasFilter, without, type Filter, type Part } from "./selection";
 import { selectedSpan } from "./span";
 import { toggleTheme, useTheme } from "./theme";
-import { parseBytes, parseSeconds } from "./units";
 import type { ViewProps } from "./view";
 
-interface FieldProps {
-  label: string;
-  value: string;
-  placeholder: string;
-  size: number;
-  /** Says what is wrong with a text that is not empty. */
-  problem?: (text: string) => string | false;
-  onCommit: (text: string) => void;
-}
+type BarProps = ViewProps & { ignored: Part[] };
 
-function Field({ label, value, placeholder, size, problem, onCommit }: FieldProps) {
-  const [draft, setDraft] = useState<string>();
-  useEffect(() => setDraft(undefined), [value]);
-  const commit = (input: HTMLInputElement) => {
-    const text = input.value.trim();
-    input.setCustomValidity((text && problem?.(text)) || "");
-    if (!input.reportValidity()) return;
-    setDraft(undefined);
-    onCommit(text);
-    input.blur();
-  };
+function PartOf({ part, ignored, children }: { part: Part; ignored: Part[]; children: ComponentChildren }) {
+  const isIgnored = ignored.includes(part);
   return (
-    <label>
-      <span class="muted">{label}</span>{" "}
-      <input
-        value={draft ?? value}
-        placeholder={placeholder}
-        style={{ width: `${size + 3}ch` }}
-        onInput={({ currentTarget }) => {
-          currentTarget.setCustomValidity("");
-          setDraft(currentTarget.value);
-        }}
-        onChange={({ currentTarget }) => commit(currentTarget)}
-      />
-    </label>
+    <span
+      class={isIgnored ? "part ignored" : "part"}
+      title={isIgnored ? "This view leaves it out" : undefined}
+    >
+      {children}
+    </span>
   );
 }
 
-const timeProblem = (text: string) =>
-  parseSeconds(text) === undefined && "Write a time such as 1.5s or 20us.";
-const sizeProblem = (text: string) => parseBytes(text) === undefined && "Write a size such as 512 or 64KiB.";
-const numberProblem = (text: string) => !/^\d{1,10}$/.test(text) && "Write a whole number.";
-
-function ranksProblem(text: string, count: number): string | false {
-  const valid = text.split(",").every((part) => {
-    const [, first, last = first] = /^\s*(\d+)(?:-(\d+))?\s*$/.exec(part) ?? [];
-    return Number(first) <= Number(last) && Number(last) < count;
-  });
-  return !valid && `Write ranks from 0 to ${count - 1}, with commas between them and dashes for ranges.`;
-}
-
-function SelectionFields({ trace, selection }: ViewProps) {
+function TimeFields({ trace, selection }: ViewProps) {
   const span = selectedSpan(selection, trace);
   const show = (time_s?: number) =>
     time_s === undefined ? "" : formatMoment(time_s, (span.to - span.from) / 1000);
-  const outside = (text: string, after_s: number, before_s: number, message: string) =>
-    timeProblem(text) || (!(after_s < parseSeconds(text)! && parseSeconds(text)! < before_s) && message);
+  const setFrom = (_: string, from_s?: number) => {
+    if ((from_s ?? 0) >= trace.duration_s) return `The run ends at ${show(trace.duration_s)}.`;
+    const { to_s } = currentSelection();
+    select({ from_s, to_s: (from_s ?? 0) < (to_s ?? 0) ? to_s : undefined });
+  };
+  const setTo = (_: string, to_s = Infinity) => {
+    const { from_s } = currentSelection();
+    if (to_s <= (from_s ?? 0)) return "The end must come after the start.";
+    select({ from_s, to_s: to_s < trace.duration_s ? to_s : undefined });
+  };
   return (
     <>
       <Field
         label="From"
+        kind="time"
         value={show(selection.from_s)}
         placeholder="start"
         size={9}
-        problem={(text) => outside(text, -1, trace.duration_s, `The run ends at ${show(trace.duration_s)}.`)}
-        onCommit={(text) => {
-          const from_s = parseSeconds(text);
-          select({ from_s, to_s: (from_s ?? 0) < span.to ? selection.to_s : undefined });
-        }}
+        onCommit={setFrom}
       />
       <Field
         label="To"
+        kind="time"
         value={show(selection.to_s)}
         placeholder="end"
         size={9}
-        problem={(text) => outside(text, span.from, Infinity, "The end must come after the start.")}
-        onCommit={(text) => select({ to_s: parseSeconds(text) })}
+        onCommit={setTo}
       />
-      <Field
-        label="Ranks"
-        value={selection.ranks}
-        placeholder={`all ${trace.ranks.length}`}
-        size={7}
-        problem={(text) => ranksProblem(text, trace.ranks.length)}
-        onCommit={(text) => select({ ranks: text.replaceAll(" ", "") })}
-      />
-      {trace.phases.length > 0 && (
-        <select
-          aria-label="Phase"
-          value={selection.phase}
-          onChange={(event) => select({ phase: event.currentTarget.value })}
-        >
-          <option value="">All phases</option>
-          {trace.phases.map((name) => (
-            <option value={name}>{name}</option>
-          ))}
-        </select>
+    </>
+  );
+}
+
+function SelectionFields({ trace, selection, ignored }: BarProps) {
+  const phases = new Set([...trace.phases, selection.phase].filter(Boolean));
+  return (
+    <>
+      <PartOf part="time" ignored={ignored}>
+        <TimeFields trace={trace} selection={selection} />
+      </PartOf>
+      <PartOf part="ranks" ignored={ignored}>
+        <Field
+          label="Ranks"
+          kind="ranks"
+          value={selection.ranks}
+          placeholder={`all ${trace.ranks.length}`}
+          size={7}
+          onCommit={(text) => select({ ranks: text.replace(/\s/g, "") })}
+        />
+      </PartOf>
+      {phases.size > 0 && (
+        <PartOf part="phase" ignored={ignored}>
+          <select
+            aria-label="Phase"
+            value={selection.phase}
+            onChange={(event) => select({ phase: event.currentTarget.value })}
+          >
+            <option value="">All phases</option>
+            {[...phases].map((name) => (
+              <option value={name}>{name}</option>
+            ))}
+          </select>
+        </PartOf>
       )}
     </>
   );
 }
 
-const asBytes = (text: string) => String(parseBytes(text));
-const asTime = (text: string) =>
-  text
-    .replace(" ", "")
-    .replace("µ", "u")
-    .replace(/[\d.]$/, "$&s");
-
-const filterFields = [
+const filterFields: { name: keyof Filter; label: string; size: number; kind?: FieldKind }[] = [
   { name: "function", label: "Function", size: 14 },
-  { name: "communicator", label: "Communicator", size: 3, problem: numberProblem },
-  { name: "tag", label: "Tag", size: 4, problem: numberProblem },
-  { name: "min_bytes", label: "Min bytes", size: 7, problem: sizeProblem, normalise: asBytes },
-  { name: "max_bytes", label: "Max bytes", size: 7, problem: sizeProblem, normalise: asBytes },
-  { name: "min_duration", label: "Min duration", size: 6, problem: timeProblem, normalise: asTime },
-  { name: "max_duration", label: "Max duration", size: 6, problem: timeProblem, normalise: asTime },
-] as const;
+  { name: "communicator", label: "Communicator", size: 3, kind: "number" },
+  { name: "tag", label: "Tag", size: 4, kind: "number" },
+  { name: "min_bytes", label: "Min bytes", size: 7, kind: "size" },
+  { name: "max_bytes", label: "Max bytes", size: 7, kind: "size" },
+  { name: "min_duration", label: "Min duration", size: 6, kind: "time" },
+  { name: "max_duration", label: "Max duration", size: 6, kind: "time" },
+];
 
-function FilterFields({ trace, selection: { filter } }: ViewProps) {
-  const change = (part: Filter) => select({ filter: { ...filter, ...part } });
+function FilterFields({ trace, selection: { filter }, ignored }: BarProps) {
+  const change = (part: Filter) => select({ filter: { ...currentSelection().filter, ...part } });
   return (
     <header aria-label="Filters">
-      {filterFields.map((field) => (
-        <Field
-          {...field}
-          value={filter[field.name] ?? ""}
-          placeholder="any"
-          onCommit={(text) =>
-            change({ [field.name]: text && "normalise" in field ? field.normalise(text) : text })
-          }
-        />
-      ))}
-      {filter.file && (
-        <button aria-pressed title="Remove this filter" onClick={() => change({ file: "", line: "" })}>
-          {trace.files[Number(filter.file)]?.replace(/.*\//, "")}
-          {filter.line && `:${filter.line}`} ×
-        </button>
-      )}
+      <PartOf part="filter" ignored={ignored}>
+        {filterFields.map((field) => (
+          <Field
+            {...field}
+            value={filter[field.name] ?? ""}
+            placeholder="any"
+            onCommit={(text) => change({ [field.name]: text })}
+          />
+        ))}
+        {filter.file && (
+          <button aria-pressed title="Remove this filter" onClick={() => change({ file: "", line: "" })}>
+            {baseName(trace.files[Number(filter.file)] ?? "")}
+            {filter.line && `:${filter.line}`} ×
+          </button>
+        )}
+      </PartOf>
     </header>
   );
 }
 
-export function TopBar({
-  name,
-  onSave,
-  ...props
-}: ViewProps & { name: string; onSave: () => Promise<void> }) {
-  const { from_s, to_s, ranks, phase, filter, call } = props.selection;
+const everything = { ...without(allParts), call: undefined };
+
+/** Sites and files are numbered by run, so nothing that names one is kept. */
+function RunMenu({ trace, selection }: ViewProps) {
+  const show = (run: string) => select({ ...everything, run, params: {}, parked: {} });
+  return (
+    <select
+      aria-label="Trace"
+      value={selection.run || "0"}
+      onChange={(event) => show(event.currentTarget.value)}
+    >
+      {trace.traces.map((name, index) => (
+        <option value={index}>{baseName(name)}</option>
+      ))}
+    </select>
+  );
+}
+
+export function TopBar({ onSave, ...props }: BarProps & { onSave: () => Promise<void> }) {
+  const { trace, selection, ignored } = props;
   const [wantsFilters, setWantsFilters] = useState(false);
-  const filtered = hasFilter(filter);
-  const narrowed = from_s !== undefined || to_s !== undefined || ranks || phase || filtered || call;
-  const reset = () =>
-    select({ from_s: undefined, to_s: undefined, ranks: "", phase: "", filter: {}, call: undefined });
+  const filtered = hasFilter(selection.filter);
   const toggleFilters = () => {
     setWantsFilters(!wantsFilters && !filtered);
     if (filtered) select({ filter: {} });
@@ -171,23 +160,29 @@ export function TopBar({
   return (
     <>
       <header>
-        <h1>{name}</h1>
+        {trace.traces.length > 1 ? (
+          <RunMenu {...props} />
+        ) : (
+          <h1 title={trace.name}>{baseName(trace.name)}</h1>
+        )}
         <SelectionFields {...props} />
-        <button aria-pressed={wantsFilters || filtered} onClick={toggleFilters}>
-          Filter
-        </button>
-        <button disabled={!narrowed} onClick={reset}>
-          Reset
-        </button>
+        <PartOf part="filter" ignored={ignored}>
+          <button aria-pressed={wantsFilters || filtered} onClick={toggleFilters}>
+            Filter
+          </button>
+        </PartOf>
+        <button onClick={() => select(everything)}>Reset</button>
         <span class="spacer" />
-        <Search {...props} />
-        <button aria-label="Theme" onClick={toggleTheme}>
-          {useTheme().name === "dark" ? "Light" : "Dark"}
-        </button>
-        <button onClick={() => onSave().catch((error) => alert(`The image could not be saved: ${error}`))}>
-          Save image
-        </button>
-        <Help />
+        <span class="part">
+          <Search trace={trace} selection={selection} />
+          <button aria-label="Theme" onClick={toggleTheme}>
+            {useTheme().name === "dark" ? "Light" : "Dark"}
+          </button>
+          <button onClick={() => onSave().catch((error) => alert(`The image could not be saved: ${error}`))}>
+            Save image
+          </button>
+          <Help />
+        </span>
       </header>
       {(wantsFilters || filtered) && <FilterFields {...props} />}
     </>

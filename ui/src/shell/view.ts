@@ -1,7 +1,7 @@
 // What a view must provide. To add one, list it in views/index.ts.
 import type { ComponentType } from "preact";
 import type { TraceInfo } from "./api";
-import type { Selection } from "./selection";
+import type { Part, Selection } from "./selection";
 
 export interface ViewProps {
   trace: TraceInfo;
@@ -13,6 +13,8 @@ export interface View {
   id: string;
   title: string;
   component: ComponentType<ViewProps>;
+  /** It is given only these parts of the selection, and the page says so of the others. */
+  follows: Part[];
   /** Whether it has a tab for this trace; by default it has. */
   applies?: (trace: TraceInfo) => boolean;
   /** Whether its tab comes first for this trace. */

@@ -3,6 +3,7 @@ import type { RefObject } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { leastPixelRatio } from "../shell/image";
 import { useTheme, type Theme } from "../shell/theme";
+import { Axes, canvasFont, type AxisSpec } from "./axes";
 import { hideTooltip, showTooltip, type Tip } from "./tooltip";
 
 export interface Size {
@@ -22,11 +23,10 @@ interface CanvasProps {
   heightPx?: number;
   /** Called after every render. */
   draw: (context: CanvasRenderingContext2D, size: Size, theme: Theme) => void;
+  axes?: (size: Size) => AxisSpec[];
   tip?: (point: Point, size: Size) => Tip | undefined;
   onPick?: (point: Point, size: Size) => void;
 }
-
-export const canvasFont = "12px system-ui, sans-serif";
 
 export function useSize(element: RefObject<HTMLElement>): Size {
   const [size, setSize] = useState({ widthPx: 0, heightPx: 0 });
@@ -70,7 +70,7 @@ export function fillAlong(
   context.restore();
 }
 
-export function Canvas({ label, heightPx, draw, tip, onPick }: CanvasProps) {
+export function Canvas({ label, heightPx, draw, axes, tip, onPick }: CanvasProps) {
   const canvas = useRef<HTMLCanvasElement>(null);
   const size = useSize(canvas);
   const theme = useTheme();
@@ -78,8 +78,9 @@ export function Canvas({ label, heightPx, draw, tip, onPick }: CanvasProps) {
   useLayoutEffect(() => {
     const context = canvas.current?.getContext("2d");
     if (!context || size.widthPx === 0 || size.heightPx === 0) return;
-    context.canvas.width = Math.round(size.widthPx * pixelRatio);
-    context.canvas.height = Math.round(size.heightPx * pixelRatio);
+    const [width, height] = [size.widthPx, size.heightPx].map((px) => Math.round(px * pixelRatio));
+    context.canvas.width = width;
+    if (context.canvas.height !== height) context.canvas.height = height;
     context.scale(pixelRatio, pixelRatio);
     context.font = canvasFont;
     context.textBaseline = "middle";
@@ -87,14 +88,17 @@ export function Canvas({ label, heightPx, draw, tip, onPick }: CanvasProps) {
   });
   const pointOf = (event: MouseEvent) => ({ xPx: event.offsetX, yPx: event.offsetY });
   return (
-    <canvas
-      ref={canvas}
-      role="img"
-      aria-label={label}
-      style={{ width: "100%", height: heightPx === undefined ? "100%" : `${heightPx}px` }}
-      onMouseMove={(event) => showTooltip(event, event.buttons ? undefined : tip?.(pointOf(event), size))}
-      onMouseLeave={hideTooltip}
-      onClick={(event) => onPick?.(pointOf(event), size)}
-    />
+    <div class="picture" style={{ height: heightPx === undefined ? "100%" : `${heightPx}px` }}>
+      <canvas
+        ref={canvas}
+        role="img"
+        aria-label={label}
+        style={{ width: "100%", height: "100%" }}
+        onMouseMove={(event) => showTooltip(event, event.buttons ? undefined : tip?.(pointOf(event), size))}
+        onMouseLeave={hideTooltip}
+        onClick={(event) => onPick?.(pointOf(event), size)}
+      />
+      {axes && size.widthPx > 0 && <Axes axes={axes(size)} widthPx={size.widthPx} />}
+    </div>
   );
 }

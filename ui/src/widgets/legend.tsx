@@ -13,11 +13,12 @@ export const categoryItems: LegendItem[] = categories.map((category) => ({
   colour: `var(--${category})`,
 }));
 
-export function Legend({ items }: { items: LegendItem[] }) {
+/** One with a `label` keeps to one line, and cuts long names short. */
+export function Legend({ items, label }: { items: LegendItem[]; label?: string }) {
   return (
-    <ul class="legend">
+    <ul class={label ? "legend one-line" : "legend"} aria-label={label}>
       {items.map(({ label, colour, shape }) => (
-        <li>
+        <li title={label}>
           <i class={shape ?? "box"} style={{ color: colour }} />
           {label}
         </li>

@@ -3,7 +3,8 @@ import type { ComponentChildren, RefObject } from "preact";
 import { useRef, useState } from "preact/hooks";
 import { useKeys } from "../shell/keys";
 import { confine, pan, zoom, type Limits, type Span } from "../shell/span";
-import { gutterPx, makeScale } from "./plot";
+import { Axes, type AxisSpec } from "./axes";
+import { axisHeightPx, gutterPx, makeScale } from "./plot";
 import "./plot.css";
 import { hideTooltip } from "./tooltip";
 
@@ -19,6 +20,18 @@ interface PanZoomProps {
 
 const clickSlackPx = 4;
 const wheelLinePx = 30;
+
+/** Stays in sight above the rows, with any tracks that belong to it. */
+export function AxisStrip({ axis, children }: { axis: AxisSpec; children?: ComponentChildren }) {
+  return (
+    <div class="axis">
+      <div class="picture" style={{ height: axisHeightPx }}>
+        <Axes axes={[axis]} widthPx={axis.scale.range()[1]} />
+      </div>
+      {children}
+    </div>
+  );
+}
 
 export function PanZoom({ box, span, limits, onChange, formatLength, children }: PanZoomProps) {
   const [brushPx, setBrushPx] = useState<[number, number]>();

@@ -1,7 +1,9 @@
 // What pictures with rows along an axis share: a gutter for labels, the scale, the axis and arrows.
-import { ticks, type Span } from "../shell/span";
+import { scaleLinear } from "d3-scale";
+import type { Span } from "../shell/span";
 import type { Theme } from "../shell/theme";
-import type { Point } from "./canvas";
+import type { AxisSpec, PixelScale } from "./axes";
+import { fillFitted, type Point } from "./canvas";
 
 export const gutterPx = 112;
 export const axisHeightPx = 24;
@@ -11,19 +13,14 @@ export interface Scale {
   span: Span;
   /** Of the plot, without the gutter. */
   widthPx: number;
-  toPx(value: number): number;
+  toPx: PixelScale;
   fromPx(xPx: number): number;
 }
 
 export function makeScale(span: Span, canvasWidthPx: number): Scale {
   const widthPx = Math.max(1, canvasWidthPx - gutterPx);
-  const pxPerUnit = widthPx / (span.to - span.from);
-  return {
-    span,
-    widthPx,
-    toPx: (value) => gutterPx + (value - span.from) * pxPerUnit,
-    fromPx: (xPx) => span.from + (xPx - gutterPx) / pxPerUnit,
-  };
+  const toPx = scaleLinear([span.from, span.to], [gutterPx, gutterPx + widthPx]);
+  return { span, widthPx, toPx, fromPx: toPx.invert };
 }
 
 export interface Painter {
@@ -57,23 +54,25 @@ export function clipped({ context, scale }: Painter, span: Span, draw: () => voi
   context.restore();
 }
 
-export function drawAxis(
-  { context, scale, theme }: Painter,
-  title: string,
-  label: (value: number, step: number) => string,
-  leastStep = 0,
-): void {
-  const { step, values } = ticks(scale.span, scale.widthPx / 100, leastStep);
-  context.fillStyle = theme.border;
-  context.fillRect(gutterPx, axisHeightPx - 1, scale.widthPx, 1);
-  context.fillStyle = theme.muted;
-  context.fillText(title, 0, axisHeightPx / 2, gutterPx - 8);
-  for (const value of values) {
-    const [xPx, text] = [Math.round(scale.toPx(value)), label(value, step)];
-    context.fillRect(xPx, axisHeightPx / 2 - 4, 1, axisHeightPx);
-    if (xPx + 5 + context.measureText(text).width < gutterPx + scale.widthPx)
-      context.fillText(text, xPx + 5, axisHeightPx / 2);
-  }
+/** The axis above the rows, with its title in the gutter. */
+export function topAxis(scale: Scale, title: string, label: AxisSpec["label"], whole = false): AxisSpec {
+  return { side: "top", scale: scale.toPx, atPx: axisHeightPx - 1, title, titleAtPx: 0, label, whole };
+}
+
+/** Levels from a band's foot to its top, with their labels in the gutter. */
+export function leftAxis(
+  { from, to }: Span,
+  band: Band,
+  label: AxisSpec["label"],
+  gridPx?: number,
+): AxisSpec {
+  return {
+    side: "left",
+    scale: scaleLinear([from, to], [band.topPx + band.heightPx, band.topPx]),
+    atPx: gutterPx,
+    label,
+    gridPx,
+  };
 }
 
 /** In the stroke's colour, with a head if `headPx` is not 0. */
@@ -99,7 +98,7 @@ export function drawRowLabels({ context, theme }: Painter, rows: (Band & { label
   for (const row of rows) {
     const yPx = Math.max(7, middlePx(row));
     if (yPx < freePx) continue;
-    context.fillText(row.label, 0, yPx, gutterPx - 8);
+    fillFitted(context, row.label, 0, yPx, gutterPx - 6);
     freePx = yPx + 15;
   }
 }

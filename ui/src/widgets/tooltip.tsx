@@ -1,8 +1,9 @@
 // The page's one tooltip, which follows the pointer.
+import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { createStore } from "../shell/store";
 
-export type Fact = [label: string, value: string];
+export type Fact = [label: string, value: ComponentChildren];
 
 export interface Tip {
   title: string;

@@ -1,24 +1,27 @@
-// A command's findings, each leading to its worst instance and its line.
-import type { Finding, TraceInfo } from "../../shell/api";
+// A command's findings, each leading to its worst instance, its line and its next step.
+import type { ComponentChildren } from "preact";
+import type { Finding } from "../../shell/api";
 import { formatSeconds, formatShare } from "../../shell/format";
-import { select } from "../../shell/navigation";
-import { formatRanks } from "../../shell/selection";
+import { hasPlace, showFinding } from "../../shell/go_to";
+import type { ViewProps } from "../../shell/view";
 import { SiteLink } from "./links";
+import { NextStep } from "./next_step";
 import { Meter } from "./parts";
 
-/** `part_of` is the index of a finding whose cost includes this one's. */
-type Ranked = Finding & { part_of?: number | null };
-
-function Item({ trace, finding, parts }: { trace: TraceInfo; finding: Finding; parts: Finding[] }) {
-  const { start_s, end_s, seconds, share } = finding;
-  // A delay makes sense only beside the ranks that wait for it.
-  const ranks = formatRanks([finding, ...parts].flatMap((each) => each.ranks));
-  const show =
-    start_s === null || end_s === null || end_s <= start_s
-      ? undefined
-      : () => select({ view: "timeline", from_s: start_s, to_s: end_s, ranks, filter: {}, call: undefined });
+function Item({
+  trace,
+  selection,
+  finding,
+  children,
+}: ViewProps & { finding: Finding; children?: ComponentChildren }) {
+  const { title, seconds, share } = finding;
+  const link = (text: string) => (
+    <button class="link" onClick={() => showFinding(trace, selection, finding)}>
+      {text}
+    </button>
+  );
   return (
-    <div class={`finding ${show ? "pickable" : ""} ${seconds === null ? "costless" : ""}`} onClick={show}>
+    <div class={`finding ${seconds === null ? "costless" : ""}`}>
       {seconds !== null && (
         <div class="cost">
           <strong>{formatShare(share)}</strong> <span class="muted">{formatSeconds(seconds)}</span>
@@ -26,36 +29,44 @@ function Item({ trace, finding, parts }: { trace: TraceInfo; finding: Finding; p
         </div>
       )}
       <div>
-        <h3>{finding.title}</h3>
+        <h3>{hasPlace(finding) ? link(title) : title}</h3>
         <p>{finding.message}</p>
         <div class="actions">
-          {show && <button class="link">Show in the timeline</button>}
+          {hasPlace(finding) && link("Show in the timeline")}
           {finding.site !== null && <SiteLink trace={trace} site={finding.site} caller={finding.caller} />}
-          {finding.next && (
-            <code class="muted" onClick={(event) => event.stopPropagation()}>
-              {finding.next}
-            </code>
-          )}
+          {children}
+          {finding.next && <NextStep line={finding.next} />}
         </div>
       </div>
     </div>
   );
 }
 
-export function Findings({ trace, findings }: { trace: TraceInfo; findings: Ranked[] }) {
+export interface FindingExtras {
+  /** More for the finding with this index, after its links. */
+  actions?: (index: number) => ComponentChildren;
+}
+
+export function Findings({
+  findings,
+  actions,
+  ...props
+}: ViewProps & FindingExtras & { findings: Finding[] }) {
   return (
     <ol class="findings">
       {findings.map((finding, index) => {
-        if (typeof finding.part_of === "number") return null;
+        if (finding.part_of !== null) return null;
         const parts = findings.filter((other) => other.part_of === index);
         return (
           <li>
-            <Item trace={trace} finding={finding} parts={parts} />
+            <Item {...props} finding={finding}>
+              {actions?.(index)}
+            </Item>
             {parts.length > 0 && (
               <details>
                 <summary>Shows up as: {parts.map((part) => part.title.toLowerCase()).join(", ")}</summary>
                 {parts.map((part) => (
-                  <Item trace={trace} finding={part} parts={[]} />
+                  <Item {...props} finding={part} />
                 ))}
               </details>
             )}

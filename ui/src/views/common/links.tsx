@@ -1,5 +1,5 @@
 // Names of ranks and places in the code, and the links from them to the source.
-import type { TraceInfo } from "../../shell/api";
+import type { TraceInfo, Unseen } from "../../shell/api";
 import { formatCount } from "../../shell/format";
 import { select } from "../../shell/navigation";
 import { formatRanks } from "../../shell/selection";
@@ -22,6 +22,11 @@ export function describeRanks(ranks: readonly number[], mostRuns = 4): string {
   return `${formatCount(ranks.length)} ranks: ${runs.slice(0, mostRuns - 1).join(", ")}, …`;
 }
 
+export function describeUnseen({ kind, ranks, detail }: Unseen): string {
+  const where = ranks.length > 0 ? `, ${describeRanks(ranks).toLowerCase()}` : "";
+  return `Not seen (${kind.replaceAll("_", " ")}${where}): ${detail}`;
+}
+
 /** The source view's parameters for a site, if it is a line in one of the trace's files. */
 function sourceOf(trace: TraceInfo, site: string): Record<string, string> | undefined {
   const [, path, line] = /^(.*):(\d+)$/s.exec(site) ?? [];
@@ -29,7 +34,7 @@ function sourceOf(trace: TraceInfo, site: string): Record<string, string> | unde
   const file =
     trace.sites.find((known) => known.site === site)?.file ??
     trace.files.findIndex((known) => known === path || known.endsWith(`/${path}`));
-  return file < 0 ? undefined : { file: String(file), line };
+  return file < 0 ? undefined : { file: String(file), line, last: "" };
 }
 
 export function SiteLink({ trace, site, caller }: Placed & { trace: TraceInfo }) {
@@ -51,6 +56,7 @@ export function SiteLink({ trace, site, caller }: Placed & { trace: TraceInfo })
 export function siteColumn(trace: TraceInfo): Column<Placed> {
   return {
     title: "Site",
+    field: "site",
     value: (row) => row.site,
     show: (row) => <SiteLink trace={trace} site={row.site} caller={row.caller} />,
   };

@@ -61,14 +61,17 @@ export function Choice(props: { name: string; options: { id: string; title: stri
   );
 }
 
-export function Warnings({ warnings, known }: { warnings: string[]; known: string[] }) {
-  const fresh = warnings.filter((warning) => !known.includes(warning));
+export function Menu(props: { label: string; name: string; options: string[]; value: string }) {
   return (
-    <>
-      {fresh.map((warning) => (
-        <p class="warning">Warning: {warning}</p>
+    <select
+      aria-label={props.label}
+      value={props.value}
+      onChange={(event) => setParams({ [props.name]: event.currentTarget.value })}
+    >
+      {props.options.map((option) => (
+        <option value={option}>{option}</option>
       ))}
-    </>
+    </select>
   );
 }
 
@@ -83,24 +86,21 @@ export function numberColumn<Row>(title: string, value: (row: Row) => number | n
   return { title, value, show: (row) => format(value(row)) } satisfies Column<Row>;
 }
 
-/** Numbers with a bar beside each, which is full for the largest in `rows`. */
-export function barColumn<Row>(title: string, rows: Row[], value: (row: Row) => number, format: Format) {
-  const most = largest(rows.map(value));
+/** Puts a bar beside each number, which is full at `most`. */
+export function withBars<Row>(column: Column<Row>, most: number): Column<Row> {
   const show = (row: Row) => (
     <>
-      {format(value(row))}
-      <Meter share={value(row) / most} />
+      {column.show?.(row)}
+      <Meter share={Number(column.value(row)) / most} />
     </>
   );
-  return { title, value, show } satisfies Column<Row>;
+  return { ...column, show };
 }
 
-/** C++ names run to hundreds of characters, so these are cut short. */
+export function barColumn<Row>(title: string, rows: Row[], value: (row: Row) => number, format: Format) {
+  return withBars(numberColumn(title, value, format), largest(rows.map(value)));
+}
+
 export function nameColumn<Row>(title: string, value: (row: Row) => string | null): Column<Row> {
-  const show = (row: Row) => (
-    <span class="name" title={value(row) ?? undefined}>
-      {value(row) ?? "–"}
-    </span>
-  );
-  return { title, value, show };
+  return { title, value };
 }

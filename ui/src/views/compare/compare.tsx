@@ -1,14 +1,21 @@
-// What changed between the two traces that the viewer was given.
-import type { Report } from "../../shell/api";
-import { Loaded, Notice, useCommand } from "../../shell/data";
+// What changed between two of the traces that the viewer was given. Its parameters are `before` and `after`.
+import { Notice, useCommand, type Result } from "../../shell/data";
 import { formatName, formatSeconds, formatShare } from "../../shell/format";
-import { selectionQuery } from "../../shell/selection";
+import { setParams } from "../../shell/navigation";
 import type { ViewProps } from "../../shell/view";
-import { Legend } from "../../widgets/legend";
 import { Table, type Column } from "../../widgets/table";
-import { efficiencies, type Efficiency } from "../common/efficiency";
 import { baseName, SiteLink } from "../common/links";
-import { Card, Figure, largest, Meter, nameColumn, numberColumn, Warnings } from "../common/parts";
+import { Card, Figure, largest, Meter, nameColumn, numberColumn } from "../common/parts";
+import { ResultOf } from "../common/result";
+import { TableCard } from "../common/result_table";
+
+const efficiencies = [
+  { id: "parallel", title: "Parallel efficiency" },
+  { id: "load_balance", title: "Load balance" },
+  { id: "communication", title: "Communication" },
+] as const;
+
+type Efficiency = Record<(typeof efficiencies)[number]["id"], number | null> & { time_s: number };
 
 interface Change {
   before_per_rank_s: number;
@@ -27,7 +34,6 @@ interface Tables {
   phases: (Change & { phase: string })[];
   waits: (Change & { kind: string })[];
   computation: (Change & { function: string })[];
-  settings: { setting: string; before: string | null; after: string | null }[];
 }
 
 const [beforeColour, afterColour] = ["var(--muted)", "var(--accent)"];
@@ -96,19 +102,14 @@ function Changes<Row extends Change>({
   );
 }
 
-function Comparison({ trace, report }: { trace: ViewProps["trace"]; report: Report<Tables> }) {
-  const { runs, sites, phases, waits, computation, settings } = report.tables;
-  const [before, after] = trace.traces.map(baseName);
+function Comparison({
+  trace,
+  report,
+  shownSide,
+}: Pick<ViewProps, "trace"> & { report: Result<Tables>; shownSide: number }) {
+  const { runs, sites, phases, waits, computation } = report.tables;
   return (
     <div class="cards">
-      <p class="lead">{report.summary[0]}</p>
-      <Legend
-        items={[
-          { label: `Before: ${before}`, colour: beforeColour },
-          { label: `After: ${after}`, colour: afterColour },
-        ]}
-      />
-      <Warnings warnings={report.warnings} known={trace.warnings} />
       <Figures runs={runs} />
       <div class="side-by-side">
         <Changes<Tables["waits"][number]>
@@ -131,9 +132,15 @@ function Comparison({ trace, report }: { trace: ViewProps["trace"]; report: Repo
           {
             title: "Site",
             value: (row) => row.before_site ?? row.site,
-            // The source view shows the first trace, where a site that is new has no line.
-            show: (row) =>
-              row.before_site ? <SiteLink trace={trace} site={row.before_site} /> : baseName(row.site ?? "–"),
+            // The source view has only the lines of the trace that is shown.
+            show: (row) => {
+              const own = [row.before_site, row.site][shownSide];
+              return own ? (
+                <SiteLink trace={trace} site={own} />
+              ) : (
+                baseName(row.site ?? row.before_site ?? "–")
+              );
+            },
           },
         ]}
       />
@@ -142,25 +149,43 @@ function Comparison({ trace, report }: { trace: ViewProps["trace"]; report: Repo
         rows={phases}
         names={[nameColumn("Phase", (row) => row.phase)]}
       />
-      {settings.length > 0 && (
-        <Card title="Settings that differ">
-          <Table<Tables["settings"][number]>
-            rows={settings}
-            columns={(["setting", "before", "after"] as const).map((id) => ({
-              title: formatName(id),
-              value: (row) => row[id],
-            }))}
-          />
-        </Card>
-      )}
+      <TableCard trace={trace} result={report} table="settings" title="Settings that differ" />
+    </div>
+  );
+}
+
+function Runs(props: ViewProps) {
+  const { trace, selection } = props;
+  const sides = [selection.params.before || "0", selection.params.after || "1"];
+  const data = useCommand<Tables>("diff", { phase: selection.phase, trace: sides });
+  const menu = (name: string, side: number, colour: string) => (
+    <label>
+      <i class="swatch" style={{ background: colour }} />
+      {formatName(name)}{" "}
+      <select value={sides[side]} onChange={(event) => setParams({ [name]: event.currentTarget.value })}>
+        {trace.traces.map((path, index) => (
+          <option value={index}>{baseName(path)}</option>
+        ))}
+      </select>
+    </label>
+  );
+  return (
+    <div class="cards">
+      <div class="options">
+        {menu("before", 0, beforeColour)}
+        {menu("after", 1, afterColour)}
+      </div>
+      <ResultOf {...props} data={data}>
+        {(report) => (
+          <Comparison trace={trace} report={report} shownSide={sides.indexOf(selection.run || "0")} />
+        )}
+      </ResultOf>
     </div>
   );
 }
 
 export function Compare({ trace, selection }: ViewProps) {
-  const isPair = trace.traces.length === 2;
-  const data = useCommand<Tables>("diff", isPair ? selectionQuery(selection) : null);
-  if (isPair) return <Loaded data={data}>{(report) => <Comparison trace={trace} report={report} />}</Loaded>;
+  if (trace.traces.length > 1) return <Runs trace={trace} selection={selection} />;
   return (
     <Notice>
       To compare two runs, start the viewer with both of their traces:

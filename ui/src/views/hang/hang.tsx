@@ -1,14 +1,14 @@
 // Why a job did not finish: the verdict, who waits for whom, and where each rank is.
 import { useMemo } from "preact/hooks";
 import type { Report } from "../../shell/api";
-import { Loaded, useCommand } from "../../shell/data";
+import { useCommand } from "../../shell/data";
 import { formatCount, formatSeconds } from "../../shell/format";
 import type { ViewProps } from "../../shell/view";
 import { Legend } from "../../widgets/legend";
 import { Table } from "../../widgets/table";
-import { Findings } from "../common/findings";
 import { describeRanks, siteColumn } from "../common/links";
-import { Card, nameColumn, numberColumn, Warnings } from "../common/parts";
+import { Card, nameColumn, numberColumn } from "../common/parts";
+import { ResultOf } from "../common/result";
 import { Drawing } from "./drawing";
 import { mostNodes, splitByRank, waitGraph, type Blocked, type Place } from "./wait_graph";
 
@@ -40,19 +40,13 @@ function Graph({ report }: { report: Report<{ places: Place[] }> }) {
   );
 }
 
-export function Hang({ trace, selection: { ranks } }: ViewProps) {
-  const data = useCommand<{ places: Place[] }>("hang", { ranks, table: "places" });
+export function Hang(props: ViewProps) {
+  const { trace, selection } = props;
+  const data = useCommand<{ places: Place[] }>("hang", { ranks: selection.ranks, table: "places" });
   return (
-    <Loaded data={data}>
+    <ResultOf {...props} data={data}>
       {(report) => (
         <div class="cards">
-          <p class="lead">{report.summary.join(" ")}</p>
-          <Warnings warnings={report.warnings} known={trace.warnings} />
-          {report.findings.length > 0 && (
-            <Card title="Findings">
-              <Findings trace={trace} findings={report.findings} />
-            </Card>
-          )}
           <Graph report={report} />
           <Card title="Where the ranks are" note="The smallest group comes first">
             <Table<Place>
@@ -73,6 +67,6 @@ export function Hang({ trace, selection: { ranks } }: ViewProps) {
           </Card>
         </div>
       )}
-    </Loaded>
+    </ResultOf>
   );
 }

@@ -8,13 +8,13 @@ import { formatCount, formatMoment, formatSeconds } from "../../shell/format";
 import { select, selectGradually } from "../../shell/navigation";
 import { ownPatterns } from "../../shell/own_patterns";
 import { hasFilter } from "../../shell/selection";
-import { confine, selectedSpan, type Limits, type Span } from "../../shell/span";
+import { around, confine, selectedSpan, timeSelection, type Limits, type Span } from "../../shell/span";
 import type { ViewProps } from "../../shell/view";
-import { CallPanel } from "../../widgets/call_panel";
+import { CallPanel, useChosenCall } from "../../widgets/call_panel";
 import { Canvas, useSize } from "../../widgets/canvas";
 import { HeatLegend, Legend, type LegendItem } from "../../widgets/legend";
-import { PanZoom } from "../../widgets/pan_zoom";
-import { axisHeightPx, drawAxis, makeScale } from "../../widgets/plot";
+import { AxisStrip, PanZoom } from "../../widgets/pan_zoom";
+import { axisHeightPx, makeScale, topAxis } from "../../widgets/plot";
 import type { Fact } from "../../widgets/tooltip";
 import { PatternChoice, patternItems, patternStatus } from "../patterns/controls";
 import { blockTip, placeMarks, withBlock } from "../patterns/draw_marks";
@@ -50,6 +50,37 @@ function eventFacts({ step, lateness_s }: LogicalEvent): Fact[] {
   ];
 }
 
+function isShortened({ trace, selection }: ViewProps, detail: Detail): boolean {
+  const { from, to } = selectedSpan(selection, trace);
+  return Math.abs(detail.from_s - from) < 2e-9 && detail.to_s < to - 2e-9;
+}
+
+/** Of the part of the selection that is not shown, only the server's list of breaks can tell. */
+function AllExplained({ trace, selection, detail }: ViewProps & { detail: Detail }) {
+  const rest = { from: timeArgument(detail.to_s), to: timeArgument(selection.to_s), ranks: selection.ranks };
+  const body = ownPatterns.use();
+  const shortened = isShortened({ trace, selection }, detail);
+  const breaks = useData("instances", shortened ? { ...rest, body } : null).value?.breaks;
+  if (!shortened) return <Notice>Patterns explain all of this selection.</Notice>;
+  const first = breaks?.start_s.indexOf(Math.min(...breaks.start_s)) ?? -1;
+  const showBreak = () =>
+    select({
+      ...timeSelection(around(breaks!.start_s[first], breaks!.end_s[first]), trace),
+      call: undefined,
+    });
+  return (
+    <Notice>
+      Patterns explain the part that is shown, up to {formatMoment(detail.to_s, 1e-6)}. The rest of the
+      selection is not shown.{" "}
+      {first >= 0 && (
+        <button class="link" onClick={showBreak}>
+          Go to the next break, at {formatMoment(breaks!.start_s[first], 1e-6)}.
+        </button>
+      )}
+    </Notice>
+  );
+}
+
 function Status({
   trace,
   selection,
@@ -57,14 +88,12 @@ function Status({
   order,
   marks,
 }: ViewProps & { detail: Detail; order: LogicalOrder; marks?: Marks }) {
-  const { from, to } = selectedSpan(selection, trace);
   const moment = (time_s: number) => formatMoment(time_s, (detail.to_s - detail.from_s) / 1000);
-  const shortened = Math.abs(detail.from_s - from) < 2e-9 && detail.to_s < to - 2e-9;
   const showNext = () =>
     select({ from_s: detail.to_s, call: undefined, params: { ...selection.params, steps: "" } });
   return (
     <p class="status">
-      {shortened && (
+      {isShortened({ trace, selection }, detail) && (
         <>
           <strong>
             The selection has too many calls, so only {moment(detail.from_s)} to {moment(detail.to_s)} is
@@ -79,7 +108,6 @@ function Status({
       {marks && ` ${patternStatus(marks)}`}
       {(selection.ranks || hasFilter(selection.filter)) &&
         " Order that passes through calls outside the selection is not seen."}
-      {selection.phase && " The phase does not narrow this view."}
       {order.cycles > 0 && " The trace's order has a cycle, so some steps are approximate."}
     </p>
   );
@@ -90,6 +118,7 @@ function Graph({ detail, ...props }: ViewProps & { detail: Detail }) {
   const box = useRef<HTMLDivElement>(null);
   const { widthPx, heightPx } = useSize(box);
   const mode = modeOf(selection);
+  const chosen = useChosenCall(selection);
   const whole = useMemo(() => logicalOrder(detail), [detail]);
   const { shown: order, marks } = useMemo(() => applyPatterns(detail, whole, mode), [whole, mode]);
   const grid = useMemo(() => layOut(trace, detail, whole, order, heightPx - axisHeightPx), [order, heightPx]);
@@ -112,15 +141,7 @@ function Graph({ detail, ...props }: ViewProps & { detail: Detail }) {
     ? [["Past, future", `${formatCount(selected.past.size)} and ${formatCount(selected.future.size)} calls`]]
     : [];
   return (
-    <div class="plot-view">
-      <div class="toolbar">
-        <HeatLegend label="Lateness" low="0" high={formatSeconds(latest_s)} />
-        <span class="spacer" />
-        <Legend items={[...graphItems, ...(selected ? coneItems : []), ...patternItems(marks)]} />
-        <span class="controls">
-          <PatternChoice selection={selection} />
-        </span>
-      </div>
+    <>
       <PanZoom
         box={box}
         span={span}
@@ -128,24 +149,11 @@ function Graph({ detail, ...props }: ViewProps & { detail: Detail }) {
         formatLength={(steps) => `${Math.round(steps)} steps`}
         onChange={(next) => selectGradually({ params: stepsParameter(next) })}
       >
-        <div class="axis">
-          <Canvas
-            label="Step axis"
-            heightPx={axisHeightPx}
-            draw={(context, _, theme) =>
-              drawAxis(
-                { context, scale, theme },
-                order.steps < whole.steps ? "Steps left" : "Logical step",
-                formatCount,
-                1,
-              )
-            }
-          />
-        </div>
+        <AxisStrip
+          axis={topAxis(scale, order.steps < whole.steps ? "Steps left" : "Logical step", formatCount, true)}
+        />
         {whole.events.size === 0 && <Notice>No call in this selection communicates.</Notice>}
-        {whole.events.size > 0 && order.steps === 0 && (
-          <Notice>Patterns explain all of this selection.</Notice>
-        )}
+        {whole.events.size > 0 && order.steps === 0 && <AllExplained {...props} detail={detail} />}
         <Canvas
           label="Logical time"
           heightPx={grid.heightPx}
@@ -169,9 +177,15 @@ function Graph({ detail, ...props }: ViewProps & { detail: Detail }) {
           }}
         />
       </PanZoom>
-      <Status {...props} detail={detail} order={whole} marks={marks} />
-      <CallPanel {...props} detail={detail} extra={event && [...eventFacts(event), ...coneFacts]} />
-    </div>
+      <footer>
+        <div class="legend">
+          <HeatLegend label="Lateness" low="0" high={formatSeconds(latest_s)} />
+          <Legend items={[...graphItems, ...(selected ? coneItems : []), ...patternItems(marks)]} />
+        </div>
+        <Status {...props} detail={detail} order={whole} marks={marks} />
+      </footer>
+      <CallPanel {...props} chosen={chosen} extra={event && [...eventFacts(event), ...coneFacts]} />
+    </>
   );
 }
 
@@ -180,16 +194,23 @@ export function LogicalTime(props: ViewProps) {
   const { from, to } = selectedSpan(props.selection, props.trace);
   const [patterns, text] = [modeOf(props.selection) && 1, ownPatterns.use()];
   const query = { from: timeArgument(from), to: timeArgument(to), ranks, ...filter, fit: 1, patterns };
-  const data = useData("detail", query, patterns ? text : "");
+  const data = useData("detail", { ...query, body: patterns && text });
   return (
-    <Loaded data={data}>
-      {(detail) =>
-        detail.too_many ? (
-          <Notice>Even one moment holds too many calls. Select fewer ranks.</Notice>
-        ) : (
-          <Graph {...props} detail={detail} />
-        )
-      }
-    </Loaded>
+    <div class="plot-view">
+      <div class="toolbar">
+        <span class="controls">
+          <PatternChoice selection={props.selection} />
+        </span>
+      </div>
+      <Loaded data={data}>
+        {(detail) =>
+          detail.too_many ? (
+            <Notice>Even one moment holds too many calls. Select fewer ranks.</Notice>
+          ) : (
+            <Graph {...props} detail={detail} />
+          )
+        }
+      </Loaded>
+    </div>
   );
 }

@@ -1,13 +1,16 @@
 // What `balance` predicts for each method. It runs every partitioner, so it waits to be asked.
-import { Loaded, useCommand } from "../../shell/data";
+import { useCommand } from "../../shell/data";
 import { formatCount, formatSeconds, formatShare } from "../../shell/format";
 import { setParams } from "../../shell/navigation";
 import { seriesColours } from "../../shell/theme";
+import type { ViewProps } from "../../shell/view";
 import { Table } from "../../widgets/table";
 import { barColumn, Card, numberColumn } from "../common/parts";
-import { ImbalanceChart } from "./charts";
+import { ResultOf } from "../common/result";
+import { OtherTables } from "../common/result_table";
+import { ImbalanceChart, type StepProps } from "./charts";
 import { costFormat } from "./colours";
-import { divisionLabel } from "./division";
+import { divisionLabel, type Division } from "./division";
 
 interface Trial {
   method: string;
@@ -20,22 +23,24 @@ interface Tables {
   steps: (Trial & { imbalance: number; migrated: number })[];
 }
 
-interface BalancersProps {
-  wanted: boolean;
+interface BalancersProps extends ViewProps {
   metric: string;
   parts?: string;
-  steps: number;
-  step: number;
-  onStep: (step: number) => void;
+  stepping: StepProps;
+  /** That of the second picture. */
+  shown?: Division;
+  /** Brings the pictures into sight. */
+  onShow: () => void;
 }
 
 const labelOf = (trial: Trial) => divisionLabel({ ...trial, parts: String(trial.parts) });
 
-function Results({
-  tables,
-  metric,
-  ...chart
-}: { tables: Tables } & Pick<BalancersProps, "metric" | "steps" | "step" | "onStep">) {
+/** The recorded division has no policy that another method could take over. */
+function showTrial({ method, policy, parts }: Trial): void {
+  setParams({ method2: method, policy2: method === "recorded" ? "" : policy, parts2: String(parts) });
+}
+
+function Results({ tables, metric, stepping, shown, onShow }: BalancersProps & { tables: Tables }) {
   const rows = tables.methods.map((trial) => {
     const own = tables.steps.filter(
       (row) => row.method === trial.method && row.policy === trial.policy && row.parts === trial.parts,
@@ -67,17 +72,23 @@ function Results({
             numberColumn("Mean imbalance", mean, formatShare),
             numberColumn("Moved", (row) => row.moved, formatCount),
           ]}
-          onPick={(row) => setParams({ method2: row.method, policy2: row.policy, parts2: String(row.parts) })}
+          isCurrent={(row) => shown !== undefined && labelOf(row) === divisionLabel(shown)}
+          onPick={(row) => {
+            showTrial(row);
+            onShow();
+          }}
         />
       </div>
       <div>
-        <ImbalanceChart {...chart} curves={curves} heightPx={220} />
+        <ImbalanceChart {...stepping} curves={curves} heightPx={220} />
       </div>
     </div>
   );
 }
 
-export function Balancers({ wanted, metric, parts, ...chart }: BalancersProps) {
+export function Balancers(props: BalancersProps) {
+  const { trace, selection, metric, parts } = props;
+  const wanted = Boolean(selection.params.balance);
   const data = useCommand<Tables>("balance", wanted ? { metric, parts } : null);
   return (
     <Card
@@ -94,16 +105,14 @@ export function Balancers({ wanted, metric, parts, ...chart }: BalancersProps) {
       }
     >
       {wanted && (
-        <Loaded data={data}>
-          {(report) => (
+        <ResultOf trace={trace} selection={selection} data={data}>
+          {(result) => (
             <>
-              {report.summary.map((line) => (
-                <p>{line}</p>
-              ))}
-              <Results tables={report.tables} metric={metric} {...chart} />
+              <Results {...props} tables={result.tables} />
+              <OtherTables trace={trace} result={result} except={["methods", "steps"]} />
             </>
           )}
-        </Loaded>
+        </ResultOf>
       )}
     </Card>
   );

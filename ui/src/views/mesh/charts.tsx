@@ -1,8 +1,7 @@
 // The small charts beside the mesh: imbalance by step, and load by part.
 import type { MeshPicture } from "../../shell/api";
 import { formatShare } from "../../shell/format";
-import type { Theme } from "../../shell/theme";
-import { Canvas, type Point, type Size } from "../../widgets/canvas";
+import { Chart, drawLine, type Scales } from "../../widgets/chart";
 import { Legend } from "../../widgets/legend";
 import { largest } from "../common/parts";
 import { costFormat, partColour } from "./colours";
@@ -13,106 +12,89 @@ export interface Curve {
   values: number[];
 }
 
-const [leftPx, topPx, bottomPx] = [56, 8, 18];
+const slots = (count: number) => ({ from: -0.5, to: count - 0.5, whole: true });
+const slotAt = (xPx: number, { x }: Scales, count: number) =>
+  Math.min(count - 1, Math.max(0, Math.round(x.invert(xPx))));
 
-/** Draws the axes of `count` slots side by side, with values up to `most`. */
-function drawFrame(
-  context: CanvasRenderingContext2D,
-  size: Size,
-  theme: Theme,
-  count: number,
-  most: number,
-  labels: string[],
-) {
-  const floorPx = size.heightPx - bottomPx;
-  const slotPx = (size.widthPx - leftPx) / count;
-  context.fillStyle = theme.border;
-  for (const yPx of [topPx, floorPx]) context.fillRect(leftPx, yPx, size.widthPx, 1);
-  context.fillStyle = theme.muted;
-  context.fillText(labels[1], leftPx, floorPx + 11);
-  context.textAlign = "right";
-  context.fillText(labels[2], size.widthPx, floorPx + 11);
-  context.fillText(labels[0], leftPx - 6, topPx);
-  context.fillText("0", leftPx - 6, floorPx);
-  return {
-    slotPx,
-    floorPx,
-    xPx: (slot: number) => leftPx + (slot + 0.5) * slotPx,
-    yPx: (value: number) => floorPx - ((floorPx - topPx) * value) / (most || 1),
-  };
-}
-
-function slotAt({ xPx }: Point, { widthPx }: Size, count: number): number {
-  return Math.min(count - 1, Math.max(0, Math.floor(((xPx - leftPx) / (widthPx - leftPx)) * count)));
-}
-
-interface ImbalanceProps {
-  curves: Curve[];
-  steps: number;
+export interface StepProps {
+  /** Of the steps, as `mesh` gives them. */
+  numbers: number[];
   step: number;
-  heightPx: number;
   onStep: (step: number) => void;
 }
 
-export function ImbalanceChart({ curves, steps, step, heightPx, onStep }: ImbalanceProps) {
-  const most = largest(curves.map((curve) => largest(curve.values)));
-  const draw = (context: CanvasRenderingContext2D, size: Size, theme: Theme) => {
-    const labels = [formatShare(most), "First step", `Last of ${steps}`];
-    const { xPx, yPx, floorPx } = drawFrame(context, size, theme, steps, most, labels);
-    context.fillRect(xPx(step), topPx, 1, floorPx - topPx);
-    context.lineWidth = 1.5;
-    for (const { colour, values } of curves) {
-      context.strokeStyle = context.fillStyle = colour;
-      context.beginPath();
-      values.forEach((value, index) => context.lineTo(xPx(index), yPx(value)));
-      context.stroke();
-      if (step < values.length) context.fillRect(xPx(step) - 2, yPx(values[step]) - 2, 5, 5);
-    }
-  };
+export function ImbalanceChart({
+  curves,
+  numbers,
+  step,
+  heightPx,
+  onStep,
+}: StepProps & { curves: Curve[]; heightPx: number }) {
   return (
     <>
-      <Canvas
+      <Chart
         label="Imbalance by step"
         heightPx={heightPx}
-        draw={draw}
-        tip={(point, size) => {
-          const at = slotAt(point, size, steps);
+        x={{ ...slots(numbers.length), title: "Step", label: (index) => `${numbers[index]}` }}
+        y={{ from: 0, to: 1.05 * largest(curves.map((curve) => largest(curve.values))), label: formatShare }}
+        draw={(context, scales, theme) => {
+          const { x, y } = scales;
+          context.fillStyle = theme.muted;
+          context.fillRect(x(step), y.range()[1], 1, y(0) - y.range()[1]);
+          for (const { colour, values } of curves) {
+            context.strokeStyle = context.fillStyle = colour;
+            drawLine(
+              context,
+              scales,
+              values.map((y, x) => ({ x, y })),
+            );
+            if (step < values.length) context.fillRect(x(step) - 2, y(values[step]) - 2, 5, 5);
+          }
+        }}
+        tip={({ xPx }, scales) => {
+          const at = slotAt(xPx, scales, numbers.length);
           return {
-            title: `Imbalance in step ${at + 1} of ${steps}`,
+            title: `Imbalance in step ${numbers[at]}`,
             facts: curves.map(({ label, values }) => [label, formatShare(values[at])]),
           };
         }}
-        onPick={(point, size) => onStep(slotAt(point, size, steps))}
+        onPick={({ xPx }, scales) => onStep(slotAt(xPx, scales, numbers.length))}
       />
       <Legend items={curves.map(({ label, colour }) => ({ label, colour, shape: "line" }))} />
     </>
   );
 }
 
-export function LoadBars({ picture: { loads }, metric }: { picture: MeshPicture; metric: unknown }) {
+/** `most` tops the scale, so that two pictures can share one. */
+export function LoadBars({
+  picture: { loads },
+  metric,
+  most,
+}: {
+  picture: MeshPicture;
+  metric: unknown;
+  most: number;
+}) {
   const format = costFormat(metric);
   const mean = loads.reduce((sum, load) => sum + load, 0) / loads.length;
-  const draw = (context: CanvasRenderingContext2D, size: Size, theme: Theme) => {
-    const labels = [format(largest(loads)), "Part 0", `Part ${loads.length - 1}`];
-    const { xPx, yPx, floorPx, slotPx } = drawFrame(
-      context,
-      size,
-      theme,
-      loads.length,
-      largest(loads),
-      labels,
-    );
-    const widthPx = Math.max(1, slotPx * 0.8);
-    loads.forEach((load, part) => {
-      context.fillStyle = loads.length <= 16 ? partColour(part) : theme.point_to_point;
-      context.fillRect(xPx(part) - widthPx / 2, yPx(load), widthPx, floorPx - yPx(load));
-    });
-    context.fillStyle = theme.text;
-    context.fillRect(leftPx, yPx(mean), size.widthPx, 1);
-  };
-  const tip = (point: Point, size: Size) => {
-    const part = slotAt(point, size, loads.length);
-    return { title: `Part ${part}: ${format(loads[part])}; the mean is ${format(mean)}` };
-  };
-  return <Canvas label="Load by part" draw={draw} tip={tip} />;
+  return (
+    <Chart
+      label="Load by part"
+      x={{ ...slots(loads.length), label: (part) => `Part ${part}` }}
+      y={{ from: 0, to: most, ticks: [0, most], label: format }}
+      draw={(context, { x, y }, theme) => {
+        const widthPx = Math.max(1, 0.8 * (x(0.5) - x(-0.5)));
+        loads.forEach((load, part) => {
+          context.fillStyle = loads.length <= 16 ? partColour(part) : theme.point_to_point;
+          context.fillRect(x(part) - widthPx / 2, y(load), widthPx, y(0) - y(load));
+        });
+        context.fillStyle = theme.text;
+        context.fillRect(x.range()[0], y(mean), x.range()[1] - x.range()[0], 1);
+      }}
+      tip={({ xPx }, scales) => {
+        const part = slotAt(xPx, scales, loads.length);
+        return { title: `Part ${part}: ${format(loads[part])}; the mean is ${format(mean)}` };
+      }}
+    />
+  );
 }

@@ -1,8 +1,10 @@
 // Who divides the mesh in each of the two pictures. The second one's parameters end in "2".
 import { setParams } from "../../shell/navigation";
+import type { Params } from "../../shell/selection";
+import { Field } from "../../widgets/field";
+import { Menu } from "../common/parts";
 
 export type Side = "" | "2";
-type Params = Record<string, string>;
 
 export interface Division {
   method: string;
@@ -24,20 +26,6 @@ export function divisionLabel({ method, policy, parts }: Division): string {
   return method === "recorded" ? method : `${method}, ${policy}, ${parts} parts`;
 }
 
-export function Menu(props: { label: string; name: string; options: string[]; value: string }) {
-  return (
-    <select
-      aria-label={props.label}
-      value={props.value}
-      onChange={(event) => setParams({ [props.name]: event.currentTarget.value })}
-    >
-      {props.options.map((option) => (
-        <option value={option}>{option}</option>
-      ))}
-    </select>
-  );
-}
-
 export function DivisionFields({
   division,
   side,
@@ -48,21 +36,18 @@ export function DivisionFields({
   methods: string[];
 }) {
   const field = (label: string, name: "policy" | "parts", size: number) => (
-    <label>
-      {label}{" "}
-      <input
-        key={division[name]}
-        size={size}
-        defaultValue={division[name]}
-        onChange={(event) => setParams({ [name + side]: event.currentTarget.value.trim() })}
-      />
-    </label>
+    <Field
+      label={label}
+      size={size}
+      value={division[name]!}
+      onCommit={(text) => setParams({ [name + side]: text })}
+    />
   );
   return (
     <div class="toolbar">
       <Menu label="Method" name={`method${side}`} options={methods} value={division.method} />
-      {division.policy && field("Policy", "policy", 12)}
-      {division.parts && field("Parts", "parts", 4)}
+      {division.policy && field("Policy", "policy", 9)}
+      {division.parts && field("Parts", "parts", 3)}
     </div>
   );
 }

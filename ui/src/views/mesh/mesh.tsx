@@ -7,12 +7,13 @@ import { currentSelection, selectGradually, setParams } from "../../shell/naviga
 import { seriesColours } from "../../shell/theme";
 import type { ViewProps } from "../../shell/view";
 import { useSize } from "../../widgets/canvas";
-import { Card, Choice, chosen, Warnings } from "../common/parts";
+import { Card, Choice, chosen, largest, Menu } from "../common/parts";
+import { ResultOf } from "../common/result";
 import { Balancers } from "./balancers";
 import { parseCamera } from "./camera";
 import { ImbalanceChart, type Curve } from "./charts";
 import { colourings } from "./colours";
-import { DivisionFields, divisionLabel, divisionOf, Menu } from "./division";
+import { DivisionFields, divisionLabel, divisionOf } from "./division";
 import { useLatest, usePlayback } from "./latest";
 import "./mesh.css";
 import { Pane } from "./pane";
@@ -44,6 +45,7 @@ function Steps({ trace, selection, mesh }: ViewProps & { mesh: Routes["mesh"] })
   const metric = params.metric || mesh.metric;
   const colour = chosen(colourings, params.colour).id;
   const box = useRef<HTMLDivElement>(null);
+  const panes = useRef<HTMLDivElement>(null);
   const { widthPx, heightPx } = useSize(box);
   const [width, height] = [widthPx, heightPx].map((px) => Math.round(px * Math.min(2, devicePixelRatio)));
   const shared = {
@@ -59,7 +61,10 @@ function Steps({ trace, selection, mesh }: ViewProps & { mesh: Routes["mesh"] })
   const [first, second] = (["", "2"] as const).map((side) => divisionOf(params, side, trace.ranks.length));
   const left = useLatest("mesh/picture", width ? { ...shared, ...first } : null);
   const right = useLatest("mesh/picture", width && params.method2 ? { ...shared, ...second } : null);
-  const recorded = useCommand<{ steps: { imbalance: number }[] }>("mesh", { metric, table: "steps" });
+  const recorded = useCommand<{ steps: { step: number; imbalance: number }[] }>("mesh", {
+    metric,
+    table: "steps",
+  });
 
   const [playing, setPlaying] = useState(false);
   const goTo = (wanted: number) =>
@@ -87,6 +92,9 @@ function Steps({ trace, selection, mesh }: ViewProps & { mesh: Routes["mesh"] })
     { label: divisionLabel(first), colour: seriesColours[0], values: left.value?.imbalances ?? [] },
     { label: divisionLabel(second), colour: seriesColours[2], values: right.value?.imbalances ?? [] },
   ].filter((curve, index) => index === 0 || curve.label !== "recorded");
+  const numbers = recorded.value?.tables.steps.map((row) => row.step) ?? [];
+  const stepping = { numbers, step, onStep: goTo };
+  const mostLoad = largest([left, right].flatMap(({ value }) => value?.loads ?? []));
   const dimensions = left.value?.dimensions;
   return (
     <div class="cards mesh">
@@ -120,15 +128,15 @@ function Steps({ trace, selection, mesh }: ViewProps & { mesh: Routes["mesh"] })
           Side by side
         </button>
       </div>
-      <div class="mesh-panes">
+      <div class="mesh-panes" ref={panes}>
         <section class="card" aria-label="First picture">
           <DivisionFields division={first} side="" methods={mesh.methods} />
-          <Pane data={left} box={box} />
+          <Pane data={left} box={box} mostLoad={mostLoad} />
         </section>
         {params.method2 && (
           <section class="card" aria-label="Second picture">
             <DivisionFields division={second} side="2" methods={mesh.methods} />
-            <Pane data={right} />
+            <Pane data={right} mostLoad={mostLoad} />
           </section>
         )}
       </div>
@@ -136,16 +144,14 @@ function Steps({ trace, selection, mesh }: ViewProps & { mesh: Routes["mesh"] })
         title="Imbalance"
         note="The largest load over the mean, less 1. A balancer's curve ends at the shown step."
       >
-        <ImbalanceChart curves={curves} steps={steps} step={step} heightPx={90} onStep={goTo} />
+        {numbers.length > 0 && <ImbalanceChart curves={curves} heightPx={120} {...stepping} />}
       </Card>
-      <Warnings warnings={recorded.value?.warnings ?? []} known={trace.warnings} />
+      <ResultOf trace={trace} selection={selection} data={recorded} />
       <Balancers
-        wanted={!!params.balance}
-        metric={metric}
+        {...{ trace, selection, metric, stepping }}
         parts={first.parts}
-        steps={steps}
-        step={step}
-        onStep={goTo}
+        shown={params.method2 ? second : undefined}
+        onShow={() => panes.current!.scrollIntoView({ block: "nearest" })}
       />
     </div>
   );

@@ -96,7 +96,15 @@ function Pixels({ picture, colouring }: { picture: MeshPicture; colouring: unkno
 }
 
 /** `box` is the element whose size the picture should have. */
-export function Pane({ data, box }: { data: Latest<MeshPicture>; box?: RefObject<HTMLDivElement> }) {
+export function Pane({
+  data,
+  box,
+  mostLoad,
+}: {
+  data: Latest<MeshPicture>;
+  box?: RefObject<HTMLDivElement>;
+  mostLoad: number;
+}) {
   const theme = useTheme();
   const { value: picture, query = {} } = data;
   const placed = picture && picture.dimensions > 0;
@@ -108,7 +116,7 @@ export function Pane({ data, box }: { data: Latest<MeshPicture>; box?: RefObject
             placed ? (
               <Picture picture={picture} query={query} />
             ) : (
-              <LoadBars picture={picture} metric={query.metric} />
+              <LoadBars picture={picture} metric={query.metric} most={mostLoad} />
             )
           }
         </Loaded>
@@ -118,7 +126,7 @@ export function Pane({ data, box }: { data: Latest<MeshPicture>; box?: RefObject
       )}
       {placed && (
         <div class="mesh-loads">
-          <LoadBars picture={picture} metric={query.metric} />
+          <LoadBars picture={picture} metric={query.metric} most={mostLoad} />
         </div>
       )}
       {picture && (

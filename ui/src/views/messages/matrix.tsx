@@ -1,4 +1,5 @@
 // Who sends to whom: a row for each sender and a column for each receiver.
+import { scaleLinear } from "d3-scale";
 import type { Routes } from "../../shell/api";
 import { Loaded, useData } from "../../shell/data";
 import { formatBytes, formatCount, formatSeconds } from "../../shell/format";
@@ -6,7 +7,8 @@ import { select } from "../../shell/navigation";
 import { formatRanks, selectionQuery } from "../../shell/selection";
 import { heatColour, inkOn, type Theme } from "../../shell/theme";
 import type { ViewProps } from "../../shell/view";
-import { Canvas, canvasFont, type Point, type Size } from "../../widgets/canvas";
+import { canvasFont, type AxisSpec } from "../../widgets/axes";
+import { Canvas, type Point, type Size } from "../../widgets/canvas";
 import { HeatLegend } from "../../widgets/legend";
 import type { Tip } from "../../widgets/tooltip";
 import { describeRanks } from "../common/links";
@@ -50,19 +52,19 @@ function cellAt(grid: Grid, { xPx, yPx }: Point, size: Size) {
   return { index: row * grid.size + column, from: ranksOf(grid, row), to: ranksOf(grid, column) };
 }
 
-function drawAxes(context: CanvasRenderingContext2D, grid: Grid, cellPx: number) {
-  const middlePx = (cellPx * grid.size) / 2;
+function axesOf(grid: Grid, size: Size): AxisSpec[] {
+  const cellPx = cellPxOf(grid, size);
   const step = 2 ** Math.max(0, Math.ceil(Math.log2((grid.ranks > 100 ? 44 : 22) / cellPx)));
-  for (let index = 0; index < grid.size; index += step) {
-    context.textAlign = "center";
-    context.fillText(String(index * grid.block), leftPx + (index + 0.5) * cellPx, topPx - 10);
-    context.textAlign = "right";
-    context.fillText(String(index * grid.block), leftPx - 6, topPx + (index + 0.5) * cellPx);
-  }
-  context.textAlign = "center";
-  context.fillText("Receiver", leftPx + middlePx, 10);
-  context.rotate(-Math.PI / 2);
-  context.fillText("Sender", -topPx - middlePx, 10);
+  const ticks = Array.from({ length: Math.ceil(grid.size / step) }, (_, index) => index * step);
+  const along = (startPx: number) => ({
+    scale: scaleLinear([-0.5, grid.size - 0.5], [startPx, startPx + cellPx * grid.size]),
+    label: (index: number) => String(index * grid.block),
+    ticks,
+  });
+  return [
+    { side: "top", atPx: topPx - 1, title: "Receiver", ...along(leftPx) },
+    { side: "left", atPx: leftPx - 1, title: "Sender", ...along(topPx) },
+  ];
 }
 
 function draw(grid: Grid, measure: Measure, context: CanvasRenderingContext2D, size: Size, theme: Theme) {
@@ -82,8 +84,6 @@ function draw(grid: Grid, measure: Measure, context: CanvasRenderingContext2D, s
     context.fillStyle = inkOn(fill);
     context.fillText(measure.format(value), xPx + cellPx / 2, yPx + cellPx / 2, cellPx - 8);
   });
-  context.fillStyle = theme.muted;
-  drawAxes(context, grid, cellPx);
 }
 
 function tip(grid: Grid, point: Point, size: Size): Tip | undefined {
@@ -102,7 +102,7 @@ function pick(grid: Grid, point: Point, size: Size): void {
 }
 
 export function Matrix({ trace, selection }: ViewProps) {
-  const data = useData("matrix", { ...selectionQuery(selection), cells: 128 });
+  const data = useData("matrix", { ...selectionQuery(selection), ...selection.filter, cells: 128 });
   const measure = chosen([...measures], selection.params.measure);
   const block = data.value?.block ?? 1;
   return (
@@ -119,6 +119,7 @@ export function Matrix({ trace, selection }: ViewProps) {
                 label="Communication matrix"
                 heightPx={topPx + largestSidePx + 10}
                 draw={(...rest) => draw(grid, measure, ...rest)}
+                axes={(size) => axesOf(grid, size)}
                 tip={(...rest) => tip(grid, ...rest)}
                 onPick={(...rest) => pick(grid, ...rest)}
               />

@@ -8,12 +8,20 @@ import { categories, categoryLabels, type Category } from "../../shell/theme";
 import type { ViewProps } from "../../shell/view";
 import { Canvas } from "../../widgets/canvas";
 import { categoryItems, Legend } from "../../widgets/legend";
-import { axisHeightPx, drawAxis, gutterPx, makeScale, type Painter, type Scale } from "../../widgets/plot";
+import {
+  axisHeightPx,
+  gutterPx,
+  leftAxis,
+  makeScale,
+  topAxis,
+  type Painter,
+  type Scale,
+} from "../../widgets/plot";
 import type { Tip } from "../../widgets/tooltip";
 import { Card } from "../common/parts";
 
 const plotPx = 110;
-const bottomPx = axisHeightPx + plotPx;
+const bottomPx = axisHeightPx + 6 + plotPx;
 /** From the bottom up, so that waiting stands on the edge, where it is easiest to read. */
 const stacking: Category[] = ["waiting", "point_to_point", "collective", "other_mpi", "compute"];
 
@@ -28,11 +36,6 @@ function binAt(tile: Tile, scale: Scale, xPx: number): number | undefined {
 
 function draw(tile: Tile, painter: Painter): void {
   const { context, scale, theme } = painter;
-  drawAxis(painter, "Time", formatMoment);
-  context.textAlign = "right";
-  for (const share of [0, 0.5, 1])
-    context.fillText(`${100 * share}%`, gutterPx - 6, bottomPx - plotPx * share);
-  context.clearRect(gutterPx, axisHeightPx, scale.widthPx, plotPx);
   for (let xPx = gutterPx; xPx < gutterPx + scale.widthPx; ++xPx) {
     const bin = binAt(tile, scale, xPx + 0.5);
     if (bin === undefined) continue;
@@ -89,6 +92,14 @@ export function Activity({ trace, selection }: ViewProps) {
             draw={(context, { widthPx }, theme) =>
               draw(tile, { context, scale: makeScale(span, widthPx), theme })
             }
+            axes={({ widthPx }) => [
+              topAxis(makeScale(span, widthPx), "Time", formatMoment),
+              leftAxis(
+                { from: 0, to: 1 },
+                { topPx: bottomPx - plotPx, heightPx: plotPx },
+                (share) => `${Math.round(100 * share)}%`,
+              ),
+            ]}
             tip={({ xPx }, { widthPx }) => tip(tile, binAt(tile, makeScale(span, widthPx), xPx))}
             onPick={({ xPx }, { widthPx }) => lookCloser(makeScale(span, widthPx), xPx)}
           />

@@ -1,4 +1,5 @@
 // The choice of how a picture shows patterns, and the key to what it then shows.
+import { counted } from "../../shell/format";
 import { setParams } from "../../shell/navigation";
 import type { Selection } from "../../shell/selection";
 import type { LegendItem } from "../../widgets/legend";
@@ -38,6 +39,5 @@ export function patternStatus({ blocks, mode }: Marks): string {
   const count = (broken: boolean) =>
     blocks.reduce((sum, block) => sum + (block.broken === broken ? block.count : 0), 0);
   const done = { mark: "marked", collapse: "collapsed", hide: "hidden" }[mode];
-  const whole = `${count(false).toLocaleString("en-US")} ${count(false) === 1 ? "instance" : "instances"}`;
-  return `${whole} ${done}${count(true) ? `, ${count(true)} broken` : ""}.`;
+  return `${counted(count(false), "instance")} ${done}${count(true) ? `, ${count(true)} broken` : ""}.`;
 }

@@ -39,7 +39,7 @@ function Fault({ text }: { text: string }) {
 
 function ReferenceGraph({ text, name }: { text: string; name: string }) {
   const [wanted, setWanted] = useState("");
-  const graph = useData("library", { show: wanted.trim() || name }, text);
+  const graph = useData("library", { show: wanted.trim() || name, body: text });
   const drawn = graph.value && "drawing" in graph.value ? graph.value : undefined;
   return (
     <>
@@ -68,7 +68,7 @@ export function Editor() {
   const [text, searched] = [draft.use(), ownPatterns.use()];
   const settled = useSettled(text);
   const library = listed(useData("library", {}).value);
-  const parsed = useData("library", settled.trim() ? {} : null, settled);
+  const parsed = useData("library", settled.trim() ? { body: settled } : null);
   const name = listed(parsed.value).findLast(({ builtin, part }) => !builtin && !part)?.name;
   const startFrom = (choice: HTMLSelectElement) => {
     edit(library[Number(choice.value)].source);

@@ -1,7 +1,8 @@
 // The call tree, with callers above what they call and widths in proportion to time.
 import { useMemo } from "preact/hooks";
 import { Notice } from "../../shell/data";
-import { formatCount, formatSeconds, formatShare } from "../../shell/format";
+import { formatCount, formatSeconds, formatShare, tailOf } from "../../shell/format";
+import { showLongest } from "../../shell/go_to";
 import { setParams } from "../../shell/navigation";
 import { inkOn, type Theme } from "../../shell/theme";
 import type { ViewProps } from "../../shell/view";
@@ -49,7 +50,7 @@ function draw(graph: Graph, context: CanvasRenderingContext2D, size: Size, theme
     context.fillStyle = fill;
     context.fillRect(leftPx, frame.depth * rowPx, widthPx > 2 ? widthPx - 1 : widthPx, rowPx - 1);
     context.fillStyle = inkOn(fill);
-    const label = widthPx > 160 ? `${frame.name} · ${formatSeconds(frame.total_s)}` : frame.name;
+    const label = widthPx > 160 ? `${frame.name} · ${formatSeconds(frame.total_s)}` : tailOf(frame.name, 1);
     fillFitted(context, label, leftPx + 5, (frame.depth + 0.5) * rowPx, widthPx - 10);
   }
 }
@@ -66,6 +67,10 @@ function describe(frame: Frame, all_s: number): Tip {
   };
 }
 
+function longestOf({ name, site, calls }: Frame) {
+  return calls ? { of: "calls", callee: name, site: site ?? "" } : { of: "stacks", sampled: name };
+}
+
 export function FlameGraph({ trace, selection, tree }: ViewProps & { tree: TreeNode[] }) {
   const all = useMemo(() => layOut(tree), [tree]);
   const all_s = all.reduce((sum_s, frame) => sum_s + (frame.parent === null ? frame.total_s : 0), 0);
@@ -78,6 +83,9 @@ export function FlameGraph({ trace, selection, tree }: ViewProps & { tree: TreeN
   const aside = (
     <>
       {focus?.site && <SiteLink trace={trace} site={focus.site} />}
+      {focus && (
+        <button onClick={() => showLongest(trace, selection, longestOf(focus))}>Longest instance</button>
+      )}
       {focus && <button onClick={() => setParams({ zoom: "" })}>Zoom out</button>}
       <Legend items={legendItems} />
     </>

@@ -1,105 +1,115 @@
-// Where the time went: a flame graph, and tables by function, call site and sampled function.
-import type { TraceInfo } from "../../shell/api";
-import { Loaded, Notice, useCommand } from "../../shell/data";
-import { formatCount, formatSeconds, formatShare } from "../../shell/format";
-import { selectionQuery } from "../../shell/selection";
+// Where the time went: a flame graph, and tables whose rows lead to their longest instance.
+import type { Query, Row } from "../../shell/api";
+import { Loaded, Notice, useCommand, useResult, type Result } from "../../shell/data";
+import { showLongest } from "../../shell/go_to";
+import { filteredQuery } from "../../shell/selection";
 import type { ViewProps } from "../../shell/view";
-import { Table } from "../../widgets/table";
-import { siteColumn, type Placed } from "../common/links";
-import { barColumn, Card, Choice, chosen, nameColumn, numberColumn, Warnings } from "../common/parts";
+import { Choice, chosen } from "../common/parts";
+import { ResultOf } from "../common/result";
+import { TableCard } from "../common/result_table";
 import { FlameGraph } from "./flame_graph";
 import type { TreeNode } from "./frames";
 
-interface Calls {
-  function: string;
-  calls: number;
-  total_s: number;
+interface Kind {
+  id: string;
+  title: string;
+  bar: string;
+  columns?: string[];
+  none: string;
+  /** What to ask the route `longest` for. */
+  longest: (row: Row) => Query;
 }
 
-interface Tables {
-  functions: (Calls & { self_s: number; mean_s: number | null })[];
-  sites: (Calls & Placed & { max_per_rank_s: number })[];
-  computation?: (Placed & { function: string; seconds: number; share: number })[];
-  tree?: TreeNode[];
-}
+const text = (cell: Row[string]) => `${cell ?? ""}`;
 
-interface TableProps {
-  trace: TraceInfo;
-  tables: Tables;
-}
-
-function Functions({ tables: { functions } }: TableProps) {
-  return (
-    <Table<Tables["functions"][number]>
-      rows={functions}
-      sortBy="Total"
-      columns={[
-        nameColumn("Function", (row) => row.function),
-        numberColumn("Calls", (row) => row.calls, formatCount),
-        numberColumn("Mean", (row) => row.mean_s, formatSeconds),
-        numberColumn("Self", (row) => row.self_s, formatSeconds),
-        barColumn("Total", functions, (row) => row.total_s, formatSeconds),
-      ]}
-    />
-  );
-}
-
-function Sites({ trace, tables: { sites } }: TableProps) {
-  return (
-    <Table<Tables["sites"][number]>
-      rows={sites}
-      sortBy="Total"
-      columns={[
-        nameColumn("Function", (row) => row.function),
-        nameColumn("Caller", (row) => row.caller ?? null),
-        siteColumn(trace),
-        numberColumn("Calls", (row) => row.calls, formatCount),
-        numberColumn("Most on one rank", (row) => row.max_per_rank_s, formatSeconds),
-        barColumn("Total", sites, (row) => row.total_s, formatSeconds),
-      ]}
-    />
-  );
-}
-
-function Computation({ trace, tables: { computation = [] } }: TableProps) {
-  return (
-    <Table<(typeof computation)[number]>
-      rows={computation}
-      sortBy="Sampled"
-      columns={[
-        nameColumn("Function", (row) => row.function),
-        siteColumn(trace),
-        numberColumn("Share", (row) => row.share, formatShare),
-        barColumn("Sampled", computation, (row) => row.seconds, formatSeconds),
-      ]}
-    />
-  );
-}
-
-const kinds = [
-  { id: "functions" as const, title: "Functions", Rows: Functions, none: "No call was made here." },
-  { id: "sites" as const, title: "Call sites", Rows: Sites, none: "No call was made here." },
-  { id: "computation" as const, title: "Computation", Rows: Computation, none: "No sample was taken here." },
+const kinds: Kind[] = [
+  {
+    id: "functions",
+    title: "Functions",
+    bar: "total_s",
+    columns: ["function", "calls", "mean_s", "self_s", "max_per_rank_s", "total_s"],
+    none: "No call was made here.",
+    longest: (row) => ({ of: "calls", callee: text(row.function) }),
+  },
+  {
+    id: "sites",
+    title: "Call sites",
+    bar: "total_s",
+    columns: ["function", "through", "caller", "site", "calls", "max_per_rank_s", "total_s"],
+    none: "No call was made here.",
+    longest: (row) => ({ of: "calls", callee: text(row.function), site: text(row.site) }),
+  },
+  {
+    id: "computation",
+    title: "Computation",
+    bar: "seconds",
+    columns: ["function", "site", "share", "max_per_rank_s", "seconds"],
+    none: "No sample was taken here.",
+    longest: (row) => ({ of: "samples", sampled: text(row.function) }),
+  },
+  {
+    id: "phases",
+    title: "Phases",
+    bar: "total_s",
+    none: "No phase was marked or found.",
+    longest: (row) => ({ visit: text(row.phase) }),
+  },
+  {
+    id: "iterations",
+    title: "Iterations",
+    bar: "total_s",
+    none: "No loop was found.",
+    longest: (row) => ({ visit: `iteration:${row.iteration}` }),
+  },
+  {
+    id: "loops",
+    title: "Loops",
+    bar: "seconds",
+    none: "No loop was found.",
+    longest: (row) => ({ loop: text(row.loop) }),
+  },
 ];
 
-export function Profile({ trace, selection }: ViewProps) {
-  const data = useCommand<Tables>("profile", selectionQuery(selection));
-  const { id, title, Rows, none } = chosen(kinds, selection.params.table);
+function Flames({ result, ...props }: ViewProps & { result: Result }) {
+  const data = useCommand<{ tree: TreeNode[] }>("profile", {
+    ...result.query,
+    "page.table": "tree",
+    "page.rows": 0,
+  });
+  return <Loaded data={data}>{({ tables }) => <FlameGraph {...props} tree={tables.tree} />}</Loaded>;
+}
+
+function Tables({ trace, selection, result }: ViewProps & { result: Result }) {
+  const offered = kinds.filter(({ id }) => id in result.layouts);
+  const { id, title, bar, columns, none, longest } = chosen(offered, selection.params.table);
   return (
-    <Loaded data={data}>
-      {({ tables, warnings }) => (
-        <div class="cards">
-          <Warnings warnings={warnings} known={trace.warnings} />
-          <FlameGraph trace={trace} selection={selection} tree={tables.tree ?? []} />
-          <Card
-            title={title}
-            note="Summed over ranks"
-            aside={<Choice name="table" options={kinds} current={id} />}
-          >
-            {tables[id]?.length ? <Rows trace={trace} tables={tables} /> : <Notice>{none}</Notice>}
-          </Card>
-        </div>
+    <TableCard
+      {...{ trace, result, title, columns }}
+      table={id}
+      bars={[bar]}
+      empty={none}
+      note="Click a row to see its longest instance"
+      aside={<Choice name="table" options={offered} current={id} />}
+      onPick={(row) => showLongest(trace, selection, longest(row))}
+    />
+  );
+}
+
+export function Profile(props: ViewProps) {
+  return (
+    <ResultOf {...props} data={useResult("profile", filteredQuery(props.selection))}>
+      {(result) => (
+        <>
+          {"tree" in result.layouts ? (
+            <Flames {...props} result={result} />
+          ) : (
+            <Notice>
+              Only the calls that pass the filter count, so there is no flame graph and no computation.
+            </Notice>
+          )}
+          <Tables {...props} result={result} />
+        </>
       )}
-    </Loaded>
+    </ResultOf>
   );
 }

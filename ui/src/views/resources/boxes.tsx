@@ -1,5 +1,6 @@
 // A picture of boxes along time, each with a tooltip. Skylines, calls, offsets and rates are all drawn so.
 import type { Span } from "../../shell/span";
+import type { AxisSpec } from "../../widgets/axes";
 import { Canvas, type Point } from "../../widgets/canvas";
 import {
   clipped,
@@ -76,19 +77,21 @@ interface BoxPlotProps {
   span: Span;
   boxes: Box[];
   /** Draws what lies behind the boxes, and the labels. */
-  frame: (painter: Painter) => void;
+  frame?: (painter: Painter) => void;
+  axes?: (scale: Scale) => AxisSpec[];
 }
 
-export function BoxPlot({ label, heightPx, span, boxes, frame }: BoxPlotProps) {
+export function BoxPlot({ label, heightPx, span, boxes, frame, axes }: BoxPlotProps) {
   return (
     <Canvas
       label={label}
       heightPx={heightPx}
       draw={(context, { widthPx }, theme) => {
         const painter = { context, theme, scale: makeScale(span, widthPx) };
-        frame(painter);
+        frame?.(painter);
         clipped(painter, span, () => drawBoxes(painter, boxes));
       }}
+      axes={axes && (({ widthPx }) => axes(makeScale(span, widthPx)))}
       tip={(point, { widthPx }) => boxAt(boxes, makeScale(span, widthPx), point)?.tip()}
     />
   );

@@ -16,7 +16,15 @@ import { heatColour, seriesColours, useTheme, type Theme } from "../../shell/the
 import type { ViewProps } from "../../shell/view";
 import { HeatLegend, Legend } from "../../widgets/legend";
 import { PanZoom } from "../../widgets/pan_zoom";
-import { axisHeightPx, drawAxis, gutterPx, type Band, type Painter } from "../../widgets/plot";
+import {
+  axisHeightPx,
+  gutterPx,
+  leftAxis,
+  topAxis,
+  type Band,
+  type Painter,
+  type Scale,
+} from "../../widgets/plot";
 import { baseName } from "../common/links";
 import { Card, largest } from "../common/parts";
 import { bandwidthBoxes, bandwidthOf, bar, BoxPlot, type Box } from "./boxes";
@@ -33,22 +41,14 @@ import {
 } from "./tables";
 
 const topPx = axisHeightPx + 8;
-const offsetBand = { topPx, heightPx: 220 };
+const offsetBand = { topPx, heightPx: 190 };
 const bandwidthBand = { topPx, heightPx: 190 };
 const heightFor = (band: Band) => band.topPx + band.heightPx + 8;
 
-/** The time axis, and levels from the band's foot to its top. */
-function drawFrame(painter: Painter, band: Band, label: (share: number) => string): void {
-  const { context, scale, theme } = painter;
-  drawAxis(painter, "Time", formatMoment);
-  context.textAlign = "right";
-  for (const share of [0, 0.25, 0.5, 0.75, 1]) {
-    const yPx = band.topPx + (1 - share) * band.heightPx;
-    context.fillStyle = theme.border;
-    context.fillRect(gutterPx, Math.round(yPx), scale.widthPx, 1);
-    context.fillStyle = theme.muted;
-    context.fillText(label(share), gutterPx - 6, yPx);
-  }
+const timeAxis = (scale: Scale) => topAxis(scale, "Time", formatMoment);
+
+function axesOf(band: Band, levels: Span, label: (value: number) => string) {
+  return (scale: Scale) => [timeAxis(scale), leftAxis(levels, band, label, scale.widthPx)];
 }
 
 function plotOffsets(accesses: Access[], theme: Theme) {
@@ -81,9 +81,12 @@ function plotOffsets(accesses: Access[], theme: Theme) {
   ) : (
     <HeatLegend label="Rank" low={`${ranks[0]}`} high={`${ranks.at(-1)}`} />
   );
-  const label = (share: number) =>
-    boxes.length === 0 ? "" : (range < low / 10 ? formatCount : formatBytes)(Math.round(low + share * range));
-  return { boxes, legend, label };
+  const axes = axesOf(
+    offsetBand,
+    { from: low, to: low + range },
+    range < low / 10 ? formatCount : formatBytes,
+  );
+  return { boxes, legend, axes: boxes.length > 0 ? axes : (scale: Scale) => [timeAxis(scale)] };
 }
 
 export function Offsets({ trace, selection, path }: ViewProps & { path: string }) {
@@ -91,7 +94,7 @@ export function Offsets({ trace, selection, path }: ViewProps & { path: string }
   const data = useCommand<{ offsets: Access[] }>("io", query);
   const accesses = data.value?.tables.offsets ?? [];
   const theme = useTheme();
-  const { boxes, legend, label } = useMemo(() => plotOffsets(accesses, theme), [data.value, theme]);
+  const { boxes, legend, axes } = useMemo(() => plotOffsets(accesses, theme), [data.value, theme]);
   const box = useRef<HTMLDivElement>(null);
   const span = selectedSpan(selection, trace);
   const note = accesses.some((access) => access.calls > 1)
@@ -115,8 +118,7 @@ export function Offsets({ trace, selection, path }: ViewProps & { path: string }
             <BoxPlot
               label="Offsets against time"
               heightPx={heightFor(offsetBand)}
-              frame={(painter) => drawFrame(painter, offsetBand, label)}
-              {...{ span, boxes }}
+              {...{ span, boxes, axes }}
             />
           </PanZoom>
         )}
@@ -147,7 +149,7 @@ export function Bandwidth({ trace, selection }: ViewProps) {
             heightPx={heightFor(bandwidthBand)}
             span={span}
             boxes={bins.flatMap((bin) => bandwidthBoxes(bin, bandwidthBand, most, "All files"))}
-            frame={(painter) => drawFrame(painter, bandwidthBand, (share) => formatBandwidth(share * most))}
+            axes={axesOf(bandwidthBand, { from: 0, to: most }, formatBandwidth)}
           />
         )}
       </Loaded>
@@ -186,7 +188,6 @@ function LoadPlot({ rows, span }: { rows: Load[]; span: Span }) {
   });
   const frame = (painter: Painter) => {
     const { context, scale, theme } = painter;
-    drawAxis(painter, "Time", formatMoment);
     loads.forEach(({ title, format, band }, load) => {
       context.fillStyle = theme.panel;
       context.fillRect(gutterPx, band.topPx, scale.widthPx, band.heightPx);
@@ -200,6 +201,7 @@ function LoadPlot({ rows, span }: { rows: Load[]; span: Span }) {
     <BoxPlot
       label="The job's load over time"
       heightPx={heightFor(bandwidthBand)}
+      axes={(scale) => [timeAxis(scale)]}
       {...{ span, boxes, frame }}
     />
   );

@@ -4,7 +4,7 @@ import { useMemo } from "preact/hooks";
 import type { TraceInfo } from "../../shell/api";
 import { Notice, useCommand } from "../../shell/data";
 import { formatBytes, formatCount } from "../../shell/format";
-import { formatRanks, parseRanks, type Selection } from "../../shell/selection";
+import { formatRanks, parseRanks } from "../../shell/selection";
 import type { Span } from "../../shell/span";
 import type { ViewProps } from "../../shell/view";
 import { Legend, type LegendItem } from "../../widgets/legend";
@@ -26,11 +26,10 @@ import {
   type SkylineBin,
 } from "./tables";
 
-const headingPx = 26;
 const mostRows = 16;
 const mostCalls = 3000;
 const tallestRowPx = 24;
-const usualTrackPx = 96;
+const thinnestRowPx = 5;
 
 type Row = Band & { ranks: number[]; label: string };
 
@@ -42,11 +41,14 @@ interface Rows {
   sharing: number;
 }
 
-function rowsFor(trace: TraceInfo, chosen: string): Rows {
+function rowsFor(trace: TraceInfo, chosen: string, roomPx: number): Rows {
   const ranks = parseRanks(chosen, trace.ranks.length);
-  const sharing = Math.max(1, Math.ceil(ranks.length / mostRows));
+  const sharing = Math.max(
+    1,
+    Math.ceil(ranks.length / Math.min(mostRows, Math.floor(roomPx / thinnestRowPx))),
+  );
   const length = Math.ceil(ranks.length / sharing);
-  const pitchPx = Math.max(8, Math.min(tallestRowPx, Math.floor(usualTrackPx / length)));
+  const pitchPx = Math.min(tallestRowPx, Math.floor(roomPx / length));
   const all = Array.from({ length }, (_, index): Row => {
     const members = ranks.slice(index * sharing, (index + 1) * sharing);
     const list = formatRanks(members);
@@ -54,13 +56,7 @@ function rowsFor(trace: TraceInfo, chosen: string): Rows {
     return { ranks: members, label, topPx: index * pitchPx, heightPx: pitchPx - (pitchPx > 12 ? 3 : 1) };
   });
   const ofRank = new Map(all.flatMap((row) => row.ranks.map((rank) => [rank, row] as const)));
-  return { all, ofRank, heightPx: length * pitchPx + 4, sharing };
-}
-
-/** The room that the tracks take. */
-export function tracksHeightPx(trace: TraceInfo, selection: Selection): number {
-  const tracks = selection.params.hideResources ? 0 : Number(trace.has_io) + Number(trace.has_paging);
-  return tracks && tracks * (headingPx + rowsFor(trace, selection.ranks).heightPx);
+  return { all, ofRank, heightPx: length * pitchPx + 2, sharing };
 }
 
 interface TrackProps {
@@ -86,13 +82,15 @@ function Track({ rows, span, title, legend, boxes, error, children }: TrackProps
   };
   return (
     <section aria-label={title}>
-      <div class="track-heading" style={{ height: headingPx }}>
+      <div class="track-heading">
         <strong style={{ width: gutterPx }}>{title}</strong>
-        <Legend items={legend} />
+        {boxes.length > 0 && <Legend items={legend} />}
         <span class="muted">{children}</span>
       </div>
       {error && <Notice kind="error">{error}</Notice>}
-      {!error && <BoxPlot label={`${title} by rank`} heightPx={rows.heightPx} {...{ span, boxes, frame }} />}
+      {!error && boxes.length > 0 && (
+        <BoxPlot label={`${title} by rank`} heightPx={rows.heightPx} {...{ span, boxes, frame }} />
+      )}
     </section>
   );
 }
@@ -130,7 +128,7 @@ function FaultTrack(props: TrackProps) {
   const { most, boxes } = useMemo(() => {
     const bins = value?.tables.skyline ?? [];
     const most = largest(bins.map((bin) => bin.rate ?? 0));
-    return { most, boxes: skylineBoxes(bins, rows, most) };
+    return { most, boxes: most > 0 ? skylineBoxes(bins, rows, most) : [] };
   }, [value, rows]);
   const legend = [
     { label: "Peak", colour: colours.peak },
@@ -139,7 +137,7 @@ function FaultTrack(props: TrackProps) {
   return (
     <Track {...props} title="Page faults" {...{ legend, boxes, error }}>
       {value && (most > 0 ? `A full row is ${formatRate(most)}` : "None here")}
-      {rows.sharing > 1 && `; each shows the highest of ${formatCount(rows.sharing)} ranks`}
+      {most > 0 && rows.sharing > 1 && `; each shows the highest of ${formatCount(rows.sharing)} ranks`}
     </Track>
   );
 }
@@ -173,7 +171,11 @@ function rateBoxes(bins: BandwidthBin[], rows: Rows): { most: number; boxes: Box
 function IoTrack(props: TrackProps) {
   const { rows, span, ranks } = props;
   const query = binnedQuery(span, ranks, rows.ofRank.size);
-  const listed = useCommand<{ calls: IoCall[] }>("io", { ...query, table: "calls", limit: mostCalls + 1 });
+  const listed = useCommand<{ calls: IoCall[] }>("io", {
+    ...query,
+    table: "calls",
+    "page.rows": mostCalls + 1,
+  });
   const calls = listed.value?.tables.calls ?? [];
   const tooMany = calls.length > mostCalls;
   const binned = useCommand<{ bandwidth: BandwidthBin[] }>(
@@ -202,9 +204,18 @@ function IoTrack(props: TrackProps) {
   );
 }
 
-export function ResourceTracks({ trace, selection, span }: ViewProps & { span: Span }) {
+/** Each takes at most `roomPx` below its heading, and none while it is empty. */
+export function ResourceTracks({
+  trace,
+  selection,
+  span,
+  roomPx,
+}: ViewProps & { span: Span; roomPx: number }) {
   const { ranks, params } = selection;
-  const rows = useMemo(() => rowsFor(trace, ranks), [trace, ranks]);
+  const rows = useMemo(
+    () => rowsFor(trace, ranks, Math.max(2 * thinnestRowPx, roomPx)),
+    [trace, ranks, roomPx],
+  );
   if (params.hideResources) return null;
   return (
     <>

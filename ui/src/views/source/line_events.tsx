@@ -1,66 +1,78 @@
-// The calls made at one line, each leading to the timeline.
-import type { Routes } from "../../shell/api";
-import { Loaded, useData } from "../../shell/data";
-import { formatCount, formatMoment, formatSeconds } from "../../shell/format";
-import { select } from "../../shell/navigation";
-import { selectionQuery, type CallKey } from "../../shell/selection";
+// The calls made at one line, and its sampled computation, each leading to the timeline.
+import type { Instance } from "../../shell/api";
+import { matchesOf } from "../../shell/calls";
+import { Loaded, pageRows, useData } from "../../shell/data";
+import { counted, formatMoment, formatSeconds } from "../../shell/format";
+import { showInstance, showLongest } from "../../shell/go_to";
+import { selectionQuery } from "../../shell/selection";
 import { around } from "../../shell/span";
 import type { ViewProps } from "../../shell/view";
-import { Table, type Column } from "../../widgets/table";
+import { Page, useOrder, type Column } from "../../widgets/table";
 import { numberColumn } from "../common/parts";
+import type { LineCost } from "./listing";
 
-type Call = CallKey & { end_s: number };
-
-const columns: Column<Call>[] = [
+const columns: Column<Instance>[] = [
   { title: "Rank", value: (call) => call.rank },
   { title: "Start", value: (call) => call.start_s, show: (call) => formatMoment(call.start_s, 1e-6) },
   numberColumn("Duration", (call) => call.end_s - call.start_s, formatSeconds),
 ];
 
-function callsOf({ calls }: Routes["search"]): Call[] {
-  return calls.rank.map((rank, index) => ({
-    rank,
-    thread: calls.thread[index],
-    site: calls.site[index],
-    start_s: calls.start_s[index],
-    end_s: calls.end_s[index],
-  }));
+interface LineProps extends ViewProps {
+  file: number;
+  /** The lines of the statement. */
+  first: number;
+  last: number;
+  cost?: LineCost;
 }
 
-function showCall({ end_s, ...call }: Call): void {
-  const { from, to } = around(call.start_s, end_s);
-  select({ view: "timeline", call, from_s: Math.max(0, from), to_s: to });
-}
-
-export function LineEvents({ trace, selection, file, line }: ViewProps & { file: number; line: number }) {
-  const data = useData("search", {
-    ...selectionQuery(selection),
-    ...selection.filter,
-    file,
-    line,
-    limit: 100,
-  });
+export function LineEvents({ trace, selection, file, first, last, cost }: LineProps) {
+  // The compiler gives a statement's call to one of its lines.
+  const line =
+    trace.sites.find((site) => site.file === file && first <= site.line && site.line <= last)?.line ?? first;
+  const [order, setOrder] = useOrder(selection, "Duration");
+  const page = {
+    sort: order.title?.toLowerCase(),
+    descending: Number(order.descending),
+    offset: order.offset,
+    limit: pageRows,
+  };
+  const data = useData("search", { ...selectionQuery(selection), ...selection.filter, file, line, ...page });
+  const longest = (of: string, text: string) => (
+    <p>
+      <button class="link" onClick={() => showLongest(trace, selection, { of, source: file, first, last })}>
+        {text}
+      </button>
+    </p>
+  );
   return (
     <aside class="line-events" aria-label="Calls at the line">
-      <h2>Calls at line {line}</h2>
-      <Loaded data={data} empty={({ total }) => total === 0 && "No selected call was made at this line."}>
-        {(found) => {
-          const calls = callsOf(found);
-          const names = new Set(calls.map((call) => trace.sites[call.site].function));
-          return (
+      <h2>Line {first}</h2>
+      {!!cost?.sampled_s && longest("samples", "Show its longest computation")}
+      {!!cost?.calls && longest("calls", "Show its longest call")}
+      <Loaded
+        data={data}
+        empty={({ total }) => total === 0 && !cost && "No selected call or sample is at this line."}
+      >
+        {(found) =>
+          found.total > 0 && (
             <>
               <p>
-                {[...names].join(", ")}
+                {[...new Set(found.calls.site.map((site) => trace.sites[site].function))].join(", ")}
                 <br />
-                <span class="muted">
-                  {calls.length < found.total && `The first ${calls.length} of `}
-                  {formatCount(found.total)}. Click one to see it in the timeline.
-                </span>
+                <span class="muted">{counted(found.total, "call")}. Click one to see it.</span>
               </p>
-              <Table columns={columns} rows={calls} onPick={showCall} />
+              <Page
+                {...{ columns, order }}
+                rows={matchesOf(found)}
+                total={found.total}
+                onOrder={setOrder}
+                onPick={(call) =>
+                  showInstance(trace, call, { span: around(call.start_s, call.end_s), narrows: true })
+                }
+              />
             </>
-          );
-        }}
+          )
+        }
       </Loaded>
     </aside>
   );

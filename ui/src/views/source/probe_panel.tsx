@@ -125,7 +125,9 @@ function NewProbe({ trace, lines, codeLines }: PanelProps) {
     fields: ticked,
     variables: kind === "statement" ? splitVariables(typed.variables) : [],
   };
-  const isListed = !typed.name && probes.some((other) => other.name === probe.name);
+  // Adding clears the name, so the second click of a double click finds this.
+  const isListed =
+    !typed.name && probes.some(({ path, first }) => path === probe.path && first === probe.first);
   const problem = problemWith(probe, probes, codeLines);
   const add = (event: Event) => {
     event.preventDefault();
@@ -166,7 +168,7 @@ function NewProbe({ trace, lines, codeLines }: PanelProps) {
           onChange={(variables) => setTyped({ ...typed, variables })}
         />
       )}
-      <button disabled={problem !== undefined}>Add probe</button>
+      <button disabled={isListed || problem !== undefined}>Add probe</button>
       <p class={isListed ? "muted" : "problem"} role="status">
         {isListed ? "Type a name to add another here." : problem}
       </p>

@@ -1,29 +1,52 @@
 // The program's text: where the time went, line by line, and the calls that each line made. Its
-// parameters are `file` and `line` and, while `probing`, the `last` line of a range.
+// parameters are `file`, `line`, `anyway` and, while `probing`, the `last` line of a range.
 import { useMemo, useState } from "preact/hooks";
-import type { Columns, TraceInfo } from "../../shell/api";
+import type { Columns, Routes } from "../../shell/api";
 import { Loaded, Notice, useData } from "../../shell/data";
 import { formatCount, formatSeconds } from "../../shell/format";
 import { setParams } from "../../shell/navigation";
-import { selectionQuery } from "../../shell/selection";
+import { filteredQuery } from "../../shell/selection";
 import type { ViewProps } from "../../shell/view";
 import { Table } from "../../widgets/table";
 import { withTooltip } from "../../widgets/tooltip";
 import { baseName } from "../common/links";
 import { numberColumn } from "../common/parts";
 import { LineEvents } from "./line_events";
-import { Listing, margins, timeOf, type LineCost } from "./listing";
+import { Listing, marginsFor, timeOf, type LineCost } from "./listing";
 import { ProbePanel, useProbes } from "./probe_panel";
 import "./source.css";
 
 const mostFiles = 200;
 const mostHotLines = 8;
 
-const costColumns = [
-  { title: "Line", value: (cost: LineCost) => cost.line },
-  numberColumn("Calls", (cost: LineCost) => cost.calls, formatCount),
-  ...margins.map(({ id, title }) => numberColumn(title, (cost: LineCost) => cost[id], formatSeconds)),
-];
+function costColumns(costs: LineCost[]) {
+  return [
+    { title: "Line", value: (cost: LineCost) => cost.line },
+    numberColumn("Calls", (cost: LineCost) => cost.calls, formatCount),
+    ...marginsFor(costs).map(({ id, title }) =>
+      numberColumn(title, (cost: LineCost) => cost[id], formatSeconds),
+    ),
+  ];
+}
+
+const doubts = {
+  changed: "This file has changed since the run was recorded, so its lines are not those of the trace.",
+  newer: "This file was written after the program was built or started, so its lines may have moved.",
+};
+
+function Doubt({ state, paints }: { state: Routes["source"]["state"]; paints: boolean }) {
+  if (state !== "changed" && state !== "newer") return null;
+  return (
+    <p class="warning" role="alert">
+      {doubts[state]}{" "}
+      {state === "changed" && (
+        <button class="link controls" onClick={() => setParams({ anyway: paints ? "" : "1" })}>
+          {paints ? "Hide the costs" : "Show the costs anyway"}
+        </button>
+      )}
+    </p>
+  );
+}
 
 /** What the URL names, else the selected call's place, else the first file that makes a call. */
 function placeOf({ trace, selection }: ViewProps): { file: number; line?: number } {
@@ -35,13 +58,8 @@ function placeOf({ trace, selection }: ViewProps): { file: number; line?: number
 }
 
 function costliestFirst(lines: Columns<keyof LineCost>): LineCost[] {
-  const costs = lines.line.map((line, index) => ({
-    line,
-    calls: lines.calls[index],
-    mpi_s: lines.mpi_s[index],
-    wait_s: lines.wait_s[index],
-    sampled_s: lines.sampled_s[index],
-  }));
+  const rowAt = (row: number) => Object.entries(lines).map(([name, column]) => [name, column[row]]);
+  const costs = lines.line.map((_, row): LineCost => Object.fromEntries(rowAt(row)));
   return costs.sort((a, b) => timeOf(b) - timeOf(a));
 }
 
@@ -52,12 +70,6 @@ function wholeStatement(continued: Columns<"first" | "last"> | undefined, line: 
   return continued && row !== undefined && row >= 0
     ? { first: continued.first[row], last: continued.last[row] }
     : { first: line, last: line };
-}
-
-/** The compiler gives a statement's call to one of its lines. */
-function lineOfCalls(trace: TraceInfo, file: number, { first, last }: { first: number; last: number }) {
-  const site = trace.sites.find((each) => each.file === file && first <= each.line && each.line <= last);
-  return site?.line ?? first;
 }
 
 function Files({ files, current }: { files: string[]; current: number }) {
@@ -79,7 +91,7 @@ function Files({ files, current }: { files: string[]; current: number }) {
         {matches.slice(0, mostFiles).map((file) => (
           <button
             aria-pressed={file === current}
-            onClick={() => setParams({ file: String(file), line: "", last: "" })}
+            onClick={() => setParams({ file: String(file), line: "", last: "", anyway: "" })}
             {...withTooltip({ title: files[file] })}
           >
             {baseName(files[file])}
@@ -108,12 +120,13 @@ function useProbedLines(file: number, path: string, probing: boolean) {
 
 function Browser({ trace, selection }: ViewProps) {
   const { file, line: named } = placeOf({ trace, selection });
-  const answer = useData("source", { ...selectionQuery(selection), file });
+  const answer = useData("source", { ...filteredQuery(selection), file });
   const data = answer.query?.file === file ? answer : { ...answer, value: undefined };
   const lines = data.value?.lines;
   const costs = useMemo(() => (lines ? costliestFirst(lines) : []), [lines]);
   const line = named ?? costs.at(0)?.line;
   const statement = wholeStatement(data.value?.continued, line);
+  const paints = data.value?.state !== "changed" || Boolean(selection.params.anyway);
   const probing = Boolean(selection.params.probing);
   const anchor = line ?? 1;
   const other = (probing && Number(selection.params.last)) || anchor;
@@ -144,13 +157,14 @@ function Browser({ trace, selection }: ViewProps) {
         ))}
       </aside>
       <div class="source-text">
+        <Doubt state={data.value?.state} paints={paints} />
         <Loaded data={data}>
           {({ path, text, problem }) =>
             text !== null ? (
               <Listing
                 path={path}
                 text={text}
-                costs={costs}
+                costs={paints ? costs : []}
                 current={probing ? anchor : statement?.first}
                 other={probing ? other : statement?.last}
                 classOf={classOf}
@@ -159,7 +173,7 @@ function Browser({ trace, selection }: ViewProps) {
             ) : (
               <div class="no-text">
                 <Notice kind="error">{problem}</Notice>
-                <Table columns={costColumns} rows={costs} onPick={(cost) => pick(cost.line)} />
+                <Table columns={costColumns(costs)} rows={costs} onPick={(cost) => pick(cost.line)} />
               </div>
             )
           }
@@ -168,10 +182,9 @@ function Browser({ trace, selection }: ViewProps) {
       {probing && <ProbePanel trace={trace} lines={chosen} codeLines={codeLines} />}
       {!probing && statement && (
         <LineEvents
-          trace={trace}
-          selection={selection}
-          file={file}
-          line={lineOfCalls(trace, file, statement)}
+          {...{ trace, selection, file }}
+          {...statement}
+          cost={costs.find((cost) => cost.line === statement.first)}
         />
       )}
     </div>

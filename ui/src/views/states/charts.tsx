@@ -1,11 +1,11 @@
 // The spectrum, the cumulative occupancy and the histograms of holding times.
 import { Notice } from "../../shell/data";
-import { formatCount, formatNumber, formatSeconds, formatShare } from "../../shell/format";
+import { formatCount, formatMoment, formatNumber, formatSeconds, formatShare } from "../../shell/format";
 import type { Theme } from "../../shell/theme";
-import { Canvas, type Point, type Size } from "../../widgets/canvas";
+import type { Point } from "../../widgets/canvas";
+import { Chart, drawLine, nearest, type ChartAxis, type Scales } from "../../widgets/chart";
 import type { Fact } from "../../widgets/tooltip";
 import { Card, largest } from "../common/parts";
-import { drawAxes, nearest, timeAxis, xOf, yOf, type Axis } from "./axes";
 import { Swatch } from "./picking";
 import { groupBy, type Scene, type Tables } from "./tables";
 
@@ -18,8 +18,8 @@ interface Sample {
 interface CurvesProps {
   label: string;
   scene: Scene;
-  x: Axis;
-  y: Axis;
+  x: ChartAxis;
+  y: ChartAxis;
   samples: Sample[];
   /** Upright dashed lines. */
   marks: { x: number; text: string }[];
@@ -36,35 +36,30 @@ function inFocus<Row extends { state: string }>({ picked }: Scene, rows: Row[]):
 }
 
 function Curves({ label, scene, x, y, samples, marks, facts }: CurvesProps) {
-  const draw = (context: CanvasRenderingContext2D, size: Size, theme: Theme) => {
-    drawAxes(context, size, theme, x, y);
-    context.lineWidth = 1.5;
-    context.lineJoin = "round";
+  const draw = (context: CanvasRenderingContext2D, scales: Scales, theme: Theme) => {
     for (const [state, curve] of [...groupBy(samples, (sample) => sample.state)].reverse()) {
       context.strokeStyle = scene.colour(state);
-      context.beginPath();
-      for (const sample of curve) context.lineTo(xOf(x, size, sample.x), yOf(y, size, sample.y));
-      context.stroke();
+      drawLine(context, scales, curve);
     }
     context.setLineDash([2, 4]);
     context.lineWidth = 1;
     context.strokeStyle = context.fillStyle = theme.text;
     marks.forEach((mark, index) => {
-      const [xPx, yPx] = [xOf(x, size, mark.x), yOf(y, size, y.to) + 14 * index];
-      const side = xPx > size.widthPx - 90 ? -1 : 1;
+      const [xPx, yPx] = [scales.x(mark.x), scales.y(y.to) + 14 * index];
+      const side = xPx > scales.x.range()[1] - 90 ? -1 : 1;
       context.beginPath();
       context.moveTo(xPx, yPx);
-      context.lineTo(xPx, yOf(y, size, 0));
+      context.lineTo(xPx, scales.y(0));
       context.stroke();
       context.textAlign = side > 0 ? "left" : "right";
       context.fillText(mark.text, xPx + 4 * side, yPx + 6);
     });
   };
-  const tip = ({ xPx, yPx }: Point, size: Size) => {
-    const found = nearest(samples, (s) => Math.hypot(xOf(x, size, s.x) - xPx, yOf(y, size, s.y) - yPx));
+  const tip = ({ xPx, yPx }: Point, scales: Scales) => {
+    const found = nearest(samples, (s) => Math.hypot(scales.x(s.x) - xPx, scales.y(s.y) - yPx));
     return found && { title: found.state, facts: facts(found) };
   };
-  return <Canvas label={label} heightPx={220} draw={draw} tip={tip} />;
+  return <Chart heightPx={220} {...{ label, x, y, draw, tip }} />;
 }
 
 /** The states of one cycle all have its period, which is named once. */
@@ -132,7 +127,7 @@ export function Occupancy({ scene }: { scene: Scene }) {
       <Curves
         label="Cumulative occupancy"
         scene={scene}
-        x={timeAxis(start_s, end_s)}
+        x={{ title: "Time", from: start_s, to: end_s, label: formatMoment }}
         y={{ title: "Share of the time so far", from: 0, to: most, label: percent }}
         samples={samples}
         marks={warm_up_s ? [{ x: warm_up_s, text: "warm-up ends" }] : []}
@@ -148,27 +143,26 @@ export function Occupancy({ scene }: { scene: Scene }) {
 function Histogram({ scene, state, bins }: { scene: Scene; state: string; bins: Tables["holding"] }) {
   const from = least(bins.map((bin) => bin.low_s)) / 1.2;
   const to = largest(bins.map((bin) => bin.high_s)) * 1.2;
-  const x: Axis = { title: "Holding time", from, to, log: true, label: formatSeconds };
+  const x: ChartAxis = { title: "Holding time", from, to, log: true, label: formatSeconds };
   const most = largest(bins.map((bin) => bin.count));
-  const y: Axis = { title: "Visits", from: 0, to: most, leastStep: 1, label: formatNumber };
-  const draw = (context: CanvasRenderingContext2D, size: Size, theme: Theme) => {
-    drawAxes(context, size, theme, x, y);
+  const y: ChartAxis = { title: "Visits", from: 0, to: most, whole: true, label: formatNumber };
+  const draw = (context: CanvasRenderingContext2D, scales: Scales) => {
     context.fillStyle = scene.colour(state);
     for (const { low_s, high_s, count } of bins) {
-      const [leftPx, floorPx] = [xOf(x, size, low_s), yOf(y, size, 0)];
-      const heightPx = Math.max(1.5, floorPx - yOf(y, size, count));
-      context.fillRect(leftPx, floorPx - heightPx, Math.max(2, xOf(x, size, high_s) - leftPx - 1), heightPx);
+      const [leftPx, floorPx] = [scales.x(low_s), scales.y(0)];
+      const heightPx = Math.max(1.5, floorPx - scales.y(count));
+      context.fillRect(leftPx, floorPx - heightPx, Math.max(2, scales.x(high_s) - leftPx - 1), heightPx);
     }
   };
-  const tip = ({ xPx }: Point, size: Size) => {
-    const bin = nearest(bins, (b) => Math.abs(xOf(x, size, b.low_s) + xOf(x, size, b.high_s) - 2 * xPx))!;
+  const tip = ({ xPx }: Point, scales: Scales) => {
+    const bin = nearest(bins, (b) => Math.abs(scales.x(b.low_s) + scales.x(b.high_s) - 2 * xPx))!;
     const facts: Fact[] = [
       ["Held", `${formatSeconds(bin.low_s)} to ${formatSeconds(bin.high_s)}`],
       ["Visits", formatCount(bin.count)],
     ];
     return { title: state, facts };
   };
-  return <Canvas label={`Holding times of ${state}`} heightPx={130} draw={draw} tip={tip} />;
+  return <Chart label={`Holding times of ${state}`} heightPx={130} {...{ x, y, draw, tip }} />;
 }
 
 export function Holding({ scene }: { scene: Scene }) {

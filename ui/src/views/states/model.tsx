@@ -1,10 +1,13 @@
 // The semi-Markov model of what the view shows, and whether it deserves trust.
 import type { Query } from "../../shell/api";
-import { Loaded, useCommand } from "../../shell/data";
+import { useCommand } from "../../shell/data";
 import { formatName, formatNumber, formatSeconds, formatShare } from "../../shell/format";
 import { setParams } from "../../shell/navigation";
+import type { ViewProps } from "../../shell/view";
 import { Table, type Column } from "../../widgets/table";
-import { barColumn, Card, numberColumn, Warnings } from "../common/parts";
+import { barColumn, Card, numberColumn } from "../common/parts";
+import { ResultOf } from "../common/result";
+import { OtherTables } from "../common/result_table";
 import { Swatch } from "./picking";
 import type { Scene } from "./tables";
 
@@ -43,7 +46,7 @@ const checkColumns: Column<Check>[] = [
     (row) => row.effect,
     (effect) => effect?.toFixed(3) ?? "–",
   ),
-  { title: "Verdict", value: (row) => row.verdict },
+  { title: "Verdict", value: (row) => row.verdict, wraps: true },
 ];
 
 function stateColumns(scene: Scene, rows: Fitted[]): Column<Fitted>[] {
@@ -57,12 +60,9 @@ function stateColumns(scene: Scene, rows: Fitted[]): Column<Fitted>[] {
   ];
 }
 
-export function Model(props: { scene: Scene; query: Query; wanted: boolean; known: string[] }) {
-  const { scene, query, wanted, known } = props;
-  const data = useCommand<{ states: Fitted[]; checks: Check[] }>(
-    "model",
-    wanted ? { ...query, trace: 0 } : null,
-  );
+export function Model({ scene, query, ...props }: ViewProps & { scene: Scene; query: Query }) {
+  const wanted = Boolean(props.selection.params.model);
+  const data = useCommand<{ states: Fitted[]; checks: Check[] }>("model", wanted ? query : null);
   const button = (
     <button class="controls" aria-pressed={wanted} onClick={() => setParams({ model: wanted ? "" : "1" })}>
       Fit a model
@@ -71,19 +71,15 @@ export function Model(props: { scene: Scene; query: Query; wanted: boolean; know
   return (
     <Card title="Model" note="A semi-Markov chain over these states" aside={button}>
       {wanted && (
-        <Loaded data={data}>
-          {({ tables, warnings }) => (
-            <div class="cards">
-              <Warnings warnings={warnings} known={known} />
-              <Table columns={checkColumns} rows={tables.checks} />
-              <Table
-                columns={stateColumns(scene, tables.states)}
-                rows={tables.states}
-                sortBy="Long-run share"
-              />
-            </div>
+        <ResultOf {...props} data={data}>
+          {(result) => (
+            <>
+              <Table columns={checkColumns} rows={result.tables.checks} />
+              <Table columns={stateColumns(scene, result.tables.states)} rows={result.tables.states} />
+              <OtherTables trace={props.trace} result={result} except={["checks", "states", "transitions"]} />
+            </>
           )}
-        </Loaded>
+        </ResultOf>
       )}
     </Card>
   );

@@ -1,18 +1,20 @@
 // The States view: a run as sequences of states, simplified by a recipe that is made with the mouse.
 import { useMemo, useRef, useState } from "preact/hooks";
 import type { Query } from "../../shell/api";
-import { Loaded, useCommand } from "../../shell/data";
+import { commandLine } from "../../shell/command_line";
+import { Notice, useCommand } from "../../shell/data";
 import { downloadText } from "../../shell/download";
 import { formatCount } from "../../shell/format";
 import { useKeys } from "../../shell/keys";
 import { setParams } from "../../shell/navigation";
 import { selectionQuery } from "../../shell/selection";
 import type { ViewProps } from "../../shell/view";
-import { Card, Warnings } from "../common/parts";
+import { Card } from "../common/parts";
+import { ResultOf } from "../common/result";
 import { Holding, Occupancy, Spectrum } from "./charts";
 import { Model } from "./model";
 import { Picking } from "./picking";
-import { commandLine, recipeText, useRecipe, type Recipe } from "./recipe";
+import { recipeText, useRecipe, type Recipe } from "./recipe";
 import { AgainstEvents, AgainstTime } from "./strips";
 import {
   assignColours,
@@ -105,13 +107,13 @@ export function States({ trace, selection }: ViewProps) {
   const source: Query = { ...selectionQuery(selection), by: params.by };
   const recipe = useRecipe(params, source);
   const query = { ...source, transform: recipe.lines };
-  const data = useCommand<Tables>("states", { ...query, trace: 0, points, without: "visits" });
+  const data = useCommand<Tables>("states", { ...query, points, without: "visits" });
   const [scene, clear] = useScene(data.value?.tables);
   // A failed request must leave the menus their choices.
   const about = useRef<About>();
   about.current = scene?.about ?? about.current;
   useKeys({ z: recipe.undo, y: recipe.redo });
-  const command = commandLine(trace.name, source, recipeFile);
+  const command = commandLine("states", [trace.name], { ...source, recipe: recipeFile });
   return (
     <div class="cards states">
       <div class="toolbar">
@@ -149,14 +151,12 @@ export function States({ trace, selection }: ViewProps) {
       {recipe.lines.length > 0 && (
         <Steps recipe={recipe} notes={data.loading ? [] : (scene?.tables.recipe ?? [])} command={command} />
       )}
-      <Loaded
-        data={data}
-        empty={() => scene?.states.length === 0 && "There are no states in this selection."}
-      >
-        {({ warnings }) =>
-          scene && (
+      <ResultOf trace={trace} selection={selection} data={data}>
+        {() =>
+          !scene?.states.length ? (
+            <Notice>There are no states in this selection.</Notice>
+          ) : (
             <>
-              <Warnings warnings={warnings} known={trace.warnings} />
               <AgainstTime scene={scene} add={recipe.add} />
               <AgainstEvents scene={scene} add={recipe.add} count={params.events} />
               <div class="side-by-side">
@@ -165,16 +165,11 @@ export function States({ trace, selection }: ViewProps) {
               </div>
               <Transitions scene={scene} />
               <Holding scene={scene} />
-              <Model
-                scene={scene}
-                query={query}
-                wanted={Boolean(params.model)}
-                known={[...trace.warnings, ...warnings]}
-              />
+              <Model {...{ trace, selection, scene, query }} />
             </>
           )
         }
-      </Loaded>
+      </ResultOf>
     </div>
   );
 }

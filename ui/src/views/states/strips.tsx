@@ -4,10 +4,10 @@ import { formatCount, formatMoment, formatSeconds } from "../../shell/format";
 import type { Span } from "../../shell/span";
 import type { Theme } from "../../shell/theme";
 import { Canvas, fillFitted, useSize, type Point } from "../../widgets/canvas";
-import { axisHeightPx, drawAxis, extentPx, gutterPx, makeScale } from "../../widgets/plot";
+import type { ChartAxis } from "../../widgets/chart";
+import { axisHeightPx, extentPx, gutterPx, makeScale, topAxis } from "../../widgets/plot";
 import type { Fact } from "../../widgets/tooltip";
 import { Card, Choice, chosen, largest } from "../common/parts";
-import { timeAxis, type Axis } from "./axes";
 import { groupBy, points, type Kind, type Scene } from "./tables";
 
 interface Block extends Span {
@@ -19,7 +19,7 @@ interface Block extends Span {
 interface StripsProps {
   label: string;
   scene: Scene;
-  axis: Axis;
+  axis: ChartAxis & { title: string };
   blocks: Block[];
   facts: (block: Block) => Fact[];
   /** Where to draw the end of the warm-up. */
@@ -52,7 +52,6 @@ function Strips({ label, scene, axis, blocks, facts, marker, onClip }: StripsPro
 
   const draw = (context: CanvasRenderingContext2D, _: unknown, theme: Theme) => {
     const lit = scene.picked.states;
-    drawAxis({ context, scale, theme }, axis.title, axis.label, axis.leastStep);
     names.forEach((name, row) => {
       const topPx = axisHeightPx + 2 + row * rowPx;
       for (const { from, to, state } of rows.get(name) ?? []) {
@@ -109,7 +108,13 @@ function Strips({ label, scene, axis, blocks, facts, marker, onClip }: StripsPro
       onPointerCancel={() => setDrag(undefined)}
     >
       {isBrush && <div class="brush" style={{ left: `${lowPx}px`, width: `${highPx - lowPx}px` }} />}
-      <Canvas label={label} heightPx={axisHeightPx + 2 + rowPx * names.length} draw={draw} tip={tip} />
+      <Canvas
+        label={label}
+        heightPx={axisHeightPx + 2 + rowPx * names.length}
+        axes={() => [topAxis(scale, axis.title, axis.label, axis.whole)]}
+        draw={draw}
+        tip={tip}
+      />
     </div>
   );
 }
@@ -148,7 +153,7 @@ export function AgainstTime({ scene, add }: PanelProps) {
       <Strips
         label="State against time"
         scene={scene}
-        axis={timeAxis(start_s, end_s)}
+        axis={{ title: "Time", from: start_s, to: Math.max(end_s, start_s + 1e-9), label: formatMoment }}
         blocks={blocks}
         marker={warm_up_s}
         facts={({ from, to }) => [
@@ -186,7 +191,7 @@ export function AgainstEvents({ scene, add, count = "200" }: PanelProps & { coun
       <Strips
         label="State against event number"
         scene={scene}
-        axis={{ title: "Event", from: first, to, leastStep: 1, label: formatCount }}
+        axis={{ title: "Event", from: first, to, whole: true, label: formatCount }}
         blocks={blocks}
         facts={({ from, start_s }) => [
           ["Event", formatCount(from)],

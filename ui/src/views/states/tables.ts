@@ -1,4 +1,5 @@
 // The tables of `rankscope states`, and what the panels share: each state's colour and what the user has picked.
+import { assignSlots } from "../../shell/colour_slots";
 import { seriesColours } from "../../shell/theme";
 
 /** The most rows that `timeline` and `order` have for one entity. */
@@ -74,19 +75,8 @@ export function pooledStates({ states, about }: Tables): StateRow[] {
 
 const palette = [...seriesColours, "#7e57c2", "#8c6d46", "#a6d854", "#a3245c", "#8795a5"];
 
-/** Gives each new state the first colour that no present state has. The others keep theirs in `slots`. */
 export function assignColours(slots: Map<string, number>, states: string[]): Scene["colour"] {
-  const taken = new Set<number | undefined>();
-  const lacking = states.filter((state) => {
-    const keeps = slots.has(state) && !taken.has(slots.get(state));
-    taken.add(slots.get(state));
-    return !keeps;
-  });
-  let free = 0;
-  for (const state of lacking) {
-    while (taken.has(free)) ++free;
-    slots.set(state, free++);
-  }
+  assignSlots(slots, states);
   return (state) => {
     const slot = slots.get(state);
     if (slot === undefined) return "#888888";

@@ -7,7 +7,7 @@ import type { ViewProps } from "../../shell/view";
 import { Canvas } from "../../widgets/canvas";
 import { clipped, gutterPx, makeScale, type Painter } from "../../widgets/plot";
 
-export const counterHeightPx = 60;
+const counterHeightPx = 60;
 const marginPx = 6;
 const bins = 400;
 

@@ -5,42 +5,48 @@ import { fillFitted } from "../../widgets/canvas";
 import { clipped, drawRowLabels, extentPx, gutterPx, middlePx, type Painter } from "../../widgets/plot";
 import { drawBlocks, drawLabelsAndFaults } from "../patterns/draw_marks";
 import { drawCalls, drawLinks, drawSelectedCall } from "./draw_calls";
-import { laneOf, phaseBand, type Lane } from "./layout";
-import { markedPhase, mostRanksWithPhases, type Scene } from "./scene";
-import { sharesOf, stackedPixels, type Strip } from "./strips";
+import { functionColour, type FunctionSlots } from "./function_colours";
+import { laneOf, phaseBand, sharesBand, type Lane } from "./layout";
+import type { Scene } from "./scene";
+import { functionsOf, stackedPixels, type Strip } from "./strips";
 
 /** Waiting lies at the bottom, where its height is easiest to follow, and computing on top. */
 const stackOrder = [1, 2, 3, 4, 0];
-const images = new WeakMap<Strip, { key: string; image: HTMLCanvasElement }>();
+const images = new WeakMap<Strip, { key: string; image: OffscreenCanvas }>();
 
-function stripImage(strip: Strip, heightPx: number, theme: Theme): HTMLCanvasElement {
-  const key = `${heightPx} ${theme.name}`;
+function stripImage(strip: Strip, heightPx: number, theme: Theme, slots: FunctionSlots): OffscreenCanvas {
+  const key = `${heightPx} ${theme.name} ${[...slots].sort()}`;
   const cached = images.get(strip);
   if (cached?.key === key) return cached.image;
-  const pixels = stackedPixels(
-    strip,
-    heightPx,
-    stackOrder,
-    categories.map((category) => channels(theme[category])),
+  const colours = categories.map((category) => channels(theme[category]));
+  const tints = strip.tile.functions.map((name) =>
+    slots.has(name) ? channels(functionColour(theme, slots, name)!) : undefined,
   );
-  const image = Object.assign(document.createElement("canvas"), { width: strip.tile.bins, height: heightPx });
-  image.getContext("2d")?.putImageData(new ImageData(pixels, image.width), 0, 0);
+  const image = new OffscreenCanvas(strip.tile.bins, heightPx);
+  image
+    .getContext("2d")
+    ?.putImageData(
+      new ImageData(stackedPixels(strip, heightPx, stackOrder, colours, tints), image.width),
+      0,
+      0,
+    );
   images.set(strip, { key, image });
   return image;
 }
 
-function drawShares({ context, scale, theme }: Painter, { strip, topPx, heightPx }: Lane): void {
-  const { from_s, bin_s, bins } = strip.tile;
+function drawShares({ context, scale, theme }: Painter, lane: Lane, slots: FunctionSlots): void {
+  const { topPx, heightPx } = sharesBand(lane);
+  const { from_s, bin_s, bins } = lane.strip.tile;
   const leftPx = scale.toPx(from_s);
   const widthPx = scale.toPx(from_s + bins * bin_s) - leftPx;
   context.fillStyle = theme.panel;
-  context.fillRect(gutterPx, topPx, scale.widthPx, heightPx);
+  context.fillRect(gutterPx, lane.topPx, scale.widthPx, lane.heightPx);
   // Shrinking without smoothing would drop bins.
   context.imageSmoothingEnabled = widthPx < bins;
   // Stacks in very thin rows would look like stripes, so those are blended.
   if (bins > 0)
     context.drawImage(
-      stripImage(strip, heightPx < 6 ? 1 : heightPx, theme),
+      stripImage(lane.strip, heightPx < 6 ? 1 : heightPx, theme, slots),
       leftPx,
       topPx,
       widthPx,
@@ -48,17 +54,25 @@ function drawShares({ context, scale, theme }: Painter, { strip, topPx, heightPx
     );
 }
 
-/** The ground for single calls: computing, wherever the tile has any. */
-function drawGround({ context, scale, theme }: Painter, { strip, topPx, heightPx }: Lane): void {
-  const { from_s, bin_s, bins } = strip.tile;
+/** The ground for single calls: computing, wherever the tile has any, in the colour of its function. */
+function drawGround(
+  { context, scale, theme }: Painter,
+  { strip, topPx, heightPx }: Lane,
+  slots: FunctionSlots,
+): void {
+  const { from_s, bin_s, bins, shares, categories } = strip.tile;
+  const functions = functionsOf(strip);
+  const kindOf = (bin: number) =>
+    shares[(strip.row * bins + bin) * categories] > 0 ? (functions[bin] ?? 0) : -1;
   context.fillStyle = theme.panel;
   context.fillRect(gutterPx, topPx, scale.widthPx, heightPx);
-  context.fillStyle = theme.compute;
-  for (let bin = 0; bin < bins; ++bin) {
-    const first = bin;
-    while (bin < bins && sharesOf(strip, bin)[0] > 0) ++bin;
+  for (let bin = 0; bin < bins;) {
+    const [first, kind] = [bin, kindOf(bin)];
+    while (bin < bins && kindOf(bin) === kind) ++bin;
+    if (kind < 0) continue;
     const [leftPx, widthPx] = extentPx(scale, from_s + first * bin_s, from_s + bin * bin_s, 0);
-    if (bin > first) context.fillRect(leftPx, topPx, widthPx, heightPx);
+    context.fillStyle = functionColour(theme, slots, strip.tile.functions[kind - 1]) ?? theme.compute;
+    context.fillRect(leftPx, topPx, widthPx, heightPx);
   }
 }
 
@@ -95,25 +109,20 @@ function drawPhases({ context, scale, theme }: Painter, scene: Scene, folded: bo
 }
 
 /** Veils the time outside the selected phase. */
-function drawPhaseVeil({ context, scale, theme }: Painter, scene: Scene): void {
-  const { phases, layout } = scene;
-  const name = markedPhase(scene);
-  if (!phases || name === undefined) return;
-  const { rank, phase, start_s, end_s } = phases.visits;
-  const inside = indexes(rank)
-    .filter((visit) => phases.names[phase[visit]] === name)
-    .sort((a, b) => start_s[a] - start_s[b]);
+function drawPhaseVeil({ context, scale, theme }: Painter, { within, layout }: Scene): void {
+  if (!within) return;
+  const byRank = new Map<number, number[]>();
+  within.rank.forEach((rank, part) => byRank.get(rank)?.push(part) || byRank.set(rank, [part]));
   context.fillStyle = `${theme.background}c0`;
-  for (const row of layout.rows) {
-    if (row.ranks.length > 1 || (layout.rowOfRank.size > mostRanksWithPhases && !row.open)) continue;
+  for (const row of layout.rows.filter(({ ranks }) => ranks.length === 1)) {
     const veil = (from_s: number, to_s: number) => {
       const [leftPx, widthPx] = extentPx(scale, from_s, to_s, 0);
       context.fillRect(leftPx, row.topPx, widthPx, row.heightPx);
     };
     let reached_s = scale.span.from;
-    for (const visit of inside.filter((visit) => rank[visit] === row.ranks[0])) {
-      veil(reached_s, start_s[visit]);
-      reached_s = Math.max(reached_s, end_s[visit]);
+    for (const part of byRank.get(row.ranks[0]) ?? []) {
+      veil(reached_s, within.start_s[part]);
+      reached_s = within.end_s[part];
     }
     veil(reached_s, scale.span.to);
   }
@@ -148,14 +157,18 @@ function drawPath({ context, scale, theme }: Painter, { path, layout }: Scene): 
 export function drawScene(painter: Painter, scene: Scene): void {
   const lanes = scene.layout.rows.flatMap((row) => row.lanes);
   const detailed = scene.detail && { ...scene, detail: scene.detail };
-  drawRowLabels(painter, lanes);
+  drawRowLabels(
+    painter,
+    lanes.map((lane) => ({ ...lane, heightPx: lane.levels > 1 ? 22 : lane.heightPx })),
+  );
   clipped(painter, painter.scale.span, () => {
-    for (const lane of lanes) drawShares(painter, lane);
+    for (const lane of lanes) drawShares(painter, lane, scene.slots);
+    if (scene.wide) drawCalls(painter, { ...scene, detail: scene.wide });
     drawPhases(painter, scene, false);
     if (scene.overlay && !detailed) drawBlocks(painter, scene.overlay);
     if (detailed)
       clipped(painter, { from: detailed.detail.from_s, to: detailed.detail.to_s }, () => {
-        for (const lane of lanes) drawGround(painter, lane);
+        for (const lane of lanes) drawGround(painter, lane, scene.slots);
         if (scene.overlay) drawBlocks(painter, scene.overlay);
         drawCalls(painter, detailed);
         if (!scene.selection.params.hideLinks) drawLinks(painter, detailed);
@@ -164,6 +177,6 @@ export function drawScene(painter: Painter, scene: Scene): void {
     drawPhaseVeil(painter, scene);
     drawPath(painter, scene);
     if (scene.overlay) drawLabelsAndFaults(painter, scene.overlay);
-    if (detailed) drawSelectedCall(painter, detailed);
+    if (scene.chosen) drawSelectedCall(painter, { ...scene, detail: scene.chosen });
   });
 }

@@ -1,11 +1,13 @@
 // Draws the events of a zoomed-in window: calls, waits, collectives, messages, releases and flows.
 import type { Detail } from "../../shell/api";
 import { collectiveInstances, findCall, indexes, otherWaits, partnersOf } from "../../shell/calls";
+import { tailOf } from "../../shell/format";
 import { categoryColour, inkOn, mixColours } from "../../shell/theme";
 import { fillFitted, type Point } from "../../widgets/canvas";
 import type { Band, Painter, Scale } from "../../widgets/plot";
 import { drawArrow, extentPx, gutterPx, middlePx } from "../../widgets/plot";
-import { callBand, laneOf } from "./layout";
+import { functionColour } from "./function_colours";
+import { callBand, laneOf, nearestBand } from "./layout";
 import type { Scene } from "./scene";
 
 export type DetailScene = Scene & { detail: Detail };
@@ -21,15 +23,15 @@ function fillInterval(
   context.fillRect(leftPx, band.topPx, widthPx, band.heightPx);
 }
 
-export function drawCalls(painter: Painter, { trace, layout, detail }: DetailScene): void {
+export function drawCalls(painter: Painter, { trace, layout, detail, slots }: DetailScene): void {
   const { context, scale, theme } = painter;
   const { calls, waits } = detail;
   const bands = indexes(calls.rank).map((call) => callBand(layout, detail, call));
+  const shades = [0.1, 0.2, 0.3].map((share) => mixColours(theme.compute, theme.muted, share));
   const fills = calls.site.map((site, call) => {
     const colour = categoryColour(theme, trace.sites[site].category);
-    return colour === theme.compute
-      ? mixColours(colour, theme.muted, 0.2 + 0.12 * (calls.depth[call] % 3))
-      : colour;
+    if (colour !== theme.compute) return colour;
+    return functionColour(theme, slots, trace.sites[site].label) ?? shades[calls.depth[call] % shades.length];
   });
   bands.forEach((band, call) => {
     context.fillStyle = fills[call];
@@ -50,9 +52,9 @@ export function drawCalls(painter: Painter, { trace, layout, detail }: DetailSce
     const coveredFromPx = bands[call + 1] === band ? scale.toPx(calls.start_s[call + 1]) : Infinity;
     const textPx = Math.max(leftPx, gutterPx) + 4;
     const roomPx = Math.min(leftPx + widthPx, coveredFromPx) - textPx - 2;
-    const name = trace.sites[calls.site[call]].function;
+    const name = trace.sites[calls.site[call]].label;
     const fitting =
-      roomPx < 16 || context.measureText(name).width <= roomPx ? name : name.replace(/^MPI_/, "");
+      roomPx < 16 || context.measureText(name).width <= roomPx ? name : tailOf(name, 1).replace(/^MPI_/, "");
     context.fillStyle = inkOn(waiting.has(call) ? theme.waiting : fills[call]);
     fillFitted(context, fitting, textPx, band.topPx + Math.min(11, band.heightPx / 2), roomPx);
   });
@@ -66,7 +68,7 @@ function anchor(
   call: number,
   time_s: number,
 ): Point | undefined {
-  const band = (call >= 0 && callBand(layout, detail, call)) || laneOf(layout, rank, 0);
+  const band = call >= 0 ? nearestBand(layout, detail, call) : laneOf(layout, rank, 0);
   return band && { xPx: scale.toPx(time_s), yPx: middlePx(band) };
 }
 
@@ -102,7 +104,10 @@ function drawCollectives({ context, scale, theme }: Painter, scene: DetailScene)
 export function drawLinks(painter: Painter, scene: DetailScene): void {
   const { context, scale, theme } = painter;
   const { calls, waits, messages, flows } = scene.detail;
-  const released = otherWaits(scene.detail);
+  const isShown = (call: number) => callBand(scene.layout, scene.detail, call) !== undefined;
+  const released = otherWaits(scene.detail).filter(
+    (wait) => isShown(waits.call[wait]) && isShown(waits.release[wait]),
+  );
   drawCollectives(painter, scene);
   // Every line is drawn; when they are many, each is fainter, so that the calls show through.
   const crowding = (messages.send.length + released.length + flows.from.length) / scale.widthPx;
@@ -131,14 +136,14 @@ export function drawLinks(painter: Painter, scene: DetailScene): void {
   context.globalAlpha = 1;
 }
 
-/** Outlines the selected call and its partners, and picks out its messages. */
+/** Outlines the selected call and its partners, and picks out its messages, at any zoom and under any filter. */
 export function drawSelectedCall({ context, scale, theme }: Painter, scene: DetailScene): void {
   const { detail } = scene;
   const selected = findCall(detail, scene.selection.call);
   if (selected === undefined) return;
   context.strokeStyle = theme.text;
   for (const call of [selected, ...partnersOf(detail, selected).map((partner) => partner.call)]) {
-    const band = callBand(scene.layout, detail, call);
+    const band = nearestBand(scene.layout, detail, call);
     const [leftPx, widthPx] = extentPx(scale, detail.calls.start_s[call], detail.calls.end_s[call], 2);
     context.lineWidth = call === selected ? 3 : 1.25;
     if (band) context.strokeRect(leftPx, band.topPx, widthPx, band.heightPx);

@@ -4,13 +4,15 @@ import { indexes, threadName } from "../../shell/calls";
 import { formatCount } from "../../shell/format";
 import { formatRanks } from "../../shell/selection";
 import type { Band } from "../../widgets/plot";
-import type { Strip } from "./strips";
+import { isBlank, type Strip } from "./strips";
 
 export interface Lane extends Band {
   label: string;
   strip: Strip;
   /** How many levels of nested calls it shows. With 1, inner calls are drawn over outer ones. */
   levels: number;
+  /** The height of the widest calls, which lie above the shares while there are too many to draw all. */
+  widePx: number;
 }
 
 export interface Row extends Band {
@@ -34,6 +36,8 @@ export interface Contents {
   /** Of the threads of open ranks. */
   threadStrips: Strip[];
   detail?: Detail;
+  /** Without `detail`: those calls of open ranks that are wide enough to see. */
+  wide?: Detail;
   phases?: Routes["phases"];
 }
 
@@ -41,6 +45,7 @@ export const thinnestRowPx = 2;
 export const phaseLevelPx = 15;
 const tallestRowPx = 120;
 const callLevelPx = 22;
+const wideLevelPx = 16;
 const mostRowsWithPhases = 12;
 
 function levelsBy(depths: number[], keyOf: (index: number) => string): Map<string, number> {
@@ -57,22 +62,23 @@ function closedLabel({ ranks }: Strip): string {
 }
 
 /** Lanes that need no certain height share what the others leave; where that is too little, the picture scrolls. */
-export function layOut({ trace, strips, threadStrips, detail, phases }: Contents, roomPx: number): Layout {
-  const callLevels = levelsBy(
-    detail?.calls.depth ?? [],
-    (call) => `${detail!.calls.rank[call]}:${detail!.calls.thread[call]}`,
-  );
+export function layOut(
+  { trace, strips, threadStrips, detail, wide, phases }: Contents,
+  roomPx: number,
+): Layout {
+  const calls = (detail ?? wide)?.calls;
+  const callLevels = levelsBy(calls?.depth ?? [], (call) => `${calls!.rank[call]}:${calls!.thread[call]}`);
   const phaseLevels = levelsBy(phases?.visits.depth ?? [], (visit) => `${phases!.visits.rank[visit]}`);
 
   const rows = strips.map((strip, index): Row => {
     const [rank] = strip.ranks;
     const threads = strip.ranks.length > 1 ? [] : threadStrips.filter((thread) => thread.ranks[0] === rank);
     const lanes = threads.map((thread, place): Lane => {
-      const levels = callLevels.get(`${rank}:${thread.thread}`) ?? 1;
-      const label =
-        place === 0 ? `▾ Rank ${rank}` : `    ${threadName(trace, rank, thread.thread).slice(0, 16)}`;
-      const heightPx = threads.length === 1 && levels === 1 ? 0 : Math.max(2, levels) * callLevelPx;
-      return { label, strip: thread, levels, topPx: 0, heightPx };
+      const levels = callLevels.get(`${rank}:${thread.thread}`) ?? 0;
+      const label = place === 0 ? `▾ Rank ${rank}` : `  ${threadName(trace, rank, thread.thread)}`;
+      const widePx = detail ? 0 : levels * wideLevelPx;
+      const heightPx = detail ? Math.max(1, levels) * callLevelPx : widePx + callLevelPx;
+      return { label, strip: thread, levels: Math.max(1, levels), widePx, topPx: 0, heightPx };
     });
     const open = lanes.length > 0;
     const showsPhases = open || index === 0 || strips.length <= mostRowsWithPhases;
@@ -80,7 +86,9 @@ export function layOut({ trace, strips, threadStrips, detail, phases }: Contents
       ranks: strip.ranks,
       open,
       phaseLevels: showsPhases ? (phaseLevels.get(`${rank}`) ?? 0) : 0,
-      lanes: open ? lanes : [{ label: closedLabel(strip), strip, levels: 1, topPx: 0, heightPx: 0 }],
+      lanes: open
+        ? lanes
+        : [{ label: closedLabel(strip), strip, levels: 1, widePx: 0, topPx: 0, heightPx: 0 }],
       topPx: 0,
       heightPx: 0,
     };
@@ -91,9 +99,17 @@ export function layOut({ trace, strips, threadStrips, detail, phases }: Contents
       sum + row.phaseLevels * phaseLevelPx + row.lanes.reduce((lanes, lane) => lanes + lane.heightPx, 0),
     0,
   );
+  const busy = rows.flatMap((row) => (row.open ? row.lanes.filter((lane) => !isBlank(lane.strip)) : []));
+  const closed = rows.filter((row) => !row.open).length;
+  const sparePx = Math.floor(
+    (roomPx - takenPx - 2 * threadStrips.length - 12 * rows.length) / (busy.length + closed),
+  );
+  const morePx = Math.max(0, Math.min(4 * callLevelPx, sparePx - (closed > 0 ? callLevelPx : 0)));
+  for (const lane of busy) lane.heightPx += morePx;
+  const restPx = roomPx - takenPx - morePx * busy.length;
   const leastPx = Math.min(callLevelPx, Math.max(thinnestRowPx, Math.floor(roomPx / rows.length)));
-  const pitchPx = Math.max(leastPx, Math.min(tallestRowPx, Math.floor((roomPx - takenPx) / rows.length)));
-  const gapPx = Math.floor(pitchPx * (pitchPx > 30 ? 0.36 : 0.17));
+  const pitchPx = Math.max(leastPx, Math.min(tallestRowPx, Math.floor(restPx / rows.length)));
+  const gapPx = closed === 0 ? 10 : Math.floor(pitchPx * (pitchPx > 30 ? 0.36 : 0.17));
 
   let yPx = Math.floor(gapPx / 2);
   for (const row of rows) {
@@ -123,11 +139,21 @@ export function laneOf({ rowOfRank }: Layout, rank: number, thread: number): Lan
       : undefined;
 }
 
+export function sharesBand({ topPx, heightPx, widePx }: Lane): Band {
+  return { topPx: topPx + widePx, heightPx: heightPx - widePx };
+}
+
 export function callBand(layout: Layout, { calls }: Detail, call: number): Band | undefined {
   const lane = laneOf(layout, calls.rank[call], calls.thread[call]);
-  if (!lane || lane.levels === 1) return lane;
-  const heightPx = lane.heightPx / lane.levels;
-  return { topPx: lane.topPx + calls.depth[call] * heightPx, heightPx };
+  if (!lane || (lane.levels === 1 && lane.widePx === 0)) return lane;
+  const heightPx = (lane.widePx || lane.heightPx) / lane.levels;
+  const depth = calls.depth[call];
+  return depth < lane.levels ? { topPx: lane.topPx + depth * heightPx, heightPx } : sharesBand(lane);
+}
+
+/** Where a call lies, or else the row that stands for it. */
+export function nearestBand(layout: Layout, detail: Detail, call: number): Band | undefined {
+  return callBand(layout, detail, call) ?? layout.rowOfRank.get(detail.calls.rank[call])?.lanes[0];
 }
 
 /** A folded phase covers all that lies below it in its row. */

@@ -1,5 +1,5 @@
 // What lies under the pointer on the timeline, and what its tooltip says.
-import { describeCall, indexes } from "../../shell/calls";
+import { describeCall, indexes, threadName } from "../../shell/calls";
 import { formatBytes, formatCount, formatMoment, formatSeconds, formatShare } from "../../shell/format";
 import { formatRanks } from "../../shell/selection";
 import { categories, categoryLabels } from "../../shell/theme";
@@ -8,12 +8,12 @@ import { bandHolds, gutterPx, type Scale } from "../../widgets/plot";
 import type { Fact, Tip } from "../../widgets/tooltip";
 import { visitsInDrawingOrder } from "./draw";
 import { messageLine } from "./draw_calls";
-import { callBand, phaseBand, type Row } from "./layout";
+import { callBand, phaseBand, type Lane, type Row } from "./layout";
 import type { Scene } from "./scene";
-import { sharesOf, type Strip } from "./strips";
+import { functionAt, sharesOf, type Strip } from "./strips";
 
 export type Target =
-  | { kind: "label"; row: Row }
+  | { kind: "label"; row: Row; lane?: Lane }
   | { kind: "phase" | "call" | "message"; index: number }
   | { kind: "shares"; strip: Strip; time_s: number };
 
@@ -40,7 +40,8 @@ function visitAt(scene: Scene, row: Row, time_s: number, yPx: number): number | 
 }
 
 /** The innermost call under the pointer, or else the nearest within reach. */
-function callAt({ detail, layout }: Scene, scale: Scale, { xPx, yPx }: Point): number | undefined {
+function callAt(scene: Scene, scale: Scale, { xPx, yPx }: Point): number | undefined {
+  const { layout, detail = scene.wide } = scene;
   let best: { call?: number; gapPx: number } = { gapPx: reachPx };
   detail?.calls.start_s.forEach((start_s, call) => {
     const gapPx = Math.max(0, scale.toPx(start_s) - xPx, xPx - scale.toPx(detail.calls.end_s[call]));
@@ -62,7 +63,8 @@ function messageAt(scene: Scene, scale: Scale, point: Point): number | undefined
 
 export function targetAt(scene: Scene, scale: Scale, point: Point): Target | undefined {
   const row = scene.layout.rows.find((row) => bandHolds(row, point.yPx));
-  if (point.xPx < gutterPx) return row && { kind: "label", row };
+  if (point.xPx < gutterPx)
+    return row && { kind: "label", row, lane: row.lanes.find((lane) => bandHolds(lane, point.yPx)) };
   const time_s = scale.fromPx(point.xPx);
   const visit = row && visitAt(scene, row, time_s, point.yPx);
   if (visit !== undefined) return { kind: "phase", index: visit };
@@ -90,17 +92,23 @@ function sharesTip(strip: Strip, time_s: number): Tip | undefined {
       : [],
   );
   const when: Fact = ["Time", `${formatSeconds(bin_s)} from ${formatMoment(from_s + bin * bin_s, bin_s)}`];
-  return { title: ranksTitle(strip.ranks), facts: [when, ...shares] };
+  const name = functionAt(strip, bin);
+  return {
+    title: ranksTitle(strip.ranks),
+    facts: [when, ...shares, ...(name ? [["Computing in", name] as Fact] : [])],
+  };
 }
 
-function labelTip({ trace }: Scene, { ranks, open }: Row): Tip {
+function labelTip({ trace }: Scene, { ranks, open }: Row, lane?: Lane): Tip {
   if (ranks.length > 1) return { title: ranksTitle(ranks), facts: [["Click", "to select them"]] };
   const { host, threads } = trace.ranks[ranks[0]];
   return {
     title: ranksTitle(ranks),
     facts: [
       ["Host", host],
-      ["Threads", `${threads.length}`],
+      open && lane
+        ? ["Thread", threadName(trace, ranks[0], lane.strip.thread)]
+        : ["Threads", `${threads.length}`],
       ["Click", open ? "to close" : "to open"],
     ],
   };
@@ -137,11 +145,11 @@ function messageTip({ detail }: Scene, message: number): Tip {
 export function tipFor(scene: Scene, target: Target | undefined): Tip | undefined {
   switch (target?.kind) {
     case "label":
-      return labelTip(scene, target.row);
+      return labelTip(scene, target.row, target.lane);
     case "phase":
       return phaseTip(scene, target.index);
     case "call":
-      return describeCall(scene.trace, scene.detail!, target.index);
+      return describeCall(scene.trace, (scene.detail ?? scene.wide)!, target.index);
     case "message":
       return messageTip(scene, target.index);
     case "shares":

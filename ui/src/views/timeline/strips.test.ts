@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { groupRows, meanStrip, stackedPixels } from "./strips";
+import { groupRows, stackedPixels } from "./strips";
 
 const [red, blue] = [
   [250, 0, 0],
@@ -23,13 +23,6 @@ test("shares are stacked from the bottom, and time outside the record stays clea
 
 test("a row of one pixel blends its shares", () => {
   expect(column([51, 204], 1)).toEqual([[50, 0, 200, 255]]);
-});
-
-test("parts of a group count by their ranks, and a small share stays visible", () => {
-  const part = (ranks, shares) => ({ ranks, tile: { shares: Uint8Array.from(shares) } });
-  const mean = meanStrip([part([0], [200, 1, 0]), part([2, 4, 6], [40, 0, 0])]);
-  expect([...mean.tile.shares]).toEqual([80, 1, 0]);
-  expect(mean.ranks).toEqual([0, 2, 4, 6]);
 });
 
 test("grouping loses no rank, however many groups there are", () => {

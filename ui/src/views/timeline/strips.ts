@@ -1,6 +1,5 @@
 // Rows of tiles: the shares of activity of some ranks, or of one thread, along time.
 import { get, type Query, type Routes, type Tile } from "../../shell/api";
-import { formatRanks } from "../../shell/selection";
 
 export interface Strip {
   tile: Tile;
@@ -12,7 +11,6 @@ export interface Strip {
 }
 
 const mostGroups = 32;
-const mostRunsInUrl = 400;
 
 /** `ranks` are those that the query selects. */
 export async function loadStrips(query: Query, ranks: number[], signal: AbortSignal): Promise<Strip[]> {
@@ -36,72 +34,71 @@ export function groupRows({ groups }: Routes["groups"]): number[][] {
   return [...largestFirst.slice(0, mostGroups).sort((a, b) => a[0] - b[0]), ...(rest.length ? [rest] : [])];
 }
 
-/** The mean of strips of the same bins, by their numbers of ranks. As in a tile, a share that is not 0 is at least 1. */
-export function meanStrip(parts: Strip[]): Strip {
-  const ranks = parts.flatMap((part) => part.ranks);
-  const shares = parts[0].tile.shares.map((_, at) => {
-    const sum = parts.reduce((sum, part) => sum + part.tile.shares[at] * part.ranks.length, 0);
-    return sum && Math.max(1, Math.round(sum / ranks.length));
-  });
-  return { ...parts[0], ranks, tile: { ...parts[0].tile, shares } };
-}
-
-/** The mean of all of a group's members. One whose list of ranks is too long for a URL is asked for in parts. */
-export async function loadGroupStrip(query: Query, group: number[], signal: AbortSignal): Promise<Strip> {
-  const partSize = formatRanks(group).split(",").length > mostRunsInUrl ? mostRunsInUrl : group.length;
-  const parts = Array.from({ length: Math.ceil(group.length / partSize) }, (_, part) =>
-    group.slice(part * partSize, (part + 1) * partSize),
-  );
-  const loads = parts.map((ranks) =>
-    loadStrips({ ...query, ranks: formatRanks(ranks), rows: 1 }, ranks, signal),
-  );
-  return meanStrip((await Promise.all(loads)).flat());
-}
-
 /** Out of 255, by category. */
 export function sharesOf({ tile, row }: Strip, bin: number): Uint8Array {
   const start = (row * tile.bins + bin) * tile.categories;
   return tile.shares.subarray(start, start + tile.categories);
 }
 
+export function isBlank({ tile, row }: Strip): boolean {
+  const size = tile.bins * tile.categories;
+  return !tile.shares.subarray(row * size, (row + 1) * size).some(Boolean);
+}
+
+/** For each bin: 1 + an index of the tile's `functions`, or 0. Empty if it has none. */
+export function functionsOf({ tile, row }: Strip): Uint8Array {
+  const start = (tile.rows.length * tile.categories + row) * tile.bins;
+  return tile.shares.subarray(start, start + tile.bins);
+}
+
+export function functionAt(strip: Strip, bin: number): string | undefined {
+  return strip.tile.functions[functionsOf(strip)[bin] - 1];
+}
+
 /**
  * RGBA pixels with a column for each bin, in which the categories are stacked from the bottom in `order`. A pixel that several
- * share is their blend, so a thin row still shows every category.
+ * share is their blend, so a thin row still shows every category. `tints` replace the first category's colour, by function.
  */
 export function stackedPixels(
   strip: Strip,
   heightPx: number,
   order: number[],
   colours: number[][],
+  tints: (number[] | undefined)[] = [],
 ): Uint8ClampedArray {
-  const { bins } = strip.tile;
+  const { bins, categories, shares } = strip.tile;
+  const functions = tints.length > 0 ? functionsOf(strip) : undefined;
   const pixels = new Uint8ClampedArray(bins * heightPx * 4);
-  const column = new Float32Array(heightPx * 4);
-  for (let bin = 0; bin < bins; ++bin) {
-    const shares = sharesOf(strip, bin);
+  for (let bin = 0, at = strip.row * bins * categories; bin < bins; ++bin, at += categories) {
+    let sum = 0;
+    for (let category = 0; category < categories; ++category) sum += shares[at + category];
     // Rounding each share up to at least 1 can take their sum past 255.
-    const pxPerShare =
-      heightPx /
-      Math.max(
-        255,
-        shares.reduce((sum, share) => sum + share, 0),
-      );
-    let lowPx = 0;
-    column.fill(0);
-    for (const category of order) {
-      const highPx = Math.min(heightPx, lowPx + shares[category] * pxPerShare);
-      for (let yPx = Math.floor(lowPx); yPx < highPx; ++yPx) {
-        const cover = Math.min(highPx, yPx + 1) - Math.max(lowPx, yPx);
-        for (let channel = 0; channel < 3; ++channel)
-          column[yPx * 4 + channel] += cover * colours[category][channel];
-        column[yPx * 4 + 3] += cover;
+    const pxPerShare = heightPx / Math.max(255, sum);
+    let yPx = 0,
+      cover = 0,
+      red = 0,
+      green = 0,
+      blue = 0;
+    for (let place = 0; place <= order.length; ++place) {
+      const isLast = place === order.length;
+      const category = isLast ? 0 : order[place];
+      const colour = (category === 0 && functions && tints[functions[bin] - 1]) || colours[category];
+      let leftPx = isLast ? 0 : shares[at + category] * pxPerShare;
+      while (yPx < heightPx && (leftPx > 1e-6 || (isLast && cover > 0))) {
+        const part = Math.min(leftPx, 1 - cover);
+        leftPx -= part;
+        cover += part;
+        red += part * colour[0];
+        green += part * colour[1];
+        blue += part * colour[2];
+        if (cover < 1 - 1e-6 && !isLast) continue;
+        const pixel = ((heightPx - 1 - yPx++) * bins + bin) * 4;
+        pixels[pixel] = red / cover;
+        pixels[pixel + 1] = green / cover;
+        pixels[pixel + 2] = blue / cover;
+        pixels[pixel + 3] = cover * 255;
+        cover = red = green = blue = 0;
       }
-      lowPx = highPx;
-    }
-    for (let yPx = 0; yPx < lowPx; ++yPx) {
-      const [at, cover] = [((heightPx - 1 - yPx) * bins + bin) * 4, column[yPx * 4 + 3]];
-      for (let channel = 0; channel < 3; ++channel) pixels[at + channel] = column[yPx * 4 + channel] / cover;
-      pixels[at + 3] = cover * 255;
     }
   }
   return pixels;

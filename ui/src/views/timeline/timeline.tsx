@@ -1,44 +1,45 @@
 // The timeline view: a row for each rank along time. Its parameters are `open` (ranks), `folded` (phases),
-// `counters`, `path`, `group`, `patterns`, `hideLinks` and `hideResources`.
+// `counters`, `loop`, `path`, `group`, `patterns`, `hideLinks` and `hideResources`.
 import { useRef } from "preact/hooks";
 import { keyOf, otherWaits } from "../../shell/calls";
 import { Notice } from "../../shell/data";
-import { formatCount, formatMoment, formatSeconds } from "../../shell/format";
+import { counted, formatCount, formatMoment, formatSeconds, tailOf } from "../../shell/format";
+import { mostOpenRanks, openParameter, openRanks } from "../../shell/go_to";
 import { select, selectGradually, setParams } from "../../shell/navigation";
 import { formatRanks, hasFilter } from "../../shell/selection";
 import { selectedSpan, timeLimits, timeSelection } from "../../shell/span";
+import { useTheme, type Theme } from "../../shell/theme";
 import type { ViewProps } from "../../shell/view";
-import { CallPanel } from "../../widgets/call_panel";
+import { CallPanel, useChosenCall } from "../../widgets/call_panel";
 import { Canvas, useSize } from "../../widgets/canvas";
 import { categoryItems, Legend, type LegendItem } from "../../widgets/legend";
-import { PanZoom } from "../../widgets/pan_zoom";
-import { axisHeightPx, drawAxis, makeScale } from "../../widgets/plot";
+import { AxisStrip, PanZoom } from "../../widgets/pan_zoom";
+import { axisHeightPx, makeScale, topAxis } from "../../widgets/plot";
 import { PatternChoice, patternItems, patternStatus } from "../patterns/controls";
 import { blockTip, withBlock } from "../patterns/draw_marks";
-import { ResourceTracks, tracksHeightPx } from "../resources/tracks";
-import { counterHeightPx, CounterTrack } from "./counter";
+import { ResourceTracks } from "../resources/tracks";
+import { CounterTrack } from "./counter";
 import { drawScene } from "./draw";
+import { useFollowing } from "./following";
+import { functionColour } from "./function_colours";
 import { targetAt, tipFor, type Target } from "./pointing";
-import {
-  foldedNames,
-  markedPhase,
-  mostOpenRanks,
-  mostRanksWithPhases,
-  openRanks,
-  useScene,
-  type Scene,
-} from "./scene";
+import { foldedNames, useScene, type Scene } from "./scene";
+import { bandPx, Bands, Stepper, useBands, useMarks } from "./structure";
+
+/** Of the window's height, for each track of faults or I/O. */
+const trackShare = 0.05;
+const clickZoom = 8;
 
 function toggled<T>(list: T[], item: T): T[] {
   return list.includes(item) ? list.filter((other) => other !== item) : [...list, item];
 }
 
 function pick(scene: Scene, target: Target | undefined): void {
-  const { detail, phases, selection } = scene;
+  const { trace, phases, selection, detail = scene.wide } = scene;
   if (target?.kind === "label") {
     const { ranks } = target.row;
     if (ranks.length > 1) select({ ranks: formatRanks(ranks), params: { ...selection.params, group: "" } });
-    else setParams({ open: formatRanks(toggled(openRanks(scene), ranks[0]).slice(-mostOpenRanks)) });
+    else setParams({ open: openParameter(toggled(openRanks(trace, selection.params), ranks[0])) });
   } else if (target?.kind === "phase") {
     setParams({
       folded: toggled(foldedNames(selection), phases!.names[phases!.visits.phase[target.index]]).join("\n"),
@@ -48,6 +49,10 @@ function pick(scene: Scene, target: Target | undefined): void {
   } else if (target?.kind === "message") {
     const call = Math.max(detail!.messages.send[target.index], detail!.messages.receive[target.index]);
     if (call >= 0) select({ call: keyOf(detail!, call) });
+  } else if (target?.kind === "shares" && !scene.detail) {
+    const { from, to } = selectedSpan(selection, trace);
+    const half_s = (to - from) / clickZoom / 2;
+    select(timeSelection({ from: target.time_s - half_s, to: target.time_s + half_s }, trace));
   } else select({ call: undefined });
 }
 
@@ -61,10 +66,10 @@ function status(scene: Scene): string {
   const next =
     widest > 1
       ? `A row is the mean of up to ${formatCount(widest)} ranks; click its label to select them.`
-      : "Zoom in for calls and messages.";
+      : `${scene.wide ? "Above them lie the widest calls of open threads. " : ""}Click or zoom in for all calls and messages.`;
   return [
     detail
-      ? `All ${formatCount(detail.calls.rank.length)} calls and ${formatCount(detail.messages.send.length)} messages of this window${overlay && overlay.mode !== "mark" ? " that no pattern explains" : ""}.`
+      ? `All ${counted(detail.calls.rank.length, "call")} and ${counted(detail.messages.send.length, "message")} of this window${overlay && overlay.mode !== "mark" ? " that no pattern explains" : ""}.`
       : `Each column shows the shares of ${formatSeconds(strips[0]?.tile.bin_s)}. ${next}`,
     overlay && patternStatus(overlay),
     overlay &&
@@ -75,14 +80,21 @@ function status(scene: Scene): string {
     hasFilter(selection.filter) && "Only calls that pass the filter count.",
     detail && selection.ranks && "Messages with other ranks are not drawn.",
     hidesThreads && "Closed rows show only the main thread.",
-    selection.phase && !markedPhase(scene) && "The selected phase does not narrow the timeline.",
-    markedPhase(scene) &&
-      (widest > 1 || strips.length > mostRanksWithPhases) &&
-      "Select fewer ranks to see the phase marked.",
+    selection.phase && widest > 1 && "Select fewer ranks to see the phase marked.",
+    scene.slots.size > 0 &&
+      trace.sample_period_s > 0 &&
+      `Functions are from a sample every ${formatSeconds(trace.sample_period_s)}.`,
     path && !path.exact && "The critical path is shown on the rank that holds most of each column.",
   ]
     .filter(Boolean)
     .join(" ");
+}
+
+function functionItems(scene: Scene | undefined, theme: Theme): LegendItem[] {
+  return [...(scene?.slots.keys() ?? [])].map((name) => ({
+    label: tailOf(name),
+    colour: functionColour(theme, scene!.slots, name)!,
+  }));
 }
 
 function lineItems(scene: Scene | undefined): LegendItem[] {
@@ -108,6 +120,7 @@ function Controls({ trace, selection, scene }: ViewProps & { scene?: Scene }) {
     </button>
   );
   const single = scene?.strips.flatMap(({ ranks }) => (ranks.length === 1 ? ranks : [])) ?? [];
+  const isOpen = openRanks(trace, params).some((rank) => single.includes(rank));
   return (
     <span class="controls">
       {toggle("Messages", "hideLinks", "1", !params.hideLinks)}
@@ -115,7 +128,14 @@ function Controls({ trace, selection, scene }: ViewProps & { scene?: Scene }) {
       {toggle("Group alike", "group")}
       {(trace.has_io || trace.has_paging) &&
         toggle("Faults and I/O", "hideResources", "1", !params.hideResources)}
-      {single.length > 0 && single.length <= mostOpenRanks && toggle("Threads", "open", formatRanks(single))}
+      {single.length > 0 && single.length <= mostOpenRanks && (
+        <button
+          aria-pressed={isOpen}
+          onClick={() => setParams({ open: openParameter(isOpen ? [] : single) })}
+        >
+          Threads
+        </button>
+      )}
       {scene?.phases &&
         scene.phases.names.length > 0 &&
         toggle("Fold phases", "folded", scene.phases.names.join("\n"))}
@@ -123,6 +143,7 @@ function Controls({ trace, selection, scene }: ViewProps & { scene?: Scene }) {
       {trace.metrics.length > 0 && (
         <select
           aria-label="Counters"
+          class="short"
           value={params.counters ?? ""}
           onChange={(event) => setParams({ counters: event.currentTarget.value })}
         >
@@ -146,13 +167,25 @@ export function Timeline(props: ViewProps) {
   const counters = [...trace.metrics.keys()].filter((index) =>
     ["all", `${index}`].includes(selection.params.counters),
   );
-  const belowPx = counters.length * counterHeightPx + tracksHeightPx(trace, selection);
-  const roomPx = heightPx - axisHeightPx - Math.min(heightPx * 0.6, belowPx);
-  const { scene, error } = useScene(props, scale.widthPx, roomPx);
+  const below = useRef<HTMLDivElement>(null);
+  const marks = useMarks(props, scale.widthPx);
+  const bands = useBands(props, marks.value);
+  const roomPx =
+    heightPx - axisHeightPx - bands.length * bandPx - Math.min(heightPx / 2, useSize(below).heightPx);
+  const chosen = useChosenCall(selection);
+  const rows = useScene(props, scale.widthPx, roomPx);
+  const scene = rows.scene && {
+    ...rows.scene,
+    chosen: chosen.value,
+    within: marks.query?.within ? marks.value?.within : undefined,
+  };
+  useFollowing(box, scene, axisHeightPx + bands.length * bandPx);
+  const error = rows.error ?? marks.error;
+  const functions = functionItems(scene, useTheme());
   return (
     <div class="plot-view">
       <div class="toolbar">
-        <Legend items={categoryItems} />
+        <Stepper {...props} marks={marks.value} />
         <span class="spacer" />
         <Controls {...props} scene={scene} />
       </div>
@@ -163,15 +196,9 @@ export function Timeline(props: ViewProps) {
         formatLength={formatSeconds}
         onChange={(next) => selectGradually(timeSelection(next, trace))}
       >
-        <div class="axis">
-          <Canvas
-            label="Time axis"
-            heightPx={axisHeightPx}
-            draw={(context, _, theme) =>
-              drawAxis({ context, scale, theme }, formatSeconds(span.to - span.from), formatMoment)
-            }
-          />
-        </div>
+        <AxisStrip axis={topAxis(scale, formatSeconds(span.to - span.from), formatMoment)}>
+          <Bands trace={trace} bands={bands} scale={scale} slots={scene?.slots} />
+        </AxisStrip>
         {error && <Notice kind="error">{error}</Notice>}
         {!error && !scene && <Notice kind="loading">Loading…</Notice>}
         {scene && (
@@ -185,16 +212,19 @@ export function Timeline(props: ViewProps) {
             onPick={(point) => pick(scene, targetAt(scene, scale, point))}
           />
         )}
-        {counters.map((index) => (
-          <CounterTrack key={index} {...props} index={index} span={span} />
-        ))}
-        <ResourceTracks {...props} span={span} />
+        <div ref={below}>
+          {counters.map((index) => (
+            <CounterTrack key={index} {...props} index={index} span={span} />
+          ))}
+          <ResourceTracks {...props} span={span} roomPx={Math.round(trackShare * innerHeight)} />
+        </div>
       </PanZoom>
       <footer>
+        <Legend items={[...categoryItems, ...lineItems(scene)]} />
+        {functions.length > 0 && <Legend label="Functions" items={functions} />}
         <p class="status">{scene && status(scene)}</p>
-        <Legend items={lineItems(scene)} />
       </footer>
-      <CallPanel {...props} detail={scene?.detail} />
+      <CallPanel {...props} chosen={chosen} />
     </div>
   );
 }
