@@ -1,6 +1,5 @@
 // The simulator's point-to-point messages and probes.
 #include "engine/replay/simulator.hpp"
-#include "trace/model/prefetch.hpp"
 
 namespace rankscope::simulation {
 
@@ -89,9 +88,7 @@ void Simulator::set_ready(OpRef op, double time) {
   if (std::exchange(state(op).ready, time) != awaited) return;
   uint32_t actor = first_walkers_[op.rank];
   if (first_walkers_[op.rank + 1] - actor > 1) actor += trace_.ranks[op.rank].thread_of(trace_.op(op).done);
-  if (--walkers_[actor].pending > 0) return;
-  runnable_.push_back(actor);
-  prefetch_columns(trace_.ranks[op.rank]);
+  if (--walkers_[actor].pending == 0) runnable_.push_back(actor);
 }
 
 }  // namespace rankscope::simulation

@@ -2,6 +2,7 @@
 // made when first asked for, and used again once all their operations are posted and complete.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <utility>
@@ -28,6 +29,15 @@ class OpStates {
       spare_.push_back(std::exchange(pages_[op / page_size], nullptr));
   }
 
+  [[gnu::always_inline]] void prefetch(size_t first, size_t count) const {
+    constexpr size_t in_line = 64 / sizeof(OpState);
+    for (size_t op = first; op < std::min(first + count, pages_.size() * page_size); op += in_line)
+      if (const Page* page = pages_[op / page_size]) {
+        __builtin_prefetch(page);
+        __builtin_prefetch(&page->states[op % page_size]);
+      }
+  }
+
  private:
   static constexpr size_t page_size = 32;
 
@@ -44,7 +54,8 @@ class OpStates {
   }
 
   [[gnu::noinline]] Page* fresh_page() {
-    constexpr size_t pages_in_slab = 64;
+    // Large blocks get huge pages, which many ranks need.
+    const size_t pages_in_slab = size_t{32} << std::min<size_t>(4 * slabs_.size(), 9);
     if (spare_.empty())
       for (Page& page : slabs_.emplace_back(pages_in_slab)) spare_.push_back(&page);
     Page* const page = spare_.back();

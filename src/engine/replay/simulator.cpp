@@ -124,11 +124,15 @@ void Simulator::add_walker(int number, const Thread& thread, Time start) {
     return actor;
   }
   constexpr size_t ahead = 2, rows = 16;
+  if (runnable_.size() > 4 * ahead && runnable_[4 * ahead] < walkers_.size())
+    prefetch_bytes(&walkers_[runnable_[4 * ahead]], &walkers_[runnable_[4 * ahead]].dropped);
   if (runnable_.size() > 2 * ahead && std::max(runnable_[ahead], runnable_[2 * ahead]) < walkers_.size()) {
     prefetch_columns(*walkers_[runnable_[2 * ahead]].rank);
     const Walker& soon = walkers_[runnable_[ahead]];
     prefetch_rows(soon.rank->calls, soon.call, rows);
-    prefetch_rows(soon.rank->ops, soon.op - std::min<size_t>(soon.op, rows / 2), rows);
+    const size_t op = soon.op - std::min<size_t>(soon.op, rows / 2);
+    prefetch_rows(soon.rank->ops, op, rows);
+    states_.prefetch(soon.first_state + op, rows);
     prefetch_rows(soon.rank->envelopes, 0, rows);
   }
   const uint32_t actor = runnable_.front();
