@@ -36,6 +36,7 @@ from groups import (
     patterns,
     probes,
     processes,
+    pytorch,
     replay_accuracy,
     replay_speed,
     sampling,
@@ -78,6 +79,8 @@ GROUPS: dict[str, Callable[[Workbench], Iterator[Row]]] = {
     "scaling-design": scaling.measure_design,
     "chain-scaling": chain_scaling.measure,
     "otf2": otf2.measure,
+    "pytorch": pytorch.measure,
+    "gloo": pytorch.measure_gloo,
     "viewer": viewer.measure,
 }
 

@@ -8,6 +8,7 @@ find_package(TBB REQUIRED)
 find_package(Boost CONFIG REQUIRED) # headers only
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(ZLIB REQUIRED)
+find_package(SQLite3 REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw libelf)
 pkg_check_modules(xxhash REQUIRED libxxhash) # only its header is used

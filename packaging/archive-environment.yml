@@ -15,6 +15,7 @@ dependencies:
   - libbrotlidec
   - brotli
   - liblzma-devel
+  - libsqlite
   - libunwind
   - metis
   - nlohmann_json

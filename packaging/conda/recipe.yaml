@@ -32,6 +32,7 @@ requirements:
     - libboost-devel
     - libiconv
     - liblzma-devel
+    - libsqlite
     - libunwind
     - metis
     - nlohmann_json

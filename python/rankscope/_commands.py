@@ -795,7 +795,8 @@ class Trace(Traces):
             cpu_speed: What if all computation were this many times as fast.
             placement: What if the ranks were placed so: block, cyclic, or a list of nodes.
             set: What if any key of the machine file had this value; one or several.
-            faster: What if a part were faster: function:NAME=2, phase:NAME=2 or rank:3=1.5; one or several.
+            faster: What if a part were faster: function:NAME=2, phase:NAME=2, rank:3=1.5 or gpu:all=2; one or
+                several.
             balance: What if all ranks and threads computed equally long in each visit of a phase, or in
                 'all'; one or several.
             threads: What if every parallel region had this many threads, each with a core.

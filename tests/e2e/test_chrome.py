@@ -110,7 +110,7 @@ def test_a_folder_has_a_file_for_each_rank(tmp_path):
     [
         ('{"traceEvents":' + "[" * 100000, "nests more than 256 deep"),
         ('{"traceEvents":["' + "x" * (17 << 20), "longer than 16 MiB"),
-        ('{"traceEvents":\n[{"ph" "X"}]}', "line 2, column 10"),
+        ('{"traceEvents":\n[{"ph" "X"}]}', "line 2, column 8"),
         ('{"traceEvents":[]}', "holds no events"),
     ],
     ids=["depth", "length", "syntax", "empty"],
@@ -153,7 +153,14 @@ def test_every_public_trace_keeps_its_slices(data):
     assert files
     for file in files:
         events = json.loads(file.read_text())["traceEvents"]
-        assert Trace(file).calls() == Counter(e["name"] for e in events if e["ph"] in "Xi")
+        # The profiler's own markers, and its copies of the host's calls on streams, are no part of the run.
+        own = ("Trace", "gpu_user_annotation", "cuda_sync")
+        names = [e["name"] for e in events if e["ph"] == "X" and e["cat"] not in own]
+        calls = Trace(file).calls()
+        del calls["(wait for gloo)"]
+        assert calls == Counter(
+            "ProfilerStep" if name.startswith("ProfilerStep#") else name for name in names
+        )
         assert Trace(file).summary()["ranks"] == 1
         assert Trace(file).text("report")
 

@@ -24,7 +24,12 @@ class Linker {
     std::array<size_t, 64> hints{};
     for (uint32_t i = 0; i < timeline.waits.size(); ++i) {
       const Wait& wait = timeline.waits[i];
-      const uint32_t other = timelines_.cause_of(wait);
+      uint32_t other = timelines_.cause_of(wait);
+      if (timelines_.has_paths) [[unlikely]] {
+        if (is_within_rank(timelines_.trace, timeline, wait)) continue;
+        excess.measure(timeline, wait, other, meetings[i]);
+        other = excess.waited_on;
+      }
       const auto others = timelines_.threads[other].waits;
       size_t& hint = hints[other % hints.size()];
       const auto ended_by = [&](Time time) __attribute__((flatten)) -> uint32_t {
@@ -32,7 +37,7 @@ class Linker {
       };
       const uint32_t end = hint = ended_by(wait.interval.end);
       if (end == 0 || others[end - 1].interval.end <= meetings[i]) continue;
-      excess.measure(timeline, wait, other, meetings[i]);
+      if (!timelines_.has_paths) excess.measure(timeline, wait, other, meetings[i]);
       if (excess.waiting == 0) continue;
       WaitLink link{.ended = wait.interval.end,
                     .length = length_of(timelines_.trace.ranks[timeline.rank], wait),
@@ -56,9 +61,9 @@ class Linker {
     link.root = other.rank;
     if (!link.leads_on()) return;
     constexpr uint32_t few = 8;
-    const Wait& longest =
-        *std::ranges::max_element(other.waits.first(end).last(std::min(few, end - link.first)), {},
-                                  [](const Wait& wait) { return wait.interval.length(); });
+    const Wait& longest = *std::ranges::max_element(
+        other.waits.first(end).last(std::min(few, end - link.first)), {},
+        [&](const Wait& wait) { return is_passed(other, wait) ? 0 : wait.interval.length(); });
     link.longest = &longest - other.waits.data();
     link.root = longest.cause.rank;
   }
@@ -66,10 +71,16 @@ class Linker {
  private:
   static constexpr uint32_t stride = 16;
 
+  /// Paths lead through it, so it takes no cost.
+  bool is_passed(const Timeline& timeline, const Wait& wait) const {
+    return timelines_.has_paths && is_within_rank(timelines_.trace, timeline, wait);
+  }
+
   Time sum_of(const Timeline& timeline, uint32_t first, uint32_t end) const {
     Time sum = 0;
     for (uint32_t i = first; i < end; ++i)
-      sum += length_of(timelines_.trace.ranks[timeline.rank], timeline.waits[i]);
+      if (!is_passed(timeline, timeline.waits[i]))
+        sum += length_of(timelines_.trace.ranks[timeline.rank], timeline.waits[i]);
     return sum;
   }
 
@@ -91,7 +102,14 @@ Chains::Chains(const Engine& engine) : timelines(engine.get<Timelines>()) {
   const size_t count = timelines.threads.size();
   {
     const Meetings meetings(timelines);
-    met = share_out(count, [&](size_t index) { return meetings.before_waits_of(index); });
+    std::optional<LibraryMeetings> in_library;
+    if (timelines.has_paths) in_library.emplace(timelines);
+    met = share_out(count, [&](size_t index) {
+      Column<Time> times = meetings.before_waits_of(index);
+      for (size_t wait = 0; in_library && wait < times.size(); ++wait)
+        times[wait] = in_library->before(timelines.threads[index], wait).value_or(times[wait]);
+      return times;
+    });
   }
   const Linker linker(timelines);
   links =

@@ -2,11 +2,12 @@
 
 #include "engine/delays/chains.hpp"
 #include "engine/time/efficiency.hpp"
+#include "trace/model/devices.hpp"
 
 namespace rankscope {
 namespace {
 
-/// The main thread of the rank that got to its end last.
+/// Of the rank that got to its end last: its main thread, or a stream that outlasted it.
 std::optional<uint32_t> last_timeline(const Timelines& timelines) {
   std::optional<uint32_t> last;
   Time latest = -1;
@@ -16,7 +17,7 @@ std::optional<uint32_t> last_timeline(const Timelines& timelines) {
     const Time end = finalize ? finalize->enter : rank.last_seen;
     if (rank.threads.empty() || end <= latest) continue;
     latest = end;
-    last = timelines.ids.of(static_cast<int>(number), 0);
+    last = timelines.ids.of(static_cast<int>(number), finalize ? 0 : last_to_end(rank));
   }
   return last;
 }

@@ -98,6 +98,7 @@ class Charging {
     const Column<WaitLink>& links = chains_.links[index_];
     for (size_t i = 0, link = 0; i < timeline_.waits.size(); ++i) {
       const Wait& wait = timeline_.waits[i];
+      if (timelines_.has_paths && is_within_rank(timelines_.trace, timeline_, wait)) continue;
       float passed_on = 0;
       int root = wait.cause.rank;
       if (link < links.size() && links[link].wait == i) {

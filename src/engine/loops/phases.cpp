@@ -6,6 +6,7 @@
 #include "base/names.hpp"
 #include "base/sharing.hpp"
 #include "base/text.hpp"
+#include "trace/model/devices.hpp"
 
 namespace rankscope {
 namespace {
@@ -163,6 +164,7 @@ Iterations::Iterations(const Engine& engine) {
     visits = std::move(loop.trips);
     return;
   }
+  if (visits = visits_of_region(trace, step_name); !visits.empty()) return;
   double longest_time = 0;
   for (Visits& marked : marked_visits(trace)) {
     double time = 0;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "trace/model/devices.hpp"
+
 namespace rankscope::simulation {
 namespace {
 
@@ -17,6 +19,11 @@ int doublings_within(int members) { return static_cast<int>(std::bit_width(unsig
 
 Operation operation_of(std::string_view function) {
   if (const NamedCollective* named = collective_named(function)) return named->operation();
+  // NCCL's kernel for sends and receives is a collective only as an all-to-all.
+  if (!function.starts_with("MPI") && (role_on_stream(function) == DeviceRole::communication ||
+                                       function.starts_with("gloo:") || function.starts_with("c10d::")))
+    return library_operation(function).value_or(
+        function.find("SendRecv") != std::string_view::npos ? Operation::alltoall : Operation::allreduce);
   if (function == "MPI_Comm_free") return Operation::local;
   for (const std::string_view word :
        {"create", "dup", "split", "Cart_sub", "merge", "shrink", "Win_allocate"})

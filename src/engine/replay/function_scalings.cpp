@@ -88,27 +88,50 @@ std::vector<simulation::Scaling> scale_stretches(const std::vector<SampledStretc
 
 /// "ns::Grid::swap(int)" answers to that, to "ns::Grid::swap", to "Grid::swap" and to "swap".
 bool function_answers_to(const std::string& function, const std::string& name) {
-  return function == name || ("::" + short_function(function)).ends_with("::" + name);
+  return function == name || ("::" + short_function(function)).ends_with("::" + name) ||
+         function.ends_with("): " + name);  // PyTorch's "train.py(12): augment"
 }
 
-/// `scale(rank, thread)` gives the row of a working thread.
+/// `scale(rank, thread)` gives the row of a working thread or a stream.
 template <class Scale>
 Scalings scale_threads(const Trace& trace, const Scale& scale) {
   Scalings scalings = scalings_by_thread(trace);
   for_each_in_parallel(scalings.size(), [&](size_t row) {
     const Rank& rank = trace.ranks[row % trace.ranks.size()];
     const auto thread = static_cast<uint32_t>(row / trace.ranks.size());
-    if (thread < rank.threads.size() && rank.is_working(thread)) scalings[row] = scale(rank, thread);
+    if (thread < rank.threads.size() && rank.computes_on(thread)) scalings[row] = scale(rank, thread);
   });
   return scalings;
 }
 
-Scalings faster_regions(const Trace& trace, const std::vector<bool>& wanted, double speedup) {
+/// The kernels and copies that were launched within calls at the `wanted` sites; sorted.
+std::vector<CallId> launched_within(const Rank& rank, const std::vector<bool>& wanted) {
+  std::vector<bool> is_within;
+  is_within.reserve(rank.calls.size());
+  uint16_t outer = UINT16_MAX;  // the depth of the wanted call that is under way
+  for (const Call& call : rank.calls) {
+    if (call.depth <= outer) outer = wanted[call.site] ? call.depth : UINT16_MAX;
+    is_within.push_back(call.depth >= outer);
+  }
+  std::vector<CallId> launched;
+  for (const Dependency& row : rank.dependencies)
+    if (row.kind == WaitKind::wait_for_work && is_within[row.release.call] &&
+        !rank.threads[rank.thread_of(row.release.call)].is_device)
+      launched.emplace_back(row.call + 1);
+  return launched;
+}
+
+Scalings faster_regions(const Trace& trace, const std::vector<bool>& functions, double speedup) {
+  std::vector<bool> wanted;
+  wanted.reserve(trace.sites.size());
+  for (const Site& site : trace.sites) wanted.push_back(functions[site.function]);
   return scale_threads(trace, [&](const Rank& rank, uint32_t thread) {
     std::vector<simulation::Scaling> visits;
+    const std::vector<CallId> launched =
+        rank.threads[thread].is_device ? launched_within(rank, wanted) : std::vector<CallId>();
     for (const Call& call : rank.calls_of(rank.threads[thread]))
-      if (wanted[trace.sites[call.site].function] && call.leave > call.enter &&
-          (visits.empty() || call.enter >= visits.back().interval.end))
+      if ((wanted[call.site] || std::ranges::binary_search(launched, call.id, std::less())) &&
+          call.leave > call.enter && (visits.empty() || call.enter >= visits.back().interval.end))
         visits.push_back({{call.enter, call.leave}, 1 / speedup});
     return visits;
   });

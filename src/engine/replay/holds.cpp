@@ -97,14 +97,57 @@ Simulator::CallCost Simulator::cost_of(const Walker& walker, std::span<const Hol
   return cost;
 }
 
+double Simulator::library_cost(const Walker& walker, const Op& op, const Links& links) const {
+  const Envelope& envelope = walker.rank->envelope(op);
+  const auto one_way = [&](int peer, double bytes) {
+    return links.between(walker.number, peer).costs(static_cast<int64_t>(bytes)).one_way(bytes);
+  };
+  if (!is_collective(envelope.kind)) return one_way(envelope.peer, static_cast<double>(envelope.bytes));
+  const Collectives& group = script_.collectives[envelope.communicator];
+  const Collectives::Instance& instance = group.instances[walker.rank->collectives[op.link].instance];
+  const Schedule schedule(instance.operation, static_cast<int>(group.ranks.size()), 0, instance.sent,
+                          instance.received);
+  double cost = 0;
+  for (int index = 0; index < schedule.rounds(); ++index) {
+    const Round round = schedule.round(0, index);
+    cost += round.messages *
+            std::max(one_way(group.ranks.front(), round.bytes), one_way(group.ranks.back(), round.bytes));
+  }
+  return cost;
+}
+
+/// NCCL and gloo have algorithms of their own. So a transfer starts when all have come, and takes its
+/// recorded time, in the proportion in which the machine's costs have changed.
+[[gnu::noinline]] void Simulator::leave_library(Walker& walker, const Call& call) {
+  const bool is_held = walker.hold != walker.end_hold && walker.hold->call < walker.after_call;
+  Time began = is_held ? 0 : call.enter;
+  double begins = is_held ? 0 : walker.entered;
+  for (; walker.hold != walker.end_hold && walker.hold->call < walker.after_call; ++walker.hold) {
+    began = std::max(began, script_.releases[walker.hold->release].time);
+    begins = std::max(begins, released_[walker.hold->release]);
+  }
+  auto transfer = static_cast<double>(std::max<Time>(0, call.leave - began));
+  if (walker.completion > 0) {
+    const Op op = walker.rank->ops[script_.completions[walker.number][walker.completion - 1]];
+    if (op.done == call.id && Trace::partner(*walker.rank, op).exists()) {
+      const double now = library_cost(walker, op, links_);
+      const double then = recorded_links_ ? library_cost(walker, op, *recorded_links_) : 0;
+      transfer = !recorded_links_ ? now : then > 0 ? transfer * now / then : transfer;
+    }
+  }
+  walker.clock = std::max(walker.clock, begins + transfer);
+}
+
 [[gnu::noinline]] void Simulator::leave_unmodelled(Walker& walker, const Call& call) {
   const Hold* const first = walker.hold;
   const bool is_free =
       trace_.construct_of(call) == Construct::lock && trace_.sites[call.site].location == changes_.free_lock;
   Time released = std::max(call.enter, walker.recorded);
   for (; walker.hold != walker.end_hold && walker.hold->call < walker.after_call; ++walker.hold) {
-    if (!is_free) walker.clock = std::max(walker.clock, released_[walker.hold->release]);
-    released = std::max(released, script_.releases[walker.hold->release].time);
+    const Time recorded = script_.releases[walker.hold->release].time;
+    const auto skew = static_cast<double>(std::max<Time>(0, recorded - call.leave));
+    if (!is_free) walker.clock = std::max(walker.clock, released_[walker.hold->release] - skew);
+    released = std::max(released, recorded);
   }
   const std::span<const Hold> holds(first, walker.hold);
   const FunctionClass kind = script_.classes[call.site];

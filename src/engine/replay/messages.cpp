@@ -6,8 +6,9 @@ namespace rankscope::simulation {
 [[gnu::flatten]] void Simulator::post(Walker& walker, const Op& op, const Envelope& envelope) {
   const OpId id = op.id;
   const bool has_effect = !envelope.is(Envelope::no_effect);
-  if (has_effect && is_collective(envelope.kind)) return post_collective(walker, id);
-  if (envelope.is(Envelope::partitioned)) {  // it is left to the holds
+  const bool is_outside_mpi = script_.is_outside_mpi(envelope);
+  if (has_effect && is_collective(envelope.kind) && !is_outside_mpi) return post_collective(walker, id);
+  if (envelope.is(Envelope::partitioned) || is_outside_mpi) {  // it is left to the holds
     outcome_.messages += envelope.kind == OpKind::send && envelope.is_message() ? 1 : 0;
   } else if (has_effect && envelope.peer >= 0) {
     if (envelope.kind == OpKind::send) return post_send(walker, op, envelope);

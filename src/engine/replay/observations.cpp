@@ -62,11 +62,15 @@ class Observer {
     return trace_.ranks[op.rank].ops_posted_by(trace_.op(op).post).size() == 1;
   }
 
+  bool is_library_collective(OpRef op) const {
+    return is_collective(envelope(op).kind) && trace_.communicators[envelope(op).communicator].outside_mpi;
+  }
+
   /// A partitioned message takes as long as its sender needs to fill it.
   bool is_timed(OpRef op) const {
     return partner(op).exists() && !envelope(op).is(Envelope::partitioned) &&
-           trace_.ranks[op.rank].is_complete(trace_.op(op)) && trace_.is_mpi_call(post(op)) &&
-           trace_.is_mpi_call(done(op));
+           trace_.ranks[op.rank].is_complete(trace_.op(op)) &&
+           (trace_.is_mpi_call(post(op)) || is_library_collective(op)) && trace_.is_mpi_call(done(op));
   }
 
   /// A call in which the thread lost its core says nothing of the machine.
@@ -172,7 +176,9 @@ class Observer {
 
   void add_collective(OpRef op) {
     const Envelope& own = envelope(op);
-    if ((own.kind != OpKind::barrier && own.kind != OpKind::all_to_all) || post(op).id != done(op).id) return;
+    if ((own.kind != OpKind::barrier && own.kind != OpKind::all_to_all) ||
+        (post(op).id != done(op).id && !is_library_collective(op)))
+      return;
     const std::vector<int>& group = trace_.groups[trace_.communicators[own.communicator].group];
     const Schedule schedule(operation_of(trace_.function_of(post(op).site).name),
                             static_cast<int>(group.size()), 0, own.bytes, own.received);
@@ -183,13 +189,14 @@ class Observer {
       messages += round.messages;
       bytes += round.messages * round.bytes;
     }
-    const Time time = post(op).leave - std::max(post(op).enter, post(partner(op)).enter);
+    const Time time = done(op).leave - std::max(post(op).enter, post(partner(op)).enter);
     if (messages == 0 || time < 0 || !kept_core(op, post(op))) return;
     const bool spans_nodes = network_of(op) == 1 || (group.front() >= 0 && group.back() >= 0 &&
                                                      nodes_[group.front()] != nodes_[group.back()]);
     NetworkTimings& network = seen_.networks[spans_nodes ? 1 : 0];
     network.rounds.push_back({static_cast<int64_t>(bytes / messages), static_cast<double>(time) / messages});
-    if (post(op).enter >= post(partner(op)).enter) network.unhindered_rounds.push_back(network.rounds.back());
+    if (post(op).enter >= post(partner(op)).enter && !is_library_collective(op))
+      network.unhindered_rounds.push_back(network.rounds.back());
   }
 
   const Trace& trace_;

@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/parallel.hpp"
 #include "engine/replay/time_map.hpp"
+#include "trace/model/devices.hpp"
 #include "trace/model/timed_rows.hpp"
 
 namespace rankscope::simulation {
@@ -41,7 +42,7 @@ class RankRetimer {
     maps_.emplace_back(changes.scalings.empty() ? std::span<const Scaling>() : changes.scalings[number],
                        std::span(rank_.running.begin(), trace.has_states ? rank_.running.size() : 0));
     for (size_t thread = 1; thread < rank_.threads.size(); ++thread)
-      maps_.push_back({changes.scalings.empty() || !rank_.is_working(thread)
+      maps_.push_back({changes.scalings.empty() || !rank_.computes_on(thread)
                            ? std::span<const Scaling>()
                            : changes.scalings[row_of_thread(trace, number, thread) % changes.scalings.size()],
                        {}});
@@ -49,9 +50,12 @@ class RankRetimer {
       for_each_edge(rank_, rank_.threads[thread], [&](CallId call, bool is_entry) {
         if (known(call, is_entry) >= 0) maps_[thread].add(edge(call, is_entry), known(call, is_entry));
       });
+    for (size_t thread = 0; thread < rank_.threads.size() && trace.has_streams(); ++thread)
+      if (rank_.threads[thread].is_device || (thread == 0 && last_to_end(rank_) > 0)) map_last_work(thread);
     if (trace.has_states)
       maps_[0].add(trace.duration, outcome.ends[number]);
-    else if (!has_stopped && !find_lifetime_call(trace, rank_, FunctionClass::finalize))
+    else if (!has_stopped && !find_lifetime_call(trace, rank_, FunctionClass::finalize) &&
+             last_to_end(rank_) == 0)
       maps_[0].add(rank_.last_seen, outcome.ends[number]);
   }
 
@@ -73,6 +77,18 @@ class RankRetimer {
     return is_entry ? simulated_[call].begin : simulated_[call].end;
   }
   Time& edge(CallId call, bool is_entry) { return is_entry ? calls_[call].enter : calls_[call].leave; }
+
+  /// No simulated call follows a stream's last kernel.
+  void map_last_work(size_t thread) {
+    CallId last = rank_.threads[thread].end_call;
+    do {
+      if (last == rank_.threads[thread].first_call) return;
+      last = CallId(last - 1);
+    } while (simulated_[last].end < 0);
+    TimeMap& map = maps_[thread];
+    if (const Time end = last_exit(rank_, thread); end > calls_[last].leave)
+      map.add(end, simulated_[last].end + std::llround(map.work(end) - map.work(calls_[last].leave)));
+  }
 
   /// A thread that makes no MPI call keeps step with the main one.
   const TimeMap& map_of(size_t thread) const {

@@ -1,6 +1,7 @@
 #include "engine/replay/scalings.hpp"
 
 #include "base/parallel.hpp"
+#include "engine/replay/device_scalings.hpp"
 #include "engine/time/efficiency.hpp"
 
 namespace rankscope {
@@ -39,6 +40,7 @@ Visits whole_run(const Trace& trace) {
 }
 
 Scalings balance_visits(const Trace& trace, const Visits& visits, const Scalings& given) {
+  if (trace.has_streams()) return balance_kernels(trace, visits, given);
   const Scalings earlier = compose(given, balance_teams(trace, visits));
   const Selection everything(trace);
   const Visits active = whole_run(trace);

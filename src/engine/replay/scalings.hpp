@@ -35,7 +35,7 @@ Scalings only_on_ranks(const Trace& trace, Scalings scalings, std::span<const in
 Visits whole_run(const Trace& trace);
 
 /// `given`, and then in each visit even shares in every region, and the mean computation for every rank
-/// that computes there.
+/// that computes there. In a run with GPUs, their kernels are evened out instead.
 Scalings balance_visits(const Trace& trace, const Visits& visits, const Scalings& given = {});
 
 /// A function and all that it calls are `speedup` times as fast. A region gives its own intervals. For a

@@ -23,7 +23,7 @@ void connect_neighbours(const Trace& trace, CommId communicator, Collectives& co
 
 Collectives collectives_of(const Trace& trace, const CollectiveSequence& sequence,
                            const std::vector<Operation>& operations) {
-  Collectives collectives;
+  Collectives collectives{trace.communicators[sequence.communicator].outside_mpi};
   if (sequence.length == 0) return collectives;
   for (const auto& member : sequence.members) {
     if (member.rank < 0) continue;
@@ -76,12 +76,26 @@ bool is_arrival(const Trace& trace, const Rank& rank, const Dependency& row) {
 }
 
 struct Arrival {
-  CallId last, call;  ///< of the barrier, and its own
+  Release last;  ///< the arrival that was the last, which stands for the barrier
+  CallId call;   ///< that waits for it, if one does
   ReleaseTime moment;
+
+  auto barrier() const { return std::pair(last.rank, uint32_t{last.call}); }
 };
 
+ReleaseTime entry_time(const Rank& rank, int number, CallId call) {
+  return {number, static_cast<uint32_t>(rank.thread_of(call)), rank.calls[call].enter};
+}
+
+/// Is it a collective of NCCL or gloo that holds all its members until the last has come?
+bool holds_all(const Script& script, const Rank& rank, const Op& op) {
+  const Envelope& envelope = rank.envelope(op);
+  return script.is_outside_mpi(envelope) && Trace::partner(rank, op).exists() &&
+         (envelope.kind == OpKind::barrier || envelope.kind == OpKind::all_to_all);
+}
+
 /// By rank and barrier.
-std::vector<Arrival> arrivals_of(const Trace& trace) {
+std::vector<Arrival> arrivals_of(const Trace& trace, const Script& script) {
   std::vector<Arrival> all;
   for (int number = 0; number < std::ssize(trace.ranks); ++number) {
     const Rank& rank = trace.ranks[number];
@@ -89,12 +103,15 @@ std::vector<Arrival> arrivals_of(const Trace& trace) {
       if (row.release.rank == number && is_arrival(trace, rank, row) &&
           trace.time_of(row.release) <= rank.calls[row.call].leave)
         for (const CallId call : {row.call, row.release.call})
-          all.push_back({row.release.call,
-                         call,
-                         {number, static_cast<uint32_t>(rank.thread_of(call)), rank.calls[call].enter}});
+          all.push_back({{number, row.release.call}, call, entry_time(rank, number, call)});
+    for (const Op& op : script.has_device_roles ? rank.ops.span(0, rank.ops.size()) : OpSpan())
+      if (holds_all(script, rank, op)) {
+        const OpRef last = Trace::partner(rank, op);
+        all.push_back({{last.rank, trace.op(last).post}, op.done, entry_time(rank, number, op.post)});
+      }
   }
   const auto key_of = [](const Arrival& one) {
-    return std::tuple(one.moment.rank, uint32_t{one.last}, uint32_t{one.call});
+    return std::tuple(one.barrier(), one.moment.rank, uint32_t{one.call});
   };
   std::ranges::sort(all, {}, key_of);
   all.erase(std::ranges::unique(all, {}, key_of).begin(), all.end());
@@ -103,8 +120,12 @@ std::vector<Arrival> arrivals_of(const Trace& trace) {
 
 }  // namespace
 
-Script::Script(const Trace& trace) : is_probed(trace.ranks.size()), first_ops{0} {
-  for (const Site& site : trace.sites) classes.push_back(trace.functions[site.function].kind);
+Script::Script(const Trace& trace)
+    : has_device_roles(trace.has_device_roles()), is_probed(trace.ranks.size()), first_ops{0} {
+  for (const Site& site : trace.sites) {
+    classes.push_back(trace.functions[site.function].kind);
+    roles.push_back(trace.functions[site.function].role);
+  }
   for (SiteId site(0); site < trace.sites.size(); ++site)
     is_step.push_back(is_mpi(classes[site]) || is_between_threads(trace, site));
   for (const Rank& rank : trace.ranks) {
@@ -126,6 +147,7 @@ Script::Script(const Trace& trace) : is_probed(trace.ranks.size()), first_ops{0}
 
 bool Script::has_model(const Rank& rank, const Op& op) const {
   const Envelope& envelope = rank.envelope(op);
+  if (is_outside_mpi(envelope)) return false;
   if (!is_collective(envelope.kind) || !op.link.exists()) return !envelope.is(Envelope::partitioned);
   const auto& instances = collectives[envelope.communicator].instances;
   const uint32_t instance = rank.collectives[op.link].instance;
@@ -138,7 +160,7 @@ void Script::add_holds(const Trace& trace) {
     return kind == FunctionClass::one_sided || kind == FunctionClass::io;
   };
   const bool is_any_unmodelled =
-      std::ranges::any_of(classes, keeps_rest) ||
+      has_device_roles || std::ranges::any_of(classes, keeps_rest) ||
       std::ranges::any_of(collectives, [](const Collectives& all) {
         return std::ranges::any_of(all.instances, &Collectives::Instance::is_loose);
       });
@@ -153,14 +175,19 @@ void Script::add_holds(const Trace& trace) {
     const auto add = [&](const Edge& edge) {
       const Call& call = rank.calls[edge.call];
       const bool is_modelled = edge.op.exists() && has_model(rank, rank.ops[edge.op]);
+      // A GPU's clock may be a little off, so a release may seem to come after the call that waited for it.
+      const bool is_on_device = roles[call.site] != DeviceRole::none && !edge.op.exists();
       // A poll ends whether or not the release has come.
-      if ((is_modelled && !keeps_rest(classes[call.site])) || call.is(Call::folded) || edge.time > call.leave)
+      if ((is_modelled && !keeps_rest(classes[call.site])) || call.is(Call::folded) ||
+          (edge.time > call.leave && !is_on_device))
         return;
+      if (edge.op.exists() && holds_all(*this, rank, rank.ops[edge.op])) return;
       // Among short waits that are summed there is no order to keep.
       if (call.is(Call::summed) && edge.kind != WaitKind::wait_for_work) return;
       if (edge.release.rank == static_cast<int>(number) && is_arrival(trace, rank, edge)) return;
-      Hold hold{edge.call, static_cast<uint32_t>(found.size()), edge.release.rank,
-                edge.kind == WaitKind::wait_for_progress || edge.kind == WaitKind::lock_contention};
+      Hold hold{
+          edge.call, static_cast<uint32_t>(found.size()), edge.release.rank,
+          is_on_device || edge.kind == WaitKind::wait_for_progress || edge.kind == WaitKind::lock_contention};
       if (!is_modelled && is_mpi(classes[call.site])) {
         const Envelope moved = edge.op.exists() ? rank.envelope(rank.ops[edge.op]) : Envelope();
         hold.bytes = std::max(moved.bytes, moved.received);
@@ -171,12 +198,17 @@ void Script::add_holds(const Trace& trace) {
                        edge.time});
     };
     for_each_dependency(trace, rank, add, [](CallId) {});
+    for (const Op& op : has_device_roles ? rank.ops.span(0, rank.ops.size()) : OpSpan())
+      if (op.done.exists() && is_outside_mpi(rank.envelope(op))) {  // its transfer starts no earlier
+        holds[number].push_back({op.done, static_cast<uint32_t>(found.size()), static_cast<int32_t>(number)});
+        found.push_back(entry_time(rank, static_cast<int>(number), op.post));
+      }
     std::ranges::stable_sort(holds[number], std::less(), &Hold::call);
     return found;
   });
   for (const Column<ReleaseTime>& of_rank : times)
     releases.insert(releases.end(), of_rank.begin(), of_rank.end());
-  const std::vector<Arrival> arrived = arrivals_of(trace);
+  const std::vector<Arrival> arrived = arrivals_of(trace, *this);
   for (const Arrival& arrival : arrived) releases.push_back(arrival.moment);
   std::ranges::sort(releases);
   releases.erase(std::ranges::unique(releases).begin(), releases.end());
@@ -187,15 +219,16 @@ void Script::add_holds(const Trace& trace) {
   const size_t plain = releases.size();
   for (size_t i = 0; i < arrived.size(); ++i) {
     const auto& [last, call, moment] = arrived[i];
-    if (i == 0 || arrived[i - 1].last != last || arrived[i - 1].moment.rank != moment.rank) {
+    if (i == 0 || arrived[i - 1].barrier() != arrived[i].barrier()) {
       barrier_sizes.push_back(0);
-      releases.push_back({INT32_MAX, 0, trace.ranks[moment.rank].calls[last].enter});
+      releases.push_back({INT32_MAX, 0, trace.time_of(last)});
     }
     ++barrier_sizes.back();
     arrivals.emplace_back(
         std::ranges::lower_bound(std::span(releases).first(plain), moment) - std::span(releases).begin(),
         barrier_sizes.size() - 1);
-    holds[moment.rank].push_back({call, static_cast<uint32_t>(releases.size() - 1), moment.rank});
+    if (call.exists())
+      holds[moment.rank].push_back({call, static_cast<uint32_t>(releases.size() - 1), moment.rank});
   }
   std::ranges::sort(arrivals);
   if (!arrived.empty())

@@ -19,6 +19,7 @@ struct Collectives {
     bool is_loose = false;  ///< some member left before the last came, so no algorithm of ours fits it
   };
 
+  bool outside_mpi = false;
   std::vector<int> ranks;  ///< by member
   std::unordered_map<int, int> members;
   std::vector<Instance> instances;
@@ -48,7 +49,13 @@ struct Script {
 
   /// Does the simulator work out by itself when the operation completes?
   bool has_model(const Rank& rank, const Op& op) const;
+  bool is_outside_mpi(const Envelope& envelope) const {
+    return has_device_roles && envelope.communicator.exists() &&
+           collectives[envelope.communicator].outside_mpi;
+  }
 
+  bool has_device_roles = false;
+  std::vector<DeviceRole> roles;         ///< by site
   std::vector<FunctionClass> classes;    ///< by site
   std::vector<bool> is_step;             ///< by site: its time is not computation
   std::vector<Completions> completions;  ///< by rank
@@ -59,8 +66,8 @@ struct Script {
   std::vector<Column<Hold>> holds;    ///< of each rank, by call
   std::vector<ReleaseTime> releases;  ///< sorted
 
-  /// A barrier of threads is a release that comes with the last of its arrivals, whichever that now is. These
-  /// releases are the last.
+  /// A barrier of threads, or a collective of NCCL or gloo, is a release that comes with the last of its
+  /// arrivals, whichever that now is. These releases are the last.
   std::vector<uint32_t> barrier_sizes;
   std::vector<std::pair<uint32_t, uint32_t>> arrivals;  ///< a release and its barrier; sorted
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "trace/model/devices.hpp"
 #include "trace/model/prefetch.hpp"
 
 namespace rankscope::simulation {
@@ -55,6 +56,7 @@ Simulator::Simulator(const Trace& trace, const Script& script, const Machine& ma
   first_walkers_.push_back(static_cast<uint32_t>(walkers_.size()));
   outcome_.start = earliest.value_or(0);
   outcome_.ends.resize(trace.ranks.size(), -1);
+  stream_ends_.resize(trace.ranks.size());
 }
 
 void Simulator::add_walker(int number, const Thread& thread, Time start) {
@@ -87,8 +89,8 @@ void Simulator::add_walker(int number, const Thread& thread, Time start) {
                       .completions = &completions,
                       .recorded = start,
                       .clock = static_cast<double>(start),
-                      .slowness = 1 / machine_.speed_of(links_.node_of(number)),
-                      .scalings = rows.empty() || !rank.is_working(index)
+                      .slowness = thread.is_device ? 1 : 1 / machine_.speed_of(links_.node_of(number)),
+                      .scalings = rows.empty() || !rank.computes_on(index)
                                       ? std::span<const Scaling>()
                                       : rows[row_of_thread(trace_, number, index) % rows.size()],
                       .hold = hold_at(thread.first_call),
@@ -151,7 +153,8 @@ Outcome Simulator::run() {
     outcome_.stops.push_back({Stop::Reason::blocked, walker.number, CallId(walker.call), time});
     if (walker.is_main && outcome_.ends[walker.number] < 0) outcome_.ends[walker.number] = time;
   }
-  for (Time& end : outcome_.ends) end = std::max(end, outcome_.start);
+  for (size_t rank = 0; rank < outcome_.ends.size(); ++rank)
+    outcome_.ends[rank] = std::max({outcome_.ends[rank], stream_ends_[rank], outcome_.start});
   std::ranges::sort(outcome_.stops, {},
                     [](const Stop& stop) { return std::pair(stop.rank, uint32_t{stop.call}); });
   return std::move(outcome_);
@@ -300,6 +303,8 @@ void Simulator::leave_call(Walker& walker) {
         static_cast<double>(fold.busy) / static_cast<double>(std::max<Time>(1, recorded.length()));
     walker.clock += computation(walker, recorded) * std::max(0.0, 1 - busy) * walker.slowness;
     if (2 * busy < 1) walker.clock += static_cast<double>(fold.count) * machine_.call_overhead;
+  } else if (script_.roles[call.site] == DeviceRole::communication) {
+    leave_library(walker, call);
   } else if (is_held || (kind != FunctionClass::point_to_point && kind != FunctionClass::completion &&
                          kind != FunctionClass::collective)) {
     leave_unmodelled(walker, call);
@@ -319,10 +324,20 @@ void Simulator::leave_call(Walker& walker) {
 [[gnu::noinline]] void Simulator::end(Walker& walker) {
   walker.stage = Walker::Stage::ended;
   give_releases(walker, INT64_MAX, HUGE_VAL);
+  const Rank& rank = *walker.rank;
+  const auto reach = [&](Time last) {
+    return whole_nanoseconds(walker.clock + computation(walker, {walker.recorded, last}) * walker.slowness);
+  };
+  const size_t thread = &walker - walkers_.data() - first_walkers_[walker.number];
+  if (script_.has_device_roles && rank.threads[thread].is_device &&
+      walker.call > rank.threads[thread].first_call &&
+      !find_lifetime_call(trace_, rank, FunctionClass::finalize))
+    stream_ends_[walker.number] = std::max(stream_ends_[walker.number], reach(last_exit(rank, thread)));
   if (!walker.is_main || outcome_.ends[walker.number] >= 0) return;
-  const Time last = trace_.has_states ? trace_.duration : walker.rank->last_seen;
-  outcome_.ends[walker.number] =
-      whole_nanoseconds(walker.clock + computation(walker, {walker.recorded, last}) * walker.slowness);
+  const bool is_outlasted = script_.has_device_roles && last_to_end(rank) > 0 && !rank.main_calls().empty();
+  outcome_.ends[walker.number] = reach(trace_.has_states ? trace_.duration
+                                       : is_outlasted    ? last_exit(rank, 0)
+                                                         : rank.last_seen);
 }
 
 }  // namespace rankscope::simulation

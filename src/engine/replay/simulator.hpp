@@ -109,6 +109,8 @@ class Simulator {
   void await_releases(Walker& walker);
   bool drop_chance_hold();
   void leave_unmodelled(Walker& walker, const Call& call);
+  void leave_library(Walker& walker, const Call& call);
+  double library_cost(const Walker& walker, const Op& op, const Links& links) const;
   struct CallCost {
     double own = 0;        ///< of its messages
     double in_rounds = 0;  ///< roughly what the rounds of its collective take
@@ -127,6 +129,7 @@ class Simulator {
   Links links_;
   std::optional<Links> recorded_links_;
   Outcome outcome_;
+  std::vector<Time> stream_ends_;  ///< by rank
 
   OpStates states_;
   std::vector<Walker> walkers_;

@@ -15,7 +15,9 @@ size_t guess(size_t rows, int64_t place, int64_t whole) {
 
 Category category_of(const Function& function) {
   const FunctionClass kind = function.kind;
-  if (is_runtime(function.construct)) return Category::waiting;
+  if (is_runtime(function.construct) || function.role >= DeviceRole::synchronise) return Category::waiting;
+  if (function.role == DeviceRole::copy || function.role == DeviceRole::launch_copy)
+    return Category::other_mpi;
   if (kind == FunctionClass::user) return Category::compute;
   if (kind == FunctionClass::point_to_point || kind == FunctionClass::completion)
     return Category::point_to_point;
@@ -36,7 +38,10 @@ Scene::Prepared Scene::prepare(const Rank& rank, std::span<const Wait> waits) co
   Prepared prepared{waits};
   for (const Thread& thread : rank.threads)
     prepared.uses_mpi.push_back(std::ranges::any_of(rank.calls_of(thread), [&](const Call& call) {
-      return trace.is_mpi_call(call) || is_between_threads(trace, call.site);
+      // gloo's own threads do nothing between their calls.
+      const Function& function = trace.function_of(call.site);
+      return categories_[call.site] != Category::compute &&
+             (function.role != DeviceRole::communication || function.kind == FunctionClass::completion);
     }));
   if (std::ranges::all_of(rank.calls, [](const Call& call) { return call.depth == 0; })) return prepared;
   std::vector<CallId> stack;

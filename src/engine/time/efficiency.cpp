@@ -7,6 +7,16 @@
 #include "trace/model/probe_times.hpp"
 
 namespace rankscope {
+namespace {
+
+Time first_seen(const Rank& rank) {
+  Time first = rank.last_seen;
+  for (const Thread& thread : rank.threads)
+    if (thread.first_call < thread.end_call) first = std::min(first, rank.calls[thread.first_call].enter);
+  return first;
+}
+
+}  // namespace
 
 Interval measured_span(const Trace& trace) {
   const auto has_no_calls = [](const Rank& rank) { return rank.calls.empty(); };
@@ -29,7 +39,8 @@ Interval active_span(const Trace& trace, const Rank& rank, Interval span) {
     span.begin = std::max(span.begin, init->leave);
   if (const auto end = find_lifetime_call(trace, rank, FunctionClass::finalize))
     span.end = std::min(span.end, end->enter);
-  if (rank.ending != Ending::finished) span.end = std::min(span.end, rank.last_seen);
+  if (trace.is_excerpt) span.begin = std::max(span.begin, first_seen(rank));
+  if (rank.ending != Ending::finished || trace.is_excerpt) span.end = std::min(span.end, rank.last_seen);
   return span;
 }
 
@@ -106,7 +117,7 @@ Selection while_all_recorded(const Trace& trace, Selection selection) {
 Efficiency measure_efficiency(const Trace& trace, const Selection& asked) {
   const Selection selection = while_all_recorded(trace, asked);
   const Interval span = measured_span(trace);
-  const bool has_threads = trace.has_constructs();
+  const bool has_threads = trace.has_constructs() || trace.has_streams();
   const auto times = share_ranks(trace, selection, [&](int number, const Rank& rank) {
     const Interval active = active_span(trace, rank, span);
     return has_threads ? times_by_seat(trace, selection, number, span, active)
@@ -139,6 +150,7 @@ Efficiency measure_efficiency(const Trace& trace, const Selection& asked) {
   const double length =
       seconds(std::max({Time{1}, result.most_useful, result.span - most_in_probes(trace, selection, span)}));
   result.parallel = result.mean_useful / length;
+  if (trace.lacks(unseen_ranks)) return result;
   result.communication = longest / length;
   if (longest > 0) result.load_balance = result.mean_useful / longest;
   return result;

@@ -18,7 +18,7 @@ namespace {
   for (const Call& call : rank.calls) {
     for (; stack.size() > call.depth; stack.pop_back()) --under_way[trace.sites[stack.back()].function];
     const bool is_outermost = under_way[trace.sites[call.site].function]++ == 0;
-    if (selection.touches(number, call)) {
+    if (selection.touches(number, call) && trace.role_of(call) != DeviceRole::idle) {
       const Time time = rank.busy_part(call, selection.overlap(number, {call.enter, call.leave}));
       SiteTime& site = sites[plain[call.site]];
       site.site = plain[call.site];

@@ -83,7 +83,9 @@ std::vector<ThreadTimes> times_by_seat(const Trace& trace, const Selection& sele
     own.useful = useful_time_of(trace, selection, number, thread, active, hint);
     for (const Call& call : rank.calls_of(rank.threads[thread])) {
       const Construct construct = trace.construct_of(call);
-      if (!is_runtime(construct) || call.is(Call::within_mpi)) continue;
+      if (call.is(Call::within_mpi)) continue;
+      if (is_device_runtime(trace.role_of(call))) own.overhead += outside_mpi({call.enter, call.leave});
+      if (!is_runtime(construct)) continue;
       const Time released = released_at(trace, rank, call);
       const Time before = outside_mpi({call.enter, released});
       const Time after = outside_mpi({released, call.leave});

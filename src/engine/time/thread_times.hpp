@@ -11,7 +11,7 @@ struct ThreadTimes {
   Time mpi = 0;       ///< not useful, while any working thread of the rank is in MPI
   Time idle = 0;      ///< the rest are outside that time
   Time waiting = 0;   ///< at barriers, and for other threads
-  Time overhead = 0;  ///< in the runtime otherwise, locks included
+  Time overhead = 0;  ///< in the runtime otherwise, locks included, and in a GPU's
 
   Time all() const { return useful + mpi + idle + waiting + overhead; }
   void add(const ThreadTimes& other) {

@@ -21,6 +21,7 @@ void move(TimeByUse& use, Spent from, Spent to, Time time) {
 Spent use_of(const Function& function) {
   return function.kind == FunctionClass::io ? Spent::io
          : is_mpi(function.kind)            ? Spent::mpi
+         : is_device_runtime(function.role) ? Spent::device_runtime
                                             : Spent::thread_runtime;
 }
 
@@ -33,7 +34,7 @@ Spent use_of(const Function& function) {
     for (const Call& call : rank.calls_of(rank.threads[thread])) {
       const Function& function = trace.function_of(call.site);
       if (call.is(Call::within_mpi) || function.construct == Construct::idle ||
-          (!is_mpi(function.kind) && !is_runtime(function.construct)))
+          (!is_mpi(function.kind) && !is_runtime(function.construct) && !is_device_runtime(function.role)))
         continue;
       move(use, Spent::idle, use_of(function),
            rank.busy_part(call, selection.overlap(number, active.within({call.enter, call.leave}))));
@@ -75,8 +76,10 @@ TimeByUse measure_rank(const Engine& engine, const Selection& selection, int num
            resources::time_in_probes(rank, thread, active,
                                      [&](Interval part) { return selection.overlap(number, part); }));
   // Other ranks may leave MPI_Init sooner, or enter MPI_Finalize later, or outlive this one.
-  const bool was_lost = rank.ending != Ending::finished && active.end == rank.last_seen;
-  move(use, Spent::idle, Spent::mpi, selection.overlap(number, {span.begin, active.begin}));
+  const bool was_lost = (rank.ending != Ending::finished || trace.is_excerpt) && active.end == rank.last_seen;
+  const bool began_late = trace.is_excerpt && !find_lifetime_call(trace, rank, FunctionClass::init);
+  move(use, Spent::idle, began_late ? Spent::unrecorded : Spent::mpi,
+       selection.overlap(number, {span.begin, active.begin}));
   move(use, Spent::idle, was_lost ? Spent::unrecorded : Spent::mpi,
        selection.overlap(number, {active.end, span.end}) * (was_lost ? rank.seats() : 1));
   add_waits(engine, selection, number, active, use);
@@ -99,8 +102,9 @@ TimeUse::TimeUse(const Engine& engine, const Selection& selection)
       hides_io_(std::ranges::count(engine.trace.unseen, unseen_io, &Unseen::kind) > 0) {
   const Trace& trace = engine.trace;
   const Interval span = measured_span(trace);
+  const bool is_linked = trace.has_streams();
   const auto has_device = [&](int number) {
-    return std::ranges::any_of(trace.ranks[number].threads, &Thread::is_device) ||
+    return (!is_linked && std::ranges::any_of(trace.ranks[number].threads, &Thread::is_device)) ||
            std::ranges::any_of(trace.unseen, [&](const Unseen& unseen) {
              return unseen.kind == unseen_device && std::ranges::binary_search(unseen.ranks, number);
            });

@@ -33,9 +33,9 @@ SiteKinds kinds_of_sites(const Trace& trace) {
   SiteKinds kinds;
   for (const Site& site : trace.sites) {
     const Function& function = trace.functions[site.function];
-    kinds.emplace_back(is_mpi(function.kind)            ? Kind::mpi
-                       : is_runtime(function.construct) ? Kind::runtime
-                                                        : Kind::region);
+    kinds.emplace_back(is_mpi(function.kind)                                                ? Kind::mpi
+                       : is_runtime(function.construct) || is_device_runtime(function.role) ? Kind::runtime
+                                                                                            : Kind::region);
     if (function.construct == Construct::release) kinds.back().reset();
   }
   return kinds;
@@ -89,7 +89,10 @@ class TimelineBuilder {
       if (!kind) continue;
       leave_down_to(call.depth);
       advance(call.enter, around(call.site));
-      const Entered entered{call.leave, {call.is(Call::within_mpi) ? Kind::mpi : *kind, call.site}};
+      const Entered entered{
+          call.leave,
+          {call.is(Call::within_mpi) && !is_device_runtime(trace_.role_of(call)) ? Kind::mpi : *kind,
+           call.site}};
       if (call.is(Call::folded))
         add_polls(call, entered.activity);
       else
@@ -301,7 +304,8 @@ std::span<const Sample> Timeline::samples_in(Interval interval, size_t& hint) co
   return samples.subspan(first, first_from(interval.end) - first);
 }
 
-Timelines::Timelines(const Engine& engine) : trace(engine.trace), ids(trace) {
+Timelines::Timelines(const Engine& engine)
+    : trace(engine.trace), ids(trace), has_paths(trace.has_device_roles()) {
   for (int rank = 0; rank < std::ssize(trace.ranks); ++rank)
     for (uint32_t thread = 0; thread < ids.count_of(rank); ++thread) threads.push_back({rank, thread});
   const auto& waits = engine.get<Waits>();
@@ -332,6 +336,7 @@ Timelines::Timelines(const Engine& engine) : trace(engine.trace), ids(trace) {
     for (const Activity& activity : built[id].known) {
       timeline.known.push_back(numbers.try_emplace(key_of(activity), activities.size()).first->second);
       if (timeline.known.back() == activities.size()) activities.push_back(activity);
+      if (activity.kind == Kind::waiting) waiting = timeline.known.back();
     }
   }
 }

@@ -103,7 +103,9 @@ struct Timelines {
 
   const Trace& trace;
   ThreadIds ids;
+  bool has_paths;  ///< waits are followed through a rank's threads; see rank_paths.hpp
   std::vector<Activity> activities;
+  std::optional<uint32_t> waiting;      ///< which of them that is
   std::vector<Timeline> threads;        ///< by `ThreadId`; that of a thread which made no call has no pieces
   std::shared_ptr<const void> storage;  ///< of those that other processes made
 

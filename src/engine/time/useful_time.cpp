@@ -6,10 +6,11 @@
 namespace rankscope {
 namespace {
 
-/// Is it an outermost call of MPI or of a thread runtime?
+/// Is it an outermost call of MPI, or of the runtime of threads or a GPU?
 bool is_lost(const Trace& trace, const Call& call) {
   const Function& function = trace.function_of(call.site);
-  return (is_mpi(function.kind) || is_runtime(function.construct)) && !call.is(Call::within_mpi);
+  return (is_mpi(function.kind) || is_runtime(function.construct) || is_device_runtime(function.role)) &&
+         !call.is(Call::within_mpi);
 }
 
 }  // namespace

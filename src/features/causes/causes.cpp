@@ -16,11 +16,16 @@ namespace {
 std::map<std::string, double> mean_by_group(const Run& run, const Timelines& timelines) {
   const Interval span = measured_span(run.trace);
   std::vector<PathStep> whole;
-  for (const int rank : run.selection.ranks())
-    if (!run.trace.ranks[rank].threads.empty()) whole.push_back({timelines.ids.of(rank, 0), span});
+  double ranks = 0;
+  for (const int rank : run.selection.ranks()) {
+    const std::vector<Thread>& threads = run.trace.ranks[rank].threads;
+    for (size_t thread = 0; thread < threads.size(); ++thread)
+      if (thread == 0 || threads[thread].is_device) whole.push_back({timelines.ids.of(rank, thread), span});
+    ranks += threads.empty() ? 0 : 1;
+  }
   std::map<std::string, double> means;
   for (const Item& item : all_items(timelines, charge_steps(timelines, whole, run.selection)))
-    means[group_of(run.trace, item)] += item.cost.all / static_cast<double>(whole.size());
+    means[group_of(run.trace, item)] += item.cost.all / ranks;
   return means;
 }
 
@@ -48,7 +53,9 @@ Table path_table(const Run& run, const Timelines& timelines, Report& report) {
 Report analyse(const Request& request) {
   const Run& run = request.run();
   const std::vector<Item> items = delay_items(run);
-  Report report{.summary = {fmt::format("The ranks wait {} in all.", show_seconds(total_of(items) / 1e9))}};
+  Report report{
+      .summary = {fmt::format("The ranks wait {}{} in all.", run.trace.has_streams() ? "for each other " : "",
+                              show_seconds(total_of(items) / 1e9))}};
   report.tables.push_back(causes_table(run.trace, items));
   report.tables.push_back(path_table(run, run.engine.get<Timelines>(), report));
   for (Cause& cause : find_causes(run, items)) report.findings.push_back(std::move(cause.finding));

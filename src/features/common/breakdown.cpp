@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "engine/by_rank.hpp"
+#include "engine/time/device_use.hpp"
 #include "engine/time/efficiency.hpp"
 #include "engine/time/event_counts.hpp"
 #include "engine/time/useful_time.hpp"
@@ -37,7 +38,7 @@ class VisitMeter {
       : run_(run),
         visits_(visits),
         span_(measured_span(run.trace)),
-        has_threads_(run.trace.has_constructs()),
+        has_threads_(run.trace.has_constructs() || run.trace.has_streams()),
         ranks_(share_ranks(run.trace, run.selection, [&](int, const Rank& rank) {
           OfRank own{active_span(run.trace, rank, span_)};
           for (const Interval part : has_threads_ ? times_in_mpi(run.trace, rank) : std::vector<Interval>())
@@ -234,7 +235,11 @@ std::vector<Table> breakdown_tables(const Run& run, PartColumns columns) {
 
 Table efficiency_table(std::span<const Run> runs, std::span<const Efficiency> measured) {
   const bool has_threads =
-      std::ranges::any_of(measured, [](const Efficiency& e) { return e.threads.has_value(); });
+      std::ranges::any_of(measured, [](const Efficiency& e) { return e.threads.has_value(); }) &&
+      std::ranges::any_of(runs, [](const Run& run) { return run.trace.has_constructs(); });
+  const int if_devices = std::ranges::any_of(runs, [](const Run& run) { return run.trace.has_streams(); })
+                             ? 0
+                             : Field::never_in_text;
   const int if_threads = has_threads ? 0 : Field::never_in_text;
   std::vector<UsefulWork> work;
   work.reserve(runs.size());
@@ -267,7 +272,9 @@ Table efficiency_table(std::span<const Run> runs, std::span<const Efficiency> me
                {"ipc", Unit::plain, if_counted},
                {"instruction_scaling", Unit::share, if_compared},
                {"ipc_scaling", Unit::share, if_compared},
-               {"frequency_scaling", Unit::share, if_compared}}};
+               {"frequency_scaling", Unit::share, if_compared},
+               {"device_parallel", Unit::share, if_devices},
+               {"device_load_balance", Unit::share, if_devices}}};
   table.is_record = true;
   const auto computation = [](const Efficiency& e) { return e.mean_useful * static_cast<double>(e.seats); };
   for (size_t i = 0; i < runs.size(); ++i) {
@@ -289,6 +296,8 @@ Table efficiency_table(std::span<const Run> runs, std::span<const Efficiency> me
                               against(ipc.value_or(0), first_ipc),
                               against(amount(work[i].cycles) * computation(measured.front()),
                                       amount(work.front().cycles) * computation(e))});
+    const auto devices = runs[i].engine.get<DeviceUse>(runs[i].selection);
+    table.rows.back().insert(table.rows.back().end(), {devices->parallel, devices->load_balance});
   }
   return table;
 }

@@ -114,6 +114,10 @@ Cause describe_cause(const Run& run, const Delays& delays, const Group& group, T
         " This MPI serves a one-sided call only while its target is in MPI too. If the others have work to "
         "go on with, call MPI_Iprobe now and then in that code, or turn on the library's asynchronous "
         "progress.";
+  if (trace.is_excerpt && !item.line.exists() && item.activity.is_own_code() && !item.activity.site.exists())
+    finding.message +=
+        " The profiler's own start may be the cause; profile several steps, and leave out the first with "
+        "--phase iteration:2-N.";
   if (const double knock_on = 1 - group.cost.direct / group.cost.all; knock_on > 0.1)
     finding.message +=
         fmt::format(" {} of the cost is knock-on, through chains of waits.", show_share(knock_on));

@@ -63,6 +63,8 @@ std::string describe_item(const Trace& trace, const Item& item) {
   const Activity& activity = item.activity;
   if (activity.kind == Kind::waiting) return "a wait of its own";
   if (activity.kind == Kind::probes) return "rankscope's probes";
+  if (activity.is_in_library() && trace.function_of(activity.site).role == DeviceRole::idle)
+    return "the gaps between kernels";
   if (activity.is_in_library()) return describe_site(trace, activity.site);
   if (activity.kind == Kind::io) return "I/O: " + describe_site(trace, activity.site);
   if (activity.kind == Kind::paging && resources::is_recorders(location_of(trace, item)))
@@ -71,6 +73,7 @@ std::string describe_item(const Trace& trace, const Item& item) {
     return location_of(trace, item).site() ? "paging in " + describe_location(location_of(trace, item))
                                            : "paging";
   if (activity.kind == Kind::region) return call_at(trace, activity.site);
+  if (!activity.site.exists() && trace.is_excerpt) return "what ran before the profile began";
   if (!activity.site.exists())
     return activity.next.exists() ? "the code before " + call_at(trace, activity.next) : "unknown code";
   if (!activity.next.exists()) return "the code after " + call_at(trace, activity.site);
@@ -83,7 +86,8 @@ std::string_view kind_of(const Trace& trace, const Item& item) {
   const Activity& activity = item.activity;
   if (item.line.exists() || activity.is_own_code()) return "computation";
   if (activity.kind == Kind::probes) return "probes";
-  if (activity.kind == Kind::runtime) return "thread_runtime";
+  if (activity.kind == Kind::runtime)
+    return trace.function_of(activity.site).role == DeviceRole::none ? "thread_runtime" : "device_runtime";
   if (activity.kind == Kind::mpi)
     return trace.function_of(activity.site).kind == FunctionClass::io ? "io" : "mpi";
   return activity.kind == Kind::io ? "io" : activity.kind == Kind::paging ? "paging" : "waiting";

@@ -34,14 +34,18 @@ Table time_table(const Run& run) {
 
 std::string describe_time(const Run& run) {
   const Trace& trace = run.trace;
+  const bool is_gloo = std::ranges::count(trace.functions, Paradigm::mpi, &Function::paradigm) == 0 &&
+                       trace.has_device_roles();
   const std::array<const char*, use_names.size()> words = {
       "computing",
       "in the kernel",
       "in file I/O",
       "asleep",
       "without a core",
-      "waiting for each other",
-      "otherwise in MPI",
+      !trace.has_streams()     ? "waiting for each other"
+      : trace.ranks.size() > 1 ? "waiting for a GPU or each other"
+                               : "waiting for a GPU",
+      is_gloo ? "otherwise in gloo" : "otherwise in MPI",
       "in the threads' runtime",
       "in the device's runtime",
       trace.has_states && !trace.has_constructs() ? "otherwise not computing" : "idle",
@@ -53,8 +57,8 @@ std::string describe_time(const Run& run) {
   for (size_t index = 0; index < words.size(); ++index) {
     const auto use = static_cast<Spent>(index);
     const double share = seconds(time->total[use]) / seconds(time->total.all());
-    const bool is_always_given =
-        use == Spent::computation || (has_partners && (use == Spent::waiting || use == Spent::mpi));
+    const bool is_always_given = use == Spent::computation ||
+                                 (has_partners && !is_gloo && (use == Spent::waiting || use == Spent::mpi));
     if (!time->knows(use) || (share < 0.01 && !is_always_given)) continue;
     const bool is_bound = use == Spent::waiting && (trace.has_gaps || trace.hides_waits());
     parts.push_back(fmt::format("{}{}{} {}", is_bound ? "at least " : "", show_share(share),

@@ -47,6 +47,12 @@ Finding describe_wait(const Run& run, const WaitSum& sum, Time total) {
     finding.message = fmt::format("Threads of {} wait for each other in {}.", show_ranks(finding.ranks),
                                   describe_site(run.trace, sum.site));
   finding.next = run.command_line("causes");
+  if (sum.kind == WaitKind::wait_for_device) {
+    finding.message =
+        fmt::format("{} {} for the GPU in {}.", capitalised(show_ranks(finding.ranks)),
+                    finding.ranks.size() == 1 ? "waits" : "wait", describe_site(run.trace, sum.site));
+    finding.next = run.command_line("efficiency");
+  }
   return finding;
 }
 

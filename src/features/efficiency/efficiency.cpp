@@ -4,6 +4,7 @@
 #include "engine/time/teams.hpp"
 #include "features/common/breakdown.hpp"
 #include "features/common/describe.hpp"
+#include "features/common/device_tables.hpp"
 #include "features/efficiency/feature.hpp"
 
 namespace rankscope {
@@ -70,8 +71,11 @@ Report analyse(const Request& request) {
                                    measured.emplace_back(measure_efficiency(run.trace, run.selection)));
   Report report{.tables = {efficiency_table(request.runs, measured)}};
   if (measured.size() > 1) return report;
+  if (request.run().trace.has_streams()) report.summary = describe_devices(request.run());
+  std::ranges::move(device_tables(request.run()), std::back_inserter(report.tables));
   report.tables.push_back(ranks_table(measured.front()));
-  const int if_threads = measured.front().threads ? 1 : Field::never_in_text;
+  const int if_threads =
+      measured.front().threads && request.run().trace.has_constructs() ? 1 : Field::never_in_text;
   const PartColumns columns{"Efficiency",
                             {{"time_s", Unit::seconds, 1},
                              {"parallel", Unit::share},

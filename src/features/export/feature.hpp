@@ -4,6 +4,7 @@
 #include "features/common/feature.hpp"
 #include "interchange/chrome/chrome.hpp"
 #include "interchange/csv/csv.hpp"
+#include "interchange/nsight/nsight.hpp"
 #include "interchange/otf2/otf2.hpp"
 #include "interchange/paraver/paraver.hpp"
 #include "interchange/saved/saved.hpp"
@@ -19,6 +20,7 @@ inline Feature export_feature() {
           .importers = {{Importer::Sign::signature, saved_input()},
                         {Importer::Sign::signature, otf2_input()},
                         {Importer::Sign::signature, paraver_input()},
+                        {Importer::Sign::signature, nsight_input()},
                         {Importer::Sign::keys, chrome_input()},
                         {Importer::Sign::titles, csv_input()}},
           .exporters = {chrome_output(), otf2_output(), simgrid_output()}};

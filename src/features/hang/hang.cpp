@@ -173,6 +173,7 @@ Command hang_command() {
 }
 
 Verdict explain_ending(const Run& run) {
+  if (run.trace.is_excerpt) return {};  // the end of a profile is not that of its job
   Diagnosis diagnosis = diagnose(run, Standstill(run.trace));
   for (Finding& finding : diagnosis.findings) finding.next = run.command_line("hang");
   return {diagnosis.state == "unknown" ? "" : diagnosis.verdict, std::move(diagnosis.findings)};

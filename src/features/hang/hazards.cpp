@@ -95,7 +95,7 @@ void add_findings(const Run& run, const Hazard& hazard, const std::vector<OpRef>
 
 std::vector<Finding> find_hazards(const Run& run) {
   std::vector<Finding> findings;
-  if (!run.trace.complete || run.trace.has_gaps) return findings;
+  if (!run.trace.complete || run.trace.has_gaps || run.trace.is_excerpt) return findings;
   add_findings(run, buffered, sends_that_need_buffering(run.trace), findings);
   LooseEnds all;
   for (const LooseEnds& own : share_ranks(run.trace, run.selection, [](int number, const Rank& rank) {

@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "engine/replay/device_scalings.hpp"
 #include "engine/replay/fit.hpp"
 #include "engine/replay/machine_file.hpp"
 #include "engine/replay/own_cores.hpp"
@@ -52,8 +53,15 @@ Scalings faster_part(const Engine& engine, const std::string& kind, const std::s
   if (kind == "rank")
     return only_on_ranks(trace, faster_in(whole_run(trace), speedup),
                          parse_ranks(name, "--faster", trace.ranks.size()));
-  throw Error("--faster: '{}' is not function, phase or rank{}", kind,
-              suggestion(kind, {"function", "phase", "rank"}));
+  if (kind == "gpu") {
+    if (!trace.has_streams()) throw Error("--faster: this trace has no work on a GPU");
+    return faster_kernels(
+        engine.get<Timelines>(),
+        name == "all" ? Selection(trace).ranks() : parse_ranks(name, "--faster", trace.ranks.size()),
+        speedup);
+  }
+  throw Error("--faster: '{}' is not function, phase, rank or gpu{}", kind,
+              suggestion(kind, {"function", "phase", "rank", "gpu"}));
 }
 
 void make_faster(ReplayCase& asked, const Engine& engine, const std::string& text) {
@@ -96,7 +104,7 @@ std::vector<Option> replay_case_options() {
        .repeats = true},
       {.name = "faster",
        .value_name = "PART=FACTOR",
-       .help = "What if a part were faster: function:NAME=2, phase:NAME=2 or rank:3=1.5",
+       .help = "What if a part were faster: function:NAME=2, phase:NAME=2, rank:3=1.5 or gpu:all=2",
        .repeats = true},
       {.name = "balance",
        .value_name = "PHASE",

@@ -13,19 +13,27 @@ namespace {
 
 struct TraceTraits {
   bool has_wildcards = false, has_threads = false, has_one_sided = false, has_pauses = false;
+  bool lacks_sizes = false;
   bool needs_progress = false;  ///< some non-blocking operation takes more than one message
 };
 
 TraceTraits traits_of(const Trace& trace, const simulation::Machine& machine) {
   const int64_t eager_limit = std::min(machine.within_node.eager_limit, machine.between_nodes.eager_limit);
   TraceTraits traits;
+  const bool has_streams = trace.has_streams();
   for (const Rank& rank : trace.ranks) {
-    traits.has_threads |= rank.threads.size() > 1 && !trace.has_constructs();
+    traits.has_threads |=
+        !trace.has_constructs() && std::ranges::count_if(rank.threads, [&](const Thread& thread) {
+                                     return !thread.is_device || !has_streams;
+                                   }) > 1;
     traits.has_pauses |= !rank.pauses.empty();
     for (const Envelope& envelope : rank.envelopes) {
       traits.has_wildcards |= envelope.is(Envelope::posted_any_source);
       traits.has_one_sided |= envelope.kind == OpKind::epoch_begin;
-      traits.needs_progress |= envelope.is(Envelope::nonblocking) &&
+      const bool is_outside_mpi =
+          envelope.communicator.exists() && trace.communicators[envelope.communicator].outside_mpi;
+      traits.lacks_sizes |= is_outside_mpi && envelope.kind != OpKind::barrier && envelope.bytes == 0;
+      traits.needs_progress |= !is_outside_mpi && envelope.is(Envelope::nonblocking) &&
                                (is_collective(envelope.kind) || envelope.bytes > eager_limit);
     }
   }
@@ -72,8 +80,14 @@ Table replay_ignored_table(const Run& run, const ReplayCase& asked, bool is_fitt
   note(traits.has_wildcards, "wildcards",
        "That wildcard receives and MPI_Waitany may match in another order, and work be handed out "
        "differently. The recorded order is kept.");
-  note(traits.has_threads, "threads",
-       "Joins and locks between a rank's threads, and waits for its devices. They count as computation.");
+  note(traits.has_threads, "threads", "Joins and locks between a rank's threads. They count as computation.");
+  note(run.trace.has_streams(), "devices",
+       "That kernels which run side by side slow each other down, and waits between streams that held "
+       "nothing up "
+       "and that the trace does not name.");
+  note(traits.lacks_sizes, "sizes",
+       "The sizes of some operations of NCCL or gloo, which the trace lacks. Only latency changes their "
+       "time; profile with record_shapes=True.");
   note(run.trace.has_constructs(), "schedules",
        "That threads may share out loops and tasks differently, and meet at locks in another order. Each "
        "keeps its recorded work, and the runtime its recorded time.");
@@ -83,7 +97,7 @@ Table replay_ignored_table(const Run& run, const ReplayCase& asked, bool is_fitt
        "only where it did in the recording.");
   for (const Unseen& unseen : run.trace.unseen)
     note(unseen.hides_waits, "unseen", capitalised(unseen.detail) + ".");
-  note(traits.has_pauses || run.trace.has_gaps, "unrecorded",
+  note((traits.has_pauses && !run.trace.is_excerpt) || run.trace.has_gaps, "unrecorded",
        "MPI calls that were left out of the recording. Their time counts as computation.");
   note(outcome.kept_in_mpi > rank_time(run.trace, Selection(run.trace)) / 1000, "files",
        fmt::format(

@@ -63,7 +63,10 @@ Predictor::Predictor(const Request& request)
     : run_(request.run()),
       replayer_(run_.engine.get<simulation::Replayer>()),
       is_filtered_(std::ranges::any_of(std::array{"ranks", "from", "to", "phase"},
-                                       [&](const char* name) { return request.arguments.has(name); })) {
+                                       [&](const char* name) { return request.arguments.has(name); }) ||
+                   (run_.trace.is_excerpt && std::ranges::any_of(run_.trace.ranks, [](const Rank& rank) {
+                      return !rank.pauses.empty();
+                    }))) {
   const Interval span = measured_span(run_.trace);
   for (const Rank& rank : run_.trace.ranks) {
     spans_.push_back({span.begin, replayable_end(run_.trace, rank, span)});

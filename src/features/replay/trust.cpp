@@ -36,6 +36,9 @@ Trust::Trust(const Request& request, const simulation::Machine& machine, Time re
         fmt::format("the replay misses the recorded time by {:+.1f}%; {}accept that with --max-error {}%",
                     100 * error, is_fitted ? "give --recorded-on a file from 'rankscope calibrate', or " : "",
                     std::ceil(100 * std::abs(error) + 1e-9));
+  for (const Unseen& unseen : request.run().trace.unseen)
+    if (unseen.hides_waits && (unseen.kind == unseen_ranks || unseen.kind == unseen_partners))
+      of_error_ = "the trace lacks some ranks, or the partners of their operations";
   if (is_fitted && simulation::fit_failed(request.run().trace, machine))
     of_fit_ =
         "the fit found no costs of communication in this trace, so the network is unknown; give "

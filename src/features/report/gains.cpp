@@ -12,6 +12,7 @@
 #include "engine/replay/recorded_changes.hpp"
 #include "features/common/causes.hpp"
 #include "features/common/describe.hpp"
+#include "features/report/device_findings.hpp"
 #include "features/report/levelling.hpp"
 #include "features/report/own_costs.hpp"
 #include "features/report/performance.hpp"
@@ -32,6 +33,17 @@ const std::map<std::string, const char*> own_costs = {{"io", "calls on files too
                                                       {"kernel", "the kernel took no time there"},
                                                       {"memory", "the kernel took no time for that memory"},
                                                       {"asleep", "nothing slept there"}};
+
+/// A replay passes it as the recording did, and it is no part of the run time.
+Time time_between_windows(const Trace& trace) {
+  Time least = INT64_MAX;
+  for (const Rank& rank : trace.ranks) {
+    Time paused = 0;
+    for (const Interval pause : rank.pauses) paused += pause.length();
+    least = std::min(least, paused);
+  }
+  return trace.is_excerpt ? least : 0;
+}
 
 class GainPredictor {
  public:
@@ -54,13 +66,17 @@ class GainPredictor {
     const Item* item = cause != nullptr ? &cause->largest : nullptr;
     const bool is_computation = item != nullptr && (item->line.exists() || item->activity.computes());
     const bool is_communication = finding.kind == "hand_written_collective" ||
+                                  finding.kind == exposed_communication ||
                                   (finding.kind == "mpi_time" && finding.title != mpi_io_title) ||
                                   (item != nullptr && is_in_communication(*item));
     std::vector<FixGain> gains;
     const auto add = [&](const char* fix, const char* condition, std::optional<Time> predicted) {
       if (predicted) gains.push_back({fix, condition, *predicted});
     };
-    if (is_computation || finding.kind == "load_imbalance") {
+    if (run_.trace.has_device_roles() && !is_communication) {
+      for (const auto& [fix, condition, scalings] : device_fixes(run_, finding, item))
+        add(fix, condition, replay(machine_, scalings));
+    } else if (is_computation || finding.kind == "load_imbalance") {
       auto [trimmed, balanced] = level_computation(run_, item, finding.ranks);
       if (!balanced.empty()) add("balanced", "this work were shared evenly", replay(machine_, balanced));
       if (!trimmed.empty())
@@ -137,11 +153,13 @@ class GainPredictor {
 
   std::optional<Time> span_of(const Machine& machine, const simulation::Changes& changes) const {
     const simulation::Outcome outcome = run_.engine.get<simulation::Replayer>().run(machine, changes);
-    return outcome.stops.empty() && outcome.span() > 0 ? std::optional(outcome.span()) : std::nullopt;
+    return outcome.stops.empty() && outcome.span() > 0 ? std::optional(outcome.span() - paused_)
+                                                       : std::nullopt;
   }
 
   const Run& run_;
   std::vector<ThreadFinding> of_threads_;
+  Time paused_ = time_between_windows(run_.trace);
   Machine machine_;
   std::optional<Time> baseline_, ideal_;
   std::vector<Cause> causes_;
@@ -195,7 +213,7 @@ Table predict_gains(const Run& run, std::vector<ThreadFinding> of_threads, Repor
   }
   GainPredictor predictor(run, std::move(of_threads));
   const std::optional<Time> baseline = predictor.baseline();
-  const Time recorded = measured_span(run.trace).length();
+  const Time recorded = measured_span(run.trace).length() - time_between_windows(run.trace);
   if (!baseline || recorded == 0) {
     report.warnings.push_back("no gains are predicted, since the replay does not reach the end; see: " +
                               run.command_line("replay"));

@@ -7,9 +7,11 @@
 #include "features/common/breakdown.hpp"
 #include "features/common/crowding.hpp"
 #include "features/common/describe.hpp"
+#include "features/common/device_tables.hpp"
 #include "features/common/time_table.hpp"
 #include "features/common/wait_findings.hpp"
 #include "features/report/decline.hpp"
+#include "features/report/device_findings.hpp"
 #include "features/report/feature.hpp"
 #include "features/report/gains.hpp"
 #include "features/report/own_costs.hpp"
@@ -32,6 +34,11 @@ void introduce(const Run& run, const Efficiency& efficiency, Report& report) {
 
 void summarise(const Run& run, const Efficiency& efficiency, Report& report) {
   if (efficiency.span == 0) return;
+  if (const std::vector<std::string> devices = describe_devices(run); !devices.empty()) {
+    report.summary.insert(report.summary.end(), devices.begin(), devices.end());
+    report.summary.push_back(fmt::format("Hosts spend {}.", describe_time(run)));
+    return;
+  }
   const ThreadFactors factors = thread_factors(efficiency);
   const bool has_threads =
       efficiency.threads && (efficiency.seats > efficiency.ranks.size() || factors.threads < 0.99);
@@ -94,8 +101,7 @@ bool name_other_content(const Run& run, std::vector<std::string>& summary) {
   return true;
 }
 
-/// Efficiencies and waits mean nothing without MPI, so this gives the regions that took longest.
-Report report_without_mpi(const Run& run, const Efficiency& efficiency) {
+Table regions_table(const Run& run) {
   std::map<std::string, SiteTime> by_name;
   for (const SiteTime& site : time_by_site(run.trace, run.selection)) {
     if (is_between_threads(run.trace, site.site)) continue;
@@ -110,13 +116,20 @@ Report report_without_mpi(const Run& run, const Efficiency& efficiency) {
                 {{"function", Unit::function}, {"calls", Unit::count}, {"self_s", Unit::seconds}}};
   regions.rows_in_text = 10;
   for (const auto& [name, sum] : sorted) regions.rows.push_back({name, sum.calls, seconds(sum.self)});
+  return regions;
+}
+
+/// Efficiencies and waits mean nothing without MPI, so this gives the regions that took longest.
+Report report_without_mpi(const Run& run, const Efficiency& efficiency) {
+  const Table regions = regions_table(run);
   const Efficiency undefined{.span = efficiency.span, .ranks = efficiency.ranks};
   Report report{.tables = {findings_table({}), efficiency_table({&run, 1}, {&undefined, 1}), regions,
                            unseen_table(run.trace)}};
   report.tables[1].in_text = false;
   const Time whole = run.selection.window().within({0, run.trace.duration}).length();
-  introduce(run, sorted.empty() ? Efficiency{.span = whole, .ranks = efficiency.ranks} : efficiency, report);
-  if (sorted.empty() && name_other_content(run, report.summary)) {
+  introduce(run, regions.rows.empty() ? Efficiency{.span = whole, .ranks = efficiency.ranks} : efficiency,
+            report);
+  if (regions.rows.empty() && name_other_content(run, report.summary)) {
     report.tables[2].when_empty = "";
     return report;
   }
@@ -176,13 +189,14 @@ Report make_report(const Request& request) {
   Efficiency efficiency = measure_efficiency(run.trace, run.selection);
   const auto in_mpi = [](const Function& function) { return is_mpi(function.kind); };
   if (std::ranges::none_of(run.trace.functions, in_mpi) && !run.trace.has_states &&
-      efficiency.seats == efficiency.ranks.size())
+      !run.trace.has_streams() && efficiency.seats == efficiency.ranks.size())
     return report_without_mpi(run, efficiency);
   auto [waits, losses, faults, hazards, decline] = survey(run, efficiency);
 
   Report report{.findings = std::move(losses)};
   std::ranges::move(find_own_costs(run), std::back_inserter(faults));
   std::ranges::move(find_machine_faults(run), std::back_inserter(faults));
+  std::ranges::move(find_device_losses(run, report.findings), std::back_inserter(faults));
   for (Finding& fault : faults) add_fault(std::move(fault), report.findings);
   if (decline) add_decline(std::move(*decline), report.findings);
   std::ranges::move(find_hot_spots(run, report.findings), std::back_inserter(report.findings));
@@ -213,6 +227,9 @@ Report make_report(const Request& request) {
   }
   report.tables = {findings_table(report.findings), efficiency_table({&run, 1}, {&efficiency, 1}),
                    costliest_waits(run, waits)};
+  if (run.trace.has_streams())
+    std::ranges::move(device_tables(run), std::inserter(report.tables, report.tables.begin() + 2));
+  if (run.trace.has_device_roles()) report.tables.emplace_back(regions_table(run)).rows_in_text = 5;
   if (gains) report.tables.push_back(std::move(*gains));
   report.tables.push_back(time_table(run));
   report.tables.push_back(unseen_table(run.trace));

@@ -33,9 +33,13 @@ std::string describe_load(const std::vector<int>& ranks, double load) {
 void add_waits(const Run& run, const Efficiency& efficiency, const std::vector<WaitSum>& waits,
                const std::vector<Cause>& explained, Time total, std::vector<Finding>& findings) {
   Time unexplained = 0;
-  for (const WaitSum& sum : waits) unexplained += is_between_threads(run.trace, sum.site) ? 0 : sum.time;
+  // A host that waits for a busy GPU loses nothing, and an idle GPU has findings of its own.
+  const auto is_within_rank = [&](const WaitSum& sum) {
+    return is_between_threads(run.trace, sum.site) || sum.kind == WaitKind::wait_for_device;
+  };
+  for (const WaitSum& sum : waits) unexplained += is_within_rank(sum) ? 0 : sum.time;
   for (const WaitSum& sum : waits) {
-    if (is_between_threads(run.trace, sum.site)) continue;
+    if (is_within_rank(sum)) continue;
     if (!deserves_finding(sum.time, unexplained, findings.size(), total)) break;
     Finding& finding = findings.emplace_back(describe_wait(run, sum, total));
     for (size_t index = 0; index < explained.size() && !finding.part_of; ++index)
@@ -43,7 +47,7 @@ void add_waits(const Run& run, const Efficiency& efficiency, const std::vector<W
           seen.contains({sum.site, sum.kind}) && 2 * seen.at({sum.site, sum.kind}) >= sum.time)
         finding.part_of = index;
     const std::vector<int> causes = main_ranks(sum.causes);
-    if (const double load = load_of(efficiency, causes); load > overloaded)
+    if (const double load = load_of(efficiency, causes); load > overloaded && !run.trace.has_streams())
       finding.message += " " + describe_load(causes, load);
     unexplained -= sum.time;
   }
@@ -51,7 +55,8 @@ void add_waits(const Run& run, const Efficiency& efficiency, const std::vector<W
 
 void add_imbalance(const Run& run, const Efficiency& efficiency, Time total, std::vector<Finding>& findings) {
   // Serial code and uneven threads would look like imbalance between ranks.
-  if (!efficiency.load_balance || efficiency.seats > efficiency.ranks.size()) return;
+  if (!efficiency.load_balance || efficiency.seats > efficiency.ranks.size() || run.trace.has_streams())
+    return;
   const Time longest = std::ranges::max(efficiency.useful);
   Time idle = 0;
   std::vector<int> busiest;
@@ -91,12 +96,20 @@ void add_slow_calls(const Run& run, const std::vector<WaitSum>& waits, Time tota
     if (!is_mpi(kind) || kind == FunctionClass::init || kind == FunctionClass::finalize ||
         !is_significant(cost, total))
       continue;
+    // On a stream or one of gloo's threads it runs beside the program; with a GPU, only what that leaves idle
+    // counts.
+    const bool is_in_library = run.trace.function_of(site.site).role == DeviceRole::communication;
+    if ((run.trace.has_streams() && kind != FunctionClass::io) ||
+        (is_in_library && kind != FunctionClass::completion))
+      continue;
     // The sum is over all call paths, so it names none.
     const std::string place = describe_location(run.trace.location_of(site.site));
     const std::string call = describe_call(run.trace, site.site) + (place.empty() ? "" : " from " + place);
     Finding& finding = findings.emplace_back(Finding{
         .kind = "mpi_time",
-        .title = kind == FunctionClass::io ? mpi_io_title : "Time in MPI",
+        .title = kind == FunctionClass::io ? mpi_io_title
+                 : is_in_library           ? "Time in gloo"
+                                           : "Time in MPI",
         .message = fmt::format("{} takes {} a call beyond any wait for a late partner, in {}.", call,
                                show_seconds(seconds(cost) / static_cast<double>(site.calls)),
                                show_count(static_cast<int64_t>(site.calls), "call")),
@@ -135,8 +148,9 @@ std::vector<Finding> find_losses(const Run& run, const Efficiency& efficiency,
   std::vector<Finding> findings;
   for (const Cause& cause : causes) {
     Finding& finding = findings.emplace_back(cause.finding);
-    if (const double load = load_of(efficiency, finding.ranks);
-        load > overloaded && !cause.is_asleep && kind_of(run.trace, cause.largest) != "io")
+    if (const double load = load_of(efficiency, finding.ranks); load > overloaded && !cause.is_asleep &&
+                                                                !run.trace.has_streams() &&
+                                                                kind_of(run.trace, cause.largest) != "io")
       finding.message += " " + describe_load(finding.ranks, load);
     if (findings.size() == 1 && finding.title == "Delay") finding.next = run.command_line("causes");
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "interchange/chrome/links.hpp"
+#include "interchange/chrome/pytorch.hpp"
 
 namespace rankscope::chrome {
 
@@ -14,19 +15,24 @@ struct ThreadRecords {
 
 struct Process {
   std::string name, labels;
-  std::map<std::string, ThreadRecords> threads;  ///< by tid
+  std::map<std::string, ThreadRecords, std::less<>> threads;  ///< by tid
   Track* asynchronous = nullptr;
   Track* counters = nullptr;
 };
 
 struct File {
   Path path;
-  std::map<std::string, Process> processes;  ///< by pid
+  std::map<std::string, Process, std::less<>> processes;  ///< by pid
   FileFacts facts;
   bool starts_late = false;
   int world_size = 0;  ///< of the run that one of our own exports is a part of
+  bool is_rocprofilers = false;
+  Job job;
+  Profile profile;
+  const Track* main = nullptr;  ///< in one of PyTorch's
 };
 
-File read_file(const Path& path, Draft& draft, Links& links);
+/// `origins` is by function, and grows.
+File read_file(const Path& path, Draft& draft, Links& links, std::vector<Origin>& origins);
 
 }  // namespace rankscope::chrome

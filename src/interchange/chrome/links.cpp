@@ -53,7 +53,7 @@ void Links::add_flow(const Event& event, const Track& track, Time time) {
 void Links::add_slice(const Event& event, const Track& track, Time time) {
   if (!event.bind_id.empty() && !(event.flow_in.empty() && event.flow_out.empty())) {
     const char phase = event.flow_in.empty() ? 's' : event.flow_out.empty() ? 'f' : 't';
-    points_.push_back({&track, time, flow_number(event.bind_id), phase});
+    points_.push_back({&track, time, flow_number(std::string(event.bind_id)), phase});
   }
   if (event.argument("operation") != "collective") return;
   collectives_.push_back({&track,
@@ -76,7 +76,8 @@ void Links::end_file(Time shift) {
 
 void Links::define_communicators() {
   Trace& trace = draft_.trace;
-  for (size_t id = 1; id < trace.communicators.size(); ++id) {
+  for (const auto& [name, id] : communicators_) {
+    if (id == 0) continue;
     std::vector<int> members;
     std::set<int> seen;
     for (const std::string_view word : split(members_[id], ','))
@@ -162,7 +163,7 @@ void Links::tie_to_calls() {
     std::ranges::stable_sort(rank.dependencies, std::less(), &Dependency::call);
   for (Collective& collective : collectives_) {
     const CallId call = draft_.call_at(*collective.track, collective.time, CallEnd::enter,
-                                       [](FunctionClass kind) { return is_mpi(kind); });
+                                       collective.track->is_device ? Draft::Filter() : is_mpi);
     int32_t& root = collective.envelope.peer;
     if (root < 0 || root >= std::ssize(draft_.trace.ranks)) root = format::no_peer;
     if (call.exists()) draft_.add_collective(collective.track->rank, call, collective.envelope);

@@ -1,197 +1,306 @@
 #include "interchange/chrome/parser.hpp"
 
-#include <istream>
-#include <nlohmann/json.hpp>
-
 #include "base/error.hpp"
-#include "interchange/table/tally.hpp"
+#include "base/text.hpp"
+#include "interchange/chrome/scanner.hpp"
+#include "interchange/table/numbers.hpp"
 #include "interchange/table/text_input.hpp"
 
 namespace rankscope::chrome {
 namespace {
 
-class Buffer : public std::streambuf {
+class Parser {
  public:
-  explicit Buffer(const Path& path) : path_(path), input_(path) {}
+  Parser(const Path& path, const std::function<void(const Event&)>& visit, Tally& skipped, Tally& mended)
+      : path_(path), input_(path), visit_(visit), skipped_(skipped), mended_(mended) {}
 
-  void token_ended() { since_token_ = 0; }
-  bool is_exhausted() const { return exhausted_; }
-  const std::string& damage() const { return input_.damage(); }
-  std::string place() const {
-    return fmt::format("{}: byte {}", path_.string(), before_ + (gptr() - eback()));
-  }
-
- protected:
-  int_type underflow() override {
-    // The parser holds a whole token, so its length needs a limit.
-    if (since_token_ > TextInput::longest_line)
-      throw Error("{}: a JSON value is longer than {} MiB, which is the limit", place(),
-                  TextInput::longest_line >> 20);
-    before_ += block_.size();
-    block_ = input_.next_block();
-    since_token_ += block_.size();
-    setg(block_.data(), block_.data(), block_.data() + block_.size());
-    exhausted_ = block_.empty();
-    return exhausted_ ? traits_type::eof() : traits_type::to_int_type(block_[0]);
+  FileFacts parse() {
+    if (next() == '[') {
+      ++at_;
+      is_array_form_ = true;
+      read_events();
+    } else {
+      at_ += next() == '{' ? 1 : 0;
+      read_members();
+    }
+    if (!input_.damage().empty()) stop(input_.damage());
+    if (facts_.events == 0 && facts_.problem.empty()) facts_.problem = first_damage_;
+    return std::move(facts_);
   }
 
  private:
-  Path path_;
-  TextInput input_;
-  std::string block_;
-  size_t before_ = 0, since_token_ = 0;
-  bool exhausted_ = false;
-};
-
-class Handler : public nlohmann::json::json_sax_t {
- public:
-  Handler(Buffer& buffer, const std::function<void(const Event&)>& visit) : buffer_(buffer), visit_(visit) {}
-
-  bool null() override { return scalar(""); }
-  bool boolean(bool value) override { return scalar(value ? "true" : ""); }
-  bool number_integer(int64_t value) override { return scalar(std::to_string(value)); }
-  bool number_unsigned(uint64_t value) override { return scalar(std::to_string(value)); }
-  bool number_float(double /*rounded*/, const std::string& text) override {
-    // Some tools write every number with a point, ids and sizes too.
-    return scalar(text.ends_with(".0") ? text.substr(0, text.size() - 2) : text);
-  }
-  bool string(std::string& text) override { return scalar(text); }
-  bool binary(binary_t& /*bytes*/) override { return true; }
-
-  bool key(std::string& name) override {
-    buffer_.token_ended();
-    keys_.back() = name;
-    return true;
+  /// Drops what has been read, and gets at least as much again as is left. False at the end of the file.
+  bool read_more() {
+    if (size_ - at_ > TextInput::longest_line)
+      throw Error("{}: a JSON value is longer than {} MiB, which is the limit", place(),
+                  TextInput::longest_line >> 20);
+    if (facts_.events == 0) std::tie(line_, column_) = line_and_column(at_);
+    text_.resize(size_);
+    text_.erase(0, at_);
+    before_ += std::exchange(at_, 0);
+    const size_t left = text_.size();
+    for (std::string_view block; text_.size() <= 2 * left && !(block = input_.next_block()).empty();)
+      text_ += block;
+    size_ = text_.size();
+    text_.append(Scanner::padding, '\0');
+    return size_ > left;
   }
 
-  bool start_array(size_t /*size*/) override {
-    const bool holds_events = keys_.empty() || (keys_.size() == 1 && keys_[0] == "traceEvents");
-    open();
-    if (holds_events) list_depth_ = keys_.size();
-    is_array_form_ |= keys_.size() == 1;
-    return true;
+  /// The next character that is no space; nothing at the end.
+  std::optional<char> next() {
+    do
+      for (; at_ < size_; ++at_)
+        if (static_cast<unsigned char>(text_[at_]) > ' ') return text_[at_];
+    while (read_more());
+    return std::nullopt;
   }
 
-  bool end_array() override {
-    if (keys_.size() == list_depth_) list_depth_ = 0;
-    keys_.pop_back();
-    return true;
-  }
-
-  bool start_object(size_t /*size*/) override {
-    open();
-    if (event_depth() == 1) event_ = {.number = facts.events + 1};
-    return true;
-  }
-
-  bool end_object() override {
-    if (event_depth() == 1) {
-      ++facts.events;
-      visit_(event_);
+  /// Runs `read` on the text from here, again with more of it if need be, and moves on if it succeeds.
+  template <class Read>
+  bool attempt(const Read& read) {
+    for (bool has_more = true;; has_more = read_more()) {
+      scanner_.start(&text_[at_], &text_[size_]);
+      const bool is_read = read();
+      if (scanner_.is_too_deep)
+        throw Error("{}: the JSON nests more than {} deep, which is the limit", place(), deepest_json);
+      if (scanner_.at >= scanner_.end && has_more) continue;
+      is_cut_ = !is_read && scanner_.at >= scanner_.end;
+      if (is_read) at_ = scanner_.at - text_.data();
+      return is_read;
     }
-    keys_.pop_back();
+  }
+
+  std::string place() const { return fmt::format("{}: byte {}", path_.string(), before_ + at_); }
+  void stop(std::string_view cause) {
+    at_ = size_;
+    facts_.problem = fmt::format("{}: {}", place(), cause);
+  }
+  void stop_at_end() { stop("the file ends within the JSON"); }
+
+  /// Right only until the first event has been read.
+  std::pair<size_t, size_t> line_and_column(size_t at) const {
+    const std::string_view passed(text_.data(), at);
+    const size_t lines = std::ranges::count(passed, '\n');
+    return {line_ + lines, lines > 0 ? at - passed.rfind('\n') : column_ + at};
+  }
+
+  void note_damage(size_t at) {
+    if (facts_.events > 0 || !first_damage_.empty()) return;
+    const auto [line, column] = line_and_column(at);
+    first_damage_ = fmt::format("{}: line {}, column {}: this is not JSON", path_.string(), line, column);
+  }
+
+  bool is_at_name(std::initializer_list<std::string_view> names) {
+    constexpr size_t enough = 256;
+    if (size_ - at_ < enough) read_more();
+    std::string_view rest = std::string_view(text_).substr(at_, std::min(enough, size_ - at_));
+    rest = trimmed(rest.substr(rest.starts_with('{') ? 1 : 0));
+    const size_t close = rest.find('"', 1);
+    return rest.starts_with('"') && close != std::string_view::npos &&
+           std::ranges::count(names, rest.substr(1, close - 1)) > 0 &&
+           trimmed(rest.substr(close + 1)).starts_with(':');
+  }
+
+  enum class Resumed : uint8_t { event, member, nowhere };
+
+  /// After damage: goes to what looks like the next event, or the next member that matters.
+  Resumed resume(bool takes_events) {
+    char last = 0;
+    for (at_ = std::min(at_ + 1, size_); next(); ++at_) {
+      last = text_[at_];
+      if (last == '{' && takes_events && is_at_name({"ph", "name", "cat", "pid", "tid", "ts", "args"}))
+        return Resumed::event;
+      if (last == '"' && !is_array_form_ &&
+          is_at_name({"traceEvents", "distributedInfo", "baseTimeNanoseconds", "host_name"}))
+        return Resumed::member;
+    }
+    is_closed_ = last == (is_array_form_ ? ']' : '}');
+    return Resumed::nowhere;
+  }
+
+  void read_members() {
+    while (const auto first = next()) {
+      if (first == '}') return;
+      if (first == ',') {
+        ++at_;
+        continue;
+      }
+      std::string_view text;
+      const bool has_name = attempt([&] { return scanner_.string(text) && scanner_.take(':'); });
+      const std::string name(text);
+      if (has_name && name == "traceEvents" && next() == '[') {
+        ++at_;
+        if (!read_events()) return;
+      } else if (!has_name || !read_member(name)) {
+        if (is_cut_) break;
+        note_damage(at_);
+        skipped_.add("parts beside the events that are no valid JSON");
+        if (resume(false) == Resumed::nowhere && is_closed_) return;
+      }
+    }
+    stop_at_end();
+  }
+
+  bool read_member(const std::string& name) {
+    facts_.is_pytorch |= name == "distributedInfo" || name == "deviceProperties" || name == "schemaVersion";
+    std::string_view text;
+    bool has_content = false;
+    const auto read_value = [&] { return attempt([&] { return scanner_.value(text, 1); }); };
+    if ((next() == '[' || next() == '{') && name != "distributedInfo") {
+      // It may be as large as the events, so it is passed piece by piece.
+      for (++at_; next() != ']' && next() != '}'; has_content = true)
+        if (next() == ',' || next() == ':')
+          ++at_;
+        else if (!read_value() || !next() ||
+                 std::string_view(",:]}").find(text_[at_]) == std::string_view::npos)
+          return false;
+      ++at_;
+    } else if (read_value()) {
+      has_content = !text.empty();
+      if (name == "distributedInfo") facts_.distributed_info = text;
+      if (name == "baseTimeNanoseconds") facts_.base_time = text;
+      if (name == "host_name") facts_.host = text;
+    } else {
+      return false;
+    }
+    if ((name == "samples" || name == "systemTraceEvents") && has_content) facts_.unread.push_back(name);
     return true;
   }
 
-  bool parse_error(size_t /*byte*/, const std::string& token,
-                   const nlohmann::json::exception& error) override {
-    // The array form may lack its closing bracket, or have a comma before it, so that a writer can just stop.
-    if (is_array_form_ && keys_.size() == 1 && (buffer_.is_exhausted() || token.ends_with(']'))) return false;
-    std::string_view cause = error.what();
-    cause = cause.substr(0, cause.find("; last read"));
-    cause.remove_prefix(cause.find(' ') + 1);
-    facts.problem = buffer_.is_exhausted() ? "the file ends within the JSON" : excerpt(cause, 160);
+  /// False if the file has ended. The array form may lack its closing bracket, or have a comma before it, so
+  /// that a writer can just stop.
+  bool read_events() {
+    bool is_lost = false;  // then an object may be a part of the damaged event
+    while (const auto first = next()) {
+      if (first == ']' || first == ',') {
+        ++at_;
+        if (first == ']') return true;
+        continue;
+      }
+      const size_t from = before_ + at_;
+      const bool is_whole = attempt([&] { return read_event(); });
+      if (is_whole && (!is_lost || !event_.phase.empty())) {
+        is_lost = false;
+        visit(scanner_.was_mended ? "events with text or numbers that JSON does not allow" : nullptr);
+        continue;
+      }
+      const bool is_cut = is_cut_;
+      if (!is_whole && !is_cut && (!is_lost || !event_.phase.empty())) take_damaged();
+      at_ = from - before_;
+      is_lost = true;
+      const Resumed found = resume(true);
+      if (found == Resumed::member) return true;
+      if (found == Resumed::event) continue;
+      if (is_cut || !is_closed_) stop_at_end();
+      return false;
+    }
+    if (!is_array_form_) stop_at_end();
     return false;
   }
 
-  FileFacts facts;
-
- private:
-  /// 1 within an event's own braces; 0 outside events.
-  size_t event_depth() const { return list_depth_ == 0 ? 0 : keys_.size() - list_depth_; }
-
-  void open() {
-    buffer_.token_ended();
-    if (keys_.size() == deepest_json)
-      throw Error("{}: the JSON nests more than {} deep, which is the limit", buffer_.place(), deepest_json);
-    keys_.emplace_back();
+  void take_damaged() {
+    const bool is_usable = is_in_arguments_ && !event_.time.empty() && !event_.pid.empty() &&
+                           !event_.tid.empty() && !event_.name.empty() &&
+                           (event_.phase != "X" || !event_.duration.empty());
+    if (is_usable) return visit("events with arguments that are no valid JSON");
+    note_damage(scanner_.at - text_.data());
+    skipped_.add("events that are no valid JSON", "event", ++number_);
   }
 
-  bool scalar(const std::string& value) {
-    constexpr size_t most_arguments = 1024;
-    buffer_.token_ended();
-    if (keys_.empty()) return true;
-    if (list_depth_ == 0) {
-      add_fact(value);
-    } else if (event_depth() == 0) {
-      visit_({.number = ++facts.events});
-    } else if (event_depth() == 1) {
-      set_field(value);
-    } else if (event_depth() == 2 && keys_[list_depth_] == "args") {
-      if (event_.arguments.size() < most_arguments) event_.arguments.push_back({keys_.back(), value});
-    } else if (event_depth() == 2 && keys_[list_depth_] == "id2") {
-      event_.id = value;
-      event_.id_is_local = keys_.back() == "local";
-    }
-    return true;
+  void visit(const char* mending) {
+    event_.number = ++number_;
+    event_.arguments = arguments_;
+    event_.is_mended = mending != nullptr;
+    ++facts_.events;
+    if (mending != nullptr) mended_.add(mending, "event", number_);
+    visit_(event_);
   }
 
-  void set_field(const std::string& value) {
-    static constexpr std::array<std::pair<std::string_view, std::string Event::*>, 12> fields = {
-        {{"ph", &Event::phase},
-         {"name", &Event::name},
-         {"cat", &Event::category},
-         {"pid", &Event::pid},
-         {"tid", &Event::tid},
-         {"ts", &Event::time},
-         {"dur", &Event::duration},
-         {"id", &Event::id},
-         {"bp", &Event::binding_point},
-         {"bind_id", &Event::bind_id},
-         {"flow_in", &Event::flow_in},
-         {"flow_out", &Event::flow_out}}};
-    for (const auto& [name, field] : fields)
-      if (name == keys_.back()) event_.*field = value;
+  std::string_view* field_named(std::string_view name) {
+    if (name.size() == 2)
+      return name == "ph"   ? &event_.phase
+             : name == "ts" ? &event_.time
+             : name == "id" ? &event_.id
+             : name == "bp" ? &event_.binding_point
+                            : nullptr;
+    if (name.size() == 3)
+      return name == "pid"   ? &event_.pid
+             : name == "tid" ? &event_.tid
+             : name == "cat" ? &event_.category
+             : name == "dur" ? &event_.duration
+                             : nullptr;
+    return name == "name"       ? &event_.name
+           : name == "bind_id"  ? &event_.bind_id
+           : name == "flow_in"  ? &event_.flow_in
+           : name == "flow_out" ? &event_.flow_out
+                                : nullptr;
   }
 
-  void add_fact(const std::string& value) {
-    const std::string& member = keys_[0];
-    facts.is_pytorch |=
-        member == "distributedInfo" || member == "deviceProperties" || member == "schemaVersion";
-    if (member == "baseTimeNanoseconds") facts.base_time = value;
-    if (member == "host_name") facts.host = value;
-    if (member == "distributedInfo" && keys_.size() == 2 && keys_[1] == "rank") facts.rank = value;
-    if (member == "distributedInfo" && keys_.size() == 2 && keys_[1] == "world_size")
-      facts.world_size = value;
-    if ((member == "samples" || member == "systemTraceEvents") && !value.empty() &&
-        std::ranges::count(facts.unread, member) == 0)
-      facts.unread.push_back(member);
+  bool read_event() {
+    constexpr size_t depth = 3, most_arguments = 1024;
+    event_ = {};
+    arguments_.clear();
+    is_in_arguments_ = false;
+    std::string_view text;
+    if (scanner_.peek() != '{') return scanner_.value(text, depth) && !scanner_.was_mended;
+    const auto read_argument = [&](std::string_view name) {
+      const bool is_nested = scanner_.peek() == '[' || scanner_.peek() == '{';
+      if (!scanner_.value(text, depth) || (scanner_.peek() != ',' && scanner_.peek() != '}')) return false;
+      if (arguments_.size() < most_arguments) arguments_.push_back({name, text, is_nested});
+      return true;
+    };
+    return scanner_.object([&](std::string_view name) {
+      if (std::string_view* field = field_named(name)) return scanner_.value(*field, depth);
+      if (scanner_.peek() != '{' || (name != "args" && name != "id2")) return scanner_.value(text, depth);
+      is_in_arguments_ |= name == "args";
+      if (name == "args") return scanner_.object(read_argument);
+      return scanner_.object([&](std::string_view scope) {
+        event_.id_is_local = scope == "local";
+        return scanner_.value(event_.id, depth);
+      });
+    });
   }
 
-  Buffer& buffer_;
+  const Path& path_;
+  TextInput input_;
   const std::function<void(const Event&)>& visit_;
-  std::vector<std::string> keys_;  ///< the present member of each open object; empty for an array
-  size_t list_depth_ = 0;          ///< of the open list of events
-  bool is_array_form_ = false;
+  Tally &skipped_, &mended_;
+  std::string text_ = std::string(Scanner::padding, '\0');
+  size_t at_ = 0, size_ = 0;                   ///< in `text_`, without its padding
+  size_t before_ = 0, line_ = 1, column_ = 1;  ///< where that begins in the file
+  Scanner scanner_;
+  bool is_array_form_ = false, is_closed_ = false, is_in_arguments_ = false;
+  bool is_cut_ = false;  ///< the last attempt failed at the end of the file
   Event event_;
+  std::vector<Argument> arguments_;
+  uint64_t number_ = 0;
+  std::string first_damage_;
+  FileFacts facts_;
 };
 
 }  // namespace
 
-std::string_view Event::argument(std::string_view wanted) const {
-  const auto found = std::ranges::find(arguments, wanted, &Argument::name);
-  return found == arguments.end() ? std::string_view() : found->value;
+FileFacts parse_events(const Path& path, const std::function<void(const Event&)>& visit, Tally& skipped,
+                       Tally& mended) {
+  return Parser(path, visit, skipped, mended).parse();
 }
 
-FileFacts parse_events(const Path& path, const std::function<void(const Event&)>& visit) {
-  Buffer buffer(path);
-  std::istream stream(&buffer);
-  Handler handler(buffer, visit);
-  nlohmann::json::sax_parse(stream, &handler);
-  FileFacts& facts = handler.facts;
-  if (!buffer.damage().empty()) facts.problem = buffer.damage();
-  if (!facts.problem.empty()) facts.problem = fmt::format("{}: {}", buffer.place(), facts.problem);
-  return std::move(facts);
+std::optional<Time> microseconds_in(std::string_view text) {
+  // Nearly all have at most three decimals, and need no rounding.
+  constexpr Time largest = 3'000'000'000'000'000 / 10;
+  Time whole = 0;
+  size_t at = 0;
+  const auto has_digit = [&] { return at < text.size() && text[at] >= '0' && text[at] <= '9'; };
+  for (; has_digit() && whole < largest; ++at) whole = 10 * whole + (text[at] - '0');
+  if (at > 0 && at == text.size()) return whole * 1000;
+  if (at > 0 && (text[at] == '.' || text[at] == ',')) {
+    ++at;
+    for (int place = 0; place < 3; ++place) whole = 10 * whole + (has_digit() ? text[at++] - '0' : 0);
+    if (at == text.size()) return whole;
+  }
+  std::string plain(text);
+  std::ranges::replace(plain, ',', '.');
+  return time_in(plain, 1000);
 }
 
 }  // namespace rankscope::chrome

@@ -183,12 +183,12 @@ class Writer {
     const Rank& rank = trace_.ranks[number];
     for (int thread = 0; thread < std::ssize(rank.threads); ++thread)
       for (const Call& call : rank.calls_of(rank.threads[thread])) {
-        if (!selection_.touches(number, call)) continue;
+        if (!selection_.touches(number, call) || trace_.role_of(call) == DeviceRole::idle) continue;
         const Interval span = shown(number, call.id);
         const Site& site = trace_.sites[call.site];
-        const char* category = trace_.is_mpi_call(call)         ? "mpi"
-                               : rank.threads[thread].is_device ? "gpu"
-                                                                : "region";
+        const char* category = rank.threads[thread].is_device ? "gpu"
+                               : trace_.is_mpi_call(call)     ? "mpi"
+                                                              : "region";
         out_.begin('X', number, thread, names_[site.function]);
         out_.add(R"(,"cat":"{}","ts":{},"dur":{},"args":{{"calls":{}{})", category, microseconds(span.begin),
                  microseconds(span.length()), rank.count_of(call), places_[site.location]);
@@ -248,7 +248,8 @@ class Writer {
 
   /// From the thread that ended a wait, to the one that waited.
   void write_wait(int rank, const Dependency& wait) {
-    if (!is_between_threads(trace_, call_of(rank, wait.call).site) || !is_shown(rank, wait.call) ||
+    if (!is_between_threads(trace_, call_of(rank, wait.call).site) ||
+        trace_.role_of(call_of(rank, wait.call)) == DeviceRole::idle || !is_shown(rank, wait.call) ||
         !is_shown(rank, wait.release.call))
       return;
     const Time released = shown(rank, wait.release.call).begin;

@@ -1,12 +1,14 @@
 #include "interchange/common/draft.hpp"
 
 #include <numeric>
+#include <ranges>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "format/collectives.hpp"
 #include "interchange/common/named_collectives.hpp"
 #include "trace/link/link.hpp"
+#include "trace/model/devices.hpp"
 #include "trace/symbols/demangle.hpp"
 
 namespace rankscope {
@@ -59,6 +61,20 @@ SiteId Draft::site(std::string_view function) {
   return catalogue.site(catalogue.function(imported_name(valid_utf8(function))));
 }
 
+uint32_t Draft::add_marked(Track& track, Call slice) {
+  slice.id = CallId(placed_.size());
+  placed_.emplace_back();
+  track.slices.push_back(slice);
+  return slice.id;
+}
+
+void Draft::merge(Track& into, Track& from) {
+  for (const Mark& mark : std::exchange(from.marks, {})) into.marks.push_back(mark);
+  for (const Call& slice : std::exchange(from.slices, {})) into.slices.push_back(slice);
+  for (const Reading& reading : std::exchange(from.readings, {})) into.readings.push_back(reading);
+  merged_.emplace_back(&into, &from);
+}
+
 void Draft::cut_off(std::string_view place_and_cause) {
   trace.complete = false;
   trace.warnings.push_back(fmt::format("{}; what comes before was read", place_and_cause));
@@ -92,23 +108,39 @@ void Draft::build_calls(std::span<Track* const> tracks, size_t rank_count, std::
   std::vector<int> world(rank_count);
   std::iota(world.begin(), world.end(), 0);
   trace.communicators[0].group = trace.communicators[0].other_group = catalogue.group(world);
+  const bool has_streams = links_devices && std::ranges::any_of(tracks, &Track::is_device);
+  const SiteId idle = has_streams ? site(idle_stream_name) : SiteId();
+  std::vector<Interval> seen(rank_count, {all.end, all.begin});
+  for (const Track* track : tracks)
+    if (Interval& own = seen[track->rank]; (has_streams || trace.is_excerpt) && !track->empty()) {
+      const Interval more = track->extent();
+      own = {std::min(own.begin, more.begin), std::max(own.end, more.end)};
+    }
   try {
     for (Track* track : tracks) {
       RankBuilder builder(trace, trace.ranks[track->rank]);
-      build_threads(*track, builder, all.end, skipped, mended);
+      const Interval own = seen[track->rank];
+      build_threads(*track, {builder, trace.is_excerpt ? own.end : all.end, idle, own.begin, placed_},
+                    skipped, mended);
     }
   } catch (const Error& error) {
     throw Error("{}: {}", path_.string(), error.what());
   }
+  for (const auto& [into, from] : std::views::reverse(merged_))
+    std::tie(from->rank, from->first_thread, from->end_thread) =
+        std::tie(into->rank, into->first_thread, into->end_thread);
   for (const Rank& rank : trace.ranks) parents_.push_back(parents_in(rank));
   ops_.resize(rank_count);
+  device_waits.resize(rank_count);
 }
 
 CallId Draft::call_on(int rank, const Thread& thread, Time time, CallEnd edge, Filter filter) const {
   const Rank& owner = trace.ranks[rank];
   const auto calls = owner.calls_of(thread);
-  const auto after =
-      std::ranges::upper_bound(calls, edge == CallEnd::enter ? time : time - 1, {}, &Call::enter);
+  auto after = std::ranges::upper_bound(calls, edge == CallEnd::enter ? time : time - 1, {}, &Call::enter);
+  // No file means the idleness that was put between its slices.
+  if (thread.is_device && after != calls.begin() && function_of(rank, after[-1].id).name == idle_stream_name)
+    --after;
   if (after == calls.begin()) return {};
   int instants = 8;  // calls that took no time may lie just before the one that begins at `time`
   for (CallId id = after[-1].id; id.exists();) {
@@ -173,6 +205,10 @@ Trace Draft::finish(bool starts_late) {
   std::vector<int> missing;
   for (int rank = 0; rank < std::ssize(trace.ranks); ++rank)
     if (trace.ranks[rank].ending == Ending::missing) missing.push_back(rank);
+  if (!missing.empty() && trace.is_excerpt)
+    trace.unseen.push_back(
+        {unseen_ranks, missing, "these ranks have no file, so waits for them are not found", true});
+  if (trace.lacks(unseen_ranks)) trace.complete = false;
   if (!missing.empty()) {
     trace.complete = false;
     trace.warnings.push_back(fmt::format("there are no records of {}", show_ranks(missing)));
@@ -181,6 +217,7 @@ Trace Draft::finish(bool starts_late) {
   if (lacks_operations(trace))
     trace.warnings.emplace_back(
         "the trace does not say whom its MPI calls talk to, so no waits can be found");
+  if (links_devices) link_devices(trace, device_waits);
   skipped.warn("records were left out", trace.warnings);
   mended.warn("records were mended", trace.warnings);
   link_ranks(trace);

@@ -6,6 +6,7 @@
 
 #include "base/files.hpp"
 #include "interchange/common/track.hpp"
+#include "trace/link/devices.hpp"
 #include "trace/model/catalogue.hpp"
 
 namespace rankscope {
@@ -34,6 +35,12 @@ class Draft {
 
   Track& add_track() { return tracks_.emplace_back(); }
   SiteId site(std::string_view function);
+  /// Adds a slice whose call `placed` will give.
+  uint32_t add_marked(Track& track, Call slice);
+  /// After `build_calls`. None if the slice was left out.
+  CallId placed(uint32_t mark) const { return placed_[mark]; }
+  /// Moves the content of `from` to `into`, whose threads both then stand for.
+  void merge(Track& into, Track& from);
   /// Warns that the rest of the file is lost.
   void cut_off(std::string_view place_and_cause);
 
@@ -45,6 +52,7 @@ class Draft {
   CallId call_at(const Track& track, Time time, CallEnd edge, Filter filter = nullptr) const;
   const Function& function_of(int rank, CallId call) const;
 
+  void add_op(int rank, const DraftOp& op) { ops_[rank].push_back(op); }
   void add_message(MessageEnd send, MessageEnd receive, Envelope envelope);
   /// Takes the kind from the function's name. Those that do not block are never seen to complete.
   void add_collective(int rank, CallId call, Envelope envelope);
@@ -55,6 +63,8 @@ class Draft {
   Trace trace;
   Catalogue catalogue{trace, 0};
   Tally skipped, mended;
+  bool links_devices = false;                         ///< set it before `build_calls`
+  std::vector<std::vector<DeviceWait>> device_waits;  ///< by rank
 
  private:
   CallId call_on(int rank, const Thread& thread, Time time, CallEnd edge, Filter filter) const;
@@ -62,6 +72,8 @@ class Draft {
 
   Path path_;
   std::deque<Track> tracks_;
+  std::vector<std::pair<const Track*, Track*>> merged_;  ///< into and from
+  std::vector<CallId> placed_;
   std::vector<std::vector<CallId>> parents_;  ///< by rank and call
   std::vector<std::vector<DraftOp>> ops_;     ///< by rank
 };

@@ -71,10 +71,7 @@ struct CallTree {
 
 std::vector<CallTree> sort_into_trees(Track& track, Tally& skipped, Tally& mended) {
   constexpr size_t most_trees = 256;
-  // The longer of two slices that begin together holds the other, unless that takes no time.
-  std::ranges::stable_sort(track.slices, {}, [](const Call& slice) {
-    return std::tuple(slice.enter, slice.leave > slice.enter, -slice.leave);
-  });
+  sort_slices(track.slices);
   std::vector<CallTree> trees(1);
   for (const Call& slice : track.slices) {
     size_t tree = 0;
@@ -94,15 +91,22 @@ std::vector<CallTree> sort_into_trees(Track& track, Tally& skipped, Tally& mende
   return trees;
 }
 
-void add_calls(const Column<Call>& calls, RankBuilder& builder, Tally& mended) {
+void add_calls(const Column<Call>& calls, const ThreadsToBuild& into, bool idles, Tally& mended) {
+  RankBuilder& builder = into.builder;
+  Time idle_since = into.first_seen;
   std::vector<Time> ends;
   const auto leave_until = [&](size_t depth) {
     for (; ends.size() > depth; ends.pop_back()) builder.leave(ends.back());
   };
   for (const Call& call : calls) {
     leave_until(call.depth);
+    if (idles && call.depth == 0) {
+      builder.enter(std::exchange(idle_since, call.leave), into.idle);
+      builder.leave(call.enter);
+    }
     const CallId id = builder.enter(call.enter, call.site);
-    builder.rank().calls.add_flags(id, call.flags);
+    if (call.id.exists()) into.placed[call.id] = id;
+    if (call.flags != 0) builder.rank().calls.add_flags(id, call.flags);
     ends.push_back(call.leave);
     if (call.is(Call::open)) mended.add("calls without an end, which stay open until the trace ends");
   }
@@ -129,7 +133,19 @@ void Track::shift(Time by) {
   }
 }
 
-void build_threads(Track& track, RankBuilder& builder, Time last_seen, Tally& skipped, Tally& mended) {
+void sort_slices(Column<Call>& slices) {
+  // The longer of two slices that begin together holds the other, unless that takes no time.
+  const auto comes_first = [](const Call& a, const Call& b) {
+    if (a.enter != b.enter) return a.enter < b.enter;
+    return std::pair(a.leave > a.enter, -a.leave) < std::pair(b.leave > b.enter, -b.leave);
+  };
+  if (!std::is_sorted(slices.begin(), slices.end(), comes_first))
+    std::stable_sort(slices.begin(), slices.end(), comes_first);
+}
+
+void build_threads(Track& track, const ThreadsToBuild& into, Tally& skipped, Tally& mended) {
+  RankBuilder& builder = into.builder;
+  const Time last_seen = into.last_seen;
   Rank& rank = builder.rank();
   const bool only_marks = track.slices.empty();
   pair_marks(track, last_seen, skipped, mended);
@@ -143,7 +159,7 @@ void build_threads(Track& track, RankBuilder& builder, Time last_seen, Tally& sk
   for (size_t tree = 0; tree < trees.size(); ++tree) {
     builder.begin_thread(tree == 0 ? track.name : fmt::format("{} ({})", track.name, tree + 1));
     rank.threads.back().is_device = track.is_device;
-    add_calls(trees[tree].calls, builder, mended);
+    add_calls(trees[tree].calls, into, track.is_device && into.idle.exists(), mended);
     builder.end_thread(last_seen);
   }
   track.end_thread = rank.threads.size();

@@ -21,7 +21,7 @@ struct Track {
 
   // All in any order.
   Column<Mark> marks;
-  Column<Call> slices;
+  Column<Call> slices;  ///< one that has an `id` is found again by `Draft::placed`
   Column<Reading> readings;
 
   /// The threads of its rank that it became. Slices that overlap without nesting need more than one.
@@ -33,7 +33,20 @@ struct Track {
   void shift(Time by);
 };
 
-/// Moves the track's content to new threads of the rank. Slices that never end stay open until `last_seen`.
-void build_threads(Track& track, RankBuilder& builder, Time last_seen, Tally& skipped, Tally& mended);
+/// The order in which slices nest.
+void sort_slices(Column<Call>& slices);
+
+struct ThreadsToBuild {
+  RankBuilder& builder;
+  Time last_seen = 0;  ///< until which slices that never end stay open
+  /// If `idle` exists, a call of it comes before each outermost slice of a stream, the first from
+  /// `first_seen`.
+  SiteId idle;
+  Time first_seen = 0;
+  std::span<CallId> placed;  ///< gets the call of each slice that has an id
+};
+
+/// Moves the track's content to new threads of the rank.
+void build_threads(Track& track, const ThreadsToBuild& into, Tally& skipped, Tally& mended);
 
 }  // namespace rankscope

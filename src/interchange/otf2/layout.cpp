@@ -3,6 +3,7 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "trace/model/devices.hpp"
 #include "trace/symbols/demangle.hpp"
 
 namespace rankscope::otf2 {
@@ -39,10 +40,14 @@ void add_code(const Definitions& definitions, Catalogue& catalogue, Layout& layo
     if (defined.paradigm == OTF2_PARADIGM_OPENMP || region.name.starts_with("!$omp "))
       add_role(defined.role, region);
     region.own_place = catalogue.location(location_at(definitions, defined.line));
+    region.takes_callers_place = region.own_place == 0 && is_device_runtime(role_on_host(region.name));
     const bool is_whole_thread = layout.is_eztrace && region.name == "Working";
     if (!is_whole_thread) region.as_caller = catalogue.location({.caller = region.name});
   }
   layout.regions[Layout::no_region] = {"(no region)"};
+  layout.regions[Layout::idle_stream] = {idle_stream_name};
+  layout.regions[Layout::copy_to_stream] = {"Memcpy to the device"};
+  layout.regions[Layout::copy_from_stream] = {"Memcpy from the device"};
   for (size_t index = 0; index < thread_functions.size(); ++index)
     layout.regions[Layout::region_of(static_cast<ThreadFunction>(index))] = {thread_functions[index].name};
   for (const auto& [id, line] : definitions.lines)

@@ -23,6 +23,7 @@ struct Layout {
     LocationId as_caller{0};  ///< of the MPI calls that it makes, if they have no place of their own
     Construct construct = Construct::none;  ///< if it is a share of a parallel region, or a task
     std::optional<ThreadFunction> waits_in;
+    bool takes_callers_place = false;  ///< as MPI's do: those of a GPU's runtime
   };
   struct Comm {
     CommId id;  ///< for a self-communicator, that of rank 0; the other ranks' follow
@@ -39,6 +40,9 @@ struct Layout {
   static constexpr OTF2_RegionRef region_of(ThreadFunction function) {
     return no_region - 1 - static_cast<uint32_t>(function);
   }
+
+  /// Those that stand for what a GPU's stream does between its kernels.
+  enum StreamRegion : OTF2_RegionRef { idle_stream = no_region - 100, copy_to_stream, copy_from_stream };
 
   bool is_own = false, is_eztrace = false;
   std::unordered_map<OTF2_RegionRef, Region> regions;

@@ -4,6 +4,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "interchange/otf2/rank_reader.hpp"
+#include "trace/model/devices.hpp"
 
 namespace rankscope::otf2 {
 
@@ -45,6 +46,7 @@ void RankReader::end_stream() {
   if (in_thread_) end_life();
   if (std::exchange(in_thread_, false)) builder_.end_thread(now_);
   stack_.clear();
+  is_copying_ = false;
 }
 
 Outcome RankReader::finish() {
@@ -82,7 +84,9 @@ RankReader::KnownSite RankReader::site_for(OTF2_RegionRef region, LocationId pla
   const auto defined = layout_.regions.find(region);
   if (defined == layout_.regions.end()) throw Error("it enters region {}, which is not defined", region);
   const Layout::Region& about = defined->second;
-  outcome_.sites.emplace_back(region, place.exists() ? place : about.is_mpi ? caller : about.own_place);
+  outcome_.sites.emplace_back(region, place.exists()                              ? place
+                                      : about.is_mpi || about.takes_callers_place ? caller
+                                                                                  : about.own_place);
   own_sites_.sites.push_back({FunctionId(about.is_mpi ? 1 : 0)});
   return sites_[key] = {SiteId(own_sites_.sites.size() - 1), &about};
 }
@@ -100,17 +104,27 @@ void RankReader::enter_at(OTF2_RegionRef region, const Attributes& given) {
     return stack_.push_back({region, known.about, team, false});
   end_wait();
   if (is_share) begin_share();
+  if (is_on_stream() && stack_.empty() && known.about->name != idle_stream_name && !is_after_idle()) {
+    builder_.enter(std::min(idle_since_, now_), site_for(Layout::idle_stream, {}, LocationId(0)).site);
+    builder_.leave(now_);
+  }
   const CallId call = builder_.enter(now_, known.site);
   stack_.push_back({region, known.about, team});
   if (given[Extra::repeats] > 0) builder_.repeat(call, given[Extra::repeats]);
   if (given[Extra::barrier] > 0)
     outcome_.links.arrivals.push_back({static_cast<uint64_t>(given[Extra::barrier]), call});
-  if (given[Extra::releaser] > 0)
+  if (given[Extra::releaser] > 0 && !is_on_stream() && !is_device_runtime(role_on_host(known.about->name)))
     outcome_.links.handovers.push_back(
         {call, static_cast<uint32_t>(given[Extra::releaser] - 1), given[Extra::released_ns]});
   rank_.calls.add_flags(call, given[Extra::call_flags] & (Call::open | Call::failed));
   if (given[Extra::polls] > 0) fold(call, given);
   begin_wait(false);
+}
+
+/// Our own archives hold the idleness of streams, unless they were cut.
+bool RankReader::is_after_idle() const {
+  return rank_.calls.size() > rank_.threads.back().first_call &&
+         layout_.regions.at(outcome_.sites[rank_.calls.back().site].first).name == idle_stream_name;
 }
 
 void RankReader::fold(CallId call, const Attributes& given) {

@@ -101,7 +101,7 @@ class RankReader {
   bool sync_with_target(OTF2_RmaWinRef window, uint32_t target, OTF2_RmaSyncType type);
   bool window_collective(OTF2_CollectiveOp op, OTF2_RmaSyncLevel level, OTF2_RmaWinRef window, uint32_t root,
                          uint64_t sent, uint64_t received);
-  bool pass_over(auto... /*fields*/) const { return is_in("MPI_"); }
+  bool pass_over(auto... /*fields*/) const { return is_in("MPI_") || is_on_stream(); }
 
  private:
   static constexpr double longest_ns = 2e18;
@@ -150,6 +150,10 @@ class RankReader {
   void fold(CallId call, const Attributes& given);
   void begin_thread();
   CallId current_call();
+
+  bool is_on_stream() const { return in_thread_ && rank_.threads.back().is_device; }
+  bool is_after_idle() const;
+  bool begin_copy(OTF2_RegionRef region);
 
   uint32_t thread_number() const { return rank_.threads.size() - 1; }
   CallId enter_runtime(ThreadFunction function, Time time);
@@ -200,6 +204,7 @@ class RankReader {
   bool in_thread_ = false;
   std::vector<Entered> stack_;
 
+  bool is_copying_ = false;
   bool is_waiting_ = false;  ///< a call of the runtime is open within the innermost region
   CallId last_wait_;
   Time idle_since_ = 0;

@@ -32,12 +32,19 @@ bool RankReader::transfer(OTF2_RmaWinRef window, uint32_t target, uint64_t sent,
   return true;
 }
 
+/// Score-P writes a GPU's copies as puts and gets of its stream.
+bool RankReader::begin_copy(OTF2_RegionRef region) {
+  if (!is_on_stream() || is_copying_) return false;
+  enter_at(region, {});
+  return is_copying_ = true;
+}
+
 bool RankReader::put(OTF2_RmaWinRef window, uint32_t target, uint64_t bytes, uint64_t id) {
-  return transfer(window, target, bytes, 0, id);
+  return transfer(window, target, bytes, 0, id) || begin_copy(Layout::copy_from_stream);
 }
 
 bool RankReader::get(OTF2_RmaWinRef window, uint32_t target, uint64_t bytes, uint64_t id) {
-  return transfer(window, target, 0, bytes, id);
+  return transfer(window, target, 0, bytes, id) || begin_copy(Layout::copy_to_stream);
 }
 
 bool RankReader::atomic(OTF2_RmaWinRef window, uint32_t target, OTF2_RmaAtomicType /*type*/, uint64_t sent,
@@ -47,6 +54,10 @@ bool RankReader::atomic(OTF2_RmaWinRef window, uint32_t target, OTF2_RmaAtomicTy
 
 /// A flush has no record of its own, beside those of the transfers that it completes.
 bool RankReader::end_transfer(OTF2_RmaWinRef window, uint64_t id) {
+  if (std::exchange(is_copying_, false) && !stack_.empty()) {
+    leave(stack_.back().region);
+    return true;
+  }
   if (const auto transfer = transfers_by_id_.find({window, id}); transfer != transfers_by_id_.end()) {
     const Envelope moved = rank_.envelope(rank_.ops[transfer->second]);
     const bool is_only_local = is_in("MPI_Win_flush_local") || is_in("MPI_Wait");

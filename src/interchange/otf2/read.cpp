@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "interchange/otf2/otf2.hpp"
 #include "interchange/otf2/streams.hpp"
+#include "trace/link/devices.hpp"
 #include "trace/link/file_operations.hpp"
 #include "trace/link/link.hpp"
 #include "trace/logs/endings.hpp"
@@ -221,6 +222,7 @@ Trace read_archive(const Path& anchor) {
     link_threads(trace, static_cast<int>(number), rank, std::move(outcomes[number].links));
     if (!layout.is_own) assign_seats(trace, rank, outcomes[number].works);
   });
+  link_devices(trace);
   describe_run(definitions, layout, outcomes.front(), trace);
   const uint64_t never_left = describe_ranks(definitions, layout, processes, outcomes, trace);
   trace.has_gaps = trace.has_gaps || layout.is_eztrace || all.was_paused || all.dangling > 0;

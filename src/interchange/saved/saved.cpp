@@ -102,7 +102,7 @@ Trace parse_saved(const std::string& name, std::span<const uint8_t> bytes) {
   find_blockers(trace, collective_sequences(trace));
   // Version 1 holds neither of these.
   for (Function& function : trace.functions)
-    if (is_mpi(function.kind)) function.paradigm = Paradigm::mpi;
+    if (is_mpi(function.kind) && function.role == DeviceRole::none) function.paradigm = Paradigm::mpi;
   note_unseen_waits(trace);
   return trace;
 }

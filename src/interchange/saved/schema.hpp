@@ -29,6 +29,10 @@ static_assert(count_from_zero(FunctionClass::user, FunctionClass::init, Function
                               FunctionClass::io, FunctionClass::local));
 static_assert(count_from_zero(Paradigm::user, Paradigm::mpi, Paradigm::threads, Paradigm::io,
                               Paradigm::device));
+static_assert(count_from_zero(DeviceRole::none, DeviceRole::kernel, DeviceRole::copy,
+                              DeviceRole::communication, DeviceRole::idle, DeviceRole::runtime,
+                              DeviceRole::launch, DeviceRole::launch_copy, DeviceRole::synchronise,
+                              DeviceRole::synchronise_all));
 static_assert(static_cast<int>(WaitKind::late_post) == 7 &&
               static_cast<int>(WaitKind::lock_contention) == 10);
 
@@ -51,7 +55,7 @@ constexpr auto fields(Of<Trace>) {
       Field{5, &T::has_gaps}, Field{6, &T::has_states}, Field{7, &T::sample_period}, Field{8, &T::duration},
       Field{9, &T::clocks}, Field{10, &T::functions}, Field{11, &T::locations}, Field{12, &T::sites},
       Field{13, &T::frames}, Field{14, &T::metrics}, Field{15, &T::phases}, Field{16, &T::files},
-      Field{17, &T::groups}, Field{18, &T::communicators}, Field{19, &T::unseen});
+      Field{17, &T::groups}, Field{18, &T::communicators}, Field{19, &T::unseen}, Field{24, &T::is_excerpt});
 }
 constexpr auto fields(Of<Unseen>) {
   using T = Unseen;
@@ -68,7 +72,7 @@ constexpr auto fields(Of<Clocks>) {
 }
 constexpr auto fields(Of<Function>) {
   return std::tuple(Field{1, &Function::name}, Field{2, &Function::kind}, Field{3, &Function::paradigm},
-                    Field{4, &Function::construct});
+                    Field{4, &Function::construct}, Field{5, &Function::role});
 }
 constexpr auto fields(Of<Location>) {
   using T = Location;
@@ -88,7 +92,7 @@ constexpr auto fields(Of<Phase>) { return std::tuple(Field{1, &Phase::name}, Fie
 constexpr auto fields(Of<Communicator>) {
   using T = Communicator;
   return std::tuple(Field{1, &T::group}, Field{2, &T::other_group}, Field{3, &T::created_by},
-                    Field{4, &T::name});
+                    Field{4, &T::name}, Field{5, &T::outside_mpi});
 }
 
 constexpr auto fields(Of<Rank>) {

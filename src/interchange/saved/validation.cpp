@@ -28,7 +28,7 @@ class Validator {
     require(is_saved_time(trace_.duration) && is_saved_time(trace_.sample_period), "duration");
     each(trace_.functions, "function", [](const Function& row) {
       return row.kind <= FunctionClass::local && row.paradigm <= Paradigm::device &&
-             row.construct <= Construct::idle;
+             row.construct <= Construct::idle && row.role <= DeviceRole::synchronise_all;
     });
     each(trace_.sites, "site", [&](const Site& site) {
       return site.function < trace_.functions.size() && site.location < trace_.locations.size() &&

@@ -62,6 +62,7 @@ bool synchronises(const Trace& trace, const Rank& rank, const Op& op) {
   const Envelope& envelope = rank.envelope(op);
   if (envelope.kind != OpKind::barrier && envelope.kind != OpKind::all_to_all) return false;
   if (!op.link.exists() || trace.communicators[envelope.communicator].is_inter()) return false;
+  if (trace.communicators[envelope.communicator].outside_mpi) return true;
   // This is asked of every collective, and mostly of the same one as last time.
   thread_local std::pair<std::string, const NamedCollective*> last;
   if (const std::string& name = trace.function_of(rank.calls[op.post].site).name; name != last.first)

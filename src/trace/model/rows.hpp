@@ -38,7 +38,7 @@ struct Call {
   static constexpr uint16_t open = 1;        ///< never left; `leave` is when the rank was last seen
   static constexpr uint16_t folded = 2;      ///< stands for many failed polls; see `Fold`
   static constexpr uint16_t failed = 4;      ///< returned an error
-  static constexpr uint16_t within_mpi = 8;  ///< made while an MPI call was under way
+  static constexpr uint16_t within_mpi = 8;  ///< made within a call of MPI or of a GPU's runtime
   static constexpr uint16_t summed = 16;  ///< many short ones, as long as all of them together; see `Repeat`
 
   Time enter = 0;

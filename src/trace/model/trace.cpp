@@ -81,8 +81,18 @@ std::span<const int> Rank::sources_on(CommId communicator) const {
 }
 
 bool Trace::has_constructs() const {
+  return std::ranges::any_of(functions, [](const Function& function) {
+    return function.construct != Construct::none && function.role == DeviceRole::none;
+  });
+}
+
+bool Trace::has_streams() const {
+  return std::ranges::count(functions, DeviceRole::idle, &Function::role) > 0;
+}
+
+bool Trace::has_device_roles() const {
   return std::ranges::any_of(functions,
-                             [](const Function& function) { return function.construct != Construct::none; });
+                             [](const Function& function) { return function.role != DeviceRole::none; });
 }
 
 bool Trace::is_running() const {
@@ -92,6 +102,8 @@ bool Trace::is_running() const {
 std::optional<Call> find_lifetime_call(const Trace& trace, const Rank& rank, FunctionClass kind) {
   const CallSpan calls = rank.main_calls();
   for (size_t step = 0; step < calls.size(); ++step) {
+    // A trace without MPI would else be searched whole.
+    if (step == 256 && std::ranges::count(trace.functions, kind, &Function::kind) == 0) break;
     const Call& call = calls[kind == FunctionClass::init ? step : calls.size() - 1 - step];
     const FunctionClass found = trace.function_of(call.site).kind;
     if (found == kind) return call;

@@ -17,11 +17,29 @@ namespace rankscope {
 enum class Paradigm : uint8_t { user, mpi, threads, io, device };
 inline constexpr std::array paradigm_names = {"user", "mpi", "threads", "io", "device"};
 
+/// What a function does in a run that hands work to GPUs, or to NCCL or gloo. Saved traces hold these
+/// numbers.
+enum class DeviceRole : uint8_t {
+  none,
+  kernel,
+  copy,
+  communication,  ///< NCCL's or gloo's, on a stream or on the host
+  idle,           ///< comes before each piece of work on a stream, and depends on what that needs
+  // The rest are the host's calls of the GPU's runtime.
+  runtime,
+  launch,
+  launch_copy,
+  synchronise,      ///< with one stream or event
+  synchronise_all,  ///< with the whole device
+};
+constexpr bool is_device_runtime(DeviceRole role) { return role >= DeviceRole::runtime; }
+
 struct Function {
   std::string name;
-  FunctionClass kind = FunctionClass::user;  ///< `user` for all but MPI's
+  FunctionClass kind = FunctionClass::user;  ///< `user` for all but MPI's, NCCL's and gloo's
   Paradigm paradigm = Paradigm::user;
   Construct construct = Construct::none;
+  DeviceRole role = DeviceRole::none;
 };
 
 /// A place in the code. Unknown parts are empty.
@@ -72,7 +90,8 @@ struct Communicator {
   uint32_t group = 0;
   uint32_t other_group = 0;
   std::string created_by;
-  std::string name;  ///< that the program gave it
+  std::string name;          ///< that the program gave it
+  bool outside_mpi = false;  ///< a process group of NCCL or gloo
 
   bool is_inter() const { return group != other_group; }
 };
@@ -160,6 +179,8 @@ struct Rank {
   }
   int thread_of(CallId call) const;
   bool is_working(size_t thread) const { return thread == 0 || threads[thread].seat > 0; }
+  /// Does it run the program's own code, on the host or on a GPU?
+  bool computes_on(size_t thread) const { return is_working(thread) || threads[thread].is_device; }
   /// How many threads work side by side.
   uint32_t seats() const;
 
@@ -230,6 +251,8 @@ inline constexpr const char* unseen_thread_waits = "thread_waits";
 // More kinds of `Unseen`.
 inline constexpr const char* unseen_io = "io";
 inline constexpr const char* unseen_device = "device";
+inline constexpr const char* unseen_ranks = "ranks";
+inline constexpr const char* unseen_partners = "partners";
 inline constexpr const char* unseen_children = "child_processes";
 inline constexpr const char* unseen_counters = "counters";
 inline constexpr const char* unseen_mappings = "mapped_files";
@@ -253,6 +276,7 @@ struct Trace {
   bool complete = true;
   bool has_gaps = false;    ///< some operations were left out, so a missing partner proves nothing
   bool has_states = false;  ///< the source says itself when each rank computed; see `Rank::running`
+  bool is_excerpt = false;  ///< each rank was running before its first call, and went on after its last
   Time sample_period = 0;
   Time duration = 0;  ///< the first event is at 0
   Clocks clocks;
@@ -274,8 +298,14 @@ struct Trace {
   const Location& location_of(SiteId site) const { return locations[sites[site].location]; }
   bool is_mpi_call(const Call& call) const { return is_mpi(function_of(call.site).kind); }
   Construct construct_of(const Call& call) const { return function_of(call.site).construct; }
+  DeviceRole role_of(const Call& call) const { return function_of(call.site).role; }
   /// Does it know of OpenMP or pthreads?
   bool has_constructs() const;
+  /// Does it know of work on a GPU?
+  bool has_streams() const;
+  /// Of that, or of gloo?
+  bool has_device_roles() const;
+  bool lacks(std::string_view kind) const { return std::ranges::count(unseen, kind, &Unseen::kind) > 0; }
   bool is_running() const;
   bool hides_waits() const { return std::ranges::any_of(unseen, &Unseen::hides_waits); }
   bool hides_time() const { return std::ranges::any_of(unseen, &Unseen::hides_time); }

@@ -25,6 +25,7 @@ enum class WaitKind : uint8_t {
   wait_for_thread,
   wait_for_work,  ///< idleness: it leads from a thread to the one that starts it, and is not counted as
                   ///< waiting
+  wait_for_device,
 };
 
 struct WaitKindRow {
@@ -52,6 +53,7 @@ inline constexpr auto wait_kinds = std::to_array<WaitKindRow>({
     {"wait_at_thread_barrier", "Wait at a barrier of threads"},
     {"wait_for_thread", "Wait for a thread"},
     {"wait_for_work", "Idle"},
+    {"wait_for_device", "Wait for the GPU"},
 });
 constexpr size_t wait_kind_count = wait_kinds.size();
 

@@ -27,7 +27,7 @@ class Rankscope(CMakePackage):  # type: ignore[misc]
     depends_on("python@3.9:", type="build")
     for (
         library
-    ) in "boost cli11 cpp-httplib eigen elfutils fmt nlohmann-json tbb tomlplusplus xxhash zlib-api".split():
+    ) in "boost cli11 cpp-httplib eigen elfutils fmt nlohmann-json sqlite tbb tomlplusplus xxhash zlib-api".split():
         depends_on(library)
     for part, package in OPTIONAL.items():
         variant(part, default=True, description=f"Build with {part}")

@@ -1,0 +1,1 @@
+rankscope_use_library(${target} SQLite::SQLite3)
