@@ -27,6 +27,7 @@ CALLS_AN_ITERATION = 9  # of one rank, in the generator's 2-D halo exchange
 VIEWPORTS = 300
 DEEPEST_ZOOM = 100_000
 TARGET_MS = 33
+IDLE_S = 2
 # They keep one call in nine, a few long waits, and nearly all calls by their messages.
 FILTERS = {"function": "function=waitall", "duration": "min_duration=19us", "size": "min_bytes=8"}
 PEAK = re.compile(r"VmHWM:\s*(\d+)")
@@ -38,12 +39,16 @@ class Server:
         self.url = url
         self.token = parts.query
         self.connection = http.client.HTTPConnection(parts.netloc)
+        self.answered_at = time.monotonic()
         self.duration_s = float(json.loads(self.get("trace?"))["duration_s"])
 
     def get(self, route: str) -> bytes:
+        if time.monotonic() - self.answered_at > IDLE_S:
+            self.connection.close()  # the server may have, and the next request opens another
         self.connection.request("GET", f"/api/{route}&{self.token}")
         response = self.connection.getresponse()
         body = response.read()
+        self.answered_at = time.monotonic()
         if response.status != 200:
             raise BenchError(f"{route}: {body.decode()}")
         return body

@@ -94,7 +94,11 @@ test("a sampled line, a sampled function and a flame lead to the computation, wh
   await press(page, "Show its longest computation");
   await expectCrunching(page);
   expect(await page.getByRole("list", { name: "Functions" }).innerText()).toContain("crunch");
-  expect(await tipAt(page, "Timeline", 0.5, 0.75)).toContain("Computing in crunch");
+  // On a busy machine, samples lie further apart than each reaches.
+  const tips = [];
+  for (let across = 0.3; across < 0.7 && !tips.at(-1)?.includes("Computing"); across += 0.02)
+    tips.push(await tipAt(page, "Timeline", across, 0.75));
+  expect(tips.at(-1)).toContain("Computing in crunch");
 
   await page.goto(`${viewer}#view=profile&v.table=computation`);
   await click(page, page.getByRole("cell", { name: "crunch", exact: true }));

@@ -113,9 +113,9 @@ test("on a low screen the tracks leave the ranks most of the room, and an empty 
   const tracks = async () =>
     (await heightOf(card(page, "Page faults"))) + (await heightOf(card(page, "I/O")));
   expect(await tracks()).toBeLessThan((await heightOf(page.getByRole("img", { name: "Timeline" }))) / 2);
-  // Both ranks sleep for 60 ms before their first write.
-  const first_s = Math.min(...writes.map((write) => write.start_s));
-  await page.goto(`${viewer}#view=timeline&from=${first_s - 0.002}&to=${first_s - 0.001}`);
+  // A rank sleeps for 60 ms before each write.
+  const [{ rank, start_s: first_s }] = writes;
+  await page.goto(`${viewer}#view=timeline&ranks=${rank}&from=${first_s - 0.002}&to=${first_s - 0.001}`);
   await settled(page);
   expect(await card(page, "I/O").innerText()).toContain("None here");
   expect(await heightOf(card(page, "I/O"))).toBeLessThan(25);

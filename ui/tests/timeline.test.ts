@@ -189,6 +189,26 @@ test("a partner link takes one click at any zoom, and keeps the filter", async (
   expect(await panelOf(zoomedOut)).toContain(`Rank ${sender},`);
 });
 
+test("at 900 pixels a partner with a long name can still be followed", async () => {
+  const name = "a_kernel_with_a_long_name_".repeat(8);
+  const flow = [
+    { ph: "s", pid: 0, tid: 0, cat: "launch", id: 1, ts: 20 },
+    { ph: "f", pid: 0, tid: 7, cat: "launch", id: 1, ts: 60, bp: "e" },
+  ];
+  const page = await open(
+    await serve(plant("launch", [call(0, "launch", 0, 40), call(0, name, 60, 40, 7), flow])),
+  );
+  await page.setViewportSize({ width: 900, height: 650 });
+  await enter(page, "Search", "launch");
+  const [link, panel] = await Promise.all(
+    [".partners button", ".call-panel"].map((part) => page.locator(part).boundingBox()),
+  );
+  expect(link.x + link.width).toBeLessThan(panel.x + panel.width);
+  await page.locator(".partners button").click({ position: { x: 10, y: 8 } });
+  await settled(page);
+  expect(await panelOf(page)).toMatch(/^a_kernel/);
+});
+
 test("a match on another thread opens its row, and scrolls to it", async () => {
   const threads = Array.from({ length: 40 }, (_, thread) =>
     call(2, thread === 39 ? "needle" : "hay", 10, 50, thread + 1),

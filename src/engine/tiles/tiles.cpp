@@ -6,6 +6,8 @@ namespace rankscope {
 namespace {
 
 constexpr size_t calls_per_bin = 2;
+/// Calls that lie far apart each miss the cache, so fewer of them can be measured afresh.
+constexpr size_t bins_per_scattered_call = 4;
 
 size_t block_size(size_t power) { return size_t{1} << (2 * power); }
 
@@ -35,12 +37,18 @@ size_t pyramid_budget(const Trace& trace) {
 class Tiles::Pyramid {
  public:
   Pyramid(const Scene& scene, std::span<const ThreadRef> row, const ChosenCalls& chosen) {
-    for (const ThreadRef thread : row) calls_ += chosen.count(thread.rank, thread.thread);
-    finest_shift_ = Grid::covering({0, scene.trace.duration + 1}, calls_ / calls_per_bin).shift;
+    const auto all = scene.chosen({});
+    size_t calls = 0, passing = 0;
+    for (const ThreadRef thread : row) {
+      calls += all->count(thread.rank, thread.thread);
+      passing += chosen.count(thread.rank, thread.thread);
+    }
+    bins_ = std::min(calls / calls_per_bin, passing * bins_per_scattered_call);
+    finest_shift_ = Grid::covering({0, scene.trace.duration + 1}, bins_).shift;
   }
 
   /// In calls, at about five bytes each.
-  size_t weight() const { return calls_ + 256; }
+  size_t weight() const { return bins_ * calls_per_bin + 256; }
 
   /// The same arguments as it was made with. False if the grid is too fine for it, or wider than the trace.
   bool copy(const Scene& scene, std::span<const ThreadRef> row, const ChosenCalls& chosen, const Grid& grid,
@@ -72,7 +80,7 @@ class Tiles::Pyramid {
     }
   }
 
-  size_t calls_ = 0;
+  size_t bins_ = 0;
   int finest_shift_ = 0;
   mutable std::once_flag built_;
   mutable std::vector<std::vector<uint8_t>> levels_;  ///< finest first

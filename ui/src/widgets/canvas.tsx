@@ -96,7 +96,10 @@ export function Canvas({ label, heightPx, draw, axes, tip, onPick }: CanvasProps
         style={{ width: "100%", height: "100%" }}
         onMouseMove={(event) => showTooltip(event, event.buttons ? undefined : tip?.(pointOf(event), size))}
         onMouseLeave={hideTooltip}
-        onClick={(event) => onPick?.(pointOf(event), size)}
+        onClick={(event) => {
+          if (onPick) hideTooltip();
+          onPick?.(pointOf(event), size);
+        }}
       />
       {axes && size.widthPx > 0 && <Axes axes={axes(size)} widthPx={size.widthPx} />}
     </div>

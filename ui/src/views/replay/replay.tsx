@@ -41,6 +41,7 @@ function boxesFor(trace: TraceInfo, machines: string[], hottest: Row[]): OptionB
     ...(hasTeams
       ? [{ name: "threads", label: "Threads", size: 3, examples: ["2", "4", "8", "16", "32"] }]
       : []),
+    { name: "max-error", label: "Max error", size: 4, examples: ["25%", "50%", "100%"] },
     { name: "set", label: "Set", size: 14, examples: [] },
     {
       name: "sweep",

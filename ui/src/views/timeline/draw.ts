@@ -1,4 +1,5 @@
 // Draws the timeline's rows, from the back to the front. Old answers are drawn at the new scale.
+import type { Tile } from "../../shell/api";
 import { indexes } from "../../shell/calls";
 import { categories, channels, inkOn, mixColours, seriesColours, type Theme } from "../../shell/theme";
 import { fillFitted } from "../../widgets/canvas";
@@ -8,50 +9,50 @@ import { drawCalls, drawLinks, drawSelectedCall } from "./draw_calls";
 import { functionColour, type FunctionSlots } from "./function_colours";
 import { laneOf, phaseBand, sharesBand, type Lane } from "./layout";
 import type { Scene } from "./scene";
-import { functionsOf, stackedPixels, type Strip } from "./strips";
+import { functionsOf, stackedPixels } from "./strips";
 
 /** Waiting lies at the bottom, where its height is easiest to follow, and computing on top. */
 const stackOrder = [1, 2, 3, 4, 0];
-const images = new WeakMap<Strip, { key: string; image: OffscreenCanvas }>();
+const images = new WeakMap<Tile, { key: string; image: OffscreenCanvas }>();
 
-function stripImage(strip: Strip, heightPx: number, theme: Theme, slots: FunctionSlots): OffscreenCanvas {
-  const key = `${heightPx} ${theme.name} ${[...slots].sort()}`;
-  const cached = images.get(strip);
+/** One image for all the lanes of a tile, with a column for each bin, since hundreds would be slow to draw. */
+function tileImage(lanes: Lane[], theme: Theme, slots: FunctionSlots): OffscreenCanvas {
+  const { tile } = lanes[0].strip;
+  const bands = lanes.map(sharesBand);
+  const key = `${bands.map(({ topPx, heightPx }) => [topPx, heightPx])} ${theme.name} ${[...slots].sort()}`;
+  const cached = images.get(tile);
   if (cached?.key === key) return cached.image;
   const colours = categories.map((category) => channels(theme[category]));
-  const tints = strip.tile.functions.map((name) =>
+  const tints = tile.functions.map((name) =>
     slots.has(name) ? channels(functionColour(theme, slots, name)!) : undefined,
   );
-  const image = new OffscreenCanvas(strip.tile.bins, heightPx);
-  image
-    .getContext("2d")
-    ?.putImageData(
-      new ImageData(stackedPixels(strip, heightPx, stackOrder, colours, tints), image.width),
-      0,
-      0,
-    );
-  images.set(strip, { key, image });
+  const [first, last] = [bands[0], bands.at(-1)!];
+  const pixels = new ImageData(tile.bins, last.topPx + last.heightPx - first.topPx);
+  bands.forEach(({ topPx, heightPx }, index) => {
+    // Stacks in very thin rows would look like stripes, so those are blended.
+    const stackPx = heightPx < 6 ? 1 : heightPx;
+    const stack = stackedPixels(lanes[index].strip, stackPx, stackOrder, colours, tints);
+    for (let yPx = 0; yPx < heightPx; yPx += stackPx)
+      pixels.data.set(stack, 4 * tile.bins * (topPx - first.topPx + yPx));
+  });
+  const image = new OffscreenCanvas(pixels.width, pixels.height);
+  image.getContext("2d")?.putImageData(pixels, 0, 0);
+  images.set(tile, { key, image });
   return image;
 }
 
-function drawShares({ context, scale, theme }: Painter, lane: Lane, slots: FunctionSlots): void {
-  const { topPx, heightPx } = sharesBand(lane);
-  const { from_s, bin_s, bins } = lane.strip.tile;
-  const leftPx = scale.toPx(from_s);
-  const widthPx = scale.toPx(from_s + bins * bin_s) - leftPx;
+function drawShares({ context, scale, theme }: Painter, lanes: Lane[], slots: FunctionSlots): void {
   context.fillStyle = theme.panel;
-  context.fillRect(gutterPx, lane.topPx, scale.widthPx, lane.heightPx);
-  // Shrinking without smoothing would drop bins.
-  context.imageSmoothingEnabled = widthPx < bins;
-  // Stacks in very thin rows would look like stripes, so those are blended.
-  if (bins > 0)
-    context.drawImage(
-      stripImage(lane.strip, heightPx < 6 ? 1 : heightPx, theme, slots),
-      leftPx,
-      topPx,
-      widthPx,
-      heightPx,
-    );
+  for (const lane of lanes) context.fillRect(gutterPx, lane.topPx, scale.widthPx, lane.heightPx);
+  for (const tile of new Set(lanes.map((lane) => lane.strip.tile))) {
+    const own = lanes.filter((lane) => lane.strip.tile === tile);
+    const leftPx = scale.toPx(tile.from_s);
+    const widthPx = scale.toPx(tile.from_s + tile.bins * tile.bin_s) - leftPx;
+    // Shrinking without smoothing would drop bins.
+    context.imageSmoothingEnabled = widthPx < tile.bins;
+    const image = tileImage(own, theme, slots);
+    context.drawImage(image, leftPx, sharesBand(own[0]).topPx, widthPx, image.height);
+  }
 }
 
 /** The ground for single calls: computing, wherever the tile has any, in the colour of its function. */
@@ -162,7 +163,7 @@ export function drawScene(painter: Painter, scene: Scene): void {
     lanes.map((lane) => ({ ...lane, heightPx: lane.levels > 1 ? 22 : lane.heightPx })),
   );
   clipped(painter, painter.scale.span, () => {
-    for (const lane of lanes) drawShares(painter, lane, scene.slots);
+    drawShares(painter, lanes, scene.slots);
     if (scene.wide) drawCalls(painter, { ...scene, detail: scene.wide });
     drawPhases(painter, scene, false);
     if (scene.overlay && !detailed) drawBlocks(painter, scene.overlay);

@@ -12,6 +12,8 @@ import type { Scene } from "./scene";
 
 export type DetailScene = Scene & { detail: Detail };
 
+const nameHeightPx = 20;
+
 function fillInterval(
   { context, scale }: Painter,
   band: Band,
@@ -34,8 +36,12 @@ export function drawCalls(painter: Painter, { trace, layout, detail, slots }: De
     return functionColour(theme, slots, trace.sites[site].label) ?? shades[calls.depth[call] % shades.length];
   });
   bands.forEach((band, call) => {
+    if (!band) return;
+    // A parallel region leaves room beneath its name for the functions that were sampled in it.
+    const isSampled = trace.sample_period_s > 0 && trace.sites[calls.site[call]].category === 0;
+    const heightPx = isSampled ? Math.min(nameHeightPx, band.heightPx) : band.heightPx;
     context.fillStyle = fills[call];
-    if (band) fillInterval(painter, band, calls.start_s[call], calls.end_s[call], 0.75);
+    fillInterval(painter, { topPx: band.topPx, heightPx }, calls.start_s[call], calls.end_s[call], 0.75);
   });
   context.fillStyle = theme.waiting;
   waits.call.forEach((call, wait) => {

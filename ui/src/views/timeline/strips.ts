@@ -72,6 +72,7 @@ export function stackedPixels(
   for (let bin = 0, at = strip.row * bins * categories; bin < bins; ++bin, at += categories) {
     let sum = 0;
     for (let category = 0; category < categories; ++category) sum += shares[at + category];
+    if (sum === 0) continue;
     // Rounding each share up to at least 1 can take their sum past 255.
     const pxPerShare = heightPx / Math.max(255, sum);
     let yPx = 0,
