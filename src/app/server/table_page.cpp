@@ -97,6 +97,7 @@ Object layout_of(const Table& table) {
         .add("name", field.name)
         .add("unit", unit_words[static_cast<size_t>(field.unit)])
         .add("in_text", field.expendable != Field::never_in_text)
+        .add("is_named_by_user", field.is_named_by_user)
         .add("largest", largest);
   }
   return Object()

@@ -75,6 +75,7 @@ export interface Field {
   name: string;
   unit: string;
   in_text: boolean;
+  is_named_by_user: boolean;
   /** Of all rows, if the server holds them. */
   largest: number | null;
 }

@@ -42,7 +42,8 @@ function valueOf(cell: Row[string] | undefined): string | number | null {
   return Array.isArray(cell) ? formatRanks(cell) || null : (cell ?? null);
 }
 
-export function titleOf(name: string): string {
+export function titleOf({ name, is_named_by_user }: Field): string {
+  if (is_named_by_user) return name;
   return formatName(name === "seconds" ? "time" : name.replace(/_s$/, "")).replace(
     /\b(mpi|cpu|ipc)\b/gi,
     (word) => word.toUpperCase(),
@@ -51,10 +52,11 @@ export function titleOf(name: string): string {
 
 function columnOf(
   trace: TraceInfo,
-  { name, unit }: Field,
+  field: Field,
   rows: Row[],
   shortNames: Map<unknown, string>,
 ): Column<Row> {
+  const { name, unit } = field;
   const value = (row: Row) => valueOf(row[name]);
   const show = (row: Row) => {
     const cell = value(row);
@@ -66,7 +68,7 @@ function columnOf(
   };
   const wraps =
     unit === "plain" && rows.some((row) => typeof row[name] === "string" && /^[^/]{30,} /.test(row[name]));
-  return { title: titleOf(name), field: name, value, show, wraps };
+  return { title: titleOf(field), field: name, value, show, wraps };
 }
 
 /** As in text, a column that says nothing is left out. */
@@ -126,9 +128,11 @@ export function ResultTable<Shown = Row>(props: TableProps<Shown>) {
   const wanted =
     props.columns ??
     fields.filter((field) => field.in_text && field.name !== "unit").map((field) => field.name);
-  const sort = wanted
-    .map((column) => (typeof column === "string" ? { title: titleOf(column), field: column } : column))
-    .find((column) => column.title === order.title)?.field;
+  const sort =
+    wanted
+      .flatMap((column) => (typeof column === "string" ? [] : column))
+      .find(({ title }) => title === order.title)?.field ??
+    fields.find((field) => titleOf(field) === order.title)?.name;
   const page = {
     "page.table": table,
     "page.sort": sort,

@@ -80,7 +80,7 @@ export function EfficiencyTree({
   const roots: Factor[] = [
     { ...whole, parts: hasThreads ? ofThreads : ofRanks },
     ...(hasThreads ? [{ id: "parallel", title: "The same, over all threads", parts: ofRanks }] : []),
-    ...others.map(({ name }) => ({ id: name, title: titleOf(name) })),
+    ...others.map((field) => ({ id: field.name, title: titleOf(field) })),
   ];
   if (roots.every(({ id }) => typeof run[id] !== "number")) return null;
   const split = onReplay && run.serialisation === null && typeof run.communication === "number" && (
