@@ -347,6 +347,12 @@ def test_gloo_names_the_slow_operator_and_predicts_its_fix(tmp_path):
     assert only(trace.table("messages", "collectives"))["bytes_sent"] == 12 * 16 * 8 * 8
 
 
+def test_gloo_without_its_launches_leaves_the_computation_unknown(data):
+    trace = Trace(data / "chrome/cpu-only.json")
+    assert ("gloo_launches", [0]) in unseen(trace)
+    assert only(trace.table("report", "time", category="computation"))["seconds"] is None
+
+
 def test_ranges_nest_between_the_frames_that_open_and_close_them(tmp_path):
     profile = Profile()
     for name, begin, end in ("__enter__", 0, 2), ("__exit__", 8, 10):

@@ -64,9 +64,9 @@ std::optional<Time> LibraryMeetings::before(const Timeline& timeline, size_t wai
   walk_within_rank(timelines_, ready, met, [&](ThreadId thread, Interval step) {
     const std::vector<Meeting>& meetings = by_thread_[thread];
     for (auto next = std::ranges::upper_bound(meetings, step.end, {}, &Meeting::left);
-         next != meetings.begin() && (--next)->left > step.begin;)
-      if (holds_cause(*next)) {
-        met = next->time;
+         next != meetings.begin() && next[-1].left > step.begin; --next)
+      if (holds_cause(next[-1])) {
+        met = next[-1].time;
         return false;
       }
     return true;

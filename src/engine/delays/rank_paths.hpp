@@ -26,9 +26,10 @@ void walk_within_rank(const Timelines& timelines, ThreadMoment from, Time since,
     auto next = std::ranges::lower_bound(timeline.waits, from.time, {},
                                          [](const Wait& wait) { return wait.interval.begin; });
     const Wait* wait = nullptr;
-    while (wait == nullptr && stalls < most_stalls && next != timeline.waits.begin() &&
-           (--next)->interval.end > since)
-      if (is_within_rank(timelines.trace, timeline, *next)) wait = &*next;
+    for (; wait == nullptr && stalls < most_stalls && next != timeline.waits.begin() &&
+           next[-1].interval.end > since;
+         --next)
+      if (is_within_rank(timelines.trace, timeline, next[-1])) wait = &next[-1];
     const Time begin = wait != nullptr ? std::min(wait->interval.end, from.time) : since;
     stalls = begin == from.time ? stalls + 1 : 0;
     if ((begin < from.time && !use(from.thread, Interval{begin, from.time})) || wait == nullptr) return;

@@ -200,6 +200,7 @@ DeviceUse::DeviceUse(const Engine& engine, const Selection& selection) {
          for (const Thread& thread : rank.threads)
            if (thread.is_device && thread.first_call < thread.end_call) numbers.insert(device_of(thread));
          std::vector<DeviceTimes> measured;
+         measured.reserve(numbers.size());
          for (const uint32_t device : numbers)
            measured.push_back(DeviceMeter(timelines, selection, number, device, span).measure());
          return measured;

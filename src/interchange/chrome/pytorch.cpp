@@ -91,6 +91,20 @@ class GroupFinder {
   std::map<std::pair<std::string, std::string>, Found> known_;
 };
 
+void note_hidden_gloo_waits(Trace& trace, int rank) {
+  constexpr const char* kind = "gloo_launches";
+  if (!trace.lacks(kind))
+    trace.unseen.push_back(
+        {kind,
+         {},
+         "the calls that start gloo's operations, so the program's waits for those are not found",
+         true,
+         true});
+  std::vector<int>& ranks = std::ranges::find(trace.unseen, kind, &Unseen::kind)->ranks;
+  if (const auto place = std::ranges::lower_bound(ranks, rank); place == ranks.end() || *place != rank)
+    ranks.insert(place, rank);
+}
+
 int64_t correlation_of(const Event& event, std::string_view name = "correlation") {
   return number_in<int64_t>(event.argument(name)).value_or(-1);
 }
@@ -190,6 +204,7 @@ void Profile::tie(Draft& draft, int rank, const Job& job, bool as_stated, Proces
                draft.function_of(rank, kernel).name);
   }
 
+  if (!gloo_ops_.empty() && gloo_launches_.empty()) note_hidden_gloo_waits(draft.trace, rank);
   for (const auto& [exchange, launch, wait] : gloo_ops_) {
     const CallId work = draft.placed(exchange.mark), post = launch ? draft.placed(*launch) : work;
     if (!work.exists() || !post.exists()) continue;

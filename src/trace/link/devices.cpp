@@ -211,10 +211,11 @@ class DeviceLinker {
     if (start - ready <= device_latency) return;
     const Time earliest = std::max(ready + 1, start - std::max(3 * device_latency, (start - ready) / 10));
     auto other = std::ranges::upper_bound(by_end_, start, {}, end_of);
-    for (int tries = 16; tries > 0 && other != by_end_.begin() && end_of(*--other) >= earliest; --tries)
-      if ((*other)->thread != work.thread && (*other)->interval.begin < start &&
-          (*other)->queued <= work.queued)
-        return add_start(work, (*other)->id, true);
+    for (int tries = 16; tries > 0 && other != by_end_.begin() && end_of(other[-1]) >= earliest;
+         --tries, --other)
+      if (const DeviceWork& before = *other[-1];
+          before.thread != work.thread && before.interval.begin < start && before.queued <= work.queued)
+        return add_start(work, before.id, true);
   }
 
   /// Communication sends what was computed just before its launch, even where that did not hold it up.
