@@ -29,6 +29,16 @@ def test_a_wrappers_calls_have_the_line_that_called_it(openmpi):
     assert only(trace.table("profile", "sites", function="MPI_Allreduce"))["calls"] == 12
 
 
+def test_a_routine_that_serves_several_stages_is_told_apart_by_them(openmpi):
+    trace = recorded(openmpi, "stages")
+    waits = trace.table("waits", "waits", function="MPI_Wait", rank=0)
+    assert set(columns(waits, "site", "called_from")) == {
+        (trace.site("exchange"), trace.site("predictor")),
+        (trace.site("exchange"), trace.site("corrector")),
+    }
+    assert len(trace.table("efficiency", "iterations")) == 8
+
+
 def test_paths_hold_where_frames_vary_in_size(openmpi):
     trace = recorded(openmpi, "growing", options=["--callers"], ranks=1)
     for marker, calls in ("rising", 11), ("falling", 22):

@@ -118,14 +118,21 @@ std::vector<Item> itemise(const Timelines& timelines, int rank, const Charges& c
     if (timelines.activities[activity].is_own_code()) computation.add(cost);
   std::vector<Item> items;
   const double sampled = add_sampled(timelines.trace, rank, charges, computation, items);
+  std::map<uint32_t, Cost> in_mpi;  // by site; a slow call is one cause in all stages
   for (const auto& [id, cost] : in_order) {
     const Activity& activity = timelines.activities[id];
+    if (activity.kind == Activity::Kind::mpi) {
+      in_mpi[timelines.trace.stageless(activity.site)].add(cost);
+      continue;
+    }
     const Cost left = cost.times(activity.is_own_code() ? 1 - sampled : 1);
     if (left.all <= 0) continue;
     const auto line =
         activity.is_own_code() && sampled == 0 ? only_candidate(timelines, rank, id, left) : std::nullopt;
     items.push_back(line ? Item{rank, {}, *line, {}, left} : Item{rank, activity, {}, {}, left});
   }
+  for (const auto& [site, cost] : in_mpi)
+    if (cost.all > 0) items.push_back({rank, {Activity::Kind::mpi, SiteId(site)}, {}, {}, cost});
   return items;
 }
 

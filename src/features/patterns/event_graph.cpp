@@ -154,7 +154,7 @@ EventGraph::EventGraph(const Trace& traced, bool with_transfers)
   split_lines();
 }
 
-[[gnu::flatten]] void EventGraph::add_sends(int source, const std::vector<uint8_t>& forms_by_site) {
+[[gnu::flatten]] void EventGraph::add_sends(int source, const std::vector<uint8_t>& forms) {
   const Rank& rank = trace.ranks[source];
   std::vector<Channel*> by_envelope(rank.envelopes.size());
   for (uint32_t step = 0; step < events[source].size(); ++step) {
@@ -165,7 +165,7 @@ EventGraph::EventGraph(const Trace& traced, bool with_transfers)
     Channel*& to = by_envelope[op.envelope];
     if (to == nullptr)
       to = &channels[channels_from_[source].at(key_of(sent.peer, sent.communicator, is_transfer(sent)))];
-    items[to->end] = {step, step, rank.calls[op.post].site, 1, forms_of(rank, op, forms_by_site)};
+    items[to->end] = {step, step, trace.stageless(rank.calls[op.post].site), 1, forms_of(rank, op, forms)};
     if (!to->is_one_sided) item_of_op[sent.peer][op.link] = ItemId(to->end);
     item_of_op[source][id] = ItemId(to->end++);
   }
@@ -197,7 +197,7 @@ void EventGraph::add_collectives() {
     Channel added{.begin = static_cast<uint32_t>(items.size()), .members = members};
     for (const auto& [arrival, ops] : meetings) {
       for (const OpRef ref : ops) item_of_op[ref.rank][ref.op] = ItemId(items.size());
-      items.push_back({.line = trace.posting_call(ops[0]).site, .batch = 1});
+      items.push_back({.line = trace.stageless(trace.posting_call(ops[0]).site), .batch = 1});
     }
     added.end = static_cast<uint32_t>(items.size());
     added.steps.resize(members.size() * meetings.size());

@@ -73,7 +73,7 @@ class EventGraph {
   std::vector<Column<ItemId>> item_of_op;  ///< of each rank; none for an operation that is no event
 
  private:
-  void add_sends(int source, const std::vector<uint8_t>& forms_by_site);
+  void add_sends(int source, const std::vector<uint8_t>& forms);
   void add_collectives();
   void add_other_ends(int number, const std::vector<uint8_t>& forms_by_site);
   void split_lines();

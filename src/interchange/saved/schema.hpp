@@ -81,7 +81,7 @@ constexpr auto fields(Of<Location>) {
 }
 constexpr auto fields(Of<Site>) {
   return std::tuple(Field{1, &Site::function}, Field{2, &Site::location}, Field{3, &Site::callers},
-                    Field{4, &Site::through});
+                    Field{4, &Site::through}, Field{5, &Site::of_all_stages});
 }
 constexpr auto fields(Of<Frame>) { return std::tuple(Field{1, &Frame::parent}, Field{2, &Frame::location}); }
 constexpr auto fields(Of<Metric>) {

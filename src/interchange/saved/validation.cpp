@@ -33,7 +33,8 @@ class Validator {
     each(trace_.sites, "site", [&](const Site& site) {
       return site.function < trace_.functions.size() && site.location < trace_.locations.size() &&
              is_none_or_below(site.callers, trace_.frames.size()) &&
-             is_none_or_below(site.through, trace_.frames.size());
+             is_none_or_below(site.through, trace_.frames.size()) &&
+             is_none_or_below(site.of_all_stages, trace_.sites.size());
     });
     each(trace_.frames, "frame", [&](const Frame& frame) {
       return is_none_or_below(frame.parent, &frame - trace_.frames.data()) &&

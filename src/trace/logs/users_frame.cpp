@@ -149,19 +149,22 @@ SiteId Wrappers::finish(Catalogue& catalogue, const SiteDraft& draft) {
   if (!concerns(draft))
     return catalogue.site(site.function, site.location, draft.keeps_callers ? site.callers : FrameId(),
                           site.through);
-  std::optional<FrameId>& caller = callers_[{site.function, site.location, site.callers}];
+  std::optional<Caller>& caller = callers_[{site.function, site.location, site.callers}];
   if (!caller) {
     size_t most = 2;
     LocationId chosen;
+    bool is_stage = false;
     climb(site, [&](const Use& use, LocationId line) {
-      if (use.is_mixed) return false;
+      if (use.is_mixed && chosen.exists()) return false;
       if (use.calling_lines.size() >= most)
-        std::tie(most, chosen) = std::pair(use.calling_lines.size(), line);
-      return true;
+        std::tie(most, chosen, is_stage) = std::tuple(use.calling_lines.size(), line, use.is_mixed);
+      return !use.is_mixed;
     });
-    caller = chosen.exists() ? catalogue.frame({}, chosen) : FrameId();
+    caller = Caller{chosen.exists() ? catalogue.frame({}, chosen) : FrameId(), is_stage};
   }
-  return catalogue.site(site.function, site.location, *caller, site.through);
+  const SiteId plain =
+      caller->is_stage ? catalogue.site(site.function, site.location, {}, site.through) : SiteId();
+  return catalogue.site(site.function, site.location, caller->frame, site.through, plain);
 }
 
 }  // namespace rankscope

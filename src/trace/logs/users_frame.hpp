@@ -38,7 +38,8 @@ class LibrarySkipper {
 };
 
 /// A wrapper is a function under which the program calls just one MPI function, and which is called from
-/// several lines. Of wrappers within each other, the one with the most such lines counts.
+/// several lines. Of wrappers within each other, the one with the most such lines counts. Failing those, the
+/// innermost routine of several MPI functions counts as one, such as a halo exchange.
 class Wrappers {
  public:
   explicit Wrappers(const Trace& trace) : trace_(trace) {}
@@ -53,6 +54,10 @@ class Wrappers {
     bool is_mixed = false;
     std::set<uint32_t> calling_lines;
   };
+  struct Caller {
+    FrameId frame;
+    bool is_stage = false;  ///< it calls a routine of several MPI functions
+  };
   using Key = std::tuple<uint32_t, uint32_t, uint32_t>;
 
   /// Calls `visit(use, the line that called it)` from the inside out, while that gives true.
@@ -62,7 +67,7 @@ class Wrappers {
 
   const Trace& trace_;
   std::map<std::tuple<std::string, std::string, std::string>, Use> uses_;  ///< by function, file and module
-  std::map<Key, std::optional<FrameId>> callers_;                          ///< by function, location and path
+  std::map<Key, std::optional<Caller>> callers_;                           ///< by function, location and path
 };
 
 }  // namespace rankscope

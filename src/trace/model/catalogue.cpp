@@ -39,9 +39,10 @@ LocationId Catalogue::location(const Location& location) {
   return intern(locations_, location, trace_.locations, [&] { return location; });
 }
 
-SiteId Catalogue::site(FunctionId function, LocationId location, FrameId callers, FrameId through) {
+SiteId Catalogue::site(FunctionId function, LocationId location, FrameId callers, FrameId through,
+                       SiteId of_all_stages) {
   return intern(sites_, decltype(sites_)::key_type(function, location, callers, through), trace_.sites,
-                [&] { return Site{function, location, callers, through}; });
+                [&] { return Site{function, location, callers, through, of_all_stages}; });
 }
 
 FrameId Catalogue::frame(FrameId parent, LocationId location) {

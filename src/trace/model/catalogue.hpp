@@ -16,7 +16,7 @@ class Catalogue {
   FunctionId function(const std::string& name);
   LocationId location(const Location& location);
   SiteId site(FunctionId function, LocationId location = LocationId(0), FrameId callers = {},
-              FrameId through = {});
+              FrameId through = {}, SiteId of_all_stages = {});
   FrameId frame(FrameId parent, LocationId location);
   MetricId metric(const Metric& metric);
   PhaseId phase(PhaseId parent, const std::string& name);

@@ -65,6 +65,8 @@ struct Site {
   /// If a library made the call for `location`: the place in it. Its root is the function that the user
   /// called.
   FrameId through;
+  /// If `callers` is only the stage that called a routine such as a halo exchange: the site for all stages.
+  SiteId of_all_stages;
 };
 
 /// A node of the tree of all call stacks. A parent comes before its children.
@@ -295,6 +297,10 @@ struct Trace {
   std::shared_ptr<const void> storage;  ///< what the columns point into, if they come from the index
 
   const Function& function_of(SiteId site) const { return functions[sites[site].function]; }
+  /// The same for all stages that call the routine in which it lies.
+  SiteId stageless(SiteId site) const {
+    return sites[site].of_all_stages.exists() ? sites[site].of_all_stages : site;
+  }
   const Location& location_of(SiteId site) const { return locations[sites[site].location]; }
   bool is_mpi_call(const Call& call) const { return is_mpi(function_of(call.site).kind); }
   Construct construct_of(const Call& call) const { return function_of(call.site).construct; }

@@ -24,6 +24,24 @@ static void wrapped(void) {
   }
 }
 
+__attribute__((noipa)) static void exchange(void) {
+  int value = 0;
+  MPI_Request request;
+  MPI_Ibcast(&value, 1, MPI_INT, 1, WORLD, &request);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);  // @exchange
+  CHECK(value == 0);
+}
+
+/// A step has no call of its own.
+static void stages(void) {
+  for (int step = 0; step < 8; step++) {
+    nap(0.005);
+    exchange();  // @predictor
+    nap(0.005);
+    exchange();  // @corrector
+  }
+}
+
 __attribute__((noipa)) static void with_room(int bytes) {
   volatile char room[bytes];
   room[0] = 1;
@@ -58,4 +76,4 @@ static void library(void) {
   library_barrier();  // @library
 }
 
-MAIN(MPI_THREAD_SINGLE, CASE(wrapped), CASE(growing), CASE(recursive), CASE(library))
+MAIN(MPI_THREAD_SINGLE, CASE(wrapped), CASE(stages), CASE(growing), CASE(recursive), CASE(library))
