@@ -1811,6 +1811,7 @@ def record(
     no_io: bool = False,
     probes: PathName | None = None,
     paused: bool = False,
+    max_size: str | None = None,
     tag: Settings | None = None,
     note: str | None = None,
     hang_timeout: Time | None = None,
@@ -1838,6 +1839,7 @@ def record(
         no_io: Leave out the reads and writes of files; calls of MPI-IO stay as MPI calls.
         probes: Also measure the code and calls that this TOML file selects.
         paused: Begin paused, until MPI_Pcontrol(1) or rankscope_resume().
+        max_size: Keep the logs within this size, such as 10GB, by dropping the detail of the run's middle.
         tag: Keep a setting of this run with the trace; one or several.
         note: Keep a note with the trace.
         hang_timeout: Explain where the job is, once no rank has completed a call for this long.
@@ -1863,6 +1865,7 @@ def record(
             *_options.flag("no-io", no_io),
             *_options.single("probes", probes),
             *_options.flag("paused", paused),
+            *_options.single("max-size", max_size),
             *_options.settings("tag", tag),
             *_options.single("note", note),
             *_options.time("hang-timeout", hang_timeout),

@@ -31,6 +31,13 @@ enum class ChunkKind : uint16_t {
   provisional = 2,  ///< records that still change; void once anything later follows in the stream
   status = 3,       ///< a `Status`; the only chunk that is rewritten in place
   unused = 4,       ///< what a failed write left in a log that others append to
+  clock = 5,    ///< a `Moment`. In a log: the start is over. In a recent file: `offset` is that file's number
+  closed = 6,   ///< the log has no more of this stream
+  restart = 7,  ///< data that can be read without what came before it in the stream
+};
+
+struct Moment {
+  uint64_t ticks, monotonic, realtime;
 };
 
 /// What a stream holds. A reader skips, and names in a warning, contents that it does not know.

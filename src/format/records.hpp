@@ -72,6 +72,10 @@ enum class Extension : uint8_t {
   phase_end = 2,
   skipped = 3,       ///< how many operations a pause left out on one channel, so that later ones still match
   without_core = 8,  ///< for how long the thread had no core since its last entry, exit or run of polls
+  restart = 9,       ///< all that a reader needs to begin here; the next two follow it
+  totals_so_far = 10,    ///< the calls of one site since the start of a limited log
+  skipped_so_far = 11,   ///< likewise the operations on one channel
+  skipped_if_gone = 12,  ///< what a request from before the restart turned out to add to a channel
 };
 
 /// A samples stream is a run of (record, time, subject, value).
@@ -83,6 +87,7 @@ enum class SampleRecord : uint8_t {
   event_place = 5,  ///< the thread and the frame in which the step before it ended
   asleep = 8,       ///< this and the next are like a sample, but say only where the main thread was seen so
   faulting = 9,
+  restart = 10,  ///< its subject is the time in ticks
 };
 
 enum class Counter : uint8_t {

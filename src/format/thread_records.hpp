@@ -125,6 +125,7 @@ enum class ThreadRecord : uint8_t {
   region_total = 14,
   share_run = 15,
   share_total = 16,
+  restart = 17,
 };
 
 // These are updated in place, and so have fixed fields. Lengths are in ticks.

@@ -11,6 +11,9 @@ constexpr const char* claim_name = ".recording";  ///< there until the run is ov
 constexpr const char* log_extension = ".log";
 constexpr const char* node_log_infix =
     "-node-";  ///< between the host and 16 digits, in a log that a node shares
+/// Under a limit on its size, the log NAME.log goes on in NAME.0.recent, NAME.1.recent and so on, in turn.
+constexpr const char* recent_extension = ".recent";
+constexpr unsigned recent_files = 3;
 constexpr const char* ring_extension = ".ring";
 constexpr const char* usual_ring_folder = "/dev/shm";    ///< if the trace is on a network
 constexpr const char* ring_keeper_name = "ring-keeper";  ///< the program, beside the recorder
@@ -23,6 +26,8 @@ constexpr const char* clock_variable = "RANKSCOPE_CLOCK";
 /// The names of all variables that each rank needs, with commas between.
 constexpr const char* forwarded_variable = "RANKSCOPE_FORWARD";
 
+constexpr const char* max_size_variable = "RANKSCOPE_MAX_SIZE";  ///< in bytes, for all ranks of a job
+constexpr long least_size_of_a_rank = 2'000'000;
 constexpr const char* groups_variable = "RANKSCOPE_GROUPS";
 constexpr const char* threads_group = "threads";
 constexpr const char* without_mpi_variable =

@@ -10,6 +10,7 @@
 #include "app/launch/process_tree.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "engine/replay/units.hpp"
 #include "features/probes/plan/probe_file.hpp"
 #include "format/event_counters.hpp"
 #include "format/trace_files.hpp"
@@ -77,6 +78,13 @@ std::map<std::string, std::string> recorder_settings(const Arguments& arguments)
       throw Error("--counters: they are counted by samples, so --sample-rate cannot be 0");
   }
   if (const auto only = arguments.text("only")) settings[format::groups_variable] = groups(*only);
+  if (const auto text = arguments.text("max-size")) {
+    const int64_t size = simulation::parse_message_size(*text, "--max-size");
+    if (size < format::least_size_of_a_rank)
+      throw Error("--max-size: '{}' is too little; each rank needs {}", *text,
+                  show_bytes(format::least_size_of_a_rank));
+    settings[format::max_size_variable] = std::to_string(size);
+  }
   if (arguments.has("no-io")) settings[format::no_io_variable] = "1";
   if (arguments.has("callers")) settings[format::callers_variable] = "1";
   if (arguments.has("faults")) settings[format::faults_variable] = "1";
@@ -114,34 +122,35 @@ Subcommand record_subcommand() {
   return {
       .name = "record",
       .help = "Run an MPI program and record it, around its launcher or inside it",
-      .options = {{"output", "DIR",
-                   "The trace to write, numbered if that name is taken; rankscope.trace by default", 'o'},
-                  {"force", "", "Replace a trace of that name, unless its run is still going on"},
-                  {"mpi", "NAME", "Has no effect, since one recorder serves every MPI"},
-                  {"callers", "", "Record the whole call path of each MPI call"},
-                  {"faults", "", "Record each page fault, with its line and the memory that it touched"},
-                  {"sample-rate", "HZ",
-                   "Samples a second of each thread's CPU time; 100 by default, 0 for none"},
-                  {"counters", "EVENTS",
-                   "Hardware counters to record, or none; by default cycles,instructions, where the machine "
-                   "has them"},
-                  {"only", "GROUPS",
-                   "Record only these of p2p, collectives, communicators, one-sided, io and threads"},
-                  {"no-io", "", "Leave out the reads and writes of files; calls of MPI-IO stay as MPI calls"},
-                  {"probes", "FILE", "Also measure the code and calls that this TOML file selects"},
-                  {"paused", "", "Begin paused, until MPI_Pcontrol(1) or rankscope_resume()"},
-                  {"tag", "KEY=VALUE", "Keep a setting of this run with the trace", 0, true},
-                  {"note", "TEXT", "Keep a note with the trace"},
-                  {"hang-timeout", "TIME",
-                   "Explain where the job is, once no rank has completed a call for this long"},
-                  {"kill-on-hang", "", "With --hang-timeout: then end the job"},
-                  {"ring-dir", "DIR",
-                   "A folder on each node for the newest events; by default the trace, or /dev/shm if "
-                   "that is remote"},
-                  {"debuginfod", "", "Ask the servers in DEBUGINFOD_URLS for debug files that are missing"},
-                  {"sampler", "NAME",
-                   "perf (the default, where it is allowed) or timer (the default for Python)"},
-                  {"clock", "NAME", "tsc (the default, where the kernel trusts it) or monotonic"}},
+      .options =
+          {{"output", "DIR", "The trace to write, numbered if that name is taken; rankscope.trace by default",
+            'o'},
+           {"force", "", "Replace a trace of that name, unless its run is still going on"},
+           {"mpi", "NAME", "Has no effect, since one recorder serves every MPI"},
+           {"callers", "", "Record the whole call path of each MPI call"},
+           {"faults", "", "Record each page fault, with its line and the memory that it touched"},
+           {"sample-rate", "HZ", "Samples a second of each thread's CPU time; 100 by default, 0 for none"},
+           {"counters", "EVENTS",
+            "Hardware counters to record, or none; by default cycles,instructions, where the machine "
+            "has them"},
+           {"only", "GROUPS",
+            "Record only these of p2p, collectives, communicators, one-sided, io and threads"},
+           {"no-io", "", "Leave out the reads and writes of files; calls of MPI-IO stay as MPI calls"},
+           {"probes", "FILE", "Also measure the code and calls that this TOML file selects"},
+           {"paused", "", "Begin paused, until MPI_Pcontrol(1) or rankscope_resume()"},
+           {"max-size", "SIZE",
+            "Keep the logs within this size, such as 10GB, by dropping the detail of the run's middle"},
+           {"tag", "KEY=VALUE", "Keep a setting of this run with the trace", 0, true},
+           {"note", "TEXT", "Keep a note with the trace"},
+           {"hang-timeout", "TIME",
+            "Explain where the job is, once no rank has completed a call for this long"},
+           {"kill-on-hang", "", "With --hang-timeout: then end the job"},
+           {"ring-dir", "DIR",
+            "A folder on each node for the newest events; by default the trace, or /dev/shm if "
+            "that is remote"},
+           {"debuginfod", "", "Ask the servers in DEBUGINFOD_URLS for debug files that are missing"},
+           {"sampler", "NAME", "perf (the default, where it is allowed) or timer (the default for Python)"},
+           {"clock", "NAME", "tsc (the default, where the kernel trusts it) or monotonic"}},
       .operand_name = "COMMAND",
       .operand_help = "After --, the command to run, such as: mpirun -n 4 ./app",
       .most_operands = SIZE_MAX,

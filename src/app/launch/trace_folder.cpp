@@ -145,7 +145,8 @@ std::string obstacle_at(const Path& folder, bool force) {
 
 void remove_trace_files(const Path& folder) {
   for (const Path& log : logs::log_files(folder)) fs::remove(log);
-  for (const Path& ring : files_in(folder, format::ring_extension)) fs::remove(ring);
+  for (const char* extension : {format::ring_extension, format::recent_extension})
+    for (const Path& file : files_in(folder, extension)) fs::remove(file);
   for (const char* name :
        {format::index_name, format::manifest_name, format::symbols_name, format::probe_plan_name})
     fs::remove(folder / name);

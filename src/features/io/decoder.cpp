@@ -99,6 +99,7 @@ class IoStreamDecoder {
   void record(IoRecord type, ByteReader& in) {
     if (type == IoRecord::thread) {
       thread_id_ = in.number();
+      if (!in.at_end()) ticks_ = in.number();
     } else if (type == IoRecord::file) {
       const uint64_t number = in.number();
       result_.paths.add(number, in.text());

@@ -11,6 +11,8 @@
 #include "features/common/time_table.hpp"
 #include "features/profile/feature.hpp"
 #include "features/profile/tree_tables.hpp"
+#include "features/profile/whole_run.hpp"
+#include "trace/model/dropped_calls.hpp"
 
 namespace rankscope {
 namespace {
@@ -190,6 +192,8 @@ Report analyse(const Request& request) {
   report.tables.push_back(time_table(run));
   if (report.tables.back().size() > 0)
     report.summary.insert(report.summary.begin(), fmt::format("Ranks spend {}.", describe_time(run)));
+  if (std::ranges::count(run.trace.unseen, resources::unseen_middle, &Unseen::kind) > 0)
+    report.tables.push_back(whole_run_table(run));
   fit_to_screen(report.tables);
   return report;
 }

@@ -23,7 +23,65 @@ bool CallLog::open(uint64_t process) {
   core_.start();
   lost_in_call_ns_ = 0;
   new (&tuples_) format::TupleWriter();
-  return stream_.open(process, format::Content::calls);
+  if (!stream_.open(process, format::Content::calls)) return false;
+  if (!size_limit::is_on) return true;
+  if (ledger_ == nullptr) {
+    ledger_ = allocate<Ledger>();
+    if (ledger_ == nullptr) return false;
+    ledger_->first_stream = stream_.id();
+  }
+  ledger_->begin_thread();
+  requests_at_restart_ = 0;
+  stream_.allow_restarts();
+  return true;
+}
+
+void CallLog::restart_if_due() {
+  if (ledger_->is_in_call() || !stream_.is_restart_due() || !stream_.restart()) return;
+  ledger_->is_open = true;
+  requests_at_restart_ = requests_;
+  run_.number = 0;  // the next run of polls names all that it awaits
+  new (&tuples_) format::TupleWriter();
+  std::array<int64_t, 20> state{ledger_->first_stream, static_cast<int64_t>(last_),
+                                static_cast<int64_t>(requests_), static_cast<int64_t>(ledger_->overflow())};
+  mark(format::Extension::restart, last_,
+       {state.begin(), std::ranges::copy(ledger_->phases(), &state[4]).out});
+  for (int64_t site = 0; const auto& [calls, ticks] : ledger_->totals()) {
+    if (calls > 0)
+      mark(format::Extension::totals_so_far, last_,
+           std::array{site, static_cast<int64_t>(calls), static_cast<int64_t>(ticks)});
+    ++site;
+  }
+  const bool has_messages = ledger_->overflow() == Ledger::Overflow::none;
+  for (const Tuple& entry : ledger_->channels())
+    if (entry.bytes != 0 && (has_messages || is_collective(entry.kind())))
+      mark(format::Extension::skipped_so_far, last_,
+           std::array{entry.operation, entry.communicator, entry.peer, entry.tag, entry.bytes});
+  stream_.begin_stretch();
+}
+
+void CallLog::enter_in_ledger(const Tuple& tuple, uint64_t now) {
+  restart_if_due();
+  ledger_->enter(tuple.site, std::max(now, last_));
+  ledger_->add_operations(tuple, 1);
+}
+
+void CallLog::recount_in_ledger(const Tuple& tuple, int64_t count, const format::RequestName* request) {
+  ledger_->add_operations(tuple, count);
+  if (!ledger_->is_open || request == nullptr ||
+      (request->stream == stream_.id() && request->number >= requests_at_restart_))
+    return;
+  mark(format::Extension::skipped_if_gone, last_,
+       std::array{static_cast<int64_t>(tuple.kind()), tuple.communicator, tuple.peer, tuple.tag, count,
+                  int64_t{request->stream}, static_cast<int64_t>(request->number)});
+}
+
+void CallLog::mark_phase(format::Extension type, uint64_t now, int64_t name) {
+  if (ledger_ != nullptr) {
+    restart_if_due();
+    type == format::Extension::phase_begin ? ledger_->begin_phase(name) : ledger_->end_phase(name);
+  }
+  mark(type, now, std::array{name});
 }
 
 void CallLog::begin_run(uint64_t now) {
@@ -39,6 +97,8 @@ void CallLog::begin_run(uint64_t now) {
 
 uint64_t CallLog::fold_poll(uint32_t site, uint64_t entered, uint64_t left) {
   if (is_muted()) return 0;
+  if (ledger_ != nullptr) [[unlikely]]
+    restart_if_due();
   stream_.reserve(3 * max_record_size);  // nothing below may move the slot
   size_t index = 0;
   while (index < run_.site_count && run_.sites[index].site != site) ++index;
@@ -63,6 +123,8 @@ uint64_t CallLog::fold_poll(uint32_t site, uint64_t entered, uint64_t left) {
   const uint64_t busy_since = entered > last_ + longest_spin_gap_ ? entered : last_;
   last_ = std::max(left, busy_since);
   polls.busy += last_ - busy_since;
+  if (ledger_ != nullptr) [[unlikely]]
+    ledger_->add_call(site, last_ - busy_since);
   format::put_fixed(run_.span, last_ - run_.start);
   format::put_fixed(format::put_fixed(polls.totals, ++polls.count), polls.busy);
   stream_.count_call();
@@ -104,15 +166,9 @@ void CallLog::mark(format::Extension type, uint64_t now, std::span<const int64_t
 }
 
 void CallLog::count_skipped(const Tuple& tuple, int64_t count) {
-  Tuple channel{.operation = static_cast<int64_t>(OpKind::other_collective),
-                .communicator = tuple.communicator};
-  if (!is_collective(tuple.kind())) {
-    const bool is_matched = tuple.kind() == OpKind::send || tuple.kind() == OpKind::receive ||
-                            tuple.kind() == OpKind::epoch_begin;
-    if (!is_matched || tuple.peer < 0 || tuple.tag < 0) return;
-    channel = {0, tuple.operation & (format::kind_mask | format::partitioned), tuple.communicator, tuple.peer,
-               tuple.tag};
-  }
+  const std::optional<Tuple> found = channel_of(tuple);
+  if (!found) return;
+  Tuple channel = *found;
   if (2 * skipped_count_ >= skipped_.size()) write_skipped();
   for (size_t at = XXH3_64bits(&channel, sizeof channel);; ++at) {
     Tuple& entry = skipped_[at % skipped_.size()];
@@ -127,6 +183,7 @@ void CallLog::count_skipped(const Tuple& tuple, int64_t count) {
 
 void CallLog::count_skipped_at(uint64_t posted, const Tuple& tuple, int64_t count) {
   if (posted >= last_) return count_skipped(tuple, count);
+  if (ledger_ != nullptr) ledger_->add_operations(tuple, count);
   mark(format::Extension::skipped, last_,
        std::array{static_cast<int64_t>(tuple.kind()), tuple.communicator, tuple.peer, tuple.tag, count,
                   static_cast<int64_t>(last_ - posted)});
@@ -134,6 +191,7 @@ void CallLog::count_skipped_at(uint64_t posted, const Tuple& tuple, int64_t coun
 
 void CallLog::write_skipped() {
   for (Tuple& entry : skipped_) {
+    if (entry.operation != 0 && ledger_ != nullptr) ledger_->add_operations(entry, entry.bytes);
     if (entry.operation != 0)
       mark(format::Extension::skipped, last_,
            std::array{entry.operation, entry.communicator, entry.peer, entry.tag, entry.bytes});

@@ -4,6 +4,7 @@
 #include "format/tuple_coding.hpp"
 #include "recorder/core/clock.hpp"
 #include "recorder/core/core_clock.hpp"
+#include "recorder/core/ledger.hpp"
 #include "recorder/core/stream.hpp"
 
 namespace rankscope::recorder {
@@ -27,6 +28,8 @@ class CallLog {
   void enter(const Tuple& tuple, uint64_t now) {
     run_.span = nullptr;
     if (is_muted()) return skip(tuple);
+    if (ledger_ != nullptr) [[unlikely]]
+      enter_in_ledger(tuple, now);
     if (skipped_count_ > 0) [[unlikely]]
       write_skipped();
     if (core_.is_due(now)) note_loss_before(now, false);
@@ -39,6 +42,8 @@ class CallLog {
     if (is_muted()) return;
     run_.span = nullptr;
     if (core_.is_due(now) || lost_in_call_ns_ > 0) now = note_loss_in_call(now);
+    if (ledger_ != nullptr) [[unlikely]]
+      ledger_->leave(now);
     stream_.advance(put_time(begin(Record::leave), now));
     stream_.settle();
   }
@@ -49,7 +54,16 @@ class CallLog {
   /// An `operation` or a `status`.
   void add(Record record, const Tuple& tuple) {
     if (is_muted()) return skip(tuple);
+    if (ledger_ != nullptr && record == Record::operation) [[unlikely]]
+      ledger_->add_operations(tuple, 1);
     stream_.advance(tuples_.put_reference(begin(record), tuple));
+  }
+
+  /// For an operation in the log whose end has changed the count of a channel: it had a wildcard, or was
+  /// cancelled. `request` is null if it was blocking.
+  void recount(const Tuple& tuple, int64_t count, const format::RequestName* request) {
+    if (ledger_ != nullptr) [[unlikely]]
+      recount_in_ledger(tuple, count, request);
   }
 
   /// An `await`, a `complete`, a `ready` or a `release` of consecutive requests.
@@ -76,6 +90,8 @@ class CallLog {
 
   /// Writes and publishes an extension record with a few numbers.
   void mark(format::Extension type, uint64_t now, std::span<const int64_t> numbers);
+
+  void mark_phase(format::Extension type, uint64_t now, int64_t name);
 
   /// Counts a poll that found nothing, and gives a number that is unique to its run of polls.
   /// What the poll was after follows, once a run; then `stream().publish()`.
@@ -127,6 +143,11 @@ class CallLog {
     return format::put(out, elapsed);
   }
 
+  [[gnu::noinline]] void enter_in_ledger(const Tuple& tuple, uint64_t now);
+  [[gnu::noinline]] void recount_in_ledger(const Tuple& tuple, int64_t count,
+                                           const format::RequestName* request);
+  void restart_if_due();
+
   void begin_run(uint64_t now);
 
   /// The call that was entered then may be over by now, if it is a poll.
@@ -138,6 +159,8 @@ class CallLog {
   Stream stream_;
   std::atomic<uint64_t> completed_ = 0;
   uint64_t last_ = 0;
+  Ledger* ledger_ = nullptr;  ///< only under a limit on the trace's size
+  uint64_t requests_at_restart_ = 0;
   CoreClock core_;
   uint64_t lost_in_call_ns_ = 0;  ///< and not yet written
   uint64_t requests_ = 0;

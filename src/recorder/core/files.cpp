@@ -67,6 +67,14 @@ bool OwnFile::create(const char* folder, const char* name, const char* extension
   return false;
 }
 
+bool OwnFile::replace(const char* folder, const char* name, const char* extension) {
+  if (fcntl(descriptor_, F_GETSIG) == mark_) close(descriptor_);
+  descriptor_ = -1;
+  std::snprintf(path_.data(), path_.size(), "%s/%s%s", folder, name, extension);
+  remove();
+  return create(folder, name, extension, 0666);
+}
+
 bool OwnFile::open_with(int flags, mode_t mode) {
   descriptor_ = open(path(), O_RDWR | O_CLOEXEC | flags, mode);
   if (descriptor_ < 0) return false;

@@ -41,6 +41,9 @@ class OwnFile {
   bool create(const char* folder, const char* name, const char* extension, mode_t mode,
               int flags = O_CREAT | O_EXCL);
 
+  /// Goes on to a new file, in place of any with that name. Who is reading that one keeps it.
+  bool replace(const char* folder, const char* name, const char* extension);
+
   /// A descriptor through which the file may grow to `size` bytes, or -1 with errno set. Checking the
   /// limit on file sizes first keeps SIGXFSZ from ending the job.
   int descriptor_for(uint64_t size);

@@ -16,6 +16,7 @@
 #include "recorder/core/files.hpp"
 #include "recorder/core/helpers.hpp"
 #include "recorder/core/process.hpp"
+#include "recorder/core/size_limit.hpp"
 #include "recorder/core/support.hpp"
 
 namespace rankscope::recorder::log_file {
@@ -31,9 +32,9 @@ uint64_t end_position = status_position + sizeof(format::ChunkHeader) + sizeof(f
 format::Status status;
 Bell has_news;
 
-bool write_at(uint64_t position, std::array<iovec, 2> parts) {
+bool write_at(OwnFile& target, uint64_t position, std::array<iovec, 2> parts) {
   size_t left = parts[0].iov_len + parts[1].iov_len;
-  const int descriptor = file.descriptor_for(position + left);
+  const int descriptor = target.descriptor_for(position + left);
   while (descriptor >= 0 && left > 0) {
     const ssize_t written = pwritev(descriptor, parts.data(), parts.size(), static_cast<off_t>(position));
     if (written < 0 && errno == EINTR) continue;
@@ -51,10 +52,10 @@ bool write_at(uint64_t position, std::array<iovec, 2> parts) {
   return left == 0;
 }
 
-bool write_chunk(uint64_t position, format::ChunkHeader header, const void* payload) {
+bool write_chunk(OwnFile& target, uint64_t position, format::ChunkHeader header, const void* payload) {
   header.process = process_id;
   header = format::sealed(header, payload);
-  return write_at(position, {{{&header, sizeof header}, {const_cast<void*>(payload), header.size}}});
+  return write_at(target, position, {{{&header, sizeof header}, {const_cast<void*>(payload), header.size}}});
 }
 
 /// The kernel keeps one write together, but not two, so no signal may cut it short. Gives the descriptor,
@@ -77,7 +78,7 @@ int append_shared(format::ChunkHeader header, const void* payload) {
   if (static_cast<size_t>(written) == sizeof header + header.size) return descriptor;
   if (static_cast<size_t>(written) >= sizeof header) {
     // Its header would claim calls that are counted as lost too.
-    write_chunk(lseek(descriptor, 0, SEEK_CUR) - written,
+    write_chunk(file, lseek(descriptor, 0, SEEK_CUR) - written,
                 {.size = static_cast<uint32_t>(written - sizeof header), .kind = format::ChunkKind::unused},
                 payload);
   }
@@ -85,14 +86,14 @@ int append_shared(format::ChunkHeader header, const void* payload) {
   return -1;
 }
 
-bool append_own(const format::ChunkHeader& header, const void* payload) {
-  if (write_chunk(end_position, header, payload)) {
-    end_position += sizeof header + header.size;
+bool append_own(OwnFile& target, uint64_t& end, const format::ChunkHeader& header, const void* payload) {
+  if (write_chunk(target, end, header, payload)) {
+    end += sizeof header + header.size;
     return true;
   }
   // A header without its payload would claim calls that are counted as lost too.
   const KeepErrno keep;
-  std::ignore = ftruncate(file.descriptor_for(0), static_cast<off_t>(end_position));
+  std::ignore = ftruncate(target.descriptor_for(0), static_cast<off_t>(end));
   return false;
 }
 
@@ -113,7 +114,7 @@ bool join_node(const char* folder, const char* host) {
   const Line name = name_of_node(folder, host);
   format::FileHeader header;  // all write it, so that it is there before anyone appends
   if (!file.create(folder, name.data(), format::log_extension, 0666, O_CREAT) ||
-      !write_at(0, {{{&header, sizeof header}, {}}}) ||
+      !write_at(file, 0, {{{&header, sizeof header}, {}}}) ||
       !shared_end.create(folder, name.data(), format::log_extension, 0666, O_APPEND))
     return false;
   const int descriptor = append_shared({.size = sizeof status, .kind = format::ChunkKind::status}, &status);
@@ -127,11 +128,20 @@ bool write_status() {
   // A handler can take no lock, so whoever may have written over a newer status writes again.
   for (;;) {
     const format::Status copy = status;
-    if (!write_chunk(status_position, {.size = sizeof copy, .kind = format::ChunkKind::status}, &copy))
+    if (!write_chunk(file, status_position, {.size = sizeof copy, .kind = format::ChunkKind::status}, &copy))
       return false;
     std::atomic_thread_fence(std::memory_order_seq_cst);
     if (std::memcmp(&copy, &status, sizeof copy) == 0) return true;
   }
+}
+
+/// Holding the lock. Gives false.
+bool stop_writing(int code) {
+  status.write_error = code != 0 ? code : EIO;
+  write_status();
+  warn_once("cannot write %s: %s; the job goes on, and its further calls are only counted", file.path(),
+            std::strerror(static_cast<int>(status.write_error)));
+  return false;
 }
 
 int current_descriptor() {
@@ -146,6 +156,7 @@ void sync_news() {
     if (has_news.rings() == synced) continue;
     synced = has_news.rings();
     fdatasync(current_descriptor());
+    if (size_limit::start_is_over) fdatasync(size_limit::recent_descriptor());
   }
 }
 
@@ -154,12 +165,12 @@ void sync_news() {
 bool create(const char* folder, const char* host, const char* name, uint64_t process) {
   process_id = process;
   rlimit limit{};
-  is_shared = on_network_file_system(folder) && getrlimit(RLIMIT_FSIZE, &limit) == 0 &&
+  is_shared = !size_limit::is_on && on_network_file_system(folder) && getrlimit(RLIMIT_FSIZE, &limit) == 0 &&
               limit.rlim_cur == RLIM_INFINITY;
   if (is_shared) return join_node(folder, host);
   format::FileHeader header;
   if (!file.create(folder, name, format::log_extension, 0666)) return false;
-  if (write_at(0, {{{&header, sizeof header}, {}}}) && write_status()) return true;
+  if (write_at(file, 0, {{{&header, sizeof header}, {}}}) && write_status()) return true;
   const KeepErrno keep;
   file.remove();
   return false;
@@ -170,12 +181,24 @@ const char* path() { return file.path(); }
 bool append(format::ChunkHeader header, const uint8_t* payload) {
   const Lock lock(mutex);
   if (status.write_error != 0) return false;
-  if (is_shared ? append_shared(header, payload) >= 0 : append_own(header, payload)) return true;
-  status.write_error = errno != 0 ? errno : EIO;
-  write_status();
-  warn_once("cannot write %s: %s; the job goes on, and its further calls are only counted", file.path(),
-            std::strerror(static_cast<int>(status.write_error)));
-  return false;
+  return (is_shared ? append_shared(header, payload) >= 0
+                    : append_own(file, end_position, header, payload)) ||
+         stop_writing(errno);
+}
+
+bool append_to(OwnFile& other, uint64_t& end, const format::ChunkHeader& header, const void* payload) {
+  const Lock lock(mutex);
+  return status.write_error == 0 && (append_own(other, end, header, payload) || stop_writing(errno));
+}
+
+uint64_t size() {
+  const Lock lock(mutex);
+  return end_position;
+}
+
+void give_up(int code) {
+  const Lock lock(mutex);
+  if (status.write_error == 0) stop_writing(code);
 }
 
 void count_lost(uint64_t calls) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "format/log.hpp"
+#include "recorder/core/files.hpp"
 
 namespace rankscope::recorder::log_file {
 
@@ -16,6 +17,15 @@ const char* path();
 
 /// Fills in the header's process and checksum. False if the chunk was not written.
 bool append(format::ChunkHeader header, const uint8_t* payload);
+
+/// The same for another file of this process, whose `end` it moves.
+bool append_to(OwnFile& other, uint64_t& end, const format::ChunkHeader& header, const void* payload);
+
+/// Of a log that is not shared.
+uint64_t size();
+
+/// As if a write had failed with that errno.
+void give_up(int code);
 
 void count_lost(uint64_t calls);
 

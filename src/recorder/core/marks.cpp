@@ -45,8 +45,7 @@ void mark_phase(format::Extension type, const char* name) {
   }
   if (type == format::Extension::phase_end) probes::end_phase(name);
   Thread* thread = this_thread != nullptr ? this_thread : attach_thread();
-  if (thread != nullptr && !thread->sealed)
-    thread->log.mark(type, ticks(), std::array<int64_t, 1>{number_of(name)});
+  if (thread != nullptr && !thread->sealed) thread->log.mark_phase(type, ticks(), number_of(name));
   if (type == format::Extension::phase_begin) probes::begin_phase(name);
 }
 

@@ -18,6 +18,7 @@
 #include "recorder/core/python_stack.hpp"
 #include "recorder/core/ring.hpp"
 #include "recorder/core/settings.hpp"
+#include "recorder/core/size_limit.hpp"
 #include "recorder/core/states.hpp"
 #include "recorder/core/thread.hpp"
 #include "recorder/io/mode.hpp"
@@ -123,6 +124,7 @@ void begin_recording() {
                 process & 0xffffff);
   std::ranges::replace(name, '/', '_');
 
+  size_limit::begin(folder, name.data());
   if (!log_file::create(folder, system.nodename, name.data(), process)) {
     warn_once("cannot write a log in %s on %s: %s; this process runs unrecorded", folder, system.nodename,
               std::strerror(errno));
@@ -183,12 +185,16 @@ void flush() {
   tell_listener(Beat::flush);
   const uint64_t calls = drain_threads();
   const uint64_t events = threads::drain_members();
-  note_progress(world_rank >= 0 ? calls : calls + events);
+  const uint64_t progress = world_rank >= 0 ? calls : calls + events;
+  note_progress(progress);
   drain_states();
   io::drain_thread_logs();
   probes::drain();
   mesh::drain_steps();
-  define_clock();
+  if (size_limit::start_is_over)
+    size_limit::append_clock(progress);
+  else
+    define_clock();
   drain_definitions();
 }
 

@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "format/log.hpp"
+#include "recorder/core/size_limit.hpp"
 #include "recorder/core/support.hpp"
 
 namespace rankscope::recorder {
@@ -67,6 +68,23 @@ class Stream {
   void count_call() { set_calls(slot_->calls + 1); }
   void note_alive(uint64_t ticks) { slot_->alive_ticks = ticks; }
 
+  /// Under a limit on the trace's size, a stream that `allows_restarts` can lose its middle. Any other ends
+  /// when there is no more room.
+  void allow_restarts(bool allowed = true) {
+    allows_restarts_ = allowed && size_limit::is_on;
+    stretch_size_ = size_limit::stretch_size();
+  }
+  bool is_restart_due() const {
+    return allows_restarts_ && (written() > stretch_size_ ||
+                                (is_in_log_ && size_limit::start_is_over.load(std::memory_order_relaxed)));
+  }
+  /// Settles all that was written. If it gives true, what the writer adds next must let a reader begin there.
+  [[gnu::noinline]] bool restart();
+  /// Does not count what was written since the restart towards the next.
+  void begin_stretch() {
+    stretch_size_ = std::min<uint32_t>(stretch_size_ + written(), format::slot_size * 3 / 4);
+  }
+
   /// Copies to the log what was published since the last time.
   void drain();
 
@@ -76,14 +94,23 @@ class Stream {
   format::Extent published() const;
   format::ChunkHeader header(format::ChunkKind kind, uint32_t from, uint32_t to) const;
   [[gnu::noinline]] void spill();
+  void empty_slot();
+  bool append(const format::ChunkHeader& chunk, const uint8_t* payload);
+  void close_in_log();
+  void follow_recent_file();
   void drain_settled(uint32_t end);
   void drain_unsettled(format::Extent extent);
 
   format::SlotHeader* slot_ = nullptr;
   uint8_t* cursor_ = nullptr;
   uint32_t settled_ = 0;
+  uint32_t stretch_size_ = 0;
+  bool allows_restarts_ = false;
+  bool is_in_log_ = true;  ///< or else in the recent files, if it allows restarts
 
   Mutex drain_mutex_;
+  bool slot_restarts_ = false;
+  uint64_t recent_number_ = 0;  ///< of the file that has the drained bytes
   uint32_t drained_ = 0;
   uint64_t drained_calls_ = 0;
   uint32_t unsettled_checksum_ = 0;

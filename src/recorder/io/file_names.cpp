@@ -47,7 +47,7 @@ uint32_t number_of_file(std::string_view path, Party party) {
   const uint32_t known = file_by_path.find(hash);
   if (known != no_file || party == Party::mpi || last_file_number >= WordCache::largest / 2) return known;
   const uint32_t number = ++last_file_number;
-  if (!early::keep_file(number, path) && thread_log() != nullptr) own_log->define_file(number, path);
+  if (!early::keep_file(number, path)) define_file(number, path);
   return file_by_path.set(hash, number);
 }
 

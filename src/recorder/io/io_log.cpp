@@ -62,6 +62,20 @@ ThreadLog* attach_thread_log() {
   return own_log;
 }
 
+void define_file(uint32_t number, std::string_view path) {
+  if (!size_limit::is_on) {
+    if (ThreadLog* log = thread_log()) log->define_file(number, path);
+    return;
+  }
+  // A name must outlast the part of a thread's stream that first used it.
+  static Mutex names_mutex;
+  static ThreadLog* names;
+  const NoCancel no_cancel;
+  const Lock lock(names_mutex);
+  if (names == nullptr && (names = take_thread_log()) != nullptr) names->keep_from_start();
+  if (names != nullptr) names->define_file(number, path);
+}
+
 void count_interrupting_call() {
   if (!is_paused()) ++interrupting_calls;
 }

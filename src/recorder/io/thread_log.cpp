@@ -37,6 +37,7 @@ bool ThreadLog::open() {
   last_begin_ = last_end_ = run_count_ = 0;
   longest_gap_ = ticks_in(longest_fold_gap_ns);
   if (!stream_.open(process_id(), format::Content::io)) return false;
+  stream_.allow_restarts();
   set_thread(gettid());
   return true;
 }
@@ -118,6 +119,14 @@ void ThreadLog::publish() {
   stream_.publish();
 }
 
+void ThreadLog::restart() {
+  const NoCancel no_cancel;
+  run_count_ = 0;
+  if (!stream_.restart()) return;
+  write_numbers(IoRecord::thread, {static_cast<uint64_t>(gettid()), last_begin_});
+  drop_unfinished();
+}
+
 void ThreadLog::begin(const FileCall& call) {
   drop_unfinished();
   if (call.layer == IoLayer::mpiio) outer_ = call;
@@ -184,6 +193,8 @@ void ThreadLog::extend(Run& run, const FileCall& call) {
 void ThreadLog::write(const FileCall& call) {
   drop_unfinished();
   if (call.layer == IoLayer::mpiio) outer_.reset();
+  if (stream_.is_restart_due()) [[unlikely]]
+    restart();
   end_stale_runs(call);
   Run* run = follow_runs(call);
   const bool folds = is_foldable(call) && call.end - runs_begin_ <= UINT32_MAX;

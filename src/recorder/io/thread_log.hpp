@@ -30,6 +30,8 @@ class ThreadLog {
   void drain() { stream_.drain(); }
 
   void set_thread(uint64_t id) { write_numbers(format::IoRecord::thread, {id}); }
+  /// Keeps the stream from its beginning, as far as there is room, in place of its newest part.
+  void keep_from_start() { stream_.allow_restarts(false); }
   void count_lost(uint64_t calls) { write_numbers(format::IoRecord::lost, {calls}); }
   void count_interrupting(uint64_t calls) { write_numbers(format::IoRecord::lost, {0, calls}); }
   void shorten_read(uint64_t begin, uint64_t bytes) {
@@ -68,6 +70,7 @@ class ThreadLog {
   void put_unfinished(const FileCall& call);
   void drop_unfinished();
   void publish();
+  [[gnu::noinline]] void restart();
   void end_stale_runs(const FileCall& call);
   Run* follow_runs(const FileCall& call);
   void begin_run(const FileCall& call);
@@ -95,6 +98,8 @@ ThreadLog* attach_thread_log();
 
 /// The calling thread's; null when memory is short.
 inline ThreadLog* thread_log() { return own_log != nullptr ? own_log : attach_thread_log(); }
+
+void define_file(uint32_t number, std::string_view path);
 
 void drain_thread_logs();
 

@@ -85,12 +85,16 @@ struct Call {
   }
 
   /// Adds to the last operation what was really received, if that differs from what was asked for.
-  void add_status(const Tuple& posted, const Status& status) const {
+  void add_status(const Tuple& posted, const Status& status,
+                  const format::RequestName* request = nullptr) const {
     if (!differs(posted, status)) return;
-    if (log().mode == CallLog::Mode::writing)
-      log().add(Record::status, as_received(posted, status));
-    else if (is_wildcard(posted))
-      log().count_skipped(as_received(posted, status), 1);
+    const Tuple received = as_received(posted, status);
+    if (log().mode == CallLog::Mode::writing) {
+      log().add(Record::status, received);
+      if (is_wildcard(posted)) log().recount(received, 1, request);
+    } else if (is_wildcard(posted)) {
+      log().count_skipped(received, 1);
+    }
   }
 
   /// Records a whole call that does these operations: at once, by a request, or at each MPI_Start.

@@ -169,9 +169,10 @@ void add_completed(const Call& call, RequestList& completed, Request* request, c
     } else if (was_cancelled(*status)) {
       completed.finish();
       call.log().cancelled();
+      call.log().recount(request->operation, -1, &request->name);
     } else if (request->operation.kind() == OpKind::receive) {
       if (differs(request->operation, *status)) completed.finish();
-      call.add_status(request->operation, *status);
+      call.add_status(request->operation, *status, &request->name);
     }
   }
   request->active = false;
@@ -316,7 +317,10 @@ int release(Call& call) {
     const Request& request = *batch.requests[0];
     call.log().add(Record::release, request.name, request.operation_count);
     // Nobody will learn whether the cancel worked. For a receive it almost always does.
-    if (request.cancel_asked && request.operation.kind() == OpKind::receive) call.log().cancelled();
+    if (request.cancel_asked && request.operation.kind() == OpKind::receive) {
+      call.log().cancelled();
+      call.log().recount(request.operation, -1, &request.name);
+    }
   }
   call.log().leave(ticks());
   return code;

@@ -51,6 +51,7 @@ TickRuler ruler;
 uint64_t last_ticks;
 
 void write(SampleRecord record, uint64_t ticks, uint64_t subject, uint64_t value) {
+  if (stream.is_restart_due() && stream.restart()) write(SampleRecord::restart, last_ticks, last_ticks, 0);
   uint8_t* out = format::put(stream.reserve(4 * format::max_varint_size), static_cast<uint64_t>(record));
   out = format::put(out, format::zigzag(static_cast<int64_t>(ticks - last_ticks)));
   stream.advance(format::put(format::put(out, subject), value));
@@ -183,6 +184,7 @@ void start_sampling() {
   define_binding();
   const Lock lock(mutex);
   if (!stream.open(process_id(), format::Content::samples)) return;
+  stream.allow_restarts();
   schedule_file = out_of_the_way(open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC));
   ruler.start();
   read_counters();

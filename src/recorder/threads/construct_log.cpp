@@ -1,5 +1,7 @@
 #include "recorder/threads/construct_log.hpp"
 
+#include <span>
+
 #include "format/varint.hpp"
 #include "recorder/core/clock.hpp"
 #include "recorder/core/thread.hpp"
@@ -29,6 +31,7 @@ uint64_t since(uint64_t earlier, uint64_t now) { return now > earlier ? now - ea
 bool ConstructLog::open(uint64_t process) {
   if (!stream_.open(process, format::Content::threads)) return false;
   id_ = stream_.id();
+  stream_.allow_restarts();
   last_ = last_event_ = mpi_size_ = forks_ = last_join_ = depth_ = 0;
   short_waits_ = short_regions_ = folded_regions_ = 0;
   is_waiting_ = false;
@@ -79,7 +82,19 @@ void ConstructLog::prepare() {
   follow_mpi();
   if (is_waiting_ && may_fail_) take_back(wait_mark_);
   is_waiting_ = false;
+  if (stream_.is_restart_due()) [[unlikely]]
+    restart();
   make_room(record_room);
+}
+
+void ConstructLog::restart() {
+  const io::NoCancel no_cancel;
+  if (!stream_.restart()) return;
+  uint8_t* out = put(put(put(stream_.reserve(0), static_cast<uint64_t>(Record::restart)), last_), depth_);
+  for (const Share& share : std::span(shares_).first(depth_))
+    out = put(put(put(put(out, share.master), share.number), share.site), share.has_arrived ? 1 : 0);
+  stream_.advance(out);
+  stream_.settle();
 }
 
 /// A share may yet be folded, with all that is in it.

@@ -100,6 +100,7 @@ class ConstructLog {
   uint8_t* begin(Record record, uint64_t now);
   void publish(uint8_t* end);
   void prepare();
+  [[gnu::noinline]] void restart();
   void settle_unless_young(uint64_t now);
 
   bool continues(const Run& run, uint64_t now) const;

@@ -1,8 +1,11 @@
 #include "trace/logs/call_decoder.hpp"
 
+#include <set>
+
 #include "format/tuple_coding.hpp"
 #include "trace/logs/constructs.hpp"
 #include "trace/model/core_losses.hpp"
+#include "trace/model/dropped_calls.hpp"
 
 namespace rankscope {
 namespace {
@@ -24,15 +27,50 @@ struct RequestEvent {
   CallId until;  ///< as in `Await`
 };
 
+/// A stream's requests by their numbers, of which some in the middle may have been dropped.
+struct PostedRequests {
+  Column<OpId> ops;
+  uint64_t gap_begin = 0, gap_end = 0;
+
+  uint64_t size() const { return ops.size() + (gap_end - gap_begin); }
+  bool has(uint64_t number) const { return number < gap_begin || (number >= gap_end && number < size()); }
+  OpId operator[](uint64_t number) const {
+    return ops[number < gap_begin ? number : number - (gap_end - gap_begin)];
+  }
+};
+
 /// What the threads of one process share.
 struct ProcessState {
   const Trace& trace;
   const ProcessNames& names;
   RankBuilder builder;
   Constructs constructs;
-  std::map<uint32_t, Column<OpId>> requests;  ///< by stream, in the order of posting
+  std::map<uint32_t, PostedRequests> requests;  ///< by stream
   std::vector<RequestEvent> deferred;
   Decoded result;
+  std::set<int64_t> restarted_ledgers;
+  std::vector<std::pair<format::RequestName, Skipped>> skipped_if_gone;
+  std::optional<Time> messages_uncounted_until, collectives_uncounted_until;
+
+  /// Where nobody knows how many operations a gap held, those after it get numbers that no partner has.
+  void skip_what_is_gone(const Rank& rank) {
+    for (const auto& [request, skipped] : skipped_if_gone)
+      if (!requests[request.stream].has(request.number)) result.skipped.push_back(skipped);
+    result.lost_count_of_messages = messages_uncounted_until.has_value();
+    if (!messages_uncounted_until) return;
+    std::set<std::tuple<OpKind, uint32_t, int32_t, int32_t>> channels;
+    for (const Envelope& envelope : rank.envelopes) {
+      const bool is_joint = is_collective(envelope.kind);
+      const std::optional<Time> until = is_joint ? collectives_uncounted_until : messages_uncounted_until;
+      const OpKind kind = is_joint ? OpKind::other_collective : envelope.kind;
+      if (until && kind != OpKind::probe && !envelope.is(Envelope::no_effect) &&
+          channels
+              .emplace(kind, envelope.communicator, is_joint ? 0 : envelope.peer, is_joint ? 0 : envelope.tag)
+              .second)
+        result.skipped.push_back(
+            {envelope, *until, (2 * int64_t{names.rank} + (kind == OpKind::send ? 1 : 2)) << 32});
+    }
+  }
 
   int32_t world_rank(int64_t peer, const LocalCommunicator* communicator) const {
     if (peer == format::own_root) return names.rank;
@@ -65,16 +103,24 @@ struct ProcessState {
     builder.resolve(op, status.peer, status.tag, status.bytes);
   }
 
-  void apply(const RequestEvent& event, const Column<OpId>& posted) {
+  void apply(const RequestEvent& event, const PostedRequests& posted) {
     if (event.first.number >= posted.size() || event.count > posted.size() - event.first.number) return;
-    if (event.record == Record::await && event.count > 0) {
-      const OpId first = posted[event.first.number];
-      return builder.await(
-          {event.call, first, posted[event.first.number + event.count - 1] - first + 1, event.until});
+    const uint64_t end = event.first.number + event.count;
+    if (event.record == Record::await) {
+      // Those from before a gap may have completed in it.
+      const uint64_t begin = std::max(event.first.number, posted.gap_end);
+      if (begin < end)
+        builder.await({event.call, posted[begin], posted[end - 1] - posted[begin] + 1, event.until});
+      return;
     }
     OpId op;
-    for (uint64_t i = 0; i < event.count; ++i) {
-      op = posted[event.first.number + i];
+    for (uint64_t number = event.first.number; number < end; ++number) {
+      if (number < posted.gap_end && number >= posted.gap_begin) {
+        number = posted.gap_end - 1;
+        op = {};
+        continue;
+      }
+      op = posted[number];
       if (event.record == Record::complete)
         builder.complete(op, event.call);
       else if (event.record == Record::ready)
@@ -177,7 +223,7 @@ class CallStreamDecoder {
     // A call's operations come before any call within it.
     if (builder_.current() + 1 != rank().calls.size()) return;
     const OpId op = builder_.post(builder_.current(), envelope);
-    if (rank().envelopes[envelope].is(Envelope::nonblocking)) posted_.push_back(op);
+    if (rank().envelopes[envelope].is(Envelope::nonblocking)) posted_.ops.push_back(op);
   }
 
   void enter(Slot slot, ByteReader& in) {
@@ -303,6 +349,63 @@ class CallStreamDecoder {
     standing_.clear();
   }
 
+  void mark_phase(uint64_t name, bool begins) {
+    process_.result.marks.push_back({now(), name, static_cast<uint32_t>(rank().threads.size() - 1), begins});
+    constexpr size_t deepest = 16;  // as the recorder has it
+    if (begins && phases_.size() < deepest) phases_.push_back(name);
+    if (const auto last = std::find(phases_.rbegin(), phases_.rend(), name);
+        !begins && last != phases_.rend())
+      phases_.erase(last.base() - 1, phases_.end());
+  }
+
+  /// As of the end of the gap.
+  Skipped read_skipped(ByteReader& fields) const {
+    const Tuple channel{0, fields.signed_number(), fields.signed_number(), fields.signed_number(),
+                        fields.signed_number()};
+    return {process_.envelope_of(channel), gap_.end,
+            std::clamp(fields.signed_number(), -most_skipped, most_skipped)};
+  }
+
+  void add_dropped_calls(ByteReader& fields, ByteReader& in) {
+    const SiteId site = site_of(fields.signed_number(), in);
+    const uint64_t count = std::clamp<int64_t>(fields.signed_number(), 0, most_skipped << 8);
+    const Time time =
+        process_.names.scale.duration(static_cast<double>(std::max<int64_t>(0, fields.signed_number())));
+    if (in.failed()) return;
+    process_.result.calls += count;
+    resources::add_timed_row(
+        rank(), resources::DroppedCalls{count, time, site, static_cast<uint32_t>(rank().threads.size() - 1)},
+        gap_);
+  }
+
+  /// The first that is left of a ledger tells what was dropped before it.
+  void restart(ByteReader& fields, ByteReader& in) {
+    makes_up_for_gap_ = process_.restarted_ledgers.insert(fields.signed_number()).second;
+    const uint64_t ticks = fields.signed_number();
+    const uint64_t posted = fields.signed_number();
+    const int64_t overflow = fields.signed_number();
+    std::vector<uint64_t> phases;
+    while (!fields.at_end()) phases.push_back(fields.signed_number());
+    const bool is_first = !std::exchange(has_restarted_, true);
+    if (fields.failed() || depth_ > 0 || posted < posted_.size() || (!is_first && posted != posted_.size()))
+      return in.fail();
+    end_standing_awaits();
+    tuples_ = {};
+    slots_.clear();
+    next_slot_ = 0;
+    if (!is_first) return;
+    const size_t same = std::ranges::mismatch(phases_, phases).in1 - phases_.begin();
+    while (phases_.size() > same) mark_phase(phases_.back(), false);
+    const Time before = ticks_ > 0 ? now() : process_.names.scale.time(ticks);
+    if (std::exchange(ticks_, ticks) != ticks) stretch_began_ = 0;
+    gap_ = {std::min(before, now()), now()};
+    for (const uint64_t name : std::span(phases).subspan(same)) mark_phase(name, true);
+    if (posted > posted_.size())
+      std::tie(posted_.gap_begin, posted_.gap_end) = std::pair(posted_.size(), posted);
+    if (makes_up_for_gap_ && overflow > 0) process_.messages_uncounted_until = now();
+    if (makes_up_for_gap_ && overflow > 1) process_.collectives_uncounted_until = now();
+  }
+
   void extension(ByteReader& in) {
     const auto type = static_cast<format::Extension>(in.number());
     const uint64_t elapsed = in.number();
@@ -317,16 +420,22 @@ class CallStreamDecoder {
     ticks_ += elapsed;
     Decoded& result = process_.result;
     if (type == format::Extension::phase_begin || type == format::Extension::phase_end) {
-      result.marks.push_back({now(), static_cast<uint64_t>(fields.signed_number()),
-                              static_cast<uint32_t>(rank().threads.size() - 1),
-                              type == format::Extension::phase_begin});
+      mark_phase(fields.signed_number(), type == format::Extension::phase_begin);
     } else if (type == format::Extension::skipped) {
-      const Tuple channel{0, fields.signed_number(), fields.signed_number(), fields.signed_number(),
-                          fields.signed_number()};
-      const int64_t count = std::clamp(fields.signed_number(), -most_skipped, most_skipped);
+      Skipped& skipped = result.skipped.emplace_back(read_skipped(fields));
       const uint64_t ago = fields.at_end() ? 0 : fields.signed_number();
-      result.skipped.push_back(
-          {process_.envelope_of(channel), process_.names.scale.time(ticks_ - std::min(ago, ticks_)), count});
+      skipped.time = process_.names.scale.time(ticks_ - std::min(ago, ticks_));
+    } else if (type == format::Extension::restart) {
+      restart(fields, in);
+    } else if (type == format::Extension::totals_so_far) {
+      if (makes_up_for_gap_) add_dropped_calls(fields, in);
+    } else if (type == format::Extension::skipped_so_far) {
+      if (makes_up_for_gap_) result.skipped.push_back(read_skipped(fields));
+    } else if (type == format::Extension::skipped_if_gone) {
+      const Skipped skipped = read_skipped(fields);
+      process_.skipped_if_gone.push_back(
+          {{static_cast<uint32_t>(fields.signed_number()), static_cast<uint64_t>(fields.signed_number())},
+           skipped});
     } else {
       ++result.unknown_records;
     }
@@ -373,7 +482,7 @@ class CallStreamDecoder {
   ProcessState& process_;
   RankBuilder& builder_;
   uint32_t stream_;
-  Column<OpId>& posted_;
+  PostedRequests& posted_;
   uint64_t ticks_ = 0, stretch_began_ = 0;
   double lost_ns_ = 0;  ///< without a core, since then
   size_t depth_ = 0;    ///< in calls of MPI
@@ -384,6 +493,9 @@ class CallStreamDecoder {
   std::optional<PollRun> run_;
   std::vector<RequestEvent> standing_;  ///< what the runs of polls have awaited since one last began afresh
   CallId last_run_;
+  std::vector<uint64_t> phases_;  ///< that are open
+  bool has_restarted_ = false, makes_up_for_gap_ = false;
+  Interval gap_;
 };
 
 }  // namespace
@@ -402,7 +514,7 @@ Decoded decode_calls(Trace& trace, const logs::Process& process, const ProcessNa
                      Constructs(trace, process, names, threads, progress)};
   uint64_t expected = 0;
   for (const auto& [id, stream] : process.log.streams)
-    expected += std::min(stream.calls, (stream.size + stream.tail.size()) / 4);
+    expected += std::min(stream.calls, (stream.size - stream.gap + stream.tail.size()) / 4);
   rank.calls.reserve(expected);
   rank.ops.reserve(expected);
 
@@ -431,6 +543,7 @@ Decoded decode_calls(Trace& trace, const logs::Process& process, const ProcessNa
     state.builder.end_thread(to_the_end ? last_seen(process, names.scale) : names.scale.time(0));
   }
   for (const RequestEvent& event : state.deferred) state.apply(event, state.requests[event.first.stream]);
+  state.skip_what_is_gone(rank);
   state.builder.finish();
   state.constructs.link(rank);
   state.result.malformed = state.result.malformed || state.constructs.is_malformed();

@@ -44,7 +44,8 @@ struct Decoded {
   std::vector<Skipped> skipped;
   uint64_t calls = 0;
   uint64_t unknown_records = 0;
-  bool malformed = false;  ///< some stream could not be read to its end
+  bool lost_count_of_messages = false;  ///< in a gap, so that those after it cannot be matched
+  bool malformed = false;               ///< some stream could not be read to its end
 };
 
 Decoded decode_calls(Trace& trace, const logs::Process& process, const ProcessNames& names,

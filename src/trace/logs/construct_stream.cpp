@@ -19,6 +19,14 @@ class ConstructReader {
     return !in.failed();
   }
 
+  /// For a thread whose end went with the part of its stream that was dropped.
+  void end_here() {
+    end_wait_run();
+    leave_shares(0);
+    result_.life.end = names_.scale.time(ticks_);
+    result_.cpu_time = 0;
+  }
+
   void finish() {
     end_wait_run();
     if (!shares_.empty() && shares_.front().master != result_.id) end_membership();
@@ -155,6 +163,10 @@ class ConstructReader {
   void arrive(ByteReader& in) {
     const Time now = read_time(in);
     if (in.failed() || shares_.empty() || !shares_.back().share) return in.fail();
+    arrive_at(now, in);
+  }
+
+  void arrive_at(Time now, ByteReader& in) {
     end_wait(now);
     Share& share = shares_.back();
     spans_[*share.share].interval.end = now;
@@ -272,6 +284,50 @@ class ConstructReader {
                                      length(total.inner_waits)});
   }
 
+  /// Ends the wait, and all but the outermost `kept` shares.
+  void leave_shares(size_t kept) {
+    const Time now = names_.scale.time(ticks_);
+    end_wait(now);
+    while (shares_.size() > kept) {
+      const Share& share = shares_.back();
+      if (share.share && !share.barrier) spans_[*share.share].interval.end = now;
+      if (share.master == result_.id) result_.forks[share.fork].interval.end = now;
+      if (share.master != result_.id && shares_.size() == 1)
+        end_membership();
+      else
+        shares_.pop_back();
+    }
+  }
+
+  /// After a gap, goes from the shares that the thread was in to those that it is in now.
+  void restart(ByteReader& in) {
+    const uint64_t ticks = in.number();
+    constexpr size_t deepest = 16;
+    std::vector<std::pair<Share, bool>> open(std::min(in.number(), deepest));
+    for (auto& [share, has_arrived] : open) {
+      share = {static_cast<uint32_t>(in.number()), in.number(), in.number()};
+      has_arrived = in.number() != 0;
+      region_of(share.site, in);
+    }
+    if (in.failed() || ticks == ticks_) return;
+    end_wait_run();
+    size_t same = 0;
+    while (same < std::min(open.size(), shares_.size()) && open[same].first.master == shares_[same].master &&
+           open[same].first.number == shares_[same].number)
+      ++same;
+    leave_shares(same);
+    const Time now = names_.scale.time(ticks_ = ticks);
+    for (auto [share, has_arrived] : std::span(open).subspan(same)) {
+      if (share.master == result_.id) {
+        share.fork = result_.forks.size();
+        result_.forks.push_back({share.number, {now, Span::unended}});
+      }
+      share.share = share.first_span = add({{now, Span::unended}, region_of(share.site, in).share});
+      shares_.push_back(share);
+      if (has_arrived) arrive_at(now, in);
+    }
+  }
+
   void read_record(ByteReader& in) {
     const uint64_t code = in.number();
     switch (static_cast<ThreadRecord>(code < 256 ? code : 0)) {
@@ -307,6 +363,8 @@ class ConstructReader {
         return share_run(in);
       case ThreadRecord::share_total:
         return share_total(in);
+      case ThreadRecord::restart:
+        return restart(in);
     }
     in.fail();
   }
@@ -355,6 +413,9 @@ ConstructStream read_constructs(const Trace& trace, const Process& process, std:
     result.malformed = !reader.decode(bytes);
     return !result.malformed;
   });
+  if (const Stream& stream = process.log.streams.at(id);
+      stream.is_closed && stream.recent.empty() && stream.tail.empty())
+    reader.end_here();
   reader.finish();
   return result;
 }

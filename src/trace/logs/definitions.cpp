@@ -221,6 +221,9 @@ Definitions read_definitions(const ProcessLog& process, std::span<const uint8_t>
     read_record(type, fields, all);
     if (fields.failed()) break;
   }
+  for (const auto& [ticks, monotonic, realtime] : process.clocks)
+    if (!all.readings.empty() && ticks > all.readings.back().ticks)
+      all.readings.push_back({ticks, monotonic, realtime});
   return all;
 }
 

@@ -63,7 +63,8 @@ void note_unrecorded_mpi(Trace& trace, const logs::Job& job) {
             "from others, so messages and waits between the two are not matched"});
 }
 
-void note_what_was_left_out(Trace& trace, const logs::Definitions& first) {
+void note_what_was_left_out(Trace& trace, const logs::Job& job) {
+  const logs::Definitions& first = job.ranks.begin()->second.definitions;
   std::vector<int> everyone(trace.ranks.size());
   std::iota(everyone.begin(), everyone.end(), 0);
   const auto note = [&](Unseen unseen) {
@@ -71,7 +72,10 @@ void note_what_was_left_out(Trace& trace, const logs::Definitions& first) {
     trace.unseen.push_back(std::move(unseen));
   };
   std::vector<int> paused = everyone;
-  std::erase_if(paused, [&](int rank) { return trace.ranks[rank].pauses.empty(); });
+  std::erase_if(paused, [&](int rank) {
+    return trace.ranks[rank].pauses.empty() || !job.ranks.contains(rank) ||
+           job.ranks.at(rank).definitions.pauses.empty();
+  });
   if (!paused.empty())
     note({"pauses", paused,
           "the recording was paused at times; those are left out, and messages that cross into them are "

@@ -6,8 +6,8 @@
 
 namespace rankscope {
 
-/// Adds the rows of `unseen` and the warnings for pauses, --only and --no-io. `first` is of any one rank.
-void note_what_was_left_out(Trace& trace, const logs::Definitions& first);
+/// Adds the rows of `unseen` and the warnings for pauses, --only and --no-io.
+void note_what_was_left_out(Trace& trace, const logs::Job& job);
 
 /// The same for what the recorder could not follow: unknown functions, plug-ins and other jobs.
 void note_unrecorded_mpi(Trace& trace, const logs::Job& job);

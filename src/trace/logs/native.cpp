@@ -14,6 +14,7 @@
 #include "trace/logs/endings.hpp"
 #include "trace/logs/left_out.hpp"
 #include "trace/logs/manifest.hpp"
+#include "trace/logs/middle.hpp"
 #include "trace/logs/own_names.hpp"
 #include "trace/logs/phase_marks.hpp"
 #include "trace/logs/samples.hpp"
@@ -144,7 +145,8 @@ void describe_settings(Trace& trace, const logs::Job& job, uint64_t lost_samples
     trace.warnings.push_back(
         fmt::format("{} found no room, against {} that were kept; a lower --sample-rate helps",
                     show_count(static_cast<int64_t>(lost_samples), "sample"), samples));
-  note_what_was_left_out(trace, first);
+  note_what_was_left_out(trace, job);
+  note_middle(trace, job);
   note_unrecorded_mpi(trace, job);
 }
 
@@ -225,8 +227,8 @@ struct RankOutcome {
 };
 
 RankOutcome read_rank(Trace& trace, const logs::Process& process, const ProcessNames& names,
-                      std::span<const StreamDecoder> decoders, std::vector<Skipped>& skipped,
-                      Progress& progress) {
+                      std::span<const StreamDecoder> decoders, std::optional<Interval> middle,
+                      std::vector<Skipped>& skipped, Progress& progress) {
   Rank& rank = trace.ranks[names.rank];
   Decoded decoded = decode_calls(trace, process, names, progress);
   skipped = std::move(decoded.skipped);
@@ -249,6 +251,11 @@ RankOutcome read_rank(Trace& trace, const logs::Process& process, const ProcessN
   outcome.warnings = std::move(decoding.warnings);
   outcome.shared_warnings = std::move(decoding.shared_warnings);
   outcome.phase_warning = add_phases(own, rank, process.definitions, names, decoded.marks);
+  if (middle) pause_in_middle(rank, *middle);
+  if (decoded.lost_count_of_messages)
+    outcome.shared_warnings.emplace_back(
+        "{} used too many peers and tags to count them, so messages in the last part of the run are "
+        "unmatched");
   outcome.names = {std::move(tables.files), std::move(tables.sites), std::move(tables.phases)};
   return outcome;
 }
@@ -298,12 +305,14 @@ Trace read_native(const Path& folder, std::optional<size_t> wanted_job,
   Catalogue catalogue(trace, job.size);
   const std::vector<ProcessNames> names = name_everything(trace, catalogue, job, symbols);
   std::vector<std::vector<Skipped>> skipped(job.size);
+  const auto middle = find_middle(
+      job, [clocks = ClockScales(job)](const logs::Process& process) { return clocks.scale(process); });
   const auto outcomes = [&] {
     Progress progress("Reading calls", recording.log_bytes / spmd::size());
     return share_out(job.size, [&](size_t rank) {
       const auto process = job.ranks.find(static_cast<int>(rank));
       return process != job.ranks.end()
-                 ? read_rank(trace, process->second, names[rank], decoders, skipped[rank], progress)
+                 ? read_rank(trace, process->second, names[rank], decoders, middle, skipped[rank], progress)
                  : RankOutcome();
     });
   }();
@@ -320,6 +329,7 @@ Trace read_native(const Path& folder, std::optional<size_t> wanted_job,
 std::vector<Path> native_files(const Path& folder) {
   std::vector<Path> files = files_in(folder, format::log_extension);
   std::ranges::move(files_in(folder, format::ring_extension), std::back_inserter(files));
+  std::ranges::move(files_in(folder, format::recent_extension), std::back_inserter(files));
   files.push_back(folder / format::manifest_name);
   return files;
 }

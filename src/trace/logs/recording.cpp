@@ -11,6 +11,7 @@
 #include "format/trace_files.hpp"
 #include "trace/logs/joined_jobs.hpp"
 #include "trace/logs/manifest.hpp"
+#include "trace/logs/recent_files.hpp"
 
 namespace rankscope::logs {
 namespace {
@@ -43,7 +44,8 @@ bool is_running(const Process& process, uint64_t latest) {
       process.log.status.has(format::Status::aborted))
     return false;
   // A running recorder writes twice a second. Its host's clock may be some minutes off.
-  const auto written = last_write_time(process.log.file, problem);
+  const auto written =
+      last_write_time(process.log.newest_file.empty() ? process.log.file : process.log.newest_file, problem);
   const auto now = std::chrono::system_clock::now().time_since_epoch();
   const auto heard = static_cast<double>(about.readings.back().realtime) * 1ns;
   return !problem && std::chrono::abs(std::filesystem::file_time_type::clock::now() - written) < 5s &&
@@ -80,6 +82,7 @@ FileResult read_file(const Path& path, Check check) {
   uint64_t latest = 0;
   for (ProcessLog& log : scanned.processes) {
     Process& process = all.emplace_back(Process{std::move(log)});
+    if (process.log.start_ended) result.bytes += add_recent_files(process.log);
     process.definitions = read_definitions(process.log, file.bytes());
     add_ring_if_any(process, file.bytes());
     if (!process.definitions.readings.empty())
@@ -192,13 +195,16 @@ bool ProgressWatch::has_progressed_in(const Path& log) {
   const size_t size = file.bytes().size();
   // Only ranks that get on write so much.
   constexpr size_t most = 64 * format::slot_size;
-  const size_t read = std::exchange(sizes_[log], size);
+  // A recent file may have been replaced.
+  const size_t read = log.extension() == format::recent_extension ? 0 : std::exchange(sizes_[log], size);
   const size_t from =
       std::max(read - std::min(read, sizeof(format::ChunkHeader)), size - std::min(size, most));
   const auto found = completed_calls(file.bytes().subspan(std::min(from, size)));
   bool has_changed = found.empty() && size > read + most;
-  for (const auto& [process, calls] : found)
-    has_changed |= std::exchange(calls_[process], calls + 1) != calls + 1;
+  for (const auto& [process, calls] : found) {
+    has_changed |= calls >= calls_[process];
+    calls_[process] = std::max(calls_[process], calls + 1);
+  }
   return has_changed;
 }
 
@@ -208,7 +214,8 @@ bool ProgressWatch::has_progressed(const Path& folder) {
     lively_ = lively;
     return true;
   }
-  const std::vector<Path> logs = log_files(folder);
+  std::vector<Path> logs = log_files(folder);
+  std::ranges::move(files_in(folder, format::recent_extension), std::back_inserter(logs));
   for (const Path& log : logs)
     if (has_progressed_in(log)) lively_ = log;
   return logs.empty() || !lively_.empty();

@@ -56,7 +56,7 @@ class ProgressWatch {
   bool has_progressed_in(const Path& log);
 
   Path lively_;
-  std::map<uint64_t, uint64_t> calls_;  ///< by process
+  std::map<uint64_t, uint64_t> calls_;  ///< by process, 1 + the most so far
   std::map<Path, size_t> sizes_;
 };
 

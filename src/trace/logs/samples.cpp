@@ -83,6 +83,7 @@ uint64_t decode_samples(Rank& rank, const logs::Process& process, const ProcessN
       const uint64_t subject = in.number();
       const uint64_t value = in.number();
       if (in.failed()) break;
+      if (record == format::SampleRecord::restart) ticks = subject;
       if (record == format::SampleRecord::lost) lost += value;
       using Kind = resources::Glimpse::Kind;
       if (const bool is_asleep = record == format::SampleRecord::asleep;

@@ -32,7 +32,7 @@ const logs::Stream* find_stream(const logs::Process& process, format::Content co
 
 RawStream raw_stream_of(const logs::Process& process, const logs::Stream& stream) {
   RawStream raw_stream{.content = static_cast<uint16_t>(stream.content)};
-  raw_stream.bytes.reserve(stream.size + stream.tail.size());
+  raw_stream.bytes.reserve(stream.size - stream.gap + stream.tail.size());
   logs::read_stream(stream, MappedFile(process.log.file).bytes(), [&](std::span<const uint8_t> run) {
     raw_stream.bytes.resize(raw_stream.bytes.size() + run.size());
     std::ranges::copy(run, raw_stream.bytes.end() - run.size());

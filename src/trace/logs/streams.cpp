@@ -25,9 +25,18 @@ void add_chunk(ProcessLog& process, const format::ChunkHeader& header, uint64_t 
     process.status_position = position - sizeof header;
     return;
   }
+  if (header.kind == format::ChunkKind::clock) {
+    process.start_ended = load<format::Moment>(payload).ticks;
+    return;
+  }
   Stream& stream = process.streams[header.stream];
   stream.content = header.content;
   stream.calls = std::max(stream.calls, header.calls);
+  if (header.kind == format::ChunkKind::closed) {
+    stream.is_closed = true;
+    stream.tail.clear();
+    return;
+  }
   stream.broken = stream.broken || header.offset != stream.size;
   if (stream.broken) return;
   if (header.kind == format::ChunkKind::provisional) {
@@ -43,12 +52,6 @@ size_t next_chunk(Bytes bytes, size_t from) {
   const void* found =
       memmem(bytes.data() + from, bytes.size() - from, &format::chunk_magic, sizeof(uint32_t));
   return found != nullptr ? static_cast<const uint8_t*>(found) - bytes.data() : bytes.size();
-}
-
-bool is_chunk_at(Bytes bytes, size_t at) {
-  const auto header = load<format::ChunkHeader>(bytes.subspan(at));
-  return bytes.size() - at >= sizeof header && header.magic == format::chunk_magic &&
-         header.header_checksum == format::checksum(header);
 }
 
 /// In a log that several share, a kill may cut one's write short, and another's then follows. Gives where,
@@ -72,8 +75,11 @@ void add_slot(ProcessLog& process, Bytes slot) {
   Stream& stream = process.streams[header.stream];
   stream.content = header.content;
   stream.calls = std::max(stream.calls, header.calls);
-  if (header.base > stream.size) return;
+  // One that was cut for lack of room has left its log behind.
+  const bool is_cut = stream.is_closed && stream.recent.empty() && header.base > stream.size;
+  if (header.base > stream.size && !is_cut) return;
   if (slot.size() == format::slot_size) ++process.ring_slots;
+  if (is_cut) return;
   if (stream.size - header.base > extent.end) return;
   const size_t logged = stream.size - header.base;
   std::atomic_thread_fence(std::memory_order_acquire);
@@ -89,6 +95,12 @@ void add_slot(ProcessLog& process, Bytes slot) {
 }
 
 }  // namespace
+
+bool is_chunk_at(Bytes bytes, size_t at) {
+  const auto header = load<format::ChunkHeader>(bytes.subspan(at));
+  return bytes.size() - at >= sizeof header && header.magic == format::chunk_magic &&
+         header.header_checksum == format::checksum(header);
+}
 
 LogFile scan_log(const Path& name, Bytes bytes, Check check) {
   LogFile file;
@@ -146,7 +158,8 @@ std::map<uint64_t, uint64_t> completed_calls(Bytes part) {
   std::map<uint64_t, uint64_t> calls;
   for (size_t at = next_chunk(part, 0); at < part.size(); at = next_chunk(part, at + 1)) {
     const auto header = load<format::ChunkHeader>(part.subspan(at));
-    if (is_chunk_at(part, at) && header.kind == format::ChunkKind::data &&
+    if (is_chunk_at(part, at) &&
+        (header.kind == format::ChunkKind::data || header.kind == format::ChunkKind::clock) &&
         header.content == format::Content::definitions)
       calls[header.process] = header.calls;
   }
@@ -168,11 +181,12 @@ void read_stream(const Stream& stream, Bytes log, const std::function<bool(Bytes
     if (piece.position + piece.size > log.size()) return;
     const Bytes bytes = log.subspan(piece.position, piece.size);
     // A kill can cut the last write within a record, whose rest is then in the tail.
-    if (&piece == &stream.pieces.back() && !stream.tail.empty())
+    if (&piece == &stream.pieces.back() && !stream.tail.empty() && stream.recent.empty())
       last.assign(bytes.begin(), bytes.end());
     else if (!use(bytes))
       return;
   }
+  if (!stream.recent.empty() && !use(stream.recent)) return;
   last.insert(last.end(), stream.tail.begin(), stream.tail.end());
   use(last);
 }

@@ -19,8 +19,11 @@ struct Piece {
 struct Stream {
   format::Content content{};
   std::vector<Piece> pieces;
-  uint64_t size = 0;          ///< of the pieces
-  std::vector<uint8_t> tail;  ///< what follows them: from the ring, or provisional
+  std::vector<uint8_t> recent;  ///< what the recent files add to them, which may be after a gap
+  uint64_t gap = 0;
+  uint64_t size = 0;          ///< of all those
+  bool is_closed = false;     ///< the log says that it has no more of it
+  std::vector<uint8_t> tail;  ///< what follows: from the ring, or provisional
   uint64_t calls = 0;         ///< the most that any header has claimed
   bool broken = false;        ///< something of it lies beyond a gap
 };
@@ -34,6 +37,12 @@ struct ProcessLog {
   uint64_t alive_ticks = 0;
   uint32_t ring_slots = 0;  ///< that were found whole
   bool has_ring = false;
+
+  // Only if it outgrew the start that `record --max-size` allows:
+  std::optional<uint64_t> start_ended;  ///< in ticks
+  std::optional<uint64_t> gap_ended;    ///< if anything was dropped
+  std::vector<format::Moment> clocks;   ///< of the recent files
+  Path newest_file;
 };
 
 struct LogFile {
@@ -48,7 +57,11 @@ enum class Check : uint8_t { all, definitions };
 /// Throws only if the file is of a newer version.
 LogFile scan_log(const Path& name, std::span<const uint8_t> bytes, Check check = Check::all);
 
-/// By process, the count of completed calls in the last chunk of definitions within this part of a log.
+/// Is there a sound header at that place?
+bool is_chunk_at(std::span<const uint8_t> bytes, size_t at);
+
+/// By process, the count of completed calls in the last chunk of definitions, or the last clock, within this
+/// part of a log.
 std::map<uint64_t, uint64_t> completed_calls(std::span<const uint8_t> part);
 
 /// Adds to the process's streams what its ring holds beyond the log. The ring may still be changing.
