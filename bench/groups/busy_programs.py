@@ -24,9 +24,8 @@ def measure_requests(bench: Workbench) -> Iterator[Row]:
     program = bench.build / "bench" / "request_pool"
     for function in ("Waitany", "Testsome"):
         arguments = (function.lower(), str(bench.scaled(REQUESTS)))
-        plain, ours = map(
-            list, zip(*(record(bench, 1, program, *arguments) for _ in bench.rounds([1], ROUNDS)))
-        )
+        runs = [record(bench, 1, program, *arguments) for _ in bench.rounds([function], ROUNDS)]
+        plain, ours = ([run[side] for run in runs] for side in (0, 1))
         yield Row(f"MPI_{function} on {arguments[1]} requests", "s", ours, "plain", plain, ratio_at_most=1.3)
 
 

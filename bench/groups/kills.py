@@ -80,7 +80,7 @@ def losses(bench: Workbench, trace: Path, folder: Path) -> Iterator[str]:
         calls["region"] = sum(row["count"] for row in tables(bench, "efficiency", *chosen).get("regions", []))
         for function, begun, completed in zip(FUNCTIONS, counts[1::2], counts[2::2]):
             if not completed <= calls.get(function, 0) <= begun:
-                yield f"rank {rank} completed {completed} of {function}, and the trace has {calls.get(function, 0)}"
+                yield f"rank {rank} completed {completed} of {function}, not {calls.get(function, 0)}"
 
 
 def measure(bench: Workbench) -> Iterator[Row]:

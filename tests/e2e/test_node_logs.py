@@ -13,7 +13,7 @@ from test_rings import SOURCE, assert_has_every_call
 
 @contextlib.contextmanager
 def on_network(folder):
-    """Gives the place of a trace on a mount of the folder "server", and a function that runs a command there."""
+    """Gives a trace's place on a mount of the folder "server", and what runs a command there."""
     (folder / "server").mkdir(exist_ok=True)
     with two_hosts(folder) as hosts, hosts.sharing(folder / "server") as network:
         yield network / "run.trace", lambda command: hosts.on("alpha", command)

@@ -9,7 +9,7 @@
 namespace rankscope::recorder {
 
 inline Mutex request_mutex;
-inline Request* spare_requests;
+inline Request* spare_requests = nullptr;
 
 inline void recycle(Request* request) { request->newer = std::exchange(spare_requests, request); }
 
