@@ -120,6 +120,16 @@ def test_the_three_front_ends_agree(name, case, traces, tmp_path, monkeypatch):
         assert status == 200 and repeatable(json.loads(body)) == expected
 
 
+def test_a_saved_model_takes_the_place_of_the_viewers_trace(ring, tmp_path):
+    saved = tmp_path / "model.json"
+    rankscope("model", ring.path, "--save", saved)
+    expected = json.loads(rankscope("model", "--load", saved, "--format", "json").stdout)
+    with viewing(ring, cwd=tmp_path) as viewer:
+        text = json.dumps(json.loads(saved.read_text()), separators=(",", ":"))
+        status, body = viewer.get(f"/api/command/model?{urlencode({'trace': 0, 'load': text})}")
+    assert status == 200 and json.loads(body)["tables"] == expected["tables"]
+
+
 def test_http_offers_nothing_but_analyses_of_its_traces(ring, tmp_path):
     others = [command["name"] for command in COMMANDS if not command["is_analysis"]]
     assert {"record", "calibrate", "view", "reference"} <= set(others)

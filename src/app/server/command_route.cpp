@@ -10,12 +10,13 @@
 namespace rankscope::server {
 namespace {
 
-/// Those that `trace` names, or else all if the command takes several.
+/// Those that `trace` names, or else all if the command takes several. A saved result takes their place.
 std::vector<const OpenTrace*> traces_for(const Query& query, const Command& command) {
   std::vector<const OpenTrace*> chosen;
   const std::vector<std::string> named = query.arguments.all("trace");
   if (command.most_traces == 1) return {&query.open()};
-  if (named.size() < command.fewest_traces)
+  if (command.fewest_traces == 0 && query.arguments.has("load")) return {};
+  if (named.empty() || named.size() < command.fewest_traces)
     for (const OpenTrace& open : query.traces) chosen.push_back(&open);
   else
     for (const std::string& number : named)
