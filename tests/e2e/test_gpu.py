@@ -120,6 +120,16 @@ def test_gains_are_those_of_the_mended_runs(slow_rank, tmp_path):
     assert only(select(tables["sites"], function="radix_sort"))["change_s"] == approx(-0.15)
 
 
+def test_diff_compares_runs_and_never_a_window_with_itself(slow_rank, tmp_path):
+    mended = written(tmp_path / "mended", training(0, (10, 10)), training(1, (10, 10)))
+    for end in ("200ms", "400ms"):
+        refused = rankscope("diff", slow_rank.path, mended.path, "--to", end, status=2)
+        assert "--to cuts" in refused.stderr and "--phase" in refused.stderr
+    for options, before, after in [("--from 100ms --to 1s", 385, 235), ("--phase iteration:2-3", 194, 134)]:
+        summary = only(slow_rank.table("diff", "summary", mended.path, *options.split()))
+        assert (summary["before_s"], summary["after_s"]) == (near(before), near(after))
+
+
 def test_a_saved_replay_is_a_gpu_run_too(slow_rank, tmp_path):
     slow_rank.text("replay", "--faster", "function:radix_sort=2", "--save", tmp_path / "saved")
     saved = Trace(tmp_path / "saved")

@@ -36,7 +36,13 @@ Comparison compare(const Request& request) {
       throw Error("{} cannot be a repeat of {}: it has {}, not {}; check the order and --before", run.name,
                   first.name, show_count(std::ssize(run.trace.ranks), "rank"), first.trace.ranks.size());
     // MPI_Init varies by more than many a change, and is no part of T.
-    run.selection.keep_window(run.selection.window().within(measured_span(run.trace)));
+    const Interval span = measured_span(run.trace);
+    if (request.arguments.has("to") && run.selection.window().end < span.end)
+      throw Error(
+          "--to cuts {} short, so the window's length would be compared and not the run's. To compare the "
+          "same work in each run, use --phase, such as --phase iteration:2-10",
+          run.name);
+    run.selection.keep_window(run.selection.window().within(span));
   }
   return comparison;
 }
