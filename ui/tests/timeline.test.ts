@@ -1,5 +1,18 @@
+import { copyFileSync } from "node:fs";
+import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
-import { compile, generate, hashOf, open, record, serve, settled, tables } from "./harness";
+import {
+  compile,
+  generate,
+  hashOf,
+  open,
+  record,
+  repository,
+  scratch,
+  serve,
+  settled,
+  tables,
+} from "./harness";
 import { call, clickAt, enter, panelOf, plant, plantRelay, pointAt, press, statusOf, tipAt } from "./plot";
 
 const timeline = "Timeline";
@@ -187,6 +200,15 @@ test("a partner link takes one click at any zoom, and keeps the filter", async (
   await zoomedOut.locator(".partners p", { hasText: "Receives from" }).getByRole("button").click();
   await settled(zoomedOut);
   expect(await panelOf(zoomedOut)).toContain(`Rank ${sender},`);
+});
+
+test("a loop without a source line is named by its call and its caller", async () => {
+  copyFileSync(join(repository, "examples/heat/heat.c"), join(scratch, "heat.c"));
+  const trace = record("lineless", 2, compile(join(scratch, "heat"), "-lm"), "--steps", "40");
+  const page = await open(await serve(trace), "view=timeline");
+  const loops = (await page.getByLabel("Loop").locator("option").allInnerTexts()).slice(1);
+  expect(loops).not.toEqual([]);
+  for (const loop of loops) expect(loop).toMatch(/trips to MPI_\w+ in \w+$/);
 });
 
 test("at 900 pixels a partner with a long name can still be followed", async () => {

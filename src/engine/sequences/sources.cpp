@@ -88,7 +88,7 @@ Sequence with_running(const Sequence& calls, const Rank& rank, Interval span) {
 }
 
 StateId activity_in(FunctionClass kind) {
-  if (kind == FunctionClass::init || kind == FunctionClass::finalize) return other_state;
+  if (kind == FunctionClass::init || kind == FunctionClass::finalize || !is_mpi(kind)) return other_state;
   return kind == FunctionClass::io ? io_state : communicating_state;
 }
 
@@ -122,7 +122,7 @@ Sequence activity_sequence(const Trace& trace, const Rank& rank, std::span<const
     }
   };
   for (const Call& call : rank.main_calls()) {
-    if (!trace.is_mpi_call(call)) continue;
+    if (!trace.is_mpi_call(call) && !is_device_runtime(trace.role_of(call))) continue;
     const Interval busy = busy_interval(rank, call);
     if (!call.is(Call::within_mpi)) {
       enter_io_before(busy.begin);

@@ -16,8 +16,7 @@ size_t guess(size_t rows, int64_t place, int64_t whole) {
 Category category_of(const Function& function) {
   const FunctionClass kind = function.kind;
   if (is_runtime(function.construct) || function.role >= DeviceRole::synchronise) return Category::waiting;
-  if (function.role == DeviceRole::copy || function.role == DeviceRole::launch_copy)
-    return Category::other_mpi;
+  if (function.role == DeviceRole::copy || is_device_runtime(function.role)) return Category::other_mpi;
   if (kind == FunctionClass::user) return Category::compute;
   if (kind == FunctionClass::point_to_point || kind == FunctionClass::completion)
     return Category::point_to_point;
@@ -38,8 +37,9 @@ Scene::Prepared Scene::prepare(const Rank& rank, std::span<const Wait> waits) co
   Prepared prepared{waits};
   for (const Thread& thread : rank.threads)
     prepared.uses_mpi.push_back(std::ranges::any_of(rank.calls_of(thread), [&](const Call& call) {
-      // gloo's own threads do nothing between their calls.
+      // gloo's own threads do nothing between their calls, and one that only launches may do nothing either.
       const Function& function = trace.function_of(call.site);
+      if (function.role == DeviceRole::runtime || function.role == DeviceRole::launch) return false;
       return categories_[call.site] != Category::compute &&
              (function.role != DeviceRole::communication || function.kind == FunctionClass::completion);
     }));

@@ -68,6 +68,7 @@ std::string answer_trace(const Query& query) {
       .add_list("traces", names)
       .add("duration_s", seconds(trace.duration))
       .add("complete", trace.complete)
+      .add("has_streams", trace.has_streams())
       .add("has_calls",
            std::ranges::any_of(trace.ranks, [](const Rank& rank) { return !rank.calls.empty(); }));
   for (const TraceFlag& flag : of_all_features(&Feature::flags)) answer.add(flag.name, flag.is_set(trace));

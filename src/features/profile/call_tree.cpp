@@ -33,7 +33,7 @@ std::vector<CallPath> paths_on_rank(const Trace& trace, const Selection& selecti
     const auto [entry, is_new] = known.try_emplace(uint64_t{parent} << 32 | call.site, paths.size());
     if (is_new) paths.push_back({parent, call.site});
     stack.push_back(entry->second);
-    if (!selection.touches(number, call)) continue;
+    if (!selection.touches(number, call) || trace.role_of(call) == DeviceRole::idle) continue;
     paths[entry->second].calls += rank.count_of(call);
     paths[entry->second].total += rank.busy_part(call, selection.overlap(number, {call.enter, call.leave}));
   }

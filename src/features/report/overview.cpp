@@ -104,7 +104,9 @@ bool name_other_content(const Run& run, std::vector<std::string>& summary) {
 Table regions_table(const Run& run) {
   std::map<std::string, SiteTime> by_name;
   for (const SiteTime& site : time_by_site(run.trace, run.selection)) {
-    if (is_between_threads(run.trace, site.site)) continue;
+    if (is_between_threads(run.trace, site.site) ||
+        run.trace.function_of(site.site).role >= DeviceRole::synchronise)
+      continue;
     SiteTime& sum = by_name[run.trace.function_of(site.site).name];
     sum.calls += site.calls;
     sum.self += site.self;

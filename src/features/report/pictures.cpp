@@ -75,8 +75,10 @@ std::string timeline_figure(const Scene& scene, const Selection& selection) {
                  show_seconds(seconds(window.begin + window.length() / ticks * tick)));
   std::string legend;
   for (size_t category = 0; category < category_count; ++category)
-    legend +=
-        fmt::format(R"( <span style="color:{}">&#9632;</span>&nbsp;{})", colours[category], labels[category]);
+    legend += fmt::format(R"( <span style="color:{}">&#9632;</span>&nbsp;{})", colours[category],
+                          static_cast<Category>(category) == Category::other_mpi && scene.trace.has_streams()
+                              ? "GPU runtime, copies and other MPI"
+                              : labels[category]);
   return fmt::format(
       R"(<h2>Activity over time</h2><figure><svg viewBox="0 0 {} {}">{}</svg><figcaption>Each column shows the shares of{}</figcaption></figure>)",
       left + plot_width, height + 20, svg, legend);

@@ -105,8 +105,8 @@ ComputingFunctions::ComputingFunctions(const Engine& engine) {
     const Function& function = trace.functions[site.function];
     const std::string& caller = trace.locations[site.location].caller;
     const bool is_work = function.construct == Construct::share || function.construct == Construct::task;
-    const bool is_region =
-        !is_mpi(function.kind) && function.construct == Construct::none && function.paradigm != Paradigm::io;
+    const bool is_region = !is_mpi(function.kind) && function.construct == Construct::none &&
+                           function.paradigm != Paradigm::io && !is_device_runtime(function.role);
     of_site.push_back(is_work || is_region ? number_of(is_work && !caller.empty() ? caller : function.name)
                                            : -1);
     has_regions = has_regions || of_site.back() >= 0;

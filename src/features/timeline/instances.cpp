@@ -79,8 +79,11 @@ Instance longest_call(const Query& query, const Selection& selection) {
   const auto name = query.arguments.text("callee");
   std::vector<bool> sites;
   sites.reserve(trace.sites.size());
-  for (const Site& site : trace.sites)
-    sites.push_back(places[site.location] && (!name || trace.functions[site.function].name == *name));
+  for (const Site& site : trace.sites) {
+    const Function& function = trace.functions[site.function];
+    sites.push_back(places[site.location] &&
+                    (name ? function.name == *name : function.role != DeviceRole::idle));
+  }
   if (std::ranges::count(sites, true) == 0) return {};
   const auto chosen = scene.chosen(query.filter());
   return best_instance(trace, selection, [&](int number, const Rank& rank) {
@@ -176,7 +179,7 @@ std::string answer_instance(const Query& query) {
     for (int thread = 0; thread < std::ssize(rank.threads); ++thread) {
       size_t hint = SIZE_MAX;
       const CallId id = scene.spot_at({number, thread}, (wanted.begin + wanted.end) / 2, hint).call;
-      if (!id.exists()) continue;
+      if (!id.exists() || trace.role_of(rank.calls[id]) == DeviceRole::idle) continue;
       if (rank.calls[id].enter == wanted.begin && named.has_rank(number))
         best.improve(instance_of_call(scene, number, id, 0));
       for (const Wait& wait : scene.waits_from(number, id)) {

@@ -48,7 +48,10 @@ std::vector<CallRef> partners_of(const OpenTrace& open, int number, CallId call)
     }
   }
   partners.insert(partners.end(), members.begin(), members.end());
-  std::erase_if(partners, [](const CallRef& partner) { return partner.second == CallId::none; });
+  std::erase_if(partners, [&](const CallRef& partner) {
+    return partner.second == CallId::none ||
+           trace.role_of(trace.ranks[partner.first].calls[partner.second]) == DeviceRole::idle;
+  });
   return partners;
 }
 

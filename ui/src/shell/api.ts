@@ -28,6 +28,7 @@ export interface TraceInfo {
   duration_s: number;
   complete: boolean;
   has_calls: boolean;
+  has_streams: boolean;
   has_mesh: boolean;
   has_io: boolean;
   has_paging: boolean;

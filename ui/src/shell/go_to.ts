@@ -34,6 +34,8 @@ interface Sight {
   lanes?: Lane[];
   /** Whether many ranks give way to the few around these lanes. */
   narrows?: boolean;
+  /** Whether the instance's rank is opened, even for its main thread. */
+  opens?: boolean;
   view?: string;
   also?: Partial<Selection>;
 }
@@ -41,7 +43,7 @@ interface Sight {
 /** Selects an instance and brings it into sight, with its row open if it is on another thread. */
 export function showInstance(trace: TraceInfo, instance: Instance, sight: Sight): void {
   const { rank, thread, site, start_s } = instance;
-  const { span, narrows, view = "timeline", also } = sight;
+  const { span, narrows, opens, view = "timeline", also } = sight;
   const lanes = [instance, ...(sight.lanes ?? [])];
   const count = trace.ranks.length;
   const selected = parseRanks(currentSelection().ranks, count);
@@ -49,7 +51,13 @@ export function showInstance(trace: TraceInfo, instance: Instance, sight: Sight)
   const nearby = wanted.flatMap((rank) => [-1, 0, 1].map((step) => rank + step));
   const ranks = narrows && selected.length > mostRanksInSight ? nearby : [...selected, ...wanted];
   const shown = new Set(ranks.filter((rank) => rank >= 0 && rank < count));
-  const threaded = lanes.filter((lane) => lane.thread > 0).map((lane) => lane.rank);
+  const threaded = [
+    ...new Set(
+      lanes.filter((lane) => lane.thread > 0 || (opens && lane === instance)).map((lane) => lane.rank),
+    ),
+  ];
+  // Nested calls would push the second rank, or a rank's streams, out of sight.
+  const flat = threaded.length > 1 || opens ? "1" : "";
   const open = [...openRanks(trace, paramsOf(view)).filter((rank) => !threaded.includes(rank)), ...threaded];
   select({
     view,
@@ -57,7 +65,9 @@ export function showInstance(trace: TraceInfo, instance: Instance, sight: Sight)
     ranks: shown.size === count ? "" : formatRanks([...shown]),
     call: site < 0 ? undefined : { rank, thread, site, start_s },
     params:
-      view === "timeline" ? { group: "", ...(threaded.length > 0 && { open: openParameter(open) }) } : {},
+      view === "timeline"
+        ? { group: "", ...(threaded.length > 0 && { open: openParameter(open), flat }) }
+        : {},
     ...also,
   });
 }
@@ -100,7 +110,8 @@ export function showFinding(trace: TraceInfo, selection: Selection, finding: Fin
   const lanes = finding.ranks
     .slice(0, finding.ranks.length > mostNamedRanks && start_s !== null ? 0 : mostNamedRanks)
     .map((rank) => ({ rank, thread: 0 }));
-  const sight = { lanes, also: { filter: {} } };
+  // What a finding says of a GPU shows only on its streams.
+  const sight = { lanes, opens: trace.has_streams, also: { filter: {} } };
   const show = async () => {
     if (start_s === null && site === null) {
       const span = selectedSpan(selection, trace);

@@ -1,5 +1,6 @@
 // The light and dark themes. Canvases read a `Theme`; style sheets read its colours as variables (--text).
 // The hues follow Okabe and Ito's, which stay apart for colour-blind readers.
+import type { TraceInfo } from "./api";
 import { createStore } from "./store";
 
 const light = {
@@ -40,13 +41,19 @@ const dark: typeof light = {
 export const categories = ["compute", "waiting", "point_to_point", "collective", "other_mpi"] as const;
 export type Category = (typeof categories)[number];
 
-export const categoryLabels: Record<Category, string> = {
+const categoryLabels: Record<Category, string> = {
   compute: "Compute",
   waiting: "Waiting",
   point_to_point: "Point-to-point",
   collective: "Collective",
   other_mpi: "Other MPI",
 };
+
+export function categoryLabel({ has_streams }: TraceInfo, category: Category): string {
+  return has_streams && category === "other_mpi"
+    ? "GPU runtime, copies, other MPI"
+    : categoryLabels[category];
+}
 
 /** For things with no colour of their own, such as phases or the runs of a comparison. */
 export const seriesColours = ["#56b4e9", "#e69f00", "#009e73", "#cc79a7", "#f0e442", "#0072b2", "#d55e00"];

@@ -46,10 +46,10 @@ function PartnerLink({
   return (
     <p>
       <span class="muted">{partner.relation}</span>{" "}
-      <button class="link" onClick={reveal}>
+      <button class="link" title={trace.sites[other.site].function} onClick={reveal}>
         rank {other.rank}
         {other.thread > 0 && `, ${threadName(trace, other.rank, other.thread)}`}:{" "}
-        {trace.sites[other.site].function}
+        {trace.sites[other.site].function.replace(/(\w)\(.*\)$/, "$1")}
       </button>
     </p>
   );

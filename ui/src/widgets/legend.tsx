@@ -1,5 +1,6 @@
 // Keys to the colours of a picture.
-import { categories, categoryLabels, heatColour, useTheme } from "../shell/theme";
+import type { TraceInfo } from "../shell/api";
+import { categories, categoryLabel, heatColour, useTheme } from "../shell/theme";
 
 export interface LegendItem {
   label: string;
@@ -8,10 +9,12 @@ export interface LegendItem {
   shape?: "box" | "line" | "dashes";
 }
 
-export const categoryItems: LegendItem[] = categories.map((category) => ({
-  label: categoryLabels[category],
-  colour: `var(--${category})`,
-}));
+export function categoryItems(trace: TraceInfo): LegendItem[] {
+  return categories.map((category) => ({
+    label: categoryLabel(trace, category),
+    colour: `var(--${category})`,
+  }));
+}
 
 /** One with a `label` keeps to one line, and cuts long names short. */
 export function Legend({ items, label }: { items: LegendItem[]; label?: string }) {

@@ -3,7 +3,7 @@ import { scaleLinear } from "d3-scale";
 import type { Span } from "../shell/span";
 import type { Theme } from "../shell/theme";
 import type { AxisSpec, PixelScale } from "./axes";
-import { fillFitted, type Point } from "./canvas";
+import type { Point } from "./canvas";
 
 export const gutterPx = 112;
 export const axisHeightPx = 24;
@@ -91,14 +91,28 @@ export function drawArrow(context: CanvasRenderingContext2D, from: Point, to: Po
   context.fill();
 }
 
-/** Labels rows in the gutter, leaving out those that would overlap the one before. */
+const mostSqueeze = 1.25;
+const labelPx = 15;
+
+/** Keeps a label's end, where a number tells it from its neighbours. A remark in brackets goes first. */
+function fittedLabel(context: CanvasRenderingContext2D, label: string, roomPx: number): string {
+  const widthPx = (text: string) => context.measureText(text).width;
+  const name = widthPx(label) <= roomPx ? label : label.replace(/(\S)\s+\(.*/, "$1");
+  const kept = Math.floor((name.length * roomPx * mostSqueeze) / widthPx(name));
+  if (kept >= name.length) return name;
+  const half = Math.max(1, Math.floor(kept / 2) - 1);
+  return `${name.slice(0, half)}…${name.slice(-half)}`;
+}
+
+/** Labels rows in the gutter, leaving out those that would overlap the one before, or that of a taller row. */
 export function drawRowLabels({ context, theme }: Painter, rows: (Band & { label: string })[]): void {
   let freePx = 0;
   context.fillStyle = theme.text;
-  for (const row of rows) {
+  for (const [index, row] of rows.entries()) {
     const yPx = Math.max(7, middlePx(row));
-    if (yPx < freePx) continue;
-    fillFitted(context, row.label, 0, yPx, gutterPx - 6);
-    freePx = yPx + 15;
+    const yields = (next: Band) => next.heightPx > row.heightPx + 1 && middlePx(next) < yPx + labelPx;
+    if (yPx < freePx || rows.slice(index + 1, index + labelPx).some(yields)) continue;
+    context.fillText(fittedLabel(context, row.label, gutterPx - 6), 0, yPx, gutterPx - 6);
+    freePx = yPx + labelPx;
   }
 }

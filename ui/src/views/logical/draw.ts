@@ -58,7 +58,7 @@ export function layOut(
   );
   const rows = [...threads.values()].map((events, index) => {
     const [rank, thread] = [calls.rank[events[0].call], calls.thread[events[0].call]];
-    const label = thread === 0 ? `Rank ${rank}` : `${rank}: ${threadName(trace, rank, thread).slice(0, 16)}`;
+    const label = thread === 0 ? `Rank ${rank}` : `${rank}: ${threadName(trace, rank, thread)}`;
     return {
       label,
       rank,

@@ -1,10 +1,10 @@
 // What the selected ranks did over time, as stacked shares.
-import { timeArgument, type Tile } from "../../shell/api";
+import { timeArgument, type Tile, type TraceInfo } from "../../shell/api";
 import { Loaded, useData } from "../../shell/data";
 import { formatMoment, formatShare } from "../../shell/format";
 import { select } from "../../shell/navigation";
 import { selectedSpan } from "../../shell/span";
-import { categories, categoryLabels, type Category } from "../../shell/theme";
+import { categories, categoryLabel, type Category } from "../../shell/theme";
 import type { ViewProps } from "../../shell/view";
 import { Canvas } from "../../widgets/canvas";
 import { categoryItems, Legend } from "../../widgets/legend";
@@ -49,13 +49,13 @@ function draw(tile: Tile, painter: Painter): void {
   }
 }
 
-function tip(tile: Tile, bin: number | undefined): Tip | undefined {
+function tip(trace: TraceInfo, tile: Tile, bin: number | undefined): Tip | undefined {
   if (bin === undefined) return undefined;
   const edges = [bin, bin + 1].map((edge) => formatMoment(tile.from_s + edge * tile.bin_s, tile.bin_s));
   return {
     title: edges.join(" to "),
     facts: categories.map((category) => [
-      categoryLabels[category],
+      categoryLabel(trace, category),
       formatShare(shareOf(tile, bin, category)),
     ]),
   };
@@ -83,7 +83,7 @@ export function Activity({ trace, selection }: ViewProps) {
   });
   const note = `Share of the ranks' time${phase && ", in all phases"}; click to look closer`;
   return (
-    <Card title="Activity" note={note} aside={<Legend items={categoryItems} />}>
+    <Card title="Activity" note={note} aside={<Legend items={categoryItems(trace)} />}>
       <Loaded data={data} empty={(tile) => !tile.shares.some(Boolean) && "Nothing was recorded here."}>
         {(tile) => (
           <Canvas
@@ -100,7 +100,7 @@ export function Activity({ trace, selection }: ViewProps) {
                 (share) => `${Math.round(100 * share)}%`,
               ),
             ]}
-            tip={({ xPx }, { widthPx }) => tip(tile, binAt(tile, makeScale(span, widthPx), xPx))}
+            tip={({ xPx }, { widthPx }) => tip(trace, tile, binAt(tile, makeScale(span, widthPx), xPx))}
             onPick={({ xPx }, { widthPx }) => lookCloser(makeScale(span, widthPx), xPx)}
           />
         )}

@@ -1,10 +1,11 @@
 // The call tree, with callers above what they call and widths in proportion to time.
 import { useMemo } from "preact/hooks";
+import type { TraceInfo } from "../../shell/api";
 import { Notice } from "../../shell/data";
 import { formatCount, formatSeconds, formatShare, tailOf } from "../../shell/format";
 import { showLongest } from "../../shell/go_to";
 import { setParams } from "../../shell/navigation";
-import { inkOn, type Theme } from "../../shell/theme";
+import { categories, categoryLabel, inkOn, type Category, type Theme } from "../../shell/theme";
 import type { ViewProps } from "../../shell/view";
 import { Canvas, fillFitted, type Point, type Size } from "../../widgets/canvas";
 import { Legend } from "../../widgets/legend";
@@ -17,12 +18,29 @@ const rowPx = 22;
 /** A deep recursion must not ask for a canvas larger than browsers allow. */
 const mostRows = 300;
 
-const legendItems = [
-  { label: "Program", colour: "var(--compute)" },
-  { label: "MPI", colour: "var(--point_to_point)" },
-];
+/** Calls of a thread runtime or a device's have the colours that they have in the timeline. */
+function categoriesOf({ sites }: TraceInfo): (frame: Frame) => Category {
+  const byName = new Map(sites.map((site) => [site.function, categories[site.category]]));
+  return ({ mpi, calls, name }) => (mpi ? "point_to_point" : (calls && byName.get(name)) || "compute");
+}
+
+function legendItems(trace: TraceInfo, { frames, categoryOf }: Graph) {
+  const labels: Partial<Record<Category, string>> = {
+    compute: "Program",
+    waiting: "Synchronising",
+    point_to_point: trace.has_streams ? "Communication" : "MPI",
+  };
+  const shown = new Set(frames.map(categoryOf));
+  return categories
+    .filter((category) => shown.has(category))
+    .map((category) => ({
+      label: labels[category] ?? categoryLabel(trace, category),
+      colour: `var(--${category})`,
+    }));
+}
 
 interface Graph {
+  categoryOf: (frame: Frame) => Category;
   frames: Frame[];
   /** The part of the whole width that is shown. */
   focus: { offset_s: number; total_s: number };
@@ -46,7 +64,7 @@ function draw(graph: Graph, context: CanvasRenderingContext2D, size: Size, theme
   for (const frame of graph.frames) {
     const [leftPx, rightPx] = edgesPx(graph, frame, size);
     const widthPx = rightPx - leftPx;
-    const fill = frame.mpi ? theme.point_to_point : theme.compute;
+    const fill = theme[graph.categoryOf(frame)];
     context.fillStyle = fill;
     context.fillRect(leftPx, frame.depth * rowPx, widthPx > 2 ? widthPx - 1 : widthPx, rowPx - 1);
     context.fillStyle = inkOn(fill);
@@ -76,6 +94,7 @@ export function FlameGraph({ trace, selection, tree }: ViewProps & { tree: TreeN
   const all_s = all.reduce((sum_s, frame) => sum_s + (frame.parent === null ? frame.total_s : 0), 0);
   const focus = all.find((frame) => frame.key === selection.params.zoom && frame.total_s > 0);
   const graph = {
+    categoryOf: useMemo(() => categoriesOf(trace), [trace]),
     frames: focus ? framesAround(all, focus) : all,
     focus: focus ?? { offset_s: 0, total_s: all_s },
   };
@@ -87,7 +106,7 @@ export function FlameGraph({ trace, selection, tree }: ViewProps & { tree: TreeN
         <button onClick={() => showLongest(trace, selection, longestOf(focus))}>Longest instance</button>
       )}
       {focus && <button onClick={() => setParams({ zoom: "" })}>Zoom out</button>}
-      <Legend items={legendItems} />
+      <Legend items={legendItems(trace, graph)} />
     </>
   );
   return (

@@ -193,5 +193,8 @@ function Browser({ trace, selection }: ViewProps) {
 
 export function Source(props: ViewProps) {
   if (props.trace.files.length > 0) return <Browser {...props} />;
-  return <Notice>This trace names no source files. Compile the program with -g, and record it again.</Notice>;
+  const advice = props.trace.has_streams
+    ? "PyTorch's profiler gives them with with_stack=True."
+    : "Compile the program with -g, and record it again.";
+  return <Notice>This trace names no source files. {advice}</Notice>;
 }

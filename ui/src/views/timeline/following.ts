@@ -1,7 +1,7 @@
 // Scrolls to a newly selected call while its rows arrive, until the user takes over.
 import type { RefObject } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { findCall } from "../../shell/calls";
+import { findCall, partnersOf } from "../../shell/calls";
 import { nearestBand } from "./layout";
 import type { Scene } from "./scene";
 
@@ -22,8 +22,13 @@ export function useFollowing(box: RefObject<HTMLElement>, scene: Scene | undefin
     const call = follows.current && chosen ? findCall(chosen, scene.selection.call) : undefined;
     const band = call === undefined ? undefined : nearestBand(scene!.layout, chosen!, call);
     if (!band) return;
-    const { scrollTop, clientHeight } = box.current!;
-    const leastPx = band.topPx + band.heightPx + marginPx + abovePx - clientHeight;
-    box.current!.scrollTop = Math.min(band.topPx - marginPx, Math.max(leastPx, scrollTop));
+    const late = partnersOf(chosen!, call!).find(({ relation }) => relation === "Waits for");
+    const element = box.current!;
+    // The call itself comes last, so it stays in sight where both cannot.
+    for (const shown of [late && nearestBand(scene!.layout, chosen!, late.call), band]) {
+      if (!shown) continue;
+      const leastPx = shown.topPx + shown.heightPx + marginPx + abovePx - element.clientHeight;
+      element.scrollTop = Math.min(shown.topPx - marginPx, Math.max(leastPx, element.scrollTop));
+    }
   });
 }

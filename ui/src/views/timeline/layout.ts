@@ -39,6 +39,8 @@ export interface Contents {
   /** Without `detail`: those calls of open ranks that are wide enough to see. */
   wide?: Detail;
   phases?: Routes["phases"];
+  /** Whether each thread has one thin lane, so that several open ranks fit. */
+  isFlat: boolean;
 }
 
 export const thinnestRowPx = 2;
@@ -46,6 +48,8 @@ export const phaseLevelPx = 15;
 const tallestRowPx = 120;
 const callLevelPx = 22;
 const wideLevelPx = 16;
+const thinnestLanePx = 13;
+const closedBesideFlatPx = 8;
 const mostRowsWithPhases = 12;
 
 function levelsBy(depths: number[], keyOf: (index: number) => string): Map<string, number> {
@@ -63,10 +67,13 @@ function closedLabel({ ranks }: Strip): string {
 
 /** Lanes that need no certain height share what the others leave; where that is too little, the picture scrolls. */
 export function layOut(
-  { trace, strips, threadStrips, detail, wide, phases }: Contents,
+  { trace, strips, threadStrips, detail, wide, phases, isFlat }: Contents,
   roomPx: number,
 ): Layout {
-  const calls = (detail ?? wide)?.calls;
+  const calls = isFlat ? undefined : (detail ?? wide)?.calls;
+  const flatRoomPx = roomPx - Math.min(roomPx / 3, closedBesideFlatPx * strips.length);
+  const flatPx = Math.max(thinnestLanePx, Math.floor(flatRoomPx / threadStrips.length) - 2);
+  const levelPx = isFlat ? Math.min(callLevelPx, flatPx) : callLevelPx;
   const callLevels = levelsBy(calls?.depth ?? [], (call) => `${calls!.rank[call]}:${calls!.thread[call]}`);
   const phaseLevels = levelsBy(phases?.visits.depth ?? [], (visit) => `${phases!.visits.rank[visit]}`);
 
@@ -77,7 +84,7 @@ export function layOut(
       const levels = callLevels.get(`${rank}:${thread.thread}`) ?? 0;
       const label = place === 0 ? `▾ Rank ${rank}` : `  ${threadName(trace, rank, thread.thread)}`;
       const widePx = detail ? 0 : levels * wideLevelPx;
-      const heightPx = detail ? Math.max(1, levels) * callLevelPx : widePx + callLevelPx;
+      const heightPx = detail ? Math.max(1, levels) * levelPx : widePx + levelPx;
       return { label, strip: thread, levels: Math.max(1, levels), widePx, topPx: 0, heightPx };
     });
     const open = lanes.length > 0;
@@ -107,8 +114,12 @@ export function layOut(
   const morePx = Math.max(0, Math.min(4 * callLevelPx, sparePx - (closed > 0 ? callLevelPx : 0)));
   for (const lane of busy) lane.heightPx += morePx;
   const restPx = roomPx - takenPx - morePx * busy.length;
-  const leastPx = Math.min(callLevelPx, Math.max(thinnestRowPx, Math.floor(roomPx / rows.length)));
-  const pitchPx = Math.max(leastPx, Math.min(tallestRowPx, Math.floor(restPx / rows.length)));
+  const sharedPx = isFlat ? restPx - 2 * threadStrips.length : roomPx;
+  const leastPx = Math.min(callLevelPx, Math.max(thinnestRowPx, Math.floor(sharedPx / rows.length)));
+  const pitchPx = Math.max(
+    leastPx,
+    Math.min(tallestRowPx, Math.floor(Math.min(restPx, sharedPx) / rows.length)),
+  );
   const gapPx = closed === 0 ? 10 : Math.floor(pitchPx * (pitchPx > 30 ? 0.36 : 0.17));
 
   let yPx = Math.floor(gapPx / 2);

@@ -2,7 +2,7 @@
 import { describeCall, indexes, threadName } from "../../shell/calls";
 import { formatBytes, formatCount, formatMoment, formatSeconds, formatShare } from "../../shell/format";
 import { formatRanks } from "../../shell/selection";
-import { categories, categoryLabels } from "../../shell/theme";
+import { categories, categoryLabel } from "../../shell/theme";
 import type { Point } from "../../widgets/canvas";
 import { bandHolds, gutterPx, type Scale } from "../../widgets/plot";
 import type { Fact, Tip } from "../../widgets/tooltip";
@@ -82,13 +82,13 @@ function ranksTitle(ranks: number[]): string {
     : `${formatCount(ranks.length)} ranks: ${formatRanks(ranks).replace(/^(.{60}[^,]*),.*/, "$1, …")}`;
 }
 
-function sharesTip(strip: Strip, time_s: number): Tip | undefined {
+function sharesTip({ trace }: Scene, strip: Strip, time_s: number): Tip | undefined {
   const { from_s, bin_s, bins } = strip.tile;
   const bin = Math.floor((time_s - from_s) / bin_s);
   if (bin < 0 || bin >= bins) return undefined;
   const shares = [...sharesOf(strip, bin)].flatMap((share, category): Fact[] =>
     share
-      ? [[categoryLabels[categories[category]], share === 1 ? "under 0.6%" : formatShare(share / 255)]]
+      ? [[categoryLabel(trace, categories[category]), share === 1 ? "under 0.6%" : formatShare(share / 255)]]
       : [],
   );
   const when: Fact = ["Time", `${formatSeconds(bin_s)} from ${formatMoment(from_s + bin * bin_s, bin_s)}`];
@@ -153,6 +153,6 @@ export function tipFor(scene: Scene, target: Target | undefined): Tip | undefine
     case "message":
       return messageTip(scene, target.index);
     case "shares":
-      return sharesTip(target.strip, target.time_s);
+      return sharesTip(scene, target.strip, target.time_s);
   }
 }

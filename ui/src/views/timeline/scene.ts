@@ -132,7 +132,7 @@ export function useScene(
     ranks: formatRanks(open),
     bins: Math.ceil(plotWidthPx / leastPxForWideCall),
   };
-  const widest = useData("detail", measured && lacksCalls && open.length ? wideQuery : null);
+  const widest = useData("detail", measured && lacksCalls && open.length && !params.flat ? wideQuery : null);
   const wide = widest.value?.too_many ? undefined : widest.value;
   const detail = useMemo(
     () => (all?.patterns && mode && mode !== "mark" ? unexplained(all, all.patterns) : all),
@@ -149,10 +149,11 @@ export function useScene(
     detail,
     wide,
     phases: phases.value,
+    isFlat: Boolean(params.flat),
   };
   const layout = useMemo(
     () => contents && layOut(contents, roomPx),
-    [strips.value, threads.value, detail, wide, phases.value, roomPx],
+    [strips.value, threads.value, detail, wide, phases.value, params.flat, roomPx],
   );
   const overlay = useMemo(
     () => layout && mode && overlayOf(layout, mode, all, instances.value),

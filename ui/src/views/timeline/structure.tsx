@@ -148,6 +148,13 @@ export function Bands({
   );
 }
 
+/** A line, or else names, since an address tells the program's author nothing. */
+function placeOf({ sites }: TraceInfo, index: number): string {
+  const { file, site, label, caller } = sites[index];
+  if (file < 0 && caller) return `${label} in ${tailOf(caller.replace(/\(.*/, ""))}`;
+  return baseName(site ?? label);
+}
+
 export function Stepper({ trace, selection, marks }: ViewProps & { marks?: Marks }) {
   const { loop = "" } = selection.params;
   const loops = useData("loops", marks?.iterations.total ? {} : null).value?.loops ?? [];
@@ -177,8 +184,7 @@ export function Stepper({ trace, selection, marks }: ViewProps & { marks?: Marks
         <option value="">Iteration</option>
         {loops.map(({ site, trips }, index) => (
           <option value={index + 1}>
-            Loop {index + 1}: {counted(trips, "trip")} to{" "}
-            {baseName(trace.sites[site].site ?? trace.sites[site].label)}
+            Loop {index + 1}: {counted(trips, "trip")} to {placeOf(trace, site)}
           </option>
         ))}
       </select>

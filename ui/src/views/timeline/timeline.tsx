@@ -1,4 +1,4 @@
-// The timeline view: a row for each rank along time. Its parameters are `open` (ranks), `folded` (phases),
+// The timeline view: a row for each rank along time. Its parameters are `open` (ranks), `flat`, `folded` (phases),
 // `counters`, `loop`, `path`, `group`, `patterns`, `hideLinks` and `hideResources`.
 import { useRef } from "preact/hooks";
 import { keyOf, otherWaits } from "../../shell/calls";
@@ -39,7 +39,7 @@ function pick(scene: Scene, target: Target | undefined): void {
   if (target?.kind === "label") {
     const { ranks } = target.row;
     if (ranks.length > 1) select({ ranks: formatRanks(ranks), params: { ...selection.params, group: "" } });
-    else setParams({ open: openParameter(toggled(openRanks(trace, selection.params), ranks[0])) });
+    else setParams({ open: openParameter(toggled(openRanks(trace, selection.params), ranks[0])), flat: "" });
   } else if (target?.kind === "phase") {
     setParams({
       folded: toggled(foldedNames(selection), phases!.names[phases!.visits.phase[target.index]]).join("\n"),
@@ -131,11 +131,12 @@ function Controls({ trace, selection, scene }: ViewProps & { scene?: Scene }) {
       {single.length > 0 && single.length <= mostOpenRanks && (
         <button
           aria-pressed={isOpen}
-          onClick={() => setParams({ open: openParameter(isOpen ? [] : single) })}
+          onClick={() => setParams({ open: openParameter(isOpen ? [] : single), flat: "" })}
         >
           Threads
         </button>
       )}
+      {isOpen && params.flat && toggle("Unfold calls", "flat", "1", false)}
       {scene?.phases &&
         scene.phases.names.length > 0 &&
         toggle("Fold phases", "folded", scene.phases.names.join("\n"))}
@@ -220,7 +221,7 @@ export function Timeline(props: ViewProps) {
         </div>
       </PanZoom>
       <footer>
-        <Legend items={[...categoryItems, ...lineItems(scene)]} />
+        <Legend items={[...categoryItems(trace), ...lineItems(scene)]} />
         {functions.length > 0 && <Legend label="Functions" items={functions} />}
         <p class="status">{scene && status(scene)}</p>
       </footer>
