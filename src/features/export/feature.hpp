@@ -7,6 +7,7 @@
 #include "interchange/nsight/nsight.hpp"
 #include "interchange/otf2/otf2.hpp"
 #include "interchange/paraver/paraver.hpp"
+#include "interchange/rocprof/rocprof.hpp"
 #include "interchange/saved/saved.hpp"
 #include "interchange/simgrid/simgrid.hpp"
 
@@ -21,6 +22,7 @@ inline Feature export_feature() {
                         {Importer::Sign::signature, otf2_input()},
                         {Importer::Sign::signature, paraver_input()},
                         {Importer::Sign::signature, nsight_input()},
+                        {Importer::Sign::signature, rocprof_input()},
                         {Importer::Sign::keys, chrome_input()},
                         {Importer::Sign::titles, csv_input()}},
           .exporters = {chrome_output(), otf2_output(), simgrid_output()}};
