@@ -175,6 +175,34 @@ def test_several_windows_of_a_rank_are_one_rank(tmp_path):
     assert predicted(trace, "--faster", "gpu:all=2") == near(10 * 52, 1)
 
 
+def test_a_windows_first_kernel_needs_no_launch(tmp_path):
+    def window(rank, first):
+        profile, work = Profile(rank, 2, offset=1000 * first, groups=PAIR), (20, 90)[rank]
+        for step in range(3):
+            at = 100 * step
+            profile.step(first + step, at, at + 100)
+            profile.work("gemm", at, at + work, None)
+            profile.work(ALLREDUCE, at + work, at + 99.99, None, 20, **{"Process Group Name": "0"})
+            profile.call("cudaDeviceSynchronize", at + 0.1, at + 99.99)
+        return profile
+
+    trace = written(tmp_path, *(window(rank, first) for rank in (0, 1) for first in (0, 5, 10)))
+    assert gain(trace, "trimmed") == approx(0.7, abs=1e-3)
+    assert predicted(trace, "--faster", "gpu:1=4.5") == near(9 * 30)
+
+
+@pytest.mark.parametrize("size", [2, 4])
+def test_a_profile_does_not_say_how_its_job_ended(tmp_path, size):
+    trace = written(tmp_path, training(0, size=size), training(1, size=size))
+    assert only(trace.table("hang", "job"))["state"] == "unknown"
+    assert trace.text("hang").startswith("A profile covers only") and "finished" not in trace.text("hang")
+
+
+def test_states_show_the_hosts_waits_for_the_gpu(slow_rank):
+    shares = dict(columns(slow_rank.table("states", "states", entity="rank 0"), "state", "share"))
+    assert shares["wait_for_device"] == approx(92 / 97)
+
+
 def test_only_the_steps_that_all_ranks_have_are_matched(tmp_path):
     trace = written(tmp_path, training(0, steps=range(5)), training(1, steps=range(1, 6), offset=97))
     assert trace.waited(kind="wait_at_nxn") == approx(4 * 30 * MS)
@@ -240,6 +268,14 @@ def test_launch_bound_steps(tmp_path):
     assert "aten::add" in first["message"] and "Launch-bound" in trace.text("report")
     assert predicted(trace, "--faster", "gpu:all=10") == near(100)
     assert len(trace.table("profile", "iterations")) == 1
+
+
+def test_an_instant_host_saves_slow_launches_and_frees(tmp_path):
+    profile = Profile()
+    profile.work("loaded_late", 39.9, 49.9, profile.call("cudaLaunchKernel", 0, 40))
+    profile.call("cudaFree", 45, 90)
+    profile.kernel("next", 90, 90.005, 100)
+    assert gain(written(tmp_path, profile), "instant_host") == approx(0.8, abs=1e-3)
 
 
 def test_blocking_copies(tmp_path):
@@ -354,7 +390,65 @@ def test_gloo_names_the_slow_operator_and_predicts_its_fix(tmp_path):
     first = findings(trace)[0]
     assert first["ranks"] == [1] and "in aten::sort" in first["message"]
     assert gain(trace, "trimmed") == approx(30 / 80, abs=0.01)
-    assert only(trace.table("messages", "collectives"))["bytes_sent"] == 12 * 16 * 8 * 8
+    row = only(trace.table("messages", "collectives"))
+    assert row["bytes_sent"] == row["bytes_received"] == 12 * 16 * 8 * 8
+
+
+def gloo(profile, operation, begin, end):
+    profile.host(f"c10d::{operation}", begin, begin + 0.002)
+    profile.host(f"gloo:{operation.rstrip('_')}", begin + 0.001, end, "user_annotation", 1)
+
+
+def test_a_larger_batch_is_one_finding_and_comes_first(tmp_path):
+    profiles = [Profile(rank, 2, groups=PAIR) for rank in (0, 1)]
+    for profile, length in zip(profiles, (5, 15)):
+        for at in 0, 100, 200:
+            profile.step(at, at, at + 100)
+            for index in range(6):
+                profile.host(f"aten::op{index}", at + index * length, at + (index + 1) * length)
+            gloo(profile, "allreduce_", at + 6 * length, at + 92)
+            profile.host("aten::add_", at + 92, at + 100)
+    trace = written(tmp_path, *profiles)
+    assert columns(findings(trace)[:1], "kind", "ranks", "seconds") == [("load_imbalance", [1], near(180))]
+    gains = trace.table("report", "gains", "--gains", kind="load_imbalance")
+    # Mended, a step takes 40 or 70 ms. Predictions are to be within 5 points.
+    assert dict(columns(gains, "fix", "share")) == approx({"trimmed": 0.6, "balanced": 0.3}, abs=0.05)
+
+
+def test_the_stages_of_a_pipeline_hold_each_other_up(tmp_path):
+    first, second = profiles = [Profile(rank, 2, groups=PAIR) for rank in (0, 1)]
+    for at in 0, 41, 82:
+        for profile in profiles:
+            profile.step(at, at, at + 41)
+        first.host("aten::mm", at, at + 10)
+        gloo(first, "send", at + 10, at + 10.01)
+        gloo(first, "recv_", at + 10.02, at + 40.9)
+        first.host("aten::add_", at + 40.9, at + 41)
+        gloo(second, "recv_", at, at + 10.02)
+        second.host("aten::mm", at + 10.02, at + 40.8)
+        gloo(second, "send", at + 40.8, at + 40.9)
+    trace = written(tmp_path, *profiles)
+    message = findings(trace)[0]["message"]
+    assert "Ranks 0-1 hold each other up by turns in aten::mm" in message and "Rank 1 causes" in message
+    text = trace.text("report", "--gains")
+    assert "No finding has a fix" in text and "Predicted gains" not in text
+
+
+def test_sizes_that_the_profile_lacks_are_null(tmp_path):
+    profiles = [Profile(rank, 2, groups=PAIR) for rank in (0, 1)]
+    for profile in profiles:
+        profile.kernel("ncclDevKernel_Broadcast(ncclDevComm*)", 0, 1, 2, **{"Process Group Name": "0"})
+    trace = written(tmp_path, *profiles)
+    rows = trace.table("messages", "collectives")
+    assert columns(rows, "calls", "bytes_sent", "bytes_received") == [(2, None, None)]
+    assert "record_shapes" in only(trace.query("messages")["warnings"])
+
+
+def test_an_outline_names_nccls_kernels_as_other_commands_do(tmp_path):
+    profiles = [Profile(rank, 2, groups=PAIR) for rank in (0, 1)]
+    for profile in profiles:
+        profile.kernel(ALLREDUCE + "(ncclDevComm*)", 0, 1, 2, **{"Process Group Name": "0"})
+    assert f"a {ALLREDUCE}\n" in written(tmp_path, *profiles).text("patterns")
 
 
 def test_gloo_without_its_launches_leaves_the_computation_unknown(data):

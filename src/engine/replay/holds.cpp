@@ -159,7 +159,10 @@ double Simulator::library_cost(const Walker& walker, const Op& op, const Links& 
                            rest += std::llround(factor * static_cast<double>(part.length()));
                          });
   }
-  if (!is_mpi(kind)) {
+  if (is_device_runtime(script_.roles[call.site]) && !holds.empty()) {
+    // Once the GPU has done its part, the rest is the host's own work.
+    walker.clock += computation(walker, {released, call.leave}) * walker.slowness;
+  } else if (!is_mpi(kind)) {
     if (!holds.empty() || script_.is_step[call.site])
       walker.clock += static_cast<double>(rest) * walker.slowness;
   } else if (keeps_its_time(kind, walker.op > 0 && walker.rank->ops[walker.op - 1].post == walker.call)) {

@@ -87,6 +87,20 @@ ReleaseTime entry_time(const Rank& rank, int number, CallId call) {
   return {number, static_cast<uint32_t>(rank.thread_of(call)), rank.calls[call].enter};
 }
 
+/// An idle stream may start its work before the launch returns. Until then the host was working on that
+/// launch, which takes seconds if it loads the kernel's code.
+Time release_time(const Trace& trace, const Rank& rank, const Edge& edge) {
+  const Call idle = rank.calls[edge.call];
+  if (trace.role_of(idle) != DeviceRole::idle || idle.enter > edge.time) return edge.time;
+  const Call launch = rank.calls[edge.release.call];
+  const auto awaits = [&](CallId call) {
+    return std::ranges::equal_range(rank.dependencies, call, std::less(), &Dependency::call).size();
+  };
+  return is_device_runtime(trace.role_of(launch)) && awaits(launch.id) == 0 && awaits(idle.id) == 1
+             ? std::max(edge.time, std::min(idle.leave, launch.leave))
+             : edge.time;
+}
+
 /// Is it a collective of NCCL or gloo that holds all its members until the last has come?
 bool holds_all(const Script& script, const Rank& rank, const Op& op) {
   const Envelope& envelope = rank.envelope(op);
@@ -195,7 +209,7 @@ void Script::add_holds(const Trace& trace) {
       holds[number].push_back(hold);
       found.push_back({edge.release.rank,
                        static_cast<uint32_t>(trace.ranks[edge.release.rank].thread_of(edge.release.call)),
-                       edge.time});
+                       is_on_device ? release_time(trace, rank, edge) : edge.time});
     };
     for_each_dependency(trace, rank, add, [](CallId) {});
     for (const Op& op : has_device_roles ? rank.ops.span(0, rank.ops.size()) : OpSpan())

@@ -94,6 +94,8 @@ Cause describe_cause(const Run& run, const Delays& delays, const Group& group, T
       cause.shows_mostly([&](SiteId site, WaitKind) { return is_between_threads(trace, site); });
   const bool takes_turns =
       !is_among_threads && finding.ranks.size() > 1 && std::ranges::includes(finding.ranks, waiting);
+  // The stages of a pipeline wait for each other's results, even if one of them is always the slower.
+  const bool is_relay = takes_turns && cause.shows_mostly_as(WaitKind::late_sender);
   const std::string caller =
       item.called_from.exists() ? describe_location(trace.locations[item.called_from]) : "";
   const bool is_away = cause.shows_mostly_as(WaitKind::wait_for_progress);
@@ -101,6 +103,7 @@ Cause describe_cause(const Run& run, const Delays& delays, const Group& group, T
       "{} {} in {}{}.",
       is_among_threads ? "A thread of " + show_ranks(finding.ranks) : capitalised(show_ranks(finding.ranks)),
       is_away       ? (finding.ranks.size() == 1 ? "stays outside MPI" : "stay outside MPI")
+      : is_relay    ? "hold each other up by turns"
       : takes_turns ? "take turns at being slower"
       : sleep       ? (finding.ranks.size() == 1 || is_among_threads ? "sleeps" : "sleep")
       : finding.ranks.size() == 1 || is_among_threads ? "spends longer than the others"
@@ -109,6 +112,10 @@ Cause describe_cause(const Run& run, const Delays& delays, const Group& group, T
   if (!takes_turns && !is_among_threads)
     std::erase_if(waiting, [&](int rank) { return std::ranges::binary_search(finding.ranks, rank); });
   finding.message += describe_symptoms(trace, cause, waiting);
+  const auto [worst, its_cost] =
+      *std::ranges::max_element(group.by_rank, {}, [](const auto& one) { return one.second; });
+  if (const double part = static_cast<double>(its_cost) / group.cost.all; is_relay && 3 * part > 2)
+    finding.message += fmt::format(" Rank {} causes {} of that.", worst, show_share(part));
   if (is_away)
     finding.message +=
         " This MPI serves a one-sided call only while its target is in MPI too. If the others have work to "

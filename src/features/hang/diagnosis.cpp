@@ -34,6 +34,8 @@ class Doctor {
   Doctor(const Run& run, const Standstill& all) : run_(run), all_(all), trace_(all.trace) {}
 
   Diagnosis diagnose() {
+    if (trace_.is_excerpt)
+      return {"unknown", "A profile covers only a part of its job, so it does not say how that ended."};
     if (trace_.complete) return {"finished", "The job ran to its end."};
     Time last_progress = 0;
     for (const Position& position : all_.positions)

@@ -144,8 +144,10 @@ Report analyse(const Request& request) {
   const auto all = std::make_shared<const Standstill>(run.trace);
   const Diagnosis diagnosis = diagnose(run, *all);
   Positions selected;
-  for (size_t index = 0; index < all->positions.size(); ++index)
+  for (size_t index = 0; index < all->positions.size() && !run.trace.is_excerpt; ++index)
     if (run.selection.has_rank(all->positions[index].rank)) selected.push_back(index);
+  Table places = places_table(*all, selected);
+  if (run.trace.is_excerpt) places.in_text = false;
   const bool has_window =
       request.arguments.has("from") || request.arguments.has("to") || request.arguments.has("phase");
   const Table job{.name = "job",
@@ -155,7 +157,7 @@ Report analyse(const Request& request) {
                             text_or_null(diagnosis.stopped_by)}},
                   .in_text = false};
   return {.summary = {diagnosis.verdict},
-          .tables = {blocked_table(all, selected), places_table(*all, selected), job},
+          .tables = {blocked_table(all, selected), std::move(places), job},
           .findings = diagnosis.findings,
           .warnings =
               has_window

@@ -8,6 +8,7 @@
 #include "engine/chosen_operations.hpp"
 #include "features/common/describe.hpp"
 #include "features/messages/feature.hpp"
+#include "trace/model/devices.hpp"
 
 namespace rankscope {
 namespace {
@@ -30,7 +31,12 @@ struct Traffic {
   std::map<CollectiveKey, Volume> collectives;
   std::map<std::pair<int32_t, uint32_t>, Volume> transfers;  ///< by target and function
   int64_t unreceived = 0;
+  bool lacks_sizes = false;
 };
+
+bool is_outside_mpi(const Trace& trace, CommId communicator) {
+  return communicator.exists() && trace.communicators[communicator].outside_mpi;
+}
 
 /// A message is selected if either of its ranks is, and it was sent within the window.
 bool is_selected_send(const Run& run, int number, const Rank& rank, const Op& op) {
@@ -49,6 +55,9 @@ Traffic traffic_from(const Run& run, int number) {
     const Envelope& envelope = rank.envelope(op);
     const Call& call = rank.calls[op.post];
     if (!passes_filter(run.trace, run.selection, rank, op)) continue;
+    const bool lacks_size = is_outside_mpi(run.trace, envelope.communicator) &&
+                            envelope.kind != OpKind::barrier && envelope.bytes + envelope.received == 0;
+    traffic.lacks_sizes |= lacks_size;
     if (is_selected_send(run, number, rank, op)) {
       ++sends[op.envelope];
       traffic.unreceived += op.link.exists() ? 0 : 1;
@@ -59,7 +68,8 @@ Traffic traffic_from(const Run& run, int number) {
             {1, envelope.bytes, envelope.received});
     } else if (is_collective(envelope.kind) && op.link.exists() && run.selection.has_rank(number) &&
                run.selection.contains(number, call.enter) &&
-               (envelope.kind != OpKind::other_collective || envelope.bytes + envelope.received > 0)) {
+               (envelope.kind != OpKind::other_collective || envelope.bytes + envelope.received > 0 ||
+                lacks_size)) {
       traffic
           .collectives[{run.trace.sites[call.site].function, envelope.communicator,
                         std::max(envelope.peer, -1)}]
@@ -113,7 +123,7 @@ Table sizes_table(const std::vector<Traffic>& ranks) {
 Table collectives_table(const Trace& trace, const std::vector<Traffic>& ranks) {
   Table table{"collectives",
               "Collectives, summed over ranks",
-              {{"function"},
+              {{"function", Unit::function},
                {"communicator", Unit::number},
                {"root", Unit::number},
                {"calls", Unit::count},
@@ -124,8 +134,13 @@ Table collectives_table(const Trace& trace, const std::vector<Traffic>& ranks) {
   std::ranges::stable_sort(sorted, std::greater(), [](const auto& entry) { return entry.second.count; });
   for (const auto& [key, volume] : sorted) {
     const auto [function, communicator, root] = key;
-    table.rows.push_back({trace.functions[function].name, communicator, peer_cell(root), volume.count,
-                          volume.bytes, volume.received});
+    const std::string& name = trace.functions[function].name;
+    // Profilers often leave out the sizes of NCCL and gloo.
+    const bool may_be_unknown = is_outside_mpi(trace, CommId(communicator)) &&
+                                library_operation(name) != CollectiveOperation::barrier;
+    const auto size = [&](int64_t bytes) { return bytes == 0 && may_be_unknown ? Cell() : Cell(bytes); };
+    table.rows.push_back(
+        {name, communicator, peer_cell(root), volume.count, size(volume.bytes), size(volume.received)});
   }
   return table;
 }
@@ -216,6 +231,10 @@ Report analyse(const Request& request) {
   if (unreceived > 0)
     report.warnings.push_back(fmt::format("the counts include {} whose receive is not in the trace",
                                           show_count(unreceived, "message")));
+  if (std::ranges::any_of(ranks, &Traffic::lacks_sizes))
+    report.warnings.emplace_back(
+        "the trace lacks the sizes of some operations of NCCL or gloo; PyTorch gives them with "
+        "record_shapes=True");
   return report;
 }
 

@@ -1,6 +1,7 @@
 // A whole trace in a few lines.
 #include <fmt/core.h>
 
+#include "base/names.hpp"
 #include "base/text.hpp"
 #include "features/patterns/folding.hpp"
 #include "features/patterns/tables.hpp"
@@ -92,7 +93,9 @@ class Outliner {
       if (!with_the_rest || !item.exists() || !found_.run.selection.touches(section.rank, call)) continue;
       if (const Channel& channel = found_.graph.channel_of(item); channel.is_collective()) {
         add(channel.members, call.site, [&] {
-          std::string name = lower_case(found_.run.trace.function_of(call.site).name);
+          const Function& function = found_.run.trace.function_of(call.site);
+          std::string name =
+              function.paradigm == Paradigm::mpi ? lower_case(function.name) : short_function(function.name);
           if (name.starts_with("mpi_")) name.erase(0, 4);
           return Symbol{true, name, name};
         });

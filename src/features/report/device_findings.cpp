@@ -6,6 +6,7 @@
 #include "engine/replay/device_scalings.hpp"
 #include "engine/time/device_use.hpp"
 #include "engine/time/efficiency.hpp"
+#include "engine/time/time_use.hpp"
 #include "engine/waits/wait_sums.hpp"
 #include "features/common/describe.hpp"
 #include "features/common/items.hpp"
@@ -18,6 +19,42 @@ constexpr const char* device_idle = "device_idle";
 constexpr const char* blocking_copy = "blocking_copy";
 constexpr const char* launch_bound_title = "Launch-bound";
 constexpr const char* late_host_title = "GPU waits for the host";
+
+/// Has an imbalance of this cost a finding already, or is one delay over half of it?
+bool is_explained(Time cost, const std::vector<Finding>& losses) {
+  return std::ranges::any_of(losses, [&](const Finding& one) {
+    return one.kind == "load_imbalance" ||
+           (one.kind == "cause" && 2 * one.seconds.value_or(0) > seconds(cost));
+  });
+}
+
+/// Without GPUs, a rank with a larger batch is a little slower in each of many operators.
+std::vector<Finding> find_uneven_hosts(const Run& run, const std::vector<Finding>& losses) {
+  const Efficiency efficiency = measure_efficiency(run.trace, run.selection);
+  if (!efficiency.load_balance) return {};
+  const auto time = run.engine.get<TimeUse>(run.selection);
+  const Time most = std::ranges::max(efficiency.useful), total = rank_time(run.trace, run.selection);
+  Time spare = 0, waited = 0;
+  std::vector<int> slow;
+  for (size_t index = 0; index < efficiency.ranks.size(); ++index) {
+    spare += most - efficiency.useful[index];
+    waited += time->ranks[efficiency.ranks[index]][Spent::waiting];
+    if (2 * seconds(efficiency.useful[index]) >= seconds(most) + efficiency.mean_useful)
+      slow.push_back(efficiency.ranks[index]);
+  }
+  const Time cost = std::min(spare, waited);
+  if (!is_significant(cost, total) || is_explained(cost, losses)) return {};
+  return {{.kind = "load_imbalance",
+           .title = "Load imbalance",
+           .message =
+               fmt::format("The operators of {} take up to {:.2f} times as long as those of the mean rank, "
+                           "and no one of them explains it. Look for a larger batch or a slower host.",
+                           show_ranks(slow), seconds(most) / efficiency.mean_useful),
+           .seconds = seconds(cost),
+           .share = seconds(cost) / seconds(total),
+           .ranks = slow,
+           .next = run.command_line("efficiency")}};
+}
 
 class DeviceFinder {
  public:
@@ -42,7 +79,7 @@ class DeviceFinder {
     }
     if (Finding* finding = open(device_idle, Idleness::other_stream)) {
       finding->title = "GPU waits for another stream";
-      finding->message += " while it waits for work on another stream or GPU.";
+      finding->message += " because the next work waits for another stream or GPU.";
     }
     if (Finding* finding = open(device_idle, Idleness::unknown)) {
       finding->title = "Idle GPU";
@@ -174,10 +211,7 @@ class DeviceFinder {
     const Time waited =
         sum_of(by_rank([](const DeviceTimes& device) { return device[Idleness::other_rank]; }));
     const Time cost = std::min(waited, (most - mean) * std::ssize(times));
-    const auto explains = [&](const Finding& one) {
-      return one.kind == "cause" && 2 * one.seconds.value_or(0) > seconds(cost);
-    };
-    if (!is_significant(cost, total_) || std::ranges::any_of(losses, explains)) return;
+    if (!is_significant(cost, total_) || is_explained(cost, losses)) return;
     std::vector<int> slow;
     for (const auto& [rank, time] : times)
       if (2 * time >= most + mean) slow.push_back(rank);
@@ -240,7 +274,8 @@ void add_levelling(const Timelines& timelines, const std::vector<bool>& chosen, 
 }  // namespace
 
 std::vector<Finding> find_device_losses(const Run& run, const std::vector<Finding>& losses) {
-  return run.trace.has_streams() ? DeviceFinder(run).find(losses) : std::vector<Finding>();
+  if (run.trace.has_streams()) return DeviceFinder(run).find(losses);
+  return run.trace.has_device_roles() ? find_uneven_hosts(run, losses) : std::vector<Finding>();
 }
 
 std::vector<DeviceFix> device_fixes(const Run& run, const Finding& finding, const Item* item) {

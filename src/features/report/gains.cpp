@@ -231,12 +231,20 @@ Table predict_gains(const Run& run, std::vector<ThreadFinding> of_threads, Repor
       "Gains are against a replay of the whole run, which takes {} {}.", show_seconds(seconds(*baseline)),
       is_crowded ? "with a core for each thread and no probes"
                  : fmt::format("({:+.1f}% from the recording)", 100 * error)));
+  bool has_fix = false;
   size_t left = 8;  // each costs up to three replays
   for (size_t index = 0; index < report.findings.size() && left > 0; ++index) {
     Finding& finding = report.findings[index];
     if (finding.part_of || !finding.seconds) continue;
-    add_gains_of(index, finding, predictor.gains_of(finding), *baseline, table);
+    const std::vector<FixGain> gains = predictor.gains_of(finding);
+    add_gains_of(index, finding, gains, *baseline, table);
+    has_fix |= !gains.empty();
     --left;
+  }
+  if (!table.rows.empty() && !has_fix) {
+    table.in_text = false;
+    report.summary.push_back("No finding has a fix that a replay can try by itself; to try your own, see: " +
+                             run.command_line("replay"));
   }
   return table;
 }

@@ -44,10 +44,11 @@ void add_fault(Finding fault, std::vector<Finding>& findings) {
   }
   double delays = 0;
   for (const Finding& finding : findings) delays += is_delay(finding) ? finding.seconds.value_or(0) : 0;
-  // A crowded machine makes delays of its own. Any other cost passes them only if it far outweighs them,
-  // since ending a delay saves the late one's time as well as the waiting.
-  const bool passes_delays =
-      fault.kind == "descheduled" || fault.kind == "shared_core" || fault.seconds > 3 * delays;
+  // A crowded machine makes delays of its own, and an uneven load is the sum of many. Any other cost passes
+  // them only if it far outweighs them, since ending a delay saves the late one's time as well as the
+  // waiting.
+  const bool passes_delays = fault.kind == "descheduled" || fault.kind == "shared_core" ||
+                             fault.kind == "load_imbalance" || fault.seconds > 3 * delays;
   const auto cheaper = std::ranges::find_if(findings, [&](const Finding& other) {
     return (is_lesser(other) || passes_delays) && other.seconds < fault.seconds;
   });

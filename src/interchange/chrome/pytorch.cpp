@@ -34,6 +34,7 @@ class GroupFinder {
     } else {
       op.operation = library_operation(exchange.action);
       if (!op.operation) op.operation = library_operation(name);
+      if (op.operation == CollectiveOperation::allreduce) op.envelope.received = exchange.bytes;
     }
     if (ops != nullptr)
       ops->push_back(op);

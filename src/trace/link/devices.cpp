@@ -63,7 +63,11 @@ class DeviceLinker {
         add_event_wait(wait);
       else
         targets_[outermost(wait.call)] = wait;
-    for (const DeviceWork& work : work_) link_start(work);
+    for (const DeviceWork& work : work_) {
+      const size_t known = rank_.dependencies.size();
+      link_start(work);
+      if (rank_.dependencies.size() == known) link_to_window(work);
+    }
     for (const Thread& thread : rank_.threads)
       for (const Call& call : thread.is_device ? CallSpan() : rank_.calls_of(thread))
         if (trace_.role_of(call) > DeviceRole::runtime && !call.is(Call::within_mpi)) link_host(call);
@@ -216,6 +220,18 @@ class DeviceLinker {
       if (const DeviceWork& before = *other[-1];
           before.thread != work.thread && before.interval.begin < start && before.queued <= work.queued)
         return add_start(work, before.id, true);
+  }
+
+  /// A window's first work was launched before the profile resumed. It comes with the window, however long
+  /// its stream was idle at the end of the one before.
+  void link_to_window(const DeviceWork& work) {
+    const auto pause =
+        std::ranges::upper_bound(rank_.pauses, rank_.calls[work.id - 1].enter, {}, &Interval::end);
+    if (pause == rank_.pauses.end() || pause->end > work.interval.begin || rank_.threads[0].is_device) return;
+    const CallSpan calls = rank_.main_calls();
+    auto after = std::ranges::upper_bound(calls, work.interval.begin, {}, &Call::enter);
+    while (after != calls.begin() && after[-1].depth > 0) --after;
+    if (after != calls.begin()) add_start(work, after[-1].id, after[-1].leave <= work.interval.begin);
   }
 
   /// Communication sends what was computed just before its launch, even where that did not hold it up.
