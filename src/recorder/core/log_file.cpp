@@ -27,8 +27,10 @@ OwnFile file(SIGXFSZ);
 OwnFile shared_end(SIGVTALRM);  // the same file, for appending
 bool is_shared;
 uint64_t process_id;
-uint64_t status_position = sizeof(format::FileHeader);
-uint64_t end_position = status_position + sizeof(format::ChunkHeader) + sizeof(format::Status);
+// A program without MPI begins its log before this file's initialisers would run.
+constinit uint64_t status_position = sizeof(format::FileHeader);
+constinit uint64_t end_position =
+    sizeof(format::FileHeader) + sizeof(format::ChunkHeader) + sizeof(format::Status);
 format::Status status;
 Bell has_news;
 
