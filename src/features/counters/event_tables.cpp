@@ -68,8 +68,10 @@ class EventTables {
   Row row_of(Row row, const Counts& counts) const {
     row.emplace_back(ipc_of(trace_, count_of(counts, instructions_metric(trace_)),
                             count_of(counts, cycles_metric(trace_))));
-    for (const auto& count : counts)
-      row.push_back(count ? Cell(static_cast<int64_t>(std::fmin(count->amount + 0.5, 9e18))) : Cell());
+    for (const auto& count : counts) {
+      row.emplace_back();
+      if (count) row.back() = static_cast<int64_t>(std::fmin(count->amount + 0.5, 9e18));
+    }
     return row;
   }
 
