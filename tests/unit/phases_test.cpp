@@ -183,6 +183,18 @@ TEST(Loops, WhatReplacesAnExchangeNowAndThenIsNoLoop) {
   EXPECT_EQ(iterations_in(run), 200U);
 }
 
+/// As LAMMPS does with `neigh_modify every 2 delay 4 check yes` and `thermo 50`.
+TEST(Loops, ACheckInEverySecondStepLeavesThemSteps) {
+  std::mt19937 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): the test must repeat
+  std::string run = "s";
+  for (size_t step = 1, age = 1, due = 8; step <= 600; ++step, ++age) {
+    if (age > 4 && age % 2 == 0) run += "c";
+    run += std::string(age == due ? "xyrr" : "ffrr") + (step % 50 == 0 ? "z" : "");
+    if (age == due) std::tie(age, due) = std::pair(0, 8 + 2 * (random() % 3));
+  }
+  EXPECT_EQ(iterations_in(run), 600U);
+}
+
 TEST(Loops, ARebuildInTheLastStepDoesNotCloseALoop) {
   std::string run = "s";
   for (const size_t steps : {9, 14, 9, 19, 9, 14, 9}) run += times("fgrt", steps) + "xyrt";

@@ -135,10 +135,13 @@ size_t period_in(const Places& outer, const Places& inner) {
 }
 
 bool is_steady(const Places& places) {
-  size_t same = 0;
-  for (size_t trip = 2; trip < places.size(); ++trip)
-    same += places[trip] + places[trip - 2] == 2 * places[trip - 1] ? 1 : 0;
-  return 3 * same >= places.size();
+  const Places lengths = gaps_between(places);
+  return std::ranges::any_of(std::array<size_t, 2>{1, 2}, [&](size_t back) {
+    size_t same = 0;
+    for (size_t trip = back; trip < lengths.size(); ++trip)
+      same += lengths[trip] == lengths[trip - back] ? 1 : 0;
+    return 3 * same >= places.size();
+  });
 }
 
 double extra_share(const CallSequence& sequence, const Rhythm& outer, const Rhythm& inner) {

@@ -22,7 +22,7 @@ Places counts_between(const Places& outer, const Places& inner);
 /// The n if `outer` comes at every n-th of `inner`, as with `step % n`, and else 0.
 size_t period_in(const Places& outer, const Places& inner);
 
-/// Do many trips have as many calls as the one before?
+/// Do many trips have as many calls as the one before, or as the one before that?
 bool is_steady(const Places& places);
 
 /// The share of all calls by which those trips of `inner` that hold one of `outer` differ from the others.

@@ -16,14 +16,14 @@ const Rhythm* work_within(std::span<const Level> levels) {
   return levels.size() > 1 ? &std::ranges::max_element(levels.subspan(1), {}, calls)->leader() : nullptr;
 }
 
-/// Is a site that all ordinary steps call missing from the steps that hold `outer`?
+/// Is a site that all ordinary steps call missing from the fewer steps that hold `outer`?
 bool stands_in(const CallSequence& sequence, const Rhythm& outer, const Rhythm& step) {
   const auto sites_of = [&](size_t trip) {
     return std::span(sequence.sites)
         .subspan(step.places[trip - 1] + 1, step.places[trip] - step.places[trip - 1]);
   };
   const size_t special = step.before(outer.places[outer.size() / 2]);
-  if (special < 2 || special >= step.size()) return false;
+  if (special < 2 || special >= step.size() || 2 * outer.size() > step.size()) return false;
   std::set<uint32_t> missing(sites_of(special - 1).begin(), sites_of(special - 1).end());
   for (const SiteId site : sites_of(special)) missing.erase(site);
   constexpr size_t enough = 32;
