@@ -166,6 +166,23 @@ Answer report_with(const std::vector<int>& cpus, double lost, const std::string&
   return {trace, "report"};
 }
 
+/// Rank 0 is 100 ms late for the first barrier, and each other rank 2 ms for one of the next.
+TEST(Causes, OneSlowRankIsNotListedAlongWithTheNoiseOfAll) {
+  constexpr int ranks = 40;
+  auto trace = TraceBuilder(ranks);
+  for (int rank = 0; rank < ranks; ++rank) {
+    trace.rank(rank).init().at("step.c:1").barrier(0ms, 0ms);
+    Moment now{};
+    for (int late = 0; late < ranks; ++late) {
+      const Moment end = now + (late == 0 ? 100ms : 2ms);
+      trace.rank(rank).barrier(rank == late ? end : now, end);
+      now = end;
+    }
+    trace.rank(rank).finalize(now);
+  }
+  EXPECT_EQ(Answer(trace.build(), "report").finding("cause").ranks, std::vector{0});
+}
+
 TEST(Machine, RanksOnOneCoreAreNamed) {
   const Finding finding = report_with({3}, 0.5).finding("shared_core");
   EXPECT_EQ(finding.seconds, 0.5);

@@ -70,6 +70,15 @@ std::optional<LocationId> sleeping_line(const Run& run, const Group& group, cons
   return 2 * static_cast<double>(asleep) * others >= group.cost.all ? line : std::nullopt;
 }
 
+/// A rank that stands far out is not listed along with thousands that each add a little noise.
+std::vector<int> late_ranks(const Group& group) {
+  constexpr Time far = 20;
+  TimeByRank times(group.by_rank.begin(), group.by_rank.end());
+  const Time most = std::ranges::max(times, {}, &TimeByRank::value_type::second).second;
+  std::erase_if(times, [&](const auto& entry) { return entry.second < most / far; });
+  return main_ranks(std::move(times));
+}
+
 Cause describe_cause(const Run& run, const Delays& delays, const Group& group, Time total) {
   const Trace& trace = run.trace;
   const Item& item = *group.largest;
@@ -77,7 +86,7 @@ Cause describe_cause(const Run& run, const Delays& delays, const Group& group, T
                .title = "Delay",
                .seconds = group.cost.all / 1e9,
                .share = group.cost.all / static_cast<double>(total),
-               .ranks = main_ranks({group.by_rank.begin(), group.by_rank.end()})}};
+               .ranks = late_ranks(group)}};
   cause.largest = item;
   Finding& finding = cause.finding;
   const auto sleep = sleeping_line(run, group, finding.ranks);
