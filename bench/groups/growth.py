@@ -30,20 +30,8 @@ def record(bench: Workbench, shape: str, count: int) -> Path:
     program: list[str | Path] = [bench.build / "bench" / "many", shape, str(count)]
     # Its files are removed at once, and a disk would take minutes over them.
     with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
-        bench.execute(
-            *(
-                bench.rankscope,
-                "record",
-                "-o",
-                trace,
-                "--",
-                bench.build / "mpirun",
-                "-n",
-                str(RANKS),
-                *program,
-            ),
-            directory=Path(folder),
-        )
+        launch: list[str | Path] = [bench.build / "mpirun", "-n", str(RANKS), *program]
+        bench.execute(bench.rankscope, "record", "-o", trace, "--", *launch, directory=Path(folder))
     return trace
 
 

@@ -121,7 +121,9 @@ def follow_the_manual(slurm, mpi, directory, nodes, scratch=None, shared_as=None
     slurm.wait_for_jobs()
     trace = Trace(only(list(scratch.glob("*.trace"))))
     trace.assert_whole(ranks=2)
-    assert (directory / "waits.txt").read_text().replace(str(shared_as), str(scratch)) == trace.text("waits")
+    assert (directory / "report.txt").read_text().replace(str(shared_as), str(scratch)) == trace.text(
+        "report"
+    )
     assert len(later) == 2
     for line in later:
         command = slurm.command(["sh", "-c", line], directory)

@@ -44,7 +44,7 @@ class Trace:
 
     def copy(self, path):
         """A copy without the index, as it might reach another machine."""
-        shutil.copytree(self.path, path, ignore=shutil.ignore_patterns("index"))
+        shutil.copytree(self.path, path, ignore=shutil.ignore_patterns("index", "index.reports"))
         return Trace(path, self.source, self.result)
 
     def site(self, marker):

@@ -4,6 +4,7 @@ from typing import Any
 
 from spack.package import CMakePackage, conflicts, depends_on, variant, version
 
+REQUIRED = "boost cli11 cpp-httplib eigen elfutils fmt nlohmann-json sqlite tbb tomlplusplus xxhash zlib-api"
 # Each variant, and the package that it needs.
 OPTIONAL = {
     "brotli": "brotli",
@@ -25,9 +26,7 @@ class Rankscope(CMakePackage):  # type: ignore[misc]
     depends_on("cmake@3.22:", type="build")
     depends_on("pkgconfig", type="build")
     depends_on("python@3.9:", type="build")
-    for (
-        library
-    ) in "boost cli11 cpp-httplib eigen elfutils fmt nlohmann-json sqlite tbb tomlplusplus xxhash zlib-api".split():
+    for library in REQUIRED.split():
         depends_on(library)
     for part, package in OPTIONAL.items():
         variant(part, default=True, description=f"Build with {part}")
