@@ -120,8 +120,7 @@ Table probe_records_table(Sheet sheet) {
               .streamed_rows = sheet.records.size(),
               .when_empty = "",
               .rows_in_text = 8};
-  for (const SheetColumn& column : sheet.columns)
-    table.fields.emplace_back(column.field).is_named_by_user = true;
+  std::ranges::transform(sheet.columns, std::back_inserter(table.fields), &SheetColumn::field);
   table.stream = [records = std::make_shared<std::vector<ProbeRecord>>(std::move(sheet.records))](
                      const RowVisitor& visit) {
     for (Row row; const ProbeRecord& record : *records) {

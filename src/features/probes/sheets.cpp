@@ -13,7 +13,7 @@ using resources::Probe;
 using resources::ProbeColumn;
 
 SheetColumn sheet_column(const std::string& name, format::ChosenField chosen) {
-  if (chosen.field == ProbeField::values) return {{name}, true};
+  if (chosen.field == ProbeField::values) return {{.name = name, .is_named_by_user = true}, true};
   const std::string_view unit = quantities[static_cast<size_t>(chosen.field)].unit;
   const bool is_cpu = chosen.field == ProbeField::cpu;
   return {{name, unit == "s"       ? Unit::seconds
