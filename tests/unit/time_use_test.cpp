@@ -53,6 +53,15 @@ TEST(TimeUse, AddsUpToRanksTimesRunTime) {
   EXPECT_TRUE(report.cell("time", "seconds", {{"category", "kernel"}}).is_null());
 }
 
+TEST(TimeUse, ARunThatIsShorterThanTheNoiseIsNotCalledSound) {
+  for (const Moment length : {Moment(8ms), Moment(8s)}) {
+    auto trace = TraceBuilder(1);
+    trace.rank(0).init().finalize(length);
+    EXPECT_TRUE(contains(Answer(trace.build(), "report").report().summary.back(),
+                         length < 1s ? "too short to judge" : "nothing significant"));
+  }
+}
+
 TEST(TimeUse, SleepIsWhatNeitherSamplesNorCountersShow) {
   const Answer report(stepping_alone({.user = 1 + 4, .samples = 100}), "report");
   EXPECT_NEAR(time_in(report, "asleep"), 5, 1e-3);

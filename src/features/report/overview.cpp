@@ -184,6 +184,13 @@ Survey survey(const Run& run, const Efficiency& efficiency) {
   return found;
 }
 
+const char* describe_no_findings(const Run& run) {
+  const Time total = rank_time(run.trace, run.selection);
+  return is_significant(total / 4, total)
+             ? "Found nothing significant: every cost is under 5% of the ranks' time, or under 10 ms."
+             : "This is too short to judge: a cost of under 10 ms cannot be told from noise.";
+}
+
 }  // namespace
 
 Report make_report(const Request& request) {
@@ -216,9 +223,7 @@ Report make_report(const Request& request) {
   if (report.findings.empty() && hazards.empty() && run.trace.complete && !run.trace.hides_waits() &&
       efficiency.span > 0 && run.engine.get<TimeUse>(run.selection)->knows(Spent::device_runtime))
     report.summary.push_back(
-        fmt::format("Found nothing significant: every cost is under 5% of the ranks' time, or under 10 ms. "
-                    "For the details, see: {}",
-                    run.command_line("profile")));
+        fmt::format("{} For the details, see: {}", describe_no_findings(run), run.command_line("profile")));
 
   for (const Finding& hazard : hazards) add_after_delays(hazard, report.findings);
   std::optional<Table> gains;
