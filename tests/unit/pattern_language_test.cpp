@@ -141,7 +141,7 @@ TEST(PatternLanguage, SizesAndStepsAreBounded) {
 
 TEST(PatternLanguage, ReadsWhatEditorsWrite) {
   const Library library = with(
-      "\xEF\xBB\xBF# Apart\r\n\r\n# Mine\r\nPATTERN Mine \"My Own\"\r\n{\r\n\tReplaces \"MPI_Barrier\"; "
+      "\xEF\xBB\xBF# Apart\r\n\r\n# Mine\r\nPATTERN\u00a0Mine \"My Own\"\r\n{\r\n\tReplaces \"MPI_Barrier\"; "
       "Barrier\r\n}");
   const Pattern& pattern = library.find("MINE");
   EXPECT_EQ(pattern.title, "My Own");

@@ -83,8 +83,8 @@ std::vector<Token> read_tokens(const Source& source) {
   uint32_t at = 0;
   while (at < text.size()) {
     const char c = text[at];
-    if (c == ' ' || c == '\t')
-      ++at;
+    if (c == ' ' || c == '\t' || text.compare(at, 2, "\u00a0") == 0)
+      at += c == ' ' || c == '\t' ? 1 : 2;
     else if (c == '#')
       at = std::min(text.find('\n', at), text.size());
     else if (c == '\n')
