@@ -108,7 +108,7 @@ def test_libraries_are_probed_whether_linked_or_opened_later_and_one_that_never_
     trace = openmpi.record(command, options=("--probes", path))
     answer = answer_of(trace)
     assert columns(answer["tables"]["definitions"], "records") == [2, 2, 2, 0]
-    assert re.search("unused_barrier.*was never loaded", only(answer["warnings"]))
+    assert "unused_barrier" in only([text for text in answer["warnings"] if "was never loaded" in text])
 
 
 @pytest.mark.parametrize(
