@@ -93,8 +93,10 @@ class Outliner {
       if (!with_the_rest || !item.exists() || !found_.run.selection.touches(section.rank, call)) continue;
       if (const Channel& channel = found_.graph.channel_of(item); channel.is_collective()) {
         add(channel.members, call.site, [&] {
-          const std::string full = found_.run.trace.function_of(call.site).name, low = lower_case(full);
-          const std::string name = low.starts_with("mpi_") ? low.substr(4) : short_function(full);
+          const Function& function = found_.run.trace.function_of(call.site);
+          std::string name =
+              function.paradigm == Paradigm::mpi ? lower_case(function.name) : short_function(function.name);
+          if (name.starts_with("mpi_")) name.erase(0, 4);
           return Symbol{true, name, name};
         });
       } else {
