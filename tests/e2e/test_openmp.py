@@ -41,9 +41,9 @@ def record(openmpi, program, case, env=PASSIVE, options=()):
     return openmpi.record([program, case], SOURCE, options, env=env)
 
 
-def assert_planted(trace, name, function, kind):
+def assert_planted(trace, name, function, kind, **where):
     planted = trace.measured(f"{name}_until")[0].enter - trace.measured(f"{name}_from")[0].enter
-    rows = trace.table("waits", "waits", thread=0, function=function, kind=kind)
+    rows = trace.table("waits", "waits", thread=0, function=function, kind=kind, **where)
     assert max(columns(rows, "seconds")) == pytest.approx(planted, rel=0.05), name
 
 
@@ -95,6 +95,38 @@ def test_planted_waits_in_pthreads(openmpi, build):
     assert_planted(trace, "join", "pthread_join", "wait_for_thread")
     assert only(trace.table("waits", "waits", function="pthread_join"))["site"] == trace.site("join")
     assert trace.calls()["pthread_mutex_lock"] == 1  # the others did not block
+
+
+def test_planted_waits_in_other_locks_and_semaphores(openmpi, build):
+    trace = record(openmpi, build("gcc"), "other_locks")
+    assert_planted(trace, "read", "pthread_rwlock_rdlock", "lock_contention")
+    assert_planted(trace, "write", "pthread_rwlock_wrlock", "lock_contention")
+    assert_planted(trace, "spin", "pthread_spin_lock", "lock_contention")
+    assert_planted(trace, "timed", "pthread_mutex_lock", "lock_contention")
+    assert_planted(trace, "semaphore", "sem_wait", "wait_for_thread")
+    assert trace.calls()["pthread_spin_lock"] == 1  # the other did not block
+
+
+def test_planted_waits_in_cpp_have_the_users_lines(openmpi, build):
+    trace = openmpi.record([build("g++", "futures.cpp", ("-std=c++20",))], "futures.cpp")
+    assert_planted(trace, "future", "futex wait", "wait_for_thread", site=trace.site("future"))
+    assert_planted(trace, "latch", "futex wait", "wait_for_thread", site=trace.site("latch"))
+    assert_planted(trace, "lock", "pthread_rwlock_rdlock", "lock_contention", site=trace.site("lock"))
+
+
+def assert_withheld(trace, kind):
+    assert columns(trace.table("report", "unseen"), "kind") == [kind]
+    assert only(trace.table("profile", "time", category="computation"))["seconds"] is None
+
+
+def test_handing_out_chunks_is_no_computation(openmpi, build):
+    assert_withheld(record(openmpi, build("gcc"), "chunks"), "openmp_runtime")
+
+
+def test_a_static_runtime_is_named(openmpi, build):
+    archive = run(["gcc", "-print-file-name=libgomp.a"]).stdout.strip()
+    program = build("gcc", flags=(archive, "-Wl,--as-needed"))
+    assert_withheld(record(openmpi, program, "slow"), "static_openmp")
 
 
 def test_an_mpi_program_that_is_only_input_does_not_keep_threads_unrecorded(openmpi, build, tmp_path):

@@ -10,6 +10,7 @@
 
 #include "recorder/core/clock.hpp"
 #include "recorder/core/support.hpp"
+#include "recorder/core/system_call.hpp"
 
 namespace rankscope::recorder {
 namespace {
@@ -49,12 +50,13 @@ void join_helpers() {
 
 void Bell::ring() {
   ++rings_;
-  syscall(SYS_futex, &rings_, FUTEX_WAKE_PRIVATE, INT_MAX, nullptr, nullptr, 0);
+  system_call(SYS_futex, {reinterpret_cast<long>(&rings_), FUTEX_WAKE_PRIVATE, INT_MAX});
 }
 
 void Bell::wait(uint32_t heard, long longest_ns) {
   const timespec longest{longest_ns / second_ns, longest_ns % second_ns};
-  syscall(SYS_futex, &rings_, FUTEX_WAIT_PRIVATE, heard, &longest, nullptr, 0);
+  system_call(SYS_futex,
+              {reinterpret_cast<long>(&rings_), FUTEX_WAIT_PRIVATE, heard, reinterpret_cast<long>(&longest)});
 }
 
 }  // namespace rankscope::recorder

@@ -74,7 +74,7 @@ std::span<uintptr_t> below_interpreter(std::span<uintptr_t> stack) {
 void write_sample(int thread, const Snapshot& snapshot) {
   if (is_paused()) return;
   std::array<uintptr_t, 128> room;
-  const std::span stack = threads::own_frames(unwind_snapshot(snapshot, room));
+  const std::span stack = threads::own_frames(unwind_snapshot(snapshot, room), /*with_runtime=*/true);
   if (stack.empty()) return;
   const uint32_t script = snapshot.python != nullptr ? frame_of_python_stack(*snapshot.python) : 0;
   write(SampleRecord::sample, ruler.ticks_at(snapshot.monotonic), thread,

@@ -26,6 +26,12 @@ constexpr size_t share_room = 4096;
 
 uint64_t since(uint64_t earlier, uint64_t now) { return now > earlier ? now - earlier : 0; }
 
+/// As by a timeout, which is no progress.
+bool may_end_by_itself(ThreadFunction function) {
+  using enum ThreadFunction;
+  return function == cond_wait || function == sem_wait || function == futex_wait || function == yield;
+}
+
 }  // namespace
 
 bool ConstructLog::open(uint64_t process) {
@@ -173,8 +179,7 @@ void ConstructLog::end_wait(uint64_t now, const Releaser& releaser, bool for_tas
   if (!is_waiting_) return;
   is_waiting_ = false;
   now = std::max(now, wait_began_);
-  if (releaser.thread != 0 ||
-      (wait_.function != ThreadFunction::cond_wait && wait_.function != ThreadFunction::yield))
+  if (releaser.thread != 0 || !may_end_by_itself(wait_.function))
     events_.store(events() + 1, std::memory_order_relaxed);
   if (depth_ > 0) shares_[depth_ - 1].inner_waits += now - wait_began_;
   // Counted from the last event, so that the last thread to reach a barrier decides as the first does.

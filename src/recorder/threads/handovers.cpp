@@ -2,13 +2,32 @@
 
 #include <utility>
 
+#include "recorder/core/stack.hpp"
+
 namespace rankscope::recorder::threads {
+
+void* users_call(void* return_address) {
+  if (!is_watching()) return nullptr;
+  const Caller caller = caller_at(return_address);
+  if (caller != Caller::language) return caller == Caller::user ? return_address : nullptr;
+  const io::Busy busy;
+  std::array<void*, 12> frames{};
+  const std::span stack = unwind(frames);
+  const auto found = std::find_if(std::ranges::find(stack, return_address), stack.end(),
+                                  [](void* frame) { return caller_at(frame) != Caller::language; });
+  return found != stack.end() && caller_at(*found) == Caller::user ? *found : return_address;
+}
 
 void note_release(const void* object, ThreadFunction function, void* address) {
   if (!is_watching() || member() == nullptr) return;
   const Writing writing;
   this_member->log.follow_mpi();
   handover_of(object).note(object, function, address, ticks());
+}
+
+void note_users_release(const void* object, ThreadFunction function, void* return_address) {
+  if (is_watching() && caller_at(return_address) <= Caller::language)
+    note_release(object, function, return_address);
 }
 
 bool begin_wait(ThreadFunction function, void* address, uint64_t object) {

@@ -58,8 +58,13 @@ inline bool is_awaited(const void* object) {
   return waiters_for(object).load(std::memory_order_relaxed) != 0;
 }
 
+/// The place in the program on whose behalf the call is made; null if it is not to be recorded.
+[[gnu::noinline]] void* users_call(void* return_address);
+
 /// Just before the object is given up.
 [[gnu::noinline]] void note_release(const void* object, ThreadFunction function, void* address);
+/// The same, unless MPI, the allocator or their like gives it up.
+[[gnu::noinline]] void note_users_release(const void* object, ThreadFunction function, void* return_address);
 
 /// Passing a contended lock on costs time outside the wait for it: to wake the next thread, and to fetch what
 /// the last one wrote. This spans such time, which is added to the thread's next wait for a lock.
@@ -92,8 +97,28 @@ auto await_release(const void* object, ThreadFunction function, void* address, c
   ++waiters_for(object);
   const auto result = block();
   --waiters_for(object);
+  const KeepErrno keep;
   end_wait(object);
   return result;
+}
+
+/// The same for a call that may not be the program's own.
+template <class Block>
+auto await_users_release(const void* object, ThreadFunction function, void* return_address,
+                         const Block& block) {
+  void* address = users_call(return_address);
+  return address != nullptr ? await_release(object, function, address, block) : block();
+}
+
+/// `block` takes a lock of pthreads, and is recorded only if `attempt` finds that busy.
+template <class Object, class Block>
+int take_lock(Object* lock, int (*attempt)(Object*), ThreadFunction function, void* return_address,
+              const Block& block) {
+  if (!is_on.load(std::memory_order_relaxed)) return block();
+  const int code = attempt(lock);
+  if (code != EBUSY) return code == 0 || code == EOWNERDEAD ? code : block();
+  return await_users_release(const_cast<std::remove_volatile_t<Object>*>(lock), function, return_address,
+                             block);
 }
 
 }  // namespace rankscope::recorder::threads

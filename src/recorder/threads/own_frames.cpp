@@ -14,23 +14,24 @@ namespace rankscope::recorder::threads {
   __asm__ volatile("");  // no tail call
 }
 
-std::span<uintptr_t> own_frames(std::span<uintptr_t> stack) {
+std::span<uintptr_t> own_frames(std::span<uintptr_t> stack, bool with_runtime) {
   bool is_in_body = false;
   size_t kept = 0;
   bool has_user = false;
+  bool is_in_runtime = false;
   for (const uintptr_t address : stack) {
     const CodeAddress place = find_in_modules(address);
     is_in_body = is_in_body || (address >= reinterpret_cast<uintptr_t>(&bodies_begin) &&
                                 address < reinterpret_cast<uintptr_t>(&bodies_end));
     if (place.origin == Origin::recorder) {
-      if (!is_in_body) return {};
+      if (!is_in_body || (is_in_runtime && !has_user)) return {};
       continue;
     }
-    if (place.runtime == Runtime::openmp && !has_user && is_on) return {};
+    is_in_runtime = is_in_runtime || (place.runtime == Runtime::openmp && !has_user && is_on);
     has_user = has_user || (place.runtime != Runtime::c && place.runtime != Runtime::openmp);
     stack[kept++] = address;
   }
-  return stack.first(kept);
+  return is_in_runtime && !(with_runtime && has_user) ? std::span<uintptr_t>() : stack.first(kept);
 }
 
 }  // namespace rankscope::recorder::threads

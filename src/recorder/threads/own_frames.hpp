@@ -10,7 +10,8 @@ namespace rankscope::recorder::threads {
 void call_body(void (*body)(void*), void* data);
 
 /// Of a stack that begins with the innermost frame, the part that shows the program's own work. It is empty
-/// if the thread is in a recorded call or an OpenMP runtime, for that time is known exactly.
-std::span<uintptr_t> own_frames(std::span<uintptr_t> stack);
+/// if the thread is in a recorded call or an OpenMP runtime, for that time is known exactly. A call of the
+/// runtime that has no wrapper stays `with_runtime`: only its name tells whether OMPT has reported it.
+std::span<uintptr_t> own_frames(std::span<uintptr_t> stack, bool with_runtime = false);
 
 }  // namespace rankscope::recorder::threads

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "recorder/core/process.hpp"
-#include "recorder/core/stack.hpp"
 #include "recorder/core/wrap.hpp"
 #include "recorder/probes/breakpoints.hpp"
 #include "recorder/threads/handovers.hpp"
@@ -54,18 +53,7 @@ int find_and_lock(pthread_mutex_t* mutex) { return find_mutex_calls() ? call(rea
 int find_and_try(pthread_mutex_t* mutex) { return find_mutex_calls() ? call(real_try, mutex) : 0; }
 int find_and_unlock(pthread_mutex_t* mutex) { return find_mutex_calls() ? call(real_unlock, mutex) : 0; }
 
-/// The place in the program on whose behalf the call is made; null if it is not to be recorded.
-void* users_call(void* return_address) {
-  if (!is_watching()) return nullptr;
-  const Caller caller = caller_at(return_address);
-  if (caller != Caller::language) return caller == Caller::user ? return_address : nullptr;
-  const io::Busy busy;
-  std::array<void*, 12> frames{};
-  const std::span stack = unwind(frames);
-  const auto found = std::find_if(std::ranges::find(stack, return_address), stack.end(),
-                                  [](void* frame) { return caller_at(frame) != Caller::language; });
-  return found != stack.end() && caller_at(*found) == Caller::user ? *found : return_address;
-}
+constinit Next<int(pthread_mutex_t*, const timespec*)> real_timed_lock{"pthread_mutex_timedlock"};
 
 /// It looks again now and then who holds the mutex, so that `hang` can tell.
 int lock_at_length(pthread_mutex_t* mutex) {
@@ -75,7 +63,7 @@ int lock_at_length(pthread_mutex_t* mutex) {
                               std::memory_order_relaxed);
     const uint64_t until = nanoseconds(CLOCK_REALTIME) + patience;
     const timespec deadline{static_cast<time_t>(until / second), static_cast<long>(until % second)};
-    if (const int code = pthread_mutex_timedlock(mutex, &deadline); code != ETIMEDOUT) return code;
+    if (const int code = real_timed_lock(mutex, &deadline); code != ETIMEDOUT) return code;
   }
   return call(real_lock, mutex);
 }
@@ -84,11 +72,6 @@ int lock_at_length(pthread_mutex_t* mutex) {
   void* address = users_call(return_address);
   if (address == nullptr) return call(real_lock, mutex);
   return await_release(mutex, ThreadFunction::mutex_lock, address, [&] { return lock_at_length(mutex); });
-}
-
-[[gnu::noinline]] void note_users_release(const void* object, ThreadFunction function, void* return_address) {
-  if (is_watching() && caller_at(return_address) <= Caller::language)
-    note_release(object, function, return_address);
 }
 
 /// x86-64 has these in two versions, and before glibc 2.36 `dlsym` gives the old one.
@@ -200,6 +183,19 @@ int unlock_mutex(pthread_mutex_t* mutex) {
   return call(real_unlock, mutex);
 }
 
+RANKSCOPE_EXPORT int lock_until(pthread_mutex_t* mutex,
+                                const timespec* deadline) __asm__("pthread_mutex_timedlock");
+int lock_until(pthread_mutex_t* mutex, const timespec* deadline) {
+  return take_lock(mutex, pthread_mutex_trylock, ThreadFunction::mutex_lock, __builtin_return_address(0),
+                   [&] { return real_timed_lock(mutex, deadline); });
+}
+
+RANKSCOPE_WRAP(int, pthread_mutex_clocklock, pthread_mutex_t* mutex, clockid_t clock,
+               const timespec* deadline) {
+  return take_lock(mutex, pthread_mutex_trylock, ThreadFunction::mutex_lock, __builtin_return_address(0),
+                   [&] { return next(mutex, clock, deadline); });
+}
+
 // These two only keep all calls on a condition in one version.
 RANKSCOPE_EXPORT int init_condition(pthread_cond_t* condition,
                                     const pthread_condattr_t* attributes) __asm__("pthread_cond_init");
@@ -282,10 +278,10 @@ namespace {
   static std::atomic<bool> has_begun;
   if (has_begun.exchange(true)) return;
   find_mutex_calls();
-  [](auto&... next) { (next.find(), ...); }(real_init, real_destroy, real_signal, real_broadcast, real_wait,
-                                            real_timed_wait, wrapper_of_pthread_cond_clockwait::next,
-                                            wrapper_of_pthread_barrier_wait::next,
-                                            wrapper_of_sched_yield::next);
+  [](auto&... next) { (next.find(), ...); }(
+      real_timed_lock, real_init, real_destroy, real_signal, real_broadcast, real_wait, real_timed_wait,
+      wrapper_of_pthread_cond_clockwait::next, wrapper_of_pthread_barrier_wait::next,
+      wrapper_of_sched_yield::next);
 }
 
 }  // namespace

@@ -7,7 +7,8 @@
 
 namespace rankscope {
 
-/// Adds the rows of `unseen` for GPUs, child processes, counters, Python's frames and debug information.
+/// Adds the rows of `unseen` for threads, GPUs, child processes, counters, Python's frames and debug
+/// information.
 void note_blind_spots(Trace& trace, const logs::Job& job, const SymbolTable& symbols);
 
 }  // namespace rankscope

@@ -31,6 +31,14 @@ class Namer {
     return entry->second;
   }
 
+  /// C++'s locks and waits are inlined from its headers.
+  LocationId users_location(const logs::Address& address) {
+    const std::vector<LocationId>& chain = locations(address);
+    const auto own = std::ranges::find_if(
+        chain, [&](LocationId place) { return !lies_in_system_header(trace_.locations[place]); });
+    return own != chain.end() ? *own : chain.front();
+  }
+
   FrameId frame(FrameId parent, const logs::Frame& frame) {
     if (!frame.file.empty()) return interpreted_frame(parent, frame);
     const std::vector<LocationId>& chain = locations(frame.address);
@@ -89,7 +97,7 @@ CodeNames name_code(const Trace& trace, Catalogue& catalogue, const SymbolTable&
   for (const logs::Site& site : process.sites) {
     const FunctionId function = catalogue.function(site.function);
     if (site.path == 0 || site.path >= names.frames.size())
-      names.drafts.push_back({{function, namer.locations(site.address).front()}});
+      names.drafts.push_back({{function, namer.users_location(site.address)}});
     else
       names.drafts.push_back({skipper.site(function, site.path), !site.is_unasked});
   }

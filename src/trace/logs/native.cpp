@@ -3,7 +3,6 @@
 #include <cstring>
 
 #include "base/error.hpp"
-#include "base/runtime_libraries.hpp"
 #include "base/sharing.hpp"
 #include "base/statistics.hpp"
 #include "base/text.hpp"
@@ -150,29 +149,6 @@ void describe_settings(Trace& trace, const logs::Job& job, uint64_t lost_samples
   note_unrecorded_mpi(trace, job);
 }
 
-/// Samples show threads that work, even if their runtime was not recorded.
-void note_unseen_threads(Trace& trace) {
-  Unseen unseen{"threads",
-                {},
-                "threads computed whose regions and waits were not recorded, so efficiencies leave them out",
-                true};
-  const bool has_constructs = trace.has_constructs();
-  for (int number = 0; number < std::ssize(trace.ranks); ++number) {
-    const Rank& rank = trace.ranks[number];
-    const size_t known = has_constructs ? rank.threads.size() : 1;
-    const auto samples = std::ranges::count_if(rank.samples, [&](const Sample& sample) {
-      return sample.thread >= known &&
-             !is_runtime_library(trace.locations[trace.frames[sample.frame].location].module);
-    });
-    constexpr int fewest = 10;
-    if (samples >= fewest && samples * trace.sample_period > trace.duration / 5)
-      unseen.ranks.push_back(number);
-  }
-  if (unseen.ranks.empty()) return;
-  trace.warnings.push_back(unseen.detail);
-  trace.unseen.push_back(std::move(unseen));
-}
-
 /// The median of the ranks' own measurements.
 void add_recorder_cost(Trace& trace, const logs::Job& job) {
   std::vector<uint64_t> costs;
@@ -284,7 +260,6 @@ void describe_recording(Trace& trace, const logs::Job& job, const std::vector<Ra
     trace.warnings.push_back(fmt::format(fmt::runtime(warning), show_ranks(ranks)));
   if (!all.phase_warning.empty()) trace.warnings.push_back(all.phase_warning);
   describe_settings(trace, job, all.lost_samples);
-  note_unseen_threads(trace);
   add_library(trace, job);
   add_recorder_cost(trace, job);
   warn_of_unknown(trace, job, all.unknown_records);

@@ -96,7 +96,8 @@ uint64_t decode_samples(Rank& rank, const logs::Process& process, const ProcessN
         rank.readings.push_back({time,
                                  static_cast<double>(value) / counter_meanings[subject - 1].steps_per_unit,
                                  MetricId(subject)});
-      if (record == format::SampleRecord::sample && value > 0 && value < names.code.frames.size())
+      if (record == format::SampleRecord::sample && value < names.code.frames.size() &&
+          names.code.sampled[value].exists())
         rank.samples.push_back({time, names.code.sampled[value], thread_of(subject)});
       if (record == format::SampleRecord::event_step) events.step(subject, value);
       if (record == format::SampleRecord::event_place && value < names.code.frames.size())

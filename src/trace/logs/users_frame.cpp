@@ -16,18 +16,51 @@ bool has_prefix(std::string_view name, std::initializer_list<std::string_view> p
   });
 }
 
+std::string_view path_of(const logs::Definitions& process, uint64_t module) {
+  const auto found = process.modules.find(module);
+  return found != process.modules.end() ? found->second.path : std::string_view();
+}
+
+/// For each frame: is it within LLVM's or Intel's runtime, below a call that OMPT reports? The exceptions
+/// are the calls that hand out chunks, and those of `ordered depend`.
+std::vector<bool> find_reported(const Trace& trace, const logs::Definitions& process,
+                                std::span<const FrameId> frames) {
+  std::vector<bool> reported(frames.size());
+  const auto is_construct = [](const logs::Site& site) {
+    return construct_named(site.function) != Construct::none;
+  };
+  if (std::ranges::none_of(process.sites, is_construct)) return reported;
+  std::vector<bool> in_runtime(frames.size());
+  for (size_t number = 1; number < frames.size(); ++number) {
+    const logs::Frame& frame = process.frames[number];
+    const std::string_view path = path_of(process, frame.address.module);
+    const std::string_view name = trace.locations[trace.frames[frames[number]].location].caller;
+    if (in_runtime[frame.parent] && is_runtime_library(path)) {
+      in_runtime[number] = true;
+      reported[number] = reported[frame.parent];
+    } else if (is_openmp_runtime(path)) {
+      in_runtime[number] = true;
+      reported[number] = path.find("libgomp") == std::string_view::npos &&
+                         !name.starts_with("__kmpc_dispatch") &&
+                         name.find("doacross") == std::string_view::npos;
+    }
+  }
+  return reported;
+}
+
+}  // namespace
+
 bool lies_in_system_header(const Location& location) {
   return location.file.starts_with("/usr/include/") ||
          location.file.find("/include/c++/") != std::string::npos ||
          location.file.find("/include/boost/") != std::string::npos;
 }
 
-std::string_view path_of(const logs::Definitions& process, uint64_t module) {
-  const auto found = process.modules.find(module);
-  return found != process.modules.end() ? found->second.path : std::string_view();
+bool is_openmp_runtime(std::string_view module) {
+  module.remove_prefix(module.rfind('/') + 1);
+  return module.starts_with("libgomp") || module.starts_with("libomp.") || module.starts_with("libomp-") ||
+         module.starts_with("libiomp5");
 }
-
-}  // namespace
 
 std::vector<FrameId> frames_of_samples(const Trace& trace, const logs::Definitions& process,
                                        std::span<const FrameId> frames) {
@@ -63,6 +96,9 @@ std::vector<FrameId> frames_of_samples(const Trace& trace, const logs::Definitio
       named[number] = named[frame.parent];
     }
   }
+  const std::vector<bool> reported = find_reported(trace, process, frames);
+  for (size_t number = 1; number < frames.size(); ++number)
+    if (reported[number]) named[number] = {};
   return named;
 }
 

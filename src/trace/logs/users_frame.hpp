@@ -12,8 +12,12 @@ struct SiteDraft {
   bool keeps_callers = true;  ///< else only the caller of a wrapper stays
 };
 
+bool lies_in_system_header(const Location& location);
+bool is_openmp_runtime(std::string_view module);
+
 /// For each of the process's `frames`, the one that a sample there counts for. Under Python that is the line
 /// of the script, unless the package or library below it calls MPI, and so is the parallel program itself.
+/// There is none for a sample in a construct that OMPT has reported, since its time is known exactly.
 std::vector<FrameId> frames_of_samples(const Trace& trace, const logs::Definitions& process,
                                        std::span<const FrameId> frames);
 

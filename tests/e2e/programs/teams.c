@@ -1,7 +1,9 @@
 // OpenMP and pthreads, with or without MPI. Delays are sleeps, so that they need no core of their own.
 #define _GNU_SOURCE
+#include <errno.h>
 #include <omp.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -129,6 +131,49 @@ static void pthreads(void) {
   note("join_from");
   pthread_join(thread, NULL);  // @join
   for (int i = 0; i < 1000; i++) pthread_mutex_lock(&first), pthread_mutex_unlock(&first);
+}
+
+static pthread_rwlock_t shared = PTHREAD_RWLOCK_INITIALIZER, owned = PTHREAD_RWLOCK_INITIALIZER;
+static pthread_spinlock_t spin;
+static sem_t semaphore;
+
+static void* hold_all(void* unused) {
+  pthread_rwlock_wrlock(&owned);
+  pthread_rwlock_rdlock(&shared);
+  pthread_spin_lock(&spin);
+  pthread_mutex_lock(&first);
+  is_locked = 1;
+  delay(), note("read_until"), pthread_rwlock_unlock(&owned);
+  delay(), note("write_until"), pthread_rwlock_unlock(&shared);
+  delay(), note("spin_until"), pthread_spin_unlock(&spin);
+  delay(), note("timed_until"), pthread_mutex_unlock(&first);
+  delay(), note("semaphore_until"), sem_post(&semaphore);
+  return unused;
+}
+
+static void other_locks(void) {
+  pthread_t thread;
+  const struct timespec past = {0}, far = {time(NULL) + 600};
+  pthread_spin_init(&spin, PTHREAD_PROCESS_PRIVATE);
+  sem_init(&semaphore, 0, 0);
+  pthread_create(&thread, NULL, hold_all, NULL);
+  await_flag(&is_locked);
+  note("read_from"), pthread_rwlock_rdlock(&owned);
+  note("write_from"), pthread_rwlock_wrlock(&shared);
+  note("spin_from"), pthread_spin_lock(&spin);
+  note("timed_from"), pthread_mutex_timedlock(&first, &far);
+  note("semaphore_from"), sem_wait(&semaphore);
+  pthread_join(thread, NULL);
+  if (sem_timedwait(&semaphore, &past) != -1 || errno != ETIMEDOUT) abort();
+  if (pthread_rwlock_wrlock(&shared) != EDEADLK) abort();
+}
+
+/// Nearly all of its time goes into asking the runtime for the next chunk.
+static void chunks(void) {
+  for (const double end = clock_of(CLOCK_THREAD_CPUTIME_ID) + 0.5; clock_of(CLOCK_THREAD_CPUTIME_ID) < end;) {
+#pragma omp parallel for schedule(monotonic : dynamic, 1) num_threads(1)
+    for (int i = 0; i < 1000000; i++) __asm__ volatile("");
+  }
 }
 
 static void* work(void* unused) { return even_share(), unused; }
@@ -321,6 +366,8 @@ int main(int argc, char** argv) {
   if (strcmp(name, #function) == 0) function(__VA_ARGS__)
   CASE(constructs);
   CASE(pthreads);
+  CASE(other_locks);
+  CASE(chunks);
   CASE(relays);
   CASE(tiny);
   CASE(results);
