@@ -120,6 +120,12 @@ def test_kill_on_hang_ends_the_job(mpi):
     assert finding(trace.query("hang"), "deadlock")["ranks"] == [0, 1]
 
 
+def test_retrying_for_a_one_sided_lock_is_a_hang(mpi):
+    command = mpi.launch(mpi.compile(SOURCE), "retries")
+    trace = mpi.record(command, options=["--hang-timeout", "1s", "--kill-on-hang"], status=124)
+    assert "polling MPI_Compare_and_swap" in " ".join(trace.result.stderr.split())
+
+
 def test_both_send_small_messages_first(mpi):
     trace = mpi.trace(SOURCE, "small_sends_first")
     expected = ("relies_on_buffering", [0, 1], trace.site("send"))

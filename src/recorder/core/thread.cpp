@@ -63,7 +63,10 @@ uint64_t drain_threads() {
   uint64_t completed = 0;
   for (Thread* thread = newest; thread != nullptr; thread = thread->next) {
     thread->log.stream().drain();
-    completed += thread->log.completed();
+    // Read in this order, the difference may be too small but never too large.
+    const uint64_t all = thread->log.completed();
+    std::atomic_thread_fence(std::memory_order_acquire);
+    completed += all - std::min(all, thread->tries.futile.load(std::memory_order_relaxed));
   }
   return completed;
 }

@@ -9,6 +9,16 @@ namespace rankscope::recorder {
 class Pool;
 struct Pools;
 
+/// Tries for a lock or an event that is built on one-sided calls, from one site at one target. They complete,
+/// but are no progress.
+struct WindowTries {
+  uint32_t site = 0;
+  int target = 0;
+  uint64_t count = 0;
+  uint64_t completed_then = 0;       ///< the thread's completed calls at the last of them
+  std::atomic<uint64_t> futile = 0;  ///< the calls of all such loops so far
+};
+
 struct Thread {
   /// The stack addresses of the wrappers that are under way, outermost first.
   std::array<uintptr_t, 4> frames{};
@@ -31,6 +41,8 @@ struct Thread {
   uint64_t poll_run = 0, poll_chain = 0;
   size_t still_polled = 0;
 
+  WindowTries tries;
+
   CallLog log;
   SiteCache sites;
   Room<uint8_t> scratch;
@@ -47,7 +59,7 @@ void begin_threads();
 /// Sets up `this_thread`; null when memory is short. An ended thread's memory serves the next one.
 [[gnu::noinline]] Thread* attach_thread();
 
-/// Gives the calls that they have completed.
+/// Gives the calls that they have completed, less the futile ones.
 uint64_t drain_threads();
 
 }  // namespace rankscope::recorder

@@ -68,6 +68,8 @@ int end_exposure(Call& call);
 int lock_window(Call& call);
 int unlock_window(Call& call);
 int flush_window(Call& call);
+int compare_and_swap(Call& call);
+int sync_window(Call& call);
 
 // file_calls.cpp
 int open_file(Call& call);

@@ -1,4 +1,7 @@
 // The calls that begin, end and flush the epochs of one-sided communication.
+#include <utility>
+
+#include "format/window_tries.hpp"
 #include "recorder/mpi/behaviours.hpp"
 #include "recorder/mpi/call.hpp"
 
@@ -49,6 +52,21 @@ int begin_with_group(Call& call, EpochKind epoch) {
   return code;
 }
 
+/// Comes before a try, and before the locks and flushes between tries. Any other call ends the loop.
+void follow_tries(const Call& call, bool is_try) {
+  WindowTries& tries = call.thread.tries;
+  const uint64_t completed = call.log().completed();
+  if (std::exchange(tries.completed_then, completed + 1) != completed) tries.count = 0;
+  if (is_try) {
+    const int target = call.arguments.has(Role::destination) ? call.arguments.get<int>(Role::destination) : 0;
+    if (tries.site != call.site || tries.target != target) tries.count = 0;
+    tries.site = call.site;
+    tries.target = target;
+    ++tries.count;
+  }
+  if (tries.count >= format::fewest_window_tries) ++tries.futile;
+}
+
 }  // namespace
 
 int begin_access(Call& call) { return begin_with_group(call, EpochKind::access); }
@@ -61,6 +79,7 @@ int end_exposure(Call& call) {
 }
 
 int lock_window(Call& call) {
+  follow_tries(call, false);
   const bool excludes =
       call.arguments.has(Role::mode) && call.arguments.get<int>(Role::mode) == mpi.lock_exclusive;
   return call.perform(
@@ -68,9 +87,23 @@ int lock_window(Call& call) {
 }
 
 int unlock_window(Call& call) {
+  follow_tries(call, false);
   return call.perform(on_window(call, OpKind::epoch_end, EpochKind::shared_lock));
 }
 
-int flush_window(Call& call) { return call.perform(on_window(call, OpKind::flush)); }
+int flush_window(Call& call) {
+  follow_tries(call, false);
+  return call.perform(on_window(call, OpKind::flush));
+}
+
+int compare_and_swap(Call& call) {
+  follow_tries(call, true);
+  return remote_access(call);
+}
+
+int sync_window(Call& call) {
+  follow_tries(call, true);
+  return plain(call);
+}
 
 }  // namespace rankscope::recorder

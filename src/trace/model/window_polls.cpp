@@ -1,10 +1,9 @@
 #include "trace/model/window_polls.hpp"
 
+#include "format/window_tries.hpp"
+
 namespace rankscope {
 namespace {
-
-/// Fewer may well be updates of different places.
-constexpr int64_t fewest_tries = 16;
 
 bool is_try(const Function& function) {
   return function.name == "MPI_Win_sync" || function.name == "MPI_Compare_and_swap";
@@ -18,7 +17,7 @@ std::vector<WindowPolls> find_window_polls(const Trace& trace, const Rank& rank,
   WindowPolls loop;
   int32_t target = format::no_peer;
   const auto end_loop = [&] {
-    if (loop.tries >= fewest_tries) found.push_back(loop);
+    if (loop.tries >= format::fewest_window_tries) found.push_back(loop);
     loop = {};
   };
   for (const Call& call : rank.calls_of(thread)) {

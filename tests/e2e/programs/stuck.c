@@ -65,6 +65,21 @@ static void waits_for_file(void) {
   send(1, 7);
 }
 
+// Rank 0 tries for a lock of its own making, which is never free.
+static void retries(void) {
+  int* held;
+  MPI_Win window;
+  MPI_Win_allocate(sizeof *held, sizeof *held, MPI_INFO_NULL, WORLD, &held, &window);
+  *held = 1;
+  MPI_Barrier(WORLD);
+  for (int vacant = 0, taken = 1, found = 1; rank == 0 && found != vacant; sleep_for(0.001)) {
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, window);
+    MPI_Compare_and_swap(&taken, &vacant, &found, MPI_INT, 0, 0, window);
+    MPI_Win_unlock(0, window);
+  }
+  MPI_Barrier(WORLD);
+}
+
 static void small_sends_first(void) {
   send(8, 0);
   receive(0);
@@ -79,4 +94,5 @@ static void loose_ends(void) {
 }
 
 MAIN(MPI_THREAD_SINGLE, CASE(wrong_tag), CASE(large_sends_first), CASE(mismatch), CASE(leaves_early),
-     CASE(busy), CASE(waitall_and_polls), CASE(waits_for_file), CASE(small_sends_first), CASE(loose_ends))
+     CASE(busy), CASE(waitall_and_polls), CASE(waits_for_file), CASE(retries), CASE(small_sends_first),
+     CASE(loose_ends))
