@@ -87,7 +87,7 @@ def on_aarch64(installed_mpi, tmp_path_factory):
 
 @pytest.mark.parametrize("marker", PLANTED)
 def test_planted_wait_on_aarch64(on_aarch64, marker):
-    assert_planted_wait(on_aarch64, marker)
+    assert_planted_wait(on_aarch64, marker, *PLANTED[marker])
 
 
 class Cluster:

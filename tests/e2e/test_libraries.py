@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from harness.paths import BUILD
 from harness.processes import run
-from harness.traces import columns, only
+from harness.traces import columns, hazards, only
 
 
 def test_the_trace_names_the_library(mpi):
@@ -79,6 +79,15 @@ def test_waits_in_newer_calls(mpi, case, function, message_bytes):
     on_core = re.search(r"on a core (\S+)", trace.result.stderr)
     least = 0.7 * min(float(on_core[1]), lateness) if on_core else lateness - 0.08
     assert least <= sum(columns(waits, "seconds")) <= lateness + 0.08
+
+
+@pytest.mark.parametrize("kind, function", [("arrivals", "MPI_Parrived"), ("wildcards", "MPI_Isendrecv")])
+def test_what_a_newer_call_hides_is_named(mpi, kind, function):
+    if function not in mpi.functions():
+        pytest.skip(f"it lacks {function}")
+    trace = mpi.record(mpi.launch(mpi.compile("newer_calls.c", f"-D{kind.upper()}"), "newer"))
+    assert columns(trace.table("report", "unseen"), "kind", "ranks") == [(kind, [0])]
+    assert hazards(trace) == []
 
 
 def test_a_session(mpi):

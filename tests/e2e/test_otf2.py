@@ -172,6 +172,7 @@ def test_eztrace(openmpi, tmp_path):
     assert all(row["send_start_s"] <= row["receive_end_s"] for row in received)
     assert only(trace.table("info", "clocks"))["clocks"] == 2
     assert "EZTrace leaves out" in warnings(trace)
+    assert only(trace.table("info", "unseen"))["kind"] == "non_blocking"
 
 
 @pytest.mark.parametrize(

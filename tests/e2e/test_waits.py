@@ -31,8 +31,7 @@ def expected_wait(times, rank, partners):
     return max(0, min(last_arrival, times[rank].leave) - times[rank].enter)
 
 
-def assert_planted_wait(trace, marker):
-    kind, partners = PLANTED[marker]
+def assert_planted_wait(trace, marker, kind, partners):
     times = trace.measured(marker)
     waits = trace.table("waits", "waits", site=trace.site(marker))
 
@@ -45,7 +44,12 @@ def assert_planted_wait(trace, marker):
 
 @pytest.mark.parametrize("marker", PLANTED)
 def test_planted_wait(mpi, marker):
-    assert_planted_wait(mpi.trace("waits.c", "every_kind", ranks=3), marker)
+    assert_planted_wait(mpi.trace("waits.c", "every_kind", ranks=3), marker, *PLANTED[marker])
+
+
+@pytest.mark.parametrize("marker", ["mrecv", "imrecv"])
+def test_a_large_send_waits_until_its_matched_message_is_taken(mpi, marker):
+    assert_planted_wait(mpi.trace("waits.c", "late_after_probe"), marker, "late_receiver", {1: [0]})
 
 
 def test_efficiency_of_an_imbalanced_run(mpi):

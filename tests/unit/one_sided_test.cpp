@@ -217,6 +217,14 @@ TEST(OneSided, ARankThatRetriesIsNeitherEfficientNorToBlame) {
   EXPECT_TRUE(report.cell("efficiency", "parallel").is_null());
 }
 
+TEST(OneSided, BriefRetriesWithholdNothing) {
+  auto trace = TraceBuilder(2);
+  retry(trace.rank(0).init(), 20);
+  trace.rank(0).barrier(10s, 10s).finalize(10s);
+  trace.rank(1).init().barrier(10s, 10s).finalize(10s);
+  EXPECT_FALSE(Answer(trace.build(), "report").cell("efficiency", "parallel").is_null());
+}
+
 TEST(OneSided, RetryingForGoodIsNoProgress) {
   auto trace = TraceBuilder(2);
   retry(trace.rank(0), 200);

@@ -188,7 +188,9 @@ void Script::add_holds(const Trace& trace) {
       return found;
     const auto add = [&](const Edge& edge) {
       const Call& call = rank.calls[edge.call];
-      const bool is_modelled = edge.op.exists() && has_model(rank, rank.ops[edge.op]);
+      // The model of a message also stands for its wait for MPI_Mrecv.
+      const bool is_modelled =
+          edge.op.exists() ? has_model(rank, rank.ops[edge.op]) : edge.kind == WaitKind::late_receiver;
       // A GPU's clock may be a little off, so a release may seem to come after the call that waited for it.
       const bool is_on_device = roles[call.site] != DeviceRole::none && !edge.op.exists();
       // A poll ends whether or not the release has come.

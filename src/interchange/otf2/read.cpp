@@ -1,4 +1,5 @@
 // Reads an archive's ranks in parallel, joins them, and says what the trace lacks.
+#include <numeric>
 #include <set>
 
 #include "base/error.hpp"
@@ -233,7 +234,13 @@ Trace read_archive(const Path& anchor) {
         fmt::format("the trace ends within {} never left",
                     counted(never_left, "region") + (never_left == 1 ? " that was" : " that were")));
   warn_of_omissions(layout, all, trace.warnings);
-  if (layout.is_eztrace) warn_of_bare_calls(trace);
+  if (layout.is_eztrace) {
+    warn_of_bare_calls(trace);
+    Unseen& unseen = trace.unseen.emplace_back(Unseen{
+        "non_blocking", std::vector<int>(trace.ranks.size()),
+        "EZTrace leaves out the messages of MPI_Sendrecv and the end of most non-blocking operations", true});
+    std::iota(unseen.ranks.begin(), unseen.ranks.end(), 0);
+  }
   link_ranks(trace);
   add_file_operation_rows(trace);
   return trace;

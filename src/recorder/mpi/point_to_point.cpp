@@ -110,10 +110,9 @@ int matched_receive(Call& call) {
   call.enter();
   const int code = call.arguments.forward();
   if (is_in_log && took_effect(code)) {
-    if (call.arguments.has(Role::request))
-      keep_request(call.arguments, std::array<Tuple, 1>(), &*name);
-    else
-      call.log().add(Record::complete, *name, 1);
+    const bool has_request = call.arguments.has(Role::request);
+    if (has_request) keep_request(call.arguments, std::array<Tuple, 1>(), &*name);
+    call.log().add(has_request ? Record::ready : Record::complete, *name, 1);
   }
   call.log().leave(ticks());
   return code;

@@ -138,9 +138,10 @@ void link_ranks(Trace& trace, const std::vector<std::vector<Skipped>>& skipped) 
   const int64_t ambiguous = pair_operations(trace, skipped);
   correct_clocks(trace);
   add_one_sided_dependencies(trace);
-  note_unseen_waits(trace);
+  add_matched_receives(trace);
   assign_paradigms(trace);
   start_at_zero(trace);
+  note_unseen_waits(trace);
   if (ambiguous > 0)
     trace.warnings.push_back(
         fmt::format("the order of {} is ambiguous: threads posted them at the same time with the "

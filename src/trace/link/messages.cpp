@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/sharing.hpp"
+#include "trace/model/dependencies.hpp"
 
 namespace rankscope {
 namespace {
@@ -71,6 +72,32 @@ void match_messages(Trace& trace, const std::vector<Channels>& channels) {
   for_own_share(trace.ranks.size(), [&](size_t rank) {
     link_messages(trace.ranks[rank].ops, static_cast<int32_t>(rank), channels);
     link_failed_probes(trace.ranks[rank]);
+  });
+}
+
+void add_matched_receives(Trace& trace) {
+  const auto takes_matched = [](const Function& function) {
+    return function.name.starts_with("MPI_Mrecv") || function.name.starts_with("MPI_Imrecv");
+  };
+  if (std::ranges::none_of(trace.functions, takes_matched)) return;
+  for_own_share(trace.ranks.size(), [&](size_t number) {
+    Rank& rank = trace.ranks[number];
+    for (const Op& send : rank.ops) {
+      if (rank.envelope(send).kind != OpKind::send || !send.done.exists()) continue;
+      const OpRef partner = Trace::partner(rank, send);
+      if (!partner.exists()) continue;
+      const Rank& receiver = trace.ranks[partner.rank];
+      const Op receive = trace.op(partner);
+      const CallId ready = ready_call(receiver, partner.op);
+      const CallId taker = ready != receive.post ? ready : receive.done;
+      if (!taker.exists()) continue;
+      const Call taking = receiver.calls[taker];
+      const Call sending = rank.calls[send.done];
+      if (sending.enter < taking.enter && taking.enter < sending.leave &&
+          takes_matched(trace.function_of(taking.site)))
+        rank.dependencies.push_back({send.done, WaitKind::late_receiver, {partner.rank, taker}});
+    }
+    std::ranges::stable_sort(rank.dependencies, std::less(), &Dependency::call);
   });
 }
 

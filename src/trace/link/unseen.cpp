@@ -69,9 +69,51 @@ bool polls_windows(const Trace& trace, const Rank& rank) {
   return time > 0 && time >= trace.duration / 20;
 }
 
+bool calls(const Trace& trace, std::string_view prefix) {
+  return std::ranges::any_of(trace.functions,
+                             [&](const Function& function) { return function.name.starts_with(prefix); });
+}
+
+/// The recorder takes no status from MPI_Isendrecv, since MPICH leaves it empty.
+bool exchanges_with_wildcard(const Trace& trace, const Rank& rank) {
+  return std::ranges::any_of(rank.ops, [&](const Op& op) {
+    const Envelope& envelope = rank.envelope(op);
+    return envelope.kind == OpKind::receive && op.done.exists() &&
+           (envelope.peer == format::any_source || (envelope.peer >= 0 && envelope.tag == format::any_tag)) &&
+           trace.function_of(rank.calls[op.post].site).name.starts_with("MPI_Isendrecv");
+  });
+}
+
+bool polls_partitions(const Trace& trace, const Rank& rank) {
+  Time time = 0;
+  for (const Fold& polls : rank.folds)
+    if (trace.function_of(rank.calls[polls.call].site).name == "MPI_Parrived") time += polls.busy;
+  return time > 0 && time >= trace.duration / 100;
+}
+
+void note_rare_calls(Trace& trace) {
+  if (calls(trace, "MPI_Parrived"))
+    note(trace,
+         {"arrivals",
+          {},
+          "the trace does not say which partition came when, so polls of MPI_Parrived are not counted as "
+          "waiting",
+          true},
+         "", [&](const Rank& rank) { return polls_partitions(trace, rank); });
+  if (!calls(trace, "MPI_Isendrecv")) return;
+  note(trace,
+       {"wildcards",
+        {},
+        "the trace does not say what a wildcard in MPI_Isendrecv took, so those messages are not matched",
+        true},
+       "", [&](const Rank& rank) { return exchanges_with_wildcard(trace, rank); });
+  trace.has_gaps = trace.has_gaps || std::ranges::count(trace.unseen, "wildcards", &Unseen::kind) > 0;
+}
+
 }  // namespace
 
 void note_unseen_waits(Trace& trace) {
+  note_rare_calls(trace);
   note(trace,
        {window_polling,
         {},

@@ -97,7 +97,7 @@ void note_what_was_left_out(Trace& trace, const logs::Job& job) {
     trace.unseen.push_back(
         {unseen_io, everyone,
          "calls on files were not recorded, so their time counts as the kernel's or as sleep"});
-  trace.has_gaps = !paused.empty() || std::ranges::any_of(function_groups, lacks);
+  trace.has_gaps = trace.has_gaps || !paused.empty() || std::ranges::any_of(function_groups, lacks);
 }
 
 }  // namespace rankscope

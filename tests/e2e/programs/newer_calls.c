@@ -22,6 +22,19 @@ static void newer(void) {
   be_late();
   MEASURE("wait", if (rank == 1) MPI_Pready_range(0, 3, request); MPI_Wait(&request, MPI_STATUS_IGNORE));
   MPI_Request_free(&request);
+#elif defined(ARRIVALS)
+  if (rank == 0) MPI_Precv_init(received, 4, 8, MPI_INT, 1, 0, WORLD, MPI_INFO_NULL, &request);
+  if (rank == 1) MPI_Psend_init(sent, 4, 8, MPI_INT, 0, 0, WORLD, MPI_INFO_NULL, &request);
+  MPI_Start(&request);
+  be_late();
+  if (rank == 1) MPI_Pready_range(0, 3, request);
+  for (int has_come = rank; !has_come;) MPI_Parrived(request, 0, &has_come);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  MPI_Request_free(&request);
+#elif defined(WILDCARDS)
+  MPI_Isendrecv(sent, 4, MPI_INT, 1 - rank, 0, received, 4, MPI_INT, rank == 0 ? MPI_ANY_SOURCE : 0, 0, WORLD,
+                &request);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
 #elif defined(BUFFER)
   static char room[1024];
   MPI_Comm_attach_buffer(WORLD, room, sizeof room);

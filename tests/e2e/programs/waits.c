@@ -47,6 +47,26 @@ static void late_receiver(void) {
   if (rank == 0) MEASURE("ssend", MPI_Recv(result, 1, MPI_INT, 1, 0, WORLD, MPI_STATUS_IGNORE));
 }
 
+// The message is matched at once, and taken late.
+static void late_after_probe(void) {
+  static char large[1 << 22];
+  for (int blocks = 0; blocks < 2; blocks++) {
+    MPI_Message message;
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Barrier(WORLD);
+    if (rank == 1 && blocks)
+      MEASURE("mrecv", MPI_Send(large, sizeof large, MPI_CHAR, 0, 0, WORLD));  // @mrecv
+    if (rank == 1 && !blocks)
+      MEASURE("imrecv", MPI_Send(large, sizeof large, MPI_CHAR, 0, 0, WORLD));  // @imrecv
+    if (rank != 0) continue;
+    MPI_Mprobe(1, 0, WORLD, &message, MPI_STATUS_IGNORE);
+    sleep_for(0.25);
+    if (blocks) MEASURE("mrecv", MPI_Mrecv(large, sizeof large, MPI_CHAR, &message, MPI_STATUS_IGNORE));
+    if (!blocks) MEASURE("imrecv", MPI_Imrecv(large, sizeof large, MPI_CHAR, &message, &request));
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+  }
+}
+
 static void late_in_collectives(void) {
   delay(2);
   MEASURE("barrier", MPI_Barrier(WORLD));  // @barrier
@@ -104,4 +124,4 @@ static void balanced(void) { compute_then_reduce(1.0); }
 
 static void imbalanced(void) { compute_then_reduce(rank == 1 ? 1.0 : 0.25); }
 
-MAIN(MPI_THREAD_SINGLE, CASE(every_kind), CASE(balanced), CASE(imbalanced))
+MAIN(MPI_THREAD_SINGLE, CASE(every_kind), CASE(balanced), CASE(imbalanced), CASE(late_after_probe))
