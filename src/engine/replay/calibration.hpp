@@ -1,4 +1,4 @@
-// A machine from the timings of app/mpi_programs/calibrate.cpp. docs/replay.md says what is measured.
+// A machine from the timings of app/mpi_programs/calibrate.cpp. docs/architecture.md lists them.
 #pragma once
 
 #include <optional>
