@@ -56,6 +56,12 @@ class Column {
     rows_[size_++] = row;
   }
 
+  void append(std::span<const T> rows) {
+    if (size_ + rows.size() > capacity_) reserve(std::max(size_ + rows.size(), 2 * size_));
+    std::copy(rows.begin(), rows.end(), end());
+    size_ += rows.size();
+  }
+
   void resize(size_t rows) {
     reserve(rows);
     if (rows > size_) std::fill(end(), rows_ + rows, T{});

@@ -21,7 +21,12 @@ void NarrowColumn::make_room(uint64_t value, size_t rows) {
     // From the back, so that no row is overwritten before it is read.
     for (size_t row = size_; width_ > 0 && row-- > 0;) {
       const uint64_t old = (*this)[row];
-      std::memcpy(bytes_ + row * width, &old, width);
+      // A whole word that ends with the row is quicker. Near the front it would reach rows that are unread.
+      const uint64_t word = old << 8 * (slack - width);
+      if (row >= slack)
+        std::memcpy(bytes_ + (row + 1) * width - slack, &word, slack);
+      else
+        std::memcpy(bytes_ + row * width, &old, width);
     }
     const size_t filled = width_ > 0 ? size_ * width : 0;
     std::memset(bytes_ + filled, 0, size_ * width + slack - filled);

@@ -29,10 +29,36 @@ class NarrowColumn {
   size_t width() const { return width_; }
   const void* place_of(size_t row) const { return bytes_ + row * width_; }
 
-  uint64_t operator[](size_t row) const {
-    uint64_t word = 0;
-    std::memcpy(&word, place_of(row), sizeof word);
-    return word & largest_;
+  uint64_t operator[](size_t row) const { return word_at(place_of(row)) & largest_; }
+
+  /// Reads rows one after another, in half the instructions. The column may not change meanwhile.
+  class Cursor {
+   public:
+    Cursor(const NarrowColumn& column, size_t row)
+        : place_(column.bytes_ + row * column.width_), width_(column.width_), largest_(column.largest_) {}
+
+    uint64_t operator*() const { return word_at(place_) & largest_; }
+    void operator++() { place_ += width_; }
+
+   private:
+    const uint8_t* place_;
+    size_t width_;
+    uint64_t largest_;
+  };
+
+  /// Adds `value_of(item)` for each item in turn. None may exceed `largest`.
+  template <class Items, class Value>
+  void append(const Items& items, uint64_t largest, const Value& value_of) {
+    const size_t size = size_ + items.size();
+    if (largest > largest_ || size > room_)
+      make_room(largest, size > room_ ? std::max(size, 2 * size_) : room_);
+    const size_t width = width_;
+    uint8_t* place = bytes_ + std::exchange(size_, size) * width;
+    if (width == 0) return;
+    for (const auto& item : items) {
+      const uint64_t value = value_of(item);
+      std::memcpy(std::exchange(place, place + width), &value, sizeof value);
+    }
   }
 
   void push_back(uint64_t value) {
@@ -61,6 +87,12 @@ class NarrowColumn {
   static constexpr size_t slack = sizeof(uint64_t);
   static constexpr uint64_t no_bytes = 0;
   static_assert(std::endian::native == std::endian::little);
+
+  static uint64_t word_at(const void* place) {
+    uint64_t word = 0;
+    std::memcpy(&word, place, sizeof word);
+    return word;
+  }
 
   void make_room(uint64_t value, size_t rows);
   void set_width(size_t width);

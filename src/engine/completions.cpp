@@ -7,7 +7,7 @@ namespace {
 
 [[gnu::flatten]] bool complete_in_order(const Ops& ops) {
   CallId last(0);
-  for (const Op& op : ops) {
+  for (const Op& op : ops.scan()) {
     if (op.done < last) return false;
     last = op.done;
   }
@@ -19,7 +19,7 @@ namespace {
 Completions::Completions(const Rank& rank) : size_(rank.ops.size()) {
   if (complete_in_order(rank.ops)) return;
   listed_.reserve(rank.ops.size());
-  for (const Op& op : rank.ops)
+  for (const Op& op : rank.ops.scan())
     if (op.done.exists()) listed_.push_back(op.id);
   size_ = listed_.size();
   const auto call_of = [&](OpId id) -> uint32_t { return rank.ops[id].done; };

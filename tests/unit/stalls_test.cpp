@@ -1,4 +1,5 @@
 // Waits that I/O or paging on another rank caused.
+#include "engine/time/pieces.hpp"
 #include "support/answer.hpp"
 #include "support/trace_builder.hpp"
 #include "trace/model/io_calls.hpp"
@@ -70,6 +71,21 @@ TEST(Stalls, SystemTimeIsPagingOnlyIfThereWereFaultsEnough) {
       trace.ranks[0].readings.push_back(reading);
     EXPECT_NEAR(charged(Answer(trace, "causes"), "computation"), faults > 100 ? 0.040 : 0.100, 1e-7);
   }
+}
+
+TEST(Stalls, OneThatSpansBatchesIsSharedAmongAllTheirPieces) {
+  ActivityNumbers numbers;
+  const uint32_t code = numbers.of({Activity::Kind::between}), mpi = numbers.of({Activity::Kind::mpi});
+  // Of 50 to 350, 200 are the program's own, so a quarter of each such piece goes to the stall.
+  Overlay overlay({{{50, 350}, 50, {Activity::Kind::io}}}, numbers);
+  const uint32_t io = numbers.of({Activity::Kind::io});
+  std::vector<std::pair<Time, uint32_t>> pieces;
+  for (const TimelinePiece piece :
+       {TimelinePiece{20, mpi}, {90, code}, {190, mpi}, {400, code}, {INT64_MAX, mpi}})
+    for (const auto [end, activity] : overlay.apply({&piece, 1})) pieces.emplace_back(end, activity);
+  const decltype(pieces) expected = {{20, mpi}, {50, code},  {60, io},    {90, code},      {190, mpi},
+                                     {230, io}, {350, code}, {400, code}, {INT64_MAX, mpi}};
+  EXPECT_EQ(pieces, expected);
 }
 
 }  // namespace

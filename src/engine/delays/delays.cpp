@@ -19,7 +19,7 @@ class SelectedWaiting {
         is_selected_(selection.has_rank(number_)),
         is_working_(timeline.waits.empty() || rank_.is_working(timeline.thread)),
         takes_all_(is_working_ && !counts && selection.filter() == nullptr &&
-                   selection.overlap(number_, {0, INT64_MAX}) == INT64_MAX) {}
+                   selection.has_all_time(number_)) {}
 
   [[gnu::always_inline]] Time operator()(const Wait& wait) const {
     if (!is_selected_ || wait.kind == WaitKind::wait_for_work) return 0;
@@ -130,9 +130,8 @@ class Charging {
       costs_.at(other.rank, excess_.tally.used().front()).add(cost);
       return;
     }
-    if (excess_.mpi > 0) divide(other.rank, false, cost.times(static_cast<double>(excess_.mpi) / own));
+    divide(other.rank, cost, own);
     if (excess_.computing == 0) return;
-    divide(other.rank, true, cost.times(static_cast<double>(excess_.computing) / own));
     // Taking a sample holds a thread up, so one that is only just late was often sampled for that very
     // reason.
     constexpr Time longest_interruption = 200'000;
@@ -143,18 +142,20 @@ class Charging {
     score_samples(timeline_.samples_in({met, wait.interval.begin}, sample_hints_[1]), -weight, {}, add);
   }
 
-  /// Shares `cost` among the activities of one class in which the late thread spent longer.
-  [[gnu::always_inline]] void divide(int rank, bool computing, const Cost& cost) {
-    const ActivityTimes& tally = excess_.tally;
-    const auto counts = [&](uint32_t id) {
-      return tally[id] > 0 &&
-             (computing ? timelines_.activities[id].computes() : timelines_.activities[id].is_in_library());
-    };
-    Time total = 0;
-    for (const uint32_t id : tally.used()) total += counts(id) ? tally[id] : 0;
-    for (const uint32_t id : tally.used())
-      if (counts(id))
-        costs_.at(rank, id).add(cost.times(static_cast<double>(tally[id]) / static_cast<double>(total)));
+  /// Shares `cost` between MPI and computation, whose excesses add up to `own`, and each part among the
+  /// activities in which the late thread spent longer.
+  [[gnu::always_inline]] void divide(int rank, const Cost& cost, double own) {
+    for (const uint32_t id : excess_.tally.used()) {
+      const Time time = excess_.tally[id];
+      const Activity& activity = timelines_.activities[id];
+      if (time <= 0 || activity.kind == Activity::Kind::waiting) continue;
+      const auto [part, longer] = activity.is_in_library()
+                                      ? std::pair(excess_.mpi, excess_.longer_in_mpi)
+                                      : std::pair(excess_.computing, excess_.longer_computing);
+      if (part > 0)
+        costs_.at(rank, id).add(cost.times(static_cast<double>(part) / own)
+                                    .times(static_cast<double>(time) / static_cast<double>(longer)));
+    }
   }
 
   const Chains& chains_;

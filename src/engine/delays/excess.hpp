@@ -10,7 +10,7 @@ class Excess {
   explicit Excess(const Timelines& timelines) : timelines_(timelines), tally(timelines.activities.size()) {}
 
   /// `other` is the late thread's timeline.
-  void measure(const Timeline& timeline, const Wait& wait, uint32_t other, Time met) {
+  [[gnu::always_inline]] void measure(const Timeline& timeline, const Wait& wait, uint32_t other, Time met) {
     tally.clear();
     if (timelines_.has_paths) [[unlikely]] {
       tally_paths(timeline, wait, met);
@@ -18,21 +18,36 @@ class Excess {
       timelines_.threads[other].tally({met, wait.interval.end}, 1, tally, hint_for(other));
       timeline.tally({met, wait.interval.begin}, -1, tally, own_hint_);
     }
-    Time all = 0, in_library = 0, in_waits = 0;
+    Sum in_library, in_code;
+    Time in_waits = 0;
     for (const uint32_t id : tally.used()) {
       const Activity& activity = timelines_.activities[id];
-      all += tally[id];
-      in_library += activity.is_in_library() ? tally[id] : 0;
-      in_waits += activity.kind == Activity::Kind::waiting ? tally[id] : 0;
+      if (activity.is_in_library())
+        in_library.add(tally[id]);
+      else if (activity.computes())
+        in_code.add(tally[id]);
+      else
+        in_waits += tally[id];
     }
     waiting = std::max<Time>(0, in_waits);
-    mpi = std::max<Time>(0, in_library);
-    computing = std::max<Time>(0, all - in_library - in_waits);
+    mpi = std::max<Time>(0, in_library.net);
+    computing = std::max<Time>(0, in_code.net);
+    longer_in_mpi = in_library.positive;
+    longer_computing = in_code.positive;
   }
 
   size_t& hint_for(uint32_t timeline) { return hints_[timeline % hints_.size()]; }
 
  private:
+  struct Sum {
+    Time net = 0, positive = 0;
+
+    void add(Time time) {
+      net += time;
+      positive += std::max<Time>(0, time);
+    }
+  };
+
   [[gnu::noinline]] void tally_paths(const Timeline& timeline, const Wait& wait, Time met) {
     const auto add = [&](ThreadId thread, Interval step, int sign) {
       timelines_.threads[thread].tally(step, sign, tally, hint_for(thread));
@@ -58,6 +73,7 @@ class Excess {
  public:
   ActivityTimes tally;
   Time waiting = 0, mpi = 0, computing = 0;
+  Time longer_in_mpi = 0, longer_computing = 0;  ///< summed over the activities in which it did spend longer
   ThreadId waited_on;  ///< on paths: the late rank's thread with the longest wait of its own
 };
 

@@ -10,31 +10,46 @@
 namespace rankscope {
 namespace {
 
-[[gnu::flatten]] void add_site_times(const Trace& trace, const Selection& selection,
-                                     std::span<const SiteId> plain, int number, std::span<SiteTime> sites) {
-  const Rank& rank = trace.ranks[number];
+/// `selected(call)` gives the call's selected time, or nothing if it is left out.
+template <class Selected>
+[[gnu::flatten, gnu::noinline]] void add_site_times(const Trace& trace, const Rank& rank,
+                                                    std::span<const SiteId> plain, std::span<SiteTime> sites,
+                                                    const Selected& selected) {
+  const bool has_idle_streams = trace.has_streams();
   std::vector<uint32_t> under_way(trace.functions.size());
-  std::vector<SiteId> stack;
-  for (const Call& call : rank.calls) {
-    for (; stack.size() > call.depth; stack.pop_back()) --under_way[trace.sites[stack.back()].function];
-    const bool is_outermost = under_way[trace.sites[call.site].function]++ == 0;
-    if (selection.touches(number, call) && trace.role_of(call) != DeviceRole::idle) {
-      const Time time = rank.busy_part(call, selection.overlap(number, {call.enter, call.leave}));
-      SiteTime& site = sites[plain[call.site]];
-      site.site = plain[call.site];
-      site.calls += rank.count_of(call);
-      site.total += is_outermost ? time : 0;
-      site.self += time;
-      if (!stack.empty()) sites[stack.back()].self -= time;
-    }
-    stack.push_back(plain[call.site]);
+  std::vector<SiteId> stack;  // of the calls around this one
+  SiteId previous;
+  for (const Call& call : rank.calls.scan()) {
+    const bool is_nested = call.depth > 0 && previous.exists();
+    if (is_nested && call.depth > stack.size())
+      ++under_way[trace.sites[stack.emplace_back(previous)].function];
+    for (; !stack.empty() && stack.size() > call.depth; stack.pop_back())
+      --under_way[trace.sites[stack.back()].function];
+    previous = plain[call.site];
+    const std::optional<Time> part = selected(call);
+    if (!part || (has_idle_streams && trace.role_of(call) == DeviceRole::idle)) continue;
+    const Time time = rank.busy_part(call, *part);
+    SiteTime& site = sites[previous];
+    site.site = previous;
+    site.calls += rank.count_of(call);
+    site.total += !is_nested || under_way[trace.sites[call.site].function] == 0 ? time : 0;
+    site.self += time;
+    if (is_nested) sites[stack.back()].self -= time;
   }
 }
 
 std::vector<SiteTime> time_on_rank(const Trace& trace, const Selection& selection,
                                    const std::vector<SiteId>& plain, FileCalls files, int number) {
   std::vector<SiteTime> sites(trace.sites.size());
-  add_site_times(trace, selection, plain, number, sites);
+  if (selection.filter() == nullptr && selection.has_all_time(number))
+    add_site_times(trace, trace.ranks[number], plain, sites,
+                   [](const Call& call) { return std::optional(call.leave - call.enter); });
+  else
+    add_site_times(trace, trace.ranks[number], plain, sites, [&](const Call& call) {
+      return selection.touches(number, call)
+                 ? std::optional(selection.overlap(number, {call.enter, call.leave}))
+                 : std::nullopt;
+    });
   if (files == FileCalls::included)
     io::Scope{trace, selection}.for_each_piece_between_calls(number, [&](const io::Piece& piece) {
       SiteTime& site = sites[plain[piece.call->site]];

@@ -25,39 +25,59 @@ Spent use_of(const Function& function) {
                                             : Spent::thread_runtime;
 }
 
+/// By site: what the time in its calls is, unless that is the program's own or idle.
+using SiteUses = std::vector<std::optional<Spent>>;
+
+SiteUses uses_of_sites(const Trace& trace) {
+  SiteUses uses;
+  for (const Site& site : trace.sites) {
+    const Function& function = trace.functions[site.function];
+    const bool counts =
+        function.construct != Construct::idle &&
+        (is_mpi(function.kind) || is_runtime(function.construct) || is_device_runtime(function.role));
+    uses.push_back(counts ? std::optional(use_of(function)) : std::nullopt);
+  }
+  return uses;
+}
+
 /// All of a rank's time starts as idle, and each call and each stretch of its own code takes its part.
-[[gnu::flatten]] void add_calls(const Trace& trace, const Selection& selection, int number, Interval active,
-                                TimeByUse& use) {
-  const Rank& rank = trace.ranks[number];
+template <class Selected>
+[[gnu::flatten, gnu::noinline]] void add_calls(const Rank& rank, std::span<const std::optional<Spent>> uses,
+                                               Selected selected, TimeByUse& use) {
+  Time idle = use[Spent::idle];
   for (size_t thread = 0; thread < rank.threads.size(); ++thread) {
     if (!rank.is_working(thread)) continue;
-    for (const Call& call : rank.calls_of(rank.threads[thread])) {
-      const Function& function = trace.function_of(call.site);
-      if (call.is(Call::within_mpi) || function.construct == Construct::idle ||
-          (!is_mpi(function.kind) && !is_runtime(function.construct) && !is_device_runtime(function.role)))
-        continue;
-      move(use, Spent::idle, use_of(function),
-           rank.busy_part(call, selection.overlap(number, active.within({call.enter, call.leave}))));
+    for (const Call& call : rank.calls.scan(rank.threads[thread].first_call, rank.threads[thread].end_call)) {
+      const std::optional<Spent> spent = uses[call.site];
+      if (!spent || call.is(Call::within_mpi)) continue;
+      const Time time = std::min(idle, rank.busy_part(call, selected({call.enter, call.leave})));
+      idle -= time;
+      use[*spent] += time;
     }
   }
+  use[Spent::idle] = idle;
 }
 
-void add_waits(const Engine& engine, const Selection& selection, int number, Interval active,
-               TimeByUse& use) {
+template <class Selected>
+void add_waits(const Engine& engine, int number, const Selected& selected, TimeByUse& use) {
   const Rank& rank = engine.trace.ranks[number];
-  const auto add = [&](const Call& call, Interval interval) {
-    const Function& function = engine.trace.function_of(call.site);
-    if (function.construct != Construct::idle &&
-        (rank.threads.size() == 1 || rank.is_working(rank.thread_of(call.id))))
-      move(use, use_of(function), Spent::waiting,
-           rank.busy_part(call, selection.overlap(number, active.within(interval))));
-  };
+  TimeByUse waited;
   engine.get<Waits>().stream(number, [&](std::span<const Wait> waits) __attribute__((flatten)) {
-    for (const Wait& wait : waits) add(rank.calls[wait.call], wait.interval);
+    const bool has_one_thread = rank.threads.size() == 1;
+    for (const Wait& wait : waits) {
+      const Call call = rank.calls[wait.call];
+      const Function& function = engine.trace.function_of(call.site);
+      if (function.construct != Construct::idle &&
+          (has_one_thread || rank.is_working(rank.thread_of(call.id))))
+        waited[use_of(function)] += rank.busy_part(call, selected(wait.interval));
+    }
   });
+  for (const Spent from : {Spent::io, Spent::mpi, Spent::device_runtime, Spent::thread_runtime})
+    move(use, from, Spent::waiting, waited[from]);
 }
 
-TimeByUse measure_rank(const Engine& engine, const Selection& selection, int number, Interval span) {
+TimeByUse measure_rank(const Engine& engine, const Selection& selection, const SiteUses& uses, int number,
+                       Interval span) {
   const Trace& trace = engine.trace;
   const Rank& rank = trace.ranks[number];
   TimeByUse use;
@@ -69,7 +89,11 @@ TimeByUse measure_rank(const Engine& engine, const Selection& selection, int num
   else
     for (const ThreadTimes& seat : times_by_seat(trace, selection, number, span, active))
       move(use, Spent::idle, Spent::computation, seat.useful);
-  add_calls(trace, selection, number, active, use);
+  const auto selected = [&](Interval part) { return selection.overlap(number, active.within(part)); };
+  if (selection.has_all_time(number))
+    add_calls(rank, uses, [active](Interval part) { return active.within(part).length(); }, use);
+  else
+    add_calls(rank, uses, selected, use);
   for (size_t thread = 0; thread < rank.threads.size(); ++thread)
     if (rank.is_working(thread))
       move(use, Spent::idle, Spent::unrecorded,
@@ -82,7 +106,7 @@ TimeByUse measure_rank(const Engine& engine, const Selection& selection, int num
        selection.overlap(number, {span.begin, active.begin}));
   move(use, Spent::idle, was_lost ? Spent::unrecorded : Spent::mpi,
        selection.overlap(number, {active.end, span.end}) * (was_lost ? rank.seats() : 1));
-  add_waits(engine, selection, number, active, use);
+  add_waits(engine, number, selected, use);
 
   Selection within = selection;
   within.keep_window(selection.window().within(active));
@@ -110,8 +134,10 @@ TimeUse::TimeUse(const Engine& engine, const Selection& selection)
            });
   };
   uses_device_ = std::ranges::any_of(selection.ranks(), has_device);
-  ranks = share_ranks(trace, selection,
-                      [&](int number, const Rank&) { return measure_rank(engine, selection, number, span); });
+  const SiteUses uses = uses_of_sites(trace);
+  ranks = share_ranks(trace, selection, [&](int number, const Rank&) {
+    return measure_rank(engine, selection, uses, number, span);
+  });
   Time longest = 0;
   for (const int number : selection.ranks()) longest = std::max(longest, selection.overlap(number, span));
   for (const BlockedForGood& blocked : find_blocked_for_good(trace, selection))

@@ -1,30 +1,12 @@
 #include "engine/time/timelines.hpp"
 
-#include <cmath>
-#include <map>
-
 #include "base/sharing.hpp"
-#include "engine/time/stalls.hpp"
+#include "engine/time/pieces.hpp"
 
 namespace rankscope {
 namespace {
 
 using Kind = Activity::Kind;
-
-auto key_of(const Activity& activity) {
-  return std::tuple(activity.kind, uint32_t{activity.site}, uint32_t{activity.next}, uint32_t{activity.line});
-}
-
-/// A timeline's pieces while they are cut anew. The last has no end.
-struct Pieces {
-  Narrow<Time> starts;
-  Narrow<uint32_t> activities;
-  size_t next = 0;
-
-  Interval span(size_t piece) const {
-    return {starts[piece], piece + 1 < starts.size() ? starts[piece + 1] : INT64_MAX};
-  }
-};
 
 /// What a call from each site is, unless it is made within MPI; nothing if it only marks a moment.
 using SiteKinds = std::vector<std::optional<Kind>>;
@@ -44,8 +26,7 @@ SiteKinds kinds_of_sites(const Trace& trace) {
 /// One thread's timeline, as one process hands it to the others.
 struct BuiltTimeline {
   Column<Wait> waits;
-  Narrow<Time> starts;
-  Narrow<uint32_t> activities;
+  NarrowColumn starts, activities;
   std::vector<Activity> known;
   size_t stride = 0;
   Column<Time> totals;
@@ -61,12 +42,21 @@ class TimelineBuilder {
   }
 
   BuiltTimeline build() {
-    add_calls(rank_.calls_of(rank_.threads[thread_]));
-    overlay(probe_stalls(rank_, thread_));
-    overlay(io_stalls(rank_, thread_));
-    overlay(paging_stalls(trace_, rank_, thread_));
+    const Thread& thread = rank_.threads[thread_];
+    size_t most = 2 * size_t{thread.end_call - thread.first_call} + timeline_.waits.size() + 1;
+    const auto add_overlay = [&](std::vector<Stall> stalls) {
+      most += 3 * stalls.size();
+      if (!stalls.empty()) overlays_.emplace_back(std::move(stalls), numbers_);
+    };
+    add_overlay(probe_stalls(rank_, thread_));
+    add_overlay(io_stalls(rank_, thread_));
+    add_overlay(paging_stalls(trace_, rank_, thread_));
+    timeline_.starts.reserve(most);
+    timeline_.activities.reserve(most);
+    add_calls(thread);
+    store_batch();
+    timeline_.known = numbers_.all();
     add_totals();
-    timeline_.known = std::move(local_);
     return std::move(timeline_);
   }
 
@@ -76,18 +66,13 @@ class TimelineBuilder {
     Activity activity;
   };
 
-  void reserve(size_t pieces) {
-    timeline_.starts.reserve(pieces);
-    timeline_.activities.reserve(pieces);
-  }
-
-  [[gnu::flatten]] void add_calls(CallSpan calls) {
-    reserve(2 * calls.size() + timeline_.waits.size() + 1);
-    for (size_t row = 0; row < calls.size(); ++row) {
-      const Call call = calls[row];
+  [[gnu::flatten, gnu::noinline]] void add_calls(const Thread& thread) {
+    const Calls& calls = rank_.calls;
+    const CallId end = thread.end_call;
+    for (const Call& call : calls.scan(thread.first_call, end)) {
       const std::optional<Kind> kind = kinds_[call.site];
       if (!kind) continue;
-      leave_down_to(call.depth);
+      if (!stack_.empty()) leave_down_to(call.depth);
       advance(call.enter, around(call.site));
       const Entered entered{
           call.leave,
@@ -97,13 +82,13 @@ class TimelineBuilder {
         add_polls(call, entered.activity);
       else
         add_waits(call);
-      if (row + 1 < calls.size() && calls[row + 1].depth == 0 && stack_.empty())
+      if (stack_.empty() && call.id + 1 < end && calls[call.id + 1].depth == 0)
         leave(entered);
       else
         stack_.push_back(entered);
     }
     leave_down_to(0);
-    add_piece(number_of(around({})));
+    advance(INT64_MAX, around({}));
   }
 
   Activity around(SiteId next) const {
@@ -115,7 +100,7 @@ class TimelineBuilder {
     previous_ = entered.activity.site;
   }
 
-  void leave_down_to(size_t depth) {
+  [[gnu::noinline]] void leave_down_to(size_t depth) {
     for (; stack_.size() > depth; stack_.pop_back()) leave(stack_.back());
   }
 
@@ -138,107 +123,40 @@ class TimelineBuilder {
   }
 
   void advance(Time until, const Activity& activity) {
-    if (until > now_) advance(until, number_of(activity));
-  }
-
-  void advance(Time until, uint32_t activity) {
     if (until <= now_) return;
-    add_piece(activity);
-    now_ = until;
+    batch_[batch_size_] = {now_ = until, numbers_.of_call(activity)};
+    if (++batch_size_ == batch_.size()) store_batch();
   }
 
-  void add_piece(uint32_t activity) {
-    timeline_.starts.push_back(now_);
-    timeline_.activities.push_back(activity);
+  [[gnu::noinline]] void store_batch() {
+    std::span<const TimelinePiece> pieces = std::span(batch_).first(std::exchange(batch_size_, 0));
+    for (Overlay& overlay : overlays_) pieces = overlay.apply(pieces);
+    if (pieces.empty()) return;
+    Time start = std::exchange(stored_until_, pieces.back().end);
+    // Asking for the last width at once saves widening the column.
+    const Time latest = std::max(rank_.last_seen, pieces.size() > 1 ? pieces.rbegin()[1].end : start);
+    timeline_.starts.append(pieces, latest,
+                            [&](TimelinePiece piece) { return std::exchange(start, piece.end); });
+    timeline_.activities.append(pieces, numbers_.all().size(),
+                                [](TimelinePiece piece) { return piece.activity; });
   }
 
-  [[gnu::always_inline]] uint32_t number_of(const Activity& activity) {
-    const auto kind = static_cast<uint32_t>(activity.kind);
-    const uint64_t sites = uint64_t{activity.site} << 32 | activity.next;
-    const uint64_t rest = uint64_t{activity.line} << 8 | (kind + 1);
-    Recent& recent =
-        recent_[(activity.site * 31 + activity.next * 7 + activity.line + kind) % recent_.size()];
-    if (recent.sites != sites || recent.rest != rest) [[unlikely]]
-      recent = {sites, rest, look_up(activity.kind, activity.site, activity.next, activity.line)};
-    return recent.number;
-  }
-
-  [[gnu::noinline]] uint32_t look_up(Kind kind, SiteId site, SiteId next, LocationId line) {
-    const Activity activity{kind, site, next, line};
-    const uint32_t number = numbers_.try_emplace(key_of(activity), local_.size()).first->second;
-    if (number == local_.size()) local_.push_back(activity);
-    return number;
-  }
-
-  /// Gives each stall its time out of the program's own code. Stalls that overlap are taken together, and
-  /// share each piece out in proportion.
-  void overlay(const std::vector<Stall>& stalls) {
-    if (stalls.empty()) return;
-    Pieces old{std::move(timeline_.starts), std::move(timeline_.activities)};
-    reserve(old.starts.size() + 3 * stalls.size());
-    now_ = 0;
-    for (auto first = stalls.begin(), end = first; first != stalls.end(); first = end) {
-      Time until = first->interval.end;
-      std::map<uint32_t, Time> busy;
-      for (; end != stalls.end() && (end == first || end->interval.begin < until); ++end) {
-        until = std::max(until, end->interval.end);
-        busy[number_of(end->activity)] += end->busy;
-      }
-      copy_pieces(old, first->interval.begin);
-      share_pieces(old, until, busy);
-    }
-    copy_pieces(old, std::max(now_, old.starts.back()));
-    add_piece(old.activities.back());
-  }
-
-  [[gnu::flatten]] void copy_pieces(Pieces& old, Time until) {
-    while (now_ < until) {
-      const Time end = old.span(old.next).end;
-      advance(std::min(until, end), old.activities[old.next]);
-      if (end <= until) ++old.next;
-    }
-  }
-
-  [[gnu::flatten]] void share_pieces(Pieces& old, Time until, const std::map<uint32_t, Time>& busy) {
-    const auto is_own = [&](size_t piece) { return local_[old.activities[piece]].is_own_code(); };
-    Time available = 0;
-    for (size_t piece = old.next; piece < old.starts.size() && old.starts[piece] < until; ++piece)
-      if (is_own(piece)) available += old.span(piece).within({now_, until}).length();
-    Time wanted = 0;
-    for (const auto& [activity, time] : busy) wanted += time;
-    const auto whole = static_cast<double>(std::max({available, wanted, Time{1}}));
-    while (now_ < until) {
-      const Time end = std::min(until, old.span(old.next).end);
-      const auto length = static_cast<double>(end - now_);
-      if (is_own(old.next))
-        for (const auto& [activity, time] : busy)
-          advance(std::min<Time>(end, now_ + std::llround(length * static_cast<double>(time) / whole)),
-                  activity);
-      advance(end, old.activities[old.next]);
-      if (end == old.span(old.next).end) ++old.next;
-    }
-  }
-
-  [[gnu::flatten]] void add_totals() {
-    const auto& starts = timeline_.starts;
-    timeline_.stride = std::max<size_t>(64, 4 * local_.size());
-    timeline_.totals.reserve((starts.size() / timeline_.stride + 1) * local_.size());
-    std::vector<Time> sums(local_.size());
-    for (size_t first = 0; first < starts.size(); first += timeline_.stride) {
-      for (const Time sum : sums) timeline_.totals.push_back(sum);
-      const size_t end = std::min(first + timeline_.stride, starts.size() - 1);
-      Time at = starts[first];
-      for (size_t piece = first; piece < end; ++piece) {
-        const Time next = starts[piece + 1];
-        sums[timeline_.activities[piece]] += next - std::exchange(at, next);
+  [[gnu::flatten, gnu::noinline]] void add_totals() {
+    const size_t count = timeline_.starts.size(), known = timeline_.known.size();
+    const size_t stride = timeline_.stride = std::max<size_t>(64, 4 * known);
+    timeline_.totals.reserve((count / stride + 1) * known);
+    std::vector<Time> sums(known);
+    NarrowColumn::Cursor start(timeline_.starts, 0), activity(timeline_.activities, 0);
+    for (size_t first = 0; first < count; first += stride) {
+      timeline_.totals.append(sums);
+      uint64_t at = *start;
+      for (size_t left = std::min(stride, count - 1 - first); left > 0; --left, ++activity) {
+        ++start;
+        const uint64_t next = *start;
+        sums[*activity] += static_cast<Time>(next - std::exchange(at, next));
       }
     }
   }
-
-  struct Recent {
-    uint64_t sites = 0, rest = 0;
-    uint32_t number = 0;
-  };
 
   const Trace& trace_;
   const SiteKinds& kinds_;
@@ -248,30 +166,39 @@ class TimelineBuilder {
   const Wait* wait_;
   std::vector<Entered> stack_;
   SiteId previous_;
-  Time now_ = 0;
-  std::vector<Activity> local_;
-  std::map<decltype(key_of({})), uint32_t> numbers_;
-  std::array<Recent, 256> recent_{};
+  Time now_ = 0, stored_until_ = 0;
+  ActivityNumbers numbers_;
+  std::vector<Overlay> overlays_;
+  std::array<TimelinePiece, 256> batch_;
+  uint32_t batch_size_ = 0;
 };
 
 }  // namespace
 
 [[gnu::flatten]] void Timeline::tally(Interval interval, int sign, ActivityTimes& tally, size_t& hint) const {
   if (interval.length() == 0) return;
+  const size_t last = starts.size() - 1;
   const auto piece_near = [&](size_t guess, Time time) {
-    return std::max<size_t>(1, gallop(starts.size(), guess, [&](size_t at) { return starts[at] > time; })) -
-           1;
+    return std::max<size_t>(1, gallop(last + 1, guess, [&](size_t at) { return starts[at] > time; })) - 1;
   };
-  size_t piece = piece_near(hint, interval.begin);
+  // It mostly begins a few pieces after the last one ended.
+  constexpr size_t few = 8;
+  size_t piece = hint;
+  if (piece + few <= last && starts[piece] <= interval.begin && starts[piece + few] > interval.begin)
+    for (auto next = starts.cursor(piece + 1); static_cast<Time>(*next) <= interval.begin; ++next) ++piece;
+  else
+    piece = piece_near(hint, interval.begin);
   Time at = interval.begin;
   const auto walk_to = [&](size_t end) {
-    for (; piece < end; ++piece) {
-      const Time next = starts[piece + 1];
+    const uint32_t* const ids = known.data();
+    auto start = starts.cursor(piece + 1);
+    for (auto activity = activities.cursor(piece); piece < end; ++piece, ++start, ++activity) {
+      const auto next = static_cast<Time>(*start);
       if (next > interval.end) break;
-      tally.add(known[activities[piece]], sign * (next - std::exchange(at, next)));
+      tally.add(ids[*activity], sign * (next - std::exchange(at, next)));
     }
   };
-  if (piece + stride < starts.size() && starts[piece + stride] <= interval.end) {
+  if (piece + stride <= last && starts[piece + stride] <= interval.end) [[unlikely]] {
     const size_t from = piece / stride + 1, to = piece_near(piece + stride, interval.end) / stride;
     if (from < to) {
       walk_to(from * stride);
@@ -280,9 +207,9 @@ class TimelineBuilder {
       at = starts[piece = to * stride];
     }
   }
-  walk_to(starts.size() - 1);
+  walk_to(last);
   tally.add(known[activities[piece]], sign * (interval.end - at));
-  hint = piece + 1;
+  hint = piece;
 }
 
 std::optional<size_t> Timeline::piece_at(Time time) const {
@@ -295,7 +222,7 @@ std::span<const Sample> Timeline::samples_in(Interval interval) const {
   return samples_in(interval, hint);
 }
 
-std::span<const Sample> Timeline::samples_in(Interval interval, size_t& hint) const {
+std::span<const Sample> Timeline::search_samples(Interval interval, size_t& hint) const {
   const auto first_from = [&](Time time) {
     return hint = gallop(samples.size(), hint, [&](size_t row) { return samples[row].time >= time; });
   };
@@ -323,22 +250,22 @@ Timelines::Timelines(const Engine& engine)
         .build();
   });
   storage = built.storage;
-  std::map<decltype(key_of({})), uint32_t> numbers;
+  ActivityNumbers numbers;
   for (size_t id = 0; id < threads.size(); ++id) {
     Timeline& timeline = threads[id];
     timeline.waits = built[id].waits;
     timeline.samples =
         std::ranges::equal_range(trace.ranks[timeline.rank].samples, timeline.thread, {}, &Sample::thread);
-    timeline.starts = std::move(built[id].starts);
-    timeline.activities = std::move(built[id].activities);
+    timeline.starts = Narrow<Time>(std::move(built[id].starts));
+    timeline.activities = Narrow<uint32_t>(std::move(built[id].activities));
     timeline.stride = built[id].stride;
     timeline.totals = std::move(built[id].totals);
     for (const Activity& activity : built[id].known) {
-      timeline.known.push_back(numbers.try_emplace(key_of(activity), activities.size()).first->second);
-      if (timeline.known.back() == activities.size()) activities.push_back(activity);
+      timeline.known.push_back(numbers.of(activity));
       if (activity.kind == Kind::waiting) waiting = timeline.known.back();
     }
   }
+  activities = numbers.all();
 }
 
 }  // namespace rankscope

@@ -26,19 +26,20 @@ struct Activity {
 /// Time by activity. Clearing it costs only as much as filling it did.
 class ActivityTimes {
  public:
-  explicit ActivityTimes(size_t activities) : sums_(activities), used_(activities + 1) {}
+  explicit ActivityTimes(size_t activities) : sums_(activities), used_(activities), end_(used_.data()) {}
+  ActivityTimes(const ActivityTimes&) = delete;
+  ActivityTimes& operator=(const ActivityTimes&) = delete;
 
   void add(uint32_t activity, Time time) {
     Sum& sum = sums_[activity];
-    used_[count_] = activity;
-    count_ += sum.is_used ? 0 : 1;
-    sum = {sum.time + time, true};
+    sum.time += time;
+    if (!std::exchange(sum.is_used, true)) *end_++ = activity;
   }
   void clear() {
     for (const uint32_t activity : used()) sums_[activity] = {};
-    count_ = 0;
+    end_ = used_.data();
   }
-  std::span<const uint32_t> used() const { return {used_.data(), count_}; }
+  std::span<const uint32_t> used() const { return {used_.data(), end_}; }
   Time operator[](uint32_t activity) const { return sums_[activity].time; }
 
  private:
@@ -49,7 +50,7 @@ class ActivityTimes {
 
   std::vector<Sum> sums_;
   std::vector<uint32_t> used_;
-  size_t count_ = 0;
+  uint32_t* end_;
 };
 
 /// Numbers from 0 on, each in as few bytes as the largest needs.
@@ -58,15 +59,12 @@ class Narrow : public RowRange<Narrow<Number>> {
  public:
   using Row = Number;
 
+  Narrow() = default;
+  explicit Narrow(NarrowColumn column) : column_(std::move(column)) {}
+
   size_t size() const { return column_.size(); }
   [[gnu::always_inline]] Number operator[](size_t row) const { return static_cast<Number>(column_[row]); }
-  [[gnu::always_inline]] void push_back(Number number) { column_.push_back(number); }
-  void reserve(size_t rows) { column_.reserve(rows); }
-
-  template <class Archive, class Self>
-  static void list_fields(Archive& archive, Self& self) {
-    archive(self.column_);
-  }
+  NarrowColumn::Cursor cursor(size_t row) const { return {column_, row}; }
 
  private:
   NarrowColumn column_;
@@ -94,7 +92,15 @@ struct Timeline {
 
   std::span<const Sample> samples_in(Interval interval) const;
   /// `hint` speeds up the next query nearby.
-  std::span<const Sample> samples_in(Interval interval, size_t& hint) const;
+  std::span<const Sample> samples_in(Interval interval, size_t& hint) const {
+    const bool is_in_gap =
+        (hint == 0 || (hint <= samples.size() && samples[hint - 1].time < interval.begin)) &&
+        (hint == samples.size() || samples[hint].time >= interval.end);
+    return is_in_gap ? std::span<const Sample>() : search_samples(interval, hint);
+  }
+
+ private:
+  std::span<const Sample> search_samples(Interval interval, size_t& hint) const;
 };
 
 /// A result of the engine.

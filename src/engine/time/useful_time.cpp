@@ -22,8 +22,7 @@ UsefulTime::UsefulTime(const Trace& trace, const Selection& selection, int numbe
       thread_(thread),
       rank_(trace.ranks[number]),
       has_probes_(!resources::ProbeTimes(rank_).empty()),
-      is_all_selected_(rank_.pauses.empty() && selection.contains(number, INT64_MAX - 1) &&
-                       selection.overlap(number, {0, INT64_MAX}) == INT64_MAX) {
+      is_all_selected_(selection.has_all_time(number)) {
   const CallSpan calls = rank_.calls_of(rank_.threads[thread]);
   if (thread == 0 || calls.empty()) return;
   const auto is_idle = [&](const Call& call) {
@@ -51,9 +50,10 @@ Time UsefulTime::between_calls(Interval span, size_t& hint, const Selected& sele
   while (row > 0 && calls[row].is(Call::within_mpi)) --row;
   span = span.within(life_);
   Time useful = selected(span);
-  for (; row < calls.size(); ++row) {
-    const Call call = calls[row];
+  const Thread& thread = rank_.threads[thread_];
+  for (const Call& call : rank_.calls.scan(thread.first_call + row, thread.end_call)) {
     if (call.enter >= span.end) break;
+    ++row;
     if (is_lost(trace_, call))
       useful -= rank_.busy_part(call, selected(span.within({call.enter, call.leave})));
   }

@@ -68,9 +68,7 @@ void find_waits(const Trace& trace, const Rank& rank, const std::function<void(s
 std::span<const Wait> Waits::of(int rank) const {
   OfRank& own = ranks_[rank];
   std::call_once(own.once, [&] {
-    find_waits(trace_, trace_.ranks[rank], [&](std::span<const Wait> batch) {
-      for (const Wait& wait : batch) own.waits.push_back(wait);
-    });
+    find_waits(trace_, trace_.ranks[rank], [&](std::span<const Wait> batch) { own.waits.append(batch); });
     own.is_kept = true;
   });
   return own.waits;

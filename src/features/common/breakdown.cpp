@@ -22,10 +22,6 @@ void add(Part& sum, const Part& part) {
   sum.seats += part.seats;
 }
 
-void add(std::vector<Part>& sums, const std::vector<Part>& of_rank) {
-  for (size_t i = 0; i < of_rank.size(); ++i) add(sums[i], of_rank[i]);
-}
-
 /// `count` parts of `stride` visits each, from the visit `first` (counted from 0) on.
 struct Cut {
   size_t first, stride, count;
@@ -61,8 +57,13 @@ class VisitMeter {
     constexpr size_t few = 128;
     if (cut.count <= few) {
       std::vector<Part> sums(cut.count);
-      for (const auto& parts : share_out(ranks_.size(), [&](size_t index) { return on_rank(index, cut); }))
-        add(sums, parts);
+      const auto by_rank = share_out(ranks_.size(), [&](size_t index) {
+        std::vector<Part> parts(is_recorded(index) ? cut.count : 0);
+        if (!parts.empty()) add_rank(index, cut, parts);
+        return parts;
+      });
+      for (const std::vector<Part>& parts : by_rank)
+        for (size_t i = 0; i < parts.size(); ++i) add(sums[i], parts[i]);
       return kept_of(sums, cut.first + 1);
     }
     const size_t batch = std::clamp(cut.count / 256, few, 8 * few);
@@ -70,7 +71,8 @@ class VisitMeter {
       const Cut own{cut.first + number * batch * cut.stride, cut.stride,
                     std::min(batch, cut.count - number * batch)};
       std::vector<Part> sums(own.count);
-      for (size_t index = 0; index < ranks_.size(); ++index) add(sums, on_rank(index, own));
+      for (size_t index = 0; index < ranks_.size(); ++index)
+        if (is_recorded(index)) add_rank(index, own, sums);
       return kept_of(sums, own.first + 1);
     });
     Kept all;
@@ -85,7 +87,11 @@ class VisitMeter {
     Column<Interval> in_mpi;  ///< if the trace has threads
   };
 
-  std::vector<Part> on_rank(size_t index, Cut cut) const;
+  bool is_recorded(size_t index) const {
+    return run_.trace.ranks[run_.selection.ranks()[index]].ending != Ending::missing;
+  }
+  /// Adds the parts of one of the selected ranks to the sums.
+  void add_rank(size_t index, Cut cut, std::span<Part> sums) const;
 
   const Run& run_;
   const Visits& visits_;
@@ -94,53 +100,52 @@ class VisitMeter {
   Shared<OfRank> ranks_;  ///< as in the selection
 };
 
-std::vector<Part> VisitMeter::on_rank(size_t index, Cut cut) const {
+[[gnu::flatten]] void VisitMeter::add_rank(size_t index, Cut cut, std::span<Part> sums) const {
   const int number = run_.selection.ranks()[index];
   const Rank& rank = run_.trace.ranks[number];
-  if (rank.ending == Ending::missing) return {};
   const Interval active = ranks_[index].active;
   auto visits = std::span(visits_[number]).subspan(std::min(cut.first, visits_[number].size()));
   visits = visits.first(std::min(visits.size(), cut.count * cut.stride));
-  const auto selected = [&](Interval part)
-                            __attribute__((flatten)) { return run_.selection.overlap(number, part); };
-  const auto for_each_visit = [&](Interval during, const auto& use) __attribute__((always_inline)) {
-    size_t i = std::ranges::upper_bound(visits, during.begin, {}, &Interval::end) - visits.begin();
-    const size_t last = std::ranges::lower_bound(visits, during.end, {}, &Interval::begin) - visits.begin();
-    for (size_t part = i / cut.stride; i < last; ++part)
-      for (const size_t end = std::min(last, (part + 1) * cut.stride); i < end; ++i)
-        if (const Interval visit = visits[i].within(span_); selected(visit) > 0) use(part, visit);
-  };
+  const auto selected = [&](Interval part) { return run_.selection.overlap(number, part); };
+  // Workers may be very many, each of which lives for a few visits.
   const uint32_t seats = rank.seats();
-  std::vector<Part> parts(cut.count);
-  std::vector<Time> useful(cut.count * seats), outside_mpi(cut.count);
-  for_each_visit(span_, [&](size_t place, Interval visit) {
-    Part& part = parts[place];
-    if (part.visits++ == 0) part.extent.begin = visit.begin;
-    part.extent.end = visit.end;
-    part.longest += selected(visit);
-    if (has_threads_)
-      for_each_part_outside(ranks_[index].in_mpi, visit.within(active),
-                            [&](Interval piece) { outside_mpi[place] += selected(piece); });
-  });
-  for (size_t thread = 0; thread < rank.threads.size(); ++thread) {
+  std::vector<Time> of_workers(cut.count * (seats - 1));
+  for (size_t thread = 1; thread < rank.threads.size(); ++thread) {
     if (!rank.is_working(thread)) continue;
     const UsefulTime time(run_.trace, run_.selection, number, thread);
-    const uint32_t seat = thread > 0 ? rank.threads[thread].seat : 0;
     size_t hint = 0;
-    for_each_visit(time.life(), [&](size_t place, Interval visit) {
-      useful[place * seats + seat] += time.within(visit.within(active), hint);
-    });
+    for (size_t i = std::ranges::upper_bound(visits, time.life().begin, {}, &Interval::end) - visits.begin();
+         i < visits.size() && visits[i].begin < time.life().end; ++i)
+      if (const Interval visit = visits[i].within(span_); selected(visit) > 0)
+        of_workers[i / cut.stride * (seats - 1) + rank.threads[thread].seat - 1] +=
+            time.within(visit.within(active), hint);
   }
-  for (size_t i = 0; i < parts.size(); ++i) {
-    Part& part = parts[i];
-    part.seats = seats;
-    for (const Time time : std::span(useful).subspan(i * seats, seats)) {
+  std::optional<UsefulTime> of_main;
+  if (!rank.threads.empty()) of_main.emplace(run_.trace, run_.selection, number, 0);
+  size_t hint = 0;
+  for (size_t place = 0, i = 0; place < cut.count; ++place) {
+    Part part{.seats = seats};
+    Time useful = 0, outside_mpi = 0;
+    for (const size_t end = std::min(visits.size(), i + cut.stride); i < end; ++i) {
+      const Interval visit = visits[i].within(span_);
+      const Time length = selected(visit);
+      if (length == 0) continue;
+      if (part.visits++ == 0) part.extent.begin = visit.begin;
+      part.extent.end = visit.end;
+      part.longest += length;
+      if (of_main) useful += of_main->within(visit.within(active), hint);
+      if (has_threads_)
+        for_each_part_outside(ranks_[index].in_mpi, visit.within(active),
+                              [&](Interval piece) { outside_mpi += selected(piece); });
+    }
+    for (uint32_t seat = 0; seat < seats; ++seat) {
+      const Time time = seat == 0 ? useful : of_workers[place * (seats - 1) + seat - 1];
       part.most_useful = std::max(part.most_useful, time);
       part.useful += seconds(time);
-      part.in_mpi += seconds(part.longest - std::max(time, outside_mpi[i]));
+      part.in_mpi += seconds(part.longest - std::max(time, outside_mpi));
     }
+    add(sums[place], part);
   }
-  return parts;
 }
 
 Table table_of(std::string name, std::string title, std::vector<Field> fields, const PartColumns& columns) {

@@ -30,6 +30,7 @@ class Walk {
       const Rank& rank = trace.ranks[number];
       const Completions& ops = completions[number];
       first_walker_.push_back(walkers_.size());
+      has_one_each_ = has_one_each_ && rank.threads.size() == 1;
       for (const Thread& thread : rank.threads) {
         const uint32_t first = ops.before(rank, thread.first_call), end = ops.before(rank, thread.end_call);
         const auto from = [&](Time time) -> uint32_t {
@@ -96,6 +97,7 @@ class Walk {
   }
 
   size_t walker_of(OpRef op) const {
+    if (has_one_each_) return op.rank;
     const size_t first = first_walker_[op.rank];
     const auto all_but_last = std::span(walkers_).subspan(first, first_walker_[op.rank + 1] - first - 1);
     return first + (std::ranges::upper_bound(all_but_last, uint32_t{op.op}, {}, &Walker::end_op) -
@@ -154,6 +156,7 @@ class Walk {
   std::vector<std::vector<uint32_t>> arrived_;  ///< by communicator and instance: the members known to have
   std::vector<size_t> first_walker_;
   std::vector<Walker> walkers_;
+  bool has_one_each_ = true;
   std::vector<Demand> path_;  ///< each is held up by the next
   size_t root_ = 0;           ///< the next to begin a path
   size_t closing_ = 0;        ///< the walker that was last needed

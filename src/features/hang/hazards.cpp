@@ -47,7 +47,7 @@ struct LooseEnds {
 
 [[gnu::flatten]] LooseEnds loose_ends_of(const Rank& rank, int number) {
   LooseEnds found;
-  for (const Op& op : rank.ops) {
+  for (const Op& op : rank.ops.scan()) {
     if (op.link.exists() && op.done.exists()) continue;
     if (is_unreceived(rank.envelope(op), op)) found.unreceived.push_back({number, op.id});
     if (is_uncompleted(rank.envelope(op), op)) found.uncompleted.push_back({number, op.id});

@@ -52,8 +52,11 @@ std::optional<size_t> lasting_rise(std::span<const Pace> paces, const Value& val
     return quantile(values_of(some, value), share);
   };
   const auto before = paces.first(rise), after = paces.subspan(rise);
-  const double high = factor * level(before, 0.5);
-  if (level(paces.last(least), 0.5) < high || level(after, 0.5) < high) return std::nullopt;
+  // Most runs fail the first test, and counting shows that sooner than a median would.
+  const double last = level(paces.last(least), 0.5);
+  const size_t low =
+      std::ranges::count_if(before, [&](const Pace& pace) { return factor * value(pace) <= last; });
+  if (low <= (before.size() - 1) / 2 || level(after, 0.5) < factor * level(before, 0.5)) return std::nullopt;
   return level(after, 0.1) > 1.1 * level(before, 0.9) ? std::optional(rise) : std::nullopt;
 }
 

@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "engine/replay/ideal.hpp"
 #include "engine/time/site_times.hpp"
+#include "engine/time/time_use.hpp"
 #include "features/common/breakdown.hpp"
 #include "features/common/crowding.hpp"
 #include "features/common/describe.hpp"
@@ -168,15 +169,14 @@ std::vector<Finding> find_faults(const Run& run) {
 }
 
 /// Each has stretches that use one core only, so they run side by side. Several processes share each in turn.
+/// Those that give their memory back come first, so that on few cores the others reuse it.
 Survey survey(const Run& run, const Efficiency& efficiency) {
-  Survey found;
-  const std::array<std::function<void()>, 4> tasks = {
-      [&] {
-        found.waits = merge_ranks(run.trace, sum_waits_by_thread(run.engine, run.selection, WaitsAre::kept));
-        found.losses = find_losses(run, efficiency, found.waits);
-      },
-      [&] { found.faults = find_faults(run); }, [&] { found.hazards = gather_hazards(run); },
-      [&] { found.decline = find_decline(run); }};
+  Survey found{merge_ranks(run.trace, sum_waits_by_thread(run.engine, run.selection, WaitsAre::kept))};
+  const std::array<std::function<void()>, 5> tasks = {
+      [&] { found.faults = find_faults(run); }, [&] { found.decline = find_decline(run); },
+      [&] { found.hazards = gather_hazards(run); },
+      [&] { found.losses = find_losses(run, efficiency, found.waits); },
+      [&] { run.engine.get<TimeUse>(run.selection); }};
   if (spmd::size() > 1)
     for (const auto& task : tasks) task();
   else

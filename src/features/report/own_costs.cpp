@@ -48,8 +48,8 @@ Glimpsed glimpses_of(const Run& run, std::span<const int> ranks, Spent use) {
           use == Spent::asleep ? Kind::asleep : Kind::faulting};
 }
 
-/// The pieces of a rank's timeline that hold its time of that use.
-std::vector<Interval> pieces_with(const Run& run, int rank, Interval span, Spent use) {
+/// The pieces of a rank's timeline that hold its time of that use, which was glimpsed at these moments.
+std::vector<Interval> pieces_with(const Run& run, int rank, Spent use, const std::vector<Time>& moments) {
   const auto& timelines = run.engine.get<Timelines>();
   const Timeline& timeline = timelines.threads[timelines.ids.of(rank, 0)];
   const auto activity_of = [&](size_t piece) -> const Activity& {
@@ -64,11 +64,9 @@ std::vector<Interval> pieces_with(const Run& run, int rank, Interval span, Spent
                : piece;
   };
   std::map<uint32_t, size_t> seen;
-  const std::vector<Time> moments =
-      use == Spent::io ? std::vector<Time>() : glimpses_of(run, {&rank, 1}, use).moments();
   for (const Time moment : moments)
     ++seen[timeline.activities[whole_of(timeline.piece_at(moment).value_or(0))]];
-  const Interval active = active_span(run.trace, run.trace.ranks[rank], span);
+  const Interval active = active_span(run.trace, run.trace.ranks[rank], selected_span(run));
   std::vector<Interval> pieces;
   for (size_t piece = 0; piece + 1 < timeline.starts.size(); ++piece) {
     const size_t whole = whole_of(piece);
@@ -89,8 +87,7 @@ std::vector<Interval> pieces_with(const Run& run, int rank, Interval span, Spent
 
 /// A fault also costs time that counts as the user's, on the line that faults: the way back, cold caches, and
 /// a hypervisor's work. That line may do real work as well, so it adds at most a quarter.
-Time with_aftermath(const Run& run, int rank, Time in_kernel) {
-  const std::vector<LocationId> lines = glimpses_of(run, {&rank, 1}, Spent::kernel).lines();
+Time with_aftermath(const Run& run, int rank, Time in_kernel, const std::vector<LocationId>& lines) {
   const Time sampled = run.trace.sample_period *
                        std::ranges::count_if(run.trace.ranks[rank].samples, [&](const Sample& sample) {
                          const LocationId line =
@@ -200,13 +197,15 @@ Scalings without_own_cost(const Run& run, const Finding& finding) {
     const int rank = run.selection.ranks()[index];
     // Counters do not say which thread's time it was.
     if (use != Spent::io && run.trace.ranks[rank].seats() > 1) return {};
-    const std::vector<Interval> pieces = pieces_with(run, rank, selected_span(run), use);
+    const Glimpsed glimpsed = glimpses_of(run, {&rank, use == Spent::io ? 0U : 1U}, use);
+    const std::vector<Interval> pieces = pieces_with(run, rank, use, glimpsed.moments());
     Time room = 0;
     for (const Interval piece : pieces) room += piece.length();
     const Time spent = time->ranks[index][use];
-    const Time cost = std::min(room, use == Spent::io       ? room
-                                     : use == Spent::kernel ? with_aftermath(run, rank, spent)
-                                                            : spent);
+    const Time cost =
+        std::min(room, use == Spent::io       ? room
+                       : use == Spent::kernel ? with_aftermath(run, rank, spent, glimpsed.lines())
+                                              : spent);
     for (const Interval piece : pieces) scalings[rank].push_back({piece, 1 - seconds(cost) / seconds(room)});
   }
   return scalings;

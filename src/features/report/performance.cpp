@@ -30,6 +30,14 @@ std::string describe_load(const std::vector<int>& ranks, double load) {
                      ranks.size() == 1 ? "computes" : "compute", load);
 }
 
+/// The delays' costs add up to the waiting, but for rounding. If all of that is too little for a finding, no
+/// wait needs to be followed.
+bool may_have_causes(const std::vector<WaitSum>& waits, Time total) {
+  double waiting = 0;
+  for (const WaitSum& sum : waits) waiting += static_cast<double>(sum.time);
+  return is_significant(static_cast<Time>(std::min(1.001 * waiting, 9e18)), total);
+}
+
 void add_waits(const Run& run, const Efficiency& efficiency, const std::vector<WaitSum>& waits,
                const std::vector<Cause>& explained, Time total, std::vector<Finding>& findings) {
   Time unexplained = 0;
@@ -138,7 +146,8 @@ void insert_by_cost(const Run& run, Finding finding, std::vector<Finding>& findi
 std::vector<Finding> find_losses(const Run& run, const Efficiency& efficiency,
                                  const std::vector<WaitSum>& waits) {
   const Time total = rank_time(run.trace, run.selection);
-  const std::vector<Cause> causes = find_causes_between_ranks(run);
+  const std::vector<Cause> causes =
+      may_have_causes(waits, total) ? find_causes_between_ranks(run) : std::vector<Cause>();
   std::vector<Finding> others;
   add_waits(run, efficiency, waits, causes, total, others);
   add_slow_calls(run, waits, total, others);

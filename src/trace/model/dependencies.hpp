@@ -111,7 +111,7 @@ void for_each_dependency(const Trace& trace, const Rank& rank, const Use& use, c
   const size_t stride = rank.threads.size() > 1 ? rank.ops.size() : 2048;
   for (size_t first = 0; first < rank.ops.size(); first += stride) {
     if (first > 0) pass(rank.ops[first].post);
-    for (const Op& op : rank.ops.span(first, std::min(first + stride, rank.ops.size())))
+    for (const Op& op : rank.ops.scan(first, first + stride))
       if (op.done.exists())
         if (const auto edge = edge_of(trace, rank, op, op.done)) use(*edge);
   }

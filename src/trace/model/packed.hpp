@@ -2,6 +2,8 @@
 // Rows come back as constant values, since a change to one would be lost.
 #pragma once
 
+#include <array>
+
 #include "base/narrow_column.hpp"
 #include "base/row_span.hpp"
 #include "format/varint.hpp"
@@ -23,6 +25,39 @@ inline size_t from_near(size_t row, uint64_t code) { return row + ((code >> 1) ^
 inline uint64_t optional(uint32_t id) { return static_cast<uint32_t>(id + 1); }
 inline size_t from_optional(uint64_t code) { return code - 1; }
 
+/// One pass over some rows of a store with four columns. It is quicker than asking for each row.
+template <class Store>
+class Scan {
+ public:
+  using Cursor = NarrowColumn::Cursor;
+
+  Scan(const Store& store, size_t first, size_t end, const std::array<const NarrowColumn*, 4>& columns)
+      : store_(&store),
+        row_(first),
+        end_(end),
+        a_(*columns[0], first),
+        b_(*columns[1], first),
+        c_(*columns[2], first),
+        d_(*columns[3], first) {}
+
+  Scan begin() const { return *this; }
+  std::default_sentinel_t end() const { return {}; }
+  bool operator==(std::default_sentinel_t /*end*/) const { return row_ >= end_; }
+  [[gnu::always_inline]] auto operator*() const { return store_->unpack(row_, *a_, *b_, *c_, *d_); }
+  [[gnu::always_inline]] void operator++() {
+    ++row_;
+    ++a_;
+    ++b_;
+    ++c_;
+    ++d_;
+  }
+
+ private:
+  const Store* store_;
+  size_t row_, end_;
+  Cursor a_, b_, c_, d_;
+};
+
 }  // namespace packing
 
 class Calls : public RowRange<Calls> {
@@ -31,14 +66,10 @@ class Calls : public RowRange<Calls> {
 
   size_t size() const { return sites_.size(); }
   [[gnu::always_inline]] const Call operator[](size_t row) const {
-    const uint64_t enter = origin_ + enters_[row];
-    const uint64_t marks = marks_[row];
-    return {static_cast<Time>(enter),
-            static_cast<Time>(enter + lengths_[row]),
-            SiteId(sites_[row]),
-            static_cast<uint16_t>(marks >> flag_bits),
-            static_cast<uint16_t>(marks & flag_mask),
-            CallId(row)};
+    return unpack(row, enters_[row], lengths_[row], sites_[row], marks_[row]);
+  }
+  [[gnu::always_inline]] packing::Scan<Calls> scan(size_t first = 0, size_t end = SIZE_MAX) const {
+    return {*this, first, std::min(end, size()), {&enters_, &lengths_, &sites_, &marks_}};
   }
 
   void push_back(const Call& call) {
@@ -77,6 +108,13 @@ class Calls : public RowRange<Calls> {
   static constexpr int flag_bits = 5;
   static constexpr uint16_t flag_mask = (1 << flag_bits) - 1;
 
+  friend packing::Scan<Calls>;
+  [[gnu::always_inline]] Call unpack(size_t row, uint64_t enter, uint64_t length, uint64_t site,
+                                     uint64_t marks) const {
+    return {
+        static_cast<Time>(origin_ + enter),        static_cast<Time>(origin_ + enter + length), SiteId(site),
+        static_cast<uint16_t>(marks >> flag_bits), static_cast<uint16_t>(marks & flag_mask),    CallId(row)};
+  }
   void lower_origin(Time time);
 
   uint64_t origin_ = 0;  ///< no call is entered before it
@@ -89,10 +127,10 @@ class Ops : public RowRange<Ops> {
 
   size_t size() const { return posts_.size(); }
   [[gnu::always_inline]] const Op operator[](size_t row) const {
-    const size_t post = packing::from_near(row, posts_[row]);
-    const uint64_t done = dones_[row];
-    return {CallId(post), done == never_done ? CallId() : CallId(post + done - (done > 0 ? 1 : 0)),
-            EnvelopeId(envelopes_[row]), OpId(packing::from_optional(links_[row])), OpId(row)};
+    return unpack(row, posts_[row], dones_[row], envelopes_[row], links_[row]);
+  }
+  [[gnu::always_inline]] packing::Scan<Ops> scan(size_t first = 0, size_t end = SIZE_MAX) const {
+    return {*this, first, std::min(end, size()), {&posts_, &dones_, &envelopes_, &links_}};
   }
 
   void push_back(const Op& op) {
@@ -115,6 +153,14 @@ class Ops : public RowRange<Ops> {
 
  private:
   static constexpr uint64_t never_done = 1;
+
+  friend packing::Scan<Ops>;
+  [[gnu::always_inline]] static Op unpack(size_t row, uint64_t near_post, uint64_t done, uint64_t envelope,
+                                          uint64_t link) {
+    const size_t post = packing::from_near(row, near_post);
+    return {CallId(post), done == never_done ? CallId() : CallId(post + done - (done > 0 ? 1 : 0)),
+            EnvelopeId(envelope), OpId(packing::from_optional(link)), OpId(row)};
+  }
 
   /// 0 for a blocking operation, so that a rank with no other kind needs no bytes for this. The difference
   /// wraps around if another thread completed it.

@@ -38,6 +38,9 @@ class Selection {
     return intervals_.empty() ? interval.length() : overlap_with_intervals(rank, interval);
   }
 
+  /// Is all of that rank's time selected?
+  bool has_all_time(int rank) const { return overlap(rank, {0, INT64_MAX}) == INT64_MAX; }
+
   /// Calls `use` with each selected part of that time on that rank.
   template <class Use>
   void for_each_part(int rank, Interval interval, const Use& use) const {
