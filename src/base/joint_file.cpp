@@ -8,6 +8,22 @@
 
 namespace rankscope {
 
+void write_blocks(const WritableFile& file, uint64_t position, const Packer& packer, bool is_joint,
+                  const std::function<void(size_t block, std::span<const uint8_t>)>& see) {
+  constexpr size_t block_size = JointFile::block_size;
+  // Linux maps a file in the pieces in which it was written, and a member wants little of most ranks.
+  const size_t piece = is_joint ? size_t{64} << 10 : block_size;
+  for_each_in_parallel((packer.columns_size() + block_size - 1) / block_size, [&](size_t block) {
+    thread_local std::vector<uint8_t> buffer;
+    buffer.resize(std::min(block_size, packer.columns_size() - block * block_size));
+    packer.copy_columns(block * block_size, buffer);
+    see(block, buffer);
+    for (size_t done = 0; done < buffer.size(); done += piece)
+      file.write_at(position + block * block_size + done, &buffer[done],
+                    std::min(piece, buffer.size() - done));
+  });
+}
+
 JointFile::JointFile(const Path& path) {
   const bool is_shared = spmd::size() > 1;
   temporary_ = from_leader([&] {
@@ -17,26 +33,16 @@ JointFile::JointFile(const Path& path) {
 }
 
 JointFile::Extent JointFile::write_columns(uint64_t position, const Packer& packer) const {
-  constexpr uint64_t page = 4096;  // hosts that write to the same one would get in each other's way
   const auto sizes = from_each(packer.columns_size());
-  for (size_t member = 0; member < spmd::member(); ++member)
-    position = (position + sizes[member] + page - 1) / page * page;
-  // Linux maps a file in the pieces in which it was written, and a member wants little of most ranks.
-  const size_t piece = spmd::size() > 1 ? size_t{64} << 10 : block_size;
+  for (size_t member = 0; member < spmd::member(); ++member) position = next_place(position + sizes[member]);
   Extent extent{position, packer.columns_size()};
   extent.checksums.resize((extent.size + block_size - 1) / block_size);
   spmd::together([&] {
     std::optional<WritableFile> joined;
     const WritableFile& file = file_ ? static_cast<const WritableFile&>(*file_) : joined.emplace(temporary_);
     Progress progress("Writing the index", extent.checksums.size());
-    for_each_in_parallel(extent.checksums.size(), [&](size_t block) {
-      thread_local std::vector<uint8_t> buffer;
-      buffer.resize(std::min(block_size, extent.size - block * block_size));
-      packer.copy_columns(block * block_size, buffer);
-      extent.checksums[block] = XXH3_64bits(buffer.data(), buffer.size());
-      for (size_t done = 0; done < buffer.size(); done += piece)
-        file.write_at(position + block * block_size + done, &buffer[done],
-                      std::min(piece, buffer.size() - done));
+    write_blocks(file, position, packer, sizes.size() > 1, [&](size_t block, std::span<const uint8_t> bytes) {
+      extent.checksums[block] = XXH3_64bits(bytes.data(), bytes.size());
       progress.advance(1);
     });
     if (!temporary_.empty()) file.flush();

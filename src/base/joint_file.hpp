@@ -1,10 +1,22 @@
 // A new file that all processes of rankscope-mpi write. Like a NewFile, it appears whole or not at all.
 #pragma once
 
+#include <functional>
+
 #include "base/files.hpp"
 #include "base/serialise.hpp"
 
 namespace rankscope {
+
+/// Writes the packer's columns from `position` on, on all cores, and shows `see` each block of them.
+void write_blocks(const WritableFile& file, uint64_t position, const Packer& packer, bool is_joint,
+                  const std::function<void(size_t block, std::span<const uint8_t>)>& see);
+
+/// Where the next member's bytes begin, after some that end here.
+inline uint64_t next_place(uint64_t end) {
+  constexpr uint64_t page = 4096;  // hosts that write to the same one would get in each other's way
+  return (end + page - 1) / page * page;
+}
 
 /// Every member makes each of these calls, and all throw if one fails.
 class JointFile {

@@ -12,15 +12,27 @@ namespace rankscope {
 namespace {
 
 struct CommonFiles {
-  std::mutex mutex;
-  std::vector<std::weak_ptr<MappedFile>> mapped;
-
-  std::vector<std::shared_ptr<MappedFile>> in_use() {
-    const std::lock_guard lock(mutex);
+  struct Mapped {
+    std::weak_ptr<MappedFile> file;
+    size_t whole = 0;  ///< its size with those that were mapped with it
+  };
+  struct InUse {
     std::vector<std::shared_ptr<MappedFile>> files;
-    for (const auto& file : mapped)
-      if (auto alive = file.lock()) files.push_back(std::move(alive));
-    return files;
+    size_t largest = 0;
+  };
+
+  std::mutex mutex;
+  std::vector<Mapped> mapped;
+
+  InUse in_use() {
+    const std::lock_guard lock(mutex);
+    InUse found;
+    for (const auto& [file, whole] : mapped)
+      if (auto alive = file.lock()) {
+        found.files.push_back(std::move(alive));
+        found.largest = std::max(found.largest, whole);
+      }
+    return found;
   }
 };
 
@@ -42,9 +54,7 @@ void watch_residence(size_t members) {
   size_t others = 0;  // such as libraries and the scratch file
   for (nanoseconds pause{};; std::this_thread::sleep_for(std::max<nanoseconds>(pause, 5ms))) {
     pause = {};
-    const auto files = common_files().in_use();
-    size_t largest = 0;
-    for (const auto& file : files) largest = std::max(largest, file->bytes().size());
+    const auto [files, largest] = common_files().in_use();
     if (resident_in_files() < others + std::max(largest / members, negligible)) continue;
     timespec before{}, after{};
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &before);
@@ -60,12 +70,15 @@ void watch_residence(size_t members) {
 
 }  // namespace
 
-std::shared_ptr<MappedFile> map_in_common(const Path& path) {
-  auto file = std::make_shared<MappedFile>(path);
+std::vector<std::shared_ptr<MappedFile>> map_in_common(std::span<const Path> paths) {
+  std::vector<std::shared_ptr<MappedFile>> files;
+  size_t whole = 0;
+  for (const Path& path : paths)
+    whole += files.emplace_back(std::make_shared<MappedFile>(path))->bytes().size();
   const std::lock_guard lock(common_files().mutex);
-  std::erase_if(common_files().mapped, [](const auto& other) { return other.expired(); });
-  common_files().mapped.push_back(file);
-  return file;
+  std::erase_if(common_files().mapped, [](const auto& other) { return other.file.expired(); });
+  for (const auto& file : files) common_files().mapped.push_back({file, whole});
+  return files;
 }
 
 void hold_only_own_share(size_t members) {

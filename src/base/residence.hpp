@@ -8,7 +8,8 @@
 
 namespace rankscope {
 
-std::shared_ptr<MappedFile> map_in_common(const Path& path);
+/// The files hold one thing between them, of which each member has its share.
+std::vector<std::shared_ptr<MappedFile>> map_in_common(std::span<const Path> paths);
 
 /// From now on, a thread gives the pages of those files back to the system whenever they pass this member's
 /// share. They are mapped again when they are next read.

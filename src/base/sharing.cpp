@@ -35,32 +35,64 @@ void remove_if_harmless(const Path& file) {
   if (statfs(file.c_str(), &about) == 0 && about.f_type != NFS_SUPER_MAGIC) remove(file, ignored);
 }
 
-struct Delivery {
-  std::shared_ptr<MappedFile> file;
-  uint64_t position = 0;  ///< of this member's columns
+/// The sizes of what one member packed.
+struct Packed {
+  uint64_t columns = 0, fields = 0;
 };
 
-Delivery deliver_through(const Path& folder, const Packer& own) {
-  const Path path =
-      from_leader([&] { return folder / fmt::format("exchange.{:08x}.part", std::random_device()()); });
-  JointFile file(path);
-  Delivery delivery{.position = file.write_columns(0, own).position};
-  if (spmd::is_leader()) spmd::remove_at_end(path);
-  file.commit();
-  spmd::together([&] { delivery.file = map_in_common(path); });
-  if (spmd::is_leader()) remove_if_harmless(path);
+/// A system lets one process write to a file at a time, so members take turns at a few. More would cost a
+/// parallel file system too many opens.
+struct Delivery {
+  static constexpr size_t most_files = 4;
+
+  std::vector<uint64_t> positions;                 ///< by member
+  std::vector<std::shared_ptr<MappedFile>> files;  ///< a member's is at its number modulo theirs
+};
+
+Delivery deliver_through(const Path& folder, const Packer& own, std::span<const Packed> sizes) {
+  Delivery delivery;
+  std::vector<uint64_t> ends(std::min(sizes.size(), Delivery::most_files));
+  for (size_t member = 0; member < sizes.size(); ++member) {
+    uint64_t& end = ends[member % ends.size()];
+    delivery.positions.push_back(
+        std::exchange(end, next_place(end + sizes[member].columns + sizes[member].fields)));
+  }
+  const std::vector<Path> paths = from_leader([&] {
+    std::vector<Path> made;
+    while (made.size() < ends.size()) {
+      spmd::remove_at_end(
+          made.emplace_back(folder / fmt::format("exchange.{:08x}.part", std::random_device()())));
+      write_file(made.back(), "");
+    }
+    return made;
+  });
+  const auto remove_all = [&] {
+    if (spmd::is_leader()) std::ranges::for_each(paths, remove_if_harmless);
+  };
+  try {
+    spmd::together([&, member = spmd::member()] {
+      const WritableFile file(paths[member % paths.size()]);
+      write_blocks(file, delivery.positions[member], own, true, [](size_t, std::span<const uint8_t>) {});
+      file.flush();
+    });
+    spmd::together([&] { delivery.files = map_in_common(paths); });
+  } catch (const Error&) {
+    remove_all();  // they may have filled the disk
+    throw;
+  }
+  remove_all();
   return delivery;
 }
 
 /// Nothing if no folder can take it, but messages can.
-std::optional<Delivery> deliver(const Packer& own, uint64_t total) {
+std::optional<Delivery> deliver(const Packer& own, std::span<const Packed> sizes, uint64_t total) {
   constexpr uint64_t most_without_folder = 1'000'000'000;
   std::string problem = "there is none";
   for (const Path& folder : spmd::folders()) {
     std::error_code ignored;
     if (spmd::is_leader()) create_directories(folder, ignored);
     try {
-      return deliver_through(folder, own);
+      return deliver_through(folder, own, sizes);
     } catch (const Error& error) {
       problem = error.what();
     }
@@ -74,27 +106,31 @@ std::optional<Delivery> deliver(const Packer& own, uint64_t total) {
 
 Storage exchange_packed(Packer& own, const PackedReader& read) {
   uint64_t total = 0;
-  for (const std::string& size : spmd::gather(std::to_string(own.columns_size() + own.fields().size())))
-    total += std::stoull(size);
+  std::vector<Packed> sizes;
+  const Packed own_size{own.columns_size(), own.fields().size()};
+  for (const std::string& size : spmd::gather({reinterpret_cast<const char*>(&own_size), sizeof own_size})) {
+    sizes.push_back(Unpacker(size.data()).next<Packed>());
+    total += sizes.back().columns + sizes.back().fields;
+  }
   constexpr uint64_t most_for_each = 64;  // the exchanges below must not come here again
   if (total <= most_in_messages + most_for_each * spmd::size()) return exchange_by_messages(own, read);
   // The fields follow the columns, as one more.
   std::string fields = std::exchange(own.fields(), {});
-  const uint64_t fields_position = own.columns_size();
   own(Column<char>::view(fields));
-  const auto delivery = deliver(own, total);
+  auto delivery = deliver(own, sizes, total);
   if (!delivery) {
     own.fields() = fields;
     return exchange_by_messages(own, read);
   }
   std::string().swap(fields);
-  const auto positions = from_each(std::array{delivery->position, delivery->position + fields_position});
-  const auto at = [bytes = delivery->file->bytes()](uint64_t position) {
-    return bytes.data() + std::min<uint64_t>(position, bytes.size());
-  };
-  for (size_t member = 0; member < positions.size(); ++member)
-    if (member != spmd::member()) read(member, Unpacker(at(positions[member][1]), at(positions[member][0])));
-  return delivery->file;
+  for (size_t member = 0; member < sizes.size(); ++member) {
+    const auto bytes = delivery->files[member % delivery->files.size()]->bytes();
+    const auto at = [&](uint64_t offset) {
+      return bytes.data() + std::min<uint64_t>(delivery->positions[member] + offset, bytes.size());
+    };
+    if (member != spmd::member()) read(member, Unpacker(at(sizes[member].columns), at(0)));
+  }
+  return std::make_shared<Delivery>(std::move(*delivery));
 }
 
 }  // namespace rankscope

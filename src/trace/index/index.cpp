@@ -38,8 +38,15 @@ std::string pack_tables(Trace& trace) {
   return std::move(packer.fields());
 }
 
-/// Gives the size of this process's columns.
-uint64_t write_index(const Path& path, uint64_t key, Trace& trace) {
+/// The file through which they came then goes, and leaves its room to the index.
+void drop_others_ranks(Trace& trace) {
+  const spmd::Share own = spmd::share_of(trace.ranks.size());
+  for (size_t rank = 0; rank < trace.ranks.size(); ++rank)
+    if (!own.has(rank)) trace.ranks[rank] = {};
+  trace.storage = {};
+}
+
+void write_index(const Path& path, uint64_t key, Trace& trace) {
   JointFile file(path);
   const spmd::Share own = spmd::share_of(trace.ranks.size());
   Packer ranks;
@@ -54,7 +61,6 @@ uint64_t write_index(const Path& path, uint64_t key, Trace& trace) {
   file.write_at(header.directory_position, bytes);
   file.write_at(0, {reinterpret_cast<const char*>(&header), sizeof header});
   file.commit();
-  return ranks.columns_size();
 }
 
 bool is_intact(std::span<const uint8_t> file, const std::vector<Part>& parts, size_t member, size_t members) {
@@ -83,7 +89,7 @@ Trace read_index(const Path& path, uint64_t key, Trust trust) {
     const auto require = [&](bool holds) {
       if (!holds) throw Error("{}: stale or damaged", path.string());
     };
-    auto file = map_in_common(path);
+    auto file = map_in_common({&path, 1}).front();
     const auto bytes = file->bytes();
     require(bytes.size() >= sizeof(Header));
     const auto header = Unpacker(bytes.data()).next<Header>();
@@ -173,11 +179,13 @@ Trace through_index(const IndexedSource& source, const std::function<Trace()>& r
       create_directories(place.parent_path(), ignored);
       tidy(place.parent_path(), true);
     }
-    // A large trace gives its memory back, and every process gets all ranks.
-    const bool is_small = write_index(place, key, trace) < private_memory_budget() / 4 && spmd::size() == 1;
-    return placed(place, is_small ? std::move(trace) : read_index(place, key, Trust::just_written));
+    // The trace gives its memory back for the analysis to use, and every process gets all ranks.
+    write_index(place, key, trace);
+    return placed(place, read_index(place, key, Trust::just_written));
   };
-  if (auto kept = trace.is_running() ? std::nullopt : try_each(places, keep)) return std::move(*kept);
+  const bool is_running = trace.is_running();
+  if (spmd::size() > 1) drop_others_ranks(trace);
+  if (auto kept = is_running ? std::nullopt : try_each(places, keep)) return std::move(*kept);
   if (spmd::size() > 1) trace.storage = exchange_shares(trace.ranks);
   return trace;
 }
