@@ -89,7 +89,8 @@ def test_filters(openmpi, halo):
     "shape, options", [("collectives", []), ("master-worker", []), ("ring", ["--deadlock"])]
 )
 def test_diagnoses_of_other_shapes(openmpi, tmp_path, shape, options):
-    assert_same(openmpi, 3, generated(tmp_path / "run.trace", shape, 5, 300, *options).path, *DIAGNOSES)
+    trace = generated(tmp_path / "run.trace", shape, 5, 300, *options)
+    assert_same(openmpi, 3, trace.path, ["efficiency"], *DIAGNOSES)
 
 
 def test_sends_that_rely_on_buffering(openmpi):

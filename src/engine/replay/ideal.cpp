@@ -29,27 +29,35 @@ double replayed_seconds(const Trace& trace, const Selection& selection, const si
   return total;
 }
 
+/// As in POP's figures, which come from Dimemas, a send of 32 KiB or more waits for its receive. If the run
+/// could not have been as fast as it was that way, its MPI did not make such sends wait.
+constexpr int64_t usual_eager_limit = (32 << 10) - 1;
+
+double ideal_seconds_of_part(const Engine& engine, const Selection& selection, bool free_files) {
+  const Trace& trace = engine.trace;
+  const Interval span = measured_span(trace);
+  const auto replay = [&](int64_t eager_limit) {
+    return engine.get<simulation::Replayer>().run(simulation::IdealRun{eager_limit}.machine(),
+                                                  {.free_files = free_files, .keeps_times = true});
+  };
+  simulation::Outcome outcome = replay(usual_eager_limit);
+  if (!outcome.stops.empty() || outcome.span() > span.length()) outcome = replay(INT64_MAX);
+  if (!outcome.stops.empty()) return 0;
+  return std::ranges::max(map_ranks(trace, selection, [&](int number, const Rank&) {
+    return replayed_seconds(trace, selection, outcome, number, span);
+  }));
+}
+
 /// 0 if the replay stops early.
 double ideal_seconds(const Engine& engine, const Selection& selection, const Efficiency& efficiency,
                      bool free_files) {
-  const Trace& trace = engine.trace;
-  const Interval span = measured_span(trace);
-  const bool is_whole = efficiency.span == span.length();
+  if (efficiency.span != measured_span(engine.trace).length())
+    return from_leader([&] { return ideal_seconds_of_part(engine, selection, free_files); });
   const auto replay = [&](int64_t eager_limit) {
-    simulation::Machine ideal;
-    ideal.within_node.eager_limit = ideal.between_nodes.eager_limit = eager_limit;
-    return engine.get<simulation::Replayer>().run(ideal,
-                                                  {.free_files = free_files, .keeps_times = !is_whole});
+    return engine.get<simulation::Replayer>().run_in_stretches({eager_limit, free_files}, spmd::size()).span;
   };
-  // As in POP's figures, which come from Dimemas, a send of 32 KiB or more waits for its receive. If the run
-  // could not have been as fast as it was that way, its MPI did not make such sends wait.
-  simulation::Outcome outcome = replay((32 << 10) - 1);
-  if (!outcome.stops.empty() || outcome.span() > span.length()) outcome = replay(INT64_MAX);
-  if (!outcome.stops.empty()) return 0;
-  const auto of_rank = [&](int number, const Rank&) {
-    return replayed_seconds(trace, selection, outcome, number, span);
-  };
-  return is_whole ? seconds(outcome.span()) : std::ranges::max(map_ranks(trace, selection, of_rank));
+  const std::optional<Time> span = replay(usual_eager_limit);
+  return seconds(span && *span <= efficiency.span ? *span : replay(INT64_MAX).value_or(0));
 }
 
 }  // namespace
@@ -72,7 +80,7 @@ void add_serialisation_and_transfer(const Engine& engine, const Selection& selec
   if (seconds(efficiency.most_useful) <
       0.999 * efficiency.communication.value_or(0) * seconds(efficiency.span))
     return;
-  const double ideal = from_leader([&] { return ideal_seconds(engine, selection, efficiency, false); });
+  const double ideal = ideal_seconds(engine, selection, efficiency, false);
   const double recorded = seconds(efficiency.span);
   constexpr double rounding = 1e-3;
   if (ideal <= 0 || ideal > recorded * (1 + rounding)) return;
@@ -80,8 +88,7 @@ void add_serialisation_and_transfer(const Engine& engine, const Selection& selec
   const double without_files =
       std::ranges::count(engine.trace.functions, FunctionClass::io, &Function::kind) == 0
           ? with_files
-          : std::min(with_files,
-                     from_leader([&] { return ideal_seconds(engine, selection, efficiency, true); }));
+          : std::min(with_files, ideal_seconds(engine, selection, efficiency, true));
   if (without_files <= 0) return;
   efficiency.serialisation = seconds(efficiency.most_useful) / without_files;
   efficiency.mpi_io = without_files / with_files;

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <functional>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -20,6 +22,17 @@ struct OpState {
 class OpStates {
  public:
   explicit OpStates(size_t count) : pages_(count / page_size + 1) {}
+
+  /// From now on, `fill` is given each new page of states, with the number of the first.
+  void start_pages_by(std::function<void(size_t first, std::span<OpState>)> fill) { fill_ = std::move(fill); }
+
+  /// Calls `use(op, state)` for those that have a page.
+  template <class Use>
+  void for_each(const Use& use) const {
+    for (size_t page = 0; page < pages_.size(); ++page)
+      for (size_t place = 0; pages_[page] != nullptr && place < page_size; ++place)
+        use(page * page_size + place, pages_[page]->states[place]);
+  }
 
   [[gnu::always_inline]] OpState& operator[](size_t op) { return page_of(op).states[op % page_size]; }
 
@@ -49,11 +62,11 @@ class OpStates {
   [[gnu::always_inline]] Page& page_of(size_t op) {
     Page*& page = pages_[op / page_size];
     if (page == nullptr) [[unlikely]]
-      page = fresh_page();
+      page = fresh_page(op / page_size * page_size);
     return *page;
   }
 
-  [[gnu::noinline]] Page* fresh_page() {
+  [[gnu::noinline]] Page* fresh_page(size_t first) {
     // Large blocks get huge pages, which many ranks need.
     const size_t pages_in_slab = size_t{32} << std::min<size_t>(4 * slabs_.size(), 9);
     if (spare_.empty())
@@ -61,12 +74,14 @@ class OpStates {
     Page* const page = spare_.back();
     spare_.pop_back();
     *page = {};
+    if (fill_) fill_(first, page->states);
     return page;
   }
 
   std::vector<Page*> pages_;
   std::vector<std::vector<Page>> slabs_;
   std::vector<Page*> spare_;
+  std::function<void(size_t, std::span<OpState>)> fill_;
 };
 
 }  // namespace rankscope::simulation

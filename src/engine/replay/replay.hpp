@@ -60,6 +60,21 @@ struct Outcome {
   Time span() const;
 };
 
+/// A replay on the ideal network, of which only the length is wanted.
+struct IdealRun {
+  int64_t eager_limit = INT64_MAX;
+  bool free_files = false;
+
+  Machine machine() const {
+    return {.within_node{.eager_limit = eager_limit}, .between_nodes{.eager_limit = eager_limit}};
+  }
+};
+
+struct IdealSpan {
+  std::optional<Time> span;  ///< nothing if the replay stops early
+  size_t stretches = 1;      ///< how many of them it was put together from
+};
+
 struct Script;
 
 /// What all replays of one trace share, and a result of the engine. `run` may be called from several threads
@@ -70,6 +85,9 @@ class Replayer {
   explicit Replayer(const Engine& engine) : Replayer(engine.trace) {}
 
   Outcome run(const Machine& machine, const Changes& changes = {}) const;
+  /// Cuts the run into that many stretches of time at most, and shares them out. The span is exactly that of
+  /// `run`. All processes of rankscope-mpi must call this together.
+  IdealSpan run_in_stretches(IdealRun ideal, size_t most) const;
 
   const Trace& trace;
 

@@ -53,7 +53,8 @@ bool Simulator::exchange(uint32_t actor, const Round& round, uint32_t send_key, 
     const auto mail =
         mail_.try_emplace({own.communicator, own.instance, static_cast<uint32_t>(own.member), receive_key})
             .first;
-    if (mail->second.ready < 0) {
+    if (mail->second.ready < 0 &&
+        (skipped_.empty() || !is_skipped(own.collectives->sequence.at(round.from, own.instance)))) {
       mail->second = {.ready = awaited, .waiter = actor};
       return false;
     }

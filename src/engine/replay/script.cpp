@@ -1,7 +1,6 @@
 #include "engine/replay/script.hpp"
 
 #include "base/parallel.hpp"
-#include "trace/model/collective_sequence.hpp"
 #include "trace/model/dependencies.hpp"
 
 namespace rankscope::simulation {
@@ -29,6 +28,7 @@ Collectives collectives_of(const Trace& trace, const CollectiveSequence& sequenc
     if (member.rank < 0) continue;
     collectives.members[member.rank] = static_cast<int>(collectives.ranks.size());
     collectives.ranks.push_back(member.rank);
+    collectives.sequence.members.push_back(member);
   }
   std::vector<size_t> present;
   std::vector<int32_t> blockers;  // of the first member that is present
@@ -148,8 +148,7 @@ Script::Script(const Trace& trace)
     for (const Envelope& envelope : rank.envelopes)
       if (envelope.kind == OpKind::probe && envelope.peer >= 0) is_probed[envelope.peer] = true;
   }
-  completions =
-      map_in_parallel(trace.ranks.size(), [&](size_t rank) { return Completions(trace.ranks[rank]); });
+  completions = share_out(trace.ranks.size(), [&](size_t rank) { return Completions(trace.ranks[rank]); });
   std::vector<Operation> operations;
   operations.reserve(trace.functions.size());
   for (const Function& function : trace.functions) operations.push_back(operation_of(function.name));

@@ -3,9 +3,10 @@
 
 #include <unordered_map>
 
+#include "base/sharing.hpp"
 #include "engine/completions.hpp"
 #include "engine/replay/collectives.hpp"
-#include "trace/model/trace.hpp"
+#include "trace/model/collective_sequence.hpp"
 
 namespace rankscope::simulation {
 
@@ -22,6 +23,7 @@ struct Collectives {
   bool outside_mpi = false;
   std::vector<int> ranks;  ///< by member
   std::unordered_map<int, int> members;
+  CollectiveSequence sequence;  ///< of those members
   std::vector<Instance> instances;
   std::vector<std::vector<int>> sources, destinations;  ///< of each member, in neighbourhood collectives
 };
@@ -58,7 +60,7 @@ struct Script {
   std::vector<DeviceRole> roles;         ///< by site
   std::vector<FunctionClass> classes;    ///< by site
   std::vector<bool> is_step;             ///< by site: its time is not computation
-  std::vector<Completions> completions;  ///< by rank
+  Shared<Completions> completions;       ///< by rank
   std::vector<bool> is_probed;           ///< by rank: some probe looks for a message of its
   std::vector<size_t> first_ops;         ///< where each rank's ops lie among all; and their number
   std::vector<Collectives> collectives;  ///< by communicator

@@ -11,6 +11,12 @@ namespace {
 /// Far past any run, and far from overflow.
 Time whole_nanoseconds(double time) { return std::llround(std::min(time, 4e18)); }
 
+/// `time` without the share that `part` is of `whole`. Where nothing is scaled, whole nanoseconds stay whole,
+/// which a replay in stretches relies on.
+double without_share(double time, double part, double whole) {
+  return part == 0 ? time : time / whole * (whole - part);
+}
+
 /// Calls `use` with each row of a sorted, disjoint list that overlaps `interval`, and the overlap.
 template <class Rows, class Part, class Use>
 void for_each_overlap(const Rows& rows, Interval interval, const Part& part, const Use& use) {
@@ -142,11 +148,16 @@ void Simulator::add_walker(int number, const Thread& thread, Time start) {
   return actor;
 }
 
-Outcome Simulator::run() {
-  while (!runnable_.empty() || !agenda_.empty() || drop_chance_hold()) {
+void Simulator::run_actors() {
+  while (!runnable_.empty() || !agenda_.empty()) {
     const uint32_t actor = next_actor();
     actor < walkers_.size() ? walk(actor) : take_part(actor);
   }
+}
+
+Outcome Simulator::run() {
+  run_actors();
+  while (drop_chance_hold()) run_actors();
   for (const Walker& walker : walkers_) {
     if (walker.stage == Walker::Stage::ended) continue;
     const Time time = whole_nanoseconds(walker.entered);
@@ -170,7 +181,12 @@ bool Simulator::is_next(uint32_t actor, double time) {
 [[gnu::flatten]] void Simulator::walk(uint32_t actor) {
   Walker& walker = walkers_[actor];
   while (true) {
-    if (walker.stage == Walker::Stage::computing && !enter_call(walker)) return end(walker);
+    if (walker.stage == Walker::Stage::computing) {
+      if (!find_next_call(walker)) return end(walker);
+      if (walker.current.enter >= limit_ && limit_ != INT64_MAX) [[unlikely]]
+        return at_limit_.push_back(actor);
+      enter_call(walker);
+    }
     if (walker.stage == Walker::Stage::posting && !post_ops(actor)) return;
     if (walker.current.is(Call::open) && is_mpi(script_.classes[walker.current.site])) {
       const Time time = whole_nanoseconds(walker.entered);
@@ -208,7 +224,7 @@ double Simulator::computation(const Walker& walker, Interval interval) const {
   return total;
 }
 
-bool Simulator::enter_call(Walker& walker) {
+bool Simulator::find_next_call(Walker& walker) const {
   const Rank& rank = *walker.rank;
   // Other tools' traces may have messages in a region, with no MPI call around them.
   const auto is_step = [&](uint32_t call) {
@@ -217,7 +233,13 @@ bool Simulator::enter_call(Walker& walker) {
   };
   while (walker.call < walker.end_call && !is_step(walker.call)) ++walker.call;
   if (walker.call == walker.end_call) return false;
-  const Call call = walker.current = rank.calls[walker.call];
+  walker.current = rank.calls[walker.call];
+  return true;
+}
+
+void Simulator::enter_call(Walker& walker) {
+  const Rank& rank = *walker.rank;
+  const Call call = walker.current;
   walker.after_call = walker.call + 1;
   while (walker.after_call < walker.end_call && rank.calls[walker.after_call].is(Call::within_mpi))
     ++walker.after_call;
@@ -228,13 +250,12 @@ bool Simulator::enter_call(Walker& walker) {
   walker.entered = walker.clock;
   const double own_cost = is_between_threads(trace_, call.site) ? 0 : changes_.recorder_cost;
   if (length > own_cost)
-    walker.entered += computation(walker, gap) * (length - own_cost) / length * walker.slowness;
+    walker.entered += without_share(computation(walker, gap), own_cost, length) * walker.slowness;
   if (walker.release < walker.end_release) give_releases(walker, call.enter, walker.entered);
   walker.clock = walker.entered;
   walker.stage = Walker::Stage::posting;
   if (walker.is_main && !trace_.has_states && script_.classes[call.site] == FunctionClass::finalize)
     outcome_.ends[walker.number] = whole_nanoseconds(walker.clock);
-  return true;
 }
 
 bool Simulator::post_ops(uint32_t actor) {
@@ -299,10 +320,10 @@ void Simulator::leave_call(Walker& walker) {
   if (call.is(Call::folded) && !trace_.has_states && !is_held) {
     // Polls between pieces of work cost something each. Those of a loop that only spins are waiting.
     const Fold& fold = rank.fold_of(call);
-    const double busy =
-        static_cast<double>(fold.busy) / static_cast<double>(std::max<Time>(1, recorded.length()));
-    walker.clock += computation(walker, recorded) * std::max(0.0, 1 - busy) * walker.slowness;
-    if (2 * busy < 1) walker.clock += static_cast<double>(fold.count) * machine_.call_overhead;
+    const auto length = static_cast<double>(std::max<Time>(1, recorded.length()));
+    const double busy = std::min(static_cast<double>(fold.busy), length);
+    walker.clock += without_share(computation(walker, recorded), busy, length) * walker.slowness;
+    if (2 * busy < length) walker.clock += static_cast<double>(fold.count) * machine_.call_overhead;
   } else if (script_.roles[call.site] == DeviceRole::communication) {
     leave_library(walker, call);
   } else if (is_held || (kind != FunctionClass::point_to_point && kind != FunctionClass::completion &&

@@ -20,6 +20,24 @@ class Simulator {
 
   Outcome run();
 
+  // For a stretch of the run, on the ideal network; see stretches.cpp.
+
+  /// All that decides what is still to happen.
+  struct State {
+    Time earliest = 0;  ///< of the clocks that still run
+    uint64_t hash = 0;  ///< of where each actor is, and of all times, counted from `earliest`
+  };
+  struct Progress {
+    State state;
+    Time start = 0;                ///< as in `Outcome`
+    std::optional<Time> last_end;  ///< of the ranks that ended meanwhile
+    bool is_stuck = false;
+  };
+  /// Takes all calls that were entered before that recorded time for done long ago.
+  void begin_at(Time time);
+  /// Goes as far as it can without the calls that were entered from that recorded time on.
+  Progress run_until(Time limit);
+
  private:
   static constexpr double unknown = OpState::unknown;
   static constexpr double awaited = -2;
@@ -81,7 +99,9 @@ class Simulator {
   void prefetch_turn(uint32_t actor) const;
   uint32_t next_actor();
   void walk(uint32_t actor);
-  bool enter_call(Walker& walker);
+  void run_actors();
+  bool find_next_call(Walker& walker) const;
+  void enter_call(Walker& walker);
   bool post_ops(uint32_t actor);
   bool complete_ops(Walker& walker);
   void leave_call(Walker& walker);
@@ -117,6 +137,16 @@ class Simulator {
   };
   CallCost cost_of(const Walker& walker, std::span<const Hold> holds, const Links& links) const;
 
+  // stretches.cpp
+  /// A thread's operations before the stretch, by their places among all.
+  struct Skipped {
+    size_t first, end;
+    int rank;
+  };
+  bool is_skipped(OpRef op) const;
+  void fill_skipped(size_t first, std::span<OpState> states) const;
+  State current_state() const;
+
   // rounds.cpp
   void post_collective(Walker& walker, OpId id);
   void take_part(uint32_t actor);
@@ -143,6 +173,10 @@ class Simulator {
   std::vector<double> latest_arrivals_;
   std::vector<double> released_;            ///< by release
   std::multimap<uint32_t, uint32_t> held_;  ///< walkers, by the release that they wait for
+
+  Time limit_ = INT64_MAX;
+  std::vector<uint32_t> at_limit_;  ///< walkers
+  std::vector<Skipped> skipped_;    ///< sorted
 
   std::deque<uint32_t> runnable_;
   /// A time and an actor, as one number that is ordered as they are. Comparing it takes no branch.
