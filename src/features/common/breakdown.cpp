@@ -67,17 +67,23 @@ class VisitMeter {
       return kept_of(sums, cut.first + 1);
     }
     const size_t batch = std::clamp(cut.count / 256, few, 8 * few);
-    auto batches = share_out((cut.count + batch - 1) / batch, [&](size_t number) {
-      const Cut own{cut.first + number * batch * cut.stride, cut.stride,
-                    std::min(batch, cut.count - number * batch)};
+    const auto of_batch = [&](size_t first) {
+      const Cut own{cut.first + first * cut.stride, cut.stride, std::min(batch, cut.count - first)};
       std::vector<Part> sums(own.count);
       for (size_t index = 0; index < ranks_.size(); ++index)
         if (is_recorded(index)) add_rank(index, own, sums);
       return kept_of(sums, own.first + 1);
-    });
+    };
     Kept all;
     all.reserve(cut.count);
-    for (Kept& kept : batches) std::ranges::copy(std::exchange(kept, {}), std::back_inserter(all));
+    // In rounds, so that millions of parts are not held twice.
+    const size_t round = 256 * spmd::size() * batch;
+    for (size_t first = 0; first < cut.count; first += round) {
+      const size_t batches = (std::min(round, cut.count - first) + batch - 1) / batch;
+      for (const Kept& kept :
+           share_out(batches, [&](size_t number) { return of_batch(first + number * batch); }))
+        all.insert(all.end(), kept.begin(), kept.end());
+    }
     return all;
   }
 
