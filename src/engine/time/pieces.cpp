@@ -51,9 +51,10 @@ void Overlay::advance(Time until, uint32_t activity) {
 }
 
 void Overlay::copy_until(Time until) {
-  while (now_ < until) {
+  for (Time end = now_; end < until;) {
     const TimelinePiece piece = held_[next_];
-    advance(std::min(until, piece.end), piece.activity);
+    end = std::min(until, piece.end);
+    advance(end, piece.activity);
     if (piece.end <= until) ++next_;
   }
 }
