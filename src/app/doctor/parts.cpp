@@ -37,7 +37,7 @@ Check check_balancer(const char* name, const char* method) {
 Checks check_parts() {
   return {check_built_in("viewer", "page for rankscope view", "Node.js and npm"),
           check_built_in("otf2", "reader and writer of OTF2", "libopen-trace-format2-dev"),
-          check_built_in("zydis", "probes on statements", "libzydis-dev"),
+          check_built_in("zydis", "probes on statements, loops from the code", "libzydis-dev"),
           check_built_in("brotli", "reader of compressed load files", "libbrotli-dev"),
           check_built_in("gfortran", "Fortran modules", "gfortran"),
           check_built_in("libiberty", "demangler of very long C++ names", "libiberty-dev"),

@@ -2,6 +2,7 @@
 
 #include "base/sharing.hpp"
 #include "base/statistics.hpp"
+#include "engine/loops/code_loops.hpp"
 #include "engine/loops/nesting.hpp"
 
 namespace rankscope {
@@ -17,67 +18,100 @@ std::optional<size_t> reference_rank(const Trace& trace) {
   return quantile(std::move(counts), 0.5, std::greater()).second;
 }
 
-/// The first trip may compute before its first call, so it gets a usual length where there is room.
+/// The first trip of a visit may compute before its first call, so it gets a usual length where there is
+/// room.
 std::vector<Interval> intervals_of(const CallSequence& sequence, const Trips& trips) {
   std::vector<Interval> intervals;
-  std::vector<Time> lengths;
   intervals.reserve(trips.ends.size());
-  lengths.reserve(trips.ends.size());
-  Time begin = 0;
-  for (const uint32_t end : trips.ends) {
-    intervals.push_back({begin, std::max(begin, sequence.at(end).leave)});
-    if (intervals.size() > 1) lengths.push_back(intervals.back().length());
-    begin = intervals.back().end;
-  }
-  Interval& first = intervals.front();
-  const Time enter = sequence.at(trips.begin).enter;
-  if (trips.begin > 0) {
-    const Call before = sequence.at(trips.begin - 1);
-    first.begin = before.leave <= enter ? before.leave : before.enter;
-  }
-  first.begin = std::min(enter, std::max(first.begin, first.end - quantile(std::move(lengths), 0.5)));
+  for (Time begin = 0; const uint32_t end : trips.ends)
+    begin = intervals.emplace_back(Interval{begin, std::max(begin, sequence.at(end).leave)}).end;
+  constexpr size_t enough = 10'000;
+  std::vector<Time> lengths;
+  for (size_t trip = 1; trip < intervals.size(); trip += 1 + intervals.size() / enough)
+    lengths.push_back(intervals[trip].length());
+  const Time usual = quantile(std::move(lengths), 0.5);
+  const auto shorten = [&](size_t place) {
+    Interval& first = intervals[std::ranges::lower_bound(trips.ends, place) - trips.ends.begin()];
+    const Time enter = sequence.at(place).enter;
+    if (place > 0) {
+      const Call before = sequence.at(place - 1);
+      first.begin = std::max(first.begin, before.leave <= enter ? before.leave : before.enter);
+    }
+    first.begin = std::max(first.begin, std::min(enter, first.end - usual));
+  };
+  shorten(trips.begin);
+  std::ranges::for_each(trips.returns, shorten);
   return intervals;
 }
 
-Places places_of(const CallSequence& sequence, SiteId site) {
-  Places places;
-  for (size_t place = 0; place < sequence.sites.size(); ++place)
-    if (sequence.sites[place] == site) places.push_back(place);
-  return places;
+std::vector<size_t> count_by_site(const CallSequence& sequence) {
+  std::vector<size_t> counts(sequence.trace.sites.size());
+  for (const SiteId site : sequence.sites) ++counts[site];
+  return counts;
 }
 
-/// The same trips on another rank, if it calls their closing site in proportion to `theirs`.
-std::optional<Trips> transfer(const Trips& trips, const Places& theirs, const CallSequence& sequence,
-                              SiteId site) {
-  const Places own = places_of(sequence, site);
-  if (own.empty()) return std::nullopt;
-  Trips same;
-  auto next = theirs.begin();
-  for (const uint32_t end : trips.ends) {
-    next = std::find(next, theirs.end(), end);
-    const size_t scaled = (next - theirs.begin() + 1) * own.size();
-    if (next == theirs.end() || scaled % theirs.size() != 0) return std::nullopt;
-    same.ends.push_back(own[scaled / theirs.size() - 1]);
+/// Finds one rank's calls on another, if that calls their sites in proportion.
+class Transfer {
+ public:
+  Transfer(const CallSequence& from, std::span<const size_t> counts, const CallSequence& to)
+      : from_(from), to_(to), theirs_(counts), own_(count_by_site(to)) {}
+
+  std::optional<Trips> of(const Trips& trips) const {
+    auto ends = find(trips.ends, Side::after);
+    auto returns = find(trips.returns, Side::before);
+    if (!ends || !returns || (!returns->empty() && returns->back() > ends->back())) return std::nullopt;
+    const auto begin = find({static_cast<uint32_t>(trips.begin)}, Side::before);
+    const size_t first =
+        begin && begin->front() <= ends->front() ? begin->front() : begin_of_first(to_, *ends);
+    return Trips{.begin = first, .ends = std::move(*ends), .returns = std::move(*returns)};
   }
-  same.begin = begin_of_first(sequence, same.ends);
-  return same;
+
+ private:
+  /// Where the boundary lies that a call stands for.
+  enum class Side : uint8_t { before, after };
+
+  std::optional<Places> find(const Places& places, Side side) const {
+    const size_t before = side == Side::before ? 1 : 0;
+    std::vector<size_t> their_calls(own_.size()), own_calls(own_.size());
+    Places same;
+    same.reserve(places.size());
+    for (size_t theirs = 0, own = 0; const uint32_t place : places) {
+      while (theirs <= place) ++their_calls[from_.sites[theirs++]];
+      const SiteId site = from_.sites[place];
+      const size_t scaled = (their_calls[site] - before) * own_[site];
+      const size_t wanted = scaled / theirs_[site] + before;
+      if (own_[site] == 0 || scaled % theirs_[site] != 0 || own_calls[site] >= wanted) return std::nullopt;
+      while (own_calls[site] < wanted) ++own_calls[to_.sites[own++]];
+      same.push_back(own - 1);
+    }
+    return same;
+  }
+
+  const CallSequence &from_, &to_;
+  std::span<const size_t> theirs_;
+  std::vector<size_t> own_;
+};
+
+SiteId usual_closer(const CallSequence& sequence, const Trips& trips) {
+  std::vector<size_t> counts(sequence.trace.sites.size());
+  for (const uint32_t end : trips.ends) ++counts[sequence.sites[end]];
+  return SiteId(std::ranges::max_element(counts) - counts.begin());
 }
 
 /// A rank that shows no trips of its own takes those of the reference.
 Loop on_all_ranks(const Trace& trace, const CallSequence& reference, Construct construct,
                   const Trips& trips) {
-  const SiteId site = reference.sites[trips.ends[trips.ends.size() / 2]];
-  const Places places = places_of(reference, site);
+  const std::vector<size_t> counts = count_by_site(reference);
   Visits visits = share_out(trace.ranks.size(), [&](size_t rank) {
-    if (&trace.ranks[rank] == &reference.rank) return std::vector<Interval>();
+    if (&trace.ranks[rank] == &reference.rank) return intervals_of(reference, trips);
     const CallSequence own(trace, trace.ranks[rank], construct);
-    const auto same = transfer(trips, places, own, site);
+    const auto same = Transfer(reference, counts, own).of(trips);
     return same ? intervals_of(own, *same) : std::vector<Interval>();
   });
-  const std::vector<Interval> usual = intervals_of(reference, trips);
+  const std::vector<Interval>& usual = visits[&reference.rank - trace.ranks.data()];
   for (size_t rank = 0; rank < visits.size(); ++rank)
     if (visits[rank].empty() && !trace.ranks[rank].calls.empty()) visits[rank] = usual;
-  return {site, trips.parent, std::move(visits)};
+  return {usual_closer(reference, trips), trips.parent, std::move(visits), trips.function, trips.may_be_more};
 }
 
 /// `find` makes loops of the levels that the `wanted` sites give.
@@ -103,12 +137,45 @@ std::vector<Loop> search(const Trace& trace, const std::vector<bool>& wanted, co
   return loops;
 }
 
+const Rank* rank_with_nest(const Trace& trace) {
+  const auto rank =
+      std::ranges::find_if(trace.ranks, [](const Rank& one) { return !one.nest.loops.empty(); });
+  return rank != trace.ranks.end() ? &*rank : nullptr;
+}
+
+/// That of the first loop, in the time for which the usual rank has MPI.
+double share_of_run(const Trace& trace, const std::vector<Loop>& loops) {
+  if (loops.empty()) return 0;
+  const size_t number = reference_rank(trace).value_or(0);
+  const Rank& rank = trace.ranks[number];
+  const auto init = find_lifetime_call(trace, rank, FunctionClass::init);
+  const auto finalize = find_lifetime_call(trace, rank, FunctionClass::finalize);
+  const Time run = (finalize ? finalize->enter : rank.last_seen) - (init ? init->leave : 0);
+  const std::vector<Interval>& trips = loops.front().trips[number];
+  return trips.empty() ? 0
+                       : seconds(trips.back().end - trips.front().begin) / seconds(std::max<Time>(run, 1));
+}
+
 }  // namespace
 
 std::vector<Loop> find_loops(const Trace& trace, size_t most) {
-  return search(trace, {}, [&](const CallSequence& sequence, const std::vector<Level>& levels) {
-    return nest_loops(sequence, levels, most);
-  });
+  std::vector<Loop> in_code;
+  if (const Rank* rank = rank_with_nest(trace)) {
+    const CallSequence sequence(trace, *rank, Construct::none);
+    for (const Trips& trips : loops_in_code(sequence, most))
+      in_code.push_back(on_all_ranks(trace, sequence, Construct::none, trips));
+  }
+  // The main loop may not be in the machine code: a script may drive it, or the compiler may have undone it.
+  const double share = share_of_run(trace, in_code);
+  if (share > 0.5) return in_code;
+  std::vector<Loop> by_order =
+      search(trace, {}, [&](const CallSequence& sequence, const std::vector<Level>& levels) {
+        return nest_loops(sequence, levels, most);
+      });
+  // Something repeats by chance in any run.
+  constexpr double least = 0.05;
+  return share_of_run(trace, by_order) > std::max(least, 2 * share) ? std::move(by_order)
+                                                                    : std::move(in_code);
 }
 
 std::optional<Loop> find_loop_around(const Trace& trace, const std::vector<bool>& wanted) {

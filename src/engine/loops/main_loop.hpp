@@ -11,9 +11,10 @@ using Visits = std::vector<std::vector<Interval>>;
 struct Loop {
   SiteId site;  ///< of the call that ends a trip
   std::optional<size_t> parent;
-  /// For each rank, equally many, each of which begins where the last one ends. A rank with no calls has
-  /// none.
+  /// For each rank, equally many. Those of the outermost loop leave no gaps. A rank with no calls has none.
   Visits trips;
+  std::string function;      ///< that holds it, if the program's code says
+  bool may_be_more = false;  ///< some trips may make no call of their own, and so count with the next
 };
 
 /// The outermost loop that covers most of the run, and then those within it, each after its parent.

@@ -138,6 +138,22 @@ Places ends_after(const CallSequence& sequence, std::span<const uint32_t> marks)
   return ends;
 }
 
+/// Leaves out the trips outside the outer loop. The first in each trip of that gets a usual number of calls.
+void confine(Trips& inner, const Trips& outer) {
+  const uint32_t usual = std::max<uint32_t>(1, quantile(gaps_between(inner.ends), 0.5));
+  std::erase_if(inner.ends, [&](uint32_t end) { return end < outer.begin || end > outer.ends.back(); });
+  auto next = inner.ends.begin();
+  for (uint32_t begin = outer.begin; const uint32_t end : outer.ends) {
+    if (next != inner.ends.end() && *next <= end)
+      inner.returns.push_back(*next + 1 - std::min(usual, *next + 1 - begin));
+    next = std::upper_bound(next, inner.ends.end(), end);
+    begin = end + 1;
+  }
+  if (inner.returns.empty()) return;
+  inner.begin = inner.returns.front();
+  inner.returns.erase(inner.returns.begin());
+}
+
 }  // namespace
 
 size_t begin_of_first(const CallSequence& sequence, const Places& ends) {
@@ -195,7 +211,10 @@ std::vector<Trips> nest_loops(const CallSequence& sequence, std::span<const Leve
     // What comes twice a trip is more likely written twice.
     if (parent == loops.rend() || trips_in(*parent, 0.5) < fewest_trips) continue;
     const size_t number = loops.rend() - parent - 1;
-    loops.emplace_back(trips_of(sequence, levels.front(), work_within(levels))).parent = number;
+    Trips inner = trips_of(sequence, levels.front(), work_within(levels));
+    inner.parent = number;
+    confine(inner, *parent);
+    if (inner.ends.size() >= fewest_trips) loops.push_back(std::move(inner));
   }
   loops.resize(std::min(loops.size(), most));
   return loops;

@@ -5,13 +5,6 @@
 
 namespace rankscope {
 
-/// A loop on one rank.
-struct Trips {
-  size_t begin = 0;  ///< the place of the first trip's first call
-  Places ends;       ///< of each trip's last
-  std::optional<size_t> parent;
-};
-
 size_t begin_of_first(const CallSequence& sequence, const Places& ends);
 
 /// `work` is a finer rhythm, if there is one.

@@ -117,6 +117,8 @@ Loop loop_named(const Engine& engine) {
   }
   const bool is_line = std::isdigit(static_cast<unsigned char>(name[name.rfind(':') + 1])) != 0;
   const std::vector<bool> wanted = is_line ? sites_at(trace, name) : sites_of_function(trace, name);
+  for (const Loop& loop : is_line ? std::span<const Loop>() : std::span(engine.get<Loops>().all))
+    if (loop.function == name || short_function(loop.function) == name) return loop;
   if (std::ranges::count(wanted, true) == 0)
     throw Error(
         "--iteration: no call is made in or of '{}'; the table sites of 'profile' lists the functions and "
@@ -159,8 +161,7 @@ size_t count_visits(const Visits& visits) {
 Iterations::Iterations(const Engine& engine) {
   const Trace& trace = engine.trace;
   if (!engine.loop.empty()) {
-    Loop loop = loop_named(engine);
-    site = loop.site;
+    loop = loop_named(engine);
     visits = std::move(loop.trips);
     return;
   }
@@ -175,10 +176,8 @@ Iterations::Iterations(const Engine& engine) {
     visits = std::move(marked);
   }
   if (!visits.empty()) return;
-  for (Loop& outermost : find_loops(trace, 1)) {
-    site = outermost.site;
-    visits = std::move(outermost.trips);
-  }
+  for (Loop& outermost : find_loops(trace, 1)) loop = std::move(outermost);
+  visits = std::move(loop.trips);
 }
 
 std::vector<NamedVisits> all_phases(const Engine& engine) {

@@ -29,7 +29,7 @@ struct Iterations {
   explicit Iterations(const Engine& engine);
 
   Visits visits;
-  SiteId site;  ///< of the loop, if it is one
+  Loop loop;  ///< without its trips, and with no site if they are not a loop's
 };
 
 struct NamedVisits {

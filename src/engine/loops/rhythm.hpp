@@ -23,6 +23,17 @@ using Places = std::vector<uint32_t>;
 
 Places gaps_between(const Places& places);
 
+/// A loop on one rank.
+struct Trips {
+  size_t begin = 0;  ///< the place of the first trip's first call
+  Places ends;       ///< of each trip's last
+  std::optional<size_t> parent;
+  // Only the program's code tells these.
+  std::string function;      ///< that holds it
+  Places returns;            ///< of the first call of each later visit, for an inner loop
+  bool may_be_more = false;  ///< some trips may make no call of their own, and so count with the next
+};
+
 /// The calls from a site, or those of them that follow a certain other site.
 struct Rhythm {
   Places places;

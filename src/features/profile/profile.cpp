@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "base/names.hpp"
 #include "base/text.hpp"
 #include "engine/time/samples.hpp"
 #include "engine/time/site_times.hpp"
@@ -114,23 +115,43 @@ Table loops_table(const Run& run) {
                site_field,
                caller_field,
                {"trips", Unit::count},
-               {"seconds", Unit::seconds}}};
+               {"seconds", Unit::seconds},
+               {"function", Unit::function},
+               {"may_be_more", Unit::remark}}};
   const std::vector<Loop>& loops = run.engine.get<Loops>().all;
   table.in_text = loops.size() > 1;
   for (size_t index = 0; index < loops.size(); ++index) {
     Time longest = 0;
-    for (const int rank : run.selection.ranks())
-      if (const auto& trips = loops[index].trips[rank]; !trips.empty())
-        longest = std::max(longest, run.selection.overlap(rank, {trips.front().begin, trips.back().end}));
+    for (const int rank : run.selection.ranks()) {
+      Time time = 0;
+      for (const Interval trip : loops[index].trips[rank]) time += run.selection.overlap(rank, trip);
+      longest = std::max(longest, time);
+    }
     const Location& location = run.trace.location_of(loops[index].site);
     const std::optional<size_t> parent = loops[index].parent;
     table.rows.push_back({index + 1, parent ? Cell(*parent + 1) : Cell(), site_cell(location),
-                          caller_cell(location), count_visits(loops[index].trips), seconds(longest)});
+                          caller_cell(location), count_visits(loops[index].trips), seconds(longest),
+                          text_or_null(loops[index].function), loops[index].may_be_more});
   }
   return table;
 }
 
 Row time_cells(const Part& part) { return {part.total, part.useful, part.in_mpi, part.in_mpi / part.total}; }
+
+std::string describe_iterations(const Trace& trace, const Loop& loop, int64_t count, std::string_view table) {
+  std::string text = "Found " + show_count(count, "iteration");
+  if (loop.site.exists())
+    text += fmt::format(" of the loop{} that ends with {}",
+                        loop.function.empty() ? "" : " in " + short_function(loop.function),
+                        describe_site(trace, loop.site));
+  text += fmt::format("; --table {} shows how they changed.", table);
+  if (loop.may_be_more)
+    text += " Each may be several trips, since that loop can go round with no call outside its inner loops.";
+  if (loop.site.exists() &&
+      std::ranges::all_of(trace.ranks, [](const Rank& rank) { return rank.nest.loops.empty(); }))
+    text += " The loop is a guess from the order of calls.";
+  return text;
+}
 
 /// Text has no room for all of it. It shows the marked phases, or the iterations of a chosen phase.
 void add_breakdown(const Request& request, Report& report) {
@@ -146,12 +167,9 @@ void add_breakdown(const Request& request, Report& report) {
   Table& ranges = tables.back();
   ranges.in_text = request.arguments.has("phase") && ranges.size() > 1;
   phases.in_text = !run.trace.phases.empty() && !ranges.in_text;
-  const SiteId site = run.engine.get<Iterations>().site;
   if (ranges.size() > 1 && !ranges.in_text)
-    report.summary.push_back(fmt::format(
-        "Found {}{}; --table {} shows how they changed.",
-        show_count(static_cast<int64_t>(tables[1].size()), "iteration"),
-        site.exists() ? " of the loop that ends with " + describe_site(run.trace, site) : "", ranges.name));
+    report.summary.push_back(describe_iterations(run.trace, run.engine.get<Iterations>().loop,
+                                                 static_cast<int64_t>(tables[1].size()), ranges.name));
   std::ranges::move(tables, std::back_inserter(report.tables));
 }
 

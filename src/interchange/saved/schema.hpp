@@ -33,6 +33,7 @@ static_assert(count_from_zero(DeviceRole::none, DeviceRole::kernel, DeviceRole::
                               DeviceRole::communication, DeviceRole::idle, DeviceRole::runtime,
                               DeviceRole::launch, DeviceRole::launch_copy, DeviceRole::synchronise,
                               DeviceRole::synchronise_all));
+static_assert(count_from_zero(Nest::Fence::none, Nest::Fence::likely, Nest::Fence::sure));
 static_assert(static_cast<int>(WaitKind::late_post) == 7 &&
               static_cast<int>(WaitKind::lock_contention) == 10);
 
@@ -105,7 +106,19 @@ constexpr auto fields(Of<Rank>) {
       Field{18, &T::readings}, Field{19, &T::flows}, Field{20, &T::samples}, Field{21, &T::phases},
       Field{22, &T::pauses}, Field{23, &T::running}, Field{24, &T::raw_streams}, Field{25, &T::readiness},
       Field{26, &T::dependencies}, Field{27, &T::stack_overflowed}, Field{28, &T::has_abort_code},
-      Field{29, &T::abort_code}, Field{30, &T::repeats});
+      Field{29, &T::abort_code}, Field{30, &T::repeats}, Field{31, &T::nest});
+}
+constexpr auto fields(Of<Nest>) {
+  return std::tuple(Field{1, &Nest::loops}, Field{2, &Nest::passages}, Field{3, &Nest::by_call});
+}
+constexpr auto fields(Of<Nest::Loop>) {
+  using T = Nest::Loop;
+  return std::tuple(Field{1, &T::parent}, Field{2, &T::function}, Field{3, &T::fence},
+                    Field{4, &T::is_copied});
+}
+constexpr auto fields(Of<Nest::Passage>) {
+  using T = Nest::Passage;
+  return std::tuple(Field{1, &T::loop}, Field{2, &T::kept}, Field{3, &T::repeats});
 }
 constexpr auto fields(Of<RawStream>) {
   using T = RawStream;

@@ -49,7 +49,18 @@ class Validator {
     });
   }
 
+  void check_nest(const Nest& nest) const {
+    each(nest.loops, "loop", [&](const Nest::Loop& loop) {
+      return loop.parent < std::max<ptrdiff_t>(1, &loop - nest.loops.data()) &&
+             loop.fence <= Nest::Fence::sure;
+    });
+    each(nest.passages, "passage",
+         [&](const Nest::Passage& row) { return std::max(row.loop, row.kept) < nest.loops.size(); });
+    each(nest.by_call, "passage to a call", [&](uint32_t passage) { return passage < nest.passages.size(); });
+  }
+
   void check_rank(const Rank& rank) const {
+    check_nest(rank.nest);
     require(rank.ending <= Ending::missing && is_saved_time(rank.last_seen) &&
                 is_none_or_below(rank.crash_location, trace_.locations.size()),
             "ending");

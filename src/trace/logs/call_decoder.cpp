@@ -157,6 +157,7 @@ class CallStreamDecoder {
   struct Slot {
     SiteId site;
     EnvelopeId envelope;  ///< none for a call without an operation
+    uint32_t path = 0;    ///< as in `Decoded::paths`
   };
 
   struct PollRun {
@@ -200,6 +201,7 @@ class CallStreamDecoder {
     const Tuple tuple = tuples_.literal(in);
     Slot slot{site_of(tuple.site, in)};
     if (in.failed()) return {};
+    if (process_.names.wants_paths && rank().threads.size() == 1) slot.path = tuple.site + 1;
     if (tuple.operation != 0) slot.envelope = builder_.intern(process_.envelope_of(tuple));
     if (slots_.size() < format::tuple_slots) slots_.emplace_back();
     slots_[next_slot_] = slot;
@@ -235,7 +237,11 @@ class CallStreamDecoder {
     end_stretch(std::exchange(lost_ns_, 0));
     const Time time = now();
     if (depth_++ == 0) process_.constructs.add_until(builder_, time);
-    builder_.enter(time, slot.site);
+    const CallId call = builder_.enter(time, slot.site);
+    if (Column<uint32_t>& paths = process_.result.paths; slot.path != 0 && depth_ == 1) {
+      while (paths.size() < call) paths.push_back(0);
+      paths.push_back(slot.path);
+    }
     ++process_.result.calls;
     post(slot.envelope);
   }
@@ -517,6 +523,7 @@ Decoded decode_calls(Trace& trace, const logs::Process& process, const ProcessNa
     expected += std::min(stream.calls, (stream.size - stream.gap + stream.tail.size()) / 4);
   rank.calls.reserve(expected);
   rank.ops.reserve(expected);
+  if (names.wants_paths) state.result.paths.reserve(expected);
 
   const MappedFile file(process.log.file);
   for (const ThreadStreams& thread : threads) {

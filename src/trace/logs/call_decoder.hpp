@@ -30,6 +30,7 @@ struct ProcessNames {
   TickScale scale;
   CodeNames code;
   LocalCommunicators communicators;
+  bool wants_paths = false;
 };
 
 struct PhaseMark {
@@ -42,6 +43,9 @@ struct PhaseMark {
 struct Decoded {
   std::vector<PhaseMark> marks;
   std::vector<Skipped> skipped;
+  /// If they are wanted, by call of the main thread: the process's own number of its site plus one, or else
+  /// 0.
+  Column<uint32_t> paths;
   uint64_t calls = 0;
   uint64_t unknown_records = 0;
   bool lost_count_of_messages = false;  ///< in a gap, so that those after it cannot be matched

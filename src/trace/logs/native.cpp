@@ -14,6 +14,7 @@
 #include "trace/logs/left_out.hpp"
 #include "trace/logs/manifest.hpp"
 #include "trace/logs/middle.hpp"
+#include "trace/logs/nest.hpp"
 #include "trace/logs/own_names.hpp"
 #include "trace/logs/phase_marks.hpp"
 #include "trace/logs/samples.hpp"
@@ -106,6 +107,7 @@ std::vector<ProcessNames> name_everything(Trace& trace, Catalogue& catalogue, co
     for (const SiteDraft& draft : code.drafts) wrappers.add(draft);
     if (!own.has(number)) code = {.drafts = std::move(code.drafts), .crash = code.crash};
   }
+  const int usual = logs::usual_process(job).first;
   for (const auto& [number, process] : job.ranks) {
     const logs::Definitions& about = process.definitions;
     Rank& rank = trace.ranks[number];
@@ -115,7 +117,7 @@ std::vector<ProcessNames> name_everything(Trace& trace, Catalogue& catalogue, co
     rank.cpus = logs::unpack(about.cpus, most_cpus).value_or(std::vector<int>());
     rank.clock = clocks.number(process);
     ProcessNames names{number, clocks.scale(process), std::move(all[number].code),
-                       std::move(communicators[number])};
+                       std::move(communicators[number]), number == usual};
     name_sites(catalogue, wrappers, names.code);
     if (find_stream(process, format::Content::threads) != nullptr)
       name_thread_code(trace, catalogue, about, names.code);
@@ -203,11 +205,12 @@ struct RankOutcome {
 };
 
 RankOutcome read_rank(Trace& trace, const logs::Process& process, const ProcessNames& names,
-                      std::span<const StreamDecoder> decoders, std::optional<Interval> middle,
-                      std::vector<Skipped>& skipped, Progress& progress) {
+                      const SymbolTable& symbols, std::span<const StreamDecoder> decoders,
+                      std::optional<Interval> middle, std::vector<Skipped>& skipped, Progress& progress) {
   Rank& rank = trace.ranks[names.rank];
   Decoded decoded = decode_calls(trace, process, names, progress);
   skipped = std::move(decoded.skipped);
+  rank.nest = find_nest(process.definitions, symbols, names.code, std::move(decoded.paths));
   Trace tables;
   Catalogue own(tables, 0);
   Decoding decoding{trace, process, names, own};
@@ -286,9 +289,9 @@ Trace read_native(const Path& folder, std::optional<size_t> wanted_job,
     Progress progress("Reading calls", recording.log_bytes / spmd::size());
     return share_out(job.size, [&](size_t rank) {
       const auto process = job.ranks.find(static_cast<int>(rank));
-      return process != job.ranks.end()
-                 ? read_rank(trace, process->second, names[rank], decoders, middle, skipped[rank], progress)
-                 : RankOutcome();
+      return process != job.ranks.end() ? read_rank(trace, process->second, names[rank], symbols, decoders,
+                                                    middle, skipped[rank], progress)
+                                        : RankOutcome();
     });
   }();
   take_in_names(trace, catalogue, job, outcomes);

@@ -139,6 +139,34 @@ struct RawStream {
   Column<Time> times;
 };
 
+/// How the main thread's calls lie in the loops of the program's machine code. Only one rank has it.
+struct Nest {
+  /// Does each trip of the loop around this one show, by a call outside this one?
+  enum class Fence : uint8_t {
+    none,
+    likely,  ///< there is such a call, in a loop that is taken to run
+    sure,
+  };
+  /// A loop by one path of calls. The first is the whole program, and a parent comes before its children.
+  struct Loop {
+    uint32_t parent = 0;
+    std::string function;
+    Fence fence = Fence::none;
+    bool is_copied =
+        false;  ///< the compiler wrote its calls out several times, so its trips are not the source's
+  };
+  /// How control got to a call from the one before.
+  struct Passage {
+    uint32_t loop = 0;     ///< the innermost around the call
+    uint32_t kept = 0;     ///< the innermost that it need not have left
+    bool repeats = false;  ///< it began another trip of that one
+  };
+
+  std::vector<Loop> loops;
+  std::vector<Passage> passages;  ///< the first stands for a call whose path is not known
+  Column<uint32_t> by_call;       ///< indexes of `passages`; it may end early
+};
+
 struct Rank {
   std::string host;
   uint64_t pid = 0;
@@ -171,6 +199,7 @@ struct Rank {
   Column<PhaseVisit> phases;  ///< by the time they begin
   Column<Interval> pauses;    ///< of the recording
   Column<Interval> running;   ///< when the main thread computed, if `Trace::has_states`
+  Nest nest;
 
   const Envelope& envelope(const Op& op) const { return envelopes[op.envelope]; }
   CallSpan calls_of(const Thread& thread) const { return calls.span(thread.first_call, thread.end_call); }

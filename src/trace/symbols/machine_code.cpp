@@ -5,6 +5,7 @@
 #include <Zydis/Zydis.h>
 #endif
 
+#include <algorithm>
 #include <memory>
 
 #include "base/error.hpp"
@@ -63,6 +64,17 @@ std::optional<int64_t> growth_of(const ZydisDecodedInstruction& decoded,
   return std::nullopt;
 }
 
+uint64_t table_of(const ZydisDecodedInstruction& decoded, const ZydisDecodedOperand* operands,
+                  uint64_t next) {
+  for (const ZydisDecodedOperand& operand : std::span(operands, decoded.operand_count_visible)) {
+    if (operand.type != ZYDIS_OPERAND_TYPE_MEMORY) continue;
+    if (decoded.mnemonic == ZYDIS_MNEMONIC_LEA && operand.mem.base == ZYDIS_REGISTER_RIP)
+      return next + operand.mem.disp.value;
+    if (operand.mem.base == ZYDIS_REGISTER_NONE && operand.mem.scale == 8) return operand.mem.disp.value;
+  }
+  return 0;
+}
+
 Instruction decode_instruction(std::span<const uint8_t> bytes, uint64_t address) {
   ZydisDecoder decoder;
   ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
@@ -71,8 +83,10 @@ Instruction decode_instruction(std::span<const uint8_t> bytes, uint64_t address)
   if (ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, bytes.data(), bytes.size(), &decoded, operands.data())))
     return {};
   const uint64_t next = address + decoded.length;
-  return {kind_of_instruction(decoded, operands[0]), next, next + operands[0].imm.value.u,
-          growth_of(decoded, operands.data())};
+  ZyanU64 target = 0;
+  ZydisCalcAbsoluteAddress(&decoded, operands.data(), address, &target);
+  return {kind_of_instruction(decoded, operands[0]), next, target, growth_of(decoded, operands.data()),
+          table_of(decoded, operands.data(), next)};
 }
 #endif
 
@@ -88,16 +102,61 @@ MachineCode::MachineCode(const Path& binary) : file_(binary) {
   if (gelf_getehdr(elf.get(), &about) == nullptr || about.e_machine != EM_X86_64 ||
       elf_getshdrstrndx(elf.get(), &names) != 0)
     throw Error("{}: statement probes need x86-64 code; use the macro instead", binary.string());
+  uint64_t unwinding_table = 0;
   for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf.get(), section)) != nullptr;) {
     GElf_Shdr header{};
     if (gelf_getshdr(section, &header) == nullptr) continue;
     if (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM)
       add_function_starts(elf.get(), section, header, functions_);
-    if (header.sh_type == SHT_PROGBITS && (header.sh_flags & SHF_EXECINSTR) != 0 &&
-        header.sh_offset <= bytes.size() && header.sh_size <= bytes.size() - header.sh_offset)
-      sections_[header.sh_addr] = {bytes.subspan(header.sh_offset, header.sh_size),
-                                   elf_text(elf.get(), names, header.sh_name).starts_with(".plt")};
+    if (header.sh_type == SHT_NOBITS || header.sh_offset > bytes.size() ||
+        header.sh_size > bytes.size() - header.sh_offset)
+      continue;
+    const std::span<const uint8_t> own = bytes.subspan(header.sh_offset, header.sh_size);
+    const std::string_view name = elf_text(elf.get(), names, header.sh_name);
+    if ((header.sh_flags & SHF_EXECINSTR) != 0)
+      sections_[header.sh_addr] = {own, name.starts_with(".plt")};
+    else if ((header.sh_flags & (SHF_ALLOC | SHF_WRITE)) == SHF_ALLOC)
+      constants_[header.sh_addr] = own;
+    if (name == ".eh_frame_hdr") unwinding_table = header.sh_addr;
   }
+  read_unwinding_table(unwinding_table);
+}
+
+/// After a header of 12 bytes come pairs of distances from its start: to a function, and to its description.
+/// The fourth word of that is the function's length.
+void MachineCode::read_unwinding_table(uint64_t address) {
+  constexpr uint32_t usual_encodings = 0x3b031b01;
+  if (datum<uint32_t>(address) != usual_encodings) return;
+  const uint64_t end = address + constants_from(address).size();
+  for (uint64_t at = address + 12; at + 8 <= end; at += 8) {
+    const uint64_t begin = address + datum<int32_t>(at).value_or(0);
+    const uint64_t description = address + datum<int32_t>(at + 4).value_or(0);
+    extents_.emplace_back(begin, begin + datum<uint32_t>(description + 12).value_or(0));
+  }
+  std::ranges::sort(extents_);
+}
+
+std::span<const uint8_t> MachineCode::constants_from(uint64_t address) const {
+  const auto after = constants_.upper_bound(address);
+  if (after == constants_.begin()) return {};
+  const auto& [begin, bytes] = *std::prev(after);
+  return bytes.subspan(std::min<uint64_t>(address - begin, bytes.size()));
+}
+
+std::pair<uint64_t, uint64_t> MachineCode::extent_around(uint64_t address) const {
+  const auto after = std::ranges::upper_bound(extents_, std::pair(address, UINT64_MAX));
+  if (after == extents_.begin() || address >= std::prev(after)->second) return {};
+  return *std::prev(after);
+}
+
+std::set<uint64_t> MachineCode::dead_ends() const {
+  std::set<uint64_t> targets;
+  for (const auto& [begin, end] : extents_)
+    for (const uint64_t length : {5, 6})  // direct, or through the table of imports
+      if (const Instruction last = at(end - length); last.kind == Instruction::Kind::call && last.next == end)
+        targets.insert(last.target);
+  targets.erase(0);
+  return targets;
 }
 
 const std::pair<const uint64_t, MachineCode::Section>* MachineCode::section_of(uint64_t address) const {

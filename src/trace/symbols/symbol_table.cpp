@@ -12,6 +12,7 @@ namespace rankscope {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Binary, path, build_id, size, modified)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Symbol, function, file, directory, line, inlined_at)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(DebugGap, reason, files)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Statement, body, closing, function, later, is_sure, is_likely)
 
 namespace {
 
@@ -23,6 +24,7 @@ bool read_table(const Path& file, SymbolTable& table) {
     const Json json = Json::parse(MappedFile(file).text());
     for (const Json& binary : json.at("binaries")) {
       if (binary.contains("gap")) table.gaps[binary.get<Binary>()] = binary.at("gap").get<DebugGap>();
+      if (binary.contains("flows")) table.flows[binary.get<Binary>()] = binary.at("flows").get<Flows>();
       for (const Json& address : binary.at("addresses"))
         table.binaries[binary.get<Binary>()][address.at("offset").get<uint64_t>()] = address.get<Symbol>();
     }
@@ -41,6 +43,7 @@ void write_table(const Path& file, const SymbolTable& table) {
     for (const auto& [offset, symbol] : symbols) addresses.emplace_back(symbol)["offset"] = offset;
     binaries.emplace_back(binary)["addresses"] = std::move(addresses);
     if (table.gaps.contains(binary)) binaries.back()["gap"] = table.gaps.at(binary);
+    if (table.flows.contains(binary)) binaries.back()["flows"] = table.flows.at(binary);
   }
   write_file(file, Json{{"binaries", binaries}}.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n");
 }
@@ -49,13 +52,32 @@ size_t detail_of(const Symbol& symbol) {
   return (symbol.function.empty() ? 0 : 1) + (symbol.file.empty() ? 0 : 2) + symbol.inlined_at.size();
 }
 
+/// False if this build cannot read the code. Loops are then found from the order of calls.
+bool add_flows(SymbolTable& table, const Binary& binary, const std::set<uint64_t>& calls,
+               DebugInfo& debug_info) {
+  try {
+    Flows flows = read_flows(binary.path, calls);
+    for (auto& [call, statements] : flows)
+      for (Statement& statement : statements)
+        if (statement.closing != 0) statement.function = debug_info.find(statement.closing).function;
+    table.flows[binary] = std::move(flows);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 /// True if the table has changed. What it knows already is never lost.
-bool look_up(SymbolTable& table, const Binary& binary, const std::set<uint64_t>& offsets) {
+bool look_up(SymbolTable& table, const Binary& binary, const std::set<uint64_t>& offsets,
+             const std::set<uint64_t>& calls) {
+  const auto flows = table.flows.find(binary);
+  const bool has_flows = std::ranges::all_of(
+      calls, [&](uint64_t at) { return flows != table.flows.end() && flows->second.contains(at); });
   const auto known = table.binaries.find(binary);
   const bool is_whole = known != table.binaries.end() &&
                         std::ranges::all_of(offsets, [&](uint64_t at) { return known->second.contains(at); });
   const auto has_line = [](const auto& entry) { return !entry.second.file.empty(); };
-  if (is_whole && !table.gaps.contains(binary) &&
+  if (is_whole && has_flows && !table.gaps.contains(binary) &&
       (is_runtime_library(binary.path) || std::ranges::any_of(known->second, has_line)))
     return false;
   try {
@@ -68,6 +90,7 @@ bool look_up(SymbolTable& table, const Binary& binary, const std::set<uint64_t>&
       symbol = std::move(found);
       has_changed = true;
     }
+    if (!has_flows && add_flows(table, binary, calls, debug_info)) has_changed = true;
     const DebugGap before = table.gaps[binary];
     const DebugGap gap = table.gaps[binary] = debug_info.gap();
     if (gap.files.empty()) table.gaps.erase(binary);
@@ -90,13 +113,15 @@ const Symbol& SymbolTable::find(const Binary& binary, uint64_t offset) const {
   return symbol != symbols->second.end() ? symbol->second : unknown;
 }
 
-SymbolTable load_symbols(const Path& file, const WantedSymbols& wanted) {
+SymbolTable load_symbols(const Path& file, const WantedSymbols& wanted, const WantedSymbols& calls) {
   SymbolTable table;
   const bool may_replace = !exists(file) || read_table(file, table);
   bool grew = false;
   Progress progress("Finding source lines", wanted.size());
   for (const auto& [binary, offsets] : wanted) {
-    grew = look_up(table, binary, offsets) || grew;
+    grew =
+        look_up(table, binary, offsets, calls.contains(binary) ? calls.at(binary) : std::set<uint64_t>()) ||
+        grew;
     progress.advance(1);
   }
   try {
