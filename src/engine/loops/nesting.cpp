@@ -141,12 +141,13 @@ Places ends_after(const CallSequence& sequence, std::span<const uint32_t> marks)
 /// Leaves out the trips outside the outer loop. The first in each trip of that gets a usual number of calls.
 void confine(Trips& inner, const Trips& outer) {
   const uint32_t usual = std::max<uint32_t>(1, quantile(gaps_between(inner.ends), 0.5));
-  std::erase_if(inner.ends, [&](uint32_t end) { return end < outer.begin || end > outer.ends.back(); });
-  auto next = inner.ends.begin();
+  const Places all = std::exchange(inner.ends, {});
+  auto visit = outer.returns.begin();
   for (uint32_t begin = outer.begin; const uint32_t end : outer.ends) {
-    if (next != inner.ends.end() && *next <= end)
-      inner.returns.push_back(*next + 1 - std::min(usual, *next + 1 - begin));
-    next = std::upper_bound(next, inner.ends.end(), end);
+    if (visit != outer.returns.end() && *visit <= end) begin = *visit++;
+    const std::span own(std::ranges::lower_bound(all, begin), std::ranges::upper_bound(all, end));
+    if (!own.empty()) inner.returns.push_back(own.front() + 1 - std::min(usual, own.front() + 1 - begin));
+    inner.ends.insert(inner.ends.end(), own.begin(), own.end());
     begin = end + 1;
   }
   if (inner.returns.empty()) return;

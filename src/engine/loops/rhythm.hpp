@@ -28,8 +28,7 @@ struct Trips {
   size_t begin = 0;  ///< the place of the first trip's first call
   Places ends;       ///< of each trip's last
   std::optional<size_t> parent;
-  // Only the program's code tells these.
-  std::string function;      ///< that holds it
+  std::string function;      ///< that holds it, if the code says
   Places returns;            ///< of the first call of each later visit, for an inner loop
   bool may_be_more = false;  ///< some trips may make no call of their own, and so count with the next
 };
