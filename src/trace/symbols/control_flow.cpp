@@ -54,7 +54,7 @@ struct Body {
     return reached;
   }
 
-  /// Makes the ways from `loop` to its `heads` begin a trip.
+  /// Makes the ways from `loop` to `heads` begin a trip.
   void cut(const Blocks& loop, const Blocks& heads) {
     last |= steps(previous, heads) & loop;
     first |= heads;
@@ -100,10 +100,14 @@ class FunctionReader {
   Body body_of(const Body& outer, const Blocks& loop) const {
     const Blocks none(loop.size());
     Body body{loop, none, none, outer.next, outer.previous};
-    body.cut(loop, outer.entries_of(loop));
+    Blocks exits = whole_.steps(whole_.previous, returning_ - loop) & loop;
+    if (exits.none()) exits = whole_.steps(whole_.previous, ~loop) & loop;  // it ends the program
+    // If it is entered in several places, the way from one to the next passes no test of the loop.
+    const Blocks heads = outer.entries_of(loop), plain = loop - exits;
+    const Blocks tested = loop - (heads & plain) - reach(body.next, heads & plain, plain);
+    body.cut(heads.count() > 1 && body.steps(body.next, tested).intersects(heads) ? tested : loop, heads);
     // Of `if (step % 10 == 0)` at a loop's top, a compiler may make a loop around the rest. That has no test
     // of its own.
-    const Blocks exits = whole_.steps(whole_.previous, returning_ - loop) & loop;
     if (exits.any())
       if (const Blocks rest = body.loop_around(exits.find_first()); exits.is_subset_of(rest))
         body.cut(rest, body.entries_of(rest));

@@ -33,6 +33,27 @@ static void output_first(void) {
   }
 }
 
+/// The same, as an optimiser may arrange it.
+static void threaded(void) {
+  for (int step = 0;;) {
+    sum();
+    do {
+      swap(0);
+      if (++step == steps) return;
+    } while (step % 4 != 0);
+  }
+}
+
+static void entered_twice(void) {
+  int step = 0;
+  if (every < 0) goto exchange;
+  do {
+    sum();
+  exchange:
+    swap(0);
+  } while (++step < steps);
+}
+
 static void checks_now_and_then(void) {
   for (int step = 1;; ++step) {
     swap(0);
@@ -162,7 +183,7 @@ static void commands(void) {
   }
 }
 
-MAIN(MPI_THREAD_SINGLE, CASE(output_last), CASE(output_first), CASE(checks_now_and_then), CASE(fixed_stages),
-     CASE(constant_stages), CASE(solver), CASE(either_or), CASE(only_a_halo), CASE(rebuilds), CASE(switches),
-     CASE(checks_errors), CASE(three_dimensions), CASE(unrolled), CASE(only_stages), CASE(commands),
-     CASE(rare_output))
+MAIN(MPI_THREAD_SINGLE, CASE(output_last), CASE(output_first), CASE(threaded), CASE(entered_twice),
+     CASE(checks_now_and_then), CASE(fixed_stages), CASE(constant_stages), CASE(solver), CASE(either_or),
+     CASE(only_a_halo), CASE(rebuilds), CASE(switches), CASE(checks_errors), CASE(three_dimensions),
+     CASE(unrolled), CASE(only_stages), CASE(commands), CASE(rare_output))
