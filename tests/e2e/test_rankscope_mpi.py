@@ -4,11 +4,13 @@ import json
 import os
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 from harness.generated import generated
-from harness.jobs import scratch_in
+from harness.jobs import is_gone, scratch_in, wait_until
 from harness.paths import BUILD, REPOSITORY
+from harness.processes import descendants, kill_all, started
 from harness.traces import Trace, rankscope
 
 FIXTURES = REPOSITORY / "tests" / "fixtures"
@@ -115,6 +117,32 @@ def test_ctrl_c_is_no_success(mpi, halo, size):
         output, _ = process.communicate(timeout=60)
     # A launcher that buffers the output may let the command finish first.
     assert process.returncode != 0 or output.count(b"\n") > halo.summary()["calls"]
+
+
+def parent_of(pid):
+    return int(Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[1])
+
+
+@pytest.mark.parametrize("victim", ["courier", "member", "launcher"])
+def test_a_kill_leaves_no_process_behind(mpi, halo, tmp_path, victim):
+    """The first member is held up by its output, and the other waits for it in MPI."""
+    command = mpi.launch(BUILD / "bin" / "rankscope-mpi", "events", halo.path, "--format", "csv")
+    with started(command, env=mpi.environment | scratch_in(tmp_path)) as process:
+        assert process.stdout.read(1)
+        family = descendants(process.pid)
+        try:
+            courier = max(pid for pid in family if Path(f"/proc/{pid}/comm").read_text() == "courier\n")
+            member = parent_of(courier)
+            os.kill(
+                {"courier": courier, "member": member, "launcher": parent_of(member)}[victim], signal.SIGKILL
+            )
+            output, errors = process.communicate(timeout=60)
+            wait_until(lambda: all(map(is_gone, family)))
+        finally:
+            kill_all([pid for pid in family if not is_gone(pid)])
+    assert "terminate called" not in errors
+    # A launcher that buffers the output may let the command finish first.
+    assert process.returncode != 0 or output.count("\n") > halo.summary()["calls"]
 
 
 def test_clocks_that_disagree(openmpi, tmp_path):

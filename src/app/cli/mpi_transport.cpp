@@ -1,12 +1,18 @@
 #include "app/cli/mpi_transport.hpp"
 
+#include <fcntl.h>
+#include <poll.h>
 #include <spawn.h>
 #include <sys/wait.h>
 
+#include <atomic>
 #include <climits>
+#include <csignal>
 #include <cstring>
 #include <functional>
+#include <mutex>
 #include <numeric>
+#include <thread>
 
 #include "app/launch/mpi_library.hpp"
 #include "app/mpi_programs/courier.hpp"
@@ -72,6 +78,31 @@ int start_courier(const Path& library, pid_t& process) {
   return ends[0];
 }
 
+std::atomic<bool> is_leaving_job;
+
+/// Without MPI it cannot tell the others, so it ends as if it were told to, and their launcher ends them.
+[[noreturn]] void give_up_job() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    std::signal(SIGPIPE, SIG_IGN);
+    std::fputs("error: MPI or its launcher failed while the processes were at work\n", stderr);
+    std::raise(SIGTERM);
+  });
+  _exit(2);
+}
+
+/// Ends this process when its courier or its launcher is gone. MPICH does not notice the latter, and would
+/// wait for good for a member that has failed meanwhile.
+void watch_job(int socket) {
+  const auto launcher = static_cast<int>(format::first_number({"PMI_FD"}));
+  // Only a descriptor that is open is certain to stay the launcher's.
+  const int watched = fcntl(launcher, F_GETFD) >= 0 ? launcher : -1;
+  std::thread([=] {
+    std::array<pollfd, 2> ends{{{socket, POLLRDHUP}, {watched, POLLRDHUP}}};
+    if (TEMP_FAILURE_RETRY(poll(ends.data(), ends.size(), -1)) > 0 && !is_leaving_job) give_up_job();
+  }).detach();
+}
+
 std::string gather_through(int socket, std::string_view own, const std::vector<uint64_t>& sizes) {
   const uint64_t total = std::accumulate(sizes.begin(), sizes.end(), uint64_t{0});
   if (total > INT_MAX)
@@ -82,7 +113,7 @@ std::string gather_through(int socket, std::string_view own, const std::vector<u
   if (!courier::send_all(socket, request.data(), request.size() * sizeof(int)) ||
       !courier::send_all(socket, own.data(), own.size()) ||
       !courier::receive_all(socket, all.data(), all.size()))
-    throw Error("MPI failed while the processes exchanged their results");
+    give_up_job();
   return all;
 }
 
@@ -110,10 +141,12 @@ MpiTransport::MpiTransport(std::span<char* const> words) {
   check_size(place.size, library);
   spmd::join({static_cast<size_t>(place.member), static_cast<size_t>(place.size),
               std::bind_front(gather_through, socket_)});
+  watch_job(socket_);
   hold_only_own_share(place.size);
 }
 
 MpiTransport::~MpiTransport() {
+  is_leaving_job = true;
   const int end = 0;
   courier::send_all(socket_, &end, sizeof end);
   close(socket_);

@@ -4,7 +4,10 @@
 //     courier LIBRARY
 #include "app/mpi_programs/courier.hpp"
 
+#include <sys/prctl.h>
+
 #include <chrono>
+#include <csignal>
 #include <cstdio>
 #include <numeric>
 #include <thread>
@@ -65,6 +68,9 @@ bool serve(const LoadedMpi& mpi) {
 
 int main(int argc, char** argv) try {
   if (argc != 2) throw std::runtime_error("this is a part of rankscope-mpi");
+  // Within MPI it would not notice that its process is gone. If that has happened already, the socket tells.
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (char byte = 0; recv(STDIN_FILENO, &byte, 1, MSG_PEEK | MSG_DONTWAIT) == 0) return 2;
   return rankscope::courier::serve(rankscope::LoadedMpi(argv[1])) ? 0 : 2;
 } catch (const std::runtime_error& problem) {
   std::fprintf(stderr, "error: %s\n", problem.what());
