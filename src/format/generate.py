@@ -6,6 +6,8 @@ from pathlib import Path
 
 FEW_WORDS, MANY_WORDS = 7, 13  # as Invocation::forward passes them on
 COUNTS = {"send_count", "send_counts", "receive_count", "receive_counts", "size"}
+# Each costs some kilobytes of code; see intercept_quickly.
+FREQUENT = "Send Recv Isend Irecv Sendrecv Wait Waitall File_write_at File_read_at".split()
 
 
 @dataclass
@@ -67,19 +69,23 @@ def describe(row: Row, symbol: str) -> str:
     if "flag" in places or (row.behaviour == "complete" and not row.name.startswith("Wait")):
         traits.append("polls")
     kind = f"rankscope::FunctionClass::{row.function_class}"
-    return f'"P{symbol}", {kind}, {row.behaviour}, {" | ".join(traits) or 0}, {{{parameters}}}'
+    return f'next_{symbol}, "P{symbol}", {kind}, {row.behaviour}, {" | ".join(traits) or 0}, {{{parameters}}}'
 
 
 def wrapper(row: Row, name: str) -> str:
     words = [f"a{index}" for index in range(len(row.roles))]
-    text = f"static constinit Function about_{name}({describe(row, name)});\n"
+    text = f"static constinit NextDefinitions next_{name};\n"
+    text += f"static constexpr Function about_{name}({describe(row, name)});\n"
     for symbol, entry in ((name, "mpi"), ("P" + name, "pmpi")):
+        given = f"Entry::{entry}, __builtin_return_address(0), __builtin_dwarf_cfa(), words"
         text += (
             f"RANKSCOPE_EXPORT int {symbol}({', '.join('Word ' + word for word in words)}) {{\n"
             f"  Word words[{MANY_WORDS if len(words) > FEW_WORDS else FEW_WORDS}] = {{{', '.join(words)}}};\n"
-            f"  Invocation call{{about_{name}, Entry::{entry}, __builtin_return_address(0), words}};\n"
-            "  return intercept(call);\n}\n"
         )
+        if name.removeprefix("MPI_") in FREQUENT:
+            text += f"  return intercept_quickly<about_{name}>({given});\n}}\n"
+        else:
+            text += f"  Invocation call{{about_{name}, {given}}};\n  return intercept(call);\n}}\n"
     return text
 
 
@@ -91,7 +97,8 @@ def local_patterns() -> list[str]:
 def wrappers(rows: list[Row]) -> str:
     patterns = "".join(f'"{pattern.removeprefix("MPI")}", ' for pattern in local_patterns())
     parts = [
-        '#include "recorder/mpi/behaviours.hpp"\n#include "recorder/mpi/unknown_functions.hpp"',
+        '#include "recorder/mpi/behaviours.hpp"\n#include "recorder/mpi/intercept.hpp"',
+        '#include "recorder/mpi/unknown_functions.hpp"',
         "using namespace rankscope::recorder;",
         f"static constexpr std::array patterns = {{{patterns}}};",
         "std::span<const char* const> rankscope::recorder::local_patterns() { return patterns; }",

@@ -18,6 +18,8 @@ enum class IoRecord : uint8_t {
   run = 4,        ///< then an `IoTotals`
   lost = 5,       ///< how many calls found no room
   shortened = 6,  ///< the ticks at which an MPI-IO read began, and the bytes that it turned out to get
+  served =
+      7,  ///< a `call` of MPI-IO, and then the site, delay and ticks of the one system call that did it all
 };
 
 /// Of folded calls. It is updated in place.

@@ -34,6 +34,7 @@ enum class ChunkKind : uint16_t {
   clock = 5,    ///< a `Moment`. In a log: the start is over. In a recent file: `offset` is that file's number
   closed = 6,   ///< the log has no more of this stream
   restart = 7,  ///< data that can be read without what came before it in the stream
+  totals = 8,   ///< of sites since the process began; see site_totals.hpp. `stream` numbers the table
 };
 
 struct Moment {

@@ -48,7 +48,8 @@ class TupleWriter {
     return put_literal(out, tuple);
   }
 
-  [[gnu::noinline]] uint8_t* put_literal(uint8_t* out, const Tuple& tuple) {
+  /// Takes a copy, so that the caller's can stay in registers.
+  [[gnu::noinline]] uint8_t* put_literal(uint8_t* out, Tuple tuple) {
     Tuple& base = bases_[tuple.site % tuple_bases];
     out = put(out, tuple.site);
     uint8_t& changed = *out++ = 0;

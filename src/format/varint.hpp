@@ -21,6 +21,18 @@ inline uint8_t* put(uint8_t* out, uint64_t value) {
   return out;
 }
 
+/// As `put`, for values such as times, whose length no processor can foresee. It may write four bytes.
+inline uint8_t* put_evenly(uint8_t* out, uint64_t value) {
+  if (value >= 1 << 21) [[unlikely]]
+    return put(out, value);
+  const uint32_t has_second = value >= 1 << 7 ? 1 : 0;
+  const uint32_t has_third = value >= 1 << 14 ? 1 : 0;
+  const auto bytes = static_cast<uint32_t>((value & 0x7f) | (value << 1 & 0x7f00) | (value << 2 & 0x7f0000) |
+                                           has_second << 7 | has_third << 15);
+  std::memcpy(out, &bytes, sizeof bytes);
+  return out + 1 + has_second + has_third;
+}
+
 /// Eight bytes, for values that are updated in place.
 inline uint8_t* put_fixed(uint8_t* out, uint64_t value) {
   std::memcpy(out, &value, sizeof value);

@@ -37,11 +37,38 @@ def assert_has_totals(trace):
     assert {name: found[trace.site(name)] for name in expected} == expected
 
 
+def total_at(trace, function, mark):
+    return only(trace.table("profile", "whole_run", function=function, site=trace.site(mark)))
+
+
 def test_totals_are_of_the_whole_run_and_the_rest_says_what_it_covers(hybrid):
     assert_has_totals(hybrid)
     assert hybrid.calls()["MPI_Send"] < STEPS and hybrid.summary()["complete"]
     assert columns(hybrid.table("info", "unseen"), "kind", "ranks") == [("middle", [0, 1])]
     assert "only the run's first" in only(hybrid.query("waits")["warnings"])
+
+
+def test_files_and_threads_have_totals_too(hybrid):
+    writes = total_at(hybrid, "pwrite", "write")
+    assert writes["calls"] == writes["file_bytes"] == 2 * STEPS // 10
+    for function, threads in (("omp fork", 1), ("omp parallel", 2), ("omp end parallel", 2)):
+        assert total_at(hybrid, function, "region")["calls"] == 2 * threads * STEPS // 10
+    # On each rank, one thread sleeps for 0.2 s in the dropped middle, and the other waits for it.
+    assert not hybrid.events("--site", hybrid.site("uneven"))
+    assert total_at(hybrid, "omp parallel", "uneven")["total_s"] > 0.39
+    assert 0.2 < total_at(hybrid, "omp end parallel", "uneven")["total_s"] < hybrid.summary()["duration_s"]
+    assert only(hybrid.table("profile", "whole_run", function="omp barrier"))["calls"] == 4
+
+
+def test_a_slowdown_is_explained(mpi):
+    answer = record(mpi, "slows_down").query("report")
+    finding = only(select(answer["findings"], kind="decline"))
+    assert "late_work" in finding["message"].partition("extra time")[2]
+
+
+def test_another_stage_of_the_program_is_no_slowdown(openmpi):
+    findings = record(openmpi, "changes_stage").query("report")["findings"]
+    assert "Slower than at the start" not in columns(findings, "title")
 
 
 def test_the_start_and_the_end_are_matched_rightly(hybrid):
@@ -89,10 +116,16 @@ def test_a_hang_is_found_and_explained(openmpi):
     trace = record(openmpi, "stuck", "--hang-timeout", "1s", "--kill-on-hang", status=124)
     blocked = columns(trace.table("hang", "blocked"), "rank", "site", "waits_for")
     assert blocked == [(rank, trace.site("stuck"), [1 - rank]) for rank in (0, 1)]
+    finding = only(trace.query("hang")["findings"])
+    assert (finding["kind"], finding["ranks"]) == ("likely_deadlock", [0, 1])
+    assert "which sent" not in finding["message"]
+    assert trace.query("report")["findings"][0]["kind"] == "likely_deadlock"
+    assert total_at(trace, "pwrite", "write")["calls"] == 2 * STEPS // 10
 
 
-def test_calls_of_threads_that_came_and_went_are_counted(openmpi):
-    trace = record(openmpi, "passing_threads")
+def test_calls_of_threads_that_came_and_went_are_counted(mpi):
+    trace = record(mpi, "passing_threads")
+    assert only(trace.table("profile", "whole_run", function="pthread_join"))["calls"] == 2 * 100
     assert totals(trace)[trace.site("passing")] == 2 * 100 * 5000
 
 

@@ -1,7 +1,7 @@
 """The MPI-IO layer of `io`, under each implementation of MPI-IO."""
 
 import re
-from itertools import accumulate
+from itertools import accumulate, product
 
 import pytest
 from harness.paths import REPOSITORY
@@ -65,6 +65,15 @@ def test_every_form_of_access_has_its_offset_and_size(job):
     assert columns(metadata, "action") == ["open", "other", "seek", "sync", "seek", "close"]
     assert job.totals() == [(0, 220, 220), (1, 220, 220)]
     job.assert_posix_calls_are_children()
+
+
+def test_the_system_call_that_serves_an_access_lies_within_it(job):
+    job.record("forms")
+    for rank, verb in product(RANKS, ("write", "read")):
+        above = only(job.calls(rank=rank, function=f"MPI_File_{verb}_at"))
+        below = only(job.calls(rank=rank, layer="posix", action=verb, parent=above["function"]))
+        assert columns([below], "offset", "bytes", "site") == columns([above], "offset", "bytes", "site")
+        assert above["start_s"] < below["start_s"] < below["end_s"] < above["end_s"]
 
 
 def test_the_shared_pointer(job):

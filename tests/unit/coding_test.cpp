@@ -20,6 +20,17 @@ TEST(Varint, IsLeb128) {
   EXPECT_EQ(format::unzigzag(UINT64_MAX), INT64_MIN);
 }
 
+TEST(Varint, IsTheSameWithoutBranches) {
+  for (int bits = 0; bits < 64; ++bits)
+    for (const uint64_t value :
+         {(uint64_t{1} << bits) - 1, uint64_t{1} << bits, 0xa5c3'96e1'5a3c'691e >> bits}) {
+      Bytes plain(format::max_varint_size), even = plain;
+      plain.resize(format::put(plain.data(), value) - plain.data());
+      even.resize(format::put_evenly(even.data(), value) - even.data());
+      EXPECT_EQ(even, plain) << value;
+    }
+}
+
 TEST(Varint, CutAndEndlessNumbersFail) {
   for (const Bytes& bytes : {Bytes(), Bytes{0x80}, Bytes(11, 0xff)}) {
     format::ByteReader in(bytes);

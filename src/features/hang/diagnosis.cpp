@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "features/common/describe.hpp"
+#include "features/hang/gaps.hpp"
 #include "features/hang/position_words.hpp"
 #include "features/hang/thread_cycles.hpp"
 
@@ -149,6 +150,33 @@ class Doctor {
       finding.message += sentence(describe_held(all_, cycle[i]));
   }
 
+  Finding& add_cycle(const char* kind, const char* title, const std::vector<int>& ranks,
+                     const std::vector<size_t>& cycle) {
+    constexpr size_t longest_cycle = 8;
+    std::string path;
+    for (size_t i = 0; i < std::min(cycle.size(), longest_cycle); ++i)
+      path += fmt::format("{} -> ", all_.positions[cycle[i]].rank);
+    const Position& first = all_.positions[cycle.front()];
+    Finding& finding = add(kind, title, ranks, first);
+    finding.message = fmt::format("{} {}: {}{}{}. ", capitalised(show_ranks(ranks)),
+                                  ranks.size() == 1 ? "waits for itself" : "wait for each other", path,
+                                  cycle.size() > longest_cycle ? "... -> " : "", first.rank);
+    for (size_t i = 0; i < std::min(cycle.size(), most_named); ++i)
+      finding.message += sentence(explain_wait(all_, cycle[i]));
+    return finding;
+  }
+
+  /// For a job whose ranks have all been in MPI for long.
+  bool add_likely_deadlock() {
+    const std::vector<size_t> cycle = trace_.has_gaps ? find_likely_cycle(all_) : std::vector<size_t>();
+    if (cycle.empty()) return false;
+    std::vector<size_t> in_order = cycle;
+    std::ranges::sort(in_order);
+    add_cycle("likely_deadlock", "Likely deadlock", ranks_of(in_order), cycle).message +=
+        "The trace lacks some of the job's calls, so this is no proof.";
+    return true;
+  }
+
   void add_deadlock() {
     const std::vector<int> core = all_.graph.core();
     if (core.empty()) return;
@@ -157,16 +185,9 @@ class Doctor {
     });
     std::vector<int> cycle = all_.graph.cycle_from(start != core.end() ? *start : core.front());
     if (cycle.empty()) cycle = {core.front()};
-    constexpr size_t longest_cycle = 8;
-    std::string path;
-    for (size_t i = 0; i < std::min(cycle.size(), longest_cycle); ++i)
-      path += fmt::format("{} -> ", cycle[i]);
-    Finding& finding = add("deadlock", "Deadlock", core, all_.positions[position_of(cycle.front())]);
-    finding.message = fmt::format("{} {}: {}{}{}. ", capitalised(show_ranks(core)),
-                                  core.size() == 1 ? "waits for itself" : "wait for each other", path,
-                                  cycle.size() > longest_cycle ? "... -> " : "", cycle.front());
-    for (size_t i = 0; i < std::min(cycle.size(), most_named); ++i)
-      finding.message += sentence(explain_wait(all_, position_of(cycle[i])));
+    std::vector<size_t> positions;
+    for (const int rank : cycle) positions.push_back(position_of(rank));
+    Finding& finding = add_cycle("deadlock", "Deadlock", core, positions);
     const auto behind = ranks_of(positions_where([&](const Position& p) {
       return all_.graph.is_stuck(p.rank) && !std::ranges::binary_search(core, p.rank);
     }));
@@ -303,6 +324,8 @@ class Doctor {
     });
     const bool is_held =
         !positions_where([](const Position& p) { return p.state == State::held && p.may_act; }).empty();
+    if (busy.empty() && add_likely_deadlock())
+      return conclude("stuck", fmt::format("The job {} stuck, most likely in a deadlock", is()));
     if (busy.empty())
       return conclude(
           "stuck", fmt::format("The job {} stuck or very slow {}, though the trace shows no deadlock", is(),

@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "features/common/describe.hpp"
 #include "features/hang/diagnosis.hpp"
+#include "features/hang/gaps.hpp"
 #include "features/hang/position_words.hpp"
 #include "features/hang/thread_cycles.hpp"
 
@@ -38,11 +39,14 @@ std::string near_sends(const Standstill& all, int receiver, const Envelope& want
   if (!near.empty()) return wildcard ? ", but what came is " + few(near) : ", which sent " + few(near);
   if (wildcard) return "";
   const Rank& sender = all.trace.ranks[wanted.peer];
-  for (const Op& op : sender.ops)
-    if (const Envelope& sent = sender.envelope(op); sent.kind == OpKind::send && sent.is_message() &&
-                                                    !op.link.exists() && accepts(wanted, wanted.peer, sent))
-      near.insert(fmt::format("rank {}", sent.peer));
-  return near.empty() ? ", which has not sent it" : fmt::format(", which sent it to {}", few(near));
+  for (const std::vector<OpRef>& sends : all.unreceived)
+    for (const OpRef ref : sends) {
+      if (ref.rank != wanted.peer) continue;
+      if (const Envelope& sent = sender.envelope(sender.ops[ref.op]); accepts(wanted, wanted.peer, sent))
+        near.insert(fmt::format("rank {}", sent.peer));
+    }
+  if (!near.empty()) return fmt::format(", which sent it to {}", few(near));
+  return all.trace.has_gaps ? "" : ", which has not sent it";
 }
 
 /// Receives that the destination has open.
@@ -53,7 +57,8 @@ std::string near_receives(const Trace& trace, int sender, const Envelope& sent) 
   for (const Op& op : receiver.ops) {
     const Envelope& wanted = receiver.envelope(op);
     if (wanted.kind != OpKind::receive || op.link.exists() || receiver.is_complete(op) ||
-        wanted.is(Envelope::no_effect) || wanted.peer == format::null_process)
+        wanted.is(Envelope::no_effect) || wanted.peer == format::null_process ||
+        precedes_gap(trace, {sent.peer, op.id}))
       continue;
     const std::string where = wanted.communicator != sent.communicator ? " on another communicator" : "";
     if (wanted.peer >= 0 && wanted.peer != sender)
@@ -62,7 +67,8 @@ std::string near_receives(const Trace& trace, int sender, const Envelope& sent) 
       near.insert(tag_text(wanted) + where);
   }
   if (near.empty()) near = from_others;
-  return near.empty() ? ", which has posted no receive for it" : ", which expects " + few(near);
+  if (!near.empty()) return ", which expects " + few(near);
+  return trace.has_gaps ? "" : ", which has posted no receive for it";
 }
 
 /// A rank that is itself stuck says the most.

@@ -6,6 +6,7 @@
 #include "features/common/describe.hpp"
 #include "features/hang/diagnosis.hpp"
 #include "features/hang/feature.hpp"
+#include "features/hang/gaps.hpp"
 #include "features/hang/position_words.hpp"
 
 namespace rankscope {
@@ -141,7 +142,7 @@ Table places_table(const Standstill& all, const Positions& selected) {
 
 Report analyse(const Request& request) {
   const Run& run = request.run();
-  const auto all = std::make_shared<const Standstill>(run.trace);
+  const auto all = std::make_shared<const Standstill>(find_standstill(run.trace));
   const Diagnosis diagnosis = diagnose(run, *all);
   Positions selected;
   for (size_t index = 0; index < all->positions.size() && !run.trace.is_excerpt; ++index)
@@ -176,7 +177,7 @@ Command hang_command() {
 
 Verdict explain_ending(const Run& run) {
   if (run.trace.is_excerpt) return {};  // the end of a profile is not that of its job
-  Diagnosis diagnosis = diagnose(run, Standstill(run.trace));
+  Diagnosis diagnosis = diagnose(run, find_standstill(run.trace));
   for (Finding& finding : diagnosis.findings) finding.next = run.command_line("hang");
   return {diagnosis.state == "unknown" ? "" : diagnosis.verdict, std::move(diagnosis.findings)};
 }

@@ -103,7 +103,7 @@ class IoStreamDecoder {
     } else if (type == IoRecord::file) {
       const uint64_t number = in.number();
       result_.paths.add(number, in.text());
-    } else if (type == IoRecord::call || type == IoRecord::run) {
+    } else if (type == IoRecord::call || type == IoRecord::run || type == IoRecord::served) {
       call(type, in);
     } else if (type == IoRecord::shortened) {
       const Time begin = names_.scale.time(in.number());
@@ -127,7 +127,7 @@ class IoStreamDecoder {
     }
     const uint64_t bytes = in.number();
     const uint64_t span = in.number();
-    if (in.at_end()) return {1, bytes, span, span};
+    if (in.at_end() || type == IoRecord::served) return {1, bytes, span, span};
     return {in.number(), bytes, span, in.number()};
   }
 
@@ -165,6 +165,20 @@ class IoStreamDecoder {
                      .layer = static_cast<resources::IoLayer>(layer),
                      .action = static_cast<resources::IoAction>(action),
                      .flags = static_cast<uint16_t>(flags % format::io_flag::in_mpi)};
+    resources::add_timed_row(result_.rank, row, interval);
+    if (type == IoRecord::served) add_server(row, begin, in);
+  }
+
+  void add_server(IoCall row, uint64_t served_from, ByteReader& in) {
+    const uint64_t site = in.number();
+    const uint64_t begin = served_from + in.number();
+    const Time end = names_.scale.time(begin + in.number());
+    if (in.failed() || site >= names_.code.sites.size()) return in.fail();
+    const Interval interval{names_.scale.time(begin), std::max(names_.scale.time(begin), end)};
+    row.busy = interval.length();
+    row.site = names_.code.sites[site];
+    row.layer = resources::IoLayer::posix;
+    row.flags = 0;
     resources::add_timed_row(result_.rank, row, interval);
   }
 

@@ -2,11 +2,15 @@
 #pragma once
 
 #include "features/common/feature.hpp"
+#include "features/profile/slowdown.hpp"
+#include "features/profile/whole_run.hpp"
 
 namespace rankscope {
 
 Command profile_command();
 
-inline Feature profile_feature() { return {.commands = {profile_command}}; }
+inline Feature profile_feature() {
+  return {.commands = {profile_command}, .mention = mention_parts, .faults = find_slowdown};
+}
 
 }  // namespace rankscope

@@ -59,6 +59,8 @@ void add_fault(Finding fault, std::vector<Finding>& findings) {
 }
 
 void add_decline(Finding decline, std::vector<Finding>& findings) {
+  // One that compares the parts of a long run needs no iterations, which are not counted in its middle.
+  if (std::ranges::count(findings, decline.kind, &Finding::kind) > 0) return;
   const auto memory = std::ranges::find(findings, "memory", &Finding::kind);
   if (memory == findings.end()) return add_after_delays(std::move(decline), findings);
   memory->message += " " + decline.message;

@@ -60,13 +60,13 @@ void CallLog::restart_if_due() {
   stream_.begin_stretch();
 }
 
-void CallLog::enter_in_ledger(const Tuple& tuple, uint64_t now) {
+void CallLog::enter_in_ledger(Tuple tuple, uint64_t now) {
   restart_if_due();
   ledger_->enter(tuple.site, std::max(now, last_));
   ledger_->add_operations(tuple, 1);
 }
 
-void CallLog::recount_in_ledger(const Tuple& tuple, int64_t count, const format::RequestName* request) {
+void CallLog::recount_in_ledger(Tuple tuple, int64_t count, const format::RequestName* request) {
   ledger_->add_operations(tuple, count);
   if (!ledger_->is_open || request == nullptr ||
       (request->stream == stream_.id() && request->number >= requests_at_restart_))
@@ -165,7 +165,7 @@ void CallLog::mark(format::Extension type, uint64_t now, std::span<const int64_t
   stream_.settle();
 }
 
-void CallLog::count_skipped(const Tuple& tuple, int64_t count) {
+void CallLog::count_skipped(Tuple tuple, int64_t count) {
   const std::optional<Tuple> found = channel_of(tuple);
   if (!found) return;
   Tuple channel = *found;
@@ -181,7 +181,7 @@ void CallLog::count_skipped(const Tuple& tuple, int64_t count) {
   }
 }
 
-void CallLog::count_skipped_at(uint64_t posted, const Tuple& tuple, int64_t count) {
+void CallLog::count_skipped_at(uint64_t posted, Tuple tuple, int64_t count) {
   if (posted >= last_) return count_skipped(tuple, count);
   if (ledger_ != nullptr) ledger_->add_operations(tuple, count);
   mark(format::Extension::skipped, last_,

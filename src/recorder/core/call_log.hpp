@@ -1,4 +1,5 @@
 // Writes one thread's calls. This is the hot path: no lock, hardly a system call, and one store to publish.
+// What is not inlined takes its tuple as a copy, so that the caller's can stay in registers.
 #pragma once
 
 #include "format/tuple_coding.hpp"
@@ -48,6 +49,9 @@ class CallLog {
     stream_.settle();
   }
 
+  /// The time of the newest record.
+  uint64_t last_time() const { return last_; }
+
   /// Calls other than failed polls. Any thread may ask.
   uint64_t completed() const { return completed_.load(std::memory_order_relaxed); }
 
@@ -84,12 +88,12 @@ class CallLog {
   }
 
   /// Notes sends, receives or collectives that are not in the log.
-  [[gnu::noinline]] void count_skipped(const Tuple& tuple, int64_t count);
+  [[gnu::noinline]] void count_skipped(Tuple tuple, int64_t count);
   /// Likewise for a receive or send from the time `posted`, which operations in the log may have followed.
-  [[gnu::noinline]] void count_skipped_at(uint64_t posted, const Tuple& tuple, int64_t count);
+  [[gnu::noinline]] void count_skipped_at(uint64_t posted, Tuple tuple, int64_t count);
 
   /// Writes and publishes an extension record with a few numbers.
-  void mark(format::Extension type, uint64_t now, std::span<const int64_t> numbers);
+  [[gnu::noinline]] void mark(format::Extension type, uint64_t now, std::span<const int64_t> numbers);
 
   void mark_phase(format::Extension type, uint64_t now, int64_t name);
 
@@ -140,13 +144,12 @@ class CallLog {
   uint8_t* put_time(uint8_t* out, uint64_t now) {
     const uint64_t elapsed = now > last_ ? now - last_ : 0;
     last_ += elapsed;
-    return format::put(out, elapsed);
+    return format::put_evenly(out, elapsed);
   }
 
-  [[gnu::noinline]] void enter_in_ledger(const Tuple& tuple, uint64_t now);
-  [[gnu::noinline]] void recount_in_ledger(const Tuple& tuple, int64_t count,
-                                           const format::RequestName* request);
-  void restart_if_due();
+  [[gnu::noinline]] void enter_in_ledger(Tuple tuple, uint64_t now);
+  [[gnu::noinline]] void recount_in_ledger(Tuple tuple, int64_t count, const format::RequestName* request);
+  [[gnu::noinline]] void restart_if_due();
 
   void begin_run(uint64_t now);
 

@@ -21,7 +21,7 @@ void Ledger::add_call(uint32_t site, uint64_t ticks) {
   totals[site] = {totals[site].calls + 1, totals[site].ticks + ticks};
 }
 
-void Ledger::add_operations(const format::Tuple& tuple, int64_t count) {
+void Ledger::add_operations(format::Tuple tuple, int64_t count) {
   std::optional<format::Tuple> channel = is_open ? channel_of(tuple) : std::nullopt;
   const bool is_message = !is_collective(tuple.kind());
   if (!channel || overflow_ == Overflow::all || (is_message && overflow_ == Overflow::messages)) return;

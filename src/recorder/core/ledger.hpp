@@ -35,9 +35,9 @@ class Ledger {
   uint32_t first_stream = 0;  ///< it goes on when another thread takes this one's place
 
   void enter(uint32_t site, uint64_t now);
-  void leave(uint64_t now);
+  [[gnu::noinline]] void leave(uint64_t now);
   void add_call(uint32_t site, uint64_t ticks);
-  void add_operations(const format::Tuple& tuple, int64_t count);
+  [[gnu::noinline]] void add_operations(format::Tuple tuple, int64_t count);
   void begin_phase(int64_t name);
   void end_phase(int64_t name);
   void begin_thread() { depth_ = phase_count_ = 0; }

@@ -196,6 +196,7 @@ void flush() {
   else
     define_clock();
   drain_definitions();
+  size_limit::append_totals();
 }
 
 }  // namespace rankscope::recorder

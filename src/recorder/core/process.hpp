@@ -32,7 +32,7 @@ enum class Beat { ordinary, flush };
 inline std::atomic<void (*)(Beat)> beat_listener;
 
 /// Brings the log up to date.
-void flush();
+[[gnu::noinline]] void flush();
 
 /// The same from a signal handler, by way of the helper thread. False if that has not done it within a
 /// second.

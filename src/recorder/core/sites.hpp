@@ -50,7 +50,7 @@ class SiteCache {
     return entries_[spread(reinterpret_cast<uintptr_t>(address) + 31 * reinterpret_cast<uintptr_t>(function),
                            bits)];
   }
-  void clear();
+  [[gnu::noinline]] void clear();
   [[gnu::noinline]] uint32_t find_site(const char* function, void* return_address, uint64_t key,
                                        const CallPath* path);
   template <class Define>

@@ -11,6 +11,7 @@
 #include "recorder/core/log_file.hpp"
 #include "recorder/core/process.hpp"
 #include "recorder/core/ring.hpp"
+#include "recorder/core/site_totals.hpp"
 #include "recorder/core/support.hpp"
 
 namespace rankscope::recorder::size_limit {
@@ -51,15 +52,24 @@ bool write_clock(uint64_t completed_calls) {
                              &now);
 }
 
+void add_to_recent(const format::ChunkHeader& header, const uint8_t* payload) {
+  log_file::append_to(recent, recent_end, header, payload);
+}
+
 void begin_recent_file() {
   std::array<char, 32> ending{};
   std::snprintf(ending.data(), ending.size(), ".%u%s",
                 static_cast<unsigned>(number_in_use % format::recent_files), format::recent_extension);
   recent_end = 0;
-  if (recent.replace(trace_folder.data(), own_name.data(), ending.data()))
-    write_clock(0);
-  else
-    log_file::give_up(errno);
+  if (!recent.replace(trace_folder.data(), own_name.data(), ending.data())) return log_file::give_up(errno);
+  write_clock(0);
+  SiteTotals::write(SiteTotals::Which::all, add_to_recent);
+}
+
+void go_on_if_full() {
+  if (recent_end < std::max(eighth(), 2 * stream_count() * least_stretch)) return;
+  ++number_in_use;
+  begin_recent_file();
 }
 
 }  // namespace
@@ -102,15 +112,23 @@ Outcome append_to_recent(uint64_t number, const format::ChunkHeader& header, con
   const Lock lock(recent_mutex);
   if (number != number_in_use) return Outcome::too_late;
   if (!log_file::append_to(recent, recent_end, header, payload)) return Outcome::failed;
-  if (recent_end < std::max(eighth(), 2 * stream_count() * least_stretch)) return Outcome::written;
-  ++number_in_use;
-  begin_recent_file();
+  go_on_if_full();
   return Outcome::written;
 }
 
 void append_clock(uint64_t completed_calls) {
   const Lock lock(recent_mutex);
+  go_on_if_full();
   write_clock(completed_calls);
+}
+
+void append_totals() {
+  if (!is_on) return;
+  const Lock lock(recent_mutex);
+  const auto add_to_log = [](const format::ChunkHeader& header, const uint8_t* payload) {
+    log_file::append(header, payload);
+  };
+  SiteTotals::write(SiteTotals::Which::changed, start_is_over ? add_to_recent : +add_to_log);
 }
 
 int recent_descriptor() {

@@ -33,6 +33,9 @@ Outcome append_to_recent(uint64_t number, const format::ChunkHeader& header, con
 /// Takes the place of a definition of the clock, once the start is over.
 void append_clock(uint64_t completed_calls);
 
+/// Brings the `SiteTotals` in the trace up to date.
+void append_totals();
+
 /// -1 if there is no recent file.
 int recent_descriptor();
 

@@ -105,8 +105,11 @@ void write_call(const FileCall& call) {
   log->write(as_logged(call));
   if (interrupting_calls.load(std::memory_order_relaxed) > 0) [[unlikely]]
     log->count_interrupting(interrupting_calls.exchange(0));
-  if (stage.load(std::memory_order_relaxed) == Stage::exiting) [[unlikely]]
+  if (stage.load(std::memory_order_relaxed) == Stage::exiting) [[unlikely]] {
     log->close();
+    const NoCancel no_cancel;
+    size_limit::append_totals();
+  }
 }
 
 void correct_bytes(uint64_t begin, int64_t bytes) {

@@ -30,9 +30,9 @@ uint32_t name_file(const char* path);
 
 /// Optional. Shows the call as unfinished until the next `write_call` of its layer, should the process be
 /// killed or hang. Calls of other layers may come between.
-void begin_call(const FileCall& call);
+[[gnu::noinline]] void begin_call(const FileCall& call);
 
-void write_call(const FileCall& call);
+[[gnu::noinline]] void write_call(const FileCall& call);
 
 /// For a read or write that cannot be recorded, because its signal handler has interrupted the recorder.
 void count_interrupting_call();

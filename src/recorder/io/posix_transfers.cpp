@@ -3,6 +3,7 @@
 #include <sys/syscall.h>
 #include <sys/uio.h>
 
+#include "recorder/io/thread_log.hpp"
 #include "recorder/io/wrapper.hpp"
 
 namespace rankscope::recorder::io {
@@ -21,10 +22,37 @@ void find_offset(FileCall& call, int descriptor) {
   call.offset = end >= call.bytes ? end - call.bytes : -1;
 }
 
+/// Is the call likely to do all of an independent read or write of MPI-IO, which the log shows as under way?
+bool may_serve_mpi(IoAction action, int descriptor, uint32_t file, off_t offset) {
+  return own_log != nullptr && own_log->call_to_serve(action, file, offset) != nullptr && is_in_mpi_call() &&
+         !probes::are_in_use.load(std::memory_order_relaxed) &&
+         (action == IoAction::read || descriptors[descriptor].never_appends.load(std::memory_order_relaxed));
+}
+
+/// Such calls come by the million, so one that does just what MPI was asked for gets no record of its own.
+template <class Real>
+ssize_t serve_mpi(const Caller& caller, IoAction action, uint32_t file, off_t offset, const Real& real) {
+  const uint32_t site = [&] {
+    const Busy busy;
+    return site_of(caller, false);
+  }();
+  const uint64_t begin = ticks();
+  const ssize_t result = real();
+  const uint64_t end = std::max(ticks(), begin);
+  if (const Busy busy; const FileCall* outer = own_log->call_to_serve(action, file, offset)) {
+    if (outer->bytes == result) return own_log->note_server(site, begin, end), result;
+  }
+  const auto flags =
+      static_cast<uint8_t>(format::io_flag::in_mpi | (result < 0 ? format::io_flag::failed : 0));
+  write_call({IoLayer::posix, action, flags, site, file, offset, std::max<ssize_t>(result, 0), begin, end});
+  return result;
+}
+
 template <class Real>
 ssize_t transfer(const Caller& caller, IoAction action, int descriptor, off_t offset, const Real& real) {
   const uint32_t file = file_to_transfer(descriptor, caller);
   if (file == no_file) return real();
+  if (may_serve_mpi(action, descriptor, file, offset)) return serve_mpi(caller, action, file, offset, real);
   Watch watch(caller, IoLayer::posix, action, file, offset, may_ask_python(descriptor));
   const ssize_t result = real();
   watch.stop();

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <tuple>
+
 #include "recorder/core/process.hpp"
 #include "recorder/core/thread.hpp"
 #include "recorder/io/mode.hpp"
@@ -12,7 +14,7 @@ namespace {
 using format::IoRecord;
 using format::put;
 
-constexpr size_t max_io_record_size = 2 + 3 + 8 * format::max_varint_size;
+constexpr size_t max_io_record_size = 2 + 3 + 9 * format::max_varint_size;
 static_assert(max_io_record_size < 128, "a length is one byte");
 /// So that a window of time sees about the calls that were made in it.
 constexpr uint64_t gaps_in_longest_run = 100;
@@ -33,6 +35,8 @@ int64_t end_of(const FileCall& call) {
 bool ThreadLog::open() {
   unfinished_ = nullptr;
   outer_.reset();
+  server_.reset();
+  if (totals_ == nullptr) totals_ = SiteTotals::make();
   paths.clear();
   last_begin_ = last_end_ = run_count_ = 0;
   longest_gap_ = ticks_in(longest_fold_gap_ns);
@@ -127,7 +131,42 @@ void ThreadLog::restart() {
   drop_unfinished();
 }
 
+void ThreadLog::write_server_apart() {
+  const Server server = *server_;
+  server_.reset();
+  FileCall call = *outer_;
+  call.layer = IoLayer::posix;
+  call.flags = format::io_flag::in_mpi;
+  std::tie(call.site, call.begin, call.end) = std::tuple(server.site, server.begin, server.end);
+  write(call);
+}
+
+void ThreadLog::write_served(const FileCall& call) {
+  run_count_ = 0;
+  uint8_t* out = room(max_io_record_size);
+  uint8_t* end =
+      put(put(put_call(out, call), server_->site), server_->begin - std::min(server_->begin, call.begin));
+  out[0] = static_cast<uint8_t>(IoRecord::served);
+  finish_record(out, put(end, server_->end - server_->begin));
+  server_.reset();
+  last_begin_ = call.begin;
+  stream_.settle();
+}
+
+/// The count and time of MPI-IO are those of its MPI calls, which hold all that MPI does for them.
+void ThreadLog::add_to_totals(const FileCall& call, uint64_t count, uint64_t busy) {
+  if (totals_ == nullptr) [[likely]]
+    return;
+  if (call.layer == IoLayer::mpiio)
+    totals_->add(call.site, format::SitePart::whole, {0, 0, call.bytes});
+  else if ((call.flags & format::io_flag::in_mpi) == 0)
+    totals_->add(call.site, format::SitePart::whole,
+                 {static_cast<int64_t>(count), static_cast<int64_t>(busy), call.bytes});
+}
+
 void ThreadLog::begin(const FileCall& call) {
+  if (server_) [[unlikely]]
+    write_server_apart();
   drop_unfinished();
   if (call.layer == IoLayer::mpiio) outer_ = call;
   if (outer_) put_unfinished(*outer_);
@@ -136,6 +175,7 @@ void ThreadLog::begin(const FileCall& call) {
 }
 
 void ThreadLog::abandon(IoLayer layer) {
+  if (server_) write_server_apart();
   if (layer == IoLayer::mpiio) outer_.reset();
   drop_unfinished();
   publish();
@@ -191,10 +231,14 @@ void ThreadLog::extend(Run& run, const FileCall& call) {
 }
 
 void ThreadLog::write(const FileCall& call) {
+  if (server_ && (call.layer != IoLayer::mpiio || call.bytes != outer_->bytes)) [[unlikely]]
+    write_server_apart();
+  add_to_totals(call, 1, call.end - std::min(call.end, call.begin));
   drop_unfinished();
   if (call.layer == IoLayer::mpiio) outer_.reset();
   if (stream_.is_restart_due()) [[unlikely]]
     restart();
+  if (server_) return write_served(call);
   end_stale_runs(call);
   Run* run = follow_runs(call);
   const bool folds = is_foldable(call) && call.end - runs_begin_ <= UINT32_MAX;
@@ -215,6 +259,7 @@ void ThreadLog::write(const FileCall& call) {
 }
 
 void ThreadLog::write_folded(const FileCall& call, uint64_t count, uint64_t busy) {
+  add_to_totals(call, count, busy);
   drop_unfinished();
   uint8_t* out = room(max_io_record_size);
   finish_record(out, put(put(put_call(out, call), count), busy));

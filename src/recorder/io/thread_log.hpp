@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "recorder/core/paths.hpp"
+#include "recorder/core/site_totals.hpp"
 #include "recorder/core/stream.hpp"
 #include "recorder/io/io_log.hpp"
 
@@ -39,6 +40,17 @@ class ThreadLog {
   }
   void define_file(uint32_t number, std::string_view path);
 
+  /// The independent read or write of MPI-IO that is under way, if a system call like this one may do all of
+  /// it.
+  const FileCall* call_to_serve(IoAction action, uint32_t file, int64_t offset) const {
+    const bool fits = outer_ && !server_ && outer_->file == file && outer_->action == action &&
+                      outer_->offset == offset && offset >= 0 &&
+                      (outer_->flags & format::io_flag::collective) == 0;
+    return fits ? &*outer_ : nullptr;
+  }
+  /// For a system call that did. It is written with that call, in one record.
+  void note_server(uint32_t site, uint64_t begin, uint64_t end) { server_ = Server{site, begin, end}; }
+
   void begin(const FileCall& call);
   void write(const FileCall& call);
   /// Takes back a `begin`.
@@ -62,6 +74,11 @@ class ThreadLog {
     uint8_t* place;
   };
 
+  struct Server {
+    uint32_t site;
+    uint64_t begin, end;
+  };
+
   uint8_t* room(size_t size);
   uint8_t* put_head(uint8_t* out, format::IoRecord type, const FileCall& call) const;
   uint8_t* put_call(uint8_t* out, const FileCall& call) const;
@@ -71,6 +88,9 @@ class ThreadLog {
   void drop_unfinished();
   void publish();
   [[gnu::noinline]] void restart();
+  [[gnu::noinline]] void write_server_apart();
+  void write_served(const FileCall& call);
+  void add_to_totals(const FileCall& call, uint64_t count, uint64_t busy);
   void end_stale_runs(const FileCall& call);
   Run* follow_runs(const FileCall& call);
   void begin_run(const FileCall& call);
@@ -79,7 +99,9 @@ class ThreadLog {
   Stream stream_;
   uint8_t* unfinished_ = nullptr;  ///< where the records of calls under way begin; they come last
   std::optional<FileCall> outer_;  ///< an MPI-IO call under way
-  uint64_t last_begin_ = 0;        ///< of the last finished record
+  std::optional<Server> server_;
+  SiteTotals* totals_ = nullptr;
+  uint64_t last_begin_ = 0;  ///< of the last finished record
   uint64_t last_end_ = 0;
   uint64_t longest_gap_ = 0;
 

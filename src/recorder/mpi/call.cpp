@@ -6,7 +6,7 @@
 namespace rankscope::recorder {
 namespace {
 
-[[gnu::noinline]] int prepare_persistent(const Call& call, std::span<const Tuple> operations) {
+int prepare_persistent(const Call& call, std::span<const Tuple> operations) {
   call.enter();
   const int code = call.arguments.forward();
   if (code == mpi_success) keep_request(call.arguments, operations, nullptr);

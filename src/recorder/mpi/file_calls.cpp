@@ -56,10 +56,11 @@ struct FileRow {
 
   bool is_wanted() const { return row.file != io::no_file && call.log().mode == CallLog::Mode::writing; }
 
-  int run(Behaviour behaviour) {
+  template <class Behave>
+  int run(const Behave& behaviour) {
     if (is_wanted()) io::begin_call(row);
     const int code = behaviour(call);
-    row.end = ticks();
+    row.end = call.log().last_time();
     if (code == mpi_success) return code;
     row.flags |= io_flag::failed;
     row.bytes = 0;
@@ -105,7 +106,8 @@ void expect_status(const Call& call, OpenFile& file, const io::FileCall& row) {
   return_requests(handle, {&request, 1});
 }
 
-int note_transfer(Call& call, Behaviour behaviour, uint8_t flags) {
+template <Behaviour behaviour>
+int note_transfer(Call& call, uint8_t flags) {
   const Invocation& arguments = call.arguments;
   std::optional<OpenFile> file = file_of(call);
   if (!file) return behaviour(call);
@@ -123,7 +125,7 @@ int note_transfer(Call& call, Behaviour behaviour, uint8_t flags) {
   if (span.is_scattered) noted.row.flags |= io_flag::scattered;
   Status spare;
   const Status* status = reads && arguments.has(Role::status) ? call.ensure_status(spare) : nullptr;
-  const int code = noted.run(behaviour);
+  const int code = noted.run([](Call& same) { return behaviour(same); });
   if (status != nullptr && noted.row.bytes > 0) noted.row.bytes = std::min(asked, received_bytes(*status));
   noted.write();
 
@@ -178,9 +180,9 @@ int delete_file(Call& call) {
   return FileRow(call, IoAction::other, file, 0).run_and_write(plain);
 }
 
-int transfer(Call& call) { return note_transfer(call, file_access, 0); }
+int transfer(Call& call) { return note_transfer<file_access>(call, 0); }
 int collective_transfer(Call& call) {
-  return note_transfer(call, collective_file_access, io_flag::collective);
+  return note_transfer<collective_file_access>(call, io_flag::collective);
 }
 
 int end_split_read(Call& call) {

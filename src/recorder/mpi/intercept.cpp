@@ -1,15 +1,11 @@
-// Decides, for each call of a wrapper, whether it is the user's own and so to be recorded.
+#include "recorder/mpi/intercept.hpp"
+
 #include <utility>
 
 #include "recorder/core/absent_functions.hpp"
 #include "recorder/core/loader.hpp"
-#include "recorder/core/marks.hpp"
-#include "recorder/core/process.hpp"
-#include "recorder/core/settings.hpp"
 #include "recorder/mpi/behaviours.hpp"
-#include "recorder/mpi/call.hpp"
 #include "recorder/mpi/rebinding.hpp"
-#include "recorder/probes/probes.hpp"
 
 namespace rankscope::recorder {
 namespace {
@@ -20,9 +16,9 @@ bool initialises(const Function& function) {
 
 [[gnu::noinline]] bool find_real(Invocation& invocation) {
   hide_absent_functions();  // the program may have loaded its MPI only now
-  Function& function = invocation.function;
+  const Function& function = invocation.function;
   void* real = find_hidden_symbol(invocation.entry == Entry::mpi ? function.name() : function.pmpi_name);
-  function.next[static_cast<size_t>(invocation.entry)] = real;
+  function.next_for(invocation.entry) = real;
   if (real == nullptr)
     warn_once("the program calls %s, but has loaded no MPI that defines it", function.name());
   return real != nullptr;
@@ -49,18 +45,19 @@ bool follows_mpi() { return knows_library.load(std::memory_order_acquire) && is_
 }
 
 CallLog::Mode mode_for(const Function& function) {
-  const uint32_t bit = bit_of(function.kind);
-  if ((recorded_classes.load(std::memory_order_relaxed) & bit) != 0) [[likely]]
+  if (is_recorded(function)) [[likely]]
     return CallLog::Mode::writing;
   if (std::string_view(function.name()) == "MPI_Abort") return CallLog::Mode::writing;
-  return (settings.chosen_classes & bit) != 0 ? CallLog::Mode::counting : CallLog::Mode::ignoring;
+  return (settings.chosen_classes & bit_of(function.kind)) != 0 ? CallLog::Mode::counting
+                                                                : CallLog::Mode::ignoring;
 }
 
 /// For a call that arrives while another seems to be under way on the same thread.
-[[gnu::noinline]] bool admit_nested(Thread& thread, const Invocation& invocation, uintptr_t frame) {
+[[gnu::noinline]] bool admit_nested(Thread& thread, const Invocation& invocation) {
   // A nested call lies deeper in the stack. Any other was left by an exception or a longjmp.
-  // Wrappers' frames differ a little in size, while a call through MPI adds several whole frames.
+  // Callers push more or fewer arguments, while a call through MPI adds several whole frames.
   constexpr uintptr_t slack = 128;
+  const auto frame = reinterpret_cast<uintptr_t>(invocation.stack);
   for (; thread.depth > 0 && frame + slack >= thread.frames[thread.depth - 1]; --thread.depth) {
     if (const auto abandon = std::exchange(thread.abandon, nullptr)) abandon(thread);
     if (!thread.polling) thread.log.leave(ticks());
@@ -90,40 +87,27 @@ CallLog::Mode mode_for(const Function& function) {
 
 }  // namespace
 
-int Invocation::forward_probed() const {
+int Invocation::forward_probed(Invocation copy) {
   probes::end_recording();
-  const int code = call_real();
+  const int code = copy.call_real();
   probes::begin_recording(ticks());
   return code;
 }
 
-[[gnu::noinline]] int intercept(Invocation& invocation) {
+int intercept(Invocation& invocation) {
   if (invocation.real() == nullptr && !find_real(invocation)) [[unlikely]]
     return mpi.error_other;
   const Function& function = invocation.function;
   if (!follows_mpi() && !start_if_first(function)) [[unlikely]]
     return invocation.forward();
   Thread* thread = this_thread != nullptr ? this_thread : attach_thread();
-  const auto frame = reinterpret_cast<uintptr_t>(&invocation);
-  if (thread == nullptr || (thread->depth > 0 && !admit_nested(*thread, invocation, frame))) [[unlikely]]
+  if (thread == nullptr || (thread->depth > 0 && !admit_nested(*thread, invocation))) [[unlikely]]
     return invocation.forward();
-
-  const size_t depth = thread->depth++;
-  thread->frames[depth] = frame;
-  const uint64_t entered = ticks();  // first, so that finding the site never counts as computation
-  Call call{invocation, *thread, thread->sites.site(function.name(), invocation.return_address), entered};
-  const CallLog::Mode outer_mode = thread->log.mode;
-  thread->log.mode = mode_for(function);
-  const int code = probes::are_in_use.load(std::memory_order_relaxed) && mpi.usable
-                       ? run_probed(call, *thread, invocation)
-                   : mpi.usable || initialises(function) ? function.behaviour(call)
-                                                         : plain(call);
-  thread->log.mode = outer_mode;
-  thread->depth = depth;
-  thread->sealed = false;
-  if (stage.load(std::memory_order_relaxed) == Stage::exiting) [[unlikely]]
-    flush();
-  return code;
+  return run_call(invocation, *thread, mode_for(function), [&](Call& call) {
+    if (probes::are_in_use.load(std::memory_order_relaxed) && mpi.usable)
+      return run_probed(call, *thread, invocation);
+    return mpi.usable || initialises(function) ? function.behaviour(call) : plain(call);
+  });
 }
 
 }  // namespace rankscope::recorder

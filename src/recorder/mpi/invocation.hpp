@@ -40,6 +40,10 @@ struct Invocation;
 struct Call;
 using Behaviour = int (*)(Call&);
 
+/// Where the calls of one function go on to, by `Entry`.
+using NextDefinitions = std::array<std::atomic<void*>, 2>;
+
+/// A constant, so that the compiler can work out what each role comes to.
 struct Function {
   struct Parameter {
     Role role;
@@ -47,9 +51,9 @@ struct Function {
     bool wide;  ///< an MPI_Count, or an array of them
   };
 
-  constexpr Function(const char* pmpi_name, FunctionClass kind, Behaviour behaviour, uint8_t traits,
-                     std::initializer_list<Parameter> parameters)
-      : pmpi_name(pmpi_name), behaviour(behaviour), kind(kind), traits(traits) {
+  constexpr Function(NextDefinitions& next, const char* pmpi_name, FunctionClass kind, Behaviour behaviour,
+                     uint8_t traits, std::initializer_list<Parameter> parameters)
+      : next(next), pmpi_name(pmpi_name), behaviour(behaviour), kind(kind), traits(traits) {
     places.fill(-1);
     for (const Parameter& parameter : parameters) {
       places[static_cast<size_t>(parameter.role)] = static_cast<int8_t>(parameter.index);
@@ -59,19 +63,22 @@ struct Function {
 
   const char* name() const { return pmpi_name + 1; }
 
+  std::atomic<void*>& next_for(Entry entry) const { return next[static_cast<size_t>(entry)]; }
+
+  NextDefinitions& next;
   const char* pmpi_name;
   Behaviour behaviour;
   FunctionClass kind;
   uint8_t traits;
   std::array<int8_t, static_cast<size_t>(Role::end)> places{};
   uint64_t wide_roles = 0;
-  std::array<std::atomic<void*>, 2> next{};  ///< by Entry
 };
 
 struct Invocation {
-  Function& function;
+  const Function& function;
   Entry entry;
   void* return_address;
+  void* stack;             ///< the caller's stack pointer
   Word* words;             ///< 7 of them, or 13 for a function with `many_words`
   bool is_probed = false;  ///< the probes are to know when MPI has the call
 
@@ -96,13 +103,14 @@ struct Invocation {
 
   /// Calls the real function.
   int forward() const {
-    return __builtin_expect(static_cast<long>(is_probed), 0) != 0 ? forward_probed() : call_real();
+    return __builtin_expect(static_cast<long>(is_probed), 0) != 0 ? forward_probed(*this) : call_real();
   }
 
-  void* real() const { return function.next[static_cast<size_t>(entry)].load(std::memory_order_relaxed); }
+  void* real() const { return function.next_for(entry).load(std::memory_order_relaxed); }
 
  private:
-  [[gnu::noinline]] int forward_probed() const;
+  /// Takes a copy, since the compiler knows nothing more of an invocation whose address has got out.
+  [[gnu::noinline]] static int forward_probed(Invocation copy);
 
   /// Arguments beyond those that it takes are harmless in every C ABI.
   int call_real() const {
@@ -119,8 +127,5 @@ struct Invocation {
   int place(Role role) const { return function.places[static_cast<size_t>(role)]; }
   bool is_wide(Role role) const { return (function.wide_roles >> static_cast<int>(role) & 1) != 0; }
 };
-
-/// Records the call if it is the user's, and passes it on in any case.
-int intercept(Invocation& invocation);
 
 }  // namespace rankscope::recorder

@@ -32,7 +32,7 @@ struct FileSpan {
 };
 
 std::optional<OpenFile> find_open_file(Handle handle);
-void keep_open_file(const OpenFile& file);
+[[gnu::noinline]] void keep_open_file(const OpenFile& file);
 void forget_open_file(Handle handle);
 
 /// The arguments are those of an MPI_File_set_view that succeeded.

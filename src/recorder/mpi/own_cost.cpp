@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "recorder/mpi/intercept.hpp"
+
 namespace rankscope::recorder {
 namespace {
 
@@ -22,8 +24,9 @@ uint64_t measure_own_cost(const Call& call) {
   constexpr uint64_t calls = 32;
   // With the name and the return address of `call`, these calls define no new site.
   const Invocation& outer = call.arguments;
-  Function empty(outer.function.pmpi_name, outer.function.kind, time_the_gap, 0, {});
-  empty.next[static_cast<size_t>(outer.entry)] = outer.real();
+  NextDefinitions next{};
+  const Function empty(next, outer.function.pmpi_name, outer.function.kind, time_the_gap, 0, {});
+  empty.next_for(outer.entry) = outer.real();
   const auto frames = call.thread.frames;
   const size_t depth = std::exchange(call.thread.depth, 0);
   uint64_t least = UINT64_MAX;  // the batch that was not interrupted
@@ -31,7 +34,7 @@ uint64_t measure_own_cost(const Call& call) {
     between_calls = 0;
     last_left = ticks();
     for (uint64_t made = 0; made < calls; ++made) {
-      Invocation invocation{empty, outer.entry, outer.return_address, outer.words};
+      Invocation invocation{empty, outer.entry, outer.return_address, outer.stack, outer.words};
       intercept(invocation);
     }
     least = std::min(least, between_calls);

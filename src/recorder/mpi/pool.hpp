@@ -46,7 +46,7 @@ class Pool {
   void dissolve();
 
  private:
-  bool follow(const void* handles, size_t count);
+  [[gnu::noinline]] bool follow(const void* handles, size_t count);
   bool resize(size_t count);
   size_t find_changes(const void* handles, size_t count);
   void adopt(size_t place, const void* variable, uint64_t call);

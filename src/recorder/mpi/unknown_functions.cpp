@@ -8,7 +8,7 @@
 
 #include "recorder/core/definitions.hpp"
 #include "recorder/mpi/behaviours.hpp"
-#include "recorder/mpi/call.hpp"
+#include "recorder/mpi/intercept.hpp"
 
 namespace rankscope::recorder {
 namespace {
@@ -27,7 +27,8 @@ int note_and_time(Call& call);
 struct Unknown {
   void* target = nullptr;
   std::array<char, 96> pmpi_name{};
-  Function function{pmpi_name.data(), FunctionClass::local, note_and_time, 0, {}};
+  NextDefinitions next{};
+  Function function{next, pmpi_name.data(), FunctionClass::local, note_and_time, 0, {}};
   std::atomic<bool> is_noted = false;
 };
 
@@ -62,7 +63,8 @@ int note_and_time(Call& call) {
 [[gnu::noinline]] Result call_unknown(size_t number, void* return_address, const Words& words) {
   Passage passage{*unknowns[number], words, {}};
   std::array<Word, 7> argument = {reinterpret_cast<Word>(&passage)};
-  Invocation invocation{passage.unknown.function, Entry::mpi, return_address, argument.data()};
+  Invocation invocation{passage.unknown.function, Entry::mpi, return_address, __builtin_dwarf_cfa(),
+                        argument.data()};
   intercept(invocation);
   return passage.result;
 }
@@ -99,7 +101,7 @@ void* stand_in_for_unknown(const char* name, void* target) {
     Unknown& unknown = **place;
     unknown.target = target;
     std::snprintf(unknown.pmpi_name.data(), unknown.pmpi_name.size(), "P%s", name);
-    unknown.function.next[static_cast<size_t>(Entry::mpi)] = reinterpret_cast<void*>(pass_on);
+    unknown.function.next_for(Entry::mpi) = reinterpret_cast<void*>(pass_on);
   }
   if (place != unknowns.end() && *place != nullptr)
     return reinterpret_cast<void*>(stand_ins[place - unknowns.begin()]);

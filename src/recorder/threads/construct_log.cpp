@@ -1,9 +1,11 @@
 #include "recorder/threads/construct_log.hpp"
 
 #include <span>
+#include <utility>
 
 #include "format/varint.hpp"
 #include "recorder/core/clock.hpp"
+#include "recorder/core/marks.hpp"
 #include "recorder/core/thread.hpp"
 #include "recorder/io/mode.hpp"
 
@@ -11,6 +13,7 @@ namespace rankscope::recorder::threads {
 namespace {
 
 using format::put;
+using format::SitePart;
 
 /// What repeats faster than this is folded.
 constexpr uint64_t short_ns = 50'000;
@@ -25,6 +28,7 @@ constexpr size_t record_room = 128;
 constexpr size_t share_room = 4096;
 
 uint64_t since(uint64_t earlier, uint64_t now) { return now > earlier ? now - earlier : 0; }
+int64_t length(uint64_t begin, uint64_t end) { return static_cast<int64_t>(since(begin, end)); }
 
 /// As by a timeout, which is no progress.
 bool may_end_by_itself(ThreadFunction function) {
@@ -38,7 +42,8 @@ bool ConstructLog::open(uint64_t process) {
   if (!stream_.open(process, format::Content::threads)) return false;
   id_ = stream_.id();
   stream_.allow_restarts();
-  last_ = last_event_ = mpi_size_ = forks_ = last_join_ = depth_ = 0;
+  if (totals_ == nullptr) totals_ = SiteTotals::make();
+  last_ = last_event_ = mpi_size_ = forks_ = last_join_ = left_barrier_ = depth_ = 0;
   short_waits_ = short_regions_ = folded_regions_ = 0;
   is_waiting_ = false;
   waits_.end = regions_.end = UINT64_MAX;
@@ -108,6 +113,18 @@ void ConstructLog::settle_unless_young(uint64_t now) {
   if (depth_ == 0 || since(shares_[depth_ - 1].forked, now) >= short_) stream_.settle();
 }
 
+void ConstructLog::add_total(uint32_t site, SitePart part, int64_t calls, int64_t ticks) {
+  if (totals_ != nullptr) [[unlikely]]
+    totals_->add(site, part, {calls, ticks, 0});
+}
+
+/// Only the master learns when the barrier ends, so it counts that for all.
+void ConstructLog::add_share_to_totals(const Share& share) {
+  add_total(share.site, SitePart::whole, 1, length(share.began, share.arrived));
+  share.region->arrivals.fetch_add(1, std::memory_order_relaxed);
+  share.region->until_arrivals.fetch_add(since(share.forked, share.arrived), std::memory_order_relaxed);
+}
+
 void ConstructLog::start(uint64_t now, const Releaser& creator, uint64_t handle, uint64_t routine) {
   uint8_t* out = put(put(begin(Record::start, now), creator.thread), creator.site);
   stream_.advance(put(put(put(out, since(creator.time, now)), handle), routine));
@@ -121,6 +138,7 @@ void ConstructLog::end(uint64_t now, uint64_t cpu_time) {
 }
 
 void ConstructLog::task(uint32_t site, uint64_t began, uint64_t now) {
+  add_total(site, SitePart::whole, 1, length(began, now));
   if (since(began, now) < short_) return;
   prepare();
   stream_.advance(put(put(begin(Record::task, now), site), now - began));
@@ -173,12 +191,20 @@ void ConstructLog::begin_wait(const Wait& wait, uint64_t now, bool may_fail) {
   else
     publish(put(put(begin(Record::wait, now), wait.site), wait.object));
   wait_began_ = last_;
+  if (left_barrier_ == 0 || wait.function != ThreadFunction::region_barrier) return;
+  const int64_t in_task = length(std::exchange(left_barrier_, 0), now);
+  add_total(wait.site, SitePart::whole, 0, in_task);
+  add_total(wait.site, SitePart::barrier, 0, -in_task);
 }
 
 void ConstructLog::end_wait(uint64_t now, const Releaser& releaser, bool for_task) {
   if (!is_waiting_) return;
   is_waiting_ = false;
   now = std::max(now, wait_began_);
+  if (wait_.function != ThreadFunction::region_barrier)
+    add_total(wait_.site, SitePart::whole, 1, length(wait_began_, now));
+  else if (!is_paused())
+    left_barrier_ = now;
   if (releaser.thread != 0 || !may_end_by_itself(wait_.function))
     events_.store(events() + 1, std::memory_order_relaxed);
   if (depth_ > 0) shares_[depth_ - 1].inner_waits += now - wait_began_;
@@ -217,6 +243,7 @@ bool ConstructLog::fork(Region& region, uint32_t site, uint64_t now) {
   region.number = ++forks_;
   region.folded_before = folded_regions_;
   region.must_stay.store(false, std::memory_order_relaxed);
+  if (totals_ != nullptr) region.arrivals = region.until_arrivals = 0;
   folded_regions_ = 0;
   const Mark before = mark();
   publish(put(put(begin(Record::fork, now), site), region.number));
@@ -230,6 +257,7 @@ void ConstructLog::begin_share(Region& region, uint64_t now) {
     make_room(record_room);
     publish(put(begin(Record::share, now), 0));
     shares_[depth_ - 1].began = last_;
+    add_total(region.site, SitePart::fork, 1, length(region.forked, last_));
     return;
   }
   prepare();
@@ -253,6 +281,7 @@ void ConstructLog::arrive(uint64_t now) {
   begin_wait({ThreadFunction::region_barrier, share.site}, now);
   share.arrived = last_;
   share.has_arrived = true;
+  if (totals_ != nullptr) add_share_to_totals(share);
   share.size_on_arrival = stream_.size();
   if (!stream_.can_take_back(share.mark.size) && since(share.forked, now) < short_)
     share.region->must_stay.store(true, std::memory_order_relaxed);
@@ -263,6 +292,9 @@ void ConstructLog::join(uint64_t now) {
   prepare();
   const Share& share = shares_[--depth_];
   now = std::max(now, last_);
+  if (const uint64_t team = totals_ != nullptr ? share.region->arrivals.load() : 0; team > 0)
+    add_total(share.site, SitePart::barrier, static_cast<int64_t>(team),
+              length(share.region->until_arrivals, team * since(share.forked, now)));
   events_.store(events() + 1, std::memory_order_relaxed);
   const bool is_short = since(last_join_, now) < short_ && share.has_arrived && share.number == forks_ &&
                         !share.region->must_stay.load(std::memory_order_relaxed);

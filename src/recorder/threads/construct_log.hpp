@@ -5,6 +5,7 @@
 #include <array>
 
 #include "format/thread_records.hpp"
+#include "recorder/core/site_totals.hpp"
 #include "recorder/core/stream.hpp"
 
 namespace rankscope::recorder::threads {
@@ -17,6 +18,9 @@ struct Region {
   uint64_t forked = 0;
   uint32_t folded_before = 0;           ///< how many of the regions just before it are in one run
   std::atomic<bool> must_stay = false;  ///< a member has done what totals cannot show
+
+  /// Under a limit on the trace's size: how many threads have arrived, and their ticks since the fork.
+  std::atomic<uint64_t> arrivals = 0, until_arrivals = 0;
 };
 
 /// Who ended a wait.
@@ -103,6 +107,9 @@ class ConstructLog {
   [[gnu::noinline]] void restart();
   void settle_unless_young(uint64_t now);
 
+  void add_total(uint32_t site, format::SitePart part, int64_t calls, int64_t ticks);
+  void add_share_to_totals(const Share& share);
+
   bool continues(const Run& run, uint64_t now) const;
   void begin_run(Run& run, uint64_t now);
   template <class Total, class Add>
@@ -112,6 +119,7 @@ class ConstructLog {
   void fold_share(const Share& share, uint64_t first);
 
   Stream stream_;
+  SiteTotals* totals_ = nullptr;
   uint32_t id_ = 0;
   std::atomic<uint64_t> events_ = 0;
   uint64_t last_ = 0;        ///< the time from which the next is counted
@@ -122,6 +130,7 @@ class ConstructLog {
   Wait wait_;
   Mark wait_mark_;
   uint64_t wait_began_ = 0, before_wait_ = 0;
+  uint64_t left_barrier_ = 0;  ///< the one that ends its share, for a task; or 0
   bool is_waiting_ = false, may_fail_ = false;
   uint32_t short_waits_ = 0;
 

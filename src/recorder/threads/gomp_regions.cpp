@@ -14,7 +14,7 @@ using Body = void (*)(void*);
 
 void* site_address(Body body) { return reinterpret_cast<char*>(body) + 1; }
 
-/// All that a member reads is in one cache line.
+/// All that a member usually reads is in one cache line.
 struct alignas(64) Team {
   void* reductions;  ///< libgomp looks for these in the first word of a region's data
   Body body;
@@ -22,7 +22,7 @@ struct alignas(64) Team {
   const GompRuntime* runtime;
   Region region;
 };
-static_assert(sizeof(Team) == 64);
+static_assert(offsetof(Team, region.arrivals) == 64);
 
 void run_share(void* given) {
   Team& team = *static_cast<Team*>(given);

@@ -32,6 +32,15 @@ void note_cut_streams(Trace& trace, const logs::Job& job) {
   }
 }
 
+SiteId site_of_total(const CodeNames& code, uint64_t key) {
+  const uint64_t number = format::site_of_key(key);
+  const format::SitePart part = format::part_of_key(key);
+  if (part == format::SitePart::whole) return number < code.sites.size() ? code.sites[number] : SiteId();
+  const auto region = code.regions.find(number);
+  if (region == code.regions.end()) return {};
+  return part == format::SitePart::fork ? region->second.fork : region->second.barrier;
+}
+
 }  // namespace
 
 std::optional<Interval> find_middle(const logs::Job& job,
@@ -62,6 +71,31 @@ void pause_in_middle(Rank& rank, Interval middle) {
   }
 }
 
+void add_whole_run_calls(Rank& rank, const logs::Process& process, const ProcessNames& names,
+                         Interval middle) {
+  // Keeps every sum in range, whatever the log holds.
+  const auto add = [](int64_t& sum, int64_t more) {
+    constexpr int64_t most = int64_t{1} << 60;
+    sum = std::clamp(sum + std::clamp(more, -most, most), -most, most);
+  };
+  std::map<uint64_t, format::SiteTotal> sums;
+  for (const auto& [number, table] : process.log.totals)
+    for (const auto& [key, total] : table) {
+      format::SiteTotal& sum = sums[key];
+      add(sum.calls, total.calls);
+      add(sum.ticks, total.ticks);
+      add(sum.bytes, total.bytes);
+    }
+  for (const auto& [key, sum] : sums)
+    if (const SiteId site = site_of_total(names.code, key); site.exists())
+      resources::add_timed_row(
+          rank,
+          resources::WholeRunCalls{static_cast<uint64_t>(std::max<int64_t>(sum.calls, 0)),
+                                   names.scale.duration(static_cast<double>(std::max<int64_t>(sum.ticks, 0))),
+                                   std::max<int64_t>(sum.bytes, 0), site},
+          middle);
+}
+
 void note_middle(Trace& trace, const logs::Job& job) {
   note_cut_streams(trace, job);
   if (std::ranges::none_of(job.ranks, [](const auto& rank) { return rank.second.log.gap_ended.has_value(); }))
@@ -76,7 +110,7 @@ void note_middle(Trace& trace, const logs::Job& job) {
       resources::unseen_middle, std::vector<int>(trace.ranks.size()),
       fmt::format(
           "to stay within --max-size, this covers only the run's first {} and its last {}; for the {} "
-          "between, there are totals of MPI calls in profile's table whole_run",
+          "between, there are only totals, in profile's table whole_run",
           show_seconds(seconds(middle.begin)), show_seconds(seconds(trace.duration - middle.end)),
           show_seconds(seconds(middle.length())))};
   std::iota(unseen.ranks.begin(), unseen.ranks.end(), 0);

@@ -11,6 +11,9 @@ std::optional<Interval> find_middle(const logs::Job& job,
 
 void pause_in_middle(Rank& rank, Interval middle);
 
+void add_whole_run_calls(Rank& rank, const logs::Process& process, const ProcessNames& names,
+                         Interval middle);
+
 /// Adds the rows of `unseen` and the warnings, for that and for streams that were cut. The ranks are linked.
 void note_middle(Trace& trace, const logs::Job& job);
 

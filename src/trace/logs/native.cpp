@@ -231,6 +231,7 @@ RankOutcome read_rank(Trace& trace, const logs::Process& process, const ProcessN
   outcome.shared_warnings = std::move(decoding.shared_warnings);
   outcome.phase_warning = add_phases(own, rank, process.definitions, names, decoded.marks);
   if (middle) pause_in_middle(rank, *middle);
+  if (middle) add_whole_run_calls(rank, process, names, *middle);
   if (decoded.lost_count_of_messages)
     outcome.shared_warnings.emplace_back(
         "{} used too many peers and tags to count them, so messages in the last part of the run are "

@@ -77,6 +77,8 @@ uint64_t add_recent_files(ProcessLog& process) {
         file.second->bytes(), process.id, [&](const format::ChunkHeader& header, auto payload) {
           if (header.kind == ChunkKind::clock && payload.size() >= sizeof(format::Moment))
             std::memcpy(&process.clocks.emplace_back(), payload.data(), sizeof(format::Moment));
+          else if (header.kind == ChunkKind::totals)
+            add_totals(process, header, payload);
           else if (const auto stream = process.streams.find(header.stream);
                    stream != process.streams.end() && stream->second.is_closed)
             add_recent_chunk(stream->second, header, payload);

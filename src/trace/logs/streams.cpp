@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstring>
 
+#include "format/varint.hpp"
 #include "trace/logs/manifest.hpp"
 
 namespace rankscope::logs {
@@ -29,6 +30,7 @@ void add_chunk(ProcessLog& process, const format::ChunkHeader& header, uint64_t 
     process.start_ended = load<format::Moment>(payload).ticks;
     return;
   }
+  if (header.kind == format::ChunkKind::totals) return add_totals(process, header, payload);
   Stream& stream = process.streams[header.stream];
   stream.content = header.content;
   stream.calls = std::max(stream.calls, header.calls);
@@ -95,6 +97,14 @@ void add_slot(ProcessLog& process, Bytes slot) {
 }
 
 }  // namespace
+
+void add_totals(ProcessLog& process, const format::ChunkHeader& header, Bytes payload) {
+  for (format::ByteReader in(payload); !in.at_end();) {
+    const uint64_t key = in.number();
+    const format::SiteTotal total{in.signed_number(), in.signed_number(), in.signed_number()};
+    if (!in.failed()) process.totals[header.stream][key] = total;
+  }
+}
 
 bool is_chunk_at(Bytes bytes, size_t at) {
   const auto header = load<format::ChunkHeader>(bytes.subspan(at));

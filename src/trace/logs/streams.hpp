@@ -8,6 +8,7 @@
 
 #include "base/files.hpp"
 #include "format/log.hpp"
+#include "format/site_totals.hpp"
 
 namespace rankscope::logs {
 
@@ -38,6 +39,9 @@ struct ProcessLog {
   uint32_t ring_slots = 0;  ///< that were found whole
   bool has_ring = false;
 
+  /// Under `record --max-size`: by table and key, the newest.
+  std::map<uint32_t, std::map<uint64_t, format::SiteTotal>> totals;
+
   // Only if it outgrew the start that `record --max-size` allows:
   std::optional<uint64_t> start_ended;  ///< in ticks
   std::optional<uint64_t> gap_ended;    ///< if anything was dropped
@@ -56,6 +60,9 @@ enum class Check : uint8_t { all, definitions };
 
 /// Throws only if the file is of a newer version.
 LogFile scan_log(const Path& name, std::span<const uint8_t> bytes, Check check = Check::all);
+
+/// Takes in a chunk of totals.
+void add_totals(ProcessLog& process, const format::ChunkHeader& header, std::span<const uint8_t> payload);
 
 /// Is there a sound header at that place?
 bool is_chunk_at(std::span<const uint8_t> bytes, size_t at);

@@ -15,6 +15,18 @@ struct DroppedCalls {
   uint32_t thread = 0;
 };
 
+/// A rank's calls on files or of threads at one site, in the whole run. For MPI-IO it has only the bytes. Its
+/// interval is that of `Middle`.
+struct WholeRunCalls {
+  static constexpr uint16_t content = first_derived_content + 15;
+
+  uint64_t count = 0;
+  Time time = 0;
+  int64_t bytes = 0;
+  SiteId site;
+  uint32_t unused = 0;
+};
+
 /// A rank's only row, whose interval is that in which some rank lacks detail.
 struct Middle {
   static constexpr uint16_t content = first_derived_content + 14;

@@ -1,5 +1,6 @@
 // More steps than a small trace can hold. A message's size tells its step, so a wrong match shows.
 #include <fcntl.h>
+#include <omp.h>
 #include <pthread.h>
 #include <rankscope/rankscope.h>
 #include <signal.h>
@@ -23,10 +24,17 @@ static void step(int number, MPI_Request* receive, int file) {
     MPI_Irecv(inbox[number % ahead], sizes, MPI_CHAR, number % 5 ? other : MPI_ANY_SOURCE,
               (number + ahead) % tags, WORLD, receive);
   if (number % 10 == 0) {
-    MPI_Barrier(WORLD);  // @barrier
-    CHECK(pwrite(file, outbox, 1, number) == 1);
-#pragma omp parallel num_threads(2) if (has_threads)
+    MPI_Barrier(WORLD);                               // @barrier
+    CHECK(pwrite(file, outbox, 1, number) == 1);      // @write
+#pragma omp parallel num_threads(2) if (has_threads)  // @region
     __asm__ volatile("");
+  }
+  if (number == steps / 2 && has_threads) {
+#pragma omp parallel num_threads(2)  // @uneven
+    {
+#pragma omp barrier
+      if (omp_get_thread_num() == 1) sleep_for(0.2);
+    }
   }
   rankscope_phase_end(number % 2 ? "odd" : "even");
 }
@@ -59,6 +67,25 @@ static void passing_threads(void) {
   }
 }
 
+__attribute__((noinline)) static void late_work(void) {
+  for (int i = 0; i < 6000000; ++i) __asm__ volatile("");
+}
+
+static void two_halves(int is_new_stage) {
+  for (int number = 0; number < 500; ++number) {
+    MPI_Ssend(outbox, 1, MPI_CHAR, MPI_PROC_NULL, 0, WORLD);
+    for (int i = 0; i < 1000; ++i)
+      if (number >= 250 && is_new_stage)
+        MPI_Recv(inbox, 1, MPI_CHAR, MPI_PROC_NULL, i, WORLD, MPI_STATUS_IGNORE);
+      else
+        MPI_Send(outbox, 1, MPI_CHAR, MPI_PROC_NULL, i, WORLD);
+    if (number >= 250) late_work();
+  }
+}
+
+static void slows_down(void) { two_halves(0); }
+static void changes_stage(void) { two_halves(1); }
+
 static void killed(void) {
   plain();
   if (rank == 1) sleep_for(0.1), raise(SIGKILL);
@@ -67,8 +94,9 @@ static void killed(void) {
 
 static void stuck(void) {
   plain();
-  MPI_Recv(inbox, 1, MPI_CHAR, 1 - rank, 7, WORLD, MPI_STATUS_IGNORE);  // @stuck
+  // With the tag of earlier messages, some of which have lost their receives with the middle.
+  MPI_Recv(inbox, 1, MPI_CHAR, 1 - rank, 0, WORLD, MPI_STATUS_IGNORE);  // @stuck
 }
 
 MAIN(MPI_THREAD_SERIALIZED, CASE(passing_threads), CASE(plain), CASE(hybrid), CASE(states), CASE(many_tags),
-     CASE(killed), CASE(stuck))
+     CASE(slows_down), CASE(changes_stage), CASE(killed), CASE(stuck))
