@@ -6,6 +6,7 @@
 #include <numeric>
 #include <utility>
 
+#include "base/names.hpp"
 #include "base/statistics.hpp"
 #include "base/text.hpp"
 #include "engine/time/efficiency.hpp"
@@ -129,7 +130,7 @@ void add_code_times(const Run& run, Interval window, double weight, std::map<std
     rest -= seconds(time);
   };
   for (const SampledFunction& function : sampled_functions(run.trace, sampled_time(run.trace, selection)))
-    add(function.name, function.time, function.line);
+    add(short_function(function.name), function.time, function.line);
   for (const SiteTime& site :
        merge_site_times(run.trace, selection, site_times_by_rank(run.trace, selection, FileCalls::included)))
     if (const Construct construct = run.trace.function_of(site.site).construct;
@@ -181,18 +182,20 @@ std::vector<Finding> find_slowdown(const Run& run) {
   Finding finding{
       .kind = "decline",
       .title = "Slower than at the start",
-      .message = fmt::format("In the run's last part, the same calls come {:.1f} times as slowly.",
-                             last->pace() / start->pace()),
+      .message =
+          fmt::format("For the same calls, the last part of the run takes {:.1f} times as long as the start",
+                      last->pace() / start->pace()),
       .seconds = cost,
       .share = cost / seconds(rank_time(run.trace, run.selection)),
       .next = run.command_line("causes", fmt::format("--from {:.6f}s", seconds(last->window.begin))),
       .start_s = seconds(last->window.begin),
       .end_s = seconds(last->window.end)};
-  name_slowed_code(run, *start, *last, finding);
   const Interval between{start->window.end, last->window.begin};
   if (const double calls = milestones.across_middle(between, site); calls > 0)
-    finding.message += fmt::format(" In the middle, they came {:.1f} times as slowly on average.",
-                                   seconds(between.length()) / calls / start->pace());
+    finding.message +=
+        fmt::format(", and the middle {:.1f} times", seconds(between.length()) / calls / start->pace());
+  finding.message += ".";
+  name_slowed_code(run, *start, *last, finding);
   return {finding};
 }
 
