@@ -8,11 +8,12 @@
 
 namespace rankscope {
 
-void write_blocks(const WritableFile& file, uint64_t position, const Packer& packer, bool is_joint,
+void write_blocks(const WritableFile& file, uint64_t position, const Packer& packer, size_t members,
                   const std::function<void(size_t block, std::span<const uint8_t>)>& see) {
   constexpr size_t block_size = JointFile::block_size;
-  // Linux maps a file in the pieces in which it was written, and a member wants little of most ranks.
-  const size_t piece = is_joint ? size_t{64} << 10 : block_size;
+  // Linux maps a file in the pieces in which it was written, and one of many members wants little of most
+  // ranks. But small pieces cost more to write and to map.
+  const size_t piece = std::max(size_t{64} << 10, block_size / std::bit_ceil(members * members));
   for_each_in_parallel((packer.columns_size() + block_size - 1) / block_size, [&](size_t block) {
     thread_local std::vector<uint8_t> buffer;
     buffer.resize(std::min(block_size, packer.columns_size() - block * block_size));
@@ -41,7 +42,7 @@ JointFile::Extent JointFile::write_columns(uint64_t position, const Packer& pack
     std::optional<WritableFile> joined;
     const WritableFile& file = file_ ? static_cast<const WritableFile&>(*file_) : joined.emplace(temporary_);
     Progress progress("Writing the index", extent.checksums.size());
-    write_blocks(file, position, packer, sizes.size() > 1, [&](size_t block, std::span<const uint8_t> bytes) {
+    write_blocks(file, position, packer, sizes.size(), [&](size_t block, std::span<const uint8_t> bytes) {
       extent.checksums[block] = XXH3_64bits(bytes.data(), bytes.size());
       progress.advance(1);
     });

@@ -9,7 +9,7 @@
 namespace rankscope {
 
 /// Writes the packer's columns from `position` on, on all cores, and shows `see` each block of them.
-void write_blocks(const WritableFile& file, uint64_t position, const Packer& packer, bool is_joint,
+void write_blocks(const WritableFile& file, uint64_t position, const Packer& packer, size_t members,
                   const std::function<void(size_t block, std::span<const uint8_t>)>& see);
 
 /// Where the next member's bytes begin, after some that end here.

@@ -72,7 +72,8 @@ Delivery deliver_through(const Path& folder, const Packer& own, std::span<const 
   try {
     spmd::together([&, member = spmd::member()] {
       const WritableFile file(paths[member % paths.size()]);
-      write_blocks(file, delivery.positions[member], own, true, [](size_t, std::span<const uint8_t>) {});
+      write_blocks(file, delivery.positions[member], own, sizes.size(),
+                   [](size_t, std::span<const uint8_t>) {});
       file.flush();
     });
     spmd::together([&] { delivery.files = map_in_common(paths); });
