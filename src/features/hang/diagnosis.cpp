@@ -186,6 +186,7 @@ class Doctor {
     std::vector<int> cycle = all_.graph.cycle_from(start != core.end() ? *start : core.front());
     if (cycle.empty()) cycle = {core.front()};
     std::vector<size_t> positions;
+    positions.reserve(cycle.size());
     for (const int rank : cycle) positions.push_back(position_of(rank));
     Finding& finding = add_cycle("deadlock", "Deadlock", core, positions);
     const auto behind = ranks_of(positions_where([&](const Position& p) {
