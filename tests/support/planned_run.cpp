@@ -121,7 +121,7 @@ MessageSets PlannedRun::labelled() const {
 MessageSets PlannedRun::found(const patterns::EventGraph& graph, const patterns::Matches& matches) const {
   std::map<uint32_t, std::set<size_t>> sets;
   for (size_t message = 0; message < sent.size(); ++message) {
-    const auto owner = matches.owners.at(graph.item_of_op[sent[message].source][sent[message].op]);
+    const auto owner = matches.owners.at(graph.item_of(sent[message].source, sent[message].op));
     if (owner.exists() && !matches.instances[owner].broken) sets[owner].insert(message);
   }
   return values_of(sets);

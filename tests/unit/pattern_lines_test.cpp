@@ -313,6 +313,51 @@ TEST(PatternLines, TrafficToRandomPeersGetsNoNames) {
   EXPECT_THAT(counts_of(Answer(steps.builder.build(), "patterns")), ElementsAre(Pair("ring", 200)));
 }
 
+TEST(PatternLines, AnExchangeWithNoNameIsSuggestedWholeAndNotShownAsSmallerOnes) {
+  const std::vector<std::pair<int, int>> borders{{0, 1}, {0, 2}, {1, 2}, {2, 3}, {1, 4}, {3, 4}, {4, 5}};
+  Steps steps(6);
+  for (int step = 0; step < 50; ++step) {
+    for (const auto& [one, other] : borders) {
+      steps.send(1, one, other);
+      steps.send(1, other, one);
+    }
+    for (const auto& [one, other] : borders) {
+      steps.receive(one, other);
+      steps.receive(other, one);
+    }
+  }
+  const Answer answer(steps.builder.build(), "patterns");
+  EXPECT_THAT(counts_of(answer), IsEmpty());
+  EXPECT_EQ(answer.number("suggestions", "messages", {{"repeats", 50}}), 50 * 14);
+}
+
+TEST(PatternLines, AOneOffTreeIsNoPatternWhereItsReceivesTakeAnything) {
+  for (const int updates : {0, 100}) {
+    Steps steps(6);
+    std::mt19937 random(7);
+    for (int step = 0; step < updates; ++step) {
+      std::vector<int> peers(6);
+      for (int me = 0; me < 6; ++me) peers[me] = (me + 1 + static_cast<int>(random() % 5)) % 6;
+      steps.shift(1, [&](int me) { return peers[me]; });
+    }
+    steps.shift(2, [](int me) { return me == 3 ? -1 : 3; });
+    EXPECT_EQ(counts_of(Answer(steps.builder.build(), "patterns"))["linear_reduction"], updates == 0 ? 1 : 0);
+  }
+}
+
+TEST(PatternLines, SizesAreAWholeHaloThoughOnlySomeDataFollows) {
+  Steps steps(4);  // a 2×2 grid that is periodic for the sizes, and open for the data
+  for (int step = 0; step < 10; ++step)
+    for (const int bit : {2, 1})
+      for (const int side : {0, bit}) {
+        steps.shift(1, [=](int me) { return me ^ bit; });
+        steps.shift(2, [=](int me) { return (me & bit) == side ? me ^ bit : -1; });
+      }
+  const Answer answer(steps.builder.build(), "patterns");
+  EXPECT_THAT(counts_of(answer), ElementsAre(Pair("halo2d", 20)));
+  EXPECT_EQ(answer.number("instances", "messages", {{"site", "src/steps.c:1"}}), 10 * 16);
+}
+
 TEST(PatternLines, APatternMayNameTheFunctionOrLineThatSends) {
   Steps steps(3);
   for (const int line : {1, 11, 11, 1, 11}) steps.shift(line, [](int me) { return (me + 1) % 3; });

@@ -207,7 +207,7 @@ TEST(PatternRules, SearchAgreesWithBruteForce) {
       if (!matches.instances[id].broken) continue;
       std::multiset<std::pair<int, int>> has, claims;
       for (size_t message = 0; const Sent& sent : run.sent) {
-        if (matches.owners[graph.item_of_op[sent.source][sent.op]] == id) {
+        if (matches.owners[graph.item_of(sent.source, sent.op)] == id) {
           has.emplace(sent.source, sent.destination);
           brute.taken.insert(message);
         }

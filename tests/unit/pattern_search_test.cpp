@@ -240,7 +240,7 @@ std::set<int> labels_of(InstanceId instance, const PlannedRun& run, const EventG
                         const Matches& matches) {
   std::set<int> labels;
   for (const Sent& sent : run.sent)
-    if (matches.owners[graph.item_of_op[sent.source][sent.op]] == instance) labels.insert(sent.label);
+    if (matches.owners[graph.item_of(sent.source, sent.op)] == instance) labels.insert(sent.label);
   return labels;
 }
 

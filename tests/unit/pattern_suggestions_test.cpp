@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "features/patterns/suggestions.hpp"
+#include "features/patterns/tables.hpp"
 #include "support/trace_builder.hpp"
 
 namespace rankscope::patterns {

@@ -92,6 +92,13 @@ TEST(Patterns, ADroppedMessageCutsTheRunAndIsNamed) {
   EXPECT_TRUE(answer.report().check_failed);
 }
 
+TEST(Patterns, ALossIsFoundAnywhereInALongSteadyRun) {
+  for (const int dropped : {64, 65, 66, 67, 129, 130, 131, 298})
+    EXPECT_THAT(
+        integers(Answer(rings({.iterations = 300, .dropped = dropped}), "patterns"), "instances", "repeats"),
+        ElementsAre(dropped, 299 - dropped));
+}
+
 TEST(Patterns, AnExpectationNamesTheVisitThatLacksIt) {
   const Trace trace = rings({.skipped = 3});
   const auto expect = [&](const std::string& phase) {
@@ -136,6 +143,22 @@ TEST(Patterns, ReportNamesAHandWrittenCollectiveFromOnePerCent) {
   EXPECT_EQ(finding.site, "spread.c:5");
   EXPECT_FALSE(Answer(broadcast_in_a_run_of(800ms), "report").has_finding("hand_written_collective"));
   EXPECT_TRUE(Answer(broadcast_in_a_run_of(800ms), "patterns").has_finding("hand_written_collective"));
+}
+
+TEST(Patterns, ReportNamesACollectiveThatComesOnlyAfterMuchOtherTraffic) {
+  auto trace = TraceBuilder(4);
+  for (int rank = 0; rank < 4; ++rank)
+    for (Moment now = 0ms; now < 200ms; now += 1ms) {
+      trace.rank(rank).at("ring.c:1").send(now, {.to = (rank + 1) % 4});
+      trace.rank(rank).at("ring.c:2").recv(now, now, {.from = (rank + 3) % 4});
+    }
+  for (Moment now = 200ms; now < 300ms; now += 1ms)
+    for (int rank = 1; rank < 4; ++rank) {
+      trace.rank(0).at("spread.c:5").send(now, {.to = rank});
+      trace.rank(rank).at("spread.c:6").recv(now, now + 1ms, {.from = 0});
+    }
+  EXPECT_THAT(Answer(trace.build(), "report").finding("hand_written_collective").message,
+              HasSubstr("100 × linear broadcast"));
 }
 
 struct Arrow {
@@ -190,7 +213,8 @@ TEST(Patterns, EmptyMessagesAreNoBroadcastButMayBeABarrier) {
 
 TEST(Patterns, NoCollectiveIsAdvisedForWhatMayAsWellBeAHalo) {
   EXPECT_THAT(advice_on(butterflies(8, 0), "butterfly"), HasSubstr("MPI_Allreduce"));
-  EXPECT_EQ(advice_on(butterflies(8, 8), "butterfly"), "");
+  EXPECT_EQ(advice_on(butterflies(8, 8), "halo2d"), "");
+  EXPECT_EQ(advice_on(butterflies(800, 0), "halo2d"), "");
   EXPECT_THAT(advice_on(five_turns({{{0, 1, 8}, {0, 2, 16}, {0, 3, 8}}}), "linear_broadcast"),
               HasSubstr("MPI_Scatterv"));
 }

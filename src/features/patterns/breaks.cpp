@@ -1,4 +1,5 @@
-#include "features/patterns/breaks.hpp"
+// Which of the messages that are missing or left over count as breaks.
+#include "features/patterns/sweep.hpp"
 
 namespace rankscope::patterns {
 namespace {
@@ -25,9 +26,8 @@ std::vector<bool> find_regular_lines(const Claims& claims) {
 /// user's may name tags, so there the tag has to agree too.
 InstanceId instance_beside(const Claims& claims, const Channel& channel, uint32_t item) {
   const EventGraph& graph = claims.graph;
-  const Column<OpId>& events = graph.events[channel.source];
   for (const uint32_t step : {graph.items[item].send_step - 1, graph.items[item].send_step + 1}) {
-    const ItemId other = step < events.size() ? graph.item_of_op[channel.source][events[step]] : ItemId();
+    const ItemId other = graph.item_at(channel.source, step);
     if (!other.exists() || claims.is_free(other) || claims.line_of(other) != claims.line_of(item)) continue;
     if (claims.placed[claims.instances[claims.owners[other]].placed].pattern->is_builtin ||
         graph.envelope(graph.channel_of(other), other).tag == graph.envelope(channel, item).tag)

@@ -1,9 +1,11 @@
 // A trace as the search sees it: each rank's sends, receives and collectives in the order in which they
-// happen, and the messages of each pair of ranks in a row. About 32 bytes a message.
+// happen, and the messages of each pair of ranks in a row. About 22 bytes a message.
 #pragma once
 
 #include <boost/container/vector.hpp>
 #include <map>
+#include <ranges>
+#include <set>
 #include <unordered_map>
 
 #include "features/patterns/language/reference.hpp"
@@ -19,9 +21,7 @@ using InstanceId = Id<struct InstanceTag>;
 struct Item {
   uint32_t send_step;  ///< of a collective: on its lowest rank
   uint32_t receive_step;
-  uint32_t line;   ///< of the send: its site, and its tag too where the site has a few that recur
-  uint16_t batch;  ///< how many of its channel's messages the same call received
-  uint8_t send_forms, receive_forms;
+  uint32_t line;  ///< of the send: its site, and its tag too where the site has a few that recur
 };
 
 /// The messages from one rank to another on one communicator, or the collectives of one set of ranks.
@@ -39,10 +39,29 @@ struct Channel {
   uint32_t size() const { return end - begin; }
 };
 
+/// For each rank, some of its messages' operations, rising.
+using Excerpt = std::vector<std::vector<OpId>>;
+
 class EventGraph {
  public:
   /// One-sided transfers are events only if asked for. Each is an item whose two steps are its origin's.
-  explicit EventGraph(const Trace& traced, bool with_transfers = false);
+  /// The graph of an excerpt knows nothing of the other operations, and may not be asked about them.
+  explicit EventGraph(const Trace& traced, bool with_transfers = false, const Excerpt& excerpt = {});
+
+  OpId event_at(int rank, size_t step) const { return OpId(packing::from_near(step, events_[rank][step])); }
+  /// In order.
+  auto events_of(int rank) const {
+    return std::views::iota(size_t{0}, events_[rank].size()) |
+           std::views::transform([this, rank](size_t step) { return event_at(rank, step); });
+  }
+  /// None for an operation that is no event.
+  ItemId item_of(int rank, OpId op) const {
+    return marks_[rank][op] < items.size() ? ItemId(marks_[rank][op]) : ItemId();
+  }
+  /// None past the rank's last event.
+  ItemId item_at(int rank, size_t step) const {
+    return step < events_[rank].size() ? item_of(rank, event_at(rank, step)) : ItemId();
+  }
 
   /// Nothing if there is no such traffic.
   const Channel* channel(int source, int destination, CommId communicator, bool is_one_sided = false) const;
@@ -57,28 +76,41 @@ class EventGraph {
   /// The operation of its sender, or of its lowest rank.
   OpRef op_of(const Channel& of, uint32_t item) const {
     const int rank = of.is_collective() ? of.members.front() : of.source;
-    return {rank, events[rank][items[item].send_step]};
+    return {rank, event_at(rank, items[item].send_step)};
   }
   Time sent_at(uint32_t item) const { return trace.posting_call(op_of(channel_of(item), item)).enter; }
   const Envelope& envelope(const Channel& of, uint32_t item) const {
     const OpRef ref = op_of(of, item);
     return trace.ranks[ref.rank].envelope(trace.op(ref));
   }
+  OpRef receive_of(const Channel& of, uint32_t item) const {
+    return {of.destination, trace.op(op_of(of, item)).link};
+  }
+  uint8_t forms_of(OpRef ref) const;
+  std::set<int64_t> sizes_of(std::span<const uint32_t> messages) const {
+    std::set<int64_t> sizes;
+    for (const uint32_t item : messages) sizes.insert(envelope(channel_of(item), item).bytes);
+    return sizes;
+  }
 
   const Trace& trace;
-  std::vector<Channel> channels;  ///< by source, then communicator; then those of collectives, by members
-  boost::container::vector<Item> items;    ///< not cleared first, so that all cores touch their pages
-  std::vector<SiteId> sites;               ///< of each line
-  std::vector<Column<OpId>> events;        ///< of each rank, in order
-  std::vector<Column<ItemId>> item_of_op;  ///< of each rank; none for an operation that is no event
+  std::vector<Channel> channels;  ///< by source, communicator and destination; then collectives, by members
+  boost::container::vector<Item> items;  ///< not cleared first, so that all cores touch their pages
+  std::vector<SiteId> sites;             ///< of each line
 
  private:
-  void add_sends(int source, const std::vector<uint8_t>& forms);
+  template <class Ids>
+  std::vector<uint32_t> add_events(int number, const Ids& ids, bool with_transfers);
+  void add_sends(int source);
   void add_collectives();
-  void add_other_ends(int number, const std::vector<uint8_t>& forms_by_site);
   void split_lines();
+  /// Gives the step that the event had.
+  uint32_t mark(OpRef event, size_t item) { return ~std::exchange(marks_[event.rank][event.op], item); }
 
-  std::vector<std::unordered_map<uint64_t, uint32_t>> channels_from_;
+  std::vector<uint8_t> forms_;  ///< by site
+  std::vector<NarrowColumn> events_;
+  /// By rank and operation: its item, or until it has one, its step with all bits flipped.
+  std::vector<boost::container::vector<uint32_t>> marks_;
 };
 
 }  // namespace rankscope::patterns

@@ -40,7 +40,7 @@ struct Outcome {
 Outcome check_visits(const Found& found, const std::vector<bool>& is_accepted, const Visits& visits) {
   const auto presence = map_ranks(found.run.trace, found.run.selection, [&](int rank, const Rank&) {
     std::vector<bool> is_present;
-    for (const OpId event : found.graph.events[rank]) {
+    for (const OpId event : found.graph.events_of(rank)) {
       const InstanceId owner = found.owner_of(rank, event);
       if (!owner.exists() || found.matches.instances[owner].broken ||
           !is_accepted[found.matches.instances[owner].placed])
@@ -129,9 +129,8 @@ void check_expectations(const Found& found, const Request& request, Report& repo
       outcome = check(alone, alone.plan.options.expected[at], scope);
     }
     const bool met = outcome.visits > 0 && outcome.lacking.empty() && outcome.broken == 0;
-    const Cell first_absent = outcome.lacking.empty()
-                                  ? Cell()
-                                  : scope.first_number + static_cast<int64_t>(outcome.lacking.begin()->first);
+    std::optional<int64_t> first_absent;
+    if (!outcome.lacking.empty()) first_absent = scope.first_number + outcome.lacking.begin()->first;
     table.rows.push_back(
         {names[at], met, outcome.visits, std::ssize(outcome.lacking), first_absent, outcome.broken});
     if (met) continue;

@@ -21,18 +21,15 @@ std::string describe(const Found& found, const Break& fault) {
   if (fault.source < 0)
     return fmt::format("A collective{} is {}.", where,
                        fault.kind == Break::Kind::missing ? "missing" : "extra");
-  switch (fault.kind) {
-    case Break::Kind::missing:
-      return fmt::format("The message from rank {} to rank {} is missing (not sent, or not received){}.",
-                         fault.source, fault.destination,
-                         place.empty() ? "" : "; it is otherwise sent" + where);
-    case Break::Kind::extra:
-      return fmt::format("Rank {} sends an extra message to rank {}{}.", fault.source, fault.destination,
-                         where);
-    default:
-      return fmt::format("Rank {} sends to rank {} instead of rank {}{}.", fault.source, fault.destination,
-                         fault.intended, where);
-  }
+  if (fault.kind == Break::Kind::missing)
+    return fmt::format("The message from rank {} to rank {} is missing (not sent, or not received){}.",
+                       fault.source, fault.destination,
+                       place.empty() ? "" : "; it is otherwise sent" + where);
+  if (fault.kind == Break::Kind::extra)
+    return fmt::format("Rank {} sends an extra message to rank {}{}.", fault.source, fault.destination,
+                       where);
+  return fmt::format("Rank {} sends to rank {} instead of rank {}{}.", fault.source, fault.destination,
+                     fault.intended, where);
 }
 
 Finding describe(const Found& found, const std::vector<Break>& breaks, int64_t occurrence) {
@@ -62,6 +59,30 @@ Finding describe(const Found& found, const std::vector<Break>& breaks, int64_t o
   return finding;
 }
 
+/// The first few from each line to each rank.
+[[gnu::flatten]] Excerpt first_messages(const Trace& trace) {
+  constexpr int most = 32;
+  Excerpt excerpt(trace.ranks.size());
+  for (auto kept = excerpt.begin(); const Rank& rank : trace.ranks) {
+    std::map<std::tuple<SiteId, int, CommId>, int> counts;
+    std::vector<SiteId> spent(rank.envelopes.size());  // a site from which the envelope has had its turn
+    for (const Op& op : rank.ops) {
+      const Envelope& sent = rank.envelope(op);
+      if (sent.kind != OpKind::send || !sent.is_message() || !op.link.exists()) continue;
+      const SiteId site = rank.calls[op.post].site;
+      if (spent[op.envelope] == site || ++counts[{site, sent.peer, sent.communicator}] > most) {
+        spent[op.envelope] = site;
+        continue;
+      }
+      kept->push_back(op.id);
+      excerpt[sent.peer].push_back(op.link);
+    }
+    ++kept;
+  }
+  for (std::vector<OpId>& ops : excerpt) std::ranges::sort(ops);
+  return excerpt;
+}
+
 /// The whole instances of a pattern that begin at one place in the code.
 struct HandWritten : InstanceRun {
   std::set<int> ranks;
@@ -83,15 +104,12 @@ std::string replacement(const Found& found, const HandWritten& sum) {
   if (!placed.pattern->is_builtin) return call;
   // Empty messages are signals, and only those from all to all make a barrier.
   if (sum.cost.bytes == 0) return call.starts_with("MPI_All") ? "MPI_Barrier" : "";
-  std::set<int64_t> sizes;
-  for (const uint32_t item : placed.model)
-    sizes.insert(found.graph.envelope(found.graph.channel_of(item), item).bytes);
   const std::string for_pieces = call == "MPI_Bcast"       ? "MPI_Scatter"
                                  : call == "MPI_Reduce"    ? "MPI_Gather"
                                  : call == "MPI_Allreduce" ? "MPI_Allgather"
                                                            : call;
   // On a small grid, pieces of several sizes may as well be a halo.
-  if (sizes.size() > 1) return placed.also.empty() ? for_pieces + "v" : "";
+  if (found.graph.sizes_of(placed.model).size() > 1) return placed.also.empty() ? for_pieces + "v" : "";
   return for_pieces == call ? call : fmt::format("{} (or {}, for separate pieces)", call, for_pieces);
 }
 
@@ -159,12 +177,22 @@ void add_breaks(const Found& found, Report& report) {
   report.tables.push_back(std::move(table));
 }
 
+bool may_have_collectives(const Trace& trace) {
+  const Library library;
+  SearchOptions options = whole_library(library);
+  options.drops_fragments = false;  // an excerpt has ragged ends
+  const Matches matches = search(EventGraph(trace, false, first_messages(trace)), options);
+  return std::ranges::any_of(matches.placed, [](const Placed& one) {
+    return one.count > 0 && !one.is_chance && !one.pattern->replaces.empty();
+  });
+}
+
 std::vector<Finding> find_hand_written(const Found& found) {
   const Trace& trace = found.run.trace;
   std::map<std::pair<const Pattern*, const Location*>, HandWritten> sums;
   std::vector<HandWritten*> sum_of(found.matches.placed.size());
   for (const InstanceRun& run : found.runs) {
-    const auto [index, first, broken] = found.matches.instances[run.first];
+    const auto [index, broken, first] = found.matches.instances[run.first];
     const Placed& placed = found.matches.placed[index];
     if (placed.pattern->replaces.empty()) continue;
     HandWritten& sum =
@@ -177,7 +205,7 @@ std::vector<Finding> find_hand_written(const Found& found) {
   std::vector<int64_t> used(trace.sites.size());
   std::map<const Pattern*, LineCounts> taken;  // by site
   for (int rank = 0; rank < std::ssize(trace.ranks) && !sums.empty(); ++rank)
-    for (const OpId event : found.graph.events[rank]) {
+    for (const OpId event : found.graph.events_of(rank)) {
       const SiteId site = trace.posting_call({rank, event}).site;
       const InstanceId owner = found.owner_of(rank, event);
       ++used[site];

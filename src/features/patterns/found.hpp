@@ -1,9 +1,30 @@
-// All that one search of a run gave, which every table and finding draws on.
+// One search of a run: what was asked for, and all that it gave, which every table and finding draws on.
 #pragma once
 
-#include "features/patterns/plan.hpp"
+#include "features/common/command.hpp"
+#include "features/patterns/search.hpp"
 
 namespace rankscope::patterns {
+
+/// --file, --only, --expect and --gap. The options, and any `Matches` found with them, point into the
+/// library, so a plan stays where it is.
+struct Plan {
+  /// Needs no trace. Throws if a file or an option is faulty.
+  explicit Plan(const Request& request);
+  Plan(const Plan&) = delete;
+  Plan& operator=(const Plan&) = delete;
+
+  Library library;
+  SearchOptions options;
+};
+
+/// "3-D halo exchange on a 4×4×2 grid".
+std::string title_of(const Placed& placed);
+
+/// "butterfly, halo1d".
+std::string other_names(const Placed& placed);
+
+std::vector<int> sorted_ranks(const Placed& placed);
 
 struct Cost {
   Interval span{INT64_MAX, 0};  ///< from its first call's entry to its last call's exit, on any rank
@@ -42,7 +63,7 @@ struct Found {
 
   /// The whole or broken instance that an event of a rank belongs to, if any.
   InstanceId owner_of(int rank, OpId event) const {
-    const ItemId item = graph.item_of_op[rank][event];
+    const ItemId item = graph.item_of(rank, event);
     return item.exists() ? matches.owners[item] : InstanceId();
   }
 
@@ -65,9 +86,10 @@ struct Found {
   std::vector<std::vector<InstanceId>> series;  ///< the instances of each `Placed`, by their start
   std::vector<InstanceRun> runs;                ///< that have a selected instance, by their start
   std::vector<Cost> lots;  ///< each of one instance or of one run, which saves most of the time and memory
-  std::vector<uint32_t> lot_of;  ///< by instance
-  int64_t messages = 0;          ///< that selected ranks sent within the selection
-  int64_t explained = 0;         ///< of those, in whole instances
+  NarrowColumn lot_of;     ///< by instance
+  int64_t whole = 0, broken = 0;  ///< instances that are selected
+  int64_t messages = 0;           ///< that selected ranks sent within the selection
+  int64_t explained = 0;          ///< of those, in whole instances
 };
 
 }  // namespace rankscope::patterns

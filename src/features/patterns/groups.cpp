@@ -1,10 +1,10 @@
-#include "features/patterns/groups.hpp"
-
+// The sets of ranks on which patterns are tried.
 #include <array>
 #include <boost/container/flat_set.hpp>
 #include <set>
 
 #include "base/parallel.hpp"
+#include "features/patterns/search.hpp"
 
 namespace rankscope::patterns {
 namespace {
@@ -129,10 +129,10 @@ std::vector<Group> find_circles(const EventGraph& graph, std::span<const Instanc
   constexpr size_t most_circles = 64;
   // By communicator, line and the collective before: where each rank first sends.
   std::map<std::array<uint32_t, 3>, std::map<int, int>> rounds;
-  for (int rank = 0; rank < std::ssize(graph.events); ++rank) {
+  for (int rank = 0; rank < std::ssize(graph.trace.ranks); ++rank) {
     ItemId collective;
-    for (const OpId event : graph.events[rank]) {
-      const ItemId item = graph.item_of_op[rank][event];
+    for (const OpId event : graph.events_of(rank)) {
+      const ItemId item = graph.item_of(rank, event);
       if (!item.exists() || owners[item].exists()) continue;
       if (const Channel& channel = graph.channel_of(item); channel.is_collective())
         collective = item;

@@ -155,30 +155,4 @@ bool is_chance(const Contender& one, const Placed& placed) {
   return little >= (std::ranges::any_of(one.found, is_steady) ? std::ssize(placed.lines) : 1);
 }
 
-void drop_fragments(Claims& claims, size_t chosen) {
-  constexpr size_t most_names = 3;  // such as one for each axis of a grid
-  constexpr int64_t steady = 10, least_part = 8;
-  LineCounts balance = claims.free_on(claims.all_channels);  // unexplained, less explained
-  std::map<uint32_t, std::set<const Pattern*>> names;
-  for (const Placed& placed : claims.placed)
-    for (const auto& [line, each] : placed.lines) {
-      balance[line] -= each * placed.count;
-      if (placed.count > 0) names[line].insert(placed.pattern);
-    }
-  const auto is_fragment = [&](const Placed& placed) {
-    return std::ranges::any_of(placed.lines, [&](const auto& entry) {
-      const auto [line, each] = entry;
-      if (!is_known(claims.graph, line) || (names[line].size() <= most_names && balance[line] <= 0))
-        return false;
-      int64_t sent = 0;
-      for (const int rank : placed.ranks) sent += claims.sent[rank][line];
-      return placed.count < steady || least_part * each * placed.count < sent;
-    });
-  };
-  std::set<uint32_t> fragments;
-  for (size_t index = chosen; index < claims.placed.size(); ++index)
-    if (is_fragment(claims.placed[index])) fragments.insert(index);
-  if (!fragments.empty()) claims.give_up(fragments, InstanceId(0), claims.all_channels);
-}
-
 }  // namespace rankscope::patterns

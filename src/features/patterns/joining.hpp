@@ -44,7 +44,8 @@ bool refuse_misjoined(Contender& one, const LineCounts& lines);
 /// each.
 bool is_chance(const Contender& one, const Placed& placed);
 
-/// Irregular traffic falls apart into many small patterns. Gives those up, of the `Placed` from `chosen` on.
+/// Gives up those of the `Placed` from `chosen` on that are only pieces of an exchange, or that chance could
+/// have made.
 void drop_fragments(Claims& claims, size_t chosen);
 
 }  // namespace rankscope::patterns

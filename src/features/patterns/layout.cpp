@@ -1,5 +1,6 @@
 #include "features/patterns/layout.hpp"
 
+#include "base/gallop.hpp"
 #include "base/parallel.hpp"
 
 namespace rankscope::patterns {
@@ -19,8 +20,7 @@ bool is_at(const Trace& trace, SiteId site, std::string_view origin) {
     const Location& location = trace.locations[id];
     const std::string function = "::" + location.caller.substr(0, location.caller.find('('));
     return location.caller == origin || function.ends_with("::" + std::string(origin)) ||
-           ("/" + location.site().value_or("")).ends_with("/" + std::string(origin)) ||
-           location.site() == origin;
+           ("/" + location.site().value_or("")).ends_with("/" + std::string(origin));
   };
   for (FrameId frame = trace.sites[site].callers; frame.exists(); frame = trace.frames[frame].parent)
     if (is_named(trace.frames[frame].location)) return true;
@@ -30,13 +30,11 @@ bool is_at(const Trace& trace, SiteId site, std::string_view origin) {
 }  // namespace
 
 Claims::Claims(const EventGraph& events, uint32_t most_unrelated)
-    : graph(events), gap(most_unrelated), free(graph.channels.size()), sent(graph.events.size()) {
+    : graph(events), gap(most_unrelated), free(graph.channels.size()) {
   owners.resize(graph.items.size());
   instances.reserve(graph.items.size() / 2);
   for (const Channel& channel : graph.channels) all_channels.push_back(&channel);
   recount(all_channels);
-  for (const Channel* channel : all_channels)
-    for (const auto& [line, count] : free_on(channel)) sent[std::max(channel->source, 0)][line] += count;
   for (const SiteId site : graph.sites)
     collectives.push_back(collective_named(graph.trace.function_of(site).name));
 }
@@ -50,7 +48,7 @@ LineCounts Claims::free_on(const std::vector<const Channel*>& channels) const {
 
 InstanceId Claims::add_instance(uint32_t to, std::span<const uint32_t> items) {
   const InstanceId id(instances.size());
-  instances.push_back({to, ItemId(items.front())});
+  instances.push_back({.placed = to, .first = ItemId(items.front())});
   for (const uint32_t item : items) owners[item] = id;
   ++placed[to].count;
   return id;
@@ -117,6 +115,23 @@ Layout::Layout(const Claims& claimed, const Group& on, std::shared_ptr<const Bui
   for (int32_t index = 0; index < std::ssize(reference.slots); ++index)
     is_choosy_.push_back(static_cast<uint8_t>(reference.slots[index].condition != Condition() ||
                                               !queue_of(index).other_labels.empty()));
+  is_plain = member_of_.empty() && std::ranges::count(is_choosy_, 1) == 0;
+}
+
+void Layout::excuse(int place, const Positions& at, Share& share) const {
+  share.only_wildcards = true;
+  for (const Node& node : reference.places[place]) {
+    if (node.kind == Node::Kind::join || at[node.slot] == absent) continue;
+    const Channel& channel = *queue_of(node.slot).channel;
+    const uint32_t item = at[node.slot];
+    share.only_wildcards = share.only_wildcards && share.others == 0 && is_wildcard(node, item);
+    if (channel.is_collective()) continue;
+    const auto differs = [&](size_t other) {
+      return graph.items[other].receive_step != graph.items[item].receive_step;
+    };
+    share.own += gallop(channel.end - item - 1, 0, [&](size_t nth) { return differs(item + 1 + nth); }) +
+                 gallop(item - channel.begin, 0, [&](size_t nth) { return differs(item - 1 - nth); });
+  }
 }
 
 bool Layout::move(int32_t slot, uint32_t start, Positions& at) const {
@@ -143,14 +158,13 @@ bool Layout::has_label(const Queue& queue, uint32_t item) const {
 bool Layout::meets_condition(int32_t slot, uint32_t item) const {
   const Condition& condition = reference.slots[slot].condition;
   const Queue& queue = queue_of(slot);
-  const Item& row = graph.items[item];
-  if ((condition.send_forms & ~row.send_forms) != 0 || (condition.receive_forms & ~row.receive_forms) != 0)
-    return false;
-  if (!condition.origin.empty() && !origins_.contains({condition.origin, row.line})) return false;
+  if (!condition.origin.empty() && !origins_.contains({condition.origin, claims.line_of(item)})) return false;
   const Envelope& envelope = graph.envelope(*queue.channel, item);
   return is_in_queue(queue, item) && condition.tag.holds(envelope.tag) &&
          condition.bytes.holds(envelope.bytes > 0 ? envelope.bytes : envelope.received) &&
-         (condition.root < 0 || group.ranks[condition.root] == envelope.peer);
+         (condition.root < 0 || group.ranks[condition.root] == envelope.peer) &&
+         has_forms(graph.op_of(*queue.channel, item), condition.send_forms) &&
+         has_forms(graph.receive_of(*queue.channel, item), condition.receive_forms);
 }
 
 }  // namespace rankscope::patterns

@@ -1,7 +1,6 @@
 // A reference trace laid over a group: which of the trace's items each of its slots may take.
 #pragma once
 
-#include "features/patterns/groups.hpp"
 #include "features/patterns/search.hpp"
 
 namespace rankscope::patterns {
@@ -9,7 +8,7 @@ namespace rankscope::patterns {
 /// What the search has given away so far.
 struct Claims : Matches {
   /// The `placed` of an instance that was given up.
-  static constexpr uint32_t gone = UINT32_MAX;
+  static constexpr uint32_t gone = INT32_MAX;
 
   Claims(const EventGraph& events, uint32_t most_unrelated);
 
@@ -19,11 +18,18 @@ struct Claims : Matches {
   bool is_open(const Channel* channel) const {
     return channel != nullptr && channel->size() > 0 && !free_on(channel).empty();
   }
+  bool has_free_messages() const {
+    return std::ranges::any_of(all_channels,
+                               [&](const Channel* one) { return !one->is_collective() && is_open(one); });
+  }
   LineCounts free_on(const std::vector<const Channel*>& channels) const;
 
   InstanceId add_instance(uint32_t to, std::span<const uint32_t> items);
   /// Its items are free after the next `recount` of their channels.
-  void give_up(InstanceId id) { --placed[std::exchange(instances[id].placed, gone)].count; }
+  void give_up(InstanceId id) {
+    --placed[instances[id].placed].count;
+    instances[id].placed = gone;
+  }
   /// Frees the instances of those `Placed` from `first` on, whose items lie on those channels.
   void give_up(const std::set<uint32_t>& some, InstanceId first, const std::vector<const Channel*>& channels);
   void recount(const std::vector<const Channel*>& channels);
@@ -32,7 +38,6 @@ struct Claims : Matches {
   const uint32_t gap;
   std::vector<const Channel*> all_channels;
   std::vector<LineCounts> free;                     ///< by channel, at its last `recount`
-  std::vector<LineCounts> sent;                     ///< by rank
   std::vector<const NamedCollective*> collectives;  ///< by line
 };
 
@@ -49,10 +54,10 @@ struct Queue {
 /// One place's events in what may be an instance.
 struct Share {
   Stretch stretch;
-  int64_t own = 0;  ///< its events, with those that the same calls receive from the same senders
+  int64_t own = 0;  ///< its events, and others that the same calls receive from the same senders
   int64_t receives = 0, others = 0;
   bool has_all = true;
-  bool only_wildcards = true;  ///< so that its order is an accident of timing
+  bool only_wildcards = false;  ///< so that its order is an accident of timing
 };
 
 class Layout {
@@ -92,14 +97,17 @@ class Layout {
       if (node.kind == Node::Kind::join) continue;
       share.has_all &= at[node.slot] != absent;
       if (at[node.slot] == absent) continue;
-      const Item& item = graph.items[at[node.slot]];
       share.stretch.add(steps[index] = step_of(place, node, at[node.slot]));
       if (steps[index] < floor) too_early(node, floor);
-      share.own += item.batch;
+      ++share.own;
       ++(node.kind == Node::Kind::receive ? share.receives : share.others);
-      share.only_wildcards &= node.kind == Node::Kind::receive && (item.receive_forms & form::wildcard) != 0;
     }
+    if (share.others == 0 || share.stretch.length() > share.own + claims.gap) excuse(place, at, share);
     return share;
+  }
+  bool is_wildcard(const Node& node, uint32_t item) const {
+    return node.kind == Node::Kind::receive &&
+           has_forms(graph.receive_of(*queue_of(node.slot).channel, item), form::wildcard);
   }
 
   const Claims& claims;
@@ -110,9 +118,13 @@ class Layout {
   std::vector<Queue> queues;
   std::vector<uint32_t> queue_index;     ///< by slot
   std::vector<const Channel*> channels;  ///< those of the graph that its queues have
+  bool is_plain = true;                  ///< any message would do for a slot, and none is a collective
   std::vector<bool> shunned;             ///< by line, if there are any that no slot may take
 
  private:
+  /// Adds what only a share that is wide, or has no sends, needs.
+  void excuse(int place, const Positions& at, Share& share) const;
+  bool has_forms(OpRef op, uint8_t forms) const { return forms == 0 || (forms & ~graph.forms_of(op)) == 0; }
   bool has_label(const Queue& queue, uint32_t item) const;
   bool meets_condition(int32_t slot, uint32_t item) const;
 

@@ -1,5 +1,5 @@
 // Reads the messages of a variant's lines trip by trip.
-#include "features/patterns/breaks.hpp"
+#include "features/patterns/sweep.hpp"
 #include "features/patterns/window.hpp"
 
 namespace rankscope::patterns {

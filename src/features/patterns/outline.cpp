@@ -65,7 +65,7 @@ class Outliner {
   }
 
   /// A symbol for each instance that no section has yet and, if asked, for what lies between them.
-  Symbols follow(Section& section, bool with_the_rest) {
+  [[gnu::flatten]] Symbols follow(Section& section, bool with_the_rest) {
     Symbols symbols;
     std::map<std::pair<const std::vector<int>*, uint32_t>, uint32_t> known;
     const auto add = [&](const std::vector<int>& ranks, uint32_t key, const auto& make_symbol) {
@@ -76,8 +76,7 @@ class Outliner {
       if (symbols.empty() || symbols.back().first != entry->second) symbols.emplace_back(entry->second, 0);
       ++symbols.back().second;
     };
-    for (const OpId event : found_.graph.events[section.rank]) {
-      const ItemId item = found_.graph.item_of_op[section.rank][event];
+    for (const OpId event : found_.graph.events_of(section.rank)) {
       if (const InstanceId owner = found_.owner_of(section.rank, event); owner.exists()) {
         if (seen_[owner] || !found_.is_selected(owner)) continue;
         seen_[owner] = true;
@@ -89,6 +88,7 @@ class Outliner {
         });
         continue;
       }
+      const ItemId item = found_.graph.item_of(section.rank, event);
       const Call call = found_.call_of(section.rank, event);
       if (!with_the_rest || !item.exists() || !found_.run.selection.touches(section.rank, call)) continue;
       if (const Channel& channel = found_.graph.channel_of(item); channel.is_collective()) {
@@ -217,8 +217,7 @@ class Outliner {
   Table& table_;
   std::vector<std::string>& lines_;
   std::vector<bool> seen_ = std::vector<bool>(found_.matches.instances.size());
-  int64_t unseen_ =
-      std::ranges::count(found_.lot_of, true, [&](uint32_t lot) { return found_.lots[lot].selected; });
+  int64_t unseen_ = found_.whole + found_.broken;
   Folding parts_;
   std::vector<Symbol> symbols_;
   std::map<Symbol, uint32_t> numbers_;

@@ -2,7 +2,6 @@
 #include "features/common/describe.hpp"
 #include "features/common/quoting_error.hpp"
 #include "features/patterns/feature.hpp"
-#include "features/patterns/suggestions.hpp"
 #include "features/patterns/tables.hpp"
 
 namespace rankscope {
@@ -21,9 +20,6 @@ auto quoting(const Work& work) {
 }
 
 void add_summary(const Found& found, Report& report) {
-  int64_t whole = 0, broken = 0;
-  for (InstanceId id(0); id < found.matches.instances.size(); ++id)
-    if (found.is_selected(id)) ++(found.matches.instances[id].broken ? broken : whole);
   std::optional<double> share;
   if (found.messages > 0) share = static_cast<double>(found.explained) / static_cast<double>(found.messages);
   Table table{"summary",
@@ -33,7 +29,7 @@ void add_summary(const Found& found, Report& report) {
                {"share", Unit::share},
                {"instances", Unit::count},
                {"broken", Unit::count}},
-              {{found.messages, found.explained, share, whole, broken}}};
+              {{found.messages, found.explained, share, found.whole, found.broken}}};
   table.is_record = true;
   table.in_text = false;
   report.tables.push_back(std::move(table));
@@ -42,8 +38,8 @@ void add_summary(const Found& found, Report& report) {
   report.summary.insert(
       report.summary.begin(),
       share ? fmt::format("Patterns explain {} of {}, in {}{}.", show_share(std::min(*share, most_shown)),
-                          show_count(found.messages, "message"), show_count(whole, "instance"),
-                          broken > 0 ? fmt::format("; {} more broke", show_count(broken)) : "")
+                          show_count(found.messages, "message"), show_count(found.whole, "instance"),
+                          found.broken > 0 ? fmt::format("; {} more broke", show_count(found.broken)) : "")
             : "No point-to-point message is sent in this selection.");
 }
 
@@ -99,6 +95,33 @@ void warn_of_idle_patterns(const Found& found, Report& report) {
     }
 }
 
+/// All patterns, or the one of that name, which may fix parameters.
+Report describe_library(const Library& library, const std::optional<std::string>& name) {
+  const Wanted wanted = name ? parse_wanted(library, *name, "--show") : Wanted();
+  Table listed{"library",
+               "Patterns",
+               {{"name"}, {"title"}, {"replaces"}, {"source", Unit::plain, Field::never_in_text}}};
+  listed.rows_in_text = UINT64_MAX;
+  for (const Pattern& pattern : library.patterns())
+    if (name ? &pattern == wanted.pattern : !pattern.is_part)
+      listed.rows.push_back({pattern.name, pattern.title, text_or_null(pattern.replaces), pattern.source});
+  if (!name) return {.tables = {listed}};
+
+  const Built example = build_example(wanted);
+  Table slots{"reference", "Reference", {{"source", Unit::number}, {"destination", Unit::number}, {"text"}}};
+  for (const Slot& slot : example.reference.slots)
+    slots.rows.push_back(
+        {peer_cell(slot.source), peer_cell(slot.destination), label_of(example.reference, slot)});
+  slots.in_text = listed.in_text = false;
+  const std::string parameters = show_parameters(example.variant.parameters);
+  const std::string heading =
+      fmt::format("Its reference graph on {}{}", show_count(std::ssize(example.reference.places), "rank"),
+                  parameters.empty() ? "" : ", with " + parameters);
+  return {.tables = {slots, listed},
+          .listings = {{capitalised(wanted.pattern->title), wanted.pattern->source},
+                       {heading, draw(example.reference)}}};
+}
+
 Report analyse(const Request& request) {
   const Arguments& arguments = request.arguments;
   if (arguments.has("list") || arguments.has("show")) {
@@ -152,7 +175,7 @@ std::vector<Finding> find_hand_written_collectives(const Run& run) {
     return std::ranges::any_of(rank.envelopes, &Envelope::is_message);
   };
   // Between two ranks, a collective is just a message.
-  if (std::ranges::count_if(run.trace.ranks, sends) < 3) return {};
+  if (std::ranges::count_if(run.trace.ranks, sends) < 3 || !may_have_collectives(run.trace)) return {};
   std::vector<Finding> findings = find_hand_written(Found(run, {}));
   std::erase_if(findings, [](const Finding& finding) { return finding.share.value_or(0) < least_share; });
   for (Finding& finding : findings) finding.next = run.command_line("patterns");

@@ -1,8 +1,8 @@
-#include "features/patterns/plan.hpp"
-
+// What a request asks the search for, and how a variant is put in words.
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "features/patterns/found.hpp"
 
 namespace rankscope::patterns {
 namespace {

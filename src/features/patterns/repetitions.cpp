@@ -70,8 +70,7 @@ class Taker {
       if (node.kind != Node::Kind::join && at_[node.slot] != absent) {
         const uint32_t step = found_.step_of(place, node, at_[node.slot]);
         state.stretch.add(step);
-        state.has_wildcards |= node.kind == Node::Kind::receive &&
-                               (found_.graph.items[at_[node.slot]].receive_forms & form::wildcard) != 0;
+        state.has_wildcards |= found_.is_wildcard(node, at_[node.slot]);
         if (node.slot < first_in_block[found_.queue_index[node.slot]]) limit = std::min(limit, step);
       } else if (node.kind != Node::Kind::join) {
         std::vector<Piece>& pieces = pieces_[reference_.slots[node.slot].block];
@@ -168,7 +167,7 @@ class Taker {
     const EventGraph& graph = found_.graph;
     const int rank = found_.group.ranks[place];
     for (uint32_t step = begin; step < end && !places_[place].has_wildcards; ++step) {
-      const ItemId item = graph.item_of_op[rank][graph.events[rank][step]];
+      const ItemId item = graph.item_at(rank, step);
       if (item.exists() && found_.claims.is_free(item) && !std::ranges::binary_search(own, uint32_t{item}) &&
           lines_.contains({&graph.channel_of(item), graph.items[item].line}))
         return true;

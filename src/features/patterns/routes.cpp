@@ -134,7 +134,7 @@ Object describe_owners(const Query& query, const ShownEvents& shown) {
   std::map<uint32_t, int64_t> message_of_item;
   std::ranges::transform(owners_of_calls(*found, shown), std::back_inserter(calls), row_of);
   for (const OpRef send : shown.messages) {
-    message_of_item.emplace(found->graph.item_of_op[send.rank][send.op], messages.size());
+    message_of_item.emplace(found->graph.item_of(send.rank, send.op), messages.size());
     messages.emplace_back(row_of(found->owner_of(send.rank, send.op)));
   }
   std::ranges::transform(shown.collectives, std::back_inserter(collectives),

@@ -1,26 +1,8 @@
 #include "features/patterns/scanner.hpp"
 
-#include <atomic>
 #include <queue>
-#include <ranges>
-
-#include "base/parallel.hpp"
 
 namespace rankscope::patterns {
-namespace {
-
-/// Whether the test holds from 0 to count - 1. On a large group, the cores share the work.
-template <class Test>
-bool holds_for_all(size_t count, const Test& test) {
-  if (count <= 256) return std::ranges::all_of(std::views::iota(size_t{0}, count), test);
-  std::atomic<bool> holds = true;
-  for_each_in_parallel(count, [&](size_t index) {
-    if (holds && !test(index)) holds = false;
-  });
-  return holds;
-}
-
-}  // namespace
 
 [[gnu::flatten]] std::vector<Scanner::Fault> Scanner::faults_of(int place, const Positions& items) const {
   std::vector<Fault> faults;
@@ -50,7 +32,8 @@ bool Scanner::is_lookalike(const Queue& queue, const Positions& items, uint32_t 
   return shares_site && claims.is_free(item) && is_in_queue(queue, item);
 }
 
-/// A lookalike after a slot's item moves that slot on, and one before it the place's earliest event.
+/// A lookalike after a queue's first item moves on a slot that has another line, or else the first. One
+/// before it moves the place's earliest event.
 std::vector<Scanner::Fault> Scanner::blame_lookalikes(int place, const Positions& items,
                                                       Stretch stretch) const {
   std::vector<Fault> faults;
@@ -61,27 +44,32 @@ std::vector<Scanner::Fault> Scanner::blame_lookalikes(int place, const Positions
     if (earliest == nullptr && step_of(place, node, items[node.slot]) == stretch.first) earliest = &node;
     const Queue& queue = queue_of(node.slot);
     if (queue.has_blocks || node.slot != queue.slots.front()) continue;
-    const auto meets_one = [&](int way) {
+    const auto lookalike = [&](int way) {
       for (uint32_t item = items[node.slot] + way;
            item - queue.channel->begin < queue.channel->size() && stretch.holds(step_of(place, node, item));
            item += way)
-        if (is_lookalike(queue, items, item)) return true;
-      return false;
+        if (is_lookalike(queue, items, item)) return item;
+      return absent;
     };
-    if (meets_one(1)) faults.push_back({node});
-    is_enclosed = is_enclosed || meets_one(-1);
+    if (const uint32_t later = lookalike(1); later != absent) {
+      const auto stranger = std::ranges::find_if(
+          queue.slots, [&](int32_t slot) { return claims.line_of(items[slot]) != claims.line_of(later); });
+      faults.push_back({{.kind = node.kind, .slot = stranger == queue.slots.end() ? node.slot : *stranger}});
+    }
+    is_enclosed = is_enclosed || lookalike(-1) != absent;
   }
   if (is_enclosed && faults.empty()) faults.push_back({*earliest});
   return faults;
 }
 
 bool Scanner::is_instance(const Positions& items) const {
-  return !items.empty() &&
-         holds_for_all(group.ranks.size(), [&](int place) { return faults_of(place, items).empty(); });
+  const auto is_right = [&](int place) { return faults_of(place, items).empty(); };
+  return !items.empty() && std::ranges::all_of(std::views::iota(size_t{0}, group.ranks.size()), is_right);
 }
 
 void Scanner::rewind() {
   is_spent_ = false;
+  strides_.resize(reference.slots.size());
   ahead_.assign(reference.slots.size(), absent);
   for (const Queue& queue : queues)
     for (const int32_t slot : queue.slots) ahead_[slot] = queue.channel->begin;
@@ -122,20 +110,57 @@ bool Scanner::finds_one(bool passes_over) {
   return true;
 }
 
+/// While the channels go on repeating what they had from the instance before up to `at`, and each rank's
+/// steps only shift, more instances follow that need no check.
+int64_t Scanner::count_copies() const {
+  std::vector<std::optional<uint32_t>> shifts(group.ranks.size());
+  const auto shifts_by = [&](int place, uint32_t steps) {
+    return *(shifts[place] = shifts[place].value_or(steps)) == steps;
+  };
+  int64_t periods = is_plain ? 64 : 0;
+  for (auto queue = queues.begin(); queue != queues.end() && periods > 1; ++queue) {
+    const Slot& ends = reference.slots[queue->slots.back()];
+    const uint32_t last = at[queue->slots.back()], stride = strides_[queue->slots.back()];
+    const uint32_t sent = graph.items[last].send_step - graph.items[last - stride].send_step;
+    const uint32_t received = graph.items[last].receive_step - graph.items[last - stride].receive_step;
+    if (!shifts_by(ends.source, sent) || !shifts_by(ends.destination, received)) return 0;
+    for (const int32_t slot : queue->slots)
+      if (strides_[slot] != stride) return 0;
+    uint32_t item = last + 1;
+    for (const int64_t end = std::min<int64_t>(queue->channel->end, item + periods * stride); item < end;
+         ++item) {
+      const Item &earlier = graph.items[item - stride], &later = graph.items[item];
+      if (later.send_step != earlier.send_step + sent ||
+          later.receive_step != earlier.receive_step + received || later.line != earlier.line ||
+          claims.is_free(item) != claims.is_free(item - stride))
+        break;
+    }
+    periods = (item - last - 1) / stride;
+  }
+  return std::max<int64_t>(periods - 1, 0);  // an instance also depends on what follows it
+}
+
 [[gnu::flatten]] bool Scanner::finds_next() {
+  if (copies_ > 0) {
+    --copies_;
+    std::ranges::transform(at, strides_, at.begin(), std::plus());
+    return true;
+  }
   constexpr uint32_t farthest = 4096;
-  const auto moves_on = [&](size_t index) {
-    const Queue& queue = queues[index];
+  if (!reference.blocks.empty()) return false;
+  for (const Queue& queue : queues) {
     uint32_t item = at[queue.slots.back()] + 1;
     const uint32_t end = item + std::min<uint32_t>(queue.channel->end - item, farthest + queue.slots.size());
     for (const int32_t slot : queue.slots) {
       while (item < end && (claims.line_of(item) != claims.line_of(at[slot]) || !fits(slot, item))) ++item;
       if (item == end) return false;
-      at[slot] = item++;
+      strides_[slot] = item - std::exchange(at[slot], item);
+      ++item;
     }
-    return true;
-  };
-  return reference.blocks.empty() && holds_for_all(queues.size(), moves_on) && is_instance(at);
+  }
+  if (!is_instance(at)) return false;
+  copies_ = count_copies();
+  return true;
 }
 
 Positions Scanner::arrange(std::vector<uint32_t> items) const {
@@ -150,28 +175,6 @@ Positions Scanner::arrange(std::vector<uint32_t> items) const {
     }
   }
   return arranged;
-}
-
-void Scanner::prefer_kin() {
-  LineCounts sharing;
-  for (const uint32_t item : at)
-    if (item != absent) ++sharing[claims.line_of(item)];
-  for (const Queue& queue : queues) {
-    if (sharing.size() == 1 || queue.has_blocks || queue.channel->is_collective()) continue;
-    for (const int32_t slot : queue.slots) {
-      const uint32_t rival = at[slot] + 1;
-      if (rival == queue.channel->end || !sharing.contains(claims.line_of(rival)) ||
-          sharing[claims.line_of(rival)] <= sharing[claims.line_of(at[slot])])
-        continue;
-      Positions before;
-      for (const int32_t other : queue.slots) before.push_back(at[other]);
-      const Slot& ends = reference.slots[slot];
-      if (move(slot, rival, at) && faults_of(ends.source, at).empty() &&
-          faults_of(ends.destination, at).empty())
-        continue;
-      for (size_t index = 0; index < before.size(); ++index) at[queue.slots[index]] = before[index];
-    }
-  }
 }
 
 }  // namespace rankscope::patterns

@@ -20,8 +20,6 @@ class Scanner : public Layout {
   bool finds_one(bool passes_over = true);
   /// Is there one of the first free items after `at`, from the same lines?
   bool finds_next();
-  /// Where two messages would do for a slot, takes that from the line which more of the instance shares.
-  void prefer_kin();
   /// All the items of the instance that was just found, with its blocks. If the whole breaks a rule there are
   /// none, and it is passed over.
   std::vector<uint32_t> take_repetitions();
@@ -45,8 +43,11 @@ class Scanner : public Layout {
   std::vector<Fault> faults_of(int place, const Positions& items) const;
   std::vector<Fault> blame_lookalikes(int place, const Positions& items, Stretch stretch) const;
   bool is_lookalike(const Queue& queue, const Positions& items, uint32_t item) const;
+  int64_t count_copies() const;
 
   Positions ahead_;
+  Positions strides_;   ///< from the instance before to `at`
+  int64_t copies_ = 0;  ///< instances that are known to follow at those strides
   bool is_spent_ = false;
 };
 

@@ -15,11 +15,7 @@ bool overlap(Range a, Range b) { return a.low <= b.high && b.low <= a.high; }
 class Round {
  public:
   Round(Claims& claims, std::vector<Wanted> wanted, Breaks breaks, bool binds_lines = true)
-      : claims_(claims),
-        graph_(claims.graph),
-        wanted_(std::move(wanted)),
-        breaks_(breaks),
-        binds_lines_(binds_lines) {}
+      : claims_(claims), wanted_(std::move(wanted)), breaks_(breaks), binds_lines_(binds_lines) {}
 
   /// Searches on those groups that are new.
   void run(const std::vector<Group>& groups) {
@@ -28,11 +24,6 @@ class Round {
     while (!tiers_.empty())
       if (run_tier(tiers_.extract(tiers_.begin()).mapped()) && regroupings_-- > 0)
         add_candidates(find_groups(graph_, claims_.owners));
-  }
-
-  void run_rings() {
-    std::erase_if(wanted_, [](const Wanted& one) { return one.pattern->name != "ring"; });
-    if (!wanted_.empty()) run(find_circles(graph_, claims_.owners));
   }
 
   void run_put_off(Breaks breaks) {
@@ -49,8 +40,8 @@ class Round {
         return group.ranks.size() <= largest || claims_.is_open(channel_in(group, from, to, condition)) ||
                claims_.is_open(channel_in(group, to, from, condition));
       };
-      for (const Variant& variant :
-           contenders.size() < most_tried ? variants_of(wanted, group, nearly) : std::vector<Variant>())
+      if (contenders.size() >= most_tried) break;
+      for (const Variant& variant : variants_of(wanted, group, nearly))
         if (contenders.size() < most_tried)
           for (const auto& built : build(*wanted.pattern, group, variant, nearly))
             contenders.push_back(contender_of(wanted, group, built));
@@ -204,7 +195,7 @@ class Round {
   }
 
   Claims& claims_;
-  const EventGraph& graph_;
+  const EventGraph& graph_ = claims_.graph;
   std::vector<Wanted> wanted_;
   const Breaks breaks_;
   const bool binds_lines_;
@@ -261,11 +252,13 @@ Matches search(const EventGraph& graph, const SearchOptions& options) {
   const size_t chosen = claims.placed.size();
   Round library(claims, options.others, Breaks::rare);
   library.run(groups);
-  if (std::ranges::any_of(claims.all_channels,
-                          [&](const Channel* one) { return !one->is_collective() && claims.is_open(one); }))
-    library.run_rings();
+  if (options.drops_fragments) drop_fragments(claims, chosen);  // a ring may need what they hold
+  std::vector<Wanted> rings = options.others;
+  std::erase_if(rings, [](const Wanted& one) { return one.pattern->name != "ring"; });
+  Round circles(claims, rings, Breaks::rare);
+  if (!rings.empty() && claims.has_free_messages()) circles.run(find_circles(graph, claims.owners));
   settle_breaks(claims, chosen);
-  library.run_put_off(Breaks::none);
+  for (Round* round : {&library, &circles}) round->run_put_off(Breaks::none);
   if (options.drops_fragments) drop_fragments(claims, chosen);
   return finish(claims);
 }

@@ -1,14 +1,11 @@
 // A loop sends equally often on each of its channels, or a multiple of that. So the common divisor of the
 // counts gives the number of iterations, and the first iteration gives the pattern.
-
-#include "features/patterns/suggestions.hpp"
-
 #include <fmt/format.h>
 
 #include <numeric>
 
 #include "base/text.hpp"
-#include "features/patterns/groups.hpp"
+#include "features/patterns/tables.hpp"
 
 namespace rankscope::patterns {
 namespace {

@@ -84,7 +84,6 @@ class Race {
   }
 
   void take_run(Contender& one) {
-    one.prefer_kin();
     const std::vector<uint32_t> items = one.reference.blocks.empty() ? one.at : one.take_repetitions();
     LineCounts lines;
     for (const uint32_t item : items) ++lines[claims_.line_of(item)];
@@ -123,8 +122,18 @@ class Race {
     }
   }
 
-  /// Of the patterns that fit its model, the library's first gives the name. But a collective is written as a
-  /// loop, so it does not where each direction has a line of its own.
+  /// A collective is written as a loop, not with a line for each direction. In each stage of a butterfly, all
+  /// send equally much. And four ranks that pass more than single numbers are far more often a grid.
+  bool is_unlike_a_collective(const Placed& placed, const Pattern& first) const {
+    if (count_lines(claims_.graph, placed.lines) > 2) return true;
+    if (first.name != "butterfly" || !first.is_builtin) return false;
+    const std::set<int64_t> sizes = claims_.graph.sizes_of(placed.model);
+    return size_t{1} << std::min<size_t>(sizes.size(), 32) > placed.ranks.size() ||
+           (claims_.graph.trace.ranks.size() == 4 && *sizes.rbegin() > 8);
+  }
+
+  /// Of the patterns that fit its model, the library's first gives the name, unless that is an unlikely
+  /// collective.
   void choose_name(const Contender& winner, Placed& placed, bool keeps_name) const {
     std::vector<const Contender*> fitting;
     for (Contender* one : contenders_)
@@ -132,7 +141,7 @@ class Race {
                              std::ranges::count(fitting, one->pattern, &Contender::pattern) == 0 &&
                              one->is_instance(one->arrange(placed.model))))
         fitting.push_back(one);
-    if (count_lines(claims_.graph, placed.lines) > 2)
+    if (fitting.size() > 1 && is_unlike_a_collective(placed, *fitting.front()->pattern))
       std::ranges::stable_partition(fitting,
                                     [](const Contender* one) { return one->pattern->replaces.empty(); });
     const Contender* first = keeps_name ? &winner : fitting.front();
@@ -163,7 +172,7 @@ bool sweep(Claims& claims, Contenders& contenders, Breaks breaks, bool is_last) 
     races[rivals.find_set(index)].push_back(contenders[index].get());
   bool has_left = false;
   for (const auto& [root, racing] : races) has_left |= Race(claims, racing).run(breaks, is_last);
-  std::erase_if(contenders, [&](const auto& one) { return !one->is_put_off; });
+  if (std::ranges::none_of(contenders, &Contender::is_put_off)) contenders.clear();
   return has_left;
 }
 

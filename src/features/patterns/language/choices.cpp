@@ -24,10 +24,6 @@ std::string show_periodic(int64_t mask, int axes) {
 
 }  // namespace
 
-Choices::Choices(const Variant& fixed) {
-  for (const auto& [key, value] : fixed.choices) choices_.push_back({.key = key, .value = value});
-}
-
 const Choice* Choices::open(Choice choice) {
   choice.begin = choice.current = choices_.empty() ? 0 : choices_.back().end;
   choice.end = offered_.size();

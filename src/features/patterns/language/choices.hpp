@@ -25,7 +25,9 @@ struct Choice {
 /// Once its vectors have grown, nothing here allocates but `variant`.
 class Choices {
  public:
-  explicit Choices(const Variant& fixed = {});
+  explicit Choices(const Variant& fixed = {}) {
+    for (const auto& [key, value] : fixed.choices) choices_.push_back({.key = key, .value = value});
+  }
 
   Choice* find(uint64_t key) {
     for (Choice& choice : choices_)

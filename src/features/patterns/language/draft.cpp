@@ -1,9 +1,10 @@
-#include "features/patterns/language/draft.hpp"
-
+// Pairs the sends and receives of a draft.
 #include <algorithm>
 #include <boost/pending/disjoint_sets.hpp>
 #include <tuple>
 #include <utility>
+
+#include "features/patterns/language/interpreter.hpp"
 
 namespace rankscope::patterns {
 namespace {

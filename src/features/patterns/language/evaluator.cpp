@@ -148,11 +148,6 @@ constexpr Operation all_operations[] = {
 
 std::span<const Operation> operations() { return all_operations; }
 
-void Evaluator::reserve_variables() {
-  const size_t needed = frame.base + frame.definition->slots;
-  if (variables_.size() < needed) variables_.resize(needed);
-}
-
 void Evaluator::fail(uint32_t at, std::string_view cause) const {
   frame.definition->source->fail(at,
                                  fmt::format("{} (me = {}, size = {})", cause, frame.me, frame.places.size));

@@ -50,7 +50,9 @@ class Evaluator {
   Frame frame;
 
   /// Makes room for the frame's variables.
-  void reserve_variables();
+  void reserve_variables() {
+    variables_.resize(std::max(variables_.size(), frame.base + frame.definition->slots));
+  }
   int64_t& variable(int64_t slot) { return variables_[frame.base + slot]; }
 
   int64_t value(const Expression& expression);

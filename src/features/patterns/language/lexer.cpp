@@ -119,12 +119,6 @@ void Source::fail(uint32_t at, std::string_view cause) const {
 
 Tokens::Tokens(const Source& source) : source_(source), tokens_(read_tokens(source)) {}
 
-const Token& Tokens::take() {
-  const Token& token = peek();
-  if (token.kind != Token::Kind::file_end) ++next_;
-  return token;
-}
-
 bool Tokens::accept(std::string_view text) {
   if (!peek().is(text)) return false;
   take();
@@ -139,17 +133,9 @@ bool Tokens::accept_below(std::string_view text) {
   return false;
 }
 
-void Tokens::expect(std::string_view text) {
-  if (!accept(text)) expected(fmt::format("'{}'", text));
-}
-
 const Token& Tokens::expect(Token::Kind kind, std::string_view what) {
   if (peek().kind != kind) expected(what);
   return take();
-}
-
-void Tokens::skip_line_ends() {
-  while (peek().kind == Token::Kind::line_end) take();
 }
 
 void Tokens::expected(std::string_view what, const std::vector<std::string>& words) const {

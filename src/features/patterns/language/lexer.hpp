@@ -33,13 +33,18 @@ class Tokens {
   explicit Tokens(const Source& source);
 
   const Token& peek() const { return tokens_[next_]; }
-  const Token& take();
+  /// The end of the file stays.
+  const Token& take() { return tokens_[peek().kind == Token::Kind::file_end ? next_ : next_++]; }
   bool accept(std::string_view text);
   /// As `accept`, but it may be on a later line.
   bool accept_below(std::string_view text);
-  void expect(std::string_view text);
+  void expect(std::string_view text) {
+    if (!accept(text)) expected("'" + std::string(text) + "'");
+  }
   const Token& expect(Token::Kind kind, std::string_view what);
-  void skip_line_ends();
+  void skip_line_ends() {
+    while (peek().kind == Token::Kind::line_end) take();
+  }
 
   [[noreturn]] void fail(uint32_t at, std::string_view cause) const { source_.fail(at, cause); }
   /// Says that the next token is not `what`, and suggests the nearest of `words`.

@@ -39,7 +39,10 @@ std::vector<Parameter> split_parameters(std::string_view text) {
   return parameters;
 }
 
-Wanted parse(const Library& library, std::string_view text) {
+}  // namespace
+
+Wanted parse_wanted(const Library& library, std::string_view text, std::string_view what) try {
+  text = trimmed(text);
   const size_t open = text.find('(');
   Wanted wanted{&library.find(trimmed(text.substr(0, open)))};
   if (open == std::string_view::npos) return wanted;
@@ -60,9 +63,9 @@ Wanted parse(const Library& library, std::string_view text) {
       throw Error("size must be a number of ranks, not '{}'", printable(parameter.value));
   }
   return wanted;
+} catch (const Error& error) {
+  throw Error("{}: {}", what, error.what());
 }
-
-}  // namespace
 
 std::string show_parameters(const std::vector<Parameter>& parameters) {
   std::string text;
@@ -80,14 +83,6 @@ bool has_value(const std::vector<Parameter>& found, const Parameter& wanted) {
 bool Wanted::accepts(int group_size, const std::vector<Parameter>& found) const {
   if (size && *size != group_size) return false;
   return std::ranges::all_of(parameters, [&](const Parameter& each) { return has_value(found, each); });
-}
-
-Wanted parse_wanted(const Library& library, std::string_view text, std::string_view what) {
-  try {
-    return parse(library, trimmed(text));
-  } catch (const Error& error) {
-    throw Error("{}: {}", what, error.what());
-  }
 }
 
 }  // namespace rankscope::patterns
