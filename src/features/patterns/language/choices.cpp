@@ -24,14 +24,6 @@ std::string show_periodic(int64_t mask, int axes) {
 
 }  // namespace
 
-const Choice* Choices::open(Choice choice) {
-  choice.begin = choice.current = choices_.empty() ? 0 : choices_.back().end;
-  choice.end = offered_.size();
-  if (choice.begin == choice.end) return nullptr;
-  choice.value = offered_[choice.begin].first;
-  return &choices_.emplace_back(choice);
-}
-
 bool Choices::advance() {
   while (!choices_.empty() && choices_.back().begin != choices_.back().end) {
     Choice& choice = choices_.back();

@@ -39,7 +39,13 @@ class Choices {
   /// Adds values for the next `open`.
   void offer(Progression values) { offered_.push_back(values); }
   /// Takes the first value that was offered; null if there is none.
-  const Choice* open(Choice choice);
+  const Choice* open(Choice choice) {
+    choice.begin = choice.current = choices_.empty() ? 0 : choices_.back().end;
+    choice.end = offered_.size();
+    if (choice.begin == choice.end) return nullptr;
+    choice.value = offered_[choice.begin].first;
+    return &choices_.emplace_back(choice);
+  }
   /// Goes to the next combination, and forgets the choices after the one that changed. False after the last.
   bool advance();
 
