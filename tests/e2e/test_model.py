@@ -6,7 +6,7 @@ import random
 from pathlib import Path
 
 import pytest
-from harness.traces import columns, only, rankscope, select
+from harness.traces import Trace, columns, only, rankscope, select
 from pytest import approx
 
 V1 = Path(__file__).parents[1] / "fixtures/model/v1.json"
@@ -91,6 +91,37 @@ def test_cut_off_visits_do_not_count_as_holding_times(written):
     assert model.kinds == {"periodic"}
     assert columns(model.tables["periods"], "period_s", "power") == [approx((5, 1))]
     assert model.checks["memory"]["passed"] is None
+
+
+@pytest.mark.parametrize("shape, family", [(1, "exponential"), (4, "gamma")])
+def test_short_sequences_give_the_true_holding_times(written, shape, family):
+    def window(seed):
+        visits, left = [], 5
+        for state, held in walk(
+            seed, 40, hold=lambda rng, state: rng.gammavariate(shape, MEANS[state] / shape)
+        ):
+            visits.append((state, min(held, left)))
+            if (left := left - held) <= 0:
+                return [*visits, (state, 0)]
+
+    path = written(*map(window, range(4000)))
+    model = Model(path)
+    assert model.column("mean_holding_s") == approx(MEANS, rel=0.05)
+    assert model.column("deviation_s") == approx({s: m / math.sqrt(shape) for s, m in MEANS.items()}, rel=0.1)
+    assert model.column("share") == approx(SHARES, abs=0.015)
+    assert model.states["b"]["distribution"] == family
+    seen = Trace(path).table("states", "states", entity="all")
+    assert dict(columns(seen, "state", "mean_holding_s")) == approx(MEANS, rel=0.05)
+
+
+def test_a_visit_that_is_cut_off_lasted_at_least_that_long(written):
+    # Of the visits to b, one of three ends at 1 s; the one that is cut at 2 s stands for another of 5 s.
+    model = Model(written([("a", 1), ("b", 1), ("a", 1), ("b", 5), ("a", 1), ("b", 2), ("b", 0)]))
+    assert model.states["b"]["mean_holding_s"] == approx((1 + 5 + 5) / 3)
+
+
+def test_a_state_that_is_never_left_has_no_holding_time(written):
+    assert Model(written([("a", 1), ("b", 1), ("c", 9), ("c", 0)])).column("mean_holding_s")["c"] is None
 
 
 def test_distributions_are_recognised_and_generated(written, tmp_path):

@@ -1,23 +1,12 @@
 // Counts a chain's transitions and holding times.
 #include "engine/sequences/chain.hpp"
 
-#include <cmath>
 #include <unordered_map>
+
+#include "engine/sequences/holding_times.hpp"
 
 namespace rankscope::sequences {
 namespace {
-
-/// Welford's sums, which stay exact for constant holding times.
-struct HoldingMoments {
-  int64_t count = 0;
-  double mean = 0, squares = 0;
-
-  void add(double value) {
-    const double step = value - mean;
-    mean += step / static_cast<double>(++count);
-    squares += step * (value - mean);
-  }
-};
 
 std::vector<bool> states_visited(const Sequences& run) {
   std::vector<bool> visited(run.states.size());
@@ -56,27 +45,24 @@ Chain fit_chain(std::span<const Sequences* const> runs) {
   JoinedStates joined = join_states(runs);
   Chain chain;
   chain.nodes.resize(joined.states.size());
-  std::vector<HoldingMoments> moments(chain.nodes.size());
+  std::vector<NumberedSequences> numbered(runs.size());
+  for (size_t run = 0; run < runs.size(); ++run) numbered[run] = {runs[run]->entities, joined.of_run[run]};
+  const std::vector<HoldingTime> holdings = estimate_holding_times(numbered, chain.nodes.size());
   std::vector<std::unordered_map<uint32_t, int64_t>> counts(chain.nodes.size());
   for (size_t run = 0; run < runs.size(); ++run)
     for (const Sequence& sequence : runs[run]->entities)
       for (size_t index = 0; index < sequence.visits.size(); ++index) {
         if (!sequence.visits[index].state.exists()) continue;
         const uint32_t node = joined.of_run[run][sequence.visits[index].state];
-        const double held = seconds(sequence.holding(index));
         ++chain.nodes[node].visits;
-        chain.nodes[node].seconds += held;
-        if (is_whole(sequence, index)) moments[node].add(held);
-        if (index + 1 < sequence.visits.size() && sequence.visits[index + 1].state.exists())
-          ++counts[node][joined.of_run[run][sequence.visits[index + 1].state]];
+        chain.nodes[node].seconds += seconds(sequence.holding(index));
+        if (has_exit(sequence, index)) ++counts[node][joined.of_run[run][sequence.visits[index + 1].state]];
       }
   for (size_t at = 0; at < chain.nodes.size(); ++at) {
     Chain::Node& node = chain.nodes[at];
-    const auto [whole, mean, squares] = moments[at];
     node.state = std::move(joined.states[at]);
-    node.whole_visits = whole;
-    node.mean_holding = whole > 0 ? mean : node.seconds / static_cast<double>(node.visits);
-    node.holding_deviation = whole > 1 ? std::sqrt(squares / static_cast<double>(whole - 1)) : 0;
+    node.mean_holding = holdings[at].mean;
+    node.holding_deviation = holdings[at].deviation;
     node.edges.reserve(counts[at].size());
     for (const auto& [to, count] : counts[at]) node.edges.push_back({to, count});
     weigh_edges(node.edges);

@@ -16,21 +16,13 @@ struct Chain {
   struct Node {
     State state;
     int64_t visits = 0;
-    double seconds = 0;  ///< in all
-    /// In seconds, of the whole visits; of those that are cut off only if there is no other.
-    double mean_holding = 0, holding_deviation = 0;
-    std::vector<Edge> edges;  ///< by `to`; none if it absorbs
-    int64_t whole_visits = 0;
+    double seconds = 0;                              ///< in all
+    double mean_holding = 0, holding_deviation = 0;  ///< see holding_times.hpp
+    std::vector<Edge> edges;                         ///< by `to`; none if it absorbs
   };
 
   std::vector<Node> nodes;
 };
-
-/// Whether the visit was seen both to begin and to end, so that its holding time is known.
-inline bool is_whole(const Sequence& sequence, size_t index) {
-  return index > 0 && index + 1 < sequence.visits.size() && sequence.visits[index - 1].state.exists() &&
-         sequence.visits[index + 1].state.exists();
-}
 
 /// The states that some run visits, each name once.
 struct JoinedStates {

@@ -23,7 +23,7 @@ Table shares_table(const Study& study) {
   const auto add = [&](const std::string& entity, const std::vector<Occupancy>& occupancies) {
     for (const Occupancy& occupancy : occupancies)
       table.rows.push_back(
-          {entity, study.name(occupancy.state), occupancy.share, occupancy.mean_holding(), occupancy.visits});
+          {entity, study.name(occupancy.state), occupancy.share, occupancy.mean_holding, occupancy.visits});
   };
   if (study.all().entities.size() > 1) add("all", study.census.pooled);
   for (size_t entity = 0; entity < study.all().entities.size(); ++entity)

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "base/parallel.hpp"
-#include "engine/sequences/chain.hpp"
+#include "engine/sequences/holding_times.hpp"
 
 namespace rankscope::states {
 namespace {
@@ -11,7 +11,12 @@ namespace {
 constexpr size_t most_plotted_states = 12;
 constexpr size_t holding_bins_a_decade = 4;
 
-void rank_occupancies(std::vector<Occupancy>& occupancies) {
+/// `occupancies` are by state, and those of these entities.
+void rank_occupancies(std::vector<Occupancy>& occupancies, std::span<const Sequence> entities) {
+  const auto holdings = sequences::estimate_holding_times(std::array{sequences::NumberedSequences{entities}},
+                                                          occupancies.size());
+  for (size_t state = 0; state < holdings.size(); ++state)
+    occupancies[state].mean_holding = holdings[state].mean;
   std::erase_if(occupancies, [](const Occupancy& occupancy) { return occupancy.visits == 0; });
   occupancies.shrink_to_fit();
   std::ranges::stable_sort(occupancies, std::greater(), &Occupancy::seconds);
@@ -29,11 +34,8 @@ std::vector<Occupancy> occupancies_of(const Sequence& sequence, size_t state_cou
     occupancy.state = state;
     occupancy.seconds += seconds(sequence.holding(index));
     ++occupancy.visits;
-    if (!sequences::is_whole(sequence, index)) continue;
-    occupancy.whole_seconds += seconds(sequence.holding(index));
-    ++occupancy.whole_visits;
   }
-  rank_occupancies(occupancies);
+  rank_occupancies(occupancies, {&sequence, 1});
   return occupancies;
 }
 
@@ -71,11 +73,10 @@ Census take_census(const Sequences& all) {
   for (const std::vector<Occupancy>& occupancies : census.by_entity)
     for (const Occupancy& occupancy : occupancies) {
       Occupancy& sum = census.pooled[occupancy.state];
-      sum = {occupancy.state, sum.seconds + occupancy.seconds, sum.whole_seconds + occupancy.whole_seconds,
-             sum.visits + occupancy.visits, sum.whole_visits + occupancy.whole_visits};
+      sum = {occupancy.state, sum.seconds + occupancy.seconds, sum.visits + occupancy.visits};
       census.visits += occupancy.visits;
     }
-  rank_occupancies(census.pooled);
+  rank_occupancies(census.pooled, all.entities);
   census.plotted.resize(std::min(most_plotted_states, census.pooled.size()));
   for (size_t row = 0; row < census.plotted.size(); ++row) census.plotted[row] = census.pooled[row].state;
   return census;

@@ -12,14 +12,9 @@ using sequences::StateId;
 
 struct Occupancy {
   StateId state;
-  double seconds = 0, whole_seconds = 0;
-  int64_t visits = 0, whole_visits = 0;  ///< a whole one is cut by neither a gap nor an end of its sequence
-  double share = 0;
-
-  double mean_holding() const {
-    return whole_visits > 0 ? whole_seconds / static_cast<double>(whole_visits)
-                            : seconds / static_cast<double>(visits);
-  }
+  double seconds = 0;
+  int64_t visits = 0;
+  double share = 0, mean_holding = 0;
 };
 
 /// Occupancies are of visited states only, and the longest comes first.

@@ -38,8 +38,7 @@ std::vector<Batch> count_batches(const Observed& observed, const Chain& chain) {
   for (size_t node = 0; node < chain.nodes.size(); ++node)
     first_edge[node + 1] = first_edge[node] + chain.nodes[node].edges.size();
   const std::vector<double> zeros(chain.nodes.size());
-  std::vector<Batch> batches(observed.batch_count(),
-                             {0, zeros, zeros, zeros, std::vector<double>(first_edge.back())});
+  std::vector<Batch> batches(observed.batch_count(), {0, zeros, std::vector<double>(first_edge.back())});
   observed.for_each_step([&](const Step& step) {
     Batch& batch = batches[step.batch];
     spread_visit(observed, step, batches);
@@ -47,9 +46,6 @@ std::vector<Batch> count_batches(const Observed& observed, const Chain& chain) {
     const auto& edges = chain.nodes[step.previous].edges;
     const auto edge = std::ranges::lower_bound(edges, step.node, {}, &Chain::Edge::to);
     ++batch.transitions[first_edge[step.previous] + (edge - edges.begin())];
-    if (!is_whole(step.sequence, step.index)) return;
-    ++batch.whole_visits[step.node];
-    batch.whole_seconds[step.node] += seconds(step.sequence.holding(step.index));
   });
   return batches;
 }
@@ -63,8 +59,7 @@ std::vector<Batch> merge_batches(std::span<const Batch> batches, size_t group) {
     }
     Batch& sum = merged.back();
     sum.all_seconds += batches[at].all_seconds;
-    for (const auto part :
-         {&Batch::seconds, &Batch::whole_visits, &Batch::whole_seconds, &Batch::transitions})
+    for (const auto part : {&Batch::seconds, &Batch::transitions})
       std::ranges::transform(sum.*part, batches[at].*part, (sum.*part).begin(), std::plus());
   }
   return merged;

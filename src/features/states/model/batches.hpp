@@ -49,8 +49,8 @@ class Observed {
 
 struct Batch {
   double all_seconds = 0;
-  std::vector<double> seconds, whole_visits, whole_seconds;  ///< by node
-  std::vector<double> transitions;                           ///< by edge, node after node
+  std::vector<double> seconds;      ///< by node
+  std::vector<double> transitions;  ///< by edge, node after node
 };
 
 std::vector<Batch> count_batches(const Observed& observed, const Chain& chain);

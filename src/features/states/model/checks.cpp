@@ -127,9 +127,9 @@ Chain refitted(Chain chain, const Batch& part) {
   for (size_t at = 0; at < chain.nodes.size(); ++at) {
     Chain::Node& node = chain.nodes[at];
     node.seconds = part.seconds[at];
-    node.mean_holding =
-        part.whole_visits[at] > 0 ? part.whole_seconds[at] / part.whole_visits[at] : node.seconds;
-    for (Chain::Edge& edge : node.edges) edge.count = std::llround(part.transitions[column++]);
+    int64_t exits = 0;
+    for (Chain::Edge& edge : node.edges) exits += edge.count = std::llround(part.transitions[column++]);
+    node.mean_holding = node.seconds / static_cast<double>(std::max<int64_t>(exits, 1));
     std::erase_if(node.edges, [](const Chain::Edge& edge) { return edge.count == 0; });
     sequences::weigh_edges(node.edges);
   }

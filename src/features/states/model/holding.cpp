@@ -5,26 +5,64 @@
 #include <numeric>
 
 #include "base/statistics.hpp"
+#include "engine/sequences/holding_times.hpp"
 
 namespace rankscope::model {
 namespace {
 
+struct Held {
+  double time = 0;
+  bool is_whole = false;
+
+  auto operator<=>(const Held&) const = default;
+};
+
+/// Evenly spaced quantiles of Kaplan and Meier's estimate, as in `estimate_holding_times`. They are as many
+/// as a sample without cuts would need to be as sure.
+std::vector<double> even_quantiles(std::vector<Held> visits) {
+  std::ranges::sort(visits);
+  std::vector<std::pair<double, double>> steps;  // a time, and the share of the visits that are no longer
+  double alive = 1, squares = 0;
+  size_t outlasting = 0;
+  for (size_t at = 0; at < visits.size(); ++at) {
+    outlasting = visits[at].is_whole ? 0 : outlasting + 1;
+    if (outlasting > 0) continue;
+    const double weight = alive / static_cast<double>(visits.size() - at);
+    squares += weight * weight;
+    steps.emplace_back(visits[at].time, 1 - (alive -= weight));
+  }
+  if (steps.empty()) return {};
+  if (outlasting > 0) squares += alive * alive / static_cast<double>(outlasting);
+  std::vector<double> times(std::lround(1 / squares));
+  auto step = steps.begin();
+  for (size_t at = 0; at < times.size(); ++at) {
+    const double share = (static_cast<double>(at) + 0.5) / static_cast<double>(times.size());
+    while (step != steps.end() && step->second < share) ++step;
+    times[at] = step != steps.end() ? step->first : visits.back().time;
+    if (step == steps.end() && outlasting >= sequences::fewest_for_a_tail)
+      times[at] -= std::log((1 - share) / alive);
+  }
+  return times;
+}
+
 /// For each state, at most a few thousand of its holding times over their mean, evenly drawn and sorted.
 std::vector<std::vector<double>> sample_holdings(const Observed& observed, const Chain& chain) {
   constexpr size_t sample_size = 4096;
-  std::vector<std::vector<double>> samples(chain.nodes.size());
+  std::vector<std::vector<Held>> drawn(chain.nodes.size());
   std::vector<uint64_t> seen(chain.nodes.size());
   std::mt19937_64 random(chain.nodes.size());
   observed.for_each_step([&](const Step& step) {
     const double mean = chain.nodes[step.node].mean_holding;
-    if (mean <= 0 || !is_whole(step.sequence, step.index)) return;
-    const double held = seconds(step.sequence.holding(step.index)) / mean;
+    if (mean <= 0 || !has_entry(step.sequence, step.index)) return;
+    const Held held{seconds(step.sequence.holding(step.index)) / mean, has_exit(step.sequence, step.index)};
     if (++seen[step.node] <= sample_size)
-      samples[step.node].push_back(held);
+      drawn[step.node].push_back(held);
     else if (const uint64_t place = random() % seen[step.node]; place < sample_size)
-      samples[step.node][place] = held;
+      drawn[step.node][place] = held;
   });
-  for (auto& sample : samples) std::ranges::sort(sample);
+  std::vector<std::vector<double>> samples;
+  samples.reserve(drawn.size());
+  for (std::vector<Held>& visits : drawn) samples.push_back(even_quantiles(std::move(visits)));
   return samples;
 }
 

@@ -7,7 +7,7 @@
 
 namespace rankscope::model {
 
-/// For each state, the simplest family that fits its whole visits.
+/// For each state, the simplest family that fits its visits.
 std::vector<Holding> fit_holdings(const Observed& observed, const Chain& chain);
 
 /// A multiple of the mean.

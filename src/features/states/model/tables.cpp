@@ -27,10 +27,12 @@ Table model_states(const Model& model, const std::vector<double>& shares, const 
   for (const size_t at : order) {
     const Chain::Node& node = model.chain.nodes[at];
     const StateFit& fit = model.states[at];
-    table.rows.push_back({"all", node.state.name, shares[at], node.mean_holding,
+    const auto if_ever_left = [&](double time) { return node.edges.empty() ? Cell() : Cell(time); };
+    table.rows.push_back({"all", node.state.name, shares[at], if_ever_left(node.mean_holding),
                           bound_cell(model, fit.share.low), bound_cell(model, fit.share.high),
                           total > 0 ? Cell(node.seconds / total) : Cell(), node.visits,
-                          family_names[static_cast<size_t>(fit.holding.family)], node.holding_deviation,
+                          family_names[static_cast<size_t>(fit.holding.family)],
+                          if_ever_left(node.holding_deviation),
                           fit.holding.shape > 0 ? Cell(fit.holding.shape) : Cell(), fit.holding.distance});
   }
   return table;
