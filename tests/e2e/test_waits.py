@@ -1,7 +1,7 @@
 """Planted waits are found at the right rank and line, and last as long as the program itself measured."""
 
 import pytest
-from harness.traces import columns, only, select
+from harness.traces import Trace, columns, only, rankscope, select
 
 # A third of the planted delay: room for a rank to lose its core between its own clock and the recorder's.
 TOLERANCE_S = 0.08
@@ -50,6 +50,14 @@ def test_planted_wait(mpi, marker):
 @pytest.mark.parametrize("marker", ["mrecv", "imrecv"])
 def test_a_large_send_waits_until_its_matched_message_is_taken(mpi, marker):
     assert_planted_wait(mpi.trace("waits.c", "late_after_probe"), marker, "late_receiver", {1: [0]})
+
+
+def test_replay_holds_a_large_send_until_it_is_taken(openmpi):
+    trace = openmpi.trace("waits.c", "late_after_probe")
+    path = openmpi.new_directory() / "replayed.trace"
+    rankscope("replay", trace.path, "--max-error", "inf%", "--machine", "infiniband", "--save", path)
+    for marker in "mrecv", "imrecv":
+        assert Trace(path).waited(rank=1, site=trace.site(marker), kind="late_receiver") > 0.2
 
 
 def test_efficiency_of_an_imbalanced_run(mpi):

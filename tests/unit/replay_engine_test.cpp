@@ -69,6 +69,26 @@ TEST(ReplayEngine, EagerPingPong) {
   EXPECT_EQ(ping_pong_ends(500, Machine()), (Ends{0, 0}));
 }
 
+TEST(ReplayEngine, ALargeMessageWaitsForTheCallThatTakesIt) {
+  const auto ends = [](int64_t bytes, bool blocks) {
+    auto builder = TraceBuilder(2);
+    builder.rank(0).init().send(0ms, 1ms, {.to = 1, .bytes = bytes}).finalize(1ms);
+    RankScript& receiver = builder.rank(1).init();
+    receiver.start(0ms, "MPI_Mprobe", OpKind::receive, {.from = 0, .bytes = bytes});
+    if (blocks)
+      receiver.complete(5us, 1ms, "MPI_Mrecv", {0}).finalize(1ms);
+    else
+      receiver.call(5us, 5us, "MPI_Imrecv").wait(15us, 1ms, 0).finalize(1ms);
+    Trace trace = builder.build();
+    if (!blocks) trace.ranks[1].readiness.push_back({OpId(0), CallId(2)});
+    return simulation::Replayer(trace).run(round_machine(), {}).ends;
+  };
+  const Time arrival = 5000 + 1000 + 2000 + 200;
+  EXPECT_EQ(ends(2000, true), (Ends{arrival, arrival}));
+  EXPECT_EQ(ends(2000, false), (Ends{arrival, 15'000 + 200}));
+  EXPECT_EQ(ends(500, true), (Ends{100, 5000 + 200}));
+}
+
 TEST(ReplayEngine, RendezvousPingPong) {
   const Time one_way = 100 + 1000 + 2000 + 200;
   EXPECT_EQ(ping_pong_ends(2000), (Ends{2 * one_way, 2 * one_way}));

@@ -1,5 +1,6 @@
 // The simulator's point-to-point messages and probes.
 #include "engine/replay/simulator.hpp"
+#include "trace/model/matched_probes.hpp"
 
 namespace rankscope::simulation {
 
@@ -12,7 +13,11 @@ namespace rankscope::simulation {
     outcome_.messages += envelope.kind == OpKind::send && envelope.is_message() ? 1 : 0;
   } else if (has_effect && envelope.peer >= 0) {
     if (envelope.kind == OpKind::send) return post_send(walker, op, envelope);
-    if (envelope.kind == OpKind::receive && op.link.exists()) return post_receive(walker, op, envelope);
+    if (envelope.kind == OpKind::receive && op.link.exists()) {
+      if (script_.takings.empty() || !taking_call_of({walker.number, id}).exists())
+        post_receive(walker, op, envelope);
+      return;
+    }
     if (envelope.kind == OpKind::probe && op.link.exists()) return post_probe(walker, id);
     if (envelope.kind == OpKind::receive && walker.rank->is_complete(op)) ++outcome_.unmatched;
   }
@@ -58,6 +63,26 @@ void Simulator::post_receive(Walker& walker, const Op& op, const Envelope& envel
   const Op sending = trace_.op(send);
   transfer(send.rank, sending, trace_.ranks[send.rank].envelope(sending), std::max(posted, walker.clock),
            posted >= walker.clock);
+}
+
+[[gnu::noinline]] CallId Simulator::taking_call_of(OpRef op) const {
+  return taking_call(trace_, trace_.ranks[op.rank], trace_.op(op));
+}
+
+[[gnu::noinline]] bool Simulator::post_taken(uint32_t actor) {
+  Walker& walker = walkers_[actor];
+  const auto from = [&](uint32_t call) {
+    return std::ranges::lower_bound(script_.takings[walker.number], call, std::less(),
+                                    &std::pair<CallId, OpId>::first);
+  };
+  const std::span taken(from(walker.call), from(walker.after_call));
+  const auto crosses_nodes = [&](const auto& one) {
+    return links_.is_shared(walker.number, walker.rank->envelope(walker.rank->ops[one.second]).peer);
+  };
+  if (std::ranges::any_of(taken, crosses_nodes) && !is_next(actor, walker.clock)) return false;
+  for (const auto& [call, op] : taken)
+    post_receive(walker, walker.rank->ops[op], walker.rank->envelope(walker.rank->ops[op]));
+  return true;
 }
 
 void Simulator::transfer(int source, const Op& op, const Envelope& sent, double time, bool is_at_once) {

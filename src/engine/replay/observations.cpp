@@ -5,6 +5,7 @@
 #include "engine/replay/collectives.hpp"
 #include "engine/replay/machine.hpp"
 #include "trace/model/core_losses.hpp"
+#include "trace/model/matched_probes.hpp"
 
 namespace rankscope::simulation {
 namespace {
@@ -53,7 +54,10 @@ class Observer {
 
  private:
   const Envelope& envelope(OpRef op) const { return trace_.ranks[op.rank].envelope(trace_.op(op)); }
-  Call post(OpRef op) const { return trace_.posting_call(op); }
+  Call post(OpRef op) const {
+    const CallId taking = taking_call(trace_, trace_.ranks[op.rank], trace_.op(op));
+    return taking.exists() ? trace_.ranks[op.rank].calls[taking] : trace_.posting_call(op);
+  }
   Call done(OpRef op) const { return trace_.ranks[op.rank].calls[trace_.op(op).done]; }
   OpRef partner(OpRef op) const { return Trace::partner(trace_.ranks[op.rank], trace_.op(op)); }
   size_t network_of(OpRef op) const { return nodes_[op.rank] == nodes_[partner(op).rank] ? 0 : 1; }

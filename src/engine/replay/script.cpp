@@ -1,7 +1,7 @@
 #include "engine/replay/script.hpp"
 
 #include "base/parallel.hpp"
-#include "trace/model/dependencies.hpp"
+#include "trace/model/matched_probes.hpp"
 
 namespace rankscope::simulation {
 namespace {
@@ -67,6 +67,15 @@ Collectives collectives_of(const Trace& trace, const CollectiveSequence& sequenc
       0)
     connect_neighbours(trace, sequence.communicator, collectives);
   return collectives;
+}
+
+std::vector<std::pair<CallId, OpId>> takings_of(const Trace& trace, const Rank& rank) {
+  std::vector<std::pair<CallId, OpId>> takings;
+  for (const Op& op : rank.ops)
+    if (const CallId call = taking_call(trace, rank, op); call.exists() && op.link.exists())
+      takings.emplace_back(call, op.id);
+  std::ranges::sort(takings, std::less(), &std::pair<CallId, OpId>::first);
+  return takings;
 }
 
 /// Else the thread was in the barrier only until it found a task.
@@ -155,6 +164,9 @@ Script::Script(const Trace& trace)
   const std::vector<CollectiveSequence> sequences = collective_sequences(trace);
   collectives = map_in_parallel(
       sequences.size(), [&](size_t index) { return collectives_of(trace, sequences[index], operations); });
+  if (std::ranges::any_of(trace.functions, takes_matched))
+    takings = map_in_parallel(trace.ranks.size(),
+                              [&](size_t rank) { return takings_of(trace, trace.ranks[rank]); });
   add_holds(trace);
 }
 

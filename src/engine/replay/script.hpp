@@ -65,6 +65,8 @@ struct Script {
   std::vector<size_t> first_ops;         ///< where each rank's ops lie among all; and their number
   std::vector<Collectives> collectives;  ///< by communicator
   std::vector<std::string> hosts;
+  /// By rank, if there are any: each MPI_Mrecv or MPI_Imrecv, and the receive that counts as posted there.
+  std::vector<std::vector<std::pair<CallId, OpId>>> takings;
   std::vector<Column<Hold>> holds;    ///< of each rank, by call
   std::vector<ReleaseTime> releases;  ///< sorted
 

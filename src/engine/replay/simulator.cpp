@@ -273,6 +273,7 @@ bool Simulator::post_ops(uint32_t actor) {
     post(walker, op, envelope);
     if (!walker.is_probed) states_.pass(walker.first_state + op.id);
   }
+  if (!script_.takings.empty() && !post_taken(actor)) return false;
   walker.stage = Walker::Stage::completing;
   return true;
 }

@@ -115,6 +115,9 @@ class Simulator {
   void post(Walker& walker, const Op& op, const Envelope& envelope);
   void post_send(Walker& walker, const Op& op, const Envelope& sent);
   void post_receive(Walker& walker, const Op& op, const Envelope& envelope);
+  /// Those that matched probes found, and that this call takes. False as for `is_next`.
+  bool post_taken(uint32_t actor);
+  CallId taking_call_of(OpRef op) const;
   void post_probe(const Walker& walker, OpId id);
   void transfer(int source, const Op& op, const Envelope& sent, double time, bool is_at_once);
   double probe_time(OpRef send);
@@ -174,7 +177,7 @@ class Simulator {
   std::vector<double> released_;            ///< by release
   std::multimap<uint32_t, uint32_t> held_;  ///< walkers, by the release that they wait for
 
-  Time limit_ = INT64_MAX;
+  Time begin_ = 0, limit_ = INT64_MAX;
   std::vector<uint32_t> at_limit_;  ///< walkers
   std::vector<Skipped> skipped_;    ///< sorted
 

@@ -55,6 +55,7 @@ std::vector<StretchStart> starts_of_stretches(const Trace& trace, size_t most) {
 }  // namespace
 
 void Simulator::begin_at(Time time) {
+  begin_ = time;
   const auto first_past = [](uint32_t first, uint32_t end, const auto& is_past) -> uint32_t {
     return first + gallop(end - first, 0, [&](size_t row) { return is_past(first + row); });
   };
@@ -82,6 +83,8 @@ void Simulator::begin_at(Time time) {
 
 bool Simulator::is_skipped(OpRef op) const {
   if (!op.exists()) return false;
+  if (const CallId call = script_.takings.empty() ? CallId() : taking_call_of(op); call.exists())
+    return trace_.ranks[op.rank].calls[call].enter < begin_;
   const size_t place = script_.first_ops[op.rank] + op.op;
   const auto skipped = std::ranges::upper_bound(skipped_, place, {}, &Skipped::end);
   return skipped != skipped_.end() && skipped->first <= place;
@@ -95,6 +98,7 @@ void Simulator::fill_skipped(size_t first, std::span<OpState> states) const {
     const Rank& rank = trace_.ranks[skipped->rank];
     for (size_t place = std::max(first, skipped->first); place < std::min(end, skipped->end); ++place) {
       const Op op = rank.ops[place - script_.first_ops[skipped->rank]];
+      if (!script_.takings.empty() && !is_skipped({skipped->rank, op.id})) continue;
       const Envelope& envelope = rank.envelope(op);
       const bool waits = envelope.is_message() && !envelope.is(Envelope::partitioned) && op.link.exists() &&
                          (envelope.kind == OpKind::receive || needs_receiver(skipped->rank, envelope)) &&

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "base/sharing.hpp"
-#include "trace/model/dependencies.hpp"
+#include "trace/model/matched_probes.hpp"
 
 namespace rankscope {
 namespace {
@@ -76,9 +76,6 @@ void match_messages(Trace& trace, const std::vector<Channels>& channels) {
 }
 
 void add_matched_receives(Trace& trace) {
-  const auto takes_matched = [](const Function& function) {
-    return function.name.starts_with("MPI_Mrecv") || function.name.starts_with("MPI_Imrecv");
-  };
   if (std::ranges::none_of(trace.functions, takes_matched)) return;
   for_own_share(trace.ranks.size(), [&](size_t number) {
     Rank& rank = trace.ranks[number];
@@ -87,14 +84,11 @@ void add_matched_receives(Trace& trace) {
       const OpRef partner = Trace::partner(rank, send);
       if (!partner.exists()) continue;
       const Rank& receiver = trace.ranks[partner.rank];
-      const Op receive = trace.op(partner);
-      const CallId ready = ready_call(receiver, partner.op);
-      const CallId taker = ready != receive.post ? ready : receive.done;
+      const CallId taker = taking_call(trace, receiver, trace.op(partner));
       if (!taker.exists()) continue;
       const Call taking = receiver.calls[taker];
       const Call sending = rank.calls[send.done];
-      if (sending.enter < taking.enter && taking.enter < sending.leave &&
-          takes_matched(trace.function_of(taking.site)))
+      if (sending.enter < taking.enter && taking.enter < sending.leave)
         rank.dependencies.push_back({send.done, WaitKind::late_receiver, {partner.rank, taker}});
     }
     std::ranges::stable_sort(rank.dependencies, std::less(), &Dependency::call);
