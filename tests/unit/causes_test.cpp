@@ -32,6 +32,19 @@ TEST(Causes, ADelayThreeHopsAwayIsChargedWithItsKnockOn) {
   EXPECT_EQ(answer.count("causes", {{"rank", 3}}), 0U);
 }
 
+TEST(Causes, ALateStartThatInitHasAbsorbedCausesNoWait) {
+  auto trace = TraceBuilder(2);
+  trace.rank(0).init(100ms).recv(100ms, 110ms, {.from = 1}).finalize(110ms);
+  trace.rank(1)
+      .call(90ms, 100ms, "MPI_Init")
+      .call(100ms, 110ms, "read")
+      .send(110ms, {.to = 0})
+      .finalize(110ms);
+  const Answer answer(trace.build(), "causes");
+  EXPECT_EQ(answer.count("causes"), 1U);
+  EXPECT_NEAR(answer.number("causes", "seconds", {{"function", "read"}}), 0.010, rounding);
+}
+
 TEST(Causes, AFilterChoosesTheWaitsAndNotTheirCauses) {
   const Answer answer(relay(), "causes", {{"ranks", "3"}});
   EXPECT_NEAR(answer.number("causes", "knock_on_s", {{"rank", 0}}), 0.080, rounding);

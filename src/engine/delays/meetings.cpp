@@ -60,6 +60,12 @@ Meetings::Meetings(const Timelines& timelines)
   for (std::vector<int>& group : sorted_groups_) std::ranges::sort(group);
   by_cause_ = share_out(timelines.threads.size(),
                         [&](size_t index) { return sort_by_cause(timelines.threads[index]); });
+  const Trace& trace = timelines.trace;
+  for (const Interval own : share_out(trace.ranks.size(), [&](size_t rank) {
+         const auto init = find_lifetime_call(trace, trace.ranks[rank], FunctionClass::init);
+         return init ? Interval{init->enter, init->leave} : Interval();
+       }))
+    in_init_.push_back(own);
 }
 
 Meetings::ByCause Meetings::sort_by_cause(const Timeline& timeline) const {
@@ -100,7 +106,12 @@ Column<Time> Meetings::before_waits_of(uint32_t index) const {
   for (const Wait& wait : timeline.waits) {
     const Time now = wait.interval.begin;
     const uint32_t other = timelines_.cause_of(wait);
-    Partner& partner = partners.at(other, [&] { return partner_of(index, other); });
+    Partner& partner = partners.at(other, [&] {
+      Partner found = partner_of(index, other);
+      const Interval both = in_init_[timeline.rank].within(in_init_[wait.cause.rank]);
+      if (wait.cause.rank != timeline.rank && both.begin <= both.end) found.last_own_wait = both.end;
+      return found;
+    });
     Time met = std::min(now, std::exchange(partner.last_own_wait, wait.interval.end));
     partner.hint = gallop(partner.count, partner.hint, [&](size_t i) { return partner.end_of(i) > now; });
     if (partner.hint > 0) met = std::max(met, partner.end_of(partner.hint - 1));

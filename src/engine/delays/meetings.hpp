@@ -1,5 +1,5 @@
-// When two threads were last in step: the end of the last wait between them, or of a collective that held
-// them both. What each did since then explains why one came later.
+// When two threads were last in step: the end of the last wait between them, or of a collective or an
+// MPI_Init that held them both. What each did since then explains why one came later.
 #pragma once
 
 #include "base/sharing.hpp"
@@ -28,6 +28,7 @@ class Meetings {
 
   const Timelines& timelines_;
   Shared<ByCause> by_cause_;
+  std::vector<Interval> in_init_;  ///< by rank
   std::vector<std::vector<int>> sorted_groups_;
 };
 
