@@ -263,8 +263,18 @@ def test_pauses_are_written(data, tmp_path):
     trace = Trace(data / "otf2/tracer-stencil4d-32")
     copy = exported(trace, tmp_path / "out")
     assert copy.table("efficiency", "ranks") == trace.table("efficiency", "ranks")
-    result = rankscope("export", trace.path, "--as", "chrome", "-o", tmp_path / "out.json")
-    assert "efficiency will differ" in result.stderr
+    rankscope("export", trace.path, "--as", "chrome", "-o", tmp_path / "out.json")
+    assert only(Trace(tmp_path / "out.json").table("info", "unseen", kind="pauses"))["ranks"] == [*range(32)]
+
+
+@pytest.mark.skipif(not shutil.which("eztrace"), reason="EZTrace is not installed")
+def test_eztrace_pairs_only_where_no_message_can_be_missing(openmpi, tmp_path):
+    program = openmpi.compile("mixed_receives.c")
+    openmpi.run(openmpi.launch("eztrace", "-t", "openmpi", program, "mixed"), cwd=tmp_path)
+    trace = Trace(tmp_path / "mixed_receives_trace")
+    for one in trace, exported(trace, tmp_path / "out"):
+        assert [row["bytes"] for row in one.messages() if row["receive_end_s"] is not None] == [3]
+    assert "no send is paired with 2 recorded receives" in warnings(trace)
 
 
 @pytest.mark.skipif(not shutil.which("eztrace"), reason="EZTrace is not installed")

@@ -2,7 +2,7 @@
 
 import pytest
 from harness.paths import BUILD, REPOSITORY
-from harness.traces import columns, only, rankscope, select
+from harness.traces import Trace, columns, only, rankscope, select
 
 LINK = (f"-I{BUILD}/include", f"-L{BUILD}/lib", "-lrankscope")
 
@@ -74,6 +74,23 @@ def test_messages_and_collectives_match_after_pauses_at_different_moments(mpi):
     assert trace.waited(site=trace.site("after_pauses")) == pytest.approx(expected, abs=1e-6)
     report = trace.query("report")
     assert "paused" in only(report["warnings"])
+
+
+@pytest.mark.parametrize("form", ["chrome", "otf2"])
+@pytest.mark.parametrize("words", [["pauses"], ["resumes", "--only", "p2p"]])
+def test_unrecorded_time_stays_so_in_an_export(openmpi, tmp_path, form, words):
+    trace = recorded(openmpi, *words)
+    rankscope("export", trace.path, "--as", form, "-o", tmp_path / "out")
+    copy = Trace(tmp_path / "out")
+    ours, theirs = (
+        dict(columns(one.table("profile", "time"), "category", "seconds")) for one in (trace, copy)
+    )
+    assert theirs["unrecorded"] == pytest.approx(ours["unrecorded"], abs=1e-6) and ours["unrecorded"] > 0
+    assert (theirs["computation"] is None) == ("--only" in words)
+    if "pauses" in words:
+        assert {1, 2, 9, 10} <= set(matched_sizes(copy))
+        site = trace.site("after_pauses")
+        assert copy.waited(site=site) == pytest.approx(trace.waited(site=site), abs=1e-6)
 
 
 def test_a_recording_may_begin_paused(mpi):

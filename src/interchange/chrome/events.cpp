@@ -210,12 +210,20 @@ class Sorter {
     if (event.name == "working_thread")
       thread_of(event).seat = number_in<uint16_t>(event.argument("seat")).value_or(0);
     if (event.name == "mpi_communicator") links_.add_communicator(event);
+    if (event.name == "recording_paused") add_pause(event);
+    if (event.name == "unseen_time") process_of(event).unseen_time = event.argument("rows");
     if (event.name == "mpi_excerpt") file_.starts_late = true;
     if (event.name == "mpi_world") file_.world_size = number_in<int>(event.argument("size")).value_or(0);
     if (event.name == "counter_description")
       described_[std::string(event.argument("name"))] = {
           .unit = std::string(event.argument("unit")),
           .accumulates = event.argument("accumulates") == "true"};
+  }
+
+  void add_pause(const Event& event) {
+    const auto from = microseconds_in(event.argument("from")), to = microseconds_in(event.argument("to"));
+    if (!from || !to || *to < *from) return skip(event, "pauses whose length is negative or no number");
+    process_of(event).pauses.push_back({*from, *to});
   }
 
   void add_slice(const Event& event, Time time) {

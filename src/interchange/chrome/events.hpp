@@ -18,6 +18,8 @@ struct Process {
   std::map<std::string, ThreadRecords, std::less<>> threads;  ///< by tid
   Track* asynchronous = nullptr;
   Track* counters = nullptr;
+  std::vector<Interval> pauses;  ///< of the recording, in one of our own exports
+  std::string unseen_time;       ///< likewise
 };
 
 struct File {

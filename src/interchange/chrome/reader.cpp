@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "interchange/chrome/chrome.hpp"
 #include "interchange/chrome/events.hpp"
+#include "interchange/common/unseen_time.hpp"
 #include "interchange/table/numbers.hpp"
 #include "interchange/table/text_input.hpp"
 
@@ -28,6 +29,8 @@ struct Group {
   std::vector<Candidate> tracks;
   std::vector<File*> files;       ///< that are this rank's alone
   std::vector<Interval> windows;  ///< of those of PyTorch's, in order
+  std::vector<Interval> pauses;
+  std::string unseen_time;
 };
 
 /// Our own exports name a process "rank 3", or "rank 3 (HOST)".
@@ -73,6 +76,8 @@ void add_process(const File& file, const std::string& pid, const Process& proces
     add(*process.asynchronous, "asynchronous", beside, "asynchronous");
   }
   if (process.counters != nullptr) add(*process.counters, "counters", beside, "process counters");
+  group.pauses.insert(group.pauses.end(), process.pauses.begin(), process.pauses.end());
+  group.unseen_time += process.unseen_time;
   if (named.stated_rank && !group.stated_rank && group.tracks.size() > before) {
     group.stated_rank = named.stated_rank;
     group.host = named.host;
@@ -168,6 +173,28 @@ void tie_profiles(const std::vector<Group>& groups, bool as_stated, Draft& draft
   draft.trace.warnings.push_back(draft.trace.unseen.back().detail);
 }
 
+/// What our own exports say of the time that was not recorded.
+void restore_unrecorded(std::vector<Group>& groups, Draft& draft) {
+  const auto rank_of = [](const Group& group) { return group.tracks[0].track->rank; };
+  std::ranges::sort(groups, {}, rank_of);
+  Unseen paused{"pauses", {}, "the recording was paused at times; those are left out"};
+  const Time end = std::ranges::max_element(draft.trace.ranks, {}, &Rank::last_seen)->last_seen;
+  for (Group& group : groups) {
+    restore_unseen_time(draft.trace, rank_of(group), group.unseen_time);
+    Column<Interval>& pauses = draft.trace.ranks[rank_of(group)].pauses;
+    if (group.pauses.empty()) continue;
+    std::ranges::sort(group.pauses, {}, &Interval::begin);
+    for (const Interval pause : group.pauses)
+      if (const Interval part = pause.within({pauses.empty() ? pause.begin : pauses.back().end, end});
+          part.begin < part.end)
+        pauses.push_back(part);
+    paused.ranks.push_back(rank_of(group));
+  }
+  if (paused.ranks.empty()) return;
+  draft.trace.warnings.push_back(paused.detail);
+  draft.trace.unseen.push_back(std::move(paused));
+}
+
 void build_ranks(std::vector<Group> groups, int world_size, Draft& draft) {
   const auto is_empty = [](const Group& group) { return group.tracks.empty(); };
   std::erase_if(groups, is_empty);
@@ -198,6 +225,7 @@ void build_ranks(std::vector<Group> groups, int world_size, Draft& draft) {
             std::min<uint32_t>(thread.seat, rank.threads.size() - 1);
   }
   tie_profiles(groups, as_stated, draft);
+  restore_unrecorded(groups, draft);
 }
 
 bool is_trace_file(const Path& path) {

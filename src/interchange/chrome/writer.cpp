@@ -10,6 +10,8 @@
 #include "base/text.hpp"
 #include "interchange/chrome/chrome.hpp"
 #include "interchange/chrome/links.hpp"
+#include "interchange/common/skipped_collectives.hpp"
+#include "interchange/common/unseen_time.hpp"
 
 namespace rankscope::chrome {
 namespace {
@@ -63,6 +65,11 @@ class Writer {
  public:
   Writer(const Trace& trace, const Selection& selection, const Path& path)
       : trace_(trace), selection_(selection), out_(path) {
+    for (const CollectiveSequence& sequence : collective_sequences(trace)) {
+      std::vector<bool>& skipped = skipped_.emplace_back(sequence.length);
+      for (size_t instance = 0; trace.has_gaps && instance < sequence.length; ++instance)
+        skipped[instance] = was_skipped(sequence, instance);
+    }
     for (const Function& function : trace.functions) names_.push_back(in_quotes(function.name));
     for (const Location& location : trace.locations) {
       std::string& place = places_.emplace_back();
@@ -77,6 +84,7 @@ class Writer {
     describe_counters();
     for (const int rank : selection_.ranks()) {
       write_names(rank);
+      write_unrecorded(rank);
       write_slices(rank);
       write_counters(rank);
       progress.advance(1);
@@ -97,15 +105,6 @@ class Writer {
       warnings.push_back(
           fmt::format("no arrow is drawn for {} whose other end is not selected, or never completed",
                       show_count(undrawn_, "message")));
-    const auto was_paused = [&](int rank) {
-      return std::ranges::any_of(trace_.ranks[rank].pauses, [&](Interval pause) {
-        return pause.within(selection_.window()).length() > 0;
-      });
-    };
-    if (std::ranges::any_of(selection_.ranks(), was_paused))
-      warnings.emplace_back(
-          "the file does not hold the recording's pauses, which will count as computation, so figures such "
-          "as efficiency will differ; --as otf2 keeps them");
     return warnings;
   }
 
@@ -164,12 +163,27 @@ class Writer {
     }
   }
 
+  void write_unrecorded(int number) {
+    for (const Interval pause : trace_.ranks[number].pauses)
+      if (const Interval part = pause.within(selection_.window()); part.length() > 0) {
+        out_.begin('M', number, 0, R"("recording_paused")");
+        out_.add(R"(,"args":{{"from":{},"to":{}}})", microseconds(part.begin), microseconds(part.end));
+      }
+    if (const std::string lines = describe_unseen_time(trace_, number); !lines.empty()) {
+      out_.begin('M', number, 0, R"("unseen_time")");
+      out_.add(R"(,"args":{{"rows":{}}})", in_quotes(lines));
+    }
+  }
+
   void write_operation(const Rank& rank, const Call& call) {
     const auto ops = rank.ops_posted_by(call.id);
     if (ops.empty() || call.is(Call::folded)) return;
     const Envelope& first = rank.envelope(ops.front());
     if (is_collective(first.kind) && first.communicator.exists()) {
-      if (!trace_.communicators[first.communicator].is_inter()) out_.add(R"(,"operation":"collective")");
+      const OpId part = ops.front().link;
+      if (!trace_.communicators[first.communicator].is_inter() &&
+          !(part.exists() && skipped_[first.communicator][rank.collectives[part].instance]))
+        out_.add(R"(,"operation":"collective")");
       out_.add(R"(,"received":{})", first.received);
       if (first.peer >= 0) out_.add(R"(,"root":{})", first.peer);
     } else if (first.is_message()) {
@@ -277,6 +291,7 @@ class Writer {
   const Selection& selection_;
   Output out_;
   std::vector<std::string> names_, places_;  ///< as JSON, by function and by location
+  std::vector<std::vector<bool>> skipped_;   ///< by communicator and instance
   uint64_t flows_ = 0;
   int64_t undrawn_ = 0;
 };

@@ -1,6 +1,8 @@
 #include "interchange/otf2/excerpt.hpp"
 
-#include "trace/model/collective_sequence.hpp"
+#include <set>
+
+#include "interchange/common/skipped_collectives.hpp"
 
 namespace rankscope::otf2 {
 namespace {
@@ -18,11 +20,26 @@ bool has_its_partner(const Trace& trace, const Selection& selection, const Rank&
   return is_selected(trace, selection, partner) && (!back.exists() || is_selected(trace, selection, back));
 }
 
+/// Where the trace has gaps, a reader would pair the ends of messages that have no partner with others.
+void drop_lone_ends(const Rank& rank, std::vector<bool>& keeps) {
+  std::set<std::tuple<uint32_t, int32_t, int32_t>> paired_later;
+  for (size_t id = rank.ops.size(); id-- > 0;) {
+    const Op op = rank.ops[id];
+    const Envelope& envelope = rank.envelope(op);
+    if (!envelope.is_message()) continue;
+    const std::tuple channel(uint32_t{envelope.communicator}, envelope.peer, envelope.tag);
+    const bool sends = envelope.kind == OpKind::send;
+    if (sends && op.link.exists()) paired_later.insert(channel);
+    if (!op.link.exists() && (sends ? paired_later.contains(channel) : rank.is_complete(op)))
+      keeps[id] = false;
+  }
+}
+
 /// A collective stays if it does on every selected rank that reached it.
 void sever_if_split(const Selection& selection, const CollectiveSequence& sequence, size_t instance,
                     Excerpt& excerpt) {
   std::vector<OpRef> kept;
-  bool split = false;
+  bool split = was_skipped(sequence, instance);
   for (size_t member = 0; member < sequence.members.size(); ++member) {
     const OpRef op = sequence.at(member, instance);
     if (!op.exists() || !selection.has_rank(op.rank)) continue;
@@ -50,6 +67,7 @@ Excerpt choose_operations(const Trace& trace, const Selection& selection) {
       excerpt.keeps[number][id] = keeps;
       excerpt.severed += keeps ? 0 : 1;
     }
+    if (trace.has_gaps) drop_lone_ends(rank, excerpt.keeps[number]);
   }
   for (const CollectiveSequence& sequence : collective_sequences(trace))
     for (size_t instance = 0; instance < sequence.length; ++instance)

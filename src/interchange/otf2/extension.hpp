@@ -57,6 +57,7 @@ constexpr const char* pid = "rankscope::pid";
 constexpr const char* last_seen = "rankscope::last_seen_ns";
 constexpr const char* lost_calls = "rankscope::lost_calls";
 constexpr const char* neighbours = "rankscope::neighbours";  ///< "COMMUNICATOR RANK RANK;..."
+constexpr const char* unseen_time = "rankscope::unseen_time";
 // Of a thread.
 constexpr const char* ended = "rankscope::ended";
 constexpr const char* seat = "rankscope::seat";

@@ -1,10 +1,9 @@
 // Reads an archive's ranks in parallel, joins them, and says what the trace lacks.
-#include <numeric>
-#include <set>
-
 #include "base/error.hpp"
 #include "base/parallel.hpp"
 #include "base/text.hpp"
+#include "interchange/common/unseen_time.hpp"
+#include "interchange/otf2/eztrace.hpp"
 #include "interchange/otf2/otf2.hpp"
 #include "interchange/otf2/streams.hpp"
 #include "trace/link/devices.hpp"
@@ -168,32 +167,6 @@ void warn_of_omissions(const Layout& layout, const Outcome& all, std::vector<std
   if (!kinds.empty()) warnings.push_back("OTF2 records that no analysis uses: " + show_list(kinds));
 }
 
-bool moves_a_message(const Function& function) {
-  const std::string name = lower_case(function.name);
-  const auto has = [&](std::string_view part) { return name.find(part) != std::string::npos; };
-  return function.kind == FunctionClass::point_to_point && (has("send") || has("recv")) && !has("_init");
-}
-
-/// Only for EZTrace, since other tools rightly write no record for a call to MPI_PROC_NULL.
-void warn_of_bare_calls(Trace& trace) {
-  std::vector<bool> moves(trace.functions.size());
-  std::transform(trace.functions.begin(), trace.functions.end(), moves.begin(), moves_a_message);
-  std::set<std::string> names;
-  uint64_t count = 0;
-  for (const Rank& rank : trace.ranks)
-    for (const Call& call : rank.calls) {
-      if (!moves[trace.sites[call.site].function] || call.is(Call::open) ||
-          !rank.ops_posted_by(call.id).empty())
-        continue;
-      names.insert(trace.function_of(call.site).name);
-      ++count;
-    }
-  if (count > 0)
-    trace.warnings.push_back(fmt::format(
-        "EZTrace wrote no message records for {} ({}), so those messages and their waits are missing",
-        counted(count, "point-to-point call"), show_list({names.begin(), names.end()})));
-}
-
 }  // namespace
 
 Trace read_archive(const Path& anchor) {
@@ -215,6 +188,10 @@ Trace read_archive(const Path& anchor) {
   const auto is_empty = [](const Rank& rank) { return rank.calls.empty() && rank.readings.empty(); };
   if (!all.damage.empty() && std::ranges::all_of(trace.ranks, is_empty))
     throw Error("{}", all.damage.front());
+  for (size_t rank = 0; layout.is_own && rank < processes.size(); ++rank)
+    restore_unseen_time(trace, static_cast<int>(rank),
+                        definitions.property(lookup(definitions.process_properties, processes[rank].id),
+                                             property::unseen_time));
   if (definitions.unknown > 0) all.unused["definitions of unknown kinds"] = definitions.unknown;
 
   adopt_sites(layout, outcomes, trace, catalogue);
@@ -234,14 +211,7 @@ Trace read_archive(const Path& anchor) {
         fmt::format("the trace ends within {} never left",
                     counted(never_left, "region") + (never_left == 1 ? " that was" : " that were")));
   warn_of_omissions(layout, all, trace.warnings);
-  if (layout.is_eztrace) {
-    warn_of_bare_calls(trace);
-    Unseen& unseen = trace.unseen.emplace_back(Unseen{
-        "non_blocking", std::vector<int>(trace.ranks.size()),
-        "EZTrace leaves out the messages of MPI_Sendrecv and the end of most non-blocking operations", true});
-    std::iota(unseen.ranks.begin(), unseen.ranks.end(), 0);
-  }
-  link_ranks(trace);
+  link_ranks(trace, layout.is_eztrace ? allow_for_eztrace(trace) : std::vector<std::vector<Skipped>>());
   add_file_operation_rows(trace);
   return trace;
 }

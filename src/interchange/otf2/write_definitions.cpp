@@ -4,6 +4,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "interchange/common/unseen_time.hpp"
 #include "interchange/otf2/writer.hpp"
 
 namespace rankscope::otf2 {
@@ -91,7 +92,7 @@ class DefinitionWriter {
     constexpr auto of_run = OTF2_GlobalDefWriter_WriteSystemTreeNodeProperty;
     const bool is_part =
         window_.length() < trace_.duration || output_.selection.ranks().size() < trace_.ranks.size();
-    set(of_run, 0, property::has_gaps, trace_.has_gaps || is_part ? 1 : 0);
+    set(of_run, 0, property::has_gaps, trace_.has_gaps || is_part || trace_.lacks("other_threads") ? 1 : 0);
     for (const auto& [name, value] : trace_.properties)
       set(of_run, 0, std::string(property::run_prefix) + name, value);
     std::map<std::string, uint32_t> nodes;
@@ -116,6 +117,7 @@ class DefinitionWriter {
     if (ending == Ending::missing) return;
     set(of_rank, number, property::signal, ending == Ending::crashed ? rank.signal : 0);
     set(of_rank, number, property::pid, rank.pid);
+    set(of_rank, number, property::unseen_time, describe_unseen_time(trace_, number));
     set(of_rank, number, property::lost_calls, rank.lost_calls);
     set(of_rank, number, property::last_seen, window_.within({0, rank.last_seen}).length());
     set(of_rank, number, property::neighbours, neighbours_text(rank));
