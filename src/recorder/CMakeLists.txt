@@ -18,6 +18,8 @@ target_link_options(rankscope-recorder PRIVATE
 set_target_properties(rankscope-recorder PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/rankscope
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+# The linker must see the symbols that its assembly defines and uses.
+set_source_files_properties(core/system_call.cpp PROPERTIES COMPILE_OPTIONS -fno-lto)
 if(with_libunwind)
   set_source_files_properties(sampling/unwinder.cpp PROPERTIES INCLUDE_DIRECTORIES ${RANKSCOPE_LIBUNWIND_INCLUDE_DIR})
 else()

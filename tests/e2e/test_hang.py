@@ -89,6 +89,35 @@ def test_waiting_for_a_busy_rank_is_no_deadlock(mpi, tmp_path):
     assert columns(answer["findings"], "kind", "ranks") == [("busy", [1])]
 
 
+def has_waited(trace, seconds):
+    if rankscope("info", trace.path, status=None).returncode != 0:
+        return False
+    rows = [row for row in trace.table("hang", "blocked") if row["function"] != "MPI_Init_thread"]
+    return len(rows) == 2 and min(columns(rows, "seconds")) > seconds
+
+
+@pytest.mark.parametrize("case", ["sleeps", "early,timed", "funneled,polls"])
+def test_a_thread_without_mpi_calls_may_end_a_cycle(openmpi, case, tmp_path):
+    with start(openmpi, case, tmp_path, source="rescued.c") as (trace, process):
+        wait_until(lambda: has_waited(trace, 2), pause=0.5)
+        answer = trace.query("hang")
+        unseen = trace.table("info", "unseen", kind="other_threads")
+        (tmp_path / "go").touch()
+        assert process.wait() == 0
+    assert 0 in only(unseen)["ranks"]
+    assert only(answer["tables"]["job"])["state"] in ("stuck", "slow")
+    assert not any(columns(answer["tables"]["blocked"], "deadlocked"))
+    if "polls" not in case:  # on a busy machine they may seem to have work between them
+        assert "0 -> 1 -> 0" in finding(answer, "likely_deadlock")["message"]
+
+
+@pytest.mark.parametrize("case", ["early,parked", "funneled"])
+def test_a_thread_that_cannot_call_mpi_leaves_a_deadlock(mpi, case, tmp_path):
+    with start(mpi, case, tmp_path, source="rescued.c") as (trace, _):
+        wait_until(lambda: has_waited(trace, 1), pause=0.5)
+        wait_until(lambda: only(trace.table("hang", "job"))["state"] == "deadlock", pause=0.3)
+
+
 def test_waitall_and_polls_are_named_without_the_rings(mpi, tmp_path):
     trace, answer = diagnose(mpi, "waitall_and_polls", tmp_path, "deadlock", lose_rings=True)
     assert blocked(answer) == [

@@ -114,6 +114,35 @@ def test_planted_waits_in_cpp_have_the_users_lines(openmpi, build):
     assert_planted(trace, "lock", "pthread_rwlock_rdlock", "lock_contention", site=trace.site("lock"))
 
 
+@pytest.mark.parametrize("begins_early", [False, True])
+def test_odd_uses_of_system_calls_and_locks_do_not_change(openmpi, build, begins_early):
+    plug_in, early = (
+        build("gcc", "odd_waits.c", (f"-D{part}", "-shared", "-fPIC")) for part in ("LIBRARY", "EARLY")
+    )
+    program = build("gcc", "odd_waits.c", ("-Wl,--no-as-needed", early) * begins_early)
+    trace = openmpi.record_and_compare([program], env={"ODD_PLUG_IN": str(plug_in)})
+    trace.assert_whole(ranks=1)
+    assert trace.calls()["futex wait"] == 4  # none of the child's
+
+
+def test_a_sanitizer_within_the_program_sees_each_lock_once(openmpi, build):
+    if not Path(run([CLANG, "-print-file-name=libclang_rt.tsan-x86_64.a"]).stdout.strip()).is_absolute():
+        pytest.skip("Clang's ThreadSanitizer is not installed")
+    program = build(CLANG, flags=("-fsanitize=thread",))
+    assert "ThreadSanitizer" not in openmpi.record(["setarch", "-R", program, "free_locks"]).result.stderr
+
+
+def test_a_wait_for_a_python_lock_has_the_scripts_line(openmpi):
+    trace = openmpi.record([sys.executable, PROGRAMS / "python_locks.py"], "python_locks.py")
+    for name in "lock", "event":
+        assert_planted(trace, name, "sem_wait", "wait_for_thread", site=trace.site(name))
+
+
+def test_work_of_a_thread_from_before_mpi_init_is_named(openmpi, build):
+    trace = openmpi.record(openmpi.launch(build("gcc", flags=("-DWITH_MPI",)), "old_thread", ranks=1))
+    assert columns(trace.table("report", "unseen"), "kind", "ranks") == [("threads", [0])]
+
+
 def assert_withheld(trace, kind):
     assert columns(trace.table("report", "unseen"), "kind") == [kind]
     assert only(trace.table("profile", "time", category="computation"))["seconds"] is None

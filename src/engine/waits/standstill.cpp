@@ -53,6 +53,11 @@ Standstill::Standstill(const Trace& trace)
   for (size_t index = 0; index < positions.size(); ++index)
     if (!positions[index].may_act && !position_of(positions[index].rank, 0))
       graph.add_target(positions[index].rank, nodes[index]);
+  for (const Unseen& unseen : trace.unseen)
+    if (unseen.kind == "other_threads") with_other_threads = unseen.ranks;
+  std::erase_if(with_other_threads, [&](int rank) { return rank < 0 || rank >= std::ssize(trace.ranks); });
+  if (!with_other_threads.empty()) unaided.emplace(graph).solve();
+  for (const int rank : with_other_threads) graph.add_target(rank, free);
   graph.solve();
 }
 

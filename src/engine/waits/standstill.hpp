@@ -33,6 +33,10 @@ struct Standstill {
   std::vector<WaitGraph::Node> nodes;  ///< of each position
   WaitGraph graph;
   WaitGraph::Node free = graph.add(WaitGraph::Needs::all, {});  ///< needs nothing
+  /// The ranks on which a thread without MPI calls may yet act; and, if there are any, the graph for the case
+  /// that none does.
+  std::vector<int> with_other_threads;
+  std::optional<WaitGraph> unaided;
   std::vector<CollectiveSequence> sequences;
   std::map<uint32_t, Mismatch> mismatches;               ///< by communicator; only where somebody is blocked
   std::vector<std::vector<OpRef>> unreceived;            ///< sends without a receive, by destination

@@ -49,7 +49,7 @@ class Doctor {
       if (name == "stopped_by") result_.stopped_by = value;
 
     add_thread_deadlock();
-    if (result_.findings.empty()) add_deadlock();
+    if (result_.findings.empty()) add_deadlock(all_.graph, "deadlock", "Deadlock");
     for (const auto& [communicator, mismatch] : all_.mismatches) add_mismatch(mismatch);
     const bool deadlocked = !result_.findings.empty();
     add_failures();
@@ -60,6 +60,8 @@ class Doctor {
       conclude("failed", "The job lost a rank");
     else if (is_starting())
       conclude_start();
+    else if (add_deadlock_but_for_threads())
+      conclude("stuck", fmt::format("The job {} in a deadlock unless another thread ends it", is()));
     else
       judge_pace();
     if (!result_.stopped_by.empty()) result_.verdict += " " + describe_stop(result_.stopped_by);
@@ -177,22 +179,34 @@ class Doctor {
     return true;
   }
 
-  void add_deadlock() {
-    const std::vector<int> core = all_.graph.core();
-    if (core.empty()) return;
+  Finding* add_deadlock(const WaitGraph& graph, const char* kind, const char* title) {
+    const std::vector<int> core = graph.core();
+    if (core.empty()) return nullptr;
     const auto start = std::ranges::find_if(core, [&](int rank) {
       return !all_.is_in(all_.positions[position_of(rank)], FunctionClass::finalize);
     });
-    std::vector<int> cycle = all_.graph.cycle_from(start != core.end() ? *start : core.front());
+    std::vector<int> cycle = graph.cycle_from(start != core.end() ? *start : core.front());
     if (cycle.empty()) cycle = {core.front()};
     std::vector<size_t> positions;
     positions.reserve(cycle.size());
     for (const int rank : cycle) positions.push_back(position_of(rank));
-    Finding& finding = add_cycle("deadlock", "Deadlock", core, positions);
+    Finding& finding = add_cycle(kind, title, core, positions);
     const auto behind = ranks_of(positions_where([&](const Position& p) {
-      return all_.graph.is_stuck(p.rank) && !std::ranges::binary_search(core, p.rank);
+      return graph.is_stuck(p.rank) && !std::ranges::binary_search(core, p.rank);
     }));
     if (!behind.empty()) finding.message += sentence(fmt::format("that holds up {} too", show_ranks(behind)));
+    return &finding;
+  }
+
+  bool add_deadlock_but_for_threads() {
+    Finding* finding =
+        all_.unaided ? add_deadlock(*all_.unaided, "likely_deadlock", "Likely deadlock") : nullptr;
+    if (finding == nullptr) return false;
+    std::vector<int> ranks = all_.with_other_threads;
+    std::erase_if(ranks, [&](int rank) { return !all_.unaided->is_stuck(rank); });
+    finding->message += fmt::format(
+        "Only a thread of {} that has made no MPI call so far could still end this.", show_ranks(ranks));
+    return true;
   }
 
   void add_mismatch(const Mismatch& mismatch) {

@@ -103,6 +103,7 @@ class CallLog {
 
   /// The next poll begins a new run.
   void end_poll_run() { run_.span = nullptr; }
+  bool has_poll_run() const { return run_.span != nullptr; }
 
   /// The number of the run before the present one.
   uint64_t previous_run() const { return run_.previous; }

@@ -50,13 +50,12 @@ void join_helpers() {
 
 void Bell::ring() {
   ++rings_;
-  system_call(SYS_futex, {reinterpret_cast<long>(&rings_), FUTEX_WAKE_PRIVATE, INT_MAX});
+  system_call(SYS_futex, &rings_, FUTEX_WAKE_PRIVATE, INT_MAX);
 }
 
 void Bell::wait(uint32_t heard, long longest_ns) {
   const timespec longest{longest_ns / second_ns, longest_ns % second_ns};
-  system_call(SYS_futex,
-              {reinterpret_cast<long>(&rings_), FUTEX_WAIT_PRIVATE, heard, reinterpret_cast<long>(&longest)});
+  system_call(SYS_futex, &rings_, FUTEX_WAIT_PRIVATE, heard, &longest);
 }
 
 }  // namespace rankscope::recorder

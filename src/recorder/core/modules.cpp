@@ -76,8 +76,15 @@ Runtime runtime_of(std::string_view path) {
   return is_one_of({"libc.so", "libc-", "libpthread", "linux-vdso"}) ? Runtime::c : Runtime::none;
 }
 
+/// A scan may begin in a lock that the allocator takes, or in a signal handler, where `malloc` would hang.
+Module* new_module() {
+  alignas(Module) static std::array<std::array<std::byte, sizeof(Module)>, 4096> rooms;
+  const size_t used = newest != nullptr ? newest.load()->id : 0;
+  return used < rooms.size() ? new (rooms[used].data()) Module() : allocate<Module>();
+}
+
 Module* add_module(const dl_phdr_info& info, uint64_t identity) {
-  auto* module = allocate<Module>();
+  Module* module = new_module();
   if (module == nullptr) return nullptr;
   for (const ElfW(Phdr) & segment : std::span(info.dlpi_phdr, info.dlpi_phnum)) {
     if (segment.p_type == PT_GNU_EH_FRAME) module->unwind_table = info.dlpi_addr + segment.p_vaddr;

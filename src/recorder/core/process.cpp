@@ -27,6 +27,7 @@
 #include "recorder/probes/probes.hpp"
 #include "recorder/sampling/children.hpp"
 #include "recorder/threads/members.hpp"
+#include "recorder/threads/other_threads.hpp"
 
 namespace rankscope::recorder {
 namespace {
@@ -83,6 +84,7 @@ void keep_log_fresh() {
     tell_listener(Beat::ordinary);
     probes::keep_watch();
     threads::watch_members();
+    threads::watch_other_threads(beat == beats_per_flush);
     if (beat < beats_per_flush) continue;
     flush();
     log_file::sync_soon();

@@ -5,6 +5,7 @@
 #include "recorder/core/definitions.hpp"
 #include "recorder/core/log_file.hpp"
 #include "recorder/core/process.hpp"
+#include "recorder/threads/other_threads.hpp"
 
 namespace rankscope::recorder {
 namespace {
@@ -56,7 +57,18 @@ Thread* attach_thread() {
   thread->sealed = thread->polling = false;
   pthread_setspecific(at_thread_exit, thread);
   Define(format::Definition::thread).number(thread->log.stream().id()).number(gettid());
+  threads::set_other_thread(false);
   return this_thread = thread;
+}
+
+MpiActivity mpi_activity() {
+  MpiActivity all;
+  for (Thread* thread = newest; thread != nullptr; thread = thread->next) {
+    all.completed += thread->log.completed();
+    all.is_blocked = all.is_blocked || (std::atomic_ref(thread->depth).load(std::memory_order_relaxed) > 0 &&
+                                        !thread->polling && !thread->log.has_poll_run());
+  }
+  return all;
 }
 
 uint64_t drain_threads() {

@@ -59,6 +59,13 @@ void begin_threads();
 /// Sets up `this_thread`; null when memory is short. An ended thread's memory serves the next one.
 [[gnu::noinline]] Thread* attach_thread();
 
+struct MpiActivity {
+  uint64_t completed = 0;   ///< calls
+  bool is_blocked = false;  ///< some thread is in a call that is no poll
+};
+/// Of all threads, and exact only while they stand still.
+MpiActivity mpi_activity();
+
 /// Gives the calls that they have completed, less the futile ones.
 uint64_t drain_threads();
 

@@ -49,6 +49,7 @@ RANKSCOPE_WRAP(void*, memalign, size_t alignment, size_t size) {
 }
 
 RANKSCOPE_WRAP(int, posix_memalign, void** block, size_t alignment, size_t size) {
+  if (next.function.load(std::memory_order_relaxed) == nullptr) find_allocator();
   if (size < least_followed_bytes) return next(block, alignment, size);
   const int code = next(block, alignment, size);
   if (code == 0) follow_block(*block, size, __builtin_return_address(0));
@@ -56,7 +57,8 @@ RANKSCOPE_WRAP(int, posix_memalign, void** block, size_t alignment, size_t size)
 }
 
 RANKSCOPE_WRAP(void, free, void* block) {
-  if (block == nullptr) return;
+  // No search may begin here, since it may be `dlsym` that is freeing the text of its last error.
+  if (block == nullptr || next.function.load(std::memory_order_relaxed) == nullptr) return;
   before_freeing(block);
   next(block);
 }

@@ -1,7 +1,9 @@
 #include "recorder/threads/construct_sites.hpp"
 
+#include "recorder/core/python_stack.hpp"
 #include "recorder/core/sites.hpp"
 #include "recorder/io/mode.hpp"
+#include "recorder/io/word_cache.hpp"
 
 namespace rankscope::recorder::threads {
 namespace {
@@ -89,6 +91,24 @@ uint32_t site_of(ThreadFunction function, void* address) {
         name_of(function),
         is_known ? CodeAddress{.module = place.module, .offset = place.offset - 1} : CodeAddress());
   });
+}
+
+uint32_t site_in_script(ThreadFunction function, void* address) {
+  if (!reads_python_stacks() || find_in_modules(reinterpret_cast<uintptr_t>(address)).module !=
+                                    find_in_modules(python_interpreter()).module)
+    return site_of(function, address);
+  const io::Busy busy;
+  const io::NoCancel no_cancel;
+  // The thread has let go of the interpreter, which may end meanwhile and free its frames; so they are
+  // copied.
+  PythonStack stack;
+  capture_python_stack(stack);
+  const uint32_t frame = frame_of_python_stack(stack);
+  if (frame == 0) return site_of(function, address);
+  static io::WordCache sites;  // 1 + the site
+  const uint64_t hash = spread(uint64_t{frame} << 8 | static_cast<uint8_t>(function), 64);
+  if (const uint32_t known = sites.find(hash)) return known - 1;
+  return sites.set(hash, 1 + add_site(name_of(function), address, frame)) - 1;
 }
 
 Caller caller_at(void* return_address) {

@@ -9,6 +9,9 @@ namespace rankscope::recorder::threads {
 /// `address` is a return address, or one past the start of an outlined body. It may be null.
 uint32_t site_of(ThreadFunction function, void* address);
 
+/// The same, but if the Python interpreter made the call, the site is the line that it was running.
+uint32_t site_in_script(ThreadFunction function, void* address);
+
 /// Who calls a function of pthreads.
 enum class Caller : uint8_t {
   user,

@@ -11,6 +11,7 @@ void* users_call(void* return_address) {
   const Caller caller = caller_at(return_address);
   if (caller != Caller::language) return caller == Caller::user ? return_address : nullptr;
   const io::Busy busy;
+  const io::NoCancel no_cancel;  // the unwinder reads and writes a pipe
   std::array<void*, 12> frames{};
   const std::span stack = unwind(frames);
   const auto found = std::find_if(std::ranges::find(stack, return_address), stack.end(),
@@ -33,11 +34,13 @@ void note_users_release(const void* object, ThreadFunction function, void* retur
 bool begin_wait(ThreadFunction function, void* address, uint64_t object) {
   if (!is_watching() || member() == nullptr) return false;
   const Writing writing;
-  const uint32_t site = site_of(function, address);
+  // Reading Python's frames is slow, and a part of the wait.
+  const uint64_t before_python = function == ThreadFunction::sem_wait ? ticks() : 0;
+  const uint32_t site = before_python != 0 ? site_in_script(function, address) : site_of(function, address);
   const bool is_lock = thread_functions[static_cast<size_t>(function)].construct == Construct::lock;
   constexpr uint64_t most_owed = 50'000;  // ticks; any more, and the thread had lost its core
   const uint64_t owed = is_lock ? std::min(std::exchange(LockCost::owed, 0), most_owed) : 0;
-  this_member->log.begin_wait({function, site, object}, ticks() - owed);
+  this_member->log.begin_wait({function, site, object}, before_python != 0 ? before_python : ticks() - owed);
   return true;
 }
 

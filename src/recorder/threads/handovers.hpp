@@ -111,8 +111,8 @@ auto await_users_release(const void* object, ThreadFunction function, void* retu
 }
 
 /// `block` takes a lock of pthreads, and is recorded only if `attempt` finds that busy.
-template <class Object, class Block>
-int take_lock(Object* lock, int (*attempt)(Object*), ThreadFunction function, void* return_address,
+template <class Object, class Attempt, class Block>
+int take_lock(Object* lock, Attempt&& attempt, ThreadFunction function, void* return_address,
               const Block& block) {
   if (!is_on.load(std::memory_order_relaxed)) return block();
   const int code = attempt(lock);

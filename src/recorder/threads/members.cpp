@@ -118,6 +118,17 @@ void watch_members() {
   }
 }
 
+bool needs_another_thread(int tid) {
+  for (const Member* one = newest; one != nullptr; one = one->next) {
+    const Wait* wait = one->tid == tid ? one->log.wait() : nullptr;
+    // OpenMP's come first. A mutex has a holder only in a wait without a deadline.
+    if (wait != nullptr)
+      return wait->function <= ThreadFunction::join || wait->function == ThreadFunction::spin_lock ||
+             one->holder != 0;
+  }
+  return false;
+}
+
 uint64_t drain_members() {
   uint64_t progress = 0;
   for (Member* one = newest; one != nullptr; one = one->next) {

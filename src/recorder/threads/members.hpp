@@ -61,6 +61,8 @@ inline Member* member() { return this_member != nullptr ? this_member : attach_m
 
 /// For the helper thread: says who holds the locks that are waited for at length.
 void watch_members();
+/// Likewise: is that thread in a recorded wait that cannot end by itself? It may be spinning there.
+bool needs_another_thread(int tid);
 /// Gives a number that grows whenever a thread ends a region or is released from a wait.
 uint64_t drain_members();
 

@@ -1,12 +1,15 @@
 // The wrappers of pthreads. A call that does not block is passed on, and costs a test or two.
 #include <sched.h>
 
+#include <climits>
 #include <utility>
 
+#include "recorder/core/modules.hpp"
 #include "recorder/core/process.hpp"
-#include "recorder/core/wrap.hpp"
 #include "recorder/probes/breakpoints.hpp"
 #include "recorder/threads/handovers.hpp"
+#include "recorder/threads/lock_calls.hpp"
+#include "recorder/threads/other_threads.hpp"
 #include "recorder/threads/without_mpi.hpp"
 
 // ThreadSanitizer's, if the program has it.
@@ -14,6 +17,7 @@
 extern "C" [[gnu::weak, gnu::visibility("default")]] void AnnotateIgnoreSyncBegin(const char* file, int line);
 extern "C" [[gnu::weak, gnu::visibility("default")]] void AnnotateIgnoreSyncEnd(const char* file, int line);
 // NOLINTEND(readability-identifier-naming)
+extern "C" [[gnu::weak, gnu::visibility("default")]] void start_thread_sanitizer() __asm__("__tsan_init");
 
 namespace rankscope::recorder::threads {
 namespace {
@@ -30,28 +34,17 @@ int call(const std::atomic<MutexCall>& function, pthread_mutex_t* mutex) {
   return function.load(std::memory_order_relaxed)(mutex);
 }
 
-/// False within the search itself: `dlsym` may allocate, and an allocator lock. There is only one thread
-/// then.
-bool find_mutex_calls() {
-  [[gnu::tls_model("initial-exec")]] static thread_local volatile bool is_searching = false;
-  if (is_searching) return false;
-  const KeepErrno keep;
-  is_searching = true;
-  const auto find = [](const char* name) {
-    return reinterpret_cast<MutexCall>(system_dlsym(RTLD_NEXT, name));
-  };
-  const std::array found = {find("pthread_mutex_lock"), find("pthread_mutex_trylock"),
-                            find("pthread_mutex_unlock")};
-  real_lock = found[0];
-  real_try = found[1];
-  real_unlock = found[2];
-  is_searching = false;
-  return true;
-}
-
 int find_and_lock(pthread_mutex_t* mutex) { return find_mutex_calls() ? call(real_lock, mutex) : 0; }
 int find_and_try(pthread_mutex_t* mutex) { return find_mutex_calls() ? call(real_try, mutex) : 0; }
 int find_and_unlock(pthread_mutex_t* mutex) { return find_mutex_calls() ? call(real_unlock, mutex) : 0; }
+
+/// On a robust mutex that cannot be recovered, the C library's try would leave the lock taken for good.
+int try_mutex(pthread_mutex_t* mutex) {
+  constexpr int not_recoverable = INT_MAX - 1;
+  return std::atomic_ref(mutex->__data.__owner).load(std::memory_order_relaxed) == not_recoverable
+             ? call(real_lock, mutex)
+             : call(real_try, mutex);
+}
 
 constinit Next<int(pthread_mutex_t*, const timespec*)> real_timed_lock{"pthread_mutex_timedlock"};
 
@@ -136,6 +129,7 @@ struct ThreadStart {
   if (AnnotateIgnoreSyncBegin != nullptr) AnnotateIgnoreSyncBegin("", 0);
   const ThreadStart start = *given;
   is_left_out = start.is_left_out;
+  set_other_thread(!is_left_out);
   std::free(given);
   probes::watch_new_thread();
   if (start.is_recorded) attach_member(start.creator, reinterpret_cast<void*>(start.routine));
@@ -147,6 +141,13 @@ struct ThreadStart {
 void* start_thread(void* given) {
   const auto next = prepare_thread(static_cast<ThreadStart*>(given));
   return next.first(next.second);
+}
+
+/// One that is linked into the program comes before the recorder, and must run first on each new thread.
+bool is_thread_sanitizer(void* address) {
+  return start_thread_sanitizer != nullptr &&
+         find_in_modules(reinterpret_cast<uintptr_t>(address)).module ==
+             find_in_modules(reinterpret_cast<uintptr_t>(&start_thread_sanitizer)).module;
 }
 
 ThreadStart plan_start(void* (*routine)(void*), void* argument, void* return_address) {
@@ -167,10 +168,23 @@ ThreadStart plan_start(void* (*routine)(void*), void* argument, void* return_add
 
 }  // namespace
 
+bool find_mutex_calls() {
+  return unless_searching([] {
+    const auto find = [](const char* name) {
+      return reinterpret_cast<MutexCall>(system_dlsym(RTLD_NEXT, name));
+    };
+    const std::array found = {find("pthread_mutex_lock"), find("pthread_mutex_trylock"),
+                              find("pthread_mutex_unlock")};
+    real_lock = found[0];
+    real_try = found[1];
+    real_unlock = found[2];
+  });
+}
+
 RANKSCOPE_EXPORT int lock_mutex(pthread_mutex_t* mutex) __asm__("pthread_mutex_lock");
 int lock_mutex(pthread_mutex_t* mutex) {
   if (!is_on.load(std::memory_order_relaxed)) return call(real_lock, mutex);
-  const int code = call(real_try, mutex);
+  const int code = try_mutex(mutex);
   return code != EBUSY ? code : lock_busy(mutex, __builtin_return_address(0));
 }
 
@@ -186,13 +200,14 @@ int unlock_mutex(pthread_mutex_t* mutex) {
 RANKSCOPE_EXPORT int lock_until(pthread_mutex_t* mutex,
                                 const timespec* deadline) __asm__("pthread_mutex_timedlock");
 int lock_until(pthread_mutex_t* mutex, const timespec* deadline) {
-  return take_lock(mutex, pthread_mutex_trylock, ThreadFunction::mutex_lock, __builtin_return_address(0),
+  return take_lock(mutex, try_mutex, ThreadFunction::mutex_lock, __builtin_return_address(0),
                    [&] { return real_timed_lock(mutex, deadline); });
 }
 
 RANKSCOPE_WRAP(int, pthread_mutex_clocklock, pthread_mutex_t* mutex, clockid_t clock,
                const timespec* deadline) {
-  return take_lock(mutex, pthread_mutex_trylock, ThreadFunction::mutex_lock, __builtin_return_address(0),
+  if (!is_valid_deadline(deadline, clock)) return next(mutex, clock, deadline);
+  return take_lock(mutex, try_mutex, ThreadFunction::mutex_lock, __builtin_return_address(0),
                    [&] { return next(mutex, clock, deadline); });
 }
 
@@ -264,7 +279,8 @@ RANKSCOPE_WRAP(int, pthread_create, pthread_t* thread, const pthread_attr_t* att
                void* (*routine)(void*), void* argument) {
   find_all();
   const ThreadStart plan = plan_start(routine, argument, __builtin_return_address(0));
-  auto* start = is_recording() ? allocate<ThreadStart>() : nullptr;
+  auto* start =
+      is_recording() && !is_thread_sanitizer(__builtin_return_address(0)) ? allocate<ThreadStart>() : nullptr;
   if (start == nullptr) return next(thread, attributes, routine, argument);
   *start = plan;
   const int code = next(thread, attributes, start_thread, start);
@@ -278,10 +294,11 @@ namespace {
   static std::atomic<bool> has_begun;
   if (has_begun.exchange(true)) return;
   find_mutex_calls();
-  [](auto&... next) { (next.find(), ...); }(
-      real_timed_lock, real_init, real_destroy, real_signal, real_broadcast, real_wait, real_timed_wait,
-      wrapper_of_pthread_cond_clockwait::next, wrapper_of_pthread_barrier_wait::next,
-      wrapper_of_sched_yield::next);
+  find_lock_calls();
+  find_semaphore_calls();
+  find_each(real_timed_lock, real_init, real_destroy, real_signal, real_broadcast, real_wait, real_timed_wait,
+            wrapper_of_pthread_mutex_clocklock::next, wrapper_of_pthread_cond_clockwait::next,
+            wrapper_of_pthread_barrier_wait::next, wrapper_of_sched_yield::next);
 }
 
 }  // namespace

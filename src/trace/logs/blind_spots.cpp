@@ -73,7 +73,12 @@ void note_unseen_threads(Trace& trace) {
        {},
        "threads computed whose regions and waits were not recorded, so efficiencies leave them out",
        true},
-      [&](const Rank&) { return trace.duration / 5; },
+      [&](const Rank& rank) {
+        // Samples stand only for the time on a core.
+        double descheduled = 0;
+        for (const Thread& thread : rank.threads) descheduled = std::max(descheduled, thread.descheduled);
+        return static_cast<Time>(static_cast<double>(trace.duration) * (1 - descheduled) / 5);
+      },
       [&](const Rank& rank, const Sample& sample) {
         return !is_known(rank, sample) &&
                !is_runtime_library(trace.locations[trace.frames[sample.frame].location].module);

@@ -5,6 +5,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "base/sharing.hpp"
 #include "base/text.hpp"
 
 namespace rankscope {
@@ -84,6 +85,43 @@ void note_lost_rings(Trace& trace, const logs::Job& job) {
   trace.unseen.push_back(std::move(unseen));
 }
 
+/// Could a thread that has made no MPI call still end the rank's wait in MPI?
+bool depends_on_other_threads(const Trace& trace, const Rank& rank, const logs::Definitions& process) {
+  const auto able = process.holders.find(0);
+  if (able == process.holders.end() || (rank.ending != Ending::killed && rank.ending != Ending::running))
+    return false;
+  bool waits = false;
+  Time last_change = 0;
+  for (const Thread& thread : rank.threads) {
+    const CallSpan calls = rank.calls_of(thread);
+    auto last =
+        std::find_if(calls.rbegin(), calls.rend(), [&](const Call& call) { return trace.is_mpi_call(call); });
+    waits = waits || (last != calls.rend() && last->is(Call::open | Call::folded | Call::within_mpi));
+    while (last != calls.rend() && (last->is(Call::folded) || !trace.is_mpi_call(*last))) ++last;
+    if (last != calls.rend())
+      last_change = std::max(last_change, last->is(Call::open) ? last->enter : last->leave);
+  }
+  // The recorder looks at those threads only once MPI has stood still from one flush to the next.
+  constexpr Time until_it_has_looked = 1'500'000'000;
+  return waits && (able->second != 0 || rank.last_seen - last_change < until_it_has_looked);
+}
+
+void note_other_threads(Trace& trace, const logs::Job& job) {
+  if (trace.complete) return;
+  const auto depends = share_out(trace.ranks.size(), [&](size_t number) -> uint8_t {
+    const auto process = job.ranks.find(static_cast<int>(number));
+    return process != job.ranks.end() &&
+                   depends_on_other_threads(trace, trace.ranks[number], process->second.definitions)
+               ? 1
+               : 0;
+  });
+  Unseen unseen{
+      "other_threads", {}, "threads that have made no MPI call may still be about to end a wait in MPI"};
+  for (int rank = 0; rank < std::ssize(depends); ++rank)
+    if (depends[rank] != 0) unseen.ranks.push_back(rank);
+  if (!unseen.ranks.empty()) trace.unseen.push_back(std::move(unseen));
+}
+
 }  // namespace
 
 void set_ending(Trace& trace, const logs::Process& process, const ProcessNames& names,
@@ -123,6 +161,7 @@ void describe_endings(Trace& trace) {
 void describe_endings(Trace& trace, const logs::Job& job) {
   describe_endings(trace);
   note_lost_rings(trace, job);
+  note_other_threads(trace, job);
   if (std::string cause = stopped_by(trace, job); !cause.empty())
     trace.properties.emplace_back("stopped_by", std::move(cause));
   std::map<uint32_t, std::vector<int>> failed_writes;

@@ -168,6 +168,24 @@ static void other_locks(void) {
   if (pthread_rwlock_wrlock(&shared) != EDEADLK) abort();
 }
 
+static void free_locks(void) {
+  const struct timespec past = {0};
+  pthread_spin_init(&spin, PTHREAD_PROCESS_PRIVATE);
+  pthread_rwlock_wrlock(&owned), pthread_rwlock_unlock(&owned);
+  pthread_spin_lock(&spin), pthread_spin_unlock(&spin);
+  pthread_mutex_timedlock(&first, &past), pthread_mutex_unlock(&first);
+}
+
+static _Atomic int has_begun;
+
+/// Its first wait comes after most of its work.
+static void* work_early(void* unused) {
+  await_flag(&has_begun);
+  BURN(0.5);
+  pthread_barrier_wait(&barrier);
+  return unused;
+}
+
 /// Nearly all of its time goes into asking the runtime for the next chunk.
 static void chunks(void) {
   for (const double end = clock_of(CLOCK_THREAD_CPUTIME_ID) + 0.5; clock_of(CLOCK_THREAD_CPUTIME_ID) < end;) {
@@ -354,19 +372,28 @@ static void receive_in_critical(void) {
 
 int main(int argc, char** argv) {
   int size = 1;
+  const char* name = argv[argc - 1];
+  pthread_t old_thread;
   pthread_atfork(end_pool, NULL, NULL);
+  if (strcmp(name, "old_thread") == 0) pthread_create(&old_thread, NULL, work_early, NULL);
 #ifdef WITH_MPI
   int provided;
   MPI_Init_thread(&argc, &argv, MPI_THREAD_SERIALIZED, &provided);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &size);
 #endif
-  const char* name = argv[argc - 1];
+  if (strcmp(name, "old_thread") == 0) {
+    pthread_barrier_init(&barrier, NULL, 2);
+    has_begun = 1;
+    pthread_barrier_wait(&barrier);
+    pthread_join(old_thread, NULL);
+  }
 #define CASE(function, ...) \
   if (strcmp(name, #function) == 0) function(__VA_ARGS__)
   CASE(constructs);
   CASE(pthreads);
   CASE(other_locks);
+  CASE(free_locks);
   CASE(chunks);
   CASE(relays);
   CASE(tiny);
