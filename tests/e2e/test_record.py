@@ -233,3 +233,9 @@ def test_a_prefix_that_the_loader_would_split(openmpi, tmp_path, prefix):
     installation = copy_of_build(tmp_path / prefix)
     trace, _ = installation.record(openmpi, openmpi.compile("ring.c"))
     Trace(trace).assert_whole(ranks=2)
+
+
+def test_the_recorders_tables_grow_outside_the_programs_heap(openmpi):
+    """A block that lives on at the heap's top changes how often the program faults."""
+    trace = openmpi.trace("own_heap.c", "new_sites", ranks=1)
+    assert trace.calls()["MPI_Barrier"] == 1001 and "0 blocks" in trace.result.stdout.splitlines()

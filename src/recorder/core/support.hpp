@@ -3,11 +3,13 @@
 #pragma once
 
 #include <pthread.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cstdint>
 #include <cstdlib>
+#include <cstring>
 #include <new>
 
 #include "recorder/core/old_glibc.hpp"
@@ -83,6 +85,22 @@ class Lock {
   Unchecked unchecked_;
 };
 
+inline void free_pages(void* pages, size_t size) {
+  const KeepErrno keep;
+  if (pages != nullptr) munmap(pages, size);
+}
+
+/// Memory beside the program's heap, where a block that lives on would keep `free` from giving the heap's top
+/// back, and so change how often the program faults. New bytes are 0. Null when memory is short.
+inline void* grow_pages(void* pages, size_t size, size_t new_size) {
+  const KeepErrno keep;
+  void* grown = mmap(nullptr, new_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (grown == MAP_FAILED) return nullptr;
+  if (pages != nullptr) std::memcpy(grown, pages, size);
+  free_pages(pages, size);
+  return grown;
+}
+
 /// Null when memory is short. Release with `free`.
 template <class T>
 T* allocate() {
@@ -98,9 +116,8 @@ class Room {
   /// Room for `count` values, keeping those it holds; null when memory is short.
   T* reserve(size_t count) {
     if (count <= capacity_ && items_ != nullptr) return items_;
-    const KeepErrno keep;
-    const size_t capacity = std::max({count, 2 * capacity_, size_t{16}});
-    void* grown = std::realloc(static_cast<void*>(items_), capacity * sizeof(T));
+    const size_t capacity = std::max({count, 2 * capacity_, 4096 / sizeof(T), size_t{1}});
+    void* grown = grow_pages(static_cast<void*>(items_), capacity_ * sizeof(T), capacity * sizeof(T));
     if (grown == nullptr) return nullptr;
     capacity_ = capacity;
     return items_ = static_cast<T*>(grown);
@@ -109,7 +126,7 @@ class Room {
   T* data() const { return items_; }
 
   void release() {
-    std::free(static_cast<void*>(items_));
+    free_pages(static_cast<void*>(items_), capacity_ * sizeof(T));
     *this = {};
   }
 

@@ -37,7 +37,7 @@ class WordMap {
   }
 
   void clear() {
-    std::free(entries_);
+    free_pages(entries_, capacity() * sizeof(Entry));
     *this = {};
   }
 
@@ -56,15 +56,14 @@ class WordMap {
   }
 
   [[gnu::noinline]] bool grow() {
-    const KeepErrno keep;
     WordMap larger;
     larger.bits_ = bits_ + 1;
     larger.size_ = size_;
-    larger.entries_ = static_cast<Entry*>(std::calloc(size_t{1} << larger.bits_, sizeof(Entry)));
+    larger.entries_ = static_cast<Entry*>(grow_pages(nullptr, 0, sizeof(Entry) << larger.bits_));
     if (larger.entries_ == nullptr) return false;
     for (size_t i = 0; i < capacity(); ++i)
       if (entries_[i].key != 0) larger.entries_[larger.place_of(entries_[i].key)] = entries_[i];
-    std::free(entries_);
+    clear();
     *this = larger;
     return true;
   }
