@@ -58,6 +58,13 @@ def test_a_loop_is_chosen_by_the_function_that_holds_it(openmpi):
     )
 
 
+def test_a_line_chooses_the_innermost_loop_around_it(openmpi):
+    trace = openmpi.trace("loops.c", "solver")
+    rounds = sum(3 + step * 7 % 5 for step in range(40))
+    assert len(trace.table("efficiency", "iterations", "--iteration", trace.site("sum"))) == rounds
+    assert len(trace.table("efficiency", "iterations", "--iteration", trace.site("step"))) == 40
+
+
 def test_a_count_that_calls_cannot_settle_is_not_stated_as_fact(mpich):
     assert loops(recorded(mpich, "rare_output"), "trips", "may_be_more")[0] == (5, True)
     assert loops(recorded(mpich, "fixed_stages"), "trips", "may_be_more")[0] == (40, False)

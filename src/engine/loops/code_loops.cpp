@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/error.hpp"
+#include "base/names.hpp"
 #include "base/statistics.hpp"
 #include "engine/loops/bursts.hpp"
 #include "engine/loops/levels.hpp"
@@ -39,27 +40,65 @@ class CodeLoops {
     }
   }
 
-  std::vector<Trips> list(size_t most) {
+  std::vector<Trips> list(size_t most) const {
     const size_t main = main_loop();
     if (main == 0 || nest_.loops[main].is_copied) return {};
     std::vector<Trips> listed;
     std::vector<std::optional<size_t>> rows(loops_.size());  // its own, or that of the next around it
     for (size_t number = main; number < loops_.size() && listed.size() < most; ++number) {
-      Counted& loop = loops_[number];
+      const Counted& loop = loops_[number];
       const std::optional<size_t> parent = rows[number] = rows[nest_.loops[number].parent];
-      const bool matters = parent && !nest_.loops[number].is_copied &&
-                           small_part * loop.span >= loops_[main].span &&
-                           loop.ends.size() >= fewest_trips * loop.last.size();
+      const bool matters = parent && goes_round(number) && small_part * loop.span >= loops_[main].span;
       if (number != main && !matters) continue;
       rows[number] = listed.size();
-      listed.push_back({loop.first.front(), std::move(loop.ends), parent, nest_.loops[number].function,
-                        parent ? Places(loop.first.begin() + 1, loop.first.end()) : Places(),
-                        loop.may_be_more});
+      listed.emplace_back(take(number, parent.has_value())).parent = parent;
     }
     return listed;
   }
 
+  std::optional<Trips> choose(const std::vector<bool>& wanted, const std::string& function) const {
+    size_t chosen = 0;
+    std::vector<bool> is_under(loops_.size());
+    for (size_t loop = 1; loop < loops_.size() && !function.empty(); ++loop) {
+      const Nest::Loop& code = nest_.loops[loop];
+      is_under[loop] =
+          is_under[code.parent] || code.function == function || short_function(code.function) == function;
+      if (is_under[loop] && goes_round(loop) && loops_[loop].span > loops_[chosen].span) chosen = loop;
+    }
+    if (chosen == 0) chosen = innermost_around(wanted);
+    if (chosen == 0) return std::nullopt;
+    return take(chosen, chosen != main_loop());
+  }
+
  private:
+  bool goes_round(size_t loop) const { return loops_[loop].covered > 0 && !nest_.loops[loop].is_copied; }
+
+  /// A loop over neighbours is passed over.
+  size_t innermost_around(const std::vector<bool>& wanted) const {
+    std::vector<size_t> calls(loops_.size());
+    for (size_t place = 0; place < sequence_.calls.size(); ++place)
+      if (const CallId call = sequence_.calls[place];
+          wanted[sequence_.sites[place]] && call < nest_.by_call.size())
+        ++calls[nest_.passages[nest_.by_call[call]].loop];
+    for (size_t loop = loops_.size(); loop-- > 1;) calls[nest_.loops[loop].parent] += calls[loop];
+    size_t loop = loops_.size() - 1;
+    while (loop > 0 && (4 * calls[loop] <= 3 * calls[0] || !goes_round(loop) || loops_[loop].is_fenced))
+      --loop;
+    return loop;
+  }
+
+  Trips take(size_t number, bool is_inner) const {
+    const Counted& loop = loops_[number];
+    Trips trips{.begin = loop.first.front(),
+                .ends = loop.ends,
+                .function = nest_.loops[number].function,
+                .may_be_more = loop.may_be_more};
+    if (is_inner) trips.returns.assign(loop.first.begin() + 1, loop.first.end());
+    for (size_t outer = number; !is_inner && loops_[outer = nest_.loops[outer].parent].may_be_more;)
+      trips.unseen_in = nest_.loops[outer].function;
+    return trips;
+  }
+
   /// A loop with less than this part of the time is of no interest.
   static constexpr int small_part = 10;
 
@@ -184,6 +223,11 @@ class CodeLoops {
 
 std::vector<Trips> loops_in_code(const CallSequence& sequence, size_t most) {
   return CodeLoops(sequence).list(most);
+}
+
+std::optional<Trips> loop_in_code(const CallSequence& sequence, const std::vector<bool>& wanted,
+                                  const std::string& function) {
+  return CodeLoops(sequence).choose(wanted, function);
 }
 
 }  // namespace rankscope

@@ -9,4 +9,9 @@ namespace rankscope {
 /// before its children. The sequence's rank must have a `Nest`.
 std::vector<Trips> loops_in_code(const CallSequence& sequence, size_t most);
 
+/// The outermost loop that goes round in or under one of that function's, or else the innermost around most
+/// calls from the `wanted` sites.
+std::optional<Trips> loop_in_code(const CallSequence& sequence, const std::vector<bool>& wanted,
+                                  const std::string& function);
+
 }  // namespace rankscope

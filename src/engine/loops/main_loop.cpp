@@ -108,10 +108,24 @@ Loop on_all_ranks(const Trace& trace, const CallSequence& reference, Construct c
     const auto same = Transfer(reference, counts, own).of(trips);
     return same ? intervals_of(own, *same) : std::vector<Interval>();
   });
-  const std::vector<Interval>& usual = visits[&reference.rank - trace.ranks.data()];
-  for (size_t rank = 0; rank < visits.size(); ++rank)
-    if (visits[rank].empty() && !trace.ranks[rank].calls.empty()) visits[rank] = usual;
-  return {usual_closer(reference, trips), trips.parent, std::move(visits), trips.function, trips.may_be_more};
+  Loop loop{usual_closer(reference, trips),
+            trips.parent,
+            std::move(visits),
+            trips.function,
+            trips.may_be_more,
+            trips.unseen_in};
+  const auto number = static_cast<int>(&reference.rank - trace.ranks.data());
+  for (size_t rank = 0; rank < loop.trips.size(); ++rank) {
+    if (!loop.trips[rank].empty() || trace.ranks[rank].calls.empty()) continue;
+    loop.trips[rank] = loop.trips[number];
+    loop.rank = number;
+  }
+  // Any thread may make the calls, as in `omp single`.
+  for (const Thread& thread : std::span(reference.rank.threads).subspan(1))
+    if (const CallSpan calls = reference.rank.calls_of(thread);
+        construct == Construct::none && std::ranges::find(calls, loop.site, &Call::site) != calls.end())
+      loop.may_be_more = true;
+  return loop;
 }
 
 /// `find` makes loops of the levels that the `wanted` sites give.
@@ -178,7 +192,13 @@ std::vector<Loop> find_loops(const Trace& trace, size_t most) {
                                                                     : std::move(in_code);
 }
 
-std::optional<Loop> find_loop_around(const Trace& trace, const std::vector<bool>& wanted) {
+std::optional<Loop> find_loop_around(const Trace& trace, const std::vector<bool>& wanted,
+                                     const std::string& function) {
+  if (const Rank* rank = rank_with_nest(trace)) {
+    const CallSequence sequence(trace, *rank, Construct::none);
+    if (const auto trips = loop_in_code(sequence, wanted, function))
+      return on_all_ranks(trace, sequence, Construct::none, *trips);
+  }
   std::vector<Loop> loops =
       search(trace, wanted, [](const CallSequence& sequence, const std::vector<Level>& levels) {
         const auto calls = [](const Level& level) {

@@ -117,16 +117,12 @@ Loop loop_named(const Engine& engine) {
   }
   const bool is_line = std::isdigit(static_cast<unsigned char>(name[name.rfind(':') + 1])) != 0;
   const std::vector<bool> wanted = is_line ? sites_at(trace, name) : sites_of_function(trace, name);
-  for (const Loop& loop : is_line ? std::span<const Loop>() : std::span(engine.get<Loops>().all))
-    if (loop.function == name || short_function(loop.function) == name) return loop;
-  if (std::ranges::count(wanted, true) == 0)
-    throw Error(
-        "--iteration: no call is made in or of '{}'; the table sites of 'profile' lists the functions and "
-        "lines",
-        name);
-  auto loop = find_loop_around(trace, wanted);
-  if (!loop) throw Error("--iteration: the calls of '{}' do not repeat", name);
-  return std::move(*loop);
+  if (auto loop = find_loop_around(trace, wanted, is_line ? "" : name)) return std::move(*loop);
+  if (std::ranges::count(wanted, true) > 0) throw Error("--iteration: the calls of '{}' do not repeat", name);
+  throw Error(
+      "--iteration: '{}' holds no loop or MPI call of its own; the tables loops and sites of 'profile' list "
+      "the functions and lines that do",
+      name);
 }
 
 /// `range` is "5" or "10-20".

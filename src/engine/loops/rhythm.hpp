@@ -31,6 +31,7 @@ struct Trips {
   std::string function;      ///< that holds it, if the code says
   Places returns;            ///< of the first call of each later visit, for an inner loop
   bool may_be_more = false;  ///< some trips may make no call of their own, and so count with the next
+  std::string unseen_in;     ///< the function of a loop around it whose trips do not show
 };
 
 /// The calls from a site, or those of them that follow a certain other site.

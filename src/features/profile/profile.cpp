@@ -107,6 +107,10 @@ Table sampled_table(const Run& run, const std::vector<Time>& sampled, const Samp
   return table;
 }
 
+bool has_code(const Trace& trace) {
+  return std::ranges::any_of(trace.ranks, [](const Rank& rank) { return !rank.nest.loops.empty(); });
+}
+
 Table loops_table(const Run& run) {
   Table table{"loops",
               "Loops",
@@ -120,6 +124,7 @@ Table loops_table(const Run& run) {
                {"may_be_more", Unit::remark}}};
   const std::vector<Loop>& loops = run.engine.get<Loops>().all;
   table.in_text = loops.size() > 1;
+  if (!has_code(run.trace)) table.title = "Loops, guessed from the order of calls";
   for (size_t index = 0; index < loops.size(); ++index) {
     Time longest = 0;
     for (const int rank : run.selection.ranks()) {
@@ -145,11 +150,14 @@ std::string describe_iterations(const Trace& trace, const Loop& loop, int64_t co
                         loop.function.empty() ? "" : " in " + short_function(loop.function),
                         describe_site(trace, loop.site));
   text += fmt::format("; --table {} shows how they changed.", table);
+  if (loop.rank) text += fmt::format(" They were counted on rank {}.", *loop.rank);
+  if (!loop.unseen_in.empty())
+    text += fmt::format(
+        " A loop around it in {} shows no trips of its own, so these may be its trips or their stages.",
+        short_function(loop.unseen_in));
   if (loop.may_be_more)
-    text += " Each may be several trips, since that loop can go round with no call outside its inner loops.";
-  if (loop.site.exists() &&
-      std::ranges::all_of(trace.ranks, [](const Rank& rank) { return rank.nest.loops.empty(); }))
-    text += " The loop is a guess from the order of calls.";
+    text += " Each may be several trips, since a trip need not show in the main thread's calls.";
+  if (loop.site.exists() && !has_code(trace)) text += " The loop is a guess from the order of calls.";
   return text;
 }
 

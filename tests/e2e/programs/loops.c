@@ -12,7 +12,9 @@ static void swap(int tag) {
                        MPI_STATUS_IGNORE);
 }
 
-static void sum(void) { MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_MAX, WORLD); }
+static void sum(void) {
+  MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_MAX, WORLD);  // @sum
+}
 
 __attribute__((noinline)) static void halo(void) {
   for (int neighbour = 0; neighbour < stages; ++neighbour) swap(neighbour);
@@ -84,7 +86,7 @@ static void solver(void) {
       swap(0);
       sum();
     } while (++round < 3 + step * 7 % 5);
-    if (every > 1) MPI_Barrier(WORLD);
+    if (every > 1) MPI_Barrier(WORLD);  // @step
   }
 }
 
