@@ -72,6 +72,12 @@ def test_a_librarys_call_has_the_users_line(openmpi, tmp_path, name, flags):
     assert len(trace.events("--function", "library_barrier")) == 2
 
 
+def test_a_librarys_calls_for_one_line_are_one_wait(openmpi, tmp_path):
+    library = shutil.copy(openmpi.compile("library.c", *SHARED), tmp_path / "libpetsc.so")
+    row = only(recorded(openmpi, "library_twice", library).table("report", "waits", function="MPI_Barrier"))
+    assert row["through"] == "library_stages" and row["seconds"] > 0.15
+
+
 @pytest.fixture
 def hdf5_program(openmpi):
     found = run(["pkg-config", "--cflags", "--libs", "hdf5-openmpi"], status=None)

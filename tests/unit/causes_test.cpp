@@ -58,6 +58,17 @@ TEST(Causes, TheCriticalPathChangesToTheRankThatWasWaitedFor) {
   EXPECT_NEAR(answer.number("critical_path", "seconds", {{"rank", 3}}), 0.005, rounding);
 }
 
+TEST(Causes, EachOfARanksCausesNamesItsOwnWait) {
+  auto trace = TraceBuilder(2);
+  trace.rank(0).init().at("a.c:1").barrier(0ms, 60ms).at("a.c:2").allreduce(60ms, 100ms).finalize(100ms);
+  trace.rank(1).init().call(0ms, 60ms, "solve").barrier(60ms, 60ms);
+  trace.rank(1).call(60ms, 100ms, "print").allreduce(100ms, 100ms).finalize(100ms);
+  const std::vector<Finding> findings = Answer(trace.build(), "causes").report().findings;
+  ASSERT_EQ(findings.size(), 2U);
+  EXPECT_TRUE(contains(findings[0].message, "a.c:1") && !contains(findings[0].message, "a.c:2"));
+  EXPECT_TRUE(contains(findings[1].message, "a.c:2") && !contains(findings[1].message, "a.c:1"));
+}
+
 TEST(Causes, WorkThatBothRanksDoIsNotCharged) {
   auto trace = TraceBuilder(2);
   trace.rank(0).call(0ms, 500ms, "solve").barrier(500ms, 530ms);

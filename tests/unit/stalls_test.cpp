@@ -60,17 +60,28 @@ TEST(Stalls, FaultsAreChargedToTheirLineWithTheShortGapsBetweenThem) {
   EXPECT_NEAR(charged(answer, "computation"), 0.020, 2e-6);
 }
 
+/// Rank 0 is in the kernel for 60 of those 100 ms.
+Trace with_faults(double faults) {
+  Trace trace = late_for_barrier();
+  trace.metrics = {{std::string(resources::usage::minor_faults)},
+                   {std::string(resources::usage::system_time)}};
+  for (const Reading reading :
+       {Reading{0, 0, MetricId(0)}, Reading{0, 0, MetricId(1)},
+        Reading{100 * millisecond, faults, MetricId(0)}, Reading{100 * millisecond, 0.06, MetricId(1)}})
+    trace.ranks[0].readings.push_back(reading);
+  return trace;
+}
+
 TEST(Stalls, SystemTimeIsPagingOnlyIfThereWereFaultsEnough) {
-  for (const double faults : {20'000.0, 20.0}) {
-    Trace trace = late_for_barrier();
-    trace.metrics = {{std::string(resources::usage::minor_faults)},
-                     {std::string(resources::usage::system_time)}};
-    for (const Reading reading :
-         {Reading{0, 0, MetricId(0)}, Reading{0, 0, MetricId(1)},
-          Reading{100 * millisecond, faults, MetricId(0)}, Reading{100 * millisecond, 0.06, MetricId(1)}})
-      trace.ranks[0].readings.push_back(reading);
-    EXPECT_NEAR(charged(Answer(trace, "causes"), "computation"), faults > 100 ? 0.040 : 0.100, 1e-7);
-  }
+  EXPECT_NEAR(charged(Answer(with_faults(20'000), "causes"), "computation"), 0.040, 1e-7);
+  EXPECT_NEAR(charged(Answer(with_faults(20), "causes"), "computation"), 0.100, 1e-7);
+}
+
+TEST(Stalls, TheKernelsTimeIsPartOfTheDelayThatItsPagingMakes) {
+  const std::vector<Finding> findings = Answer(with_faults(20'000), "report").report().findings;
+  const auto kernel = std::ranges::find(findings, "kernel", &Finding::kind);
+  ASSERT_NE(kernel, findings.end());
+  EXPECT_EQ(findings.at(kernel->part_of.value_or(findings.size())).title, "Delay by paging");
 }
 
 TEST(Stalls, OneThatSpansBatchesIsSharedAmongAllTheirPieces) {

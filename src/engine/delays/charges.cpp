@@ -5,6 +5,7 @@
 #include "engine/time/descheduled.hpp"
 #include "engine/time/samples.hpp"
 #include "engine/time/unsampled.hpp"
+#include "trace/model/ownership.hpp"
 
 namespace rankscope {
 namespace {
@@ -119,10 +120,12 @@ std::vector<Item> itemise(const Timelines& timelines, int rank, const Charges& c
   std::vector<Item> items;
   const double sampled = add_sampled(timelines.trace, rank, charges, computation, items);
   std::map<uint32_t, Cost> in_mpi;  // by site; a slow call is one cause in all stages
+  std::map<ShownSite, SiteId> first;
   for (const auto& [id, cost] : in_order) {
     const Activity& activity = timelines.activities[id];
     if (activity.kind == Activity::Kind::mpi) {
-      in_mpi[timelines.trace.stageless(activity.site)].add(cost);
+      const SiteId site = timelines.trace.stageless(activity.site);
+      in_mpi[first.try_emplace(as_shown(timelines.trace, site), site).first->second].add(cost);
       continue;
     }
     const Cost left = cost.times(activity.is_own_code() ? 1 - sampled : 1);

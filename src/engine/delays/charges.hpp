@@ -12,6 +12,7 @@ namespace rankscope {
 struct Peak {
   double cost = 0;
   Interval wait;
+  SiteId site;  ///< of the wait
 
   void add(const Peak& other) {
     if (other.cost > cost) *this = other;
@@ -28,7 +29,9 @@ struct Cost {
     direct += other.direct;
     peak.add(other.peak);
   }
-  Cost times(double share) const { return {all * share, direct * share, {peak.cost * share, peak.wait}}; }
+  Cost times(double share) const {
+    return {all * share, direct * share, {peak.cost * share, peak.wait, peak.site}};
+  }
 };
 
 /// A sum of weighted samples, in nanoseconds.

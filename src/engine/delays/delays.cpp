@@ -2,6 +2,7 @@
 
 #include "engine/delays/chains.hpp"
 #include "engine/delays/excess.hpp"
+#include "trace/model/ownership.hpp"
 
 namespace rankscope {
 namespace {
@@ -112,7 +113,9 @@ class Charging {
       const auto direct = static_cast<double>(own);
       const double whole =
           direct + (i < rates.size() ? rates[i] * static_cast<double>(length_of(rank, wait)) : 0);
-      if (const Cost cost = Cost{whole, direct, {whole, wait.interval}}.times(1.0 - passed_on); cost.all > 0)
+      if (const Cost cost =
+              Cost{whole, direct, {whole, wait.interval, rank.calls[wait.call].site}}.times(1.0 - passed_on);
+          cost.all > 0)
         charge(wait, chains_.met[index_][i], cost);
     }
     return {costs_.postings(), scores_.postings(), symptoms_.postings()};
@@ -205,6 +208,7 @@ Delays::Delays(const Engine& engine, const Selection& selection, const WaitFilte
   const Shared<Postings> all = charge_waits(chains, selection, counts);
   // Each rank's sums are taken in the order of the timelines, whichever process takes them.
   const spmd::Share own = spmd::share_of(charges.size());
+  const std::vector<SiteId> shown = sites_as_shown(engine.trace);
   for (size_t index = 0; index < all.size(); ++index) {
     for (const auto& [rank, activity, cost] : postings_for(own, all[index].by_activity))
       charges[rank].by_activity[activity].add(cost);
@@ -213,7 +217,7 @@ Delays::Delays(const Engine& engine, const Selection& selection, const WaitFilte
     const int waiter = chains.timelines.threads[index].rank;
     for (const auto& [root, key, time] : postings_for(own, all[index].by_site_and_kind)) {
       Symptoms& seen = symptoms[root];
-      seen.by_site[{key >> 8, static_cast<WaitKind>(key & UINT8_MAX)}] += time;
+      seen.by_site[{shown[key >> 8], static_cast<WaitKind>(key & UINT8_MAX)}] += time;
       if (seen.ranks.empty() || seen.ranks.back() != waiter) seen.ranks.push_back(waiter);
     }
   }

@@ -7,6 +7,7 @@
 
 #include "engine/by_rank.hpp"
 #include "engine/site_order.hpp"
+#include "trace/model/ownership.hpp"
 
 namespace rankscope {
 namespace {
@@ -108,13 +109,15 @@ std::vector<WaitSum> merge_ranks(const Trace& trace, const std::vector<WaitSum>&
     std::map<int, Time> waiters, causes;
   };
   std::map<uint64_t, Merged> by_site;
+  const std::vector<SiteId> shown = sites_as_shown(trace);
   for (const WaitSum& part : by_rank) {
     // A thread that does no share of the work loses nothing by waiting for the others.
     if (is_between_threads(trace, part.site) &&
         !trace.ranks[part.waiters.front().first].is_working(part.thread))
       continue;
     auto& [sum, waiters, causes] =
-        by_site.try_emplace(key_of(part.kind, part.site), WaitSum{part.kind, part.site}).first->second;
+        by_site.try_emplace(key_of(part.kind, shown[part.site]), WaitSum{part.kind, shown[part.site]})
+            .first->second;
     sum.time += part.time;
     sum.count += part.count;
     waiters[part.waiters.front().first] += part.time;

@@ -38,7 +38,8 @@ std::vector<Group> group_items(const Trace& trace, const std::vector<Item>& item
   return groups;
 }
 
-std::string describe_symptoms(const Trace& trace, const Cause& cause, const std::set<int>& waiting) {
+std::string describe_symptoms(const Trace& trace, const Cause& cause, const Cost& cost,
+                              const std::set<int>& waiting) {
   std::vector<std::pair<uint32_t, Time>> sites;
   for (const auto& [key, time] : cause.symptoms) {
     if (sites.empty() || sites.back().first != key.first) sites.emplace_back(key.first, 0);
@@ -50,8 +51,17 @@ std::string describe_symptoms(const Trace& trace, const Cause& cause, const std:
     places.push_back(describe_site(trace, SiteId(sites[i].first)));
   if (places.empty() || waiting.empty()) return "";
   const std::vector<int> ranks(waiting.begin(), waiting.end());
+  // These are the waits for all that its ranks did, so the largest may be those for another cause.
+  double others = -cost.all;
+  for (const auto& [site, time] : sites) others += static_cast<double>(time);
+  const bool is_own = 3 * others < cost.all || static_cast<double>(sites[0].second) - others > cost.all / 2 ||
+                      !cost.peak.site.exists();
+  if (!is_own) places = {describe_site(trace, cost.peak.site)};
   return fmt::format(" {} {} for it{} in {}.", capitalised(show_ranks(ranks)),
-                     ranks.size() == 1 ? "waits" : "wait", sites.size() > places.size() ? ", mostly" : "",
+                     ranks.size() == 1 ? "waits" : "wait",
+                     !is_own                        ? ", at worst"
+                     : sites.size() > places.size() ? ", mostly"
+                                                    : "",
                      show_list(places));
 }
 
@@ -120,7 +130,7 @@ Cause describe_cause(const Run& run, const Delays& delays, const Group& group, T
       describe_item(trace, named), caller.empty() ? "" : ", called from " + caller);
   if (!takes_turns && !is_among_threads)
     std::erase_if(waiting, [&](int rank) { return std::ranges::binary_search(finding.ranks, rank); });
-  finding.message += describe_symptoms(trace, cause, waiting);
+  finding.message += describe_symptoms(trace, cause, group.cost, waiting);
   const auto [worst, its_cost] =
       *std::ranges::max_element(group.by_rank, {}, [](const auto& one) { return one.second; });
   if (const double part = static_cast<double>(its_cost) / group.cost.all; is_relay && 3 * part > 2)

@@ -157,6 +157,30 @@ std::vector<SampledFunction> hottest(const Run& run) {
   return all;
 }
 
+/// Unnamed code may be many functions of a library. Says which named one leads to most of it.
+std::string describe_way_in(const Run& run, const Location& unnamed, Time total) {
+  const Trace& trace = run.trace;
+  const auto place = [&](FrameId frame) -> const Location& {
+    return trace.locations[trace.frames[frame].location];
+  };
+  Selection measured = run.selection;
+  measured.keep_window(selected_span(run));
+  const std::vector<Time> sampled = sampled_time(trace, measured);
+  std::map<std::string, Time> by_caller;
+  for (size_t index = 0; index < sampled.size(); ++index) {
+    FrameId frame(index);
+    if (sampled[index] == 0 || !place(frame).caller.empty() || place(frame).module != unnamed.module)
+      continue;
+    while (frame.exists() && place(frame).caller.empty()) frame = trace.frames[frame].parent;
+    if (frame.exists()) by_caller[place(frame).caller] += sampled[index];
+  }
+  if (by_caller.empty()) return "";
+  const auto& [caller, time] =
+      *std::ranges::max_element(by_caller, {}, [](const auto& one) { return one.second; });
+  return fmt::format(", above all under {} ({})", short_function(caller),
+                     show_share(seconds(time) / seconds(total)));
+}
+
 }  // namespace
 
 std::vector<Finding> find_own_costs(const Run& run) {
@@ -221,16 +245,17 @@ std::vector<Finding> find_hot_spots(const Run& run, std::span<const Finding> fin
     if (4 * hot.time < total || is_whole_program ||
         (!location.caller.empty() && std::ranges::count(findings, location.caller, &Finding::caller) > 0))
       continue;
-    Finding& finding = found.emplace_back(
-        Finding{.kind = "hot_spot",
-                .title = "Hot spot",
-                .message = fmt::format("Much of the computation is in {}. That is no fault, but it is where "
-                                       "faster code would gain most.",
-                                       describe_item(run.trace, {.line = hot.line})),
-                .seconds = seconds(hot.time),
-                .share = seconds(hot.time) / seconds(total),
-                .ranks = run.selection.ranks(),
-                .next = run.command_line("profile")});
+    Finding& finding = found.emplace_back(Finding{
+        .kind = "hot_spot",
+        .title = "Hot spot",
+        .message = fmt::format("Much of the computation is in {}{}. That is no fault, but it is where "
+                               "faster code would gain most.",
+                               describe_item(run.trace, {.line = hot.line}),
+                               location.caller.empty() ? describe_way_in(run, location, total) : ""),
+        .seconds = seconds(hot.time),
+        .share = seconds(hot.time) / seconds(total),
+        .ranks = run.selection.ranks(),
+        .next = run.command_line("profile")});
     std::erase_if(finding.ranks, [&](int rank) {
       return std::ranges::none_of(run.trace.ranks[rank].samples, [&](const Sample& sample) {
         const Location& own =

@@ -20,7 +20,9 @@ bool is_of_requests(const Finding& finding) {
 
 /// Is the cost of `part` that of `whole`, which says more about it?
 bool holds(const Finding& whole, const Finding& part) {
-  if (whole.part_of || !whole.site || whole.site != part.site) return false;
+  if (whole.part_of) return false;
+  if (whole.title == "Delay by paging" && part.kind == "kernel" && whole.ranks == part.ranks) return true;
+  if (!whole.site || whole.site != part.site) return false;
   if (is_of_requests(whole)) return is_of_requests(part) || part.kind == "mpi_time";
   constexpr std::array own_costs = {"io", "one_rank_io", "io_straggler", "asleep", "kernel"};
   return whole.kind == "cause" && whole.ranks == part.ranks && std::ranges::count(own_costs, part.kind) > 0;

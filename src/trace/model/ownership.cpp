@@ -1,5 +1,7 @@
 #include "trace/model/ownership.hpp"
 
+#include <map>
+
 #include "base/names.hpp"
 #include "base/text.hpp"
 
@@ -55,6 +57,22 @@ std::string entry_of(const Trace& trace, SiteId site) {
   if (const std::string_view package = python_package_of(entry.file); !package.empty())
     return std::string(package) + "." + entry.caller;
   return entry.caller.empty() ? short_site(entry.module.empty() ? entry.file : entry.module) : entry.caller;
+}
+
+ShownSite as_shown(const Trace& trace, SiteId site) {
+  const Site& own = trace.sites[site];
+  return {own.function, own.location, own.callers, entry_of(trace, site)};
+}
+
+std::vector<SiteId> sites_as_shown(const Trace& trace) {
+  std::map<ShownSite, SiteId> first;
+  std::vector<SiteId> shown;
+  shown.reserve(trace.sites.size());
+  for (SiteId site(0); site < trace.sites.size(); ++site)
+    shown.push_back(trace.sites[site].through.exists() && is_mpi(trace.function_of(site).kind)
+                        ? first.try_emplace(as_shown(trace, site), site).first->second
+                        : site);
+  return shown;
 }
 
 FileInterface file_interface_of(const Trace& trace, SiteId site) {

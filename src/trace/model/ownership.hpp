@@ -18,6 +18,12 @@ std::string_view python_package_of(std::string_view file);
 /// The library's function that the user called to get to this site; "" if the user called it directly.
 std::string entry_of(const Trace& trace, SiteId site);
 
+/// Equal for calls that differ only in their place within a library, which the user does not see.
+using ShownSite = std::tuple<uint32_t, uint32_t, uint32_t, std::string>;
+ShownSite as_shown(const Trace& trace, SiteId site);
+/// For each site of MPI, the first that is shown like it. Any other stands for itself.
+std::vector<SiteId> sites_as_shown(const Trace& trace);
+
 /// Where the call itself was made, be that within a library.
 inline const Location& innermost_place(const Trace& trace, const Site& site) {
   return trace.locations[site.through.exists() ? trace.frames[site.through].location : site.location];

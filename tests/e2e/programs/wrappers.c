@@ -2,6 +2,7 @@
 #include "cases.h"
 
 void library_barrier(void);
+void library_stages(void (*work)(void));
 
 __attribute__((noipa)) static void reduce_base(double* value) {
   MPI_Allreduce(MPI_IN_PLACE, value, 1, MPI_DOUBLE, MPI_SUM, WORLD);  // @base
@@ -76,4 +77,9 @@ static void library(void) {
   library_barrier();  // @library
 }
 
-MAIN(MPI_THREAD_SINGLE, CASE(wrapped), CASE(stages), CASE(growing), CASE(recursive), CASE(library))
+static void late(void) { sleep_for(0.1 * rank); }
+
+static void library_twice(void) { library_stages(late); }
+
+MAIN(MPI_THREAD_SINGLE, CASE(wrapped), CASE(stages), CASE(growing), CASE(recursive), CASE(library),
+     CASE(library_twice))
