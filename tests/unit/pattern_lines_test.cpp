@@ -345,6 +345,22 @@ TEST(PatternLines, AOneOffTreeIsNoPatternWhereItsReceivesTakeAnything) {
   }
 }
 
+/// Twenty exchanges on a ring of 20 ranks. In one of them, some ranks send nothing upwards.
+size_t breaks_without(const std::set<int>& silent) {
+  Steps steps(20);
+  for (int step = 0; step < 20; ++step) {
+    steps.shift(1, [&](int me) { return step == 7 && silent.contains(me) ? -1 : (me + 1) % 20; });
+    steps.shift(1, [](int me) { return (me + 19) % 20; });
+    steps.collective("MPI_Barrier", OpKind::barrier);
+  }
+  return Answer(steps.builder.build(), "patterns").count("broken");
+}
+
+TEST(PatternLines, ManyRanksThatLeaveOutAMessageApartFromEachOtherMeanTo) {
+  EXPECT_EQ(breaks_without({0, 4, 8, 12}), 4U);
+  EXPECT_EQ(breaks_without({0, 4, 8, 12, 16}), 0U);
+}
+
 TEST(PatternLines, SizesAreAWholeHaloThoughOnlySomeDataFollows) {
   Steps steps(4);  // a 2×2 grid that is periodic for the sizes, and open for the data
   for (int step = 0; step < 10; ++step)

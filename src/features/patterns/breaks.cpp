@@ -6,16 +6,23 @@ namespace {
 
 /// For each line, whether it sends next to nothing but whole instances.
 std::vector<bool> find_regular_lines(const Claims& claims) {
-  constexpr int64_t most_odd = 4;
-  constexpr int64_t steady_per_odd = 8;
+  constexpr int64_t most_odd = 4, steady_per_odd = 8;
   LineCounts odd = claims.free_on(claims.all_channels), steady;
   for (const Placed& placed : claims.placed)
     for (const auto& [line, each] : placed.lines)
       (placed.count > 3 ? steady : odd)[line] += each * placed.count;
-  std::set<std::pair<uint32_t, uint32_t>> broken;  // lines and instances
+  std::map<std::pair<uint32_t, uint32_t>, std::vector<Break>> broken;  // by line and instance
   for (const Break& fault : claims.breaks)
-    if (fault.item.exists() && broken.emplace(claims.line_of(fault.item), fault.instance).second)
-      ++odd[claims.line_of(fault.item)];
+    if (fault.item.exists()) broken[{claims.line_of(fault.item), fault.instance}].push_back(fault);
+  for (const auto& [place, faults] : broken) {
+    // One rank's lapse counts once. Ranks that leave messages out apart from each other mean to.
+    const auto spares = [&faults = faults](int rank) {
+      return std::ranges::any_of(faults, [&](const Break& one) {
+        return one.kind == Break::Kind::missing && one.source != rank && one.destination != rank;
+      });
+    };
+    odd[place.first] += spares(faults[0].source) && spares(faults[0].destination) ? std::ssize(faults) : 1;
+  }
   std::vector<bool> is_regular(claims.graph.sites.size());
   for (const auto& [line, count] : steady)
     is_regular[line] = odd[line] <= most_odd && steady_per_odd * odd[line] <= count;
@@ -109,15 +116,13 @@ void pair_up(Claims& claims, size_t first) {
 }
 
 void settle_breaks(Claims& claims, size_t chosen) {
-  const auto is_gone = [&](const Break& fault) {
-    return claims.instances[fault.instance].placed == Claims::gone;
-  };
-  std::erase_if(claims.breaks, is_gone);
+  const auto placed_of = [&](const Break& fault) { return claims.instances[fault.instance].placed; };
+  std::erase_if(claims.breaks, [&](const Break& fault) { return placed_of(fault) == Claims::gone; });
   pair_up(claims, 0);
   const std::vector<bool> is_regular = find_regular_lines(claims);
   std::set<uint32_t> irregular;
   const auto withdraw = [&](const Break& fault) {
-    const uint32_t index = claims.instances[fault.instance].placed;
+    const uint32_t index = placed_of(fault);
     if (index == Claims::gone || claims.placed[index].owns_lines || is_regular[claims.line_of(fault.item)])
       return false;
     if (index >= chosen) irregular.insert(index);

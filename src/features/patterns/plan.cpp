@@ -1,5 +1,5 @@
 // What a request asks the search for, and how a variant is put in words.
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include "base/text.hpp"
 #include "features/patterns/found.hpp"
@@ -18,10 +18,8 @@ SearchOptions named_patterns(const Library& library, const std::vector<std::stri
 }
 
 std::string grid_of(const std::string& shape) {
-  std::string sides;
-  for (const std::string_view side : split(shape, 'x')) sides.append(sides.empty() ? "" : "×").append(side);
   const bool begins_with_vowel = shape[0] == '8' || shape.starts_with("11x") || shape.starts_with("18x");
-  return fmt::format("{} {} grid", begins_with_vowel ? "an" : "a", sides);
+  return fmt::format("{} {} grid", begins_with_vowel ? "an" : "a", fmt::join(split(shape, 'x'), "×"));
 }
 
 /// Nothing for what goes without saying.
@@ -66,9 +64,7 @@ std::string title_of(const Placed& placed) {
 }
 
 std::string other_names(const Placed& placed) {
-  std::string names;
-  for (const Pattern* other : placed.also) names.append(names.empty() ? "" : ", ").append(other->name);
-  return names;
+  return fmt::to_string(fmt::join(placed.also | std::views::transform(&Pattern::name), ", "));
 }
 
 std::vector<int> sorted_ranks(const Placed& placed) {
