@@ -5,8 +5,8 @@ import shutil
 import pytest
 from harness.traces import Trace, columns, only, rankscope
 
-SHAPES = """output_last output_first checks_now_and_then fixed_stages constant_stages solver either_or only_a_halo
-rebuilds switches checks_errors three_dimensions only_stages commands threaded entered_twice""".split()
+SHAPES = """output_last output_first threaded entered_twice checks_now_and_then fixed_stages constant_stages
+solver either_or only_a_halo rebuilds switches checks_errors three_dimensions only_stages commands""".split()
 BUILDS = {
     "plain": ("-O0",),
     "optimised": (),

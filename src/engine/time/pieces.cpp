@@ -63,8 +63,9 @@ void Overlay::share_stalled() {
   const Time until = stalled_.end;
   const auto is_own = [&](TimelinePiece piece) { return numbers_->all()[piece.activity].is_own_code(); };
   Time available = 0;
-  for (auto [piece, at] = std::pair(next_, now_); at < until; at = held_[piece++].end)
-    if (is_own(held_[piece])) available += std::min(until, held_[piece].end) - at;
+  size_t index = next_;
+  for (Time at = now_; at < until; at = held_[index++].end)
+    if (is_own(held_[index])) available += std::min(until, held_[index].end) - at;
   Time wanted = 0;
   for (const auto& [activity, time] : busy_) wanted += time;
   const auto whole = static_cast<double>(std::max({available, wanted, Time{1}}));

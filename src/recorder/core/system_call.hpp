@@ -17,6 +17,7 @@ using SystemCall = long(long number, ...);
 
 /// Where `syscall` goes on to: at first `system_call`, since an allocator may need it before the next
 /// definition is known, and the search would call that allocator.
+// NOLINTNEXTLINE(bugprone-dynamic-static-initializers): only declared here
 [[gnu::visibility("hidden")]] extern SystemCall* next_syscall __asm__("recorder_next_syscall");
 
 /// Where it goes instead for a futex.

@@ -35,6 +35,7 @@ Binary binary_of(const Definitions& process, const Address& address) {
 
 const std::pair<const int, Process>& usual_process(const Job& job) {
   std::vector<std::pair<uint64_t, int>> counts;
+  counts.reserve(job.ranks.size());
   for (const auto& [rank, process] : job.ranks) counts.emplace_back(process.calls(), rank);
   return *job.ranks.find(quantile(std::move(counts), 0.5, std::greater()).second);
 }

@@ -147,7 +147,7 @@ static void bare_child(void) {
   wait(NULL);
 }
 
-void* __libc_malloc(size_t size);
+void* __libc_malloc(size_t size);  // NOLINT(readability-identifier-naming)
 static __thread void (*volatile while_locked)(void);
 static __thread volatile int is_locked;
 

@@ -12,14 +12,14 @@ void* malloc(size_t size) {
   return __libc_malloc(size);
 }
 
-void* calloc(size_t count, size_t size) {
+void* calloc(size_t nmemb, size_t size) {
   ++taken;
-  return __libc_calloc(count, size);
+  return __libc_calloc(nmemb, size);
 }
 
-void* realloc(void* block, size_t size) {
+void* realloc(void* ptr, size_t size) {
   ++taken;
-  return __libc_realloc(block, size);
+  return __libc_realloc(ptr, size);
 }
 
 #define TEN(code) code code code code code code code code code code
