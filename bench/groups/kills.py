@@ -66,7 +66,8 @@ def tables(bench: Workbench, *command: str | Path) -> Any:
 
 def losses(bench: Workbench, trace: Path, folder: Path) -> Iterator[str]:
     info = tables(bench, "info", trace)
-    unseen = [row for row in info["unseen"] if row["kind"] != "mapped_files"]  # which the counters are
+    # The counters are mapped files, and what a thread would have done next is no lost record.
+    unseen = [row for row in info["unseen"] if row["kind"] not in ("mapped_files", "other_threads")]
     if (
         unseen
         or info["summary"][0]["lost_events"]
