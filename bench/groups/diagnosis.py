@@ -94,7 +94,7 @@ def rows(verdicts: list[Verdict]) -> Iterator[Row]:
 
 
 def measure(bench: Workbench) -> Iterator[Row]:
-    first = int(os.environ.get("DIAGNOSIS_SEED", "3000"))
+    first = int(os.environ.get("DIAGNOSIS_SEED", "4000"))
     speed = generated.turns_per_ms(bench)
     verdicts = []
     count = bench.scaled(GENERATED)
